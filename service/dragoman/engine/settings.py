@@ -1,0 +1,18 @@
+"""What an operator may choose about decoding."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+DeviceChoice = Literal["auto", "cpu", "cuda"]
+PrecisionChoice = Literal["auto", "int8", "float32", "float16"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class EngineSettings:
+    device: DeviceChoice = "auto"
+    precision: PrecisionChoice = "auto"  # int8 on a CPU, float16 on a GPU
+    threads: int | None = None  # default: the cores that this process may use
+    segment_tokens: int = 128  # the longest source, with its prefix and end mark
+    cache_memory_mb: int | None = None  # for all attention caches; default: chosen from the machine
+    shortlist: bool = True  # on a CPU in int8, score only the likely part of the vocabulary
+    cuda_graphs: bool = True

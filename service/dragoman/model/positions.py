@@ -1,0 +1,38 @@
+"""The position tables that are computed, not learned. The graphs and the trainer share them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dragoman.model.spec import ModelSpec, Stack
+
+
+def sinusoids(spec: ModelSpec, length: int) -> NDArray[np.float32]:
+    """[length, d_model]: sines and cosines, interleaved (the paper) or in halves (Marian)."""
+    frequencies = 10_000.0 ** (-np.arange(0, spec.d_model, 2) / spec.d_model)
+    angles = np.outer(np.arange(length), frequencies)  # [length, d_model / 2]
+    axis = 2 if spec.positions == "sinusoidal_interleaved" else 1
+    table = np.stack([np.sin(angles), np.cos(angles)], axis=axis)
+    return table.reshape(length, spec.d_model).astype(np.float32)
+
+
+def relative_buckets(spec: ModelSpec, stack: Stack, length: int) -> NDArray[np.int64]:
+    """[query, key]: the row of the relative-bias table that each pair of positions uses."""
+    offsets = np.arange(length) - np.arange(length)[:, None]  # key - query
+    if stack == "decoder":
+        return _bucket(np.maximum(-offsets, 0), spec.relative_buckets, spec.relative_max_distance)
+    per_side = spec.relative_buckets // 2
+    return _bucket(np.abs(offsets), per_side, spec.relative_max_distance) + per_side * (offsets > 0)
+
+
+def _bucket(distances: NDArray[np.int64], buckets: int, max_distance: int) -> NDArray[np.int64]:
+    """Half of the buckets hold one distance each; the rest widen geometrically."""
+    exact = buckets // 2
+    wide = buckets - exact
+    # Bucket exact + k starts at exact * (max_distance / exact) ** (k / wide). Some of these are
+    # whole numbers, which a logarithm may round to either side, so compare integer powers instead.
+    thresholds = [max_distance**k * exact ** (wide - k) for k in range(1, wide)]
+    table = [
+        distance if distance < exact else exact + sum(distance**wide >= t for t in thresholds)
+        for distance in range(int(distances.max()) + 1)
+    ]
+    return np.array(table, dtype=np.int64)[distances]

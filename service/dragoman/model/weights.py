@@ -1,0 +1,104 @@
+"""The canonical names and shapes of a model's weights. Projections are [outputs, inputs]."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dragoman.errors import ModelError
+from dragoman.model.spec import ModelSpec, Stack
+
+Weights = Mapping[str, NDArray[np.float32]]
+Shapes = dict[str, tuple[int, ...]]
+
+
+def embedding_name(spec: ModelSpec, stack: Stack) -> str:
+    """A tied matrix is stored once, under the name of its first use."""
+    if stack == "encoder" or spec.shared_embeddings:
+        return "source_embedding.weight"
+    return "target_embedding.weight"
+
+
+def output_name(spec: ModelSpec) -> str:
+    return embedding_name(spec, "decoder") if spec.tied_output else "output.weight"
+
+
+def weight_shapes(spec: ModelSpec) -> Shapes:
+    """Every tensor that a model of this architecture has."""
+    shapes: Shapes = {
+        embedding_name(spec, "encoder"): (spec.source_vocabulary_size, spec.d_model),
+        embedding_name(spec, "decoder"): (spec.target_vocabulary_size, spec.d_model),
+        output_name(spec): (spec.target_vocabulary_size, spec.d_model),
+    }
+    if spec.output_bias:
+        shapes["output.bias"] = (spec.target_vocabulary_size,)
+    return shapes | _stack_shapes(spec, "encoder") | _stack_shapes(spec, "decoder")
+
+
+def check_weights(spec: ModelSpec, found: Mapping[str, tuple[int, ...]]) -> None:
+    """Report every missing, unexpected and misshapen tensor at once."""
+    expected = weight_shapes(spec)
+    faults = {
+        "missing": [name for name in expected if name not in found],
+        "unexpected": [name for name in found if name not in expected],
+        "wrong shape": [
+            f"{name} is {list(found[name])}, not {list(shape)}"
+            for name, shape in expected.items()
+            if name in found and tuple(found[name]) != shape
+        ],
+    }
+    report = "; ".join(f"{fault}: {', '.join(names)}" for fault, names in faults.items() if names)
+    if report:
+        raise ModelError(f"the weights do not fit the architecture ({report})")
+
+
+def random_weights(spec: ModelSpec, seed: int = 0) -> Weights:
+    """Untrained weights of a sane size, for tests and for benchmarks that need no download."""
+    generator = np.random.default_rng(seed)
+    weights = {}
+    for name, shape in weight_shapes(spec).items():
+        noise = generator.standard_normal(shape, dtype=np.float32)
+        if name.endswith("norm.weight"):
+            weights[name] = 1 + 0.1 * noise
+        else:
+            weights[name] = noise * (0.1 if len(shape) == 1 else shape[-1] ** -0.5)
+    return weights
+
+
+def _stack_shapes(spec: ModelSpec, stack: Stack) -> Shapes:
+    shapes: Shapes = {}
+
+    def linear(name: str, outputs: int, inputs: int) -> None:
+        shapes[f"{name}.weight"] = (outputs, inputs)
+        if spec.linear_bias:
+            shapes[f"{name}.bias"] = (outputs,)
+
+    def norm(name: str) -> None:
+        shapes[f"{name}.weight"] = (spec.d_model,)
+        if spec.norm_kind == "layer":
+            shapes[f"{name}.bias"] = (spec.d_model,)
+
+    def attention(name: str) -> None:
+        linear(f"{name}.query", spec.heads * spec.d_k, spec.d_model)
+        linear(f"{name}.key", spec.heads * spec.d_k, spec.d_model)
+        linear(f"{name}.value", spec.heads * spec.d_v, spec.d_model)
+        linear(f"{name}.output", spec.d_model, spec.heads * spec.d_v)
+        norm(f"{name}_norm")
+
+    if spec.positions == "learned":
+        shapes[f"{stack}.positions.weight"] = (spec.learned_positions, spec.d_model)
+    if spec.positions == "relative":
+        shapes[f"{stack}.relative_bias.weight"] = (spec.relative_buckets, spec.heads)
+    for index in range(spec.layers(stack)):
+        layer = f"{stack}.layers.{index}"
+        attention(f"{layer}.self_attention")
+        if stack == "decoder":
+            attention(f"{layer}.cross_attention")
+        if spec.gated:
+            linear(f"{layer}.feed_forward.gate", spec.d_ff, spec.d_model)
+        linear(f"{layer}.feed_forward.expand", spec.d_ff, spec.d_model)
+        linear(f"{layer}.feed_forward.contract", spec.d_model, spec.d_ff)
+        norm(f"{layer}.feed_forward_norm")
+    if spec.norm_place == "pre":
+        norm(f"{stack}.final_norm")
+    return shapes

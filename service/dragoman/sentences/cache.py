@@ -1,0 +1,49 @@
+"""Remembers what the model said, so that a repeated sentence is decoded once."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Hashable, Sequence
+
+from dragoman.engine.jobs import Hypothesis
+from dragoman.errors import InputError
+
+
+class SentenceCache:
+    """The `size` most recently used results; size 0 turns it off. Safe to share between threads.
+
+    It holds raw hypotheses under token ids, so the text layer's options need not be in the key,
+    and sentences that differ only in their placeholders share an entry.
+    """
+
+    def __init__(self, size: int) -> None:
+        if size < 0:
+            raise InputError("the cache size must be 0 (off) or more")
+        self.size = size
+        self.hits = 0
+        self.misses = 0
+        self._entries: OrderedDict[Hashable, Sequence[Hypothesis]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def get(self, key: Hashable) -> Sequence[Hypothesis] | None:
+        if not self.size:
+            return None
+        with self._lock:
+            found = self._entries.get(key)
+            if found is None:
+                self.misses += 1
+            else:
+                self.hits += 1
+                self._entries.move_to_end(key)
+            return found
+
+    def put(self, key: Hashable, hypotheses: Sequence[Hypothesis]) -> None:
+        if not self.size:
+            return
+        with self._lock:
+            self._entries[key] = hypotheses
+            self._entries.move_to_end(key)
+            if len(self._entries) > self.size:
+                self._entries.popitem(last=False)

@@ -1,0 +1,1 @@
+"""Documents to plain sentences and back: segmenting, protected spans and markup."""

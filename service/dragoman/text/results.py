@@ -1,0 +1,30 @@
+"""What a translated document comes back as."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class TextWarning:
+    """A promise that could not be kept. The message may quote the text, so never log it."""
+
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Segment:
+    """One sentence and its translation, without markup."""
+
+    source: str
+    translation: str
+    score: float  # log-probability over the length penalty; 0 if the model was not needed
+    # Pairs (source word, translated word), counting the words of `str.split()` from 0.
+    alignment: tuple[tuple[int, int], ...]
+
+
+@dataclass(frozen=True)
+class DocumentTranslation:
+    text: str
+    alternatives: tuple[str, ...] = ()
+    warnings: tuple[TextWarning, ...] = ()
+    segments: tuple[Segment, ...] = ()  # empty unless details were asked for

@@ -2,15 +2,19 @@
 
 import hashlib
 import json
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file, save_file
 
-from dragoman.model.manifest import Direction, Manifest, VocabularyFiles
+from dragoman.errors import ModelError
+from dragoman.files import atomic_folder
+from dragoman.model.manifest import Direction, Manifest, VocabularyFiles, parse_manifest
 from dragoman.model.spec import ModelSpec
 from dragoman.model.vocabulary import Vocabulary
 from dragoman.model.weights import Weights, check_weights
@@ -43,10 +47,14 @@ class Bundle:
         return self._read_vocabulary(self.manifest.target_vocabulary)
 
     def prefix_ids(self, direction: Direction) -> tuple[int, ...]:
-        return tuple(self.source_vocabulary.ids[piece] for piece in direction.prefix)
+        ids = self.source_vocabulary.ids
+        if unknown := [piece for piece in direction.prefix if piece not in ids]:
+            raise _damaged(self.path, f"its vocabulary lacks the prefix {unknown[0]!r}")
+        return tuple(ids[piece] for piece in direction.prefix)
 
     def read_weights(self) -> Weights:
         """Large and not cached: serving reads the graphs, and needs these only to build them."""
+        _verify_checksum(self, WEIGHTS_FILE)
         return load_file(self.path / WEIGHTS_FILE)
 
     def _read_vocabulary(self, files: VocabularyFiles) -> Vocabulary:
@@ -54,23 +62,105 @@ class Bundle:
         return Vocabulary((self.path / files.sentencepiece).read_bytes(), ids)
 
 
+def is_bundle(path: Path) -> bool:
+    """Whether a folder is meant to be a bundle. It may still be a damaged one."""
+    return (path / MANIFEST_FILE).is_file() or (path / WEIGHTS_FILE).is_file()
+
+
+def read_manifest(path: Path) -> Manifest:
+    if not is_bundle(path):
+        raise ModelError(f"{path} is not a bundle: it has no {MANIFEST_FILE}")
+    try:
+        return parse_manifest((path / MANIFEST_FILE).read_bytes())
+    except OSError as error:
+        raise _unreadable(path, MANIFEST_FILE, error) from None
+    except ModelError as error:
+        raise ModelError(f"cannot open the bundle {path}: {error}") from None
+
+
 def open_bundle(path: Path) -> Bundle:
-    return Bundle(path, Manifest.model_validate_json((path / MANIFEST_FILE).read_bytes()))
+    """Check all that is quick to check. Hashing the weights waits until they are read."""
+    bundle = Bundle(path, read_manifest(path))
+    for name in bundle.manifest.tokenizer_files:
+        _verify_checksum(bundle, name)
+    _verify_weights_header(bundle)
+    return bundle
 
 
 def write_bundle(
     path: Path, manifest: Manifest, weights: Weights, tokenizer_files: Mapping[str, bytes]
 ) -> Bundle:
+    """Write a bundle whole or not at all. It may replace another bundle, but nothing else."""
     check_weights(manifest.spec, {name: tensor.shape for name, tensor in weights.items()})
-    path.mkdir(parents=True)
-    tensors = {name: np.ascontiguousarray(tensor, np.float32) for name, tensor in weights.items()}
-    save_file(tensors, path / WEIGHTS_FILE)
-    for name, content in tokenizer_files.items():
-        (path / name).write_bytes(content)
-    checksums = {name: _sha256(path / name) for name in (WEIGHTS_FILE, *tokenizer_files)}
-    manifest = manifest.model_copy(update={"checksums": checksums})
-    (path / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
+    if missing := manifest.tokenizer_files - tokenizer_files.keys():
+        raise ModelError(f"the manifest names files that are missing: {', '.join(sorted(missing))}")
+    try:
+        _check_replaceable(path)
+        with atomic_folder(path) as folder:
+            manifest = _write_files(folder, manifest, weights, tokenizer_files)
+    except (OSError, SafetensorError) as error:
+        raise ModelError(f"cannot write the bundle {path}: {error}") from None
     return Bundle(path, manifest)
+
+
+def _check_replaceable(path: Path) -> None:
+    if not path.exists():
+        return
+    # Other tools write a manifest.json too, and what is replaced is deleted.
+    ours = (path / MANIFEST_FILE).is_file() and (path / WEIGHTS_FILE).is_file()
+    if not ours and (path.is_file() or any(path.iterdir())):
+        raise ModelError(f"{path} exists and is not a bundle; choose another destination")
+
+
+def _write_files(
+    folder: Path, manifest: Manifest, weights: Weights, tokenizer_files: Mapping[str, bytes]
+) -> Manifest:
+    tensors = {name: np.ascontiguousarray(tensor, np.float32) for name, tensor in weights.items()}
+    save_file(tensors, folder / WEIGHTS_FILE)
+    for name, content in tokenizer_files.items():
+        (folder / name).write_bytes(content)
+    checksums = {name: _sha256(folder / name) for name in (WEIGHTS_FILE, *tokenizer_files)}
+    manifest = manifest.model_copy(update={"checksums": checksums})
+    (folder / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
+    # safetensors makes its file private, and a server often runs as another user.
+    shutil.copymode(folder / MANIFEST_FILE, folder / WEIGHTS_FILE)
+    return manifest
+
+
+def _verify_checksum(bundle: Bundle, name: str) -> None:
+    try:
+        found = _sha256(bundle.path / name)
+    except OSError as error:
+        raise _unreadable(bundle.path, name, error) from None
+    if found != bundle.manifest.checksums.get(name):
+        raise _damaged(bundle.path, f"{name} does not match its checksum")
+
+
+def _verify_weights_header(bundle: Bundle) -> None:
+    """safetensors compares its header with the file's size, which catches a copy cut short."""
+    path = bundle.path / WEIGHTS_FILE
+    try:
+        path.open("rb").close()  # safetensors would report any failure here as a missing file
+        with safe_open(path, framework="numpy") as file:
+            names = file.keys()
+            shapes = {name: tuple(file.get_slice(name).get_shape()) for name in names}
+        check_weights(bundle.spec, shapes)
+    except OSError as error:
+        raise _unreadable(bundle.path, WEIGHTS_FILE, error) from None
+    except SafetensorError:
+        raise _damaged(bundle.path, f"{WEIGHTS_FILE} is cut short or corrupt") from None
+    except ModelError as error:
+        raise _damaged(bundle.path, str(error)) from None
+
+
+def _unreadable(path: Path, name: str, error: OSError) -> ModelError:
+    if isinstance(error, FileNotFoundError):
+        return _damaged(path, f"{name} is missing")
+    return ModelError(f"cannot read {path / name}: {error.strerror or error}")
+
+
+def _damaged(path: Path, fault: str) -> ModelError:
+    return ModelError(f"the bundle {path} is damaged: {fault}; pull or export it again")
 
 
 def _sha256(path: Path) -> str:

@@ -1,9 +1,11 @@
 """`manifest.json`: everything in a bundle that is not a tensor or a tokenizer."""
 
+import json
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
 
+from dragoman.errors import ModelError
 from dragoman.model.spec import ModelSpec
 
 FORMAT_VERSION = 1
@@ -49,3 +51,38 @@ class Manifest(_Record):
     origin: str = ""  # a hub id and revision, a folder's name, or a recipe
     licence: str | None = None
     checksums: dict[FileName, str] = {}  # SHA-256 of each stored file; filled in on writing
+
+    @property
+    def tokenizer_files(self) -> set[str]:
+        sides = (self.source_vocabulary, self.target_vocabulary)
+        return {name for side in sides for name in (side.sentencepiece, side.ids) if name}
+
+    def serves(self, source: str, target: str) -> bool:
+        pairs = {(direction.source, direction.target) for direction in self.directions}
+        return (source, target) in pairs
+
+
+def parse_manifest(content: bytes) -> Manifest:
+    try:
+        fields = json.loads(content)
+    except ValueError:
+        raise ModelError("its manifest is damaged: it is not valid JSON") from None
+    # The version comes first: a newer manifest may differ in any other way.
+    version = fields.get("format_version") if isinstance(fields, dict) else None
+    if not isinstance(version, int) or version < 1:
+        raise ModelError("its manifest is damaged: it has no valid format_version")
+    if version > FORMAT_VERSION:
+        raise ModelError(
+            f"it has format version {version}, which is newer than this release reads "
+            f"({FORMAT_VERSION}); upgrade Dragoman"
+        )
+    try:
+        return Manifest.model_validate(fields)
+    except ValidationError as error:
+        raise ModelError(f"its manifest is damaged: {describe_faults(error)}") from None
+
+
+def describe_faults(error: ValidationError) -> str:
+    """pydantic's report, on one line."""
+    faults = [(".".join(map(str, fault["loc"])), fault["msg"]) for fault in error.errors()]
+    return "; ".join(f"{place}: {message}" if place else message for place, message in faults)

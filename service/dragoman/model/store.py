@@ -1,0 +1,69 @@
+"""The store: the folder that holds a user's bundles, one in each subfolder."""
+
+import logging
+import os
+import re
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from dragoman.errors import InputError, ModelError
+from dragoman.model.bundle import is_bundle, read_manifest
+from dragoman.model.manifest import Manifest
+
+logger = logging.getLogger(__name__)
+
+# "mine", "owner/model" or "owner/model@revision". A leading dot marks the store's work folders.
+_NAME = re.compile(r"\w[\w.+-]*(/\w[\w.+-]*)?(@\w[\w./+-]*)?")
+_LONGEST_NAME = 200
+
+
+def store_folder() -> Path:
+    home = os.environ.get("DRAGOMAN_HOME")
+    return Path(home).expanduser() if home else user_cache_path("dragoman", appauthor=False)
+
+
+def is_model_name(name: str) -> bool:
+    return len(name) <= _LONGEST_NAME and _NAME.fullmatch(name) is not None
+
+
+def stored_path(name: str) -> Path:
+    """Where the model of this name is kept, whether or not it is there."""
+    if not is_model_name(name):
+        raise InputError(f"{name!r} cannot name a model: use letters, digits, '.', '_' and '-'")
+    return store_folder() / name.replace("/", "--")
+
+
+def bundle_destination(name_or_folder: str) -> Path:
+    """A bare word is a name in the store, unless it exists here. All else is a folder."""
+    path = Path(name_or_folder).expanduser()
+    if path.name != name_or_folder or path.exists():
+        return path
+    return stored_path(name_or_folder)
+
+
+def stored_folders() -> list[Path]:
+    try:
+        folders = sorted(store_folder().glob("[!.]*/"))
+        return [path for path in folders if os.access(path, os.X_OK) and is_bundle(path)]
+    except OSError as error:
+        raise ModelError(f"cannot read the store {store_folder()}: {error.strerror}") from None
+
+
+def stored_manifests() -> dict[Path, Manifest]:
+    """What the store holds. One bundle that cannot be opened does not hide the others."""
+    manifests = {}
+    for path in stored_folders():
+        try:
+            manifests[path] = read_manifest(path)
+        except ModelError as error:
+            logger.warning("%s", error)
+    return manifests
+
+
+def find_stored(name: str) -> Path | None:
+    """A bundle copied into the store answers to its folder's name and to its own."""
+    if is_model_name(name) and is_bundle(stored_path(name)):
+        return stored_path(name)
+    matches = (path for path, manifest in stored_manifests().items() if manifest.name == name)
+    return next(matches, None)

@@ -1,0 +1,1 @@
+"""The HTTP service: routes that only parse, delegate and format, behind one gateway."""

@@ -1,0 +1,61 @@
+"""Puts the application together. It answers 503 until its gateway is given a service."""
+
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+
+from dragoman.server import status, translate
+from dragoman.server.gateway import Gateway
+from dragoman.server.middleware import BodyMiddleware, ReportingMiddleware
+from dragoman.server.openapi import KEY_SCHEMES
+from dragoman.server.refusals import error_response
+
+_ROUTERS = (translate.router, status.router)
+
+
+class _Application(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        description = super().openapi()
+        description["components"]["securitySchemes"] = KEY_SCHEMES
+        return description
+
+
+def create_app(gateway: Gateway) -> FastAPI:
+    app = _Application(
+        title="Dragoman",
+        summary="Self-hosted machine translation.",
+        version=status.VERSION,
+        # FastAPI's own pages load their scripts from another host.
+        docs_url=None,
+        redoc_url=None,
+        # Its OpenTelemetry records hold query strings and the messages of exceptions.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        exception_handlers={HTTPException: _answer_http_error},
+        # Outermost first: a browser can read a refusal only if it too has the CORS headers.
+        middleware=[
+            _cors(gateway.settings.cors_origin),
+            Middleware(ReportingMiddleware, gateway),
+            Middleware(BodyMiddleware, gateway.settings),
+        ],
+    )
+    app.state.gateway = gateway
+    for router in _ROUTERS:
+        app.include_router(router)
+    return app
+
+
+def _cors(origins: list[str]) -> Middleware:
+    return Middleware(
+        CORSMiddleware,
+        allow_origins=[origin.rstrip("/") for origin in origins],
+        allow_methods=["GET", "POST"],
+        allow_headers=["*"],
+        expose_headers=["Retry-After", "X-Request-ID"],
+    )
+
+
+async def _answer_http_error(request: Request, error: Exception) -> Response:
+    return error_response(request.scope["path"], error)

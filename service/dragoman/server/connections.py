@@ -1,0 +1,97 @@
+"""Limits on a connection that uvicorn lacks, and that the application is too late to set."""
+
+import asyncio
+import json
+
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
+
+MAX_HEAD_BYTES = 65_535  # the longest URL that httptools can parse
+
+
+def guarded_protocol(read_timeout: float) -> type["GuardedProtocol"]:
+    """uvicorn takes a class, and passes it no settings of ours."""
+    return type("GuardedProtocol", (GuardedProtocol,), {"read_timeout": read_timeout})
+
+
+class GuardedProtocol(HttpToolsProtocol):
+    """Bounds the size and time of a request's head, and takes one request at a time."""
+
+    read_timeout: float
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._timer: asyncio.TimerHandle | None = None
+        self._outside_body = 0  # bytes of head, or of the framing of chunks, since any of the body
+        self._pipelined = False
+        self._start_timer()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._stop_timer()
+        super().connection_lost(exc)
+
+    def data_received(self, data: bytes) -> None:
+        if self._pipelined:
+            return
+        if not self._answering():
+            self._start_timer()
+        self._outside_body += len(data)
+        super().data_received(data)
+        if self._outside_body > MAX_HEAD_BYTES and not self.transport.is_closing():
+            self._refuse_long_head()
+
+    def on_message_begin(self) -> None:
+        # uvicorn would queue such requests without bound, and miss the first one's disconnect.
+        # HTTP lets a server close after one reply instead; the client then sends the rest again.
+        if self._answering():
+            self._pipelined = True
+            self.cycle.keep_alive = False
+        super().on_message_begin()
+
+    def on_headers_complete(self) -> None:
+        if not self._pipelined:
+            super().on_headers_complete()
+        self._outside_body = 0
+
+    def on_body(self, body: bytes) -> None:
+        self._outside_body = 0
+        if not self._pipelined:
+            super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        self._stop_timer()
+        if not self._pipelined:
+            super().on_message_complete()
+
+    def send_400_response(self, msg: str) -> None:
+        if self._outside_body > MAX_HEAD_BYTES:
+            self._refuse_long_head()
+        else:
+            self._refuse(400, "the request is not valid HTTP")
+
+    def _answering(self) -> bool:
+        return self.cycle is not None and not self.cycle.response_complete
+
+    def _start_timer(self) -> None:
+        self._timer = self._timer or self.loop.call_later(self.read_timeout, self._time_out)
+
+    def _stop_timer(self) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+            self._timer = None
+
+    def _time_out(self) -> None:
+        self._timer = None
+        if self._answering():
+            self._start_timer()  # a slow body, which the application is about to refuse with 408
+        else:
+            self.transport.close()
+
+    def _refuse_long_head(self) -> None:
+        self._refuse(431, f"the URL and headers are over {MAX_HEAD_BYTES:,} bytes; use the body")
+
+    def _refuse(self, status: int, message: str) -> None:
+        body = json.dumps({"error": message})
+        headers = f"content-type: application/json\r\ncontent-length: {len(body)}\r\n"
+        reply = f"{headers}connection: close\r\n\r\n{body}"
+        self.transport.write(STATUS_LINE[status] + reply.encode())
+        self.transport.close()

@@ -1,0 +1,87 @@
+"""One JSON object a line, holding no text, key or query string of any user."""
+
+import contextlib
+import json
+import logging
+import os
+import queue
+import threading
+import traceback
+from contextvars import ContextVar
+from datetime import UTC, datetime
+
+from dragoman.errors import DeviceError, EngineError, ModelError
+
+_STANDARD_ERROR = 2
+_WAITING_LINES = 10_000
+_FLUSH_SECONDS = 2
+
+# What is known of the request in hand. Every line logged on its behalf carries these fields.
+request_fields: ContextVar[dict[str, object]] = ContextVar("request_fields")
+
+
+def note(**fields: object) -> None:
+    request_fields.get({}).update(fields)
+
+
+def configure_logs(level: str) -> None:
+    handler = BackgroundHandler()
+    handler.setFormatter(JsonFormatter())
+    # Libraries stay at warnings whatever the level: below that, some log what they parse or fetch.
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
+    logging.getLogger("dragoman").setLevel(level.upper())
+    # Its warnings quote the bytes of a malformed form, and the client is told anyway.
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
+
+
+class JsonFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "message": record.getMessage().strip(),
+            **request_fields.get({}),
+            **getattr(record, "fields", {}),
+        }
+        if record.exc_info and record.exc_info[1]:
+            line["exception"] = _describe(record.exc_info[1])
+        return json.dumps(line)
+
+
+def _describe(error: BaseException) -> dict[str, object]:
+    """Leaves out the message, which may quote a text, unless it is from below the text layer."""
+    frames = traceback.extract_tb(error.__traceback__)
+    description: dict[str, object] = {
+        "type": type(error).__name__,
+        "stack": [f"{frame.filename}:{frame.lineno} in {frame.name}" for frame in frames],
+    }
+    if isinstance(error, DeviceError | EngineError | ModelError):
+        description["message"] = str(error)
+    return description
+
+
+class BackgroundHandler(logging.Handler):
+    """Writes from a thread, and drops lines if it must: a stuck log reader may not stop serving."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._lines: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._writer = threading.Thread(target=self._write_lines, name="logs", daemon=True)
+        self._writer.start()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if self._lines.qsize() < _WAITING_LINES:
+            self._lines.put(f"{self.format(record)}\n".encode())
+
+    def close(self) -> None:
+        self._lines.put(None)
+        self._writer.join(_FLUSH_SECONDS)
+        super().close()
+
+    def _write_lines(self) -> None:
+        while line := self._lines.get():
+            # Not through sys.stderr, whose lock a blocked thread would still hold at exit.
+            with contextlib.suppress(OSError):
+                while line:
+                    line = line[os.write(_STANDARD_ERROR, line) :]

@@ -1,0 +1,121 @@
+"""The Prometheus series. Labels hold only routes, statuses and model names, never user input."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, ProcessCollector
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from dragoman.engine.monitoring import EngineObserver
+from dragoman.server.admission import Admission
+
+if TYPE_CHECKING:
+    from dragoman.service import TranslationService
+
+_WAITS = (0.005, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180, 600)
+_RUNS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5)
+_SHARES = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 1)
+
+
+class Metrics(EngineObserver):
+    def __init__(self) -> None:
+        self.registry = CollectorRegistry()
+        ProcessCollector(namespace="dragoman", registry=self.registry)
+        self.characters = self._counter("characters", "Characters of the requests translated.")
+        self._requests = self._counter("requests", "Requests answered.", "route", "status")
+        self._tokens = self._counter("tokens", "Tokens read and written.", "model", "side")
+        self._sentences = self._counter("sentences", "Sentences decoded.", "model", "outcome")
+        self._duration = self._histogram(
+            "request_duration_seconds", "Time to answer a successful request.", _WAITS, "route"
+        )
+        self._wait = self._histogram(
+            "queue_wait_seconds", "A sentence's wait for a place in a batch.", _WAITS, "model"
+        )
+        self._encoder = self._histogram(
+            "encoder_duration_seconds", "Time of one encoder run.", _RUNS, "model"
+        )
+        self._step = self._histogram(
+            "decoder_step_duration_seconds", "Time of one decoder step.", _RUNS, "model"
+        )
+        self._occupancy = self._histogram(
+            "batch_occupancy_ratio", "Share of a batch's rows used in a step.", _SHARES, "model"
+        )
+
+    def watch(self, service: "TranslationService", admission: Admission) -> None:
+        self.registry.register(_Levels(service, admission))
+        # rate() misses the first event of a series that did not exist before it.
+        for status in ("200", "429", "500", "504"):
+            self._requests.labels("/translate", status)
+        for bundle in service.bundles:
+            self._sentences.labels(bundle.name, "failed")
+
+    def answered(self, route: str, status: int, seconds: float) -> None:
+        self._requests.labels(route, status).inc()
+        # Refusals are instant, and would make an overloaded server look fast.
+        if status < 400:
+            self._duration.labels(route).observe(seconds)
+
+    def admitted(self, model: str, waited_seconds: list[float]) -> None:
+        wait = self._wait.labels(model)
+        for seconds in waited_seconds:
+            wait.observe(seconds)
+
+    def encoded(self, model: str, seconds: float, tokens: int) -> None:
+        self._encoder.labels(model).observe(seconds)
+        self._tokens.labels(model, "source").inc(tokens)
+
+    def stepped(self, model: str, seconds: float, rows: int, capacity: int) -> None:
+        self._step.labels(model).observe(seconds)
+        self._occupancy.labels(model).observe(rows / capacity)
+
+    def generated(self, model: str, sentences: int, tokens: int) -> None:
+        self._sentences.labels(model, "finished").inc(sentences)
+        self._tokens.labels(model, "target").inc(tokens)
+
+    def failed(self, model: str, sentences: int) -> None:
+        self._sentences.labels(model, "failed").inc(sentences)
+
+    def _counter(self, name: str, meaning: str, *labels: str) -> Counter:
+        return Counter(f"dragoman_{name}", meaning, labels, registry=self.registry)
+
+    def _histogram(
+        self, name: str, meaning: str, buckets: tuple[float, ...], label: str
+    ) -> Histogram:
+        return Histogram(
+            f"dragoman_{name}", meaning, [label], buckets=buckets, registry=self.registry
+        )
+
+
+class _Levels(Collector):
+    """Read when scraped, so that they cost a request nothing."""
+
+    def __init__(self, service: "TranslationService", admission: Admission) -> None:
+        self._service = service
+        self._admission = admission
+
+    def collect(self) -> Iterator[Metric]:
+        status, cache = self._service.engine.status(), self._service.cache
+        for name, meaning, value in (
+            ("engine_alive", "1 while every worker is running.", status.alive),
+            ("engine_stalled_seconds", "Time since work last progressed.", status.stalled_seconds),
+            ("sentences_waiting", "Sentences in the queue.", status.waiting),
+            ("sentences_running", "Sentences in a batch.", status.running),
+            ("batch_rows", "Attention cache rows held; 0 when idle.", status.rows_in_use),
+        ):
+            yield GaugeMetricFamily(f"dragoman_{name}", meaning, value)
+        yield CounterMetricFamily("dragoman_cache_hits", "Sentences found cached.", cache.hits)
+        yield CounterMetricFamily("dragoman_cache_misses", "Sentences not cached.", cache.misses)
+        yield from self._queue_levels()
+
+    def _queue_levels(self) -> Iterator[Metric]:
+        used = GaugeMetricFamily(
+            "dragoman_queue_characters", "Work accepted and not yet answered.", labels=["pool"]
+        )
+        capacity = GaugeMetricFamily(
+            "dragoman_queue_capacity_characters", "The level at which 429s start.", labels=["pool"]
+        )
+        for pool in self._admission.pools:
+            used.add_metric([pool.name], pool.used)
+            capacity.add_metric([pool.name], pool.capacity)
+        yield from (used, capacity)

@@ -1,0 +1,128 @@
+"""Reads a request's parameters as LibreTranslate does: from JSON, or else form and query string."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeVar
+from urllib.parse import parse_qsl
+
+from pydantic import BaseModel, BeforeValidator, ValidationError
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+
+from dragoman.errors import InputError
+from dragoman.server.settings import ServerSettings
+
+Body = TypeVar("Body", bound=BaseModel)
+
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_FIELDS_BESIDE_TEXTS = 64
+_LARGE_FORM_BYTES = 16_384  # undoing more percent signs than this would hold up the event loop
+
+
+def _check_texts(value: object) -> object:
+    items = value if isinstance(value, list) else [value]
+    if not all(isinstance(item, str) for item in items):
+        raise ValueError("must be a string or a list of strings")
+    return value
+
+
+# Checked by hand for one clear message, where pydantic would give one for each side of the union.
+Texts = Annotated[str | list[str], BeforeValidator(_check_texts)]
+
+
+@dataclass(frozen=True)
+class Parameters:
+    values: dict[str, Any]  # in a form, a repeated field is a list
+    typed: bool  # JSON has types of its own, whereas a form has only strings
+
+    def parse(self, model: type[Body]) -> Body:
+        """Unknown fields are ignored, and null counts as absent."""
+        given = {name: value for name, value in self.values.items() if value is not None}
+        try:
+            return model.model_validate(given, strict=self.typed)
+        except ValidationError as error:
+            raise InputError(_describe(error)) from None
+
+
+async def read_parameters(request: Request, settings: ServerSettings) -> Parameters:
+    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    body = await request.body()
+    # `curl -d '{...}'` labels JSON as a form, and no form starts with a brace.
+    if body and (media_type.endswith("json") or body.startswith(b"{")):
+        return Parameters(_read_json(body), typed=True)
+    max_fields = settings.max_items + _FIELDS_BESIDE_TEXTS
+    if media_type == "multipart/form-data":
+        form = await _read_multipart(request, max_fields, settings.max_body_bytes)
+    elif len(body) > _LARGE_FORM_BYTES:
+        form = await run_in_threadpool(_read_urlencoded, body, max_fields)
+    else:
+        form = _read_urlencoded(body, max_fields)
+    query = _read_urlencoded(request.scope["query_string"], max_fields)
+    return Parameters(query | form, typed=False)
+
+
+def _read_json(body: bytes) -> dict[str, Any]:
+    try:
+        text = body.decode(json.detect_encoding(body))
+        values = json.loads(text)
+        if _SURROGATE_ESCAPE.search(text):
+            json.dumps(values, ensure_ascii=False).encode()  # fails unless they all came in pairs
+    except UnicodeDecodeError as error:
+        raise InputError(f"the body is not valid UTF-8 at byte {error.start}") from None
+    except UnicodeEncodeError:
+        raise InputError("the body holds a lone surrogate; send whole characters") from None
+    except json.JSONDecodeError as error:
+        raise InputError(f"the body is not valid JSON: {error}") from None
+    except RecursionError:
+        raise InputError("the body's JSON is nested too deeply") from None
+    except ValueError:
+        raise InputError("the body's JSON holds a number with too many digits") from None
+    if not isinstance(values, dict):
+        raise InputError("the body must be a JSON object")
+    return values
+
+
+def _read_urlencoded(data: bytes, max_fields: int) -> dict[str, Any]:
+    if data.count(b"&") >= max_fields:
+        items = max_fields - _FIELDS_BESIDE_TEXTS
+        raise InputError(f"the form has too many fields; the limit is {items:,} texts")
+    try:
+        return _group(parse_qsl(data.decode(), keep_blank_values=True, errors="strict"))
+    except UnicodeDecodeError:
+        raise InputError("the parameters are not valid UTF-8") from None
+
+
+async def _read_multipart(request: Request, max_fields: int, max_bytes: int) -> dict[str, Any]:
+    limits = {"max_files": max_fields, "max_fields": max_fields, "max_part_size": max_bytes}
+    try:
+        async with request.form(**limits) as form:
+            fields = [
+                (name, part if isinstance(part, str) else (await part.read()).decode("utf-8-sig"))
+                for name, part in form.multi_items()
+            ]
+        for _, value in fields:
+            value.encode()  # a declared charset such as UTF-7 can spell a lone surrogate
+    except UnicodeError:
+        raise InputError("a part of the form is not valid UTF-8") from None
+    except ValueError:
+        raise InputError("the body is not a valid multipart form") from None
+    return _group(fields)
+
+
+def _group(fields: Iterable[tuple[str, str]]) -> dict[str, Any]:
+    groups: dict[str, list[str]] = {}
+    for name, value in fields:
+        groups.setdefault(name, []).append(value)
+    return {name: values[0] if len(values) == 1 else values for name, values in groups.items()}
+
+
+def _describe(error: ValidationError) -> str:
+    first = error.errors(include_url=False, include_input=False)[0]
+    name = first["loc"][0] if first["loc"] else ""
+    if first["type"] == "missing":
+        return f"{name} is required"
+    reason = first["msg"].removeprefix("Value error, ")
+    reason = re.sub(r"^(Input|String|List) should", "must", reason)
+    return f"{name} {reason}".strip()

@@ -1,0 +1,69 @@
+"""Turns every failure into a status and a one-line body, in the shape of the API that was asked."""
+
+import logging
+
+from pydantic_core import to_json
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from dragoman.errors import DragomanError, InputError
+
+DEEPL_PREFIX = "/v2/"
+
+# nginx's status for a client that left. It is counted and logged, and nobody receives it.
+CLIENT_LEFT = 499
+
+logger = logging.getLogger(__name__)
+
+
+class RefusalError(Exception):
+    """A request that is turned away, for a reason that only HTTP has a word for."""
+
+    def __init__(self, status: int, message: str, *, retry_after: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+        self.retry_after = retry_after
+
+
+class MissingKeyError(RefusalError):
+    """LibreTranslate answers this with 400, and DeepL with 403."""
+
+    def __init__(self) -> None:
+        super().__init__(400, "this server needs a key, as api_key or in the Authorization header")
+
+
+def json_response(content: object, status: int = 200) -> Response:
+    """Serialises dictionaries, dataclasses and models without FastAPI's second validation."""
+    return Response(to_json(content), status, media_type="application/json")
+
+
+def error_response(path: str, error: Exception) -> Response:
+    status, message = _explain(error)
+    if path.startswith(DEEPL_PREFIX):
+        status = 403 if isinstance(error, MissingKeyError) else status
+        response = json_response({"message": message}, status)
+    else:
+        response = json_response({"error": message}, status)
+    if isinstance(error, RefusalError) and error.retry_after is not None:
+        response.headers["retry-after"] = str(error.retry_after)
+    if isinstance(error, HTTPException) and error.headers:
+        response.headers.update(error.headers)
+    return response
+
+
+def _explain(error: Exception) -> tuple[int, str]:
+    match error:
+        case RefusalError():
+            return error.status, str(error)
+        case InputError():
+            return 400, str(error)
+        case HTTPException(status_code=404):
+            return 404, "there is nothing at this path; /docs lists the routes"
+        case HTTPException(status_code=405, headers={"Allow": allowed}):
+            return 405, f"this route takes {allowed}"
+        case HTTPException():
+            return error.status_code, error.detail
+    logger.error("request failed", exc_info=error)
+    if isinstance(error, DragomanError):
+        return 500, str(error)
+    return 500, "internal error; the server's log has the details"

@@ -1,0 +1,144 @@
+"""The life of a server process: listen, load the models, serve, drain, exit."""
+
+import asyncio
+import errno
+import gc
+import logging
+import socket
+import threading
+from collections.abc import Callable
+from types import FrameType
+from typing import TYPE_CHECKING
+
+import prometheus_client
+import uvicorn
+
+from dragoman.errors import InputError
+from dragoman.server.app import create_app
+from dragoman.server.connections import guarded_protocol
+from dragoman.server.gateway import Gateway
+from dragoman.server.logs import configure_logs
+from dragoman.server.settings import ServerSettings
+
+if TYPE_CHECKING:
+    from dragoman.service import TranslationService
+
+Loader = Callable[[Gateway], "TranslationService"]
+
+# Longer than the minute for which load balancers commonly keep an idle connection to reuse.
+_KEEP_ALIVE_SECONDS = 75
+# For requests already on their way to get a 503, and not a broken connection.
+_LAST_CALL_SECONDS = 0.5
+# For the last replies to be read.
+_CLOSING_SECONDS = 10
+
+logger = logging.getLogger(__name__)
+
+
+def run(settings: ServerSettings) -> None:
+    """Serves until SIGTERM or Ctrl-C. A second signal abandons the work in progress."""
+    gateway = Gateway(settings)
+    with listen(settings) as listener:
+        configure_logs(settings.log_level)
+        prometheus_client.disable_created_metrics()
+        Server(gateway, _load_for_good).serve_on(listener)
+
+
+def load_service(gateway: Gateway) -> "TranslationService":
+    # Imported here, so that the port is open and answering while ONNX Runtime loads.
+    from dragoman.pulling import choose_bundles
+    from dragoman.service import TranslationService
+
+    settings = gateway.settings
+    bundles = choose_bundles(settings.model, settings.pairs, settings.engine)
+    return TranslationService(bundles, settings.engine, settings.cache_size, gateway.metrics)
+
+
+def _load_for_good(gateway: Gateway) -> "TranslationService":
+    service = load_service(gateway)
+    # A full collection stops every decoding thread, so spare it all that lives as long as we do.
+    gc.freeze()
+    return service
+
+
+def listen(settings: ServerSettings) -> socket.socket:
+    host, port = settings.host, settings.port
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, TypeError) as error:  # TypeError: a name that no host can have
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise InputError(f"port {port} is already in use; choose another with --port") from None
+        raise InputError(f"cannot listen on {host}, port {port}: {error}") from None
+    if hasattr(socket, "TCP_USER_TIMEOUT"):
+        # Connections inherit this, and Linux then drops a client that stops reading its reply.
+        milliseconds = min(int(settings.read_timeout * 1000), 2**31 - 1)
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, milliseconds)
+    return listener
+
+
+class Server(uvicorn.Server):
+    """uvicorn's server, answering probes while the models load and while the work drains."""
+
+    def __init__(self, gateway: Gateway, load: Loader) -> None:
+        config = uvicorn.Config(
+            create_app(gateway),
+            http=guarded_protocol(gateway.settings.read_timeout),
+            ws="none",
+            lifespan="off",
+            log_config=None,
+            access_log=False,  # it would hold query strings
+            server_header=False,
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=_CLOSING_SECONDS,
+        )
+        super().__init__(config)
+        self._gateway = gateway
+        self._load = load
+        self._load_error: Exception | None = None
+
+    def serve_on(self, listener: socket.socket) -> None:
+        # A daemon, so that a signal need not wait for a download.
+        threading.Thread(target=self._open, args=[_url(listener)], name="load", daemon=True).start()
+        try:
+            self.run([listener])
+        finally:
+            self._gateway.close()
+        if self._load_error is not None:
+            raise self._load_error
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """Unlike uvicorn's, does not raise the signal again afterwards: a clean stop exits 0."""
+        self.force_exit = self.should_exit
+        self.should_exit = True
+        self._gateway.drain()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        if self._load_error is None:
+            logger.info("draining", extra={"fields": {"requests": self._gateway.in_progress}})
+            # The deadline of each request bounds this wait.
+            while self._gateway.in_progress and not self.force_exit:
+                await asyncio.sleep(0.1)
+            await asyncio.sleep(_LAST_CALL_SECONDS)
+        await super().shutdown(sockets)
+
+    def _open(self, url: str) -> None:
+        try:
+            service = self._load(self._gateway)
+        except Exception as error:
+            self._load_error = error
+            self.should_exit = True
+            return
+        self._gateway.open(service)
+        fields = {
+            "url": url,
+            "models": [bundle.name for bundle in service.bundles],
+            "device": service.engine.info.device,
+            "precision": service.engine.info.precision,
+        }
+        logger.info("ready", extra={"fields": fields})
+
+
+def _url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

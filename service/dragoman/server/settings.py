@@ -1,0 +1,90 @@
+"""What an operator may choose. Each field is an option of `dragoman serve` and a variable."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from dragoman.engine.settings import DeviceChoice, EngineSettings, PrecisionChoice
+from dragoman.errors import InputError
+
+VARIABLE_PREFIX = "DRAGOMAN_"
+
+_ENGINE = EngineSettings()
+
+
+def _split_commas(value: str | list[str]) -> list[str]:
+    entries = [value] if isinstance(value, str) else value
+    return [part.strip() for entry in entries for part in entry.split(",") if part.strip()]
+
+
+# Given by repeating the option, or with commas between the values.
+Several = Annotated[list[str], NoDecode, BeforeValidator(_split_commas)]
+
+
+class ServerSettings(BaseSettings):
+    # Compose passes a variable that is not set as an empty one.
+    model_config = SettingsConfigDict(
+        env_prefix=VARIABLE_PREFIX, env_ignore_empty=True, frozen=True, allow_inf_nan=False
+    )
+
+    model: Several = Field([], description="A bundle, a name in the store or a hub id.")
+    pairs: Several = Field([], description="Pairs to serve with their default models: en-de,en-fr.")
+    host: str = Field("127.0.0.1", description="The address to listen on.")
+    port: int = Field(8000, ge=0, le=65535, description="The port to listen on; 0 picks one.")
+
+    device: DeviceChoice = Field(_ENGINE.device, description="Where to decode.")
+    precision: PrecisionChoice = Field(
+        _ENGINE.precision, description="auto is int8 on a CPU and float16 on a GPU."
+    )
+    threads: int | None = Field(None, ge=1, description="Decoding threads; one a core if unset.")
+    cache_size: int = Field(20_000, ge=0, description="Sentences to remember; 0 turns this off.")
+    segment_tokens: int = Field(
+        _ENGINE.segment_tokens, ge=16, description="Longer sentences are split, never cut."
+    )
+    cache_memory_mb: int | None = Field(
+        None, ge=1, description="Memory for attention caches; chosen from the machine if unset."
+    )
+    shortlist: bool = Field(
+        _ENGINE.shortlist, description="On a CPU in int8, score only the likely words."
+    )
+    cuda_graphs: bool = Field(_ENGINE.cuda_graphs, description="On a GPU, replay captured steps.")
+
+    api_key: Several = Field([], repr=False, description="A key that clients must send.")
+    api_key_file: Path | None = Field(None, description="A file of such keys, one a line.")
+    rate_limit: int = Field(
+        0, ge=0, description="Requests a minute for each key (without keys, address); 0 is none."
+    )
+    cors_origin: Several = Field(["*"], description="An origin whose pages may call the API.")
+
+    max_body_bytes: int = Field(2 * 1024 * 1024, ge=1, description="The largest request body.")
+    max_items: int = Field(1024, ge=1, description="The most texts in a request.")
+    max_characters: int = Field(200_000, ge=1, description="The most characters in a request.")
+    max_depth: int = Field(256, ge=1, description="The deepest nesting of markup.")
+    queue_characters: int | None = Field(
+        None, ge=1, description="Text to accept before 429; if unset 500,000, on a GPU 8,000,000."
+    )
+    deadline: float = Field(600, gt=0, description="Seconds after which a request gets 504.")
+    read_timeout: float = Field(30, gt=0, description="Seconds that sending a request may take.")
+
+    log_level: Literal["debug", "info", "warning", "error"] = Field(
+        "info", description="info logs each request, and debug the probes too."
+    )
+
+    @property
+    def engine(self) -> EngineSettings:
+        names = {field.name for field in fields(EngineSettings)}
+        return EngineSettings(**self.model_dump(include=names))
+
+
+def read_settings(**given: Any) -> ServerSettings:
+    """What is given wins over the environment, which wins over the defaults."""
+    try:
+        return ServerSettings(**given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = str(first["loc"][0])
+        origin = f"--{name.replace('_', '-')}" if name in given else VARIABLE_PREFIX + name.upper()
+        raise InputError(f"{origin} {first['msg'].removeprefix('Input ')}") from None

@@ -1,0 +1,130 @@
+"""Real servers on loopback: in a thread of the tests, or as `dragoman serve` in a process."""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import httpx
+from prometheus_client.parser import text_string_to_metric_families
+
+from dragoman.model.bundle import Bundle
+from dragoman.server.gateway import Gateway
+from dragoman.server.running import Loader, Server, listen
+from dragoman.server.settings import ServerSettings
+
+PATIENCE_SECONDS = 120  # only a broken test waits this long
+DRAGOMAN = str(Path(sys.executable).with_name("dragoman"))
+
+
+@dataclass
+class RunningServer:
+    url: str  # without a final slash
+    client: httpx.Client  # takes paths: client.get("/ready")
+    gateway: Gateway
+
+    def translate(self, q: object = "Hello.", **fields: object) -> httpx.Response:
+        body = {"q": q, "source": "en", "target": "de"} | fields
+        return self.client.post("/translate", json=body)
+
+    def metric(self, name: str, **labels: str) -> float:
+        """The sum of the series that have this name and at least these labels."""
+        families = text_string_to_metric_families(self.client.get("/metrics").text)
+        samples = [each for family in families for each in family.samples if each.name == name]
+        assert samples, f"there is no series named {name}"
+        return sum(each.value for each in samples if labels.items() <= each.labels.items())
+
+
+@contextmanager
+def running_server(
+    models: Sequence[Bundle] | Loader, *, wait: bool = True, **settings: Any
+) -> Iterator[RunningServer]:
+    """Serves the bundles, or whatever service the function returns. Keywords are settings."""
+    gateway = Gateway(ServerSettings(**({"port": 0, "device": "cpu", "threads": 1} | settings)))
+    server = _ServerWithoutLastCall(gateway, models if callable(models) else _loader(models))
+    with listen(gateway.settings) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread = threading.Thread(target=server.serve_on, args=[listener], daemon=True)
+        thread.start()
+        try:
+            with _client(url) as client:
+                if wait:
+                    wait_until(lambda: client.get("/ready").is_success)
+                yield RunningServer(url, client, gateway)
+        finally:
+            server.should_exit = server.force_exit = True
+            thread.join(PATIENCE_SECONDS)
+
+
+class _ServerWithoutLastCall(Server):
+    """Stops at once, which saves every test half a second."""
+
+    async def shutdown(self, sockets: object = None) -> None:
+        for server in self.servers:
+            server.close()
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
+        await asyncio.sleep(0)
+
+
+def _loader(bundles: Sequence[Bundle]) -> Loader:
+    def load(gateway: Gateway) -> Any:
+        from dragoman.service import TranslationService
+
+        settings = gateway.settings
+        return TranslationService(bundles, settings.engine, settings.cache_size, gateway.metrics)
+
+    return load
+
+
+@dataclass
+class ServerProcess:
+    url: str
+    client: httpx.Client
+    process: subprocess.Popen[bytes]
+    log: Path  # standard output and standard error
+
+
+@contextmanager
+def server_process(folder: Path, *options: str, **variables: str) -> Iterator[ServerProcess]:
+    """Runs the real command on a free port, and waits until it is ready."""
+    log = folder / "server.log"
+    with log.open("wb") as output:
+        command = [DRAGOMAN, "serve", "--port", "0", *options]
+        process = subprocess.Popen(
+            command, stdout=output, stderr=output, env=os.environ | variables
+        )
+    try:
+        wait_until(lambda: _announced_url(log) or process.poll() is not None)
+        url = _announced_url(log)
+        assert url, log.read_text()
+        with _client(url) as client:
+            yield ServerProcess(url, client, process, log)
+    finally:
+        process.kill()
+        process.wait()
+
+
+def _announced_url(log: Path) -> str | None:
+    lines = [line for line in log.read_text().split("\n")[:-1] if '"message": "ready"' in line]
+    return json.loads(lines[0])["url"] if lines else None
+
+
+def _client(url: str) -> httpx.Client:
+    # Without TLS settings to load, a client is made in a millisecond.
+    return httpx.Client(base_url=url, timeout=PATIENCE_SECONDS, trust_env=False, verify=False)
+
+
+def wait_until(condition: Callable[[], object], pause: float = 0.02) -> None:
+    give_up = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        assert time.monotonic() < give_up, "the condition never came true"
+        time.sleep(pause)

@@ -3,7 +3,7 @@
 import html
 import re
 import threading
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
@@ -12,7 +12,7 @@ from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 # A served language counts as this many times likelier before the text is seen. That settles a
 # word or two, which could be in many languages, and a whole sentence outweighs it.
-_SERVED_ODDS = 8.0
+_SERVED_ODDS = 5.0
 _SAMPLE_CHARACTERS = 1000
 _CANDIDATES = 3
 
@@ -65,16 +65,14 @@ def detect(text: str, served: Collection[str]) -> list[Detection]:
         return []
     with _loading:
         identifier = _load_identifier()
-    weights: Counter[str] = Counter()
+    weights: defaultdict[str, float] = defaultdict(float)
     for label, probability in identifier.rank(sample):
         if label != _NOT_A_LANGUAGE:
             language = label if label in served else _VARIETIES.get(label, label)
             weights[language] += probability * (_SERVED_ODDS if language in served else 1.0)
-    total = weights.total() or 1.0
-    return [
-        Detection(language, round(100 * weight / total, 1))
-        for language, weight in weights.most_common(_CANDIDATES)
-    ]
+    total = sum(weights.values()) or 1.0
+    best = sorted(weights, key=weights.__getitem__, reverse=True)[:_CANDIDATES]
+    return [Detection(language, round(100 * weights[language] / total, 1)) for language in best]
 
 
 @cache

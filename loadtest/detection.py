@@ -1,0 +1,75 @@
+"""Measure language detection on files of sentences, one a line, named by language: `news.de`.
+
+python loadtest/detection.py wmt/*.{en,de,fr,ro}
+"""
+
+import argparse
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+
+from dragoman.text.detection import detect
+
+TARGET_PERCENT = 99.0
+
+
+def first_three_words(sentence: str) -> str:
+    return " ".join(sentence.split()[:3])
+
+
+def inside_markup(sentence: str) -> str:
+    return (
+        f'<p class="article-body">{sentence} <a href="https://example.com/read/the/whole/story">'
+        "{link_text}</a> %(user_name)s</p><script>window.alert('Thank you for reading')</script>"
+    )
+
+
+VIEWS: dict[str, Callable[[str], str]] = {
+    "Whole sentence": str,
+    "First three words": first_three_words,
+    "Inside markup": inside_markup,
+}
+
+
+def read_sentences(files: Sequence[Path]) -> dict[str, list[str]]:
+    sentences = defaultdict(list)
+    for file in files:
+        lines = file.read_text(encoding="utf-8-sig").split("\n")
+        sentences[file.suffix.removeprefix(".")] += [line for line in lines if line.strip()]
+    return sentences
+
+
+def count_right(texts: Sequence[str], language: str, served: Collection[str]) -> int:
+    """A text in which no language is found counts as wrong."""
+    results = (detect(text, served) for text in texts)
+    return sum(bool(found) and found[0].language == language for found in results)
+
+
+def print_row(name: str, total: int, right: Sequence[int]) -> None:
+    percentages = " | ".join(f"{count / total:.2%}" for count in right)
+    print(f"| {name} | {total:,} | {percentages} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="+", type=Path)
+    parser.add_argument("--served", help="comma-separated codes (default: those of the files)")
+    arguments = parser.parse_args()
+    sentences = read_sentences(arguments.files)
+    served = set(arguments.served.split(",") if arguments.served else sentences)
+
+    print(f"| Language | Sentences | {' | '.join(VIEWS)} |\n|---|---|{'---|' * len(VIEWS)}")
+    rows = []
+    for language, texts in sorted(sentences.items()):
+        row = [count_right(list(map(view, texts)), language, served) for view in VIEWS.values()]
+        print_row(language, len(texts), row)
+        rows.append(row)
+    total = sum(map(len, sentences.values()))
+    right = [sum(column) for column in zip(*rows, strict=True)]
+    print_row("all", total, right)
+    if 100 * right[0] < TARGET_PERCENT * total:
+        raise SystemExit(f"fewer than {TARGET_PERCENT:g}% of the whole sentences are right")
+
+
+if __name__ == "__main__":
+    main()

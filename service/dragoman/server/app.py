@@ -7,13 +7,13 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 
-from dragoman.server import status, translate
+from dragoman.server import deepl, libretranslate, page, status, translate
 from dragoman.server.gateway import Gateway
 from dragoman.server.middleware import BodyMiddleware, ReportingMiddleware
 from dragoman.server.openapi import KEY_SCHEMES
 from dragoman.server.refusals import error_response
 
-_ROUTERS = (translate.router, status.router)
+_ROUTERS = (translate.router, libretranslate.router, deepl.router, status.router, page.router)
 
 
 class _Application(FastAPI):

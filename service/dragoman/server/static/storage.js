@@ -1,0 +1,17 @@
+// What the browser remembers between visits. A browser may forbid storage; the page works without.
+
+export function recall(name, fallback) {
+  try {
+    return JSON.parse(localStorage.getItem(`dragoman.${name}`)) ?? fallback;
+  } catch {
+    return fallback;
+  }
+}
+
+export function remember(name, value) {
+  try {
+    localStorage.setItem(`dragoman.${name}`, JSON.stringify(value));
+  } catch {
+    // Forgotten at the next visit, which is all that is lost.
+  }
+}

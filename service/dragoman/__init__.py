@@ -4,6 +4,24 @@ Only the names in `__all__` are public. Every submodule is internal and may chan
 """
 
 import os
+from typing import TYPE_CHECKING
 
-# ONNX Runtime reads this once, as it loads, so it has to be set before any import that leads there.
+from dragoman.errors import DragomanError
+
+if TYPE_CHECKING:
+    from dragoman.translator import Translation, Translator
+
+__all__ = ["DragomanError", "Translation", "Translator"]
+
+# Each library reads its variable once, as it loads, so they are set before any import leads there.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+
+def __getattr__(name: str) -> object:
+    """Load the engine on first use, which keeps `import dragoman` and `dragoman --help` quick."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from dragoman import translator
+
+    return getattr(translator, name)

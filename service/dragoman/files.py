@@ -6,7 +6,6 @@ import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from dragoman.errors import InputError
@@ -21,49 +20,44 @@ _BYTE_ORDER_MARKS = {
 }
 
 
-@dataclass(frozen=True)
-class DecodedText:
-    text: str  # without a byte-order mark, and with its line ends as they were
-    encoding: str
-    guessed: bool = False  # other encodings would have read the same bytes as another text
-
-
 def read_text(source: Path | bytes, encoding: str | None = None) -> str:
-    return decode_text(source, encoding).text
+    """The text without its byte-order mark, and with its line ends as they are."""
+    name, data = (
+        (str(source), read_bytes(source)) if isinstance(source, Path) else ("the input", source)
+    )
+    return decode(data, encoding or detect_encoding(data)[0], name)
 
 
-def decode_text(source: Path | bytes, encoding: str | None = None) -> DecodedText:
-    """Go by the encoding given, else by a byte-order mark, else by what the bytes look like."""
-    name = str(source) if isinstance(source, Path) else "the input"
-    data = _read_bytes(source) if isinstance(source, Path) else source
-    encoding, guessed = (encoding, False) if encoding else _detect_encoding(data)
+def decode(data: bytes, encoding: str, name: str) -> str:
     try:
         text = data.decode(encoding)
     except LookupError:
-        raise InputError(f"{encoding!r} is not a known text encoding") from None
+        raise InputError(
+            f"{encoding!r} is not a known text encoding; save {name} as UTF-8"
+        ) from None
     except UnicodeError:
-        problem = "in no encoding that can be recognised" if guessed else f"not valid {encoding}"
-        raise InputError(f"{name} is {problem}; save it as UTF-8") from None
+        raise InputError(f"{name} cannot be read as {encoding}; save it as UTF-8") from None
     if "\0" in text:
-        raise InputError(f"{name} holds NUL characters, so it does not look like a text file")
-    return DecodedText(text.removeprefix("\ufeff"), encoding, guessed)
+        raise InputError(f"{name} holds NUL characters, so it is not plain text; save it as UTF-8")
+    return text.removeprefix("\ufeff")
 
 
 def split_lines(text: str) -> list[str]:
     """Unlike `str.splitlines`, break at line feeds alone, so that parallel files stay aligned."""
-    lines = text.removesuffix("\n").split("\n") if text else []
+    end = "\n" if "\n" in text else "\r"  # old Mac programs write carriage returns only
+    lines = text.removesuffix(end).split(end) if text else []
     return [line.removesuffix("\r") for line in lines]
 
 
-def _read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
-def _detect_encoding(data: bytes) -> tuple[str, bool]:
-    """The encoding, and whether it is only a guess."""
+def detect_encoding(data: bytes) -> tuple[str, bool]:
+    """The encoding, and whether it is a guess: others may read the same bytes differently."""
     for mark, encoding in _BYTE_ORDER_MARKS.items():
         if data.startswith(mark):
             return encoding, False
@@ -75,7 +69,7 @@ def _detect_encoding(data: bytes) -> tuple[str, bool]:
         data.decode("utf-8")
     except UnicodeDecodeError:
         return "windows-1252", True
-    return "utf-8", False
+    return "utf-8", b"\0" in data
 
 
 @contextmanager

@@ -54,8 +54,11 @@ class Bundle:
 
     def read_weights(self) -> Weights:
         """Large and not cached: serving reads the graphs, and needs these only to build them."""
-        _verify_checksum(self, WEIGHTS_FILE)
+        self.verify_weights()
         return load_file(self.path / WEIGHTS_FILE)
+
+    def verify_weights(self) -> None:
+        _verify_checksum(self, WEIGHTS_FILE)
 
     def _read_vocabulary(self, files: VocabularyFiles) -> Vocabulary:
         ids = json.loads((self.path / files.ids).read_bytes()) if files.ids else None

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
 
 from dragoman.errors import ModelError
+from dragoman.languages import normalise_code
 from dragoman.model.spec import ModelSpec
 
 FORMAT_VERSION = 1
@@ -57,9 +58,10 @@ class Manifest(_Record):
         sides = (self.source_vocabulary, self.target_vocabulary)
         return {name for side in sides for name in (side.sentencepiece, side.ids) if name}
 
-    def serves(self, source: str, target: str) -> bool:
-        pairs = {(direction.source, direction.target) for direction in self.directions}
-        return (source, target) in pairs
+    @property
+    def pairs(self) -> set[tuple[str, str]]:
+        """The (source, target) of each direction, in the codes that requests are matched by."""
+        return {(normalise_code(d.source), normalise_code(d.target)) for d in self.directions}
 
 
 def parse_manifest(content: bytes) -> Manifest:

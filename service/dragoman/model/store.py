@@ -20,7 +20,14 @@ _LONGEST_NAME = 200
 
 def store_folder() -> Path:
     home = os.environ.get("DRAGOMAN_HOME")
-    return Path(home).expanduser() if home else user_cache_path("dragoman", appauthor=False)
+    return Path(home).expanduser() if home else _user_cache()
+
+
+def conversions_folder() -> Path:
+    """Where Hugging Face folders are kept as bundles: in the store, unless that is read-only."""
+    store = store_folder()
+    read_only = store.exists() and not os.access(store, os.W_OK)
+    return (_user_cache() if read_only else store) / ".converted"
 
 
 def is_model_name(name: str) -> bool:
@@ -65,5 +72,12 @@ def find_stored(name: str) -> Path | None:
     """A bundle copied into the store answers to its folder's name and to its own."""
     if is_model_name(name) and is_bundle(stored_path(name)):
         return stored_path(name)
-    matches = (path for path, manifest in stored_manifests().items() if manifest.name == name)
-    return next(matches, None)
+    for path, manifest in stored_manifests().items():
+        # The origin of a pulled model is "owner/model@commit", so it answers to that pin as well.
+        if name == manifest.name or ("@" in name and name == manifest.origin):
+            return path
+    return None
+
+
+def _user_cache() -> Path:
+    return user_cache_path("dragoman", appauthor=False)

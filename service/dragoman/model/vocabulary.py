@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from sentencepiece import SentencePieceProcessor
 
 WORD_START = "▁"
+_CONTROLS = frozenset({"<pad>", "<s>", "</s>"})
 
 
 class Vocabulary:
@@ -20,13 +21,14 @@ class Vocabulary:
             ids = {self.sentencepiece.id_to_piece(index): index for index in range(size)}
         self.ids = ids
         self.pieces = {index: piece for piece, index in ids.items()}
+        self._text_ids = {piece: index for piece, index in ids.items() if piece not in _CONTROLS}
         self.unknown_id = ids[self.sentencepiece.id_to_piece(self.sentencepiece.unk_id())]
 
     def encode(self, text: str) -> list[int]:
         """The ids of a text, with no prefix and no end mark."""
-        numbers = self.sentencepiece.encode(text)
-        pieces = self.sentencepiece.id_to_piece(numbers)
-        return [self.ids.get(piece, self.unknown_id) for piece in pieces]
+        # What SentencePiece doesn't know comes back as it was written, and the table may know it.
+        pieces = self.sentencepiece.encode(text, out_type=str)
+        return [self._text_ids.get(piece, self.unknown_id) for piece in pieces]
 
     def decode(self, ids: Iterable[int]) -> str:
         """The text of some ids. Those that name no piece (T5 has spare rows) are left out."""

@@ -3,19 +3,21 @@
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 from pydantic import ValidationError
 
 from dragoman.errors import ModelError
 from dragoman.model.bundle import Bundle, write_bundle
 from dragoman.model.importers.checkpoint import CONFIG_FILE, Checkpoint, ImportedModel
+from dragoman.model.importers.marian import import_marian
 from dragoman.model.importers.t5 import import_t5
 from dragoman.model.manifest import Manifest, describe_faults
+from dragoman.model.weights import Weights
 
-_IMPORTERS: dict[str, Callable[[Checkpoint], ImportedModel]] = {"t5": import_t5}
-
-
-def is_checkpoint(folder: Path) -> bool:
-    return (folder / CONFIG_FILE).is_file()
+_IMPORTERS: dict[str, Callable[[Checkpoint], ImportedModel]] = {
+    "marian": import_marian,
+    "t5": import_t5,
+}
 
 
 def check_model_type(folder: Path) -> str:
@@ -28,9 +30,10 @@ def check_model_type(folder: Path) -> str:
 
 
 def import_checkpoint(folder: Path, destination: Path, *, name: str, origin: str = "") -> Bundle:
-    checkpoint = Checkpoint(folder)
+    checkpoint = Checkpoint(folder, name)
     try:
         model = _IMPORTERS[check_model_type(folder)](checkpoint)
+        _check_finite(model.weights)
         manifest = Manifest(
             name=name,
             spec=model.spec,
@@ -47,3 +50,9 @@ def import_checkpoint(folder: Path, destination: Path, *, name: str, origin: str
         raise ModelError(f"cannot import {name}: {CONFIG_FILE} is not valid ({faults})") from None
     except ModelError as error:
         raise ModelError(f"cannot import {name}: {error}") from None
+
+
+def _check_finite(weights: Weights) -> None:
+    """Rounding to int8 would turn a NaN into an ordinary number, and hide it from the probe."""
+    if broken := [name for name, tensor in weights.items() if not np.isfinite(tensor).all()]:
+        raise ModelError(f"some weights are not finite, first in {broken[0]}")

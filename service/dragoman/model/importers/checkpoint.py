@@ -40,6 +40,7 @@ class ImportedModel:
 @dataclass(frozen=True)
 class Checkpoint:
     folder: Path
+    name: str = ""
 
     @cached_property
     def config(self) -> dict[str, Any]:

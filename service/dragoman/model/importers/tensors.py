@@ -11,6 +11,7 @@ from safetensors.numpy import load_file
 
 from dragoman.errors import ModelError
 from dragoman.model.importers.checkpoint import Checkpoint
+from dragoman.model.importers.torch_pickle import read_torch_file
 
 Tensors = dict[str, NDArray[np.float32]]
 
@@ -55,6 +56,6 @@ def _is_plain_name(name: object) -> bool:
 
 def _read_file(path: Path) -> dict[str, NDArray[Any]]:
     try:
-        return load_file(path)
-    except (OSError, SafetensorError) as error:
+        return load_file(path) if path.suffix == ".safetensors" else read_torch_file(path)
+    except (OSError, SafetensorError, ModelError) as error:
         raise ModelError(f"cannot read {path.name}: {error}") from None

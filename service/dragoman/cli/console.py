@@ -1,0 +1,48 @@
+"""Messages and progress bars. They go to standard error, which leaves the output for results."""
+
+import logging
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from tqdm import tqdm
+
+_BAR_DELAY_SECONDS = 1.0  # short work shows no bar at all
+
+
+class _ConsoleHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        label = "warning: " if record.levelno >= logging.WARNING else ""
+        tqdm.write(label + record.getMessage(), file=sys.stderr)
+
+
+@contextmanager
+def show_logs() -> Iterator[None]:
+    logger, handler = logging.getLogger("dragoman"), _ConsoleHandler()
+    level = logger.level
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+
+
+def warn(message: str) -> None:
+    """For the user's eyes, not for a log: the message may quote their text."""
+    tqdm.write(f"warning: {message}", file=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int], None]]:
+    """Yield a function that takes the sentences done and in all."""
+    # In a log file each redrawing stays, so there it happens seldom.
+    interval = 0.2 if sys.stderr.isatty() else 10.0
+    with tqdm(unit=" sentences", delay=_BAR_DELAY_SECONDS, mininterval=interval) as bar:
+
+        def update(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield update

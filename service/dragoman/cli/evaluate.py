@@ -1,0 +1,78 @@
+"""`dragoman evaluate`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dragoman.cli import options
+from dragoman.cli.console import warn
+from dragoman.cli.documents import check_writable, read_input, write_output
+from dragoman.engine.settings import EngineSettings
+from dragoman.errors import InputError
+from dragoman.files import split_lines
+from dragoman.languages import normalise_code
+
+# For languages written without spaces. sacreBLEU's own choice for Japanese needs MeCab.
+_TOKENIZERS = {"zh": "zh", "zt": "zh", "ja": "char", "th": "char"}
+
+
+def evaluate(
+    sources: Annotated[Path, typer.Argument(metavar="SRC", help="One sentence on each line.")],
+    references: Annotated[
+        Path, typer.Argument(metavar="REFERENCE", help="Their translations, line for line.")
+    ],
+    *,
+    source: Annotated[str, typer.Option("--from", metavar="CODE", help="The language to read.")],
+    target: options.Target,
+    model: options.Models = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Also keep the translations, here.")
+    ] = None,
+    encoding: options.Encoding = None,
+    beam_size: options.BeamSize = None,
+    length_penalty: options.LengthPenalty = None,
+    device: options.Device = "auto",
+    precision: options.Precision = "auto",
+    threads: options.Threads = None,
+) -> None:
+    """Score a model on a test set, with BLEU and chrF."""
+    from dragoman.cli.translating import one_line, translate_texts
+    from dragoman.text.options import TextOptions
+
+    search = TextOptions(beam_size=beam_size, length_penalty=length_penalty, split_sentences=False)
+    texts, expected = _read_test_set(sources, references, encoding)
+    if output:
+        check_writable(output)
+    settings = EngineSettings(device=device, precision=precision, threads=threads)
+    results = translate_texts(texts, source, target, model, settings, search)
+
+    translations = [one_line(result) for result in results]
+    if warned := sum(bool(result.warnings) for result in results):
+        warn(f"{warned} of {len(results)} lines had warnings; `translate --lines` shows them")
+    if output:
+        write_output(output, "".join(f"{line}\n" for line in translations))
+    print(*score(translations, expected, normalise_code(target)), sep="\n")
+
+
+def score(translations: Sequence[str], references: Sequence[str], language: str) -> list[str]:
+    from sacrebleu.metrics.bleu import BLEU
+    from sacrebleu.metrics.chrf import CHRF
+
+    lines = []
+    for metric in (BLEU(tokenize=_TOKENIZERS.get(language)), CHRF()):
+        result = metric.corpus_score(translations, [references])
+        lines.append(f"{result.name} = {result.score:.2f}  {metric.get_signature()}")
+    return lines
+
+
+def _read_test_set(
+    sources: Path, references: Path, encoding: str | None
+) -> tuple[list[str], list[str]]:
+    texts, expected = (split_lines(read_input(path, encoding)) for path in (sources, references))
+    if len(texts) != len(expected):
+        raise InputError(f"{sources} has {len(texts)} lines, but {references} has {len(expected)}")
+    if not texts:
+        raise InputError(f"{sources} is empty")
+    return texts, expected

@@ -1,0 +1,27 @@
+"""Options that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+from dragoman.engine.settings import DeviceChoice, PrecisionChoice
+
+Target = Annotated[str, typer.Option("--to", metavar="CODE", help="The language to write.")]
+Models = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--model",
+        metavar="REF",
+        help="A bundle, a Hugging Face folder, a name in the store or a hub id. "
+        "By default, the model for the pair. Give two to go through English.",
+    ),
+]
+BeamSize = Annotated[int | None, typer.Option(min=1, help="By default the model's, usually 4.")]
+LengthPenalty = Annotated[float | None, typer.Option(help="By default the model's, usually 0.6.")]
+Encoding = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The input's encoding. By default, it is recognised."),
+]
+Device = Annotated[DeviceChoice, typer.Option(help="auto takes a GPU if there is one.")]
+Precision = Annotated[PrecisionChoice, typer.Option(help="auto: int8 on a CPU, float16 on a GPU.")]
+Threads = Annotated[int | None, typer.Option(min=1, help="By default, one for each core.")]

@@ -1,0 +1,41 @@
+"""`dragoman pull`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dragoman.cli import options
+from dragoman.engine.settings import EngineSettings
+
+
+def pull(
+    names: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="REF|PAIR...",
+            help="A hub id, perhaps with @revision; a Hugging Face folder; or a pair like en-de.",
+        ),
+    ],
+    device: options.Device = "auto",
+    precision: options.Precision = "auto",
+) -> None:
+    """Download models, or import them, into the store."""
+    from dragoman import pulling
+
+    settings = EngineSettings(device=device, precision=precision)
+    names = [part for name in names for part in _split_pairs(name)]
+    pairs = [name for name in names if pulling.is_pair(name) and not _is_checkpoint(name)]
+    bundles = [pulling.pull(name, settings) for name in names if name not in pairs]
+    bundles += pulling.pull_pairs(pairs, settings)
+    for path, name in {bundle.path: bundle.name for bundle in bundles}.items():
+        print(f"{name} is in {path}")
+
+
+def _split_pairs(name: str) -> list[str]:
+    """`serve --pairs` takes "en-de,en-fr", so people will write that here too."""
+    return [name] if Path(name).exists() else name.split(",")
+
+
+def _is_checkpoint(name: str) -> bool:
+    return Path(name, "config.json").is_file()

@@ -1,0 +1,78 @@
+"""`dragoman translate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dragoman.cli import options
+from dragoman.cli.console import warn
+from dragoman.cli.documents import STREAM, check_writable, declare_utf8, read_input, write_output
+from dragoman.engine.settings import EngineSettings
+from dragoman.files import split_lines
+
+
+def translate(
+    file: Annotated[Path, typer.Argument(help="The file to read; - is standard input.")] = STREAM,
+    *,
+    source: Annotated[
+        str, typer.Option("--from", metavar="CODE", help="The language to read, or auto.")
+    ],
+    target: options.Target,
+    model: options.Models = None,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The file to write; - is standard output.")
+    ] = STREAM,
+    format: Annotated[
+        str | None,
+        typer.Option(help="text, html, xml, markdown or srt. By default, the file's extension."),
+    ] = None,
+    lines: Annotated[
+        bool, typer.Option("--lines", help="Treat each line as one segment; write one line for it.")
+    ] = False,
+    glossary: Annotated[
+        Path | None, typer.Option(help="A TSV or CSV file of source terms and target terms.")
+    ] = None,
+    encoding: options.Encoding = None,
+    beam_size: options.BeamSize = None,
+    length_penalty: options.LengthPenalty = None,
+    device: options.Device = "auto",
+    precision: options.Precision = "auto",
+    threads: options.Threads = None,
+) -> None:
+    """Translate a file, or standard input."""
+    from dragoman.cli.translating import one_line, translate_texts
+    from dragoman.text.formats import format_for_path
+    from dragoman.text.options import TextOptions
+
+    text_options = TextOptions(
+        format=format or ("text" if lines else format_for_path(file)),
+        beam_size=beam_size,
+        length_penalty=length_penalty,
+        split_sentences=not lines,
+        glossary=_read_glossary(glossary, encoding) if glossary else None,
+    )
+    check_writable(output)
+    text = read_input(file, encoding)
+    texts = split_lines(text) if lines else [text]
+    settings = EngineSettings(device=device, precision=precision, threads=threads)
+    results = translate_texts(texts, source, target, model, settings, text_options)
+
+    for number, result in enumerate(results, start=1):
+        for warning in result.warnings:
+            warn(f"{f'line {number}: ' if lines else ''}{warning.message} ({warning.code})")
+    if lines:
+        line_end = "\r\n" if "\r\n" in text else "\n"
+        write_output(output, "".join(one_line(result) + line_end for result in results))
+    elif text_options.format in ("html", "xml"):
+        write_output(output, declare_utf8(results[0].text))
+    else:
+        write_output(output, results[0].text)
+
+
+def _read_glossary(path: Path, encoding: str | None) -> dict[str, str]:
+    from dragoman.text.glossary import parse_glossary
+
+    # Spreadsheets put tabs in files named .csv too, so only .tsv settles the matter.
+    format = "tsv" if path.suffix.lower() == ".tsv" else None
+    return parse_glossary(read_input(path, encoding, prefer_unicode=True), format)

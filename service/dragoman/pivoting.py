@@ -1,0 +1,89 @@
+"""Making two translations, into English and out of it, look like one."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from dragoman.text.options import TextOptions
+from dragoman.text.results import DocumentTranslation, Segment
+
+
+def first_leg_options(options: TextOptions) -> TextOptions:
+    """Only the best English text goes on, so the alternatives come from the second leg."""
+    return replace(options, alternatives=0)
+
+
+def second_leg_options(options: TextOptions, originals: Sequence[str]) -> TextOptions:
+    """The first leg has put in the glossary's final terms, and the second must leave them alone."""
+    if not options.glossary:
+        return options
+    # Only terms in use: a German "Gift" that nobody asked for must not freeze an English "gift".
+    text = " ".join(" ".join(originals).casefold().split())
+    used = {
+        target.casefold(): target
+        for source, target in options.glossary.items()
+        if " ".join(source.casefold().split()) in text
+    }
+    return replace(options, glossary={term: term for term in used.values()})
+
+
+def join_legs(first: DocumentTranslation, second: DocumentTranslation) -> DocumentTranslation:
+    segments = (_chain(*runs) for runs in _matching_runs(first.segments, second.segments))
+    warnings = dict.fromkeys(first.warnings + second.warnings)
+    return replace(second, warnings=tuple(warnings), segments=tuple(segments))
+
+
+def _matching_runs(
+    first: Sequence[Segment], second: Sequence[Segment]
+) -> Iterator[tuple[Segment, Segment]]:
+    """The second leg splits the English afresh. Merge segments until both cover the same words."""
+    pending = iter(second)
+    written: list[Segment] = []
+    read: list[Segment] = []
+    unread = 0  # characters of English, since a boundary may fall inside a word
+    for segment in first:
+        written.append(segment)
+        unread += _visible_length(segment.translation)
+        while unread > 0 and (following := next(pending, None)):
+            read.append(following)
+            unread -= _visible_length(following.source)
+        if unread == 0:
+            yield _merge(written), _merge(read)
+            written, read = [], []
+    read.extend(pending)
+    if written or read:
+        yield _merge(written), _merge(read)
+
+
+def _visible_length(text: str) -> int:
+    return sum(map(len, text.split()))
+
+
+def _merge(segments: Sequence[Segment]) -> Segment:
+    alignment: list[tuple[int, int]] = []
+    source_words = target_words = 0
+    for segment in segments:
+        alignment += [(i + source_words, j + target_words) for i, j in segment.alignment]
+        source_words += len(segment.source.split())
+        target_words += len(segment.translation.split())
+    return Segment(
+        source=" ".join(segment.source for segment in segments),
+        translation=" ".join(segment.translation for segment in segments),
+        score=sum(segment.score for segment in segments),
+        alignment=tuple(alignment),
+    )
+
+
+def _chain(first: Segment, second: Segment) -> Segment:
+    """Link two words where both are aligned with the same English word."""
+    targets = defaultdict(list)
+    if first.translation.split() == second.source.split():
+        for english, target in second.alignment:
+            targets[english].append(target)
+    links = {(source, target) for source, english in first.alignment for target in targets[english]}
+    return Segment(
+        source=first.source,
+        translation=second.translation,
+        score=first.score + second.score,
+        alignment=tuple(sorted(links)),
+    )

@@ -1,0 +1,94 @@
+"""Downloading a checkpoint from the Hugging Face hub."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from http import HTTPStatus
+from pathlib import Path
+
+from huggingface_hub import HfApi, constants, hf_hub_download
+from huggingface_hub.errors import HfHubHTTPError, OfflineModeIsEnabled, RevisionNotFoundError
+
+from dragoman.errors import ModelError
+from dragoman.model.importers import check_model_type
+from dragoman.model.importers.checkpoint import CARD_FILE, CONFIG_FILE, Checkpoint
+from dragoman.model.importers.tensors import WEIGHT_ENTRIES, weight_files
+from dragoman.pulling.refusal import HubRefusalError
+
+# For a program that loaded the library before Dragoman could set the variable of this name.
+constants.HF_HUB_DISABLE_TELEMETRY = True
+
+_TIMEOUT_SECONDS = 30
+_SMALL_FILES = (
+    CARD_FILE,
+    "spiece.model",
+    "source.spm",
+    "target.spm",
+    "vocab.json",
+    "target_vocab.json",
+    "tokenizer_config.json",
+)
+_REFUSALS = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
+
+
+@dataclass(frozen=True)
+class HubModel:
+    name: str  # the hub id
+    commit: str  # every file comes from this one commit, even if the branch moves meanwhile
+    files: Collection[str]
+
+
+def find_model(name: str, revision: str | None) -> HubModel:
+    with _explained_errors(name):
+        info = HfApi().model_info(name, revision=revision, timeout=_TIMEOUT_SECONDS)
+    files = {file.rfilename for file in info.siblings or ()}
+    return HubModel(name, info.sha or revision or "main", files)
+
+
+def download(model: HubModel, folder: Path) -> None:
+    """Fetch what the importers read, and only one form of the weights.
+
+    The files go straight into `folder`, so that no second copy stays in the hub's own cache.
+    """
+    entry = next((name for name in WEIGHT_ENTRIES if name in model.files), None)
+    if entry is None or CONFIG_FILE not in model.files:
+        raise ModelError(f"cannot pull {model.name}: it is not a transformers checkpoint")
+    _download_files(model, [CONFIG_FILE], folder)
+    try:
+        check_model_type(folder)
+    except ModelError as error:
+        raise ModelError(f"cannot import {model.name}: {error}") from None
+    _download_files(model, [*(name for name in _SMALL_FILES if name in model.files), entry], folder)
+    shards = [name for name in weight_files(Checkpoint(folder), entry) if name != entry]
+    _download_files(model, shards, folder)
+
+
+def _download_files(model: HubModel, names: list[str], folder: Path) -> None:
+    for name in names:
+        with _explained_errors(model.name):
+            hf_hub_download(model.name, name, revision=model.commit, local_dir=folder)
+
+
+@contextmanager
+def _explained_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except RevisionNotFoundError:
+        raise ModelError(f"cannot pull {name}: the hub has no such revision of it") from None
+    except OfflineModeIsEnabled:
+        raise ModelError(f"{name} is not in the store, and HF_HUB_OFFLINE is set") from None
+    # The library passes on the errors of whichever HTTP client its version is built on.
+    except Exception as error:
+        raise _download_error(name, error) from error
+
+
+def _download_error(name: str, error: Exception) -> ModelError:
+    # A refused file is reported as "not found locally", with the hub's answer as the cause.
+    cause = error if isinstance(error, HfHubHTTPError) else error.__cause__ or error
+    if not isinstance(cause, HfHubHTTPError):
+        reason = str(cause).partition("\n")[0] or type(cause).__name__
+        return ModelError(f"cannot download {name} from the hub: {reason}")
+    status = cause.response.status_code
+    if status not in _REFUSALS:
+        return ModelError(f"cannot pull {name}: the hub answered HTTP {status}; try again later")
+    return HubRefusalError(name, status)

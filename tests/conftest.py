@@ -1,0 +1,40 @@
+"""Fixtures for every test: a store of their own, and one real model."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+from dragoman.model.bundle import Bundle
+
+T5_SMALL = "google-t5/t5-small"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_store(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
+    """Keep the tests, and the processes that they start, out of the developer's own store."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DRAGOMAN_HOME", str(tmp_path_factory.mktemp("store")))
+        yield
+
+
+@pytest.fixture
+def store(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
+    """An empty store for one test."""
+    monkeypatch.setenv("DRAGOMAN_HOME", str(tmp_path / "store"))
+    return tmp_path / "store"
+
+
+@pytest.fixture(scope="session")
+def t5_small() -> Bundle:
+    """The real model. It is pulled once, into a store that later runs of the tests use again."""
+    from platformdirs import user_cache_path
+
+    from dragoman.engine.settings import EngineSettings
+    from dragoman.pulling import obtain
+
+    folder = os.environ.get("DRAGOMAN_TEST_HOME") or user_cache_path("dragoman-tests")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DRAGOMAN_HOME", str(folder))
+        return obtain(T5_SMALL, EngineSettings(device="cpu"))

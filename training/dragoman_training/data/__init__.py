@@ -1,0 +1,1 @@
+"""From parallel text to batches: reading, vocabularies, encoded corpora and their order."""

@@ -1,0 +1,129 @@
+"""A corpus encoded once into memory-mapped files, so that its size doesn't matter to memory.
+
+Each side is two files: all of its ids end to end, and the offset at which each sentence starts.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from dragoman.model.bundle import Bundle
+from dragoman_training.model.batch import Batch
+
+Indices = NDArray[np.int64]
+
+_ID = np.dtype("<i4")
+_OFFSET = np.dtype("<i8")
+_REFERENCES = "references.txt"
+
+
+class Side:
+    """The sources or the targets of a corpus."""
+
+    def __init__(self, stem: Path) -> None:
+        # As plain arrays, since each slice of an np.memmap costs several microseconds more.
+        self._ids = np.asarray(np.memmap(stem.with_suffix(".ids"), _ID, mode="r"))
+        self._offsets = np.asarray(np.memmap(stem.with_suffix(".offsets"), _OFFSET, mode="r"))
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    def lengths(self, indices: Indices) -> Indices:
+        return np.subtract(self._offsets[indices + 1], self._offsets[indices], dtype=np.int64)
+
+    def sentences(self, indices: Indices) -> list[NDArray[np.int32]]:
+        return [self._ids[self._offsets[index] : self._offsets[index + 1]] for index in indices]
+
+
+class Corpus:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.source = Side(folder / "source")
+        self.target = Side(folder / "target")
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def widths(self, indices: Indices) -> Indices:
+        """The length of each pair's longer side."""
+        return np.maximum(self.source.lengths(indices), self.target.lengths(indices))
+
+    def batch(self, indices: Indices, device: torch.device) -> Batch:
+        return Batch.of(self.source.sentences(indices), self.target.sentences(indices), device)
+
+    def references(self) -> list[str]:
+        """The targets as they were written, where the corpus was encoded with them."""
+        return (self.folder / _REFERENCES).read_bytes().decode().split("\n")[:-1]
+
+
+@dataclass(frozen=True)
+class EncodedPair:
+    source: list[int]  # with its prefix and end mark
+    target: list[int]  # with its end mark
+    reference: str
+
+
+class PairEncoder:
+    """Turns text into ids just as serving will, and counts the pairs that it has to drop."""
+
+    def __init__(self, model: Bundle, max_length: int) -> None:
+        self.model = model
+        self.max_length = max_length
+        self.prefix = model.prefix_ids(model.manifest.directions[0])
+        self.dropped: Counter[str] = Counter()
+
+    def encode(self, pairs: Iterable[tuple[str, str]]) -> Iterator[EncodedPair]:
+        end = self.model.spec.end_id
+        for source_text, target_text in pairs:
+            source = self.model.source_vocabulary.encode(source_text)
+            target = self.model.target_vocabulary.encode(target_text)
+            if reason := self._fault(source_text + target_text, source, target):
+                self.dropped[reason] += 1
+            else:
+                yield EncodedPair([*self.prefix, *source, end], [*target, end], target_text)
+
+    def _fault(self, text: str, source: list[int], target: list[int]) -> str | None:
+        if "\ufffd" in text or "\0" in text:
+            return "not valid UTF-8 text"
+        if not source or not target:
+            return "an empty side"
+        if max(len(self.prefix) + len(source), len(target)) + 1 > self.max_length:
+            return f"over {self.max_length} tokens"
+        if self.model.target_vocabulary.unknown_id in target:
+            return "a target that the vocabulary cannot spell"  # it would teach writing <unk>
+        return None
+
+
+def write_corpus(folder: Path, pairs: Iterable[EncodedPair], *, references: bool = False) -> int:
+    """Write pairs as they come, and return how many there were."""
+    folder.mkdir(parents=True)
+    count = 0
+    with ExitStack() as files:
+        source, target = (_SideWriter(folder / side, files) for side in ("source", "target"))
+        text = files.enter_context((folder / _REFERENCES).open("wb")) if references else None
+        for pair in pairs:
+            source.add(pair.source)
+            target.add(pair.target)
+            if text:
+                text.write(pair.reference.encode() + b"\n")
+            count += 1
+    return count
+
+
+class _SideWriter:
+    def __init__(self, stem: Path, files: ExitStack) -> None:
+        self._ids = files.enter_context(stem.with_suffix(".ids").open("wb"))
+        self._offsets = files.enter_context(stem.with_suffix(".offsets").open("wb"))
+        self._tokens = 0
+        self.add([])  # the first sentence starts at zero
+
+    def add(self, ids: list[int]) -> None:
+        self._tokens += len(ids)
+        self._ids.write(np.array(ids, _ID).tobytes())
+        self._offsets.write(np.array(self._tokens, _OFFSET).tobytes())

@@ -1,0 +1,81 @@
+"""Parallel text, read as a stream, since a corpus can be larger than memory."""
+
+import codecs
+import gzip
+import hashlib
+import io
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from dragoman.errors import InputError
+
+_GZIP_MAGIC = b"\x1f\x8b"
+# UTF-32 comes first, since its little-endian mark begins with that of UTF-16.
+_WIDE_ENCODINGS = {
+    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
+    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
+}
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """The lines of a plain or gzipped file. Bytes that can't be decoded become U+FFFD.
+
+    Only a line feed ends a line. Web text is full of lone carriage returns and Unicode line
+    separators, and breaking at one would misalign every pair after it.
+    """
+    try:
+        with path.open("rb") as file:
+            binary = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP_MAGIC) else file
+            encoding = _encoding(binary.peek(4))
+            with io.TextIOWrapper(binary, encoding, errors="replace", newline="\n") as text:
+                for line in text:
+                    yield line.rstrip("\r\n")
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot read {path}: {reason}") from None
+
+
+def _encoding(head: bytes) -> str:
+    wide = (name for name, marks in _WIDE_ENCODINGS.items() if head.startswith(marks))
+    return next(wide, "utf-8-sig")
+
+
+@dataclass(frozen=True)
+class Survey:
+    lines: int
+    digest: str  # of the text, whatever its encoding, line ends and compression
+
+
+@dataclass(frozen=True)
+class ParallelText:
+    source: Path
+    target: Path
+
+    def __iter__(self) -> Iterator[tuple[str, str]]:
+        return zip(read_lines(self.source), read_lines(self.target), strict=True)
+
+    @cached_property
+    def survey(self) -> Survey:
+        """Read both files through once, and refuse them if they can't be parallel."""
+        source, target = _survey(self.source), _survey(self.target)
+        if source.lines != target.lines:
+            raise InputError(
+                f"{self.source} has {source.lines} lines but {self.target} has {target.lines}; "
+                "each line must translate the same line of the other file"
+            )
+        if source.lines == 0:
+            raise InputError(f"{self.source} and {self.target} are empty")
+        return Survey(source.lines, f"{source.digest}:{target.digest}")
+
+
+def _survey(path: Path) -> Survey:
+    if path.is_fifo():
+        raise InputError(f"{path} is a pipe, and training reads its data more than once")
+    digest, lines = hashlib.sha256(), 0
+    for line in read_lines(path):
+        digest.update(line.encode() + b"\n")
+        lines += 1
+    return Survey(lines, digest.hexdigest())

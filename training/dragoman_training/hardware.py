@@ -1,0 +1,107 @@
+"""The device that this process trains on, and its place among the others under `torchrun`."""
+
+import ctypes
+import os
+import platform
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+
+import torch
+from torch import Tensor, distributed
+
+from dragoman.errors import DeviceError
+from dragoman.model.spec import ModelSpec
+from dragoman_training.settings import Recipe
+
+# The other processes wait while the first encodes the corpus, which can take hours.
+_LONGEST_WAIT = timedelta(hours=12)
+_CPU_MICRO_BATCH_TOKENS = 2048  # larger passes are no faster there
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    rank: int = 0
+    processes: int = 1
+
+    @property
+    def leads(self) -> bool:
+        """The first process alone prepares, validates, reports and saves."""
+        return self.rank == 0
+
+    def wait_for_all(self) -> None:
+        if self.processes > 1:
+            distributed.barrier()
+
+    def sum_over_processes(self, values: Tensor) -> list[float]:
+        if self.processes > 1:
+            distributed.all_reduce(values)
+        return values.tolist()
+
+    def uses_bfloat16(self, recipe: Recipe) -> bool:
+        if recipe.precision != "auto":
+            return recipe.precision == "bfloat16"
+        return self.device.type == "cuda" and torch.cuda.is_bf16_supported(False)
+
+    def autocast(self, recipe: Recipe) -> AbstractContextManager[object]:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.uses_bfloat16(recipe))
+
+    def compiles(self, recipe: Recipe) -> bool:
+        """On a CPU the time goes into matrix products, which compiling doesn't speed up."""
+        if recipe.compile is not None:
+            return recipe.compile
+        # Triton, which compiles for GPUs, needs Linux and a Volta or later.
+        is_gpu = self.device.type == "cuda" and platform.system() == "Linux"
+        return is_gpu and torch.cuda.get_device_capability(self.device) >= (7, 0)
+
+    def micro_batch_tokens(self, recipe: Recipe, spec: ModelSpec) -> int:
+        """A cautious guess at how many tokens fit in one pass."""
+        if recipe.micro_batch_tokens:
+            return recipe.micro_batch_tokens
+        if self.device.type != "cuda":
+            return _CPU_MICRO_BATCH_TOKENS
+        free_bytes, _ = torch.cuda.mem_get_info(self.device)
+        # A layer keeps about this many float32 activations a token for the backward pass.
+        activations = 16 * spec.d_model + 2 * spec.d_ff
+        token_bytes = 4 * activations * (spec.encoder_layers + spec.decoder_layers)
+        return max(free_bytes // 2 // token_bytes, recipe.max_length)
+
+
+def local_device() -> torch.device:
+    if not torch.cuda.is_available():
+        return torch.device("cpu")
+    index = int(os.environ.get("LOCAL_RANK", "0"))
+    if index >= torch.cuda.device_count():
+        raise DeviceError(f"there are more processes than GPUs ({torch.cuda.device_count()})")
+    return torch.device("cuda", index)
+
+
+@contextmanager
+def join_processes() -> Iterator[Hardware]:
+    """Join the group that `torchrun` describes in the environment, if there is one."""
+    device = local_device()
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+    if int(os.environ.get("WORLD_SIZE", "1")) == 1:
+        yield Hardware(device)
+        return
+    distributed.init_process_group(
+        "nccl" if device.type == "cuda" else "gloo", timeout=_LONGEST_WAIT
+    )
+    yield Hardware(device, distributed.get_rank(), distributed.get_world_size())
+    # Not after an error: that would wait for the others, which are waiting for this process.
+    distributed.destroy_process_group()
+
+
+def tune_process() -> None:
+    """Two settings that speed up training on a CPU. They hold for the whole process."""
+    # Unlikely tokens have denormal probabilities, on which a processor is many times slower.
+    torch.set_flush_denormal(True)
+    if platform.libc_ver()[0] == "glibc":
+        # glibc hands large blocks back to the kernel, so each step would fault its pages in anew.
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)

@@ -1,0 +1,173 @@
+"""From what the user asked for to a run folder: a new one, or the one to resume."""
+
+import logging
+import shutil
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+from tqdm import tqdm
+
+from dragoman.errors import InputError
+from dragoman.model.bundle import Bundle
+from dragoman.model.manifest import Direction, Manifest, VocabularyFiles
+from dragoman.model.vocabulary import Vocabulary
+from dragoman_training.checkpoints import Checkpoints
+from dragoman_training.data.corpus import PairEncoder, write_corpus
+from dragoman_training.data.text import ParallelText
+from dragoman_training.data.vocabulary import learn_pieces, learn_symbols, sample
+from dragoman_training.run import LOCK_FILE, RUN_FILE, Run, RunRecord, open_run
+from dragoman_training.settings import Architecture, Batching, Recipe
+
+logger = logging.getLogger(__name__)
+
+_PREPARING = ".preparing"  # marks a folder as ours until it has its run.json
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """What `dragoman train` was asked to do."""
+
+    recipe_name: str
+    recipe: Recipe
+    source: str
+    target: str
+    train: ParallelText
+    valid: ParallelText
+    out: Path
+    init: Bundle | None = None
+    max_minutes: float | None = None
+
+
+def prepare(job: Job) -> Run:
+    digests = (job.train.survey.digest, job.valid.survey.digest)
+    if not (job.out / RUN_FILE).exists():
+        return _create(job, digests)
+    run = open_run(job.out)
+    if not (conflicts := _conflicts(run.record, job, digests)):
+        return _with_recipe(run, job.recipe)
+    if not Checkpoints(job.out).newest_first():
+        return _create(job, digests)  # nothing was learned, so nothing is lost
+    raise InputError(
+        f"{job.out} holds a run with {', '.join(conflicts)}; repeat its command to resume it, "
+        "or choose another --out"
+    )
+
+
+def _conflicts(record: RunRecord, job: Job, digests: tuple[str, str]) -> list[str]:
+    """How a job differs from a run, in ways that resuming can't absorb."""
+    fixed = (*Architecture.model_fields, *Batching.model_fields)
+    old, new = record.recipe.model_dump(), job.recipe.model_dump()
+    conflicts = [f"{name}={old[name]}" for name in fixed if old[name] != new[name]]
+    direction = record.manifest.directions[0]
+    if (direction.source, direction.target) != (job.source, job.target):
+        conflicts.append(f"--from {direction.source} --to {direction.target}")
+    if record.init != (job.init.name if job.init else None):
+        conflicts.append(f"--init {record.init}" if record.init else "no --init")
+    if (record.train_digest, record.valid_digest) != digests:
+        conflicts.append("other data")
+    return conflicts
+
+
+def _with_recipe(run: Run, recipe: Recipe) -> Run:
+    """Take on the settings that may change between sittings, such as `max_steps`."""
+    if recipe == run.recipe:
+        return run
+    for (name, old), (_, new) in zip(run.recipe, recipe, strict=True):
+        if old != new:
+            logger.info("%s changes from %s to %s", name, old, new)
+    manifest = run.record.manifest.model_copy(update={"search": recipe.search})
+    run = Run(run.path, run.record.model_copy(update={"recipe": recipe, "manifest": manifest}))
+    run.save()
+    return run
+
+
+def _create(job: Job, digests: tuple[str, str]) -> Run:
+    _claim(job.out)
+    manifest = _adopt_model(job, job.init) if job.init else _new_model(job)
+    record = RunRecord(
+        recipe_name=job.recipe_name,
+        recipe=job.recipe,
+        manifest=manifest,
+        init=job.init.name if job.init else None,
+        train_digest=digests[0],
+        valid_digest=digests[1],
+    )
+    run = Run(job.out, record)
+    _encode(run, "valid", job.valid)
+    _encode(run, "train", job.train)
+    run.save()  # last, so that a run.json means that all else is there
+    (job.out / _PREPARING).unlink()
+    return run
+
+
+def _claim(folder: Path) -> None:
+    """Clear away an earlier attempt, but never write among files that aren't ours."""
+    names = {path.name for path in folder.iterdir()} - {LOCK_FILE}
+    if names and not names & {_PREPARING, RUN_FILE}:
+        raise InputError(f"{folder} is not empty and is not a training run; choose another --out")
+    (folder / _PREPARING).touch()
+    (folder / RUN_FILE).unlink(missing_ok=True)
+    for corpus in ("train", "valid"):
+        shutil.rmtree(folder / "data" / corpus, ignore_errors=True)
+
+
+def _new_model(job: Job) -> Manifest:
+    logger.info("Learning the vocabulary")
+    size = job.recipe.vocabulary_size
+    if job.recipe.task == "parsing":
+        models = {
+            "source.spm": learn_pieces((words for words, _ in sample(job.train)), size),
+            "target.spm": learn_symbols(tree for _, tree in sample(job.train)),
+        }
+    else:
+        models = {"joint.spm": learn_pieces(chain.from_iterable(sample(job.train)), size)}
+    for name, model in models.items():
+        (job.out / name).write_bytes(model)
+    source, target = min(models), max(models)
+    return Manifest(
+        name=job.recipe_name,
+        task=job.recipe.task,
+        spec=job.recipe.spec(*(len(Vocabulary(models[name]).ids) for name in (source, target))),
+        directions=(Direction(source=job.source, target=job.target),),
+        search=job.recipe.search,
+        source_vocabulary=VocabularyFiles(sentencepiece=source),
+        target_vocabulary=VocabularyFiles(sentencepiece=target),
+        origin=f"recipe {job.recipe_name}",
+    )
+
+
+def _adopt_model(job: Job, init: Bundle) -> Manifest:
+    """The result serves only the pair that it was tuned on, since it forgets the others."""
+    for name in init.manifest.tokenizer_files:
+        shutil.copyfile(init.path / name, job.out / name)
+    known = {(way.source, way.target): way for way in init.manifest.directions}
+    direction = known.get((job.source, job.target))
+    if direction is None:
+        logger.warning(
+            "%s has to learn %s-%s, which is new to it", init.name, job.source, job.target
+        )
+        direction = Direction(source=job.source, target=job.target)
+    changes = {
+        "directions": (direction,),
+        "search": job.recipe.search,
+        "origin": f"{init.name}, tuned with recipe {job.recipe_name}",
+        "checksums": {},
+    }
+    return init.manifest.model_copy(update=changes)
+
+
+def _encode(run: Run, name: str, text: ParallelText) -> None:
+    spec, max_length = run.model.spec, run.recipe.max_length
+    if spec.positions == "learned":
+        max_length = min(max_length, spec.learned_positions)
+    encoder = PairEncoder(run.model, max_length)
+    lines = text.survey.lines
+    with tqdm(text, f"Encoding {name}", lines, leave=False, disable=None, unit=" pairs") as pairs:
+        folder = run.path / "data" / name
+        kept = write_corpus(folder, encoder.encode(pairs), references=name == "valid")
+    reasons = ", ".join(f"{count} for {reason}" for reason, count in encoder.dropped.most_common())
+    report = f"kept {kept} of {lines} pairs" + (f"; dropped {reasons}" if reasons else "")
+    if not kept:
+        raise InputError(f"{text.source} and {text.target} are unusable: {report}")
+    logger.info("%s: %s", name, report)

@@ -1,0 +1,197 @@
+"""The training loop: step, report, and now and then save and validate."""
+
+import logging
+import math
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+
+import torch
+
+from dragoman.errors import DeviceError
+from dragoman.model.bundle import Bundle
+from dragoman_training.checkpoints import Checkpoints, Progress
+from dragoman_training.data.batching import Step, steps
+from dragoman_training.hardware import Hardware, join_processes
+from dragoman_training.learner import Learner
+from dragoman_training.model.transformer import Transformer
+from dragoman_training.preparation import Job, prepare
+from dragoman_training.reporting import Reporter
+from dragoman_training.run import Run, TrainingError, exclusive, open_run
+from dragoman_training.schedule import Budget, learning_rate
+from dragoman_training.validation import validate
+
+logger = logging.getLogger(__name__)
+
+_MOST_FAILED_STEPS = 5  # in a row; one odd batch is skipped, but this many means divergence
+
+
+class StoppedError(TrainingError):
+    """A signal ended the run early, after a checkpoint."""
+
+
+def train(job: Job) -> Run:
+    """Start the job's run, or resume it, and go on to its last step or its deadline."""
+    budget = Budget(job.recipe.max_steps, job.max_minutes)
+    try:
+        with join_processes() as hardware, ExitStack() as held:
+            if hardware.leads:
+                held.enter_context(exclusive(job.out))
+                prepare(job)
+            hardware.wait_for_all()
+            run = open_run(job.out)
+            Trainer(run, job.init, hardware, budget).train()
+    except OSError as error:
+        raise TrainingError(f"cannot write the run {job.out}: {error.strerror or error}") from None
+    except torch.OutOfMemoryError:
+        raise DeviceError("the GPU is out of memory; lower --set micro_batch_tokens=N") from None
+    return run
+
+
+class Trainer:
+    def __init__(self, run: Run, init: Bundle | None, hardware: Hardware, budget: Budget) -> None:
+        self.run = run
+        self.recipe = run.recipe
+        self.hardware = hardware
+        self.budget = budget
+        self.checkpoints = Checkpoints(run.path)
+
+        torch.manual_seed(self.recipe.seed)
+        self.model = Transformer(run.model.spec, self.recipe.dropout, self.recipe.attention_dropout)
+        self.learner = Learner(self.model, self.recipe, hardware)
+        restored = self.checkpoints.restore(self.model, self.learner.optimiser)
+        if init and not restored:
+            self.model.load_weights(init.read_weights())
+        self.progress = restored or Progress()
+        self.budget.resume(self.progress.seconds)
+        self.reporter: Reporter | None = None  # the leading process has one
+        self.failed_steps = 0
+
+    def train(self) -> None:
+        if self.progress.step >= self.recipe.max_steps:
+            logger.info("The run is already at step %d; raise --max-steps", self.progress.step)
+            return
+        self.hardware.wait_for_all()  # all have read the checkpoints before any is moved
+        with _stop_requests() as stop, ExitStack() as held:
+            if self.hardware.leads:
+                self.checkpoints.remove_debris()
+                self.checkpoints.set_aside_after(self.progress.step)
+                self._announce()
+                folder = self.run.path / "tensorboard"
+                reporter = Reporter(folder, self.progress.step, self._spent())
+                self.reporter = held.enter_context(closing(reporter))
+            self._loop(stop)
+
+    def _loop(self, stop: threading.Event) -> None:
+        seconds, _ = self._agree(stop)
+        self.progress = self.progress.model_copy(update={"seconds": seconds})
+        saved = self.progress
+        for step in steps(self.run.train, self.recipe, self.progress.position):
+            self._learn(step)
+            seconds, stopping = self._agree(stop)
+            self.progress = Progress(
+                step=self.progress.step + 1, position=step.following, seconds=seconds
+            )
+            over = self.budget.is_over(self.progress.step, seconds)
+            if over or stopping or self._checkpoint_is_due(saved):
+                self._save(step.epoch, validating=not stopping, last=over or stopping)
+                saved = self.progress
+            if over:
+                return
+            if stopping:
+                raise StoppedError(f"stopped at step {saved.step}; the same command resumes")
+
+    def _learn(self, step: Step) -> None:
+        number, started = self.progress.step + 1, self.budget.seconds()
+        rate = learning_rate(self.recipe, number, self._spent())
+        result = self.learner.step(self.run.train, step.pairs, number, rate)
+        self.failed_steps = 0 if result.applied else self.failed_steps + 1
+        if self.failed_steps >= _MOST_FAILED_STEPS:
+            raise self._diverged(number)
+        if self.failed_steps:
+            logger.warning("step %d is skipped: its loss or gradient is not finite", number)
+        elif self.reporter:
+            now = self.budget.seconds()
+            spent = self.budget.spent(number, now)
+            self.reporter.stepped(number, step.epoch, spent, rate, result, now - started)
+
+    def _agree(self, stop: threading.Event) -> tuple[float, bool]:
+        """The leader's clock, and whether anyone was told to stop: all must decide alike."""
+        mine = [self.budget.seconds() if self.hardware.leads else 0.0, float(stop.is_set())]
+        values = torch.tensor(mine, dtype=torch.float64, device=self.hardware.device)
+        seconds, requests = self.hardware.sum_over_processes(values)
+        return seconds, requests > 0
+
+    def _spent(self) -> float:
+        return self.budget.spent(self.progress.step, self.progress.seconds)
+
+    def _checkpoint_is_due(self, saved: Progress) -> bool:
+        minutes = (self.progress.seconds - saved.seconds) / 60
+        on_the_step = self.progress.step % self.recipe.checkpoint_steps == 0
+        return on_the_step or minutes >= self.recipe.checkpoint_minutes
+
+    def _save(self, epoch: int, *, validating: bool, last: bool) -> None:
+        """Weights that give no finite loss never take the place of a good checkpoint."""
+        if self.failed_steps and last:
+            raise self._diverged(self.progress.step)
+        if self.failed_steps or not self.reporter:
+            return
+        self.reporter.summarise(self.progress.step, epoch)
+        if validating:
+            with self.hardware.autocast(self.recipe), self._uncompiled():
+                scores = validate(self.model, self.run)
+            if not math.isfinite(scores["loss"]):
+                raise self._diverged(self.progress.step)
+            self.reporter.validated(self.progress.step, scores)
+        self.checkpoints.save(self.progress, self.model, self.learner.optimiser)
+        self.checkpoints.prune(self.recipe.average)
+
+    def _uncompiled(self) -> AbstractContextManager[object]:
+        """Validation is too short to repay compiling the layers again without dropout."""
+        if self.hardware.compiles(self.recipe):
+            return torch.compiler.set_stance("force_eager")
+        return nullcontext()
+
+    def _diverged(self, step: int) -> TrainingError:
+        return TrainingError(
+            f"the loss is not finite at step {step}; earlier checkpoints are intact, "
+            "so run again with a lower --set learning_rate=RATE"
+        )
+
+    def _announce(self) -> None:
+        hardware = self.hardware
+        logger.info(
+            "%s %s parameters on %d x %s in %s, at most %d tokens a pass",
+            f"Resuming at step {self.progress.step}:" if self.progress.step else "Training",
+            f"{sum(parameter.numel() for parameter in self.model.parameters()):,}",
+            hardware.processes,
+            hardware.device.type,
+            "bfloat16" if hardware.uses_bfloat16(self.recipe) else "float32",
+            self.learner.micro_batch_tokens,
+        )
+
+
+@contextmanager
+def _stop_requests() -> Iterator[threading.Event]:
+    """Turn Ctrl-C and SIGTERM into a request to save and stop. A second one acts as usual."""
+    stop = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield stop
+        return
+    usual = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+
+    def restore() -> None:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+
+    def request_stop(*_: object) -> None:
+        stop.set()
+        restore()
+
+    for number in usual:
+        signal.signal(number, request_stop)
+    try:
+        yield stop
+    finally:
+        restore()

@@ -13,7 +13,8 @@ from py3langid.langid import MODEL_FILE, LanguageIdentifier
 # A served language counts as this many times likelier before the text is seen. That settles a
 # word or two, which could be in many languages, and a whole sentence outweighs it.
 _SERVED_ODDS = 5.0
-_SAMPLE_CHARACTERS = 1000
+_EXCERPTS = 5
+_EXCERPT_CHARACTERS = 250
 _CANDIDATES = 3
 
 # Varieties that the identifier tells apart, and that translation models don't.
@@ -47,7 +48,7 @@ _READABLE_ATTRIBUTE = re.compile(r"""\s(?:alt|title)=(["'])(.*?)\1""", re.IGNORE
 # Runs of ASCII rather than words, since Chinese puts no space around a URL.
 _ASCII_RUN = re.compile(r"[!-~]+")
 # URLs, addresses and mentions; paths; file and host names; snake_case; no letter at all.
-_CODE_LIKE = re.compile(r"://|@|^[~.]*/\w|\\|\w\.[a-z]{2}|[^\W_]_[^\W_]|^[^A-Za-z]{3,}$")
+_CODE_LIKE = re.compile(r"://|@|^[~.]*/\w|\\|\w\.[a-z]{2}|[^\W_]_[^\W_]|^[^A-Za-z]+$")
 
 _loading = threading.Lock()
 
@@ -60,13 +61,13 @@ class Detection:
 
 def detect(text: str, served: Collection[str]) -> list[Detection]:
     """The likeliest languages, best first, served or not; none if the text has no words."""
-    sample = _prose(text)[:_SAMPLE_CHARACTERS]
-    if not any(character.isalpha() for character in sample):
+    prose = _prose(text)
+    if not any(character.isalpha() for character in prose):
         return []
     with _loading:
         identifier = _load_identifier()
     weights: defaultdict[str, float] = defaultdict(float)
-    for label, probability in identifier.rank(sample):
+    for label, probability in identifier.rank(_sample(prose)):
         if label != _NOT_A_LANGUAGE:
             language = label if label in served else _VARIETIES.get(label, label)
             weights[language] += probability * (_SERVED_ODDS if language in served else 1.0)
@@ -79,6 +80,13 @@ def detect(text: str, served: Collection[str]) -> list[Detection]:
 def _load_identifier() -> LanguageIdentifier:
     """Loaded at first use: a server that is always told the source never pays for it."""
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+
+def _sample(text: str) -> str:
+    """Excerpts from all over a long text, whose heading or licence may be in another language."""
+    stride = max(_EXCERPT_CHARACTERS, len(text) // _EXCERPTS)
+    starts = range(0, len(text), stride)
+    return "".join(text[start : start + _EXCERPT_CHARACTERS] for start in starts)
 
 
 def _prose(text: str) -> str:

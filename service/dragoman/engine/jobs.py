@@ -1,6 +1,17 @@
 """What goes into the engine, and what comes out."""
 
-from dataclasses import dataclass
+import time
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dragoman.graph.layout import SEATS
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,3 +26,47 @@ class Hypothesis:
     tokens: tuple[int, ...]  # without the end mark
     score: float  # log-probability, divided by the length penalty
     finished: bool  # false if it ran into the length cap, so that it is probably incomplete
+
+
+@dataclass(frozen=True)
+class Source:
+    """A sentence as the encoder reads it: with its prefix and end mark."""
+
+    tokens: tuple[int, ...]
+    direction: int = 0  # an index into the manifest's directions
+
+
+@dataclass(eq=False)
+class Job:
+    source: Source
+    options: SearchOptions
+    max_length: int  # of the output, with its end mark
+    bulk: bool = False
+    future: Future[list[Hypothesis]] = field(default_factory=Future)
+    submitted_at: float = field(default_factory=time.monotonic)
+
+    @property
+    def rows(self) -> int:
+        return self.options.beam_size
+
+    @property
+    def slots(self) -> int:
+        """A beam wider than a slot's seats takes several slots, each with a copy of the source."""
+        return -(-self.options.beam_size // SEATS)
+
+
+@dataclass(eq=False)
+class AlignmentJob:
+    source: Source
+    target: tuple[int, ...]
+    own_tokens: slice  # the part of the source that is neither prefix nor end mark
+    future: Future[NDArray[np.float32]] = field(default_factory=Future)
+
+
+def settle(future: Future[Result], outcome: Result | Exception) -> None:
+    """Futures stay pending while they are worked on, so a caller can cancel at any moment."""
+    with suppress(InvalidStateError):
+        if isinstance(outcome, Exception):
+            future.set_exception(outcome)
+        else:
+            future.set_result(outcome)

@@ -13,6 +13,7 @@ class EngineSettings:
     precision: PrecisionChoice = "auto"  # int8 on a CPU, float16 on a GPU
     threads: int | None = None  # default: the cores that this process may use
     segment_tokens: int = 128  # the longest source, with its prefix and end mark
-    cache_memory_mb: int | None = None  # for all attention caches; default: chosen from the machine
+    memory_mb: int | None = None  # for all models' weights, caches and work space on the device
     shortlist: bool = True  # on a CPU in int8, score only the likely part of the vocabulary
+    int8_cache: bool = True  # on a CPU in int8, keep keys and values in 8 bits too
     cuda_graphs: bool = True

@@ -1,0 +1,73 @@
+"""The workers' threads, from start to stop."""
+
+import atexit
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+
+from dragoman.engine.monitoring import EngineObserver, EngineStatus
+from dragoman.engine.scheduler import Scheduler
+from dragoman.engine.worker import Desk, Worker
+
+NewDesk = Callable[[int, Callable[[], bool]], Desk]
+
+
+class Crew:
+    """One single-threaded worker for each core is faster than one worker with many threads."""
+
+    def __init__(self, models: Sequence[NewDesk], workers: int) -> None:
+        self.scheduler = Scheduler(workers)
+        started: list[Future[Worker]] = [Future() for _ in range(workers)]
+        self._threads = [
+            threading.Thread(
+                target=self._work,
+                args=(number, models, future),
+                name=f"dragoman-worker-{number}",
+                daemon=True,
+            )
+            for number, future in enumerate(started)
+        ]
+        for thread in self._threads:
+            thread.start()
+        # A daemon thread that is inside ONNX Runtime as Python exits would abort the process.
+        atexit.register(self.stop)
+        try:
+            self._workers = [future.result() for future in started]
+        except BaseException:
+            self.stop()
+            raise
+
+    def report_to(self, observer: EngineObserver) -> None:
+        for worker in self._workers:
+            worker.observer = observer
+
+    def status(self) -> EngineStatus:
+        now = time.monotonic()
+        return EngineStatus(
+            alive=all(thread.is_alive() for thread in self._threads),
+            waiting=self.scheduler.waiting(),
+            running=self.scheduler.running(),
+            rows_in_use=sum(
+                batch.live_rows for worker in self._workers for batch in worker.batches
+            ),
+            stalled_seconds=max(now - (worker.turn_started or now) for worker in self._workers),
+        )
+
+    def stop(self) -> None:
+        atexit.unregister(self.stop)
+        self.scheduler.close()
+        for thread in self._threads:
+            if thread is not threading.current_thread():
+                thread.join(timeout=30)  # a worker that hangs must not keep the process alive
+
+    def _work(self, number: int, models: Sequence[NewDesk], started: Future[Worker]) -> None:
+        try:
+            others_are_idle = self.scheduler.others_are_idle
+            desks = [new_desk(model, others_are_idle) for model, new_desk in enumerate(models)]
+        except Exception as error:
+            started.set_exception(error)
+            return
+        worker = Worker(number, self.scheduler, desks)
+        started.set_result(worker)
+        worker.run()

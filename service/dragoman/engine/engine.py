@@ -1,0 +1,64 @@
+"""The engine: a fixed set of models, and the workers that they share."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from dragoman.engine.crew import Crew
+from dragoman.engine.devices import choose_device
+from dragoman.engine.lane import Lane
+from dragoman.engine.loading import LoadedModel
+from dragoman.engine.monitoring import EngineInfo, EngineObserver, EngineStatus
+from dragoman.engine.planning import make_plan
+from dragoman.engine.settings import EngineSettings
+from dragoman.model.bundle import Bundle
+from dragoman.model.manifest import Direction
+
+__all__ = ["Engine", "Lane"]
+
+
+class Engine:
+    """Starting one builds any graphs that are missing, loads them and starts the workers."""
+
+    def __init__(
+        self,
+        bundles: Sequence[Bundle],
+        settings: EngineSettings | None = None,
+        observer: EngineObserver | None = None,
+    ) -> None:
+        settings = settings or EngineSettings()
+        self._bundles = list(bundles)
+        manifests = [bundle.manifest for bundle in bundles]
+        self._plan = plan = make_plan(manifests, settings, *choose_device(settings))
+        models = [
+            LoadedModel(bundle, model, plan, capture=False)
+            for bundle, model in zip(bundles, plan.models, strict=True)
+        ]
+        self._crew = Crew([model.new_desk for model in models], plan.workers)
+        self._crew.report_to(observer or EngineObserver())
+        self.info = EngineInfo(
+            device=plan.device,
+            precision=plan.precision,
+            workers=plan.workers,
+            cuda_graphs=False,
+            shortlist=False,
+            segment_tokens=settings.segment_tokens,
+            cache_bytes=plan.workers * sum(model.cache_bytes for model in plan.models),
+        )
+
+    def lane(self, bundle: Bundle, direction: Direction) -> Lane:
+        model = self._bundles.index(bundle)
+        return Lane(self._crew.scheduler, model, self._plan.models[model], bundle, direction)
+
+    def status(self) -> EngineStatus:
+        """Never waits for a step."""
+        return self._crew.status()
+
+    def close(self) -> None:
+        """Work that is waiting or running fails with an EngineError."""
+        self._crew.stop()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

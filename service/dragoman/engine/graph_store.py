@@ -1,0 +1,63 @@
+"""Finds a bundle's ONNX graphs, or builds them. They are derived data: deleting them is safe."""
+
+import hashlib
+import logging
+import os
+from functools import cache
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+import dragoman.graph
+from dragoman.errors import ModelError
+from dragoman.files import atomic_folder
+from dragoman.graph.layout import Layout
+from dragoman.model.bundle import Bundle
+
+logger = logging.getLogger(__name__)
+
+
+def graph_folder(bundle: Bundle, layout: Layout, *, rebuild: bool = False) -> Path:
+    name = f"{layout.precision}-{_builder_digest()}-{_digest(repr((layout, bundle.manifest)))}"
+    homes = [bundle.path / "onnx", user_cache_path("dragoman-graphs", appauthor=False)]
+    for home in [] if rebuild else homes:
+        if (home / name).is_dir():
+            return home / name
+    for home in homes:
+        if _is_writable(home):
+            try:
+                return _build(home / name, bundle, layout, rebuild=rebuild)
+            except OSError as error:
+                raise ModelError(f"cannot write graphs to {home}: {error.strerror}") from None
+    raise ModelError(f"cannot write the graphs of {bundle.name} to {homes[0]} or to {homes[1]}")
+
+
+def _build(folder: Path, bundle: Bundle, layout: Layout, *, rebuild: bool) -> Path:
+    from dragoman.graph.build import write_graphs  # slow to import, and seldom needed
+
+    with FileLock(folder.with_name(".lock")):
+        if rebuild or not folder.is_dir():  # another process may have been quicker
+            logger.info("building the %s graphs of %s", layout.precision, bundle.name)
+            with atomic_folder(folder) as work:
+                write_graphs(work, layout, bundle.read_weights())
+    return folder
+
+
+def _is_writable(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return False
+    return os.access(folder, os.W_OK)
+
+
+@cache
+def _builder_digest() -> str:
+    """Any change to the builder's code outdates the graphs, with no version to forget to raise."""
+    files = sorted(Path(dragoman.graph.__file__).parent.glob("*.py"))
+    return _digest("".join(file.read_text(encoding="utf-8") for file in files))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:10]

@@ -1,0 +1,65 @@
+"""What this process may use of the machine's processor and memory. Containers see the host's."""
+
+import math
+import os
+import platform
+from functools import cache
+from pathlib import Path
+
+_CGROUP = Path("/sys/fs/cgroup")
+
+
+def usable_cores(cgroup: Path = _CGROUP) -> int:
+    """Cores that the process may run on, within its quota. More threads would be throttled."""
+    has_affinity = hasattr(os, "sched_getaffinity")
+    cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
+    quota = _numbers(cgroup / "cpu.max") or [
+        *_numbers(cgroup / "cpu/cpu.cfs_quota_us"),
+        *_numbers(cgroup / "cpu/cpu.cfs_period_us"),
+    ]
+    if len(quota) == 2:  # without a limit, the quota reads "max" or "-1"
+        cores = min(cores, math.ceil(quota[0] / quota[1]))
+    return max(cores, 1)
+
+
+def usable_memory(cgroup: Path = _CGROUP) -> int | None:
+    """In bytes. None where the system does not say."""
+    limits = _numbers(cgroup / "memory.max") + _numbers(cgroup / "memory/memory.limit_in_bytes")
+    if hasattr(os, "sysconf"):
+        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    return min(limits, default=None)
+
+
+def cpu_name() -> str:
+    return _cpu_info().get("model name") or platform.processor() or platform.machine()
+
+
+def cpu_features() -> list[str]:
+    """Those that decide the speed of int8 and float32 products."""
+    flags = (_cpu_info().get("flags") or _cpu_info().get("Features", "")).split()
+    wanted = ("avx2", "avx512f", "avx512_vnni", "avx_vnni", "amx_int8", "asimddp", "i8mm")
+    return [feature for feature in wanted if feature in flags]
+
+
+def int8_weight_limit() -> int:
+    """Without VNNI, x86 adds pairs of uint8 × int8 products in 16 bits: 2 × 255 × 127 overflows."""
+    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    has_vnni = any(feature.endswith("vnni") for feature in cpu_features())
+    return 63 if is_x86 and not has_vnni else 127
+
+
+@cache
+def _cpu_info() -> dict[str, str]:
+    lines = (line.partition(":") for line in _read(Path("/proc/cpuinfo")).splitlines())
+    return {key.strip(): value.strip() for key, _, value in lines}
+
+
+def _numbers(path: Path) -> list[int]:
+    return [int(word) for word in _read(path).split() if word.isdigit()]
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text()
+    except OSError:
+        return ""

@@ -1,0 +1,123 @@
+"""Where each beam's history and each sentence's source lie in the caches.
+
+Fused attention runs on the first n entries of a cache, so live entries are kept at the front. Apart
+from that, as little as possible moves: the cache is never reordered to follow the beams.
+"""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dragoman.engine.backend import Copies, Indices
+from dragoman.graph.layout import SEATS
+
+NONE = -1
+
+Scalar = TypeVar("Scalar", bound=np.generic)
+
+
+@dataclass(frozen=True)
+class Children:
+    """The beams that go on to the next step, each a parent extended by a token."""
+
+    sentences: Indices  # in ascending order
+    parents: Indices  # the parent's place in its sentence's beam
+    tokens: NDArray[np.int64]
+    lengths: Indices  # generated tokens, this one included
+
+
+class Placement:
+    def __init__(self, rows: int, max_length: int, start_id: int) -> None:
+        self.rows = np.empty((0, 1), np.intp)  # [sentence, place in the beam]
+        self.slots = np.empty((0, 1), np.intp)  # [sentence, place in the beam // SEATS]
+        self.live_rows = 0
+        self.live_slots = 0
+        self.history = np.full((rows, max_length + 1), start_id, np.int32)  # [row, position]
+
+    def add(self, slot_counts: Indices, width: int) -> None:
+        """New sentences start with one row each, since all their beams would be the same."""
+        count = len(slot_counts)
+        rows = np.full((count, width), NONE)
+        rows[:, 0] = self.live_rows + np.arange(count)
+        slots = np.full((count, -(-width // SEATS)), NONE)
+        taken = np.arange(slots.shape[1]) < slot_counts[:, None]
+        slots[taken] = self.live_slots + np.arange(slot_counts.sum())
+        self.rows = append_rows(self.rows, rows, NONE)
+        self.slots = append_rows(self.slots, slots, NONE)
+        self.live_rows += count
+        self.live_slots += int(slot_counts.sum())
+
+    def locate_rows(self) -> tuple[Indices, Indices]:
+        """The sentence and the seat of each live row."""
+        sentences, places = np.nonzero(self.rows != NONE)
+        rows = self.rows[sentences, places]
+        sentence_of_row, seat_of_row = np.empty((2, self.live_rows), np.intp)
+        sentence_of_row[rows] = sentences
+        seat_of_row[rows] = self.slots[sentences, places // SEATS] * SEATS + places % SEATS
+        return sentence_of_row, seat_of_row
+
+    def follow(self, children: Children) -> tuple[Indices, Copies]:
+        """Give each child a place in its beam and a row, and say what the cache must copy."""
+        parent_rows = self.rows[children.sentences, children.parents]
+        places = self._choose_places(children, parent_rows)
+        former_rows = self.rows[children.sentences, places]
+        rows = pack(former_rows)
+
+        moved = np.flatnonzero(rows != parent_rows)
+        sources, targets, stops = parent_rows[moved], rows[moved], children.lengths[moved]
+        histories = self.history[sources]
+        # A row taken over from a relative already holds their common beginning.
+        first_difference = (histories != self.history[targets]).argmax(axis=1)
+        starts = np.where(targets == former_rows[moved], first_difference, 0)
+
+        self.history[targets] = histories
+        self.history[rows, children.lengths] = children.tokens
+        self.rows.fill(NONE)
+        self.rows[children.sentences, places] = rows
+        self.live_rows = len(rows)
+        return places, Copies(sources, targets, starts, stops)
+
+    def keep(self, sentences: NDArray[np.bool_], width: int) -> tuple[Indices, Indices]:
+        """Forget the other sentences, whose rows are gone already, and say which slots move."""
+        self.rows = self.rows[sentences, :width]
+        self.slots = self.slots[sentences, : -(-width // SEATS)]
+        taken = self.slots != NONE
+        before = self.slots[taken]
+        self.slots[taken] = after = pack(before)
+        self.live_slots = len(after)
+        moved = before != after
+        return before[moved], after[moved]
+
+    def _choose_places(self, children: Children, parent_rows: Indices) -> Indices:
+        """One child of each parent inherits its place. The others take places left vacant."""
+        numbers = np.arange(len(parent_rows))
+        heir_of_row = np.empty(self.live_rows, np.intp)
+        heir_of_row[parent_rows] = numbers  # of several children, the last one written wins
+        is_heir = heir_of_row[parent_rows] == numbers
+
+        vacant = np.ones(self.rows.shape, bool)
+        vacant[children.sentences[is_heir], children.parents[is_heir]] = False
+        wanted = np.bincount(children.sentences[~is_heir], minlength=len(vacant))
+        places = children.parents.copy()
+        places[~is_heir] = np.nonzero(vacant & (vacant.cumsum(axis=1) <= wanted[:, None]))[1]
+        return places
+
+
+def pack(entries: Indices) -> Indices:
+    """Renumber n entries as 0 to n - 1. Only those that are NONE or beyond the end change."""
+    stays = (entries != NONE) & (entries < len(entries))
+    free = np.ones(len(entries), bool)
+    free[entries[stays]] = False
+    packed = entries.copy()
+    packed[~stays] = np.flatnonzero(free)
+    return packed
+
+
+def append_rows(table: NDArray[Scalar], rows: NDArray[Scalar], filler: float) -> NDArray[Scalar]:
+    """`rows` may be wider than the table."""
+    joined = np.full((len(table) + len(rows), rows.shape[1]), filler, table.dtype)
+    joined[: len(table), : table.shape[1]] = table
+    joined[len(table) :] = rows
+    return joined

@@ -1,0 +1,98 @@
+"""The few things that the engine asks of ONNX Runtime: sessions, buffers and bindings."""
+
+import math
+import mmap
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import onnxruntime as ort
+from numpy.typing import DTypeLike, NDArray
+
+from dragoman.errors import DeviceError
+
+Device = Literal["cpu", "cuda"]
+Session = Any  # onnxruntime has no type annotations
+Binding = Any
+
+CUDA_PROVIDER = "CUDAExecutionProvider"
+
+
+@dataclass(frozen=True, kw_only=True)
+class SessionSettings:
+    device: Device = "cpu"
+    threads: int = 1
+    capture: bool = False  # allow CUDA graphs
+    work_bytes: int = 0  # on a GPU, what a session may allocate besides its weights
+
+
+def open_session(path: Path, settings: SessionSettings) -> Session:
+    options = ort.SessionOptions()
+    options.intra_op_num_threads = settings.threads
+    options.log_severity_level = 4  # errors reach us as exceptions
+    options.enable_mem_pattern = False  # it would keep a plan for every shape that it has seen
+    # The graphs are fused already, and the optimiser's rewrites would only slow the start.
+    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    # Helper threads spin across the gap between two steps, and then leave their cores to others.
+    options.add_session_config_entry("session.intra_op.spin_duration_us", "1000")
+    if settings.device == "cpu":
+        return ort.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+    options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+    # Weights bypass the arena, so that its limit bounds the work space alone.
+    options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
+    cuda = {"enable_cuda_graph": int(settings.capture), "gpu_mem_limit": settings.work_bytes}
+    session = ort.InferenceSession(path, options, [(CUDA_PROVIDER, cuda)], enable_fallback=0)
+    if CUDA_PROVIDER not in session.get_providers():
+        raise DeviceError("ONNX Runtime could not start CUDA; run `dragoman doctor` to see why")
+    return session
+
+
+def replay_options(graph_id: int | None) -> Any:
+    """The first run with an id captures a CUDA graph, and later ones replay it. None does neither."""
+    options = ort.RunOptions()
+    options.add_run_config_entry("gpu_graph_id", str(-1 if graph_id is None else graph_id))
+    return options
+
+
+class Buffer:
+    """Zeroed memory on a device, whose address never changes. Graphs are bound to parts of it."""
+
+    def __init__(self, device: Device, shape: tuple[int, ...], dtype: DTypeLike) -> None:
+        self.device = device
+        self.dtype = np.dtype(dtype)
+        # NumPy's own large arrays ask for huge pages, so that touching a little of a cache would
+        # make all of it resident. A plain mapping takes memory only where it is written.
+        pages = mmap.mmap(-1, math.prod(shape) * self.dtype.itemsize, access=mmap.ACCESS_COPY)
+        zeros = np.frombuffer(pages, self.dtype).reshape(shape)
+        self._value = ort.OrtValue.ortvalue_from_numpy(zeros, device)
+        self._address: int = self._value.data_ptr()
+
+    def write(self, array: NDArray[Any]) -> None:
+        self._value.update_inplace(array)
+
+    def read(self) -> NDArray[Any]:
+        """On a CPU this is a view, valid until the buffer is next written."""
+        array: NDArray[Any] = self._value.numpy()
+        return array
+
+    def bind_input(
+        self, binding: Binding, name: str, shape: tuple[int, ...], offset: int = 0
+    ) -> None:
+        binding.bind_input(name, *self._part(shape, offset))
+
+    def bind_output(
+        self, binding: Binding, name: str, shape: tuple[int, ...], offset: int = 0
+    ) -> None:
+        binding.bind_output(name, *self._part(shape, offset))
+
+    def bind_in_place(
+        self, binding: Binding, name: str, shape: tuple[int, ...], offset: int = 0
+    ) -> None:
+        """An operator whose output is its input's buffer writes only what changes."""
+        self.bind_input(binding, name, shape, offset)
+        self.bind_output(binding, f"{name}_after", shape, offset)
+
+    def _part(self, shape: tuple[int, ...], offset: int) -> tuple[Any, ...]:
+        return self.device, 0, self.dtype, shape, self._address + offset * self.dtype.itemsize

@@ -1,0 +1,39 @@
+"""Runs a given translation through the real graphs, to compare them with another implementation."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dragoman.engine.backend import Capacity, StepInput
+from dragoman.engine.devices import choose_device
+from dragoman.engine.graph_store import graph_folder
+from dragoman.engine.jobs import Source
+from dragoman.engine.onnx_backend import OnnxBackend
+from dragoman.engine.planning import layout_for
+from dragoman.engine.runtime import SessionSettings
+from dragoman.engine.sessions import Sessions
+from dragoman.engine.settings import EngineSettings
+from dragoman.model.bundle import Bundle
+
+
+def forced_log_probs(
+    bundle: Bundle, source: Sequence[int], target: Sequence[int], settings: EngineSettings
+) -> NDArray[np.float32]:
+    """[len(target) + 1, vocabulary], on the CPU. `source` has its prefix and end mark already."""
+    settings = replace(settings, device="cpu", shortlist=False)
+    layout = layout_for(bundle.manifest, settings, choose_device(settings)[1])
+    sessions = Sessions(graph_folder(bundle, layout), layout, SessionSettings())
+    backend = OnnxBackend(lambda: sessions, Capacity(1, 1, layout.source_length))
+    backend.admit([Source(tuple(source))], first_slot=0)
+
+    vocabulary_size = bundle.spec.target_vocabulary_size
+    log_probs = np.empty((len(target) + 1, vocabulary_size), np.float32)
+    for position, token in enumerate([bundle.spec.start_id, *target]):
+        tokens, positions = np.array([[token], [position]], np.int32)
+        ranked = backend.step(
+            StepInput(tokens, positions, np.zeros(1, np.intp), 1, vocabulary_size)
+        )
+        log_probs[position, ranked.tokens[0]] = ranked.log_probs[0]
+    return log_probs

@@ -1,0 +1,184 @@
+"""The beam search of "Attention Is All You Need", for many sentences at once.
+
+A step is a few dozen array operations, however many sentences there are. Python loops run only over
+what begins or ends.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dragoman.engine.backend import Backend, Candidates, Indices, StepInput
+from dragoman.engine.jobs import Hypothesis, Job
+from dragoman.engine.placement import Children, Placement, append_rows
+
+_STATE = np.dtype(
+    [
+        ("beam", np.intp),
+        ("alpha", np.float64),
+        ("length", np.intp),  # tokens generated so far
+        ("max_length", np.intp),
+        ("bar", np.float64),  # the score that a hypothesis must beat to be among the results
+    ]
+)
+
+
+def length_penalty(length: Indices, alpha: NDArray[np.float64]) -> NDArray[np.float64]:
+    return ((5 + length) / 6) ** alpha
+
+
+@dataclass
+class Sentence:
+    job: Job
+    results: list[Hypothesis] = field(default_factory=list)  # best first
+
+
+@dataclass(frozen=True)
+class _Ranking:
+    """Each sentence's best extensions of its beams, best first: [sentence, rank]."""
+
+    log_probs: NDArray[np.float32]  # of the whole hypothesis
+    tokens: NDArray[np.int64]
+    parents: Indices
+
+
+class BeamSearch:
+    def __init__(self, backend: Backend, placement: Placement, end_id: int) -> None:
+        self.sentences: list[Sentence] = []
+        self.placement = placement
+        self._backend = backend
+        self._end_id = end_id
+        self._state = np.empty(0, _STATE)
+        self._log_probs = np.empty(
+            (0, 1), np.float32
+        )  # [sentence, place]; -inf if no beam is there
+
+    def add(self, jobs: Sequence[Job]) -> None:
+        sources = [job.source for job in jobs for _ in range(job.slots)]
+        self._backend.admit(sources, self.placement.live_slots)
+
+        width = max(self._log_probs.shape[1], *(job.rows for job in jobs))
+        self.placement.add(np.array([job.slots for job in jobs]), width)
+        log_probs = np.full((len(jobs), width), -np.inf, np.float32)
+        log_probs[:, 0] = 0
+        self._log_probs = append_rows(self._log_probs, log_probs, -np.inf)
+        states = [
+            (job.rows, job.options.length_penalty, 0, job.max_length, -np.inf) for job in jobs
+        ]
+        self._state = np.concatenate([self._state, np.array(states, _STATE)], dtype=_STATE)
+        self.sentences += map(Sentence, jobs)
+
+    def abandon_cancelled(self) -> None:
+        """With a bar that nothing can beat, a sentence ends at its next step."""
+        cancelled = [sentence.job.future.cancelled() for sentence in self.sentences]
+        self._state["bar"][np.array(cancelled, bool)] = np.inf
+
+    def step(self) -> list[Sentence]:
+        """Extend every beam by one token, and return the sentences that are done."""
+        ranking = self._rank(self._backend.step(self._step_input()))
+        self._state["length"] += 1
+        self._record_endings(ranking)
+        sentences, ranks = np.nonzero(self._survivors(ranking))
+        children = Children(
+            sentences,
+            ranking.parents[sentences, ranks],
+            ranking.tokens[sentences, ranks],
+            self._state["length"][sentences],
+        )
+        places, copies = self.placement.follow(children)
+        self._backend.copy_rows(copies)
+        self._log_probs.fill(-np.inf)
+        self._log_probs[sentences, places] = ranking.log_probs[sentences, ranks]
+        return self._retire(np.bincount(sentences, minlength=len(self.sentences)) > 0)
+
+    def _step_input(self) -> StepInput:
+        placement = self.placement
+        sentence_of_row, seats = placement.locate_rows()
+        positions = self._state["length"][sentence_of_row]
+        return StepInput(
+            tokens=placement.history[np.arange(placement.live_rows), positions],
+            positions=positions.astype(np.int32),
+            seats=seats,
+            slots=placement.live_slots,
+            # One row may supply a whole beam, besides the end mark.
+            candidates=self._log_probs.shape[1] + 1,
+        )
+
+    def _rank(self, candidates: Candidates) -> _Ranking:
+        """Twice the beam is enough: at most one extension of each beam is an end mark."""
+        rows = self.placement.rows
+        count, width = rows.shape
+        totals = self._log_probs[:, :, None] + candidates.log_probs.take(rows, axis=0)
+        totals = totals.reshape(count, -1)
+        best = _best_first(totals)[:, : 2 * width]
+        parents, choices = np.divmod(best, candidates.tokens.shape[1])
+        sentences = np.arange(count)[:, None]
+        tokens = candidates.tokens[rows[sentences, parents], choices]
+        return _Ranking(totals[sentences, best], tokens, parents)
+
+    def _record_endings(self, ranking: _Ranking) -> None:
+        """A hypothesis ends if it is within the beam, and is an end mark or at the cap."""
+        state = self._state
+        # Long sentences can score below silence, so a translation may not be empty.
+        may_end = state["length"] > 1
+        ends = (ranking.tokens == self._end_id) & may_end[:, None]
+        ends |= (state["length"] == state["max_length"])[:, None]
+        sentences, ranks = np.nonzero(ends)
+        ending = state[sentences]
+        scores = ranking.log_probs[sentences, ranks] / length_penalty(
+            ending["length"], ending["alpha"]
+        )
+        for index in np.flatnonzero((ranks < ending["beam"]) & (scores > ending["bar"])):
+            sentence, rank = sentences[index], ranks[index]
+            row = self.placement.rows[sentence, ranking.parents[sentence, rank]]
+            tokens = self.placement.history[row, 1 : ending["length"][index]].tolist()
+            last = int(ranking.tokens[sentence, rank])
+            finished = last == self._end_id
+            tokens += [] if finished else [last]
+            self._record(sentence, Hypothesis(tuple(tokens), float(scores[index]), finished))
+
+    def _record(self, index: int, hypothesis: Hypothesis) -> None:
+        options, results = self.sentences[index].job.options, self.sentences[index].results
+        results.append(hypothesis)
+        results.sort(key=lambda result: -result.score)
+        del results[options.hypotheses :]
+        if options.beam_size == 1:  # greedy search stops at its first end mark
+            self._state["bar"][index] = np.inf
+        elif len(results) == options.hypotheses:
+            self._state["bar"][index] = results[-1].score
+
+    def _survivors(self, ranking: _Ranking) -> NDArray[np.bool_]:
+        """The best unfinished hypotheses, less those that can no longer reach the bar.
+
+        Log-probabilities only fall, so a hypothesis scores at most its present one under the most
+        generous penalty still open to it. Dropping the hopeless therefore changes no result.
+        """
+        state = self._state
+        kindest_length = np.where(state["alpha"] > 0, state["max_length"], state["length"])
+        least = state["bar"] * length_penalty(kindest_length, state["alpha"])
+        least[state["length"] == state["max_length"]] = np.inf
+        unfinished = ranking.tokens != self._end_id
+        within_beam = unfinished.cumsum(axis=1) <= state["beam"][:, None]
+        return unfinished & within_beam & (ranking.log_probs > least[:, None])
+
+    def _retire(self, alive: NDArray[np.bool_]) -> list[Sentence]:
+        done = [self.sentences.pop(index) for index in np.flatnonzero(~alive)[::-1]]
+        if done:
+            self._state = self._state[alive]
+            width = int(self._state["beam"].max(initial=1))
+            self._log_probs = self._log_probs[alive, :width]
+            self._backend.move_slots(*self.placement.keep(alive, width))
+        return done
+
+
+def _best_first(log_probs: NDArray[np.float32]) -> Indices:
+    """A descending argsort of each row in which ties keep their order, whatever the row's width.
+
+    The bits of a non-negative float sort as the float does. With the column appended to them,
+    NumPy's vectorised sort does the work of its much slower stable one.
+    """
+    keys = np.abs(log_probs).view(np.int32).astype(np.int64) << 32 | np.arange(log_probs.shape[1])
+    keys.sort(axis=1)
+    return keys & 0xFFFF_FFFF

@@ -1,0 +1,49 @@
+"""Two tiny graphs that change a cache in place, on whichever device holds it.
+
+Both see the cache [planes, entries, heads, positions, head_size] as a flat list of head vectors.
+A cell is one position of one entry: its vectors lie at `cell + offsets`, one for each plane and head.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dragoman.graph.layout import Layout
+from dragoman.graph.writer import GraphWriter, Value
+
+
+def build_cache_write(layout: Layout, scales: NDArray[np.float32] | None) -> GraphWriter:
+    """Stores the encoder's output."""
+    graph = GraphWriter("cache_write")
+    shape = ("cells", layout.planes, layout.spec.heads, layout.head_size)
+    memory = graph.input("memory", layout.float_type, shape)
+    if scales is not None:
+        memory = graph.op(
+            "QuantizeLinear",
+            graph.reshape(memory, 0, -1),
+            scales.reshape(-1),
+            np.zeros(scales.size, np.int8),
+        )
+    cache, offsets = _cache_inputs(graph, layout)
+    _store(graph, layout, cache, offsets, memory)
+    return graph
+
+
+def build_cache_copy(layout: Layout) -> GraphWriter:
+    """Copies cells. All are read before any is written."""
+    graph = GraphWriter("cache_copy")
+    cache, offsets = _cache_inputs(graph, layout)
+    sources = graph.op("Add", graph.input("sources", np.int64, ["cells", 1]), offsets)
+    _store(graph, layout, cache, offsets, graph.op("Gather", cache, sources))
+    return graph
+
+
+def _cache_inputs(graph: GraphWriter, layout: Layout) -> tuple[Value, Value]:
+    cache = graph.input("cache", layout.cache_type, ["vectors", layout.head_size])
+    return cache, graph.input("offsets", np.int64, [layout.planes * layout.spec.heads])
+
+
+def _store(graph: GraphWriter, layout: Layout, cache: Value, offsets: Value, new: Value) -> None:
+    targets = graph.op("Add", graph.input("targets", np.int64, ["cells", 1]), offsets)
+    vectors = graph.reshape(new, -1, layout.head_size)
+    updated = graph.op("ScatterND", cache, graph.reshape(targets, -1, 1), vectors)
+    graph.output("cache_after", updated, layout.cache_type)

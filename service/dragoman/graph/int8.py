@@ -1,0 +1,56 @@
+"""Matrix products in 8 bits, with a scale for each row of activations and each output channel.
+
+ONNX Runtime's own dynamic quantisation takes one scale for a whole batch, which makes a sentence's
+translation depend on its neighbours. Here nothing crosses rows, and integer sums are exact.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dragoman.graph.writer import GraphWriter, Value, integers
+
+
+@dataclass(frozen=True)
+class QuantisedRows:
+    """Rows of floats, as (bytes - zero) * step * peaks."""
+
+    bytes: Value  # [rows, inputs]
+    peaks: Value  # [rows, 1]
+    step: np.float32
+    zero: np.uint8
+
+
+def quantise_rows(graph: GraphWriter, rows: Value, *, relu: bool = False) -> QuantisedRows:
+    """With `relu`, all 8 bits go to the positive side, and clamping at zero is the activation."""
+    step, zero = (
+        (np.float32(1 / 255), np.uint8(0)) if relu else (np.float32(1 / 127), np.uint8(128))
+    )
+    peaks = graph.op("ReduceMax", rows if relu else graph.op("Abs", rows), integers(1))
+    peaks = graph.op("Max", peaks, np.float32(1e-20))
+    quantised = graph.op("QuantizeLinear", graph.op("Div", rows, peaks), step, zero)
+    return QuantisedRows(quantised, peaks, step, zero)
+
+
+def quantise_weight(
+    weight: NDArray[np.float32], limit: int
+) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    """[outputs, inputs] as integers within ±limit, and the scale of each output."""
+    scales = np.maximum(np.abs(weight).max(axis=1), 1e-20) / np.float32(limit)
+    return np.rint(weight / scales[:, None]).astype(np.int8), scales
+
+
+def multiply(
+    graph: GraphWriter, rows: QuantisedRows, weight: NDArray[np.float32], limit: int
+) -> Value:
+    quantised, scales = quantise_weight(weight, limit)
+    # The operator applies a scale for each row of its first operand in place, after the product.
+    return graph.op(
+        "ort.MatMulIntegerToFloat",
+        rows.bytes,
+        quantised.T,
+        rows.peaks,
+        scales * rows.step,
+        rows.zero,
+    )

@@ -1,0 +1,175 @@
+"""The parts that the encoder and the decoder have in common. States are [tokens, d_model]."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dragoman.graph import int8
+from dragoman.graph.layout import Layout
+from dragoman.graph.writer import GraphWriter, Value
+from dragoman.model.positions import relative_buckets, sinusoids
+from dragoman.model.spec import Stack
+from dragoman.model.weights import Weights, embedding_name
+
+
+@dataclass(frozen=True)
+class Projection:
+    weight: NDArray[np.float32]  # [outputs, inputs]
+    bias: NDArray[np.float32] | None = None
+
+
+class Layers:
+    def __init__(self, graph: GraphWriter, layout: Layout, weights: Weights) -> None:
+        self.graph = graph
+        self.layout = layout
+        self.spec = layout.spec
+        self.weights = weights
+        # No norm ever rescales a pre-norm model's residual stream: T5's grows past float16's range.
+        wide = self.spec.norm_place == "pre"
+        self.stream_type = np.dtype(np.float32) if wide else layout.float_type
+
+    def embed(self, stack: Stack, tokens: Value, positions: Value) -> Value:
+        graph, spec = self.graph, self.spec
+        table = self.weights[embedding_name(spec, stack)] * np.float32(spec.embedding_scale)
+        stored_type = np.float32 if self.layout.precision == "float32" else np.float16
+        states = graph.cast(graph.op("Gather", table.astype(stored_type), tokens), self.stream_type)
+        if spec.positions == "relative":
+            return states
+        if spec.positions == "learned":
+            signals = self.weights[f"{stack}.positions.weight"]
+        else:
+            signals = sinusoids(spec, self._length(stack))
+        signal = graph.op("Gather", signals.astype(self.stream_type), positions)
+        return graph.op("Add", states, signal)
+
+    def relative_bias(self, stack: Stack) -> NDArray[np.floating] | None:
+        """[query, heads, key], for models whose self-attention is told of distances."""
+        if self.spec.positions != "relative":
+            return None
+        buckets = relative_buckets(self.spec, stack, self._length(stack))
+        bias = self.weights[f"{stack}.relative_bias.weight"][buckets].transpose(0, 2, 1)
+        return bias.astype(self.layout.float_type)
+
+    def project(self, states: Value, projection: Projection, *, relu: bool = False) -> Value:
+        """The projection of `states`, or of their positive part."""
+        graph, dtype = self.graph, self.layout.float_type
+        if self.layout.precision == "int8":
+            rows = int8.quantise_rows(graph, states, relu=relu)
+            product = int8.multiply(graph, rows, projection.weight, self.layout.weight_limit)
+        else:
+            states = graph.op("Relu", states) if relu else states
+            product = graph.op("MatMul", states, projection.weight.T.astype(dtype))
+        if projection.bias is None:
+            return product
+        return graph.op("Add", product, projection.bias.astype(dtype))
+
+    def into_heads(self, states: Value, names: Sequence[str]) -> Value:
+        """Query, key or value projections side by side, in one product."""
+        parts = [self._named(name) for name in names]
+        weight = np.concatenate([self._pad_heads(part.weight) for part in parts])
+        biases = [self._pad_heads(part.bias) for part in parts if part.bias is not None]
+        return self.project(states, Projection(weight, np.concatenate(biases) if biases else None))
+
+    def out_of_heads(self, context: Value, attention: str) -> Value:
+        """An attention block's output projection, ready to join the residual stream."""
+        output = self._named(f"{attention}.output")
+        padded = Projection(self._pad_heads(output.weight.T).T, output.bias)
+        return self.widen(self.project(context, padded))
+
+    def feed_forward(self, states: Value, name: str) -> Value:
+        graph, spec = self.graph, self.spec
+        contract = self._named(f"{name}.contract")
+        hidden = self.project(states, self._named(f"{name}.expand"))
+        if spec.activation == "relu" and not spec.gated and not self._mixes_types:
+            return self.project(hidden, contract, relu=True)
+        if spec.gated:
+            gate = self._activate(self.project(states, self._named(f"{name}.gate")))
+            hidden = graph.op("Mul", self.widen(gate), self.widen(hidden))
+        else:
+            hidden = self.widen(self._activate(hidden))
+        if not self._mixes_types:
+            return self.project(hidden, contract)
+        # This product is where T5 overflows float16, so it runs in the stream's float32.
+        update = graph.op("MatMul", hidden, contract.weight.T)
+        return update if contract.bias is None else graph.op("Add", update, contract.bias)
+
+    def widen(self, value: Value) -> Value:
+        return self.graph.cast(value, self.stream_type) if self._mixes_types else value
+
+    def narrow(self, value: Value) -> Value:
+        return self.graph.cast(value, self.layout.float_type) if self._mixes_types else value
+
+    @property
+    def _mixes_types(self) -> bool:
+        return bool(self.stream_type != self.layout.float_type)
+
+    def _activate(self, value: Value) -> Value:
+        match self.spec.activation:
+            case "relu":
+                return self.graph.op("Relu", value)
+            case "gelu":
+                return self.graph.op("Gelu", value)
+            case "gelu_tanh":
+                return self.graph.op("Gelu", value, approximate="tanh")
+            case "swish":  # the standard Swish operator has no CUDA kernel
+                return self.graph.op("ort.QuickGelu", value, alpha=1.0)
+
+    def _named(self, name: str) -> Projection:
+        return Projection(self.weights[f"{name}.weight"], self.weights.get(f"{name}.bias"))
+
+    def _pad_heads(self, array: NDArray[np.float32]) -> NDArray[np.float32]:
+        """[heads * size, ...] to [heads * head_size, ...]"""
+        by_head = array.reshape(self.spec.heads, -1, *array.shape[1:])
+        padded = np.zeros((self.spec.heads, self.layout.head_size, *array.shape[1:]), np.float32)
+        padded[:, : by_head.shape[1]] = by_head
+        return padded.reshape(-1, *array.shape[1:])
+
+    def _length(self, stack: Stack) -> int:
+        return self.layout.source_length if stack == "encoder" else self.layout.target_length
+
+
+class ResidualStream:
+    """Wraps sub-layers in their residual sums and norms, each pair fused into one node.
+
+    Post-norm is x = norm(x + sublayer(x)). Pre-norm is x = x + sublayer(norm(x)), where the sum
+    waits for the next sub-layer's norm.
+    """
+
+    def __init__(self, layers: Layers, embedded: Value) -> None:
+        self._layers = layers
+        self._states = embedded
+        self._update: Value | None = None
+
+    def apply(self, name: str, sublayer: Callable[[Value, str], Value]) -> None:
+        self._update = sublayer(self.input_of(name), name)
+        if self._layers.spec.norm_place == "post":
+            self._states = self._add_and_normalise(f"{name}_norm")
+
+    def input_of(self, name: str) -> Value:
+        """What the named sub-layer reads. A stack's result is the input of `<stack>.final`."""
+        if self._layers.spec.norm_place == "post":
+            return self._states
+        return self._layers.narrow(self._add_and_normalise(f"{name}_norm"))
+
+    def _add_and_normalise(self, norm: str) -> Value:
+        layers, spec = self._layers, self._layers.spec
+        rms = spec.norm_kind == "rms"
+        parameters = [
+            layers.weights[f"{norm}.{part}"].astype(layers.stream_type)
+            for part in (["weight"] if rms else ["weight", "bias"])
+        ]
+        if self._update is None:
+            operator = "RMSNormalization" if rms else "LayerNormalization"
+            return layers.graph.op(operator, self._states, *parameters, epsilon=spec.norm_epsilon)
+        operator = "ort.SkipSimplifiedLayerNormalization" if rms else "ort.SkipLayerNormalization"
+        normalised, _, _, self._states = layers.graph.ops(
+            operator, 4, self._states, self._update, *parameters, epsilon=spec.norm_epsilon
+        )
+        self._update = None
+        return normalised
+
+
+def query_key_value(attention: str) -> list[str]:
+    return [f"{attention}.{part}" for part in ("query", "key", "value")]

@@ -1,0 +1,57 @@
+"""What the graphs and the engine that runs them must agree on."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dragoman.model.spec import ModelSpec
+
+Precision = Literal["int8", "float32", "float16"]
+
+# A slot holds one source sentence's keys and values, and seats this many beams that read them.
+SEATS = 4
+
+# Stands for minus infinity in logits: finite, so that no sum or difference becomes NaN.
+IMPOSSIBLE = -1e30
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    spec: ModelSpec
+    precision: Precision
+    source_length: int  # positions in the cross-attention cache
+    target_length: int  # positions in the self-attention cache
+    int8_cache: bool = False
+    weight_limit: int = 127  # 63 on CPUs whose int8 products saturate
+
+    @property
+    def head_size(self) -> int:
+        """Fused attention wants keys and values of one size, a multiple of 8. Zeros fill it."""
+        return -(-max(self.spec.d_k, self.spec.d_v) // 8) * 8
+
+    @property
+    def attention_width(self) -> int:
+        return self.spec.heads * self.head_size
+
+    @property
+    def planes(self) -> int:
+        """A cache has a plane of keys, then one of values, for each decoder layer."""
+        return 2 * self.spec.decoder_layers
+
+    @property
+    def float_type(self) -> np.dtype[Any]:
+        return np.dtype(np.float16 if self.precision == "float16" else np.float32)
+
+    @property
+    def cache_type(self) -> np.dtype[Any]:
+        return np.dtype(np.int8) if self.int8_cache else self.float_type
+
+
+@dataclass(frozen=True)
+class CacheScales:
+    """The value of one int8 step in each channel of the caches: [planes, heads, head_size]."""
+
+    target: NDArray[np.float32]
+    source: NDArray[np.float32]

@@ -1,0 +1,74 @@
+"""A small pen for ONNX graphs: one call writes one node."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx_ir as ir
+from numpy.typing import DTypeLike, NDArray
+
+Value = ir.Value
+Operand = Value | NDArray[Any] | np.generic | None  # arrays become constants; None skips an input
+
+_CONTRIB = "com.microsoft"
+
+
+class GraphWriter:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._graph = ir.Graph([], [], nodes=[], name=name, opset_imports={"": 23, _CONTRIB: 1})
+
+    def input(self, name: str, dtype: DTypeLike, shape: Sequence[int | str]) -> Value:
+        value = Value(name=name, type=ir.TensorType(_onnx_type(dtype)), shape=ir.Shape(shape))
+        self._graph.inputs.append(value)
+        return value
+
+    def output(self, name: str, value: Value, dtype: DTypeLike) -> None:
+        value.name = name
+        value.dtype = _onnx_type(dtype)
+        self._graph.outputs.append(value)
+
+    def constant(self, array: NDArray[Any] | np.generic) -> Value:
+        name = f"constant_{len(self._graph.initializers)}"
+        tensor = ir.tensor(np.array(array, order="C"), name=name)
+        value = Value(
+            name=name, const_value=tensor, type=ir.TensorType(tensor.dtype), shape=tensor.shape
+        )
+        self._graph.register_initializer(value)
+        return value
+
+    def op(self, operator: str, *inputs: Operand, **attributes: Any) -> Value:
+        return self.ops(operator, 1, *inputs, **attributes)[0]
+
+    def ops(
+        self, operator: str, outputs: int, *inputs: Operand, **attributes: Any
+    ) -> Sequence[Value]:
+        """A node with several outputs. `ort.Name` is one of ONNX Runtime's own operators."""
+        operands = [x if x is None or isinstance(x, Value) else self.constant(x) for x in inputs]
+        domain = _CONTRIB if operator.startswith("ort.") else ""
+        node = ir.node(
+            operator.removeprefix("ort."), operands, attributes, domain=domain, num_outputs=outputs
+        )
+        self._graph.append(node)
+        return node.outputs
+
+    def reshape(self, value: Value, *shape: int) -> Value:
+        """Only constant shapes: arithmetic on shapes would run on the host, even beside a GPU."""
+        return self.op("Reshape", value, integers(*shape))
+
+    def cast(self, value: Value, dtype: DTypeLike) -> Value:
+        return self.op("Cast", value, to=int(_onnx_type(dtype)))
+
+    def save(self, folder: Path) -> None:
+        """Weights go to a file of their own, which ONNX Runtime maps into memory."""
+        model = ir.Model(self._graph, ir_version=10, producer_name="dragoman")
+        ir.save(model, folder / f"{self.name}.onnx", external_data=f"{self.name}.data")
+
+
+def integers(*values: int) -> NDArray[np.int64]:
+    return np.array(values, np.int64)
+
+
+def _onnx_type(dtype: DTypeLike) -> ir.DataType:
+    return ir.DataType.from_numpy(np.dtype(dtype))

@@ -28,7 +28,11 @@ _NAMES_BY_CODE = """
     ta Tamil, te Telugu, tg Tajik, th Thai, ti Tigrinya, tk Turkmen, tl Tagalog, tn Tswana,
     tr Turkish, ts Tsonga, tt Tatar, ug Uyghur, uk Ukrainian, ur Urdu, uz Uzbek, vi Vietnamese,
     vo Volapük, wa Walloon, wo Wolof, xh Xhosa, yi Yiddish, yo Yoruba, zh Chinese,
-    zt Chinese (traditional), zu Zulu
+    zt Chinese (traditional), zu Zulu,
+    ace Acehnese, bcl Central Bikol, crh Crimean Tatar, ext Extremaduran, fuv Nigerian Fulfulde,
+    gcf Guadeloupean Creole, gcr Guianese Creole, gom Konkani, gug Paraguayan Guarani, guw Gun,
+    kab Kabyle, kik Kikuyu, lij Ligurian, ltg Latgalian, nso Northern Sotho, sdh Southern Kurdish,
+    vec Venetian
 """
 _NAMES = dict(entry.strip().split(" ", 1) for entry in _NAMES_BY_CODE.split(","))
 

@@ -20,6 +20,7 @@ export class Glossary {
   }
 
   showFor(target) {
+    if (this.#storageName === `glossary.${target}`) return;
     this.#storageName = `glossary.${target}`;
     const pairs = Object.entries(recall(this.#storageName, {}));
     this.#rows.replaceChildren(...pairs.map((pair) => this.#row(pair)), this.#row());

@@ -36,7 +36,7 @@ class Page {
     this.#pickers = new LanguagePickers(languages, settings.language, {
       onChange: () => this.#languagesChanged(),
       onSwap: () => {
-        if (this.#result.text) this.#source.setText(this.#result.text);
+        if (this.#result.text && !this.#result.busy) this.#source.setText(this.#result.text);
         this.#languagesChanged();
       },
     });
@@ -72,7 +72,7 @@ class Page {
       this.#clear();
       showError("Enter your API key above to translate.");
     } else {
-      this.#result.setBusy(true);
+      this.#result.busy = true;
       this.#timer = setTimeout(() => this.#translate(retriesLeft), milliseconds);
     }
   }
@@ -105,7 +105,7 @@ class Page {
 
   #show(reply) {
     hideError();
-    this.#result.setBusy(false);
+    this.#result.busy = false;
     this.#pickers.showDetected(reply.detectedLanguage?.language);
     this.#result.show(reply, this.#source, this.#pickers.target, this.#provenance(reply));
     const warnings = reply.warnings.map((warning) => warning.message);
@@ -133,7 +133,7 @@ class Page {
     hideError();
     showWarnings([]);
     this.#pickers.showDetected(null);
-    this.#result.setBusy(false);
+    this.#result.busy = false;
     this.#result.clear();
   }
 }

@@ -20,7 +20,12 @@ export class ResultPane {
     });
   }
 
-  setBusy(busy) {
+  /** True while what is shown belongs to an older request. */
+  get busy() {
+    return byId("result").ariaBusy === "true";
+  }
+
+  set busy(busy) {
     byId("result").ariaBusy = String(busy);
   }
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import socket
 import subprocess
 import sys
 import threading
@@ -10,6 +11,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from http.client import HTTPResponse
 from pathlib import Path
 from typing import Any
 
@@ -20,20 +22,31 @@ from dragoman.model.bundle import Bundle
 from dragoman.server.gateway import Gateway
 from dragoman.server.running import Loader, Server, listen
 from dragoman.server.settings import ServerSettings
+from dragoman.service import TranslationService
 
 PATIENCE_SECONDS = 120  # only a broken test waits this long
 DRAGOMAN = str(Path(sys.executable).with_name("dragoman"))
 
 
 @dataclass
-class RunningServer:
+class ServerAt:
     url: str  # without a final slash
     client: httpx.Client  # takes paths: client.get("/ready")
-    gateway: Gateway
 
     def translate(self, q: object = "Hello.", **fields: object) -> httpx.Response:
         body = {"q": q, "source": "en", "target": "de"} | fields
         return self.client.post("/translate", json=body)
+
+    def connect(self) -> socket.socket:
+        return socket.create_connection(("127.0.0.1", self.client.base_url.port), PATIENCE_SECONDS)
+
+    def send_only(self, q: object, **fields: object) -> socket.socket:
+        """Asks for a translation without waiting for it. Close the result, or `read_reply`."""
+        body = json.dumps({"q": q, "source": "en", "target": "de"} | fields)
+        head = f"POST /translate HTTP/1.1\r\nhost: x\r\ncontent-length: {len(body)}\r\n"
+        connection = self.connect()
+        connection.sendall(f"{head}content-type: application/json\r\n\r\n{body}".encode())
+        return connection
 
     def metric(self, name: str, **labels: str) -> float:
         """The sum of the series that have this name and at least these labels."""
@@ -41,6 +54,17 @@ class RunningServer:
         samples = [each for family in families for each in family.samples if each.name == name]
         assert samples, f"there is no series named {name}"
         return sum(each.value for each in samples if labels.items() <= each.labels.items())
+
+
+def read_reply(connection: socket.socket) -> tuple[int, bytes]:
+    with HTTPResponse(connection) as reply:
+        reply.begin()
+        return reply.status, reply.read()
+
+
+@dataclass
+class RunningServer(ServerAt):
+    gateway: Gateway
 
 
 @contextmanager
@@ -57,7 +81,7 @@ def running_server(
         try:
             with _client(url) as client:
                 if wait:
-                    wait_until(lambda: client.get("/ready").is_success)
+                    wait_until(lambda: client.get("/ready").is_success or not thread.is_alive())
                 yield RunningServer(url, client, gateway)
         finally:
             server.should_exit = server.force_exit = True
@@ -76,9 +100,7 @@ class _ServerWithoutLastCall(Server):
 
 
 def _loader(bundles: Sequence[Bundle]) -> Loader:
-    def load(gateway: Gateway) -> Any:
-        from dragoman.service import TranslationService
-
+    def load(gateway: Gateway) -> TranslationService:
         settings = gateway.settings
         return TranslationService(bundles, settings.engine, settings.cache_size, gateway.metrics)
 
@@ -86,9 +108,7 @@ def _loader(bundles: Sequence[Bundle]) -> Loader:
 
 
 @dataclass
-class ServerProcess:
-    url: str
-    client: httpx.Client
+class ServerProcess(ServerAt):
     process: subprocess.Popen[bytes]
     log: Path  # standard output and standard error
 
@@ -123,8 +143,16 @@ def _client(url: str) -> httpx.Client:
     return httpx.Client(base_url=url, timeout=PATIENCE_SECONDS, trust_env=False, verify=False)
 
 
-def wait_until(condition: Callable[[], object], pause: float = 0.02) -> None:
-    give_up = time.monotonic() + PATIENCE_SECONDS
+def wait_until(
+    condition: Callable[[], object], pause: float = 0.02, patience: float = PATIENCE_SECONDS
+) -> None:
+    give_up = time.monotonic() + patience
     while not condition():
         assert time.monotonic() < give_up, "the condition never came true"
         time.sleep(pause)
+
+
+def free_port() -> int:
+    """For a program that cannot pick its own and say which."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]

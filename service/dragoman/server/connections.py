@@ -1,11 +1,23 @@
 """Limits on a connection that uvicorn lacks, and that the application is too late to set."""
 
 import asyncio
+import contextlib
 import json
 
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 MAX_HEAD_BYTES = 65_535  # the longest URL that httptools can parse
+
+
+def allow_many_connections() -> None:
+    """A full queue and a few idle clients already pass the usual limit of 1,024 open files."""
+    with contextlib.suppress(
+        ImportError, ValueError, OSError
+    ):  # Windows has none, macOS may refuse
+        import resource
+
+        hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
 
 def guarded_protocol(read_timeout: float) -> type["GuardedProtocol"]:

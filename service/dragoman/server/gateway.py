@@ -154,6 +154,8 @@ async def _while_awaited(request: Request, deadline: float) -> AsyncIterator[Non
         async with timeout:
             yield
     except TimeoutError:
+        if not timeout.expired():
+            raise
         if watcher.done():
             raise RefusalError(CLIENT_LEFT, "the client closed the connection") from None
         message = f"not finished within the deadline of {deadline:g} s; send less at a time"

@@ -15,7 +15,7 @@ import uvicorn
 
 from dragoman.errors import InputError
 from dragoman.server.app import create_app
-from dragoman.server.connections import guarded_protocol
+from dragoman.server.connections import allow_many_connections, guarded_protocol
 from dragoman.server.gateway import Gateway
 from dragoman.server.logs import configure_logs
 from dragoman.server.settings import ServerSettings
@@ -40,6 +40,7 @@ def run(settings: ServerSettings) -> None:
     gateway = Gateway(settings)
     with listen(settings) as listener:
         configure_logs(settings.log_level)
+        allow_many_connections()
         prometheus_client.disable_created_metrics()
         Server(gateway, _load_for_good).serve_on(listener)
 

@@ -40,15 +40,18 @@ class ServerSettings(BaseSettings):
         _ENGINE.precision, description="auto is int8 on a CPU and float16 on a GPU."
     )
     threads: int | None = Field(None, ge=1, description="Decoding threads; one a core if unset.")
-    cache_size: int = Field(20_000, ge=0, description="Sentences to remember; 0 turns this off.")
+    cache_size: int = Field(10_000, ge=0, description="Sentences to remember; 0 turns this off.")
     segment_tokens: int = Field(
         _ENGINE.segment_tokens, ge=16, description="Longer sentences are split, never cut."
     )
-    cache_memory_mb: int | None = Field(
-        None, ge=1, description="Memory for attention caches; chosen from the machine if unset."
+    memory_mb: int | None = Field(
+        None, ge=1, description="Memory for weights and caches; chosen from the machine if unset."
     )
     shortlist: bool = Field(
         _ENGINE.shortlist, description="On a CPU in int8, score only the likely words."
+    )
+    int8_cache: bool = Field(
+        _ENGINE.int8_cache, description="On a CPU in int8, keep the attention caches in int8 too."
     )
     cuda_graphs: bool = Field(_ENGINE.cuda_graphs, description="On a GPU, replay captured steps.")
 
@@ -81,6 +84,9 @@ class ServerSettings(BaseSettings):
 
 def read_settings(**given: Any) -> ServerSettings:
     """What is given wins over the environment, which wins over the defaults."""
+    # Typically `--api-key "$KEY"` without such a variable, which must not start an open server.
+    if not all(key.strip(", \t") for key in given.get("api_key", ())):
+        raise InputError("--api-key is blank; give a key, or leave the option out")
     try:
         return ServerSettings(**given)
     except ValidationError as error:

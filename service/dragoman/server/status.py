@@ -67,7 +67,7 @@ class Info(BaseModel):
 @router.get("/health", summary="Is the engine making progress?", responses=describe_errors(503))
 async def health(request: Request) -> Status:
     """Stays 200 during overload and while the server drains. If it fails later, restart."""
-    _check_progress(gateway_of(request).service.engine.status())
+    check_progress(gateway_of(request).service.engine.status())
     return Status()
 
 
@@ -75,7 +75,7 @@ async def health(request: Request) -> Status:
 @router.get("/ready", summary="Should requests be sent here?", responses=describe_errors(503))
 async def ready(request: Request) -> Status:
     """As `/health`, but fails too once the server has been told to stop."""
-    _check_progress(gateway_of(request).require_open().engine.status())
+    check_progress(gateway_of(request).require_open().engine.status())
     return Status()
 
 
@@ -103,7 +103,7 @@ async def metrics(request: Request) -> Response:
     return Response(generate_latest(registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-def _check_progress(status: EngineStatus) -> None:
+def check_progress(status: EngineStatus) -> None:
     if not status.alive:
         raise RefusalError(503, "a decoding thread has stopped; restart the server")
     if status.stalled_seconds > STALLED_SECONDS:

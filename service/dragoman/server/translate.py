@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator
 from typing_extensions import TypedDict  # pydantic refuses typing's before Python 3.12
 
-from dragoman.languages import AUTO, language_name
+from dragoman.languages import AUTO, language_name, normalise_code
 from dragoman.server.gateway import MAX_BEAM_SIZE, gateway_of
 from dragoman.server.openapi import describe_body, describe_errors
 from dragoman.server.parameters import Texts
@@ -153,7 +153,7 @@ async def translate(request: Request) -> Response:
 
 def _reply(asked: TranslateRequest, results: Sequence["Translation"]) -> dict[str, object]:
     columns: dict[str, list[object]] = {"translatedText": [each.text for each in results]}
-    if asked.source.strip().lower() == AUTO:
+    if normalise_code(asked.source) == AUTO:
         columns["detectedLanguage"] = [
             {"confidence": each.confidence or 0.0, "language": each.source} for each in results
         ]

@@ -1,0 +1,42 @@
+# docker build --tag dragoman:cpu .
+# docker build --tag dragoman:cuda --target cuda .
+
+FROM python:3.11-slim-bookworm AS build-cpu
+ENV PIP_DISABLE_PIP_VERSION_CHECK=1
+WORKDIR /source
+COPY . .
+# The cache mount spares a rebuild the downloads, and is no part of any layer.
+# hadolint ignore=DL3042
+RUN --mount=type=cache,target=/root/.cache/pip \
+    python -m venv /opt/dragoman \
+    && /opt/dragoman/bin/pip install --constraint constraints.txt .
+
+# NVIDIA's libraries come as wheels and the driver from the host, so no CUDA base image is needed.
+FROM build-cpu AS build-cuda
+# hadolint ignore=DL3013,DL3042
+RUN --mount=type=cache,target=/root/.cache/pip \
+    /opt/dragoman/bin/pip install --constraint constraints.txt ".[cuda]"
+
+FROM python:3.11-slim-bookworm AS runtime
+RUN useradd --uid 10001 --user-group --create-home dragoman \
+    && install --directory --owner dragoman --group dragoman /models /home/dragoman/.cache
+ENV PATH=/opt/dragoman/bin:$PATH \
+    DRAGOMAN_HOME=/models \
+    DRAGOMAN_HOST=0.0.0.0 \
+    DRAGOMAN_PORT=8000
+WORKDIR /home/dragoman
+USER 10001:10001
+EXPOSE 8000
+# The long start period is for a first start, which downloads the models.
+HEALTHCHECK --interval=15s --timeout=5s --start-period=15m \
+    CMD ["python", "-c", "import http.client as h, os; c = h.HTTPConnection('127.0.0.1', int(os.environ['DRAGOMAN_PORT'])); c.request('GET', '/health'); raise SystemExit(c.getresponse().status != 200)"]
+ENTRYPOINT ["dragoman"]
+CMD ["serve"]
+
+FROM runtime AS cuda
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
+COPY --from=build-cuda /opt/dragoman /opt/dragoman
+
+# Last, so that it is the default.
+FROM runtime AS cpu
+COPY --from=build-cpu /opt/dragoman /opt/dragoman

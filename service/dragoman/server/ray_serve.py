@@ -1,0 +1,46 @@
+"""The same application as a Ray Serve deployment: see `deploy/ray/serve.yaml`."""
+
+import ray
+from fastapi import FastAPI
+from ray import serve
+
+from dragoman.server.app import create_app
+from dragoman.server.gateway import Gateway
+from dragoman.server.logs import configure_logs
+from dragoman.server.running import load_service
+from dragoman.server.settings import ServerSettings, read_settings
+from dragoman.server.status import check_progress
+
+# More than a replica's queue admits on a CPU, so that overload meets our 429 and not Ray's queue.
+_ONGOING_REQUESTS = 4096
+_DRAINING_SECONDS = ServerSettings.model_fields["deadline"].default + 20
+
+
+def _build_app() -> FastAPI:
+    """Runs in each replica, which Ray gives no requests until this returns."""
+    settings = read_settings()
+    if settings.threads is None:
+        # Replicas may share a machine, so each keeps to the cores that Ray counted for it.
+        cores = ray.get_runtime_context().get_assigned_resources().get("CPU", 1)
+        settings = read_settings(threads=max(1, int(cores)))
+    configure_logs(settings.log_level)
+    gateway = Gateway(settings)
+    gateway.open(load_service(gateway))
+    return create_app(gateway)
+
+
+@serve.deployment(
+    max_ongoing_requests=_ONGOING_REQUESTS,
+    max_queued_requests=_ONGOING_REQUESTS,
+    graceful_shutdown_timeout_s=_DRAINING_SECONDS,
+)
+@serve.ingress(_build_app)
+class Dragoman:
+    app: FastAPI  # set by `serve.ingress`
+
+    async def check_health(self) -> None:
+        """Ray replaces a replica for which this raises."""
+        check_progress(self.app.state.gateway.service.engine.status())
+
+
+application = Dragoman.bind()

@@ -1,0 +1,107 @@
+"""What can be checked about the containers without a Docker engine."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from dragoman.server.settings import ServerSettings
+from tests.support.scripted_service import ScriptedService
+from tests.support.server import running_server
+
+ROOT = Path(__file__).parents[2]
+SERVER_ID = 10001
+
+needs_compose = pytest.mark.skipif(
+    not shutil.which("docker-compose"), reason="needs docker-compose: run .ci/install-tools"
+)
+
+
+def services(folder: Path, *options: str, dot_env: str | None = None) -> dict:
+    """As Compose understands a fresh clone."""
+    for name in ("docker-compose.yml", "docker-compose.gpu.yml"):
+        shutil.copy(ROOT / name, folder)
+    if dot_env is not None:
+        (folder / ".env").write_text(dot_env)
+    command = ["docker-compose", *options, "config", "--format", "json"]
+    variables = {"PATH": os.environ["PATH"], "HOME": str(folder)}
+    result = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")
+    return json.loads(result.stdout)["services"]
+
+
+@needs_compose
+def test_the_default_needs_no_choices_and_stays_on_loopback(tmp_path):
+    assert set(services(tmp_path)) == {"dragoman", "share-models", "prometheus", "grafana"}
+    every = services(tmp_path, "--profile", "loadtest")
+    ports = [port for service in every.values() for port in service.get("ports", [])]
+    assert [port["host_ip"] for port in ports] == ["127.0.0.1"] * 4
+    assert "deploy" not in every["dragoman"]
+    mounts = [each for service in every.values() for each in service["volumes"]]
+    for folder in (Path(each["source"]) for each in mounts if each["type"] == "bind"):
+        assert (ROOT / folder.relative_to(tmp_path)).is_dir()
+    minutes, seconds = re.findall(r"\d+", every["dragoman"]["stop_grace_period"])
+    assert 60 * int(minutes) + int(seconds) > ServerSettings().deadline
+
+
+@needs_compose
+def test_every_setting_can_be_chosen_in_dot_env(tmp_path):
+    names = {f"DRAGOMAN_{name.upper()}" for name in ServerSettings.model_fields}
+    chosen = dict.fromkeys(names - {"DRAGOMAN_HOST", "DRAGOMAN_PORT"}, "chosen")
+    lines = [f"{name}={value}" for name, value in chosen.items()]
+    dot_env = "\n".join([*lines, "DRAGOMAN_HOST=0.0.0.0", "DRAGOMAN_PORT=5000"])
+    server = services(tmp_path, dot_env=dot_env)["dragoman"]
+    assert {name: value for name, value in server["environment"].items() if value} == chosen
+    [port] = server["ports"]
+    assert (port["host_ip"], port["published"], port["target"]) == ("0.0.0.0", "5000", 8000)
+
+
+@needs_compose
+def test_the_override_adds_a_gpu(tmp_path):
+    files = ("-f", "docker-compose.yml", "-f", "docker-compose.gpu.yml")
+    server = services(tmp_path, *files)["dragoman"]
+    assert server["build"]["target"] == server["environment"]["DRAGOMAN_DEVICE"] == "cuda"
+    assert server["deploy"]["resources"]["reservations"]["devices"][0]["driver"] == "nvidia"
+
+
+@needs_compose
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to act as other users")
+def test_the_store_becomes_writable_whoever_owns_it(tmp_path):
+    store = tmp_path / "models"
+    store.mkdir(mode=0o700)
+    os.chown(store, 1234, 1234)
+
+    def server_can_write() -> bool:
+        as_server = {"user": SERVER_ID, "group": SERVER_ID, "extra_groups": []}
+        command = ["mkdir", "bundle"]
+        return not subprocess.run(command, cwd=store, capture_output=True, **as_server).returncode
+
+    assert not server_can_write()
+    command = services(tmp_path)["share-models"]["command"]
+    subprocess.run([part.replace("/models", str(store)) for part in command], check=True)
+    assert server_can_write()
+    assert store.stat().st_uid == 1234
+
+
+def test_the_health_check_follows_the_server():
+    dockerfile = (ROOT / "Dockerfile").read_text()
+    _, *arguments = json.loads(re.search(r"HEALTHCHECK.*\n\s*CMD (.*)", dockerfile)[1])
+    service = ScriptedService()
+    with running_server(service) as server:
+        command = [sys.executable, *arguments]
+        variables = {"DRAGOMAN_PORT": str(server.client.base_url.port)}
+        assert subprocess.run(command, env=variables).returncode == 0
+        service.status = replace(service.status, alive=False)
+        assert subprocess.run(command, env=variables).returncode == 1
+
+
+@pytest.mark.skipif(not shutil.which("hadolint"), reason="needs hadolint")
+def test_hadolint_finds_nothing():
+    result = subprocess.run(["hadolint", ROOT / "Dockerfile"], capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout

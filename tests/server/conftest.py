@@ -1,0 +1,23 @@
+from collections.abc import Iterator
+
+import pytest
+
+from dragoman.model.bundle import Bundle
+from tests.support.bundles import parrot_bundle
+from tests.support.server import RunningServer, running_server
+
+
+@pytest.fixture(scope="session")
+def parrot(tmp_path_factory: pytest.TempPathFactory) -> Bundle:
+    """Translates every English sentence into German as "the"."""
+    return parrot_bundle(tmp_path_factory.mktemp("parrot") / "en-de", name="parrot")
+
+
+@pytest.fixture(scope="session")
+def parrots(parrot: Bundle, tmp_path_factory: pytest.TempPathFactory) -> Iterator[RunningServer]:
+    """The whole stack, with a second model for en-de and one for fr-en."""
+    folder = tmp_path_factory.mktemp("parrots")
+    second = parrot_bundle(folder / "second", "▁a", name="second")
+    french = parrot_bundle(folder / "french", name="french", pairs=["fr-en"])
+    with running_server([parrot, second, french]) as server:
+        yield server

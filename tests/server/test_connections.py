@@ -1,0 +1,85 @@
+"""Clients that are slow, or that send more than they should, on raw sockets."""
+
+import contextlib
+import json
+import time
+
+import pytest
+
+from tests.support.scripted_service import HOLD, ScriptedService
+from tests.support.server import read_reply, running_server, wait_until
+
+POST = b"POST /translate HTTP/1.1\r\nhost: x\r\n"
+
+
+@pytest.fixture(scope="module")
+def impatient():
+    with running_server(ScriptedService(), read_timeout=0.3, max_body_bytes=1_000) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def patient():
+    with running_server(ScriptedService(), read_timeout=600) as server:
+        yield server
+
+
+def is_closed(connection) -> bool:
+    with contextlib.suppress(ConnectionResetError):
+        return connection.recv(1) == b""
+    return True
+
+
+@pytest.mark.parametrize("sent", [b"", b"POST /transl", POST])
+def test_a_head_that_never_ends_is_dropped(impatient, sent):
+    with impatient.connect() as connection:
+        connection.sendall(sent)
+        assert is_closed(connection)
+
+
+def test_a_body_that_never_ends_gets_408(impatient):
+    with impatient.connect() as connection:
+        connection.sendall(POST + b"content-length: 100\r\n\r\n{")
+        assert read_reply(connection)[0] == 408
+        assert is_closed(connection)
+
+
+def test_a_refused_body_cannot_be_sent_for_ever(impatient):
+    with impatient.connect() as connection:
+        connection.sendall(POST + b"transfer-encoding: chunked\r\n\r\n800\r\n" + b" " * 0x800)
+        assert read_reply(connection)[0] == 413
+        with pytest.raises(ConnectionError):
+            wait_until(lambda: connection.sendall(b"\r\n1\r\nx"))
+
+
+def test_the_time_limit_is_on_sending_and_not_on_waiting():
+    service = ScriptedService()
+    with running_server(service, read_timeout=0.3) as server, server.send_only(HOLD) as connection:
+        wait_until(lambda: service.held)
+        time.sleep(0.7)
+        service.release.set()
+        assert read_reply(connection)[0] == 200
+
+
+def test_a_declared_size_is_refused_before_the_body_is_sent(patient):
+    with patient.connect() as connection:
+        connection.sendall(POST + b"content-length: 999999999\r\n\r\n")
+        assert read_reply(connection)[0] == 413
+
+
+@pytest.mark.parametrize(
+    ("sent", "status"),
+    [(b"GET /?q=" + b"x" * 65_530, 431), (POST + b"a: " + b"x" * 65_500, 431), (b"\x16\x03", 400)],
+    ids=["url", "header", "not-http"],
+)
+def test_a_bad_head_is_refused_in_json(patient, sent, status):
+    with patient.connect() as connection:
+        connection.sendall(sent)
+        received, body = read_reply(connection)
+    assert (received, list(json.loads(body))) == (status, ["error"])
+
+
+def test_pipelined_requests_do_not_pile_up(patient):
+    with patient.connect() as connection:
+        connection.sendall(b"GET /health HTTP/1.1\r\nhost: x\r\n\r\n" * 100)
+        assert connection.makefile("rb").read().count(b"HTTP/1.1 200") == 1

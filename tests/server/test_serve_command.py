@@ -1,0 +1,157 @@
+"""`dragoman serve`: its options, its start, its log and its end."""
+
+import json
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+
+from dragoman.cli.main import run
+from dragoman.engine.settings import EngineSettings
+from dragoman.server import running
+from dragoman.server.logs import JsonFormatter
+from dragoman.server.settings import ServerSettings
+from tests.support.scripted_service import ScriptedService
+from tests.support.server import (
+    DRAGOMAN,
+    read_reply,
+    running_server,
+    server_process,
+    wait_until,
+)
+
+SECRET = "marmalade"
+
+
+def test_an_option_wins_over_its_variable(monkeypatch):
+    started = []
+    monkeypatch.setattr(running, "run", started.append)
+    variables = {"PORT": "1", "THREADS": "3", "MODEL": "a, b", "SHORTLIST": "0", "DEVICE": ""}
+    for name, value in variables.items():
+        monkeypatch.setenv(f"DRAGOMAN_{name}", value)
+    assert run(["serve", "--port", "2", "--pairs", "en-de,en-fr", "--pairs", "de-en"]) == 0
+    [settings] = started
+    assert (settings.port, settings.model) == (2, ["a", "b"])
+    assert settings.pairs == ["en-de", "en-fr", "de-en"]
+    assert settings.engine == EngineSettings(threads=3, shortlist=False)
+
+
+def test_every_engine_setting_is_offered_and_every_option_documented():
+    assert {field.name for field in fields(EngineSettings)} <= set(ServerSettings.model_fields)
+    manual = (Path(__file__).parents[2] / "docs/operations.md").read_text()
+    for name in ServerSettings.model_fields:
+        flag = name.replace("_", "-")
+        assert f"`--{flag}" in manual or f"`--no-{flag}" in manual
+
+
+@pytest.mark.parametrize(
+    ("options", "variables", "words"),
+    [
+        (["--max-items", "0"], {}, "--max-items should be greater"),
+        (["--deadline", "nan"], {}, "--deadline should be"),
+        (["--api-key", ""], {}, "--api-key is blank"),
+        ([], {"DRAGOMAN_PORT": "eighty"}, "DRAGOMAN_PORT should be a valid integer"),
+        (["--api-key-file", "nowhere.txt"], {}, "cannot read nowhere.txt"),
+    ],
+)
+def test_a_bad_setting_is_one_line(monkeypatch, capsys, options, variables, words):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    assert run(["serve", "--model", "./missing", *options]) != 0
+    [line] = capsys.readouterr().err.splitlines()
+    assert words in line
+
+
+def test_a_port_in_use_is_reported_before_any_model_is_looked_at(capsys):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert run(["serve", "--port", str(port), "--model", "./missing"]) != 0
+    [line] = capsys.readouterr().err.splitlines()
+    assert f"port {port} is already in use" in line
+
+
+def test_a_newer_bundle_is_one_line(tmp_path):
+    (tmp_path / "manifest.json").write_text('{"format_version": 99}')
+    command = [DRAGOMAN, "serve", "--port", "0", "--model", tmp_path]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    [line] = result.stderr.splitlines()
+    assert result.returncode == 1
+    assert "99" in line
+
+
+def test_it_answers_503_until_the_models_have_loaded():
+    loaded = threading.Event()
+
+    def load(gateway):
+        loaded.wait()
+        return ScriptedService()(gateway)
+
+    with running_server(load, wait=False) as server:
+        replies = [server.translate(), *map(server.client.get, ("/ready", "/health", "/languages"))]
+        assert {(each.status_code, each.headers["retry-after"]) for each in replies} == {(503, "1")}
+        assert server.client.get("/metrics").status_code == 200
+        loaded.set()
+        wait_until(lambda: server.translate().is_success)
+
+
+def test_sigterm_finishes_accepted_work_and_the_log_is_private(t5_small, tmp_path):
+    options = ("--model", str(t5_small.path), "--device", "cpu", "--log-level", "debug")
+    with server_process(tmp_path, *options, DRAGOMAN_API_KEY=f"key-{SECRET}") as server:
+        asked = {"q": SECRET, "source": "en", "target": "de", "api_key": f"key-{SECRET}"}
+        first = server.client.post("/translate", params=asked)
+        server.client.post("/translate", json=asked | {"target": SECRET})
+        server.client.post("/translate", json=asked | {"api_key": SECRET})
+        server.client.request(SECRET.upper(), f"/{SECRET}")
+        server.client.get(f"/{SECRET}", headers={"x-request-id": "from-a-proxy"})
+        multipart = {"content-type": f"multipart/form-data; boundary={SECRET}"}
+        server.client.post("/translate", content=SECRET, headers=multipart)
+        assert SECRET not in server.client.get("/metrics").text.lower()
+
+        texts = [f"We planted {count} apple trees behind the old school." for count in range(40)]
+        with server.send_only(texts, api_key=asked["api_key"]) as accepted:
+            wait_until(lambda: server.metric("dragoman_queue_characters"))
+            server.process.send_signal(signal.SIGTERM)
+            wait_until(lambda: server.client.get("/ready").status_code == 503)
+            assert server.client.post("/translate", json=asked).status_code == 503
+            assert server.client.get("/health").status_code == 200
+            status, body = read_reply(accepted)
+        assert (status, len(json.loads(body)["translatedText"])) == (200, 40)
+        assert server.process.wait(120) == 0
+
+    log = server.log.read_text()
+    assert SECRET not in log.lower()
+    lines = {each.get("request_id"): each for each in map(json.loads, log.splitlines())}
+    expected = {"route": "/translate", "status": 200, "caller": "key-1", "characters": len(SECRET)}
+    assert expected.items() <= lines[first.headers["x-request-id"]].items()
+    assert lines["from-a-proxy"]["status"] == 404
+
+
+def test_an_exception_is_logged_without_its_message():
+    try:
+        {}[SECRET]
+    except KeyError:
+        record = logging.LogRecord("any", logging.ERROR, "", 0, "failed", (), sys.exc_info())
+    line = JsonFormatter().format(record)
+    assert json.loads(line)["exception"]["type"] == "KeyError"
+    assert SECRET not in line
+
+
+def test_a_log_that_nobody_reads_blocks_nothing():
+    script = (
+        "import logging; from dragoman.server import logs; logs.configure_logs('info')\n"
+        "logs._FLUSH_SECONDS = 0\n"
+        "for _ in range(300): logging.getLogger('dragoman').info('x' * 1000)"
+    )
+    unread, pipe = os.pipe()
+    try:
+        subprocess.run([sys.executable, "-c", script], stderr=pipe, timeout=120, check=True)
+    finally:
+        os.close(unread)
+        os.close(pipe)

@@ -9,7 +9,6 @@ of the seed and the step.
 """
 
 import json
-import logging
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,9 +20,8 @@ from torch import Tensor
 
 from dragoman.files import atomic_folder
 from dragoman_training.data.batching import Position
+from dragoman_training.log import logger
 from dragoman_training.run import TrainingError, check_version
-
-logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 _PROGRESS, _WEIGHTS, _OPTIMISER = "progress.json", "weights.pt", "optimiser.pt"
@@ -89,7 +87,7 @@ class Checkpoints:
                 logger.warning("%s", error)
                 continue
             model.load_state_dict(weights)
-            # Only the moments: Adam's settings come from the recipe, and its kernels from the device.
+            # Only the moments: Adam's settings come from the recipe, which may have changed.
             optimiser.load_state_dict(optimiser.state_dict() | {"state": moments["state"]})
             return checkpoint.progress()
         if found:

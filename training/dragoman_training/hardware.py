@@ -3,10 +3,12 @@
 import ctypes
 import os
 import platform
+import shutil
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from importlib.util import find_spec
 
 import torch
 from torch import Tensor, distributed
@@ -53,9 +55,11 @@ class Hardware:
         """On a CPU the time goes into matrix products, which compiling doesn't speed up."""
         if recipe.compile is not None:
             return recipe.compile
-        # Triton, which compiles for GPUs, needs Linux and a Volta or later.
-        is_gpu = self.device.type == "cuda" and platform.system() == "Linux"
-        return is_gpu and torch.cuda.get_device_capability(self.device) >= (7, 0)
+        if self.device.type != "cuda":
+            return False
+        # Compiling for a GPU takes Triton, a C compiler, and a Volta or later.
+        has_tools = bool(find_spec("triton") and (shutil.which("gcc") or shutil.which("clang")))
+        return has_tools and torch.cuda.get_device_capability(self.device) >= (7, 0)
 
     def micro_batch_tokens(self, recipe: Recipe, spec: ModelSpec) -> int:
         """A cautious guess at how many tokens fit in one pass."""
@@ -97,7 +101,9 @@ def join_processes() -> Iterator[Hardware]:
 
 
 def tune_process() -> None:
-    """Two settings that speed up training on a CPU. They hold for the whole process."""
+    """Settings that speed up training, and hold for the whole process."""
+    # cuDNN's attention builds a plan for each new shape, and nearly every batch has one.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     # Unlikely tokens have denormal probabilities, on which a processor is many times slower.
     torch.set_flush_denormal(True)
     if platform.libc_ver()[0] == "glibc":

@@ -25,6 +25,14 @@ class StepResult:
     applied: bool  # false if the loss or the gradient wasn't finite
 
 
+def compile_layers(model: Transformer) -> None:
+    """Layer by layer, so that a stack's layers share one graph, for batches of any shape."""
+    # DDP can exchange gradients between the layers' graphs; it has no need to cut them further.
+    torch._dynamo.config.optimize_ddp = False
+    for layer in (*model.encoder.layers, *model.decoder.layers):
+        layer.compile(dynamic=True)
+
+
 class Learner:
     def __init__(self, model: Transformer, recipe: Recipe, hardware: Hardware) -> None:
         self.model = model.to(hardware.device)
@@ -40,9 +48,7 @@ class Learner:
             fused=True,
         )
         if hardware.compiles(recipe):
-            # Layer by layer: a stack's layers share one compiled graph, for batches of any shape.
-            for layer in (*model.encoder.layers, *model.decoder.layers):
-                layer.compile(dynamic=True)
+            compile_layers(model)
         self.objective: nn.Module = Objective(model, recipe.label_smoothing)
         if hardware.processes > 1:
             self.objective = DistributedDataParallel(self.objective)

@@ -1,6 +1,5 @@
 """A recipe, the user's changes and a starting model, settled into what will be trained."""
 
-import logging
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,10 +8,9 @@ from dragoman.errors import InputError
 from dragoman.model.bundle import Bundle
 from dragoman.model.spec import ModelSpec
 from dragoman.model.weights import weight_shapes
+from dragoman_training.log import logger
 from dragoman_training.recipes import find_recipe
 from dragoman_training.settings import Architecture, Recipe
-
-logger = logging.getLogger(__name__)
 
 _TREE_SYMBOLS = 100  # about as many as a treebank's brackets and tags come to
 

@@ -1,6 +1,6 @@
 """From what the user asked for to a run folder: a new one, or the one to resume."""
 
-import logging
+import os
 import shutil
 from dataclasses import dataclass
 from itertools import chain
@@ -16,12 +16,12 @@ from dragoman_training.checkpoints import Checkpoints
 from dragoman_training.data.corpus import PairEncoder, write_corpus
 from dragoman_training.data.text import ParallelText
 from dragoman_training.data.vocabulary import learn_pieces, learn_symbols, sample
-from dragoman_training.run import LOCK_FILE, RUN_FILE, Run, RunRecord, open_run
+from dragoman_training.log import logger
+from dragoman_training.run import LOCK_FILE, RUN_FILE, Run, RunRecord, open_run, tokenizer_files
 from dragoman_training.settings import Architecture, Batching, Recipe
 
-logger = logging.getLogger(__name__)
-
 _PREPARING = ".preparing"  # marks a folder as ours until it has its run.json
+_JOINT, _SOURCE, _TARGET = "joint.spm", "source.spm", "target.spm"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,24 +37,28 @@ class Job:
     out: Path
     init: Bundle | None = None
     max_minutes: float | None = None
+    sibling: Run | None = None  # a run whose vocabulary and encoded data may serve this one too
+
+    @property
+    def digests(self) -> tuple[str, str]:
+        return self.train.survey.digest, self.valid.survey.digest
 
 
 def prepare(job: Job) -> Run:
-    digests = (job.train.survey.digest, job.valid.survey.digest)
     if not (job.out / RUN_FILE).exists():
-        return _create(job, digests)
+        return _create(job)
     run = open_run(job.out)
-    if not (conflicts := _conflicts(run.record, job, digests)):
+    if not (conflicts := _conflicts(run.record, job)):
         return _with_recipe(run, job.recipe)
     if not Checkpoints(job.out).newest_first():
-        return _create(job, digests)  # nothing was learned, so nothing is lost
+        return _create(job)  # nothing was learned, so nothing is lost
     raise InputError(
         f"{job.out} holds a run with {', '.join(conflicts)}; repeat its command to resume it, "
         "or choose another --out"
     )
 
 
-def _conflicts(record: RunRecord, job: Job, digests: tuple[str, str]) -> list[str]:
+def _conflicts(record: RunRecord, job: Job) -> list[str]:
     """How a job differs from a run, in ways that resuming can't absorb."""
     fixed = (*Architecture.model_fields, *Batching.model_fields)
     old, new = record.recipe.model_dump(), job.recipe.model_dump()
@@ -64,7 +68,7 @@ def _conflicts(record: RunRecord, job: Job, digests: tuple[str, str]) -> list[st
         conflicts.append(f"--from {direction.source} --to {direction.target}")
     if record.init != (job.init.name if job.init else None):
         conflicts.append(f"--init {record.init}" if record.init else "no --init")
-    if (record.train_digest, record.valid_digest) != digests:
+    if (record.train_digest, record.valid_digest) != job.digests:
         conflicts.append("other data")
     return conflicts
 
@@ -82,23 +86,48 @@ def _with_recipe(run: Run, recipe: Recipe) -> Run:
     return run
 
 
-def _create(job: Job, digests: tuple[str, str]) -> Run:
+def _create(job: Job) -> Run:
     _claim(job.out)
-    manifest = _adopt_model(job, job.init) if job.init else _new_model(job)
+    donor = job.sibling if job.sibling and _encodes_alike(job.sibling, job) else None
+    if job.init:
+        manifest = _adopt_model(job, job.init)
+    else:
+        manifest = _new_model(job, tokenizer_files(donor.model) if donor else _learn_tokenizer(job))
     record = RunRecord(
         recipe_name=job.recipe_name,
         recipe=job.recipe,
         manifest=manifest,
         init=job.init.name if job.init else None,
-        train_digest=digests[0],
-        valid_digest=digests[1],
+        train_digest=job.digests[0],
+        valid_digest=job.digests[1],
     )
     run = Run(job.out, record)
-    _encode(run, "valid", job.valid)
-    _encode(run, "train", job.train)
+    if donor:
+        shutil.copytree(
+            donor.path / "data", job.out / "data", copy_function=_link, dirs_exist_ok=True
+        )
+    else:
+        _encode(run, "valid", job.valid)
+        _encode(run, "train", job.train)
     run.save()  # last, so that a run.json means that all else is there
     (job.out / _PREPARING).unlink()
     return run
+
+
+def _encodes_alike(run: Run, job: Job) -> bool:
+    fields = {"task", "vocabulary_size", "max_length"}
+    return (
+        not (job.init or run.record.init)
+        and (run.record.train_digest, run.record.valid_digest) == job.digests
+        and run.recipe.model_dump(include=fields) == job.recipe.model_dump(include=fields)
+    )
+
+
+def _link(source: str, destination: str) -> None:
+    try:
+        os.link(source, destination)
+    except OSError:  # some file systems have no hard links
+        shutil.copyfile(source, destination)
 
 
 def _claim(folder: Path) -> None:
@@ -112,19 +141,21 @@ def _claim(folder: Path) -> None:
         shutil.rmtree(folder / "data" / corpus, ignore_errors=True)
 
 
-def _new_model(job: Job) -> Manifest:
+def _learn_tokenizer(job: Job) -> dict[str, bytes]:
     logger.info("Learning the vocabulary")
     size = job.recipe.vocabulary_size
-    if job.recipe.task == "parsing":
-        models = {
-            "source.spm": learn_pieces((words for words, _ in sample(job.train)), size),
-            "target.spm": learn_symbols(tree for _, tree in sample(job.train)),
-        }
-    else:
-        models = {"joint.spm": learn_pieces(chain.from_iterable(sample(job.train)), size)}
+    if job.recipe.task == "translation":
+        return {_JOINT: learn_pieces(chain.from_iterable(sample(job.train)), size)}
+    return {
+        _SOURCE: learn_pieces((words for words, _ in sample(job.train)), size),
+        _TARGET: learn_symbols(tree for _, tree in sample(job.train)),
+    }
+
+
+def _new_model(job: Job, models: dict[str, bytes]) -> Manifest:
     for name, model in models.items():
         (job.out / name).write_bytes(model)
-    source, target = min(models), max(models)
+    source, target = (_JOINT, _JOINT) if _JOINT in models else (_SOURCE, _TARGET)
     return Manifest(
         name=job.recipe_name,
         task=job.recipe.task,

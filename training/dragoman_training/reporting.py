@@ -1,6 +1,5 @@
 """What a run shows as it goes: a progress bar, lines for a log file, and TensorBoard."""
 
-import logging
 import time
 from pathlib import Path
 
@@ -8,9 +7,8 @@ from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
 from dragoman_training.learner import StepResult
+from dragoman_training.log import logger
 from dragoman_training.validation import perplexity
-
-logger = logging.getLogger(__name__)
 
 _SUMMARY_SECONDS = 30
 _BAR_FORMAT = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"

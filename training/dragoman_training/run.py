@@ -91,6 +91,10 @@ def open_run(path: Path) -> Run:
         raise TrainingError(f"{file} is damaged") from None
 
 
+def tokenizer_files(model: Bundle) -> dict[str, bytes]:
+    return {name: (model.path / name).read_bytes() for name in model.manifest.tokenizer_files}
+
+
 def check_version(path: Path, found: int, known: int) -> None:
     if found > known:
         raise TrainingError(

@@ -130,7 +130,7 @@ class Recipe(Architecture, Batching):
             end_id=END_ID,
         )
 
-    def but(self, **changes: object) -> Self:
+    def but(self, /, **changes: object) -> Self:
         """A copy with some fields changed, and checked."""
         for name in changes:
             if name not in type(self).model_fields:

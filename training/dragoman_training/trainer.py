@@ -1,6 +1,5 @@
 """The training loop: step, report, and now and then save and validate."""
 
-import logging
 import math
 import signal
 import threading
@@ -8,21 +7,21 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 
 import torch
+from torch._dynamo.exc import TorchDynamoException
 
 from dragoman.errors import DeviceError
 from dragoman.model.bundle import Bundle
 from dragoman_training.checkpoints import Checkpoints, Progress
 from dragoman_training.data.batching import Step, steps
-from dragoman_training.hardware import Hardware, join_processes
+from dragoman_training.hardware import Hardware
 from dragoman_training.learner import Learner
+from dragoman_training.log import logger
 from dragoman_training.model.transformer import Transformer
 from dragoman_training.preparation import Job, prepare
 from dragoman_training.reporting import Reporter
 from dragoman_training.run import Run, TrainingError, exclusive, open_run
 from dragoman_training.schedule import Budget, learning_rate
 from dragoman_training.validation import validate
-
-logger = logging.getLogger(__name__)
 
 _MOST_FAILED_STEPS = 5  # in a row; one odd batch is skipped, but this many means divergence
 
@@ -31,12 +30,13 @@ class StoppedError(TrainingError):
     """A signal ended the run early, after a checkpoint."""
 
 
-def train(job: Job) -> Run:
+def train(job: Job, hardware: Hardware) -> Run:
     """Start the job's run, or resume it, and go on to its last step or its deadline."""
     budget = Budget(job.recipe.max_steps, job.max_minutes)
     try:
-        with join_processes() as hardware, ExitStack() as held:
+        with ExitStack() as held:
             if hardware.leads:
+                _ = job.digests  # refuses bad files before a folder is made for them
                 held.enter_context(exclusive(job.out))
                 prepare(job)
             hardware.wait_for_all()
@@ -46,6 +46,9 @@ def train(job: Job) -> Run:
         raise TrainingError(f"cannot write the run {job.out}: {error.strerror or error}") from None
     except torch.OutOfMemoryError:
         raise DeviceError("the GPU is out of memory; lower --set micro_batch_tokens=N") from None
+    except TorchDynamoException as error:
+        reason = str(error).partition("\n")[0]
+        raise DeviceError(f"torch.compile failed ({reason}); add --set compile=false") from None
     return run
 
 

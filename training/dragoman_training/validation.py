@@ -18,8 +18,8 @@ from dragoman_training.parsing.scoring import linearised_f1
 from dragoman_training.run import Run
 
 _PASS_TOKENS = 2048
-# Chinese, Japanese and Korean have no spaces at which to cut words.
-_BLEU_TOKENISERS = {"zh": "zh", "zt": "zh", "ja": "char", "ko": "char"}
+# For languages written without spaces, as in `dragoman evaluate`.
+_BLEU_TOKENISERS = {"zh": "zh", "zt": "zh", "ja": "char", "th": "char"}
 
 
 def validate(model: Transformer, run: Run) -> dict[str, float]:

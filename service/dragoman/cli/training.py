@@ -1,44 +1,54 @@
-"""The commands that need PyTorch, or belong with those that do. Each imports it only when run."""
+"""The commands of `dragoman_training`. Each imports it only when run, since it needs PyTorch."""
 
 import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from dragoman.cli import options
+from dragoman.cli.documents import check_writable, read_input
+from dragoman.engine.settings import EngineSettings
 from dragoman.errors import DragomanError, InputError
-from dragoman.languages import normalise_code
+from dragoman.files import atomic_file, split_lines
+from dragoman.languages import AUTO, normalise_code
+from dragoman.model.store import bundle_destination
+
+logger = logging.getLogger("dragoman.training")
 
 _TRAINING_PACKAGES = frozenset({"torch", "tensorboard"})
+_RECIPES = "base, big, pre-norm, tiny, fine-tune, parser, tiny-parser or table3-ROW."
 
-Source = Annotated[str | None, typer.Option("--from", help="The source language's code.")]
-Target = Annotated[str | None, typer.Option("--to", help="The target language's code.")]
+Source = Annotated[str | None, typer.Option("--from", metavar="CODE", help="The language to read.")]
+Target = Annotated[str | None, typer.Option("--to", metavar="CODE", help="The language to write.")]
 Files = Annotated[
     tuple[Path, Path] | None,
     typer.Option(metavar="SRC TGT", help="Parallel text, a sentence a line, plain or gzipped."),
 ]
 Overrides = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting; --dry-run lists them."),
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting of the recipe."),
 ]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the settings, and stop.")]
+Model = Annotated[str, typer.Option(metavar="REF", help="A bundle, a stored model or a hub id.")]
+
+
+class AttentionKind(StrEnum):
+    ENCODER = "encoder"
+    DECODER = "decoder"
+    CROSS = "cross"
 
 
 def register(app: typer.Typer) -> None:
-    for command in (train,):
-        app.command(rich_help_panel="Training")(command)
+    for command in (train, export, table3, attention, linearise, parse):
+        app.command()(command)
 
 
 def train(
-    recipe: Annotated[
-        str,
-        typer.Argument(
-            help="base, big, pre-norm, tiny, fine-tune, parser, tiny-parser or table3-ROW."
-        ),
-    ],
+    recipe: Annotated[str, typer.Argument(metavar="RECIPE", help=_RECIPES)],
     source: Source = None,
     target: Target = None,
     train: Files = None,
@@ -48,32 +58,31 @@ def train(
     max_minutes: Annotated[float | None, typer.Option(help="End after this long.")] = None,
     overrides: Overrides = None,
     init: Annotated[str | None, typer.Option(metavar="REF", help="A model to start from.")] = None,
-    dry_run: DryRun = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print the settings and the model's size, and stop.")
+    ] = False,
 ) -> None:
-    """Train a model. The same command resumes a run that was stopped."""
+    """Train or fine-tune a model. The same command resumes a run that was stopped."""
+    from dragoman_training import planning
+    from dragoman_training.settings import parse_overrides
+
     if max_minutes is not None and not max_minutes > 0:
         raise InputError(f"--max-minutes must be above zero, not {max_minutes}")
     if not dry_run:
         _require(**{"from": source}, to=target, train=train, valid=valid, out=out)
-    source, target = normalise_code(source or "en"), normalise_code(target or "de")
-    with _training_imports():
-        from dragoman_training import planning
-        from dragoman_training.settings import parse_overrides
-
+    source, target = _language(source or "en"), _language(target or "de")
     changes = parse_overrides(overrides or []) | ({"max_steps": max_steps} if max_steps else {})
-    plan = planning.plan(recipe, target, changes, init)
     if dry_run:
-        typer.echo(planning.describe(plan))
+        print(planning.describe(planning.plan(recipe, target, changes, init)))
         return
 
-    with _training_imports():
-        from dragoman_training import trainer
+    with _needing_torch():
+        from dragoman_training import hardware, trainer
         from dragoman_training.data.text import ParallelText
-        from dragoman_training.hardware import tune_process
         from dragoman_training.preparation import Job
 
     assert train and valid and out
-    tune_process()
+    plan = planning.plan(recipe, target, changes, init)
     job = Job(
         recipe_name=recipe,
         recipe=plan.recipe,
@@ -85,27 +94,183 @@ def train(
         out=out,
         max_minutes=max_minutes,
     )
-    trainer.train(job)
-    logging.getLogger("dragoman_training").info("Next: dragoman export %s NAME", out)
+    hardware.tune_process()
+    with hardware.join_processes() as joined:
+        trainer.train(job, joined)
+    logger.info("Next: dragoman export %s BUNDLE", out)
 
 
-def _require(**options: object) -> None:
-    if missing := [f"--{name}" for name, value in options.items() if not value]:
+def export(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="The folder given to train --out.")],
+    bundle: Annotated[str, typer.Argument(metavar="BUNDLE", help="A folder, or a name to store.")],
+    average: Annotated[
+        int | None,
+        typer.Option(min=1, help="Checkpoints to average. By default, as many as validate best."),
+    ] = None,
+) -> None:
+    """Turn a run into a bundle that can be served, and check its graphs against PyTorch."""
+    with _needing_torch():
+        from dragoman_training import export as exporting
+        from dragoman_training.run import open_run
+
+    destination = bundle_destination(bundle)
+    exported = exporting.export(open_run(run), destination, destination.resolve().name, average)
+    logger.info("Exported %s (%s)", exported.name, exported.manifest.origin)
+    print(exported.path)
+
+
+def table3(
+    source: Source = None,
+    target: Target = None,
+    train: Files = None,
+    valid: Files = None,
+    out: Annotated[Path | None, typer.Option(help="A folder, to hold a run for each row.")] = None,
+    scale: Annotated[int, typer.Option(help="Divide widths, vocabulary and batch by this.")] = 1,
+    max_steps: Annotated[int | None, typer.Option(min=1, help="For base; big gets thrice.")] = None,
+    rows: Annotated[
+        list[str] | None, typer.Option("--row", help="A row, or a group from a to e. Default: all.")
+    ] = None,
+    overrides: Overrides = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the rows, and stop.")] = False,
+) -> None:
+    """Train the variations in the paper's Table 3, and print their scores beside the paper's."""
+    with _needing_torch():
+        from dragoman_training import hardware
+        from dragoman_training import table3 as table
+        from dragoman_training.data.text import ParallelText
+        from dragoman_training.preparation import Job
+        from dragoman_training.settings import Recipe, parse_overrides
+
+    changes = parse_overrides(overrides or [])
+    chosen = table.choose_rows(rows or [])
+    recipes = {row.name: table.scaled(row, scale, max_steps, changes) for row in chosen}
+    if dry_run:
+        print(*table.preview(recipes), sep="\n")
+        return
+    _require(**{"from": source}, to=target, train=train, valid=valid, out=out)
+    assert source and target and train and valid and out
+    job = Job(
+        recipe_name="table3",
+        recipe=Recipe(),
+        source=_language(source),
+        target=_language(target),
+        train=ParallelText(*train),
+        valid=ParallelText(*valid),
+        out=out,
+    )
+    hardware.tune_process()
+    with hardware.join_processes() as joined:
+        for line in table.run_table(recipes, job, joined):
+            print(line, flush=True)
+
+
+def attention(
+    sentence: Annotated[str, typer.Argument(metavar="SENTENCE")],
+    model: Model,
+    source: Source = None,
+    target: Target = None,
+    translation: Annotated[str | None, typer.Option(help="By default, the model's own.")] = None,
+    kinds: Annotated[
+        list[AttentionKind] | None, typer.Option("--kind", help="Default: all.")
+    ] = None,
+    layers: Annotated[
+        list[int] | None, typer.Option("--layer", help="From 1. Default: last.")
+    ] = None,
+    heads: Annotated[list[int] | None, typer.Option("--head", help="From 1. Default: all.")] = None,
+    output: Annotated[Path, typer.Option("--output", "-o")] = Path("attention.svg"),
+) -> None:
+    """Draw a model's self- and cross-attention for a sentence, as an SVG file."""
+    with _needing_torch():
+        from dragoman.pulling import obtain
+        from dragoman_training import attention_maps as maps
+        from dragoman_training.heat_maps import draw
+
+    if output.suffix.lower() != ".svg":
+        raise InputError(f"the picture is an SVG file, so name it {output.stem}.svg")
+    check_writable(output)
+    bundle = obtain(model)
+    direction = maps.choose_direction(bundle, source, target)
+    sites = maps.choose_sites(bundle.spec, [kind.value for kind in kinds or []], layers or [])
+    grid = maps.attention_maps(bundle, direction, sentence, translation, sites, heads or [])
+    with atomic_file(output) as temporary:
+        temporary.write_bytes(draw(grid))
+    print(output)
+
+
+def linearise(
+    treebank: Annotated[Path, typer.Argument(metavar="TREES", help="In Penn Treebank brackets.")],
+    words: Annotated[Path, typer.Argument(metavar="SRC", help="Gets the sentences.")],
+    symbols: Annotated[Path, typer.Argument(metavar="TGT", help="Gets the linearised trees.")],
+) -> None:
+    """Turn a treebank into parallel text, to train a parser on."""
+    from dragoman_training.parsing.parser import write_parallel_text
+    from dragoman_training.parsing.trees import read_treebank
+
+    if len({path.resolve() for path in (treebank, words, symbols)}) < 3:
+        raise InputError("TREES, SRC and TGT must be three different files")
+    check_writable(words)
+    check_writable(symbols)
+    trees = read_treebank(treebank)
+    write_parallel_text(trees, words, symbols)
+    logger.info("Wrote %d trees", len(trees))
+
+
+def parse(
+    model: Model,
+    file: Annotated[
+        Path,
+        typer.Argument(metavar="[FILE|-]", help="A sentence a line, with spaces between words."),
+    ] = Path("-"),
+    score: Annotated[
+        bool,
+        typer.Option("--score", help="FILE is a treebank: print the model's bracket F1 on it."),
+    ] = False,
+    beam_size: options.BeamSize = None,
+    device: options.Device = "auto",
+    precision: options.Precision = "auto",
+    threads: options.Threads = None,
+) -> None:
+    """Write a constituency tree for each sentence, with a model from a parser recipe."""
+    from dragoman.pulling import obtain
+    from dragoman_training.parsing import parser
+    from dragoman_training.parsing.trees import read_treebank
+
+    settings = EngineSettings(device=device, precision=precision, threads=threads)
+    if score:
+        golds = read_treebank(file)
+        sentences = [parser.words_of(tree) for tree in golds]
+        trees = parser.parse(obtain(model, settings), sentences, settings, beam_size)
+        print(parser.report(trees, golds))
+        return
+    lines = [line.split() for line in split_lines(read_input(file, None))]
+    parsed = iter(
+        parser.parse(obtain(model, settings), [*filter(None, lines)], settings, beam_size)
+    )
+    for words in lines:
+        print(next(parsed) if words else "")
+
+
+def _require(**given: object) -> None:
+    if missing := [f"--{name}" for name, value in given.items() if not value]:
         raise InputError(f"training needs {', '.join(missing)}")
 
 
+def _language(code: str) -> str:
+    if not (language := normalise_code(code)).isalnum() or language == AUTO:
+        raise InputError(f"{code!r} is not a language code, such as en or de")
+    return language
+
+
 @contextmanager
-def _training_imports() -> Iterator[None]:
-    # Under torchrun, one process speaks for all.
-    leads = os.environ.get("RANK", "0") == "0"
-    logging.getLogger("dragoman_training").setLevel(logging.INFO if leads else logging.ERROR)
+def _needing_torch() -> Iterator[None]:
+    if os.environ.get("RANK", "0") != "0":  # under torchrun, one process speaks for all
+        logger.setLevel(logging.ERROR)
     try:
         yield
-    except ModuleNotFoundError as error:
+    except ImportError as error:
         package = (error.name or "").partition(".")[0]
         if package not in _TRAINING_PACKAGES:
             raise
         raise DragomanError(
-            f"this command needs {package}; install it with: pip install '.[train]' "
-            "in Dragoman's folder"
+            f"this command needs {package}; in Dragoman's folder, run: pip install '.[train]'"
         ) from None

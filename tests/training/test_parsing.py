@@ -1,0 +1,111 @@
+import random
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dragoman.errors import InputError
+from dragoman_training.parsing.linear import linearise, restore
+from dragoman_training.parsing.parser import least_faulty, words_of
+from dragoman_training.parsing.scoring import BracketScore, right_branching, score_trees
+from dragoman_training.parsing.trees import Tree, parse_trees, read_treebank
+from tests.support.training import TOY_SETTINGS, dragoman, set_options
+
+WE_WON = "(ROOT (S (NP (PRP We)) (VP (VBD won)) (. .)))"
+
+
+def tree(text: str) -> Tree:
+    (only,) = parse_trees(text)
+    return only
+
+
+def test_function_tags_and_empty_elements_are_dropped() -> None:
+    penn = "( (S (NP-SBJ-1 (PRP We))\r\n   (VP (VBD won) (NP=2 (-NONE- *T*)))\r\n   (. .)) )"
+    assert str(tree(penn)) == WE_WON
+
+
+def test_a_tree_survives_linearising() -> None:
+    assert linearise(tree(WE_WON)) == "(S (NP PRP )NP (VP VBD )VP . )S"
+    assert restore(linearise(tree(WE_WON)), ["We", "won", "."]) == tree(WE_WON)
+
+
+@pytest.mark.parametrize("text", ["", "words", "(S (NN a)", "(NN a))", "(S a b)", "(" * 5000])
+def test_a_malformed_treebank_is_refused(text: str, tmp_path: Path) -> None:
+    (tmp_path / "trees").write_text(text)
+    with pytest.raises(InputError, match=r"is not a treebank|holds no trees"):
+        read_treebank(tmp_path / "trees")
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(
+    st.lists(st.sampled_from(["(S", "(NP", ")NP", ")VP", "NN", ".", "⁇", "(", ")"]), max_size=25),
+    st.lists(st.sampled_from(["a", "b", "-LRB-"]), min_size=1, max_size=8),
+)
+def test_any_output_becomes_a_tree_over_the_words(symbols: list[str], words: list[str]) -> None:
+    restored = restore(" ".join(symbols), words)
+    assert words_of(restored) == words
+    assert tree(str(restored)) == restored
+
+
+def test_untagged_words_go_before_the_final_mark() -> None:
+    restored = restore("(S (NP PRP )NP (VP VBD )VP . )S", ["We", "won", "(again)", "."])
+    assert str(restored) == WE_WON.replace("won)", "won) (XX -LRB-again-RRB-)")
+
+
+def test_endless_opening_brackets_do_no_harm() -> None:
+    assert words_of(tree(str(restore("(S " * 2000, ["word"])))) == ["word"]
+
+
+def test_the_best_output_that_needs_no_repair_is_chosen() -> None:
+    assert least_faulty(["(S NN )S", "(S NN NN", "(NP NN NN )NP", "NN NN"], 2) == "(NP NN NN )NP"
+
+
+def test_brackets_are_counted_as_evalb_counts_them() -> None:
+    gold = "(S (NP (NP (NN a))) (VP (VB b) (PRT (RP c)) (NP (DT d) (NN e))) (. .))"
+    guess = "(S (NP (XX a)) (VP (XX b) (ADVP (XX c)) (PP (XX d) (XX e)) (X (XX .))))"
+    # S, one of the two NPs, VP and ADVP match. The mark is no word, so X spans nothing.
+    score = score_trees([tree(guess)], [tree(gold)])
+    assert score == BracketScore(matched=4, predicted=5, gold=6)
+    assert (score.precision, round(score.recall, 1), round(score.f1, 1)) == (80, 66.7, 72.7)
+
+
+def test_the_baseline_branches_to_the_right() -> None:
+    assert linearise(right_branching(list("abcd"))) == "(S XX (VP XX (VP XX XX )VP )VP )S"
+
+
+def toy_tree(generator: random.Random) -> str:
+    def noun_phrase() -> str:
+        if generator.random() < 0.4:
+            return f"(NP (NNP {generator.choice(['Ada', 'Bob', 'Eve'])}))"
+        return f"(NP (DT the) (NN {generator.choice(['cat', 'dog', 'owl'])}))"
+
+    action = "(VBZ sleeps)" if generator.random() < 0.3 else f"(VBZ sees) {noun_phrase()}"
+    return f"(ROOT (S {noun_phrase()} (VP {action}) (. .)))"
+
+
+def test_a_parser_is_trained_exported_and_scored(tmp_path: Path, toy_bundle: Path, capsys) -> None:
+    generator = random.Random(0)
+    trees, words, symbols = (tmp_path / name for name in ("trees", "words", "symbols"))
+    trees.write_text("\n".join(toy_tree(generator) for _ in range(40)))
+    data = ["--from", "en", "--to", "tree", "--train", words, symbols, "--valid", words, symbols]
+    small = set_options(**(TOY_SETTINGS | {"max_steps": 200, "bleu_sentences": 40}))
+
+    assert dragoman("linearise", trees, words, symbols) == 0
+    assert dragoman("train", "tiny-parser", *data, "--out", tmp_path / "run", *small) == 0
+    assert "f1 100.00" in capsys.readouterr().err
+    assert dragoman("export", tmp_path / "run", tmp_path / "parser") == 0
+    capsys.readouterr()
+
+    assert dragoman("parse", "--model", tmp_path / "parser", "--score", trees) == 0
+    assert capsys.readouterr().out.startswith("model: F1 = 100.00")
+
+    words.write_text("the owl sees Ada .\n\n( nothing ) like it\n")
+    assert dragoman("parse", "--model", tmp_path / "parser", words) == 0
+    known, blank, strange = capsys.readouterr().out.splitlines()
+    assert known == "(ROOT (S (NP (DT the) (NN owl)) (VP (VBZ sees) (NP (NNP Ada))) (. .)))"
+    assert blank == ""
+    assert words_of(tree(strange)) == ["-LRB-", "nothing", "-RRB-", "like", "it"]
+
+    assert dragoman("parse", "--model", toy_bundle, words) == 1
+    assert "not a parser" in capsys.readouterr().err

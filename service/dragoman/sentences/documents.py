@@ -1,23 +1,43 @@
 """Whole documents through one direction of one model."""
 
 import asyncio
-import re
 from collections.abc import Callable, Sequence
-from typing import Any
+from dataclasses import replace
+from itertools import islice
+from typing import TypeVar
 
-import sentencex
-
-from dragoman.engine.jobs import Hypothesis, SearchOptions
+from dragoman.engine.jobs import SearchOptions
+from dragoman.errors import InputError
 from dragoman.model.bundle import Bundle
 from dragoman.model.manifest import Direction
 from dragoman.sentences.cache import SentenceCache
+from dragoman.sentences.lexicon import VocabularyLexicon
+from dragoman.sentences.runner import Decoder, Lane, Runner
+from dragoman.text.document import DocumentJob
+from dragoman.text.glossary import Glossary
+from dragoman.text.model import Model
 from dragoman.text.options import TextOptions
+from dragoman.text.rendering import Rendering
 from dragoman.text.results import DocumentTranslation
+
+T = TypeVar("T")
+
+_MOST_ON_THE_LOOP = 1000  # characters; for less, handing over to a thread costs more than the work
+_MOST_INTERACTIVE = 2000  # characters; a larger request gives way to smaller ones
+_RETRY_BEAM = 4
 
 
 class DocumentTranslator:
-    def __init__(self, bundle: Bundle, direction: Direction, lane: Any, cache: SentenceCache):
-        self.bundle, self.direction, self.lane, self.cache = bundle, direction, lane, cache
+    def __init__(
+        self, bundle: Bundle, direction: Direction, lane: Lane, cache: SentenceCache
+    ) -> None:
+        self._bundle = bundle
+        self._direction = direction
+        self._lane = lane
+        self._cache = cache
+        self._source = VocabularyLexicon(bundle.source_vocabulary, direction.source)
+        self._target = VocabularyLexicon(bundle.target_vocabulary, direction.target)
+        self._model = Model(self._source, self._target, lane.max_source_tokens)
 
     async def translate(
         self,
@@ -25,48 +45,51 @@ class DocumentTranslator:
         options: TextOptions,
         on_progress: Callable[[int, int], None] | None = None,
     ) -> list[DocumentTranslation]:
-        defaults = self.bundle.manifest.search
-        beam = options.beam_size or defaults.beam_size
+        """Cancelling stops the engine's work too. Progress is sentences done, and in all."""
+        size = sum(map(len, texts)) + len(texts) + 10 * len(options.glossary or ())
+        search = self._search(options)
+        jobs = await _run(size, lambda: self._read(texts, options))
+        tasks = [task for job in jobs for task in job.tasks(search.hypotheses)]
+        bulk = sum(len(s.text) for job in jobs for s in job.sentences) > _MOST_INTERACTIVE
+        results = await Runner(self._decoder(search, bulk), tasks).run(on_progress)
+        return await _run(size, lambda: _finish(jobs, results))
+
+    def _search(self, options: TextOptions) -> SearchOptions:
+        defaults, widest = self._bundle.manifest.search, self._lane.max_beam_size
+        beam_size = options.beam_size or min(defaults.beam_size, widest)
+        if beam_size > widest:
+            raise InputError(f"beam_size must be from 1 to {widest}")
         penalty = options.length_penalty
-        search = SearchOptions(
-            beam_size=beam,
+        return SearchOptions(
+            beam_size=beam_size,
             length_penalty=defaults.length_penalty if penalty is None else penalty,
-            hypotheses=min(beam, options.alternatives + 1),
+            hypotheses=min(options.alternatives + 1, beam_size),
         )
-        results = await asyncio.gather(*(self._text(text, options, search) for text in texts))
-        if on_progress:
-            on_progress(len(texts), len(texts))
-        return results
 
-    async def _text(
-        self, text: str, options: TextOptions, search: SearchOptions
-    ) -> DocumentTranslation:
-        parts = [text]
-        if options.split_sentences:
-            lines = re.split(r"(\n)", text)
-            parts = [p for line in lines for p in sentencex.segment(self.direction.source, line)]
-        ranked = await asyncio.gather(*(self._sentence(part, search) for part in parts))
-        best, *others = ["".join(r[n] for r in ranked) for n in range(search.hypotheses)]
-        return DocumentTranslation(best, tuple(other for other in others if other != best))
+    def _read(self, texts: Sequence[str], options: TextOptions) -> list[DocumentJob]:
+        glossary = Glossary(options.glossary)
+        return [DocumentJob(text, options, self._model, glossary) for text in texts]
 
-    async def _sentence(self, text: str, search: SearchOptions) -> list[str]:
-        ids = self.bundle.source_vocabulary.encode(text)
-        if not ids:
-            return [text] * search.hypotheses
-        found = await self._decode(ids, search) if len(ids) <= self.lane.max_source_tokens else []
-        core = text.strip()
-        if (not found or not found[0].finished) and len(core) > 1:
-            middle = text.find(" ", len(text) // 2, len(text.rstrip())) + 1 or len(text) // 2
-            halves = [await self._sentence(h, search) for h in (text[:middle], text[middle:])]
-            return [left + right for left, right in zip(*halves, strict=True)]
-        outputs = [self.bundle.target_vocabulary.decode(h.tokens) for h in found]
-        outputs += outputs[:1] * (search.hypotheses - len(outputs))
-        return [text.replace(core, output, 1) for output in outputs]
+    def _decoder(self, search: SearchOptions, bulk: bool) -> Decoder:
+        retry_beam = min(max(search.beam_size, _RETRY_BEAM), self._lane.max_beam_size)
+        return Decoder(
+            lane=self._lane,
+            source=self._source,
+            target=self._target,
+            cache=self._cache,
+            cache_key=(self._bundle, self._direction.source, self._direction.target),
+            search=search,
+            retry_search=replace(search, beam_size=retry_beam, hypotheses=retry_beam),
+            bulk=bulk,
+        )
 
-    async def _decode(self, ids: list[int], search: SearchOptions) -> Sequence[Hypothesis]:
-        key = (self.bundle, self.direction, search, tuple(ids))
-        found = self.cache.get(key)
-        if found is None:
-            found = await asyncio.wrap_future(self.lane.submit([ids], search)[0])
-            self.cache.put(key, found)
-        return found
+
+def _finish(
+    jobs: Sequence[DocumentJob], results: Sequence[list[Rendering]]
+) -> list[DocumentTranslation]:
+    remaining = iter(results)
+    return [job.finish(list(islice(remaining, len(job.sentences)))) for job in jobs]
+
+
+async def _run(size: int, work: Callable[[], T]) -> T:
+    return work() if size <= _MOST_ON_THE_LOOP else await asyncio.to_thread(work)

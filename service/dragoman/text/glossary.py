@@ -2,12 +2,69 @@
 
 import csv
 import io
-from collections.abc import Mapping
+import unicodedata
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 from dragoman.errors import InputError
+from dragoman.text.marked import OBJECT_CHARACTER, Kind, Span
+from dragoman.text.words import units
 
 MAX_ENTRIES = 100_000
 MAX_TERM_CHARACTERS = 256
+
+
+@dataclass(slots=True)
+class _Node:
+    following: dict[str, "_Node"] = field(default_factory=dict)
+    entries: dict[str, str] = field(default_factory=dict)  # terms that end here, in each casing
+
+
+class Glossary:
+    """Terms in a trie of words, so that matching costs the same however many there are."""
+
+    def __init__(self, entries: Mapping[str, str] | None) -> None:
+        self._root = _Node()
+        for source, target in (entries or {}).items():
+            term = _normalise(" ".join(source.split()))
+            node = self._root
+            for start, end in units(term):
+                node = node.following.setdefault(term[start:end].casefold(), _Node())
+            node.entries[term] = target.strip()
+
+    def __bool__(self) -> bool:
+        return bool(self._root.following)
+
+    def find(self, text: str) -> Iterator[Span]:
+        """Whole words only, from the left, taking the longest term at each place."""
+        ranges = units(text)
+        keys = [_normalise(text[start:end]).casefold() for start, end in ranges]
+        first = 0
+        while first < len(keys):
+            node, start, longest, resume = self._root, ranges[first].start, None, first + 1
+            for last in range(first, len(keys)):
+                if keys[last] not in node.following or keys[last] == OBJECT_CHARACTER:
+                    break
+                node, end = node.following[keys[last]], ranges[last].end
+                if node.entries and (target := _choose(node.entries, _normalise(text[start:end]))):
+                    longest, resume = Span(start, end, Kind.TERM, replacement=target), last + 1
+            if longest:
+                yield longest
+            first = resume
+
+
+def _normalise(text: str) -> str:
+    return unicodedata.normalize("NFC", text).replace("’", "'")
+
+
+def _choose(entries: Mapping[str, str], found: str) -> str | None:
+    """Case matters only for one word listed with a capital: "Apple" is not "apple"."""
+    if found in entries:
+        return entries[found]
+    for term, target in entries.items():
+        if term.islower() or " " in term or found.isupper():
+            return target
+    return None
 
 
 def parse_glossary(text: str, format: str | None = None) -> dict[str, str]:

@@ -1,0 +1,140 @@
+"""Judges each candidate against the promise that nothing is lost, and nothing made up."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum, auto
+
+from dragoman.text import numbers
+from dragoman.text.casing import is_plain_language
+from dragoman.text.marked import Span, overwrite
+from dragoman.text.masking import Masked, has_stray_stand_in, locate
+from dragoman.text.model import UNKNOWN, Candidate, Model
+from dragoman.text.spelling import repair
+from dragoman.text.words import UNSPACED, WORD, Range
+
+
+class Fault(IntEnum):
+    """Mildest first."""
+
+    NONE = 0
+    COPIED = auto()  # the source came back untranslated
+    MISSPELT = auto()
+    SHORT = auto()  # so short that a clause has probably been dropped
+    NUMBER = auto()
+    LOOP = auto()
+    CUT_OFF = auto()
+    SPAN = auto()
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A candidate with its spelling repaired, and the verdict on it."""
+
+    masked: Masked
+    candidate: Candidate
+    text: str
+    places: Sequence[Range | None]  # of each stand-in
+    fault: Fault
+
+    @property
+    def lost(self) -> list[Span]:
+        pairs = zip(self.masked.stand_ins, self.places, strict=True)
+        return [stand_in.span for stand_in, place in pairs if not place]
+
+
+# The length of a text relative to its English version, where that is known to differ.
+_WORDINESS = {
+    "de": 1.15,
+    "fr": 1.15,
+    "ro": 1.1,
+    "es": 1.05,
+    "it": 1.1,
+    "ar": 0.8,
+    "he": 0.7,
+    "ko": 0.5,
+}
+_LETTERS_PER_IDEOGRAPH = 3
+_LONG_ENOUGH_TO_JUDGE = 30  # characters
+
+# What may part two clauses. A model that drops one of them drops this too.
+_CLAUSE_END = re.compile(r"[.!?;:,][\"”“»']? (?=\S)| [-–—]++ ")
+_SENTENCE_END = re.compile(r"(?<=[^\W\d]{3})[.!?][\"”“»']? (?=\S)")
+_STUTTER = re.compile(r"(\D{1,8}?)\1{4}")
+
+
+def judge(masked: Masked, candidate: Candidate, model: Model) -> Draft:
+    text = repair(candidate.text, masked.text, model.target)
+    places = locate(masked.stand_ins, text) if masked.stand_ins else []
+    return Draft(masked, candidate, text, places, _fault(masked, candidate, text, places, model))
+
+
+def _fault(
+    masked: Masked, candidate: Candidate, text: str, places: Sequence[Range | None], model: Model
+) -> Fault:
+    prose = overwrite(text, sorted(filter(None, places)), " ")
+    if not candidate.finished:
+        return Fault.CUT_OFF
+    if None in places or has_stray_stand_in(masked, prose):
+        return Fault.SPAN
+    if _loops(masked.text, text, model):
+        return Fault.LOOP
+    if numbers.lost_numbers(masked.prose, prose, model.target.language):
+        return Fault.NUMBER
+    if numbers.changes_currency(masked.prose, prose):
+        return Fault.NUMBER
+    if not WORD.search(prose) or _is_short(masked.text, text, model):
+        return Fault.SHORT
+    if UNKNOWN in text:
+        return Fault.MISSPELT
+    if _is_copy(masked.text, text) and is_plain_language(masked.prose, model.source):
+        return Fault.COPIED
+    return Fault.NONE
+
+
+def _length(text: str, language: str) -> float:
+    ideographs = 0 if text.isascii() else len(UNSPACED.findall(text))
+    return (len(text) + (_LETTERS_PER_IDEOGRAPH - 1) * ideographs) / _WORDINESS.get(language, 1.0)
+
+
+def _loops(source: str, output: str, model: Model) -> bool:
+    expected = _length(source, model.source.language)
+    if _length(output, model.target.language) > 1.8 * expected + 20:
+        return True
+    words, source_words = WORD.findall(output.lower()), WORD.findall(source.lower())
+    repeats = _repeats(words, doubles_count=len(source_words) <= 3)
+    if repeats and repeats > _repeats(source_words, doubles_count=True):
+        return True
+    return bool(_STUTTER.search(output)) and not _STUTTER.search(source)
+
+
+def _repeats(words: Sequence[str], *, doubles_count: bool) -> int:
+    """How often a word or phrase follows itself. One doubled word is often grammar: "die die"."""
+    if len(set(words)) == len(words):
+        return 0
+    most = 0
+    for period in range(1, min(len(words) // 2, 6) + 1):
+        run = 0
+        for word, earlier in zip(words[period:], words, strict=False):
+            run = run + 1 if word == earlier else 0
+            if run >= period and (run > 1 or doubles_count):
+                most = max(most, run // period)
+    return most
+
+
+def _is_short(source: str, output: str, model: Model) -> bool:
+    """The fewer of the source's clause ends came through, the less shortness is forgiven."""
+    expected = _length(source, model.source.language)
+    ratio = _length(output, model.target.language) / expected
+    if ratio >= 0.9:
+        return False
+    if len(_SENTENCE_END.findall(output)) < len(_SENTENCE_END.findall(source)):
+        return True
+    fewer_clauses = len(_CLAUSE_END.findall(output)) < len(_CLAUSE_END.findall(source))
+    if expected < _LONG_ENOUGH_TO_JUDGE:
+        return fewer_clauses and ratio < 0.55
+    return ratio < (0.7 if fewer_clauses else 0.5)
+
+
+def _is_copy(source: str, output: str) -> bool:
+    return source.lower().rstrip(".") == output.lower().rstrip(".")

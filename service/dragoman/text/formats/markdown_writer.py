@@ -1,0 +1,97 @@
+"""Writes translated Markdown, and parses it again to make sure that text has stayed text.
+
+Whether `*` or `1.` is markup depends on its neighbours, which translation changes. Escaping every
+such character would be safe but ugly, so that is the second attempt.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pyromark
+from pyromark import Options
+
+from dragoman.text.formats.entities import Spellings
+from dragoman.text.formats.tree import Characters
+from dragoman.text.passages import Markup
+from dragoman.text.results import TextWarning
+from dragoman.text.words import excerpt
+
+EXTENSIONS = (
+    Options.ENABLE_TABLES
+    | Options.ENABLE_FOOTNOTES
+    | Options.ENABLE_STRIKETHROUGH
+    | Options.ENABLE_TASKLISTS
+    | Options.ENABLE_HEADING_ATTRIBUTES
+    | Options.ENABLE_YAML_STYLE_METADATA_BLOCKS
+    | Options.ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS
+    | Options.ENABLE_MATH
+    | Options.ENABLE_GFM
+)
+
+_ANYWHERE = "\\`*_[]<&~$|"
+_AT_AN_EDGE = "#>+-=.)!{:"
+_BLOCK_MARKER = re.compile(r" *+(?:\d{1,9}[.)]|[#>+=:-])")
+_SILENT_OBJECT = "![](x)"
+
+
+@dataclass(frozen=True, slots=True)
+class Syntax(Markup):
+    probe: str  # what stands for it when a passage is parsed alone
+    as_html: str = ""  # for where `*` would not be read as emphasis
+    once_translated: str = ""
+
+
+class MarkdownWriter:
+    """`context` puts a passage into a block of its own kind: a heading may begin with "1."."""
+
+    def __init__(self, characters: Sequence[Characters], context: str) -> None:
+        self._spellings = Spellings(characters, _ANYWHERE + _AT_AN_EDGE)
+        self._context = context
+
+    def __call__(self, pieces: Sequence[str | Markup], warnings: list[TextWarning]) -> str:
+        text = "".join(piece for piece in pieces if isinstance(piece, str))
+        for html in (False, True):
+            for escape in (_as_in_source, _at_edges, _everywhere):
+                spelt = self._spellings.respell(pieces, escape)
+                if self._reads_as(text, _join(pieces, spelt, html=html, probe=True)):
+                    return _join(pieces, spelt, html=html, probe=False)
+        message = f"the Markdown of {excerpt(text)} may not be shown as it was"
+        warnings.append(TextWarning("markup_changed", message))
+        return _join(pieces, spelt, html=True, probe=False)
+
+    def _reads_as(self, text: str, markdown: str) -> bool:
+        """Markup that fails shows up as text, and text that has become markup goes missing."""
+        events = pyromark.events(self._context.replace("{}", markdown), options=EXTENSIONS)
+        found = "".join(e["Text"] for e in events if isinstance(e, dict) and "Text" in e)
+        return "".join(found.split()) == "".join(text.split())
+
+
+def _join(pieces: Sequence[str | Markup], spelt: Sequence[str], *, html: bool, probe: bool) -> str:
+    written = []
+    for piece, raw in zip(pieces, spelt, strict=True):
+        if isinstance(piece, Syntax) and html and piece.as_html:
+            written.append(piece.as_html)
+        elif isinstance(piece, Syntax):
+            written.append(piece.probe if probe else piece.once_translated or raw)
+        else:
+            written.append(_SILENT_OBJECT if probe and isinstance(piece, Markup) else raw)
+    return "".join(written)
+
+
+def _as_in_source(match: re.Match[str], spelling: str | None) -> str:
+    return spelling or match[0]
+
+
+def _at_edges(match: re.Match[str], spelling: str | None) -> str:
+    """What would begin a list or a heading, or make an image of the link that follows."""
+    marker = _BLOCK_MARKER.match(match.string)
+    begins = marker is not None and marker.end() == match.end()
+    ends = match.end() == len(match.string) and match[0] in "!#\\"
+    bare = spelling in (None, match[0])
+    return "\\" + match[0] if bare and (begins or ends) else spelling or match[0]
+
+
+def _everywhere(match: re.Match[str], spelling: str | None) -> str:
+    spelt = _at_edges(match, spelling)
+    return "\\" + spelt if spelt in (*_ANYWHERE, "{") else spelt

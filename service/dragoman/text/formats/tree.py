@@ -1,0 +1,201 @@
+"""The tree that HTML, XML and Markdown are parsed into, and its division into passages.
+
+Every character of the source is in the tree, so that what is not translated comes back as it was.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+from dragoman.errors import InputError
+from dragoman.text.marked import Break, Mark, Role
+from dragoman.text.passages import Document, Markup, Passage, Writer
+from dragoman.text.words import LETTER
+
+DEEPEST = 400  # whatever limit is asked for: walking the tree takes two stack frames a level
+
+
+class Characters(NamedTuple):
+    """Text, and how the source spelt it: `&amp;` or `\\*` for one character, else the same."""
+
+    text: str
+    raw: str
+
+
+class Dialect(NamedTuple):
+    """How text is written from here on. As a node of the tree, it ends the passage."""
+
+    writer: Callable[[Sequence[Characters]], Writer]
+    line_end: Break
+
+
+class Layout(Enum):
+    BLOCK = auto()  # ends the sentence
+    INLINE = auto()
+    CONTROL = auto()  # a link or a button: inline, unless it stands in a row of its like
+    OBJECT = auto()  # a word of the sentence, with passages of its own inside
+    UNKNOWN = auto()  # inline if there is text beside it
+
+
+Tag = Sequence[Markup | Passage]
+
+
+@dataclass(eq=False)
+class Element:
+    name: str
+    opening: Tag
+    layout: Layout
+    closing: Tag | None = None  # None if it was never closed
+    children: list["Node"] = field(default_factory=list)
+    translate: bool | None = None  # None: as its parent
+
+
+Node = Element | Characters | Mark | Dialect
+
+
+class TreeBuilder:
+    def __init__(self, dialect: Dialect, max_depth: int) -> None:
+        self.document = Document()
+        self.stack = [Element("", (), Layout.BLOCK)]
+        self._dialect = dialect
+        self._max_depth = min(max_depth, DEEPEST)
+
+    def add(self, *nodes: Node) -> None:
+        self.stack[-1].children += nodes
+
+    def open(self, element: Element) -> None:
+        if len(self.stack) > self._max_depth:
+            raise InputError(f"the markup is nested more than {self._max_depth} deep")
+        self.add(element)
+        self.stack.append(element)
+
+    def close(self, depth: int, closing: Tag | None) -> None:
+        """Closes `stack[depth]`, and abandons whatever is still open within it."""
+        self.stack[depth].closing = closing
+        del self.stack[depth:]
+
+    def passage(self, characters: Sequence[Characters], dialect: Dialect) -> Passage:
+        """One that is not part of the running text: an attribute's value."""
+        original = Markup("".join(run.raw for run in characters))
+        texts = [run.text for run in characters]
+        passage = Passage(texts, [original], dialect.writer(characters), dialect.line_end)
+        self.document.passages.append(passage)
+        return passage
+
+    def finish(self) -> Document:
+        self.document.parts = _Divider(self.document, self._dialect).divide(self.stack[0], True)
+        return self.document
+
+
+def markup(role: Role, raw: str, strength: Break = Break.SPACE) -> Mark:
+    return Mark(role, (Markup(raw),), strength)
+
+
+class _Divider:
+    """Gathers inline content into a passage, and ends it at each block."""
+
+    def __init__(self, document: Document, dialect: Dialect) -> None:
+        self._document = document
+        self._dialect = dialect
+        self._parts: list[Markup | Passage] = []
+        self._run: list[Characters | Mark] = []
+        self._unclosed: list[int] = []  # where in the run elements were opened
+
+    def divide(self, element: Element, translate: bool) -> list[Markup | Passage]:
+        self._walk(element, translate, in_text=False)
+        self._flush()
+        return self._parts
+
+    def _walk(self, parent: Element, translate: bool, in_text: bool) -> None:
+        in_text = in_text or any(
+            isinstance(c, Characters) and c.text.strip() for c in parent.children
+        )
+        elements = [child for child in parent.children if isinstance(child, Element)]
+        is_menu = not in_text and all(child.layout is not Layout.INLINE for child in elements)
+        for child in parent.children:
+            if not isinstance(child, Element):
+                self._add(child, translate)
+                continue
+            blocks = {Layout.BLOCK: True, Layout.UNKNOWN: not in_text, Layout.CONTROL: is_menu}
+            if translate and not blocks.get(child.layout):
+                self._add_inline(child, in_text)
+            else:
+                self._add_block(child, translate if child.translate is None else child.translate)
+
+    def _add(self, node: Characters | Mark | Dialect, translate: bool) -> None:
+        if isinstance(node, Dialect):
+            self._flush()
+            self._dialect = node
+        elif translate:
+            self._run.append(node)
+        else:
+            self._parts += _original([node])
+
+    def _add_block(self, element: Element, translate: bool) -> None:
+        self._flush()
+        self._parts += element.opening
+        self._walk(element, translate, in_text=False)
+        self._flush()
+        self._parts += element.closing or ()
+
+    def _add_inline(self, element: Element, in_text: bool) -> None:
+        if role := _role_as_a_whole(element):
+            translate = element.layout is Layout.OBJECT and element.translate is not False
+            inner = _Divider(self._document, self._dialect).divide(element, translate)
+            parts = (*element.opening, *inner, *(element.closing or ()))
+            self._run.append(Mark(role, parts, label="".join(_texts(element))))
+            return
+        run = self._run
+        self._unclosed.append(len(run))
+        run.append(Mark(Role.OPEN, tuple(element.opening)))
+        self._walk(element, True, in_text=in_text or element.layout is Layout.INLINE)
+        if self._run is not run:  # a block within it has ended the passage
+            self._run.append(Mark(Role.AFTER, tuple(element.closing or ())))
+        elif element.closing is None:
+            run[self._unclosed.pop()] = Mark(Role.AFTER, tuple(element.opening))
+        else:
+            self._unclosed.pop()
+            run.append(Mark(Role.CLOSE, tuple(element.closing)))
+
+    def _flush(self) -> None:
+        run, self._run = self._run, []
+        while self._unclosed:
+            index = self._unclosed.pop()
+            run[index] = Mark(Role.AFTER, tuple(_original([run[index]])))
+        characters = [node for node in run if isinstance(node, Characters)]
+        if not any(node.text.strip() for node in characters):
+            self._parts += _original(run)
+            return
+        nodes = [node.text if isinstance(node, Characters) else node for node in run]
+        writer = self._dialect.writer(characters)
+        passage = Passage(nodes, [*_original(run)], writer, self._dialect.line_end)
+        self._document.passages.append(passage)
+        self._parts.append(passage)
+
+
+def _original(nodes: Iterable[Characters | Mark]) -> Iterator[Markup | Passage]:
+    for node in nodes:
+        parts = [node.raw] if isinstance(node, Characters) else node.parts
+        yield from (Markup(part) if isinstance(part, str) else part for part in parts)
+
+
+def _role_as_a_whole(element: Element) -> Role | None:
+    """For an inline element whose content is no part of the sentence."""
+    if element.layout is Layout.OBJECT or element.name == "svg":
+        return Role.ICON
+    if element.translate is False:
+        return Role.OBJECT
+    # `word<sup>1</sup>` is not the word "word1".
+    is_footnote = element.name == "sup" and not any(map(LETTER.search, _texts(element)))
+    return Role.AFTER if is_footnote else None
+
+
+def _texts(element: Element) -> Iterator[str]:
+    waiting: list[Node] = [element]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, Element):
+            waiting += reversed(node.children)
+        elif isinstance(node, Characters):
+            yield node.text

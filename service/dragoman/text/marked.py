@@ -1,0 +1,141 @@
+"""Plain text with marks and spans beside it: the one form that every format is turned into."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, IntEnum, auto
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from dragoman.text.passages import Part
+
+OBJECT_CHARACTER = "\ufffc"
+
+
+class Role(Enum):
+    OPEN = auto()  # OPEN and CLOSE are always well nested
+    CLOSE = auto()
+    BEFORE = auto()  # has no width, and clings to the next word
+    AFTER = auto()  # has no width, and clings to the previous word: a comment, a footnote
+    OBJECT = auto()  # is written for one OBJECT_CHARACTER, and acts as a word: inline code
+    ICON = auto()  # the same, but no part of the sentence when at its edge: an image
+    SPACE = auto()  # is written for one space
+
+
+class Break(IntEnum):
+    """How firmly white space parts the words on its two sides."""
+
+    SPACE = 0  # a double or no-break space
+    FOLD = 1  # a line end that means nothing, as in HTML
+    WRAP = 2  # never ends a sentence; from here on, words are needed on both sides
+    LOOSE = 3  # ends a sentence unless the words run on, as between subtitles
+    LINE = 4  # ends a sentence unless it is plainly wrapped prose
+    HARD = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """Something that the model never sees, and that is put back into its translation."""
+
+    role: Role
+    parts: tuple["Part", ...]
+    strength: Break = Break.SPACE
+    label: str = ""  # an object's own text, for `details`
+    is_the_space: bool = False  # the only white space between two words, as in `<b>a </b>b`
+
+    @property
+    def trails(self) -> bool:
+        return self.role in (Role.CLOSE, Role.AFTER)
+
+    @property
+    def width(self) -> int:
+        return int(self.role in (Role.OBJECT, Role.ICON, Role.SPACE))
+
+
+class Placed(NamedTuple):
+    offset: int
+    mark: Mark
+
+    def order(self) -> tuple[int, int]:
+        """At one offset, what trails comes first, then what leads, then the character's mark."""
+        return self.offset, 0 if self.mark.trails else 1 + self.mark.width
+
+
+class Kind(Enum):
+    HIDDEN = auto()  # a placeholder or an address: the model sees a stand-in
+    NAME = auto()  # an identifier: hidden only once the model has failed to copy it
+    FOREIGN = auto()  # words that the vocabulary cannot spell
+    TERM = auto()  # from the glossary
+    DECORATION = auto()  # an emoji: hidden, or left out when at a sentence's edge
+    BARRIER = auto()  # template logic, which no word may cross
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """Text that must come back exactly once."""
+
+    start: int
+    end: int
+    kind: Kind
+    ordered: bool = False  # `%s` and `{}` are filled in by position, so they may not swap
+    replacement: str | None = None  # what comes back instead of the text itself
+
+    def shifted(self, distance: int) -> "Span":
+        return replace(self, start=self.start + distance, end=self.end + distance)
+
+
+@dataclass(frozen=True, slots=True)
+class Marked:
+    """Marks and spans are in order. The only white space in `text` is single spaces."""
+
+    text: str
+    marks: Sequence[Placed] = ()
+    spans: Sequence[Span] = ()
+
+    def cut(self, offsets: Sequence[int]) -> list["Marked"]:
+        """One piece more than there are offsets. A mark at a cut stays with its word."""
+        bounds = [0, *offsets, len(self.text)]
+        if not self.marks and not self.spans:
+            return [Marked(self.text[start:end]) for start, end in pairwise(bounds)]
+        marks = (bisect_left(self.marks, (offset, 1), key=Placed.order) for offset in offsets)
+        spans = (bisect_left(self.spans, offset, key=lambda span: span.start) for offset in offsets)
+        return [
+            Marked(
+                self.text[start:end],
+                [Placed(offset - start, mark) for offset, mark in self.marks[slice(*own_marks)]],
+                [span.shifted(-start) for span in self.spans[slice(*own_spans)]],
+            )
+            for (start, end), own_marks, own_spans in zip(
+                pairwise(bounds),
+                pairwise([0, *marks, len(self.marks)]),
+                pairwise([0, *spans, len(self.spans)]),
+                strict=True,
+            )
+        ]
+
+    def outside_spans(self, filler: str = " ") -> str:
+        """The text with every character of its spans overwritten."""
+        return overwrite(self.text, ((span.start, span.end) for span in self.spans), filler)
+
+
+def join(pieces: Iterable[Marked]) -> Marked:
+    texts: list[str] = []
+    marks: list[Placed] = []
+    spans: list[Span] = []
+    length = 0
+    for piece in pieces:
+        texts.append(piece.text)
+        marks += [Placed(offset + length, mark) for offset, mark in piece.marks]
+        spans += [span.shifted(length) for span in piece.spans]
+        length += len(piece.text)
+    return Marked("".join(texts), marks, spans)
+
+
+def overwrite(text: str, ranges: Iterable[tuple[int, int]], filler: str) -> str:
+    """Fills ordered ranges with one character, so that offsets stay as they were."""
+    pieces, position = [], 0
+    for start, end in ranges:
+        pieces += [text[position:start], filler * (end - start)]
+        position = end
+    return "".join(pieces) + text[position:]

@@ -1,0 +1,91 @@
+"""What a format reads a document into, and how the translated document is written from it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Protocol, TypeAlias
+
+from dragoman.text.marked import Break, Mark, Marked
+from dragoman.text.results import TextWarning
+
+
+@dataclass(frozen=True, slots=True)
+class Markup:
+    """Written exactly as it is."""
+
+    raw: str
+
+
+class Writer(Protocol):
+    def __call__(self, pieces: Sequence[str | Markup], warnings: list[TextWarning]) -> str:
+        """Joins a passage's pieces, escaping each `str` so that it stays text."""
+
+
+def write_plainly(pieces: Sequence[str | Markup], warnings: list[TextWarning]) -> str:
+    return "".join(piece if isinstance(piece, str) else piece.raw for piece in pieces)
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    """Running text with its inline markup: a paragraph, a table cell, an attribute's value."""
+
+    nodes: Sequence[str | Mark]
+    original: Sequence["Markup | Passage"]  # written instead if translating changes nothing
+    writer: Writer = write_plainly
+    line_end: Break = Break.LINE  # what a line end within its text means
+
+
+# A `str` is text, which the enclosing passage escapes. A passage in a mark is an attribute.
+Part: TypeAlias = str | Markup | Passage
+
+
+@dataclass
+class Document:
+    parts: list[Markup | Passage] = field(default_factory=list)
+    passages: list[Passage] = field(default_factory=list)  # all of them, each after those within it
+    warnings: list[TextWarning] = field(default_factory=list)
+
+    def write(self, translations: Mapping[Passage, Marked], warnings: list[TextWarning]) -> str:
+        """Passages without a translation come back byte for byte."""
+        written: dict[Passage, Markup] = {}
+
+        def resolve(part: Part) -> str | Markup:
+            return written[part] if isinstance(part, Passage) else part
+
+        for passage in self.passages:
+            if passage in translations:
+                pieces = merge_text(map(resolve, _interleave(translations[passage])))
+                written[passage] = Markup(passage.writer(pieces, warnings))
+            else:
+                written[passage] = Markup(write_plainly([*map(resolve, passage.original)], []))
+        return write_plainly([*map(resolve, self.parts)], warnings)
+
+
+def merge_text(pieces: Iterator[str | Markup]) -> list[str | Markup]:
+    """Joins neighbouring strings, since what needs escaping depends on what follows it."""
+    merged: list[str | Markup] = []
+    for is_text, group in groupby(pieces, lambda piece: isinstance(piece, str)):
+        merged += ["".join(map(str, group))] if is_text else group
+    return [piece for piece in merged if piece]
+
+
+def _interleave(marked: Marked) -> Iterator[Part]:
+    text = marked.text
+    replaced = {offset for offset, mark in marked.marks if mark.width}
+    absorbed: set[int] = set()
+    kept = []
+    for offset, mark in marked.marks:
+        if mark.is_the_space:
+            beside = offset if mark.trails else offset - 1
+            if text[beside : beside + 1] == " " and beside not in replaced:
+                absorbed.add(beside)
+            elif mark.parts == (" ",):
+                continue  # it has landed where the translation has no space
+        kept.append((offset, mark))
+    position = 0
+    for offset, mark in [*kept, (len(text), None)]:
+        if position < offset:
+            yield text[position + (position in absorbed) : offset - (offset - 1 in absorbed)]
+        if mark:
+            yield from mark.parts
+            position = offset + mark.width

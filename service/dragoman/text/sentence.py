@@ -1,0 +1,170 @@
+"""One sentence through the model: try, check, try otherwise, cut it up, and only then warn."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from dragoman.text import splitting
+from dragoman.text.alignment import Alignment, align
+from dragoman.text.breaks import NoRoomError
+from dragoman.text.checks import Draft, Fault, judge
+from dragoman.text.marked import Marked
+from dragoman.text.masking import STYLES, Framing, mask
+from dragoman.text.model import Align, Attention, Decode, Model, Steps, together
+from dragoman.text.placement import needs_attention, place
+from dragoman.text.rendering import Rendering, concatenate, copy, nth_best
+from dragoman.text.results import TextWarning
+from dragoman.text.segmenting import trim
+from dragoman.text.unmasking import unmask
+from dragoman.text.words import LETTER, WORD, excerpt
+
+_LONGEST_WORTH_TOKENISING = 1200  # characters
+_FEWEST_WORDS_TO_HALVE = 8
+_FEWEST_WORDS_TO_MISS = 4  # fewer are often the same in both languages: "Server online"
+
+
+def has_words(piece: Marked) -> bool:
+    return bool(LETTER.search(piece.outside_spans() if piece.spans else piece.text))
+
+
+@dataclass(frozen=True)
+class SentenceTranslator:
+    model: Model
+    wanted: int = 1  # translations of each sentence, if the search finds as many good ones
+    details: bool = False
+
+    def translate(self, sentence: Marked) -> Steps[list[Rendering]]:
+        """Best first. `sentence` has been trimmed, and has words."""
+        drafts = yield from self._attempt(sentence, Framing())
+        if not drafts:
+            return (yield from self._in_pieces_or_as_it_is(sentence, splitting.anywhere(sentence)))
+        if drafts[0].fault:
+            if pieces := _cut_at_once(sentence, drafts[0]):
+                return (yield from self._in_pieces(pieces))
+            drafts = yield from self._retry(sentence, drafts[0])
+        best = drafts[0]
+        if pieces := _cut_at_last(sentence, best):
+            return (yield from self._in_pieces(pieces))
+        if best.fault > Fault.SHORT or not WORD.search(best.text):
+            return [_untranslated(sentence)]
+        good = [best, *(draft for draft in drafts[1:] if not draft.fault)][: self.wanted]
+        first, *others = yield from together([self._render(sentence, draft) for draft in good])
+        if first is None:
+            pieces = splitting.at_breaks(sentence) or splitting.at_tags(sentence)
+            return (yield from self._in_pieces_or_as_it_is(sentence, pieces))
+        return [first, *filter(None, others)]
+
+    def _attempt(self, sentence: Marked, framing: Framing) -> Steps[list[Draft]]:
+        """No drafts if the sentence is too long."""
+        if len(sentence.text) > _LONGEST_WORTH_TOKENISING and not sentence.spans:
+            return []
+        if len(sentence.spans) > self.model.max_source_tokens:
+            return []
+        masked = mask(sentence, self.model, framing)
+        if not 0 < self.model.source.count_tokens(masked.text) <= self.model.max_source_tokens:
+            return []
+        (candidates,) = yield [Decode(masked.text, framing.whole_beam)]
+        return [judge(masked, candidate, self.model) for candidate in candidates]
+
+    def _retry(self, sentence: Marked, first: Draft) -> Steps[list[Draft]]:
+        """The drafts of the first framing that gives a good one; failing that, the least bad."""
+        best = [first]
+        shown = set()
+        for framing in _framings(first.fault):
+            text = mask(sentence, self.model, framing).text
+            if text in shown:
+                continue
+            shown.add(text)
+            drafts = yield from self._attempt(sentence, framing)
+            drafts.sort(key=lambda draft: draft.fault)
+            if drafts and drafts[0].fault < best[0].fault:
+                best = drafts
+            if not best[0].fault:
+                break
+        return best
+
+    def _render(self, sentence: Marked, draft: Draft) -> Steps[Rendering | None]:
+        """None if the marks do not fit into this translation."""
+        attention: Attention | None = None
+        if self.details or draft.masked.casing.stressed or needs_attention(sentence):
+            (attention,) = yield [Align(draft.masked.text, draft.candidate)]
+        final = unmask(draft, sentence.text, self.model, attention)
+        rendering = Rendering(
+            Marked(final.text), [draft.candidate.score], warnings=_warnings(sentence, draft)
+        )
+        if not sentence.marks and not self.details:
+            return rendering
+        alignment = align(sentence, draft.masked.rewrite, final.rewrite, final.anchors, attention)
+        if final.text == sentence.text:
+            marked = sentence
+        else:
+            try:
+                marked = place(sentence, final.text, alignment, final.anchors)
+            except NoRoomError:
+                return None
+        return replace(rendering, marked=marked, links=_links(alignment) if self.details else ())
+
+    def _in_pieces_or_as_it_is(
+        self, sentence: Marked, pieces: Sequence[Marked] | None
+    ) -> Steps[list[Rendering]]:
+        if pieces and len(pieces) > 1:
+            return (yield from self._in_pieces(pieces))
+        return [_untranslated(sentence)]
+
+    def _in_pieces(self, pieces: Sequence[Marked]) -> Steps[list[Rendering]]:
+        parts = [part for piece in pieces for part in trim(piece)]
+        results = yield from together([self._translate_or_copy(part) for part in parts])
+        return [
+            concatenate(parts, [nth_best(renderings, rank) for renderings in results])
+            for rank in range(max(map(len, results)))
+        ]
+
+    def _translate_or_copy(self, part: Marked) -> Steps[list[Rendering]]:
+        return (yield from self.translate(part)) if has_words(part) else [copy(part)]
+
+
+def _framings(fault: Fault) -> Iterator[Framing]:
+    """The other hypotheses of the beam come first: they differ least from what the model prefers."""
+    yield Framing(whole_beam=True, recase=fault in (Fault.COPIED, Fault.LOOP))
+    if fault > Fault.SHORT:
+        for style in STYLES:
+            yield Framing(style=style, hide_all=True, hide_numbers=True, whole_beam=True)
+
+
+def _cut_at_once(sentence: Marked, draft: Draft) -> list[Marked] | None:
+    """A model that drops a clause or never stops does so in every hypothesis."""
+    return splitting.at_clause(sentence) if draft.fault in (Fault.SHORT, Fault.CUT_OFF) else None
+
+
+def _cut_at_last(sentence: Marked, draft: Draft) -> list[Marked] | None:
+    if draft.fault < Fault.SHORT:
+        return None
+    if pieces := splitting.at_clause(sentence):
+        return pieces
+    if draft.fault is Fault.SHORT and sentence.text.count(" ") + 1 < _FEWEST_WORDS_TO_HALVE:
+        return None
+    return splitting.around(sentence, draft.lost) or splitting.anywhere(sentence)
+
+
+def _untranslated(sentence: Marked) -> Rendering:
+    message = f"{excerpt(sentence.text)} could not be translated, and was kept as it is"
+    return replace(copy(sentence), warnings=[TextWarning("not_translated", message)])
+
+
+def _warnings(sentence: Marked, draft: Draft) -> list[TextWarning]:
+    quoted = excerpt(sentence.text)
+    if draft.fault is Fault.SHORT:
+        return [TextWarning("incomplete", f"the translation of {quoted} may leave something out")]
+    if draft.fault is Fault.MISSPELT:
+        message = f"the translation of {quoted} lacks a character that the model cannot write"
+        return [TextWarning("missing_character", message)]
+    if draft.fault is Fault.COPIED and len(draft.masked.prose.split()) >= _FEWEST_WORDS_TO_MISS:
+        return [TextWarning("not_translated", f"the model gave {quoted} back unchanged")]
+    return []
+
+
+def _links(alignment: Alignment) -> list[tuple[int, int]]:
+    """Each target unit with the source unit that it owes most to."""
+    return [
+        (alignment.source[row.index(max(row))].start, unit.start)
+        for unit, row in zip(alignment.target, map(list, alignment.weights), strict=True)
+    ]

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from dragoman.errors import DragomanError
 
 if TYPE_CHECKING:
-    from dragoman.translator import Translation, Translator
+    from dragoman.service import Translation
+    from dragoman.translator import Translator
 
 __all__ = ["DragomanError", "Translation", "Translator"]
 

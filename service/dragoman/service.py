@@ -20,7 +20,7 @@ from dragoman.text.detection import detect
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation, Segment, TextWarning
 
-DEFAULT_CACHE_SIZE = 10_000  # sentences
+DEFAULT_CACHE_SIZE = 20_000  # sentences
 
 OnProgress = Callable[[int, int], None]  # sentences done, and in all
 

@@ -5,7 +5,7 @@ import atexit
 import os
 import threading
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from typing import Any, Self, TypedDict, Unpack, get_args, overload
 
@@ -184,8 +184,7 @@ class _Runner:
 def _names(argument: str, value: object) -> list[str]:
     if value is None:
         return []
-    several = isinstance(value, Iterable) and not isinstance(value, str)
-    values = list(value) if several else [value]  # type: ignore[call-overload]
+    values: list[Any] = list(value) if isinstance(value, list | tuple) else [value]
     if not all(isinstance(each, str | os.PathLike) for each in values):
         raise InputError(f"{argument} must be a string or a list of them")
     return [os.fspath(each) for each in values]

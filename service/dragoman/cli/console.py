@@ -12,8 +12,10 @@ _BAR_DELAY_SECONDS = 1.0  # short work shows no bar at all
 
 class _ConsoleHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        label = "warning: " if record.levelno >= logging.WARNING else ""
-        tqdm.write(label + record.getMessage(), file=sys.stderr)
+        if record.levelno >= logging.WARNING:
+            warn(record.getMessage())
+        elif not record.name.startswith("dragoman.engine"):  # its notes are for a server's log
+            tqdm.write(record.getMessage(), file=sys.stderr)
 
 
 @contextmanager
@@ -30,7 +32,7 @@ def show_logs() -> Iterator[None]:
 
 
 def warn(message: str) -> None:
-    """For the user's eyes, not for a log: the message may quote their text."""
+    """Not through `logging`, since the message may quote the user's text."""
     tqdm.write(f"warning: {message}", file=sys.stderr)
 
 

@@ -98,7 +98,7 @@ def write_bundle(
     if missing := manifest.tokenizer_files - tokenizer_files.keys():
         raise ModelError(f"the manifest names files that are missing: {', '.join(sorted(missing))}")
     try:
-        _check_replaceable(path)
+        check_replaceable(path)
         with atomic_folder(path) as folder:
             manifest = _write_files(folder, manifest, weights, tokenizer_files)
     except (OSError, SafetensorError) as error:
@@ -106,7 +106,7 @@ def write_bundle(
     return Bundle(path, manifest)
 
 
-def _check_replaceable(path: Path) -> None:
+def check_replaceable(path: Path) -> None:
     if not path.exists():
         return
     # Other tools write a manifest.json too, and what is replaced is deleted.

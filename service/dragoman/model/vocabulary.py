@@ -15,7 +15,8 @@ class Vocabulary:
     """
 
     def __init__(self, model: bytes, ids: Mapping[str, int] | None = None) -> None:
-        self.sentencepiece = SentencePieceProcessor(model_proto=model)
+        self.sentencepiece = SentencePieceProcessor()
+        self.sentencepiece.load_from_serialized_proto(model)
         if ids is None:
             size = self.sentencepiece.get_piece_size()
             ids = {self.sentencepiece.id_to_piece(index): index for index in range(size)}

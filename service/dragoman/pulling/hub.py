@@ -1,13 +1,18 @@
 """Downloading a checkpoint from the Hugging Face hub."""
 
+import io
+import logging
+import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import HfApi, constants, hf_hub_download
 from huggingface_hub.errors import HfHubHTTPError, OfflineModeIsEnabled, RevisionNotFoundError
+from huggingface_hub.utils.tqdm import tqdm
 
 from dragoman.errors import ModelError
 from dragoman.model.importers import check_model_type
@@ -18,7 +23,10 @@ from dragoman.pulling.refusal import HubRefusalError
 # For a program that loaded the library before Dragoman could set the variable of this name.
 constants.HF_HUB_DISABLE_TELEMETRY = True
 
+logger = logging.getLogger(__name__)
+
 _TIMEOUT_SECONDS = 30
+_LOG_INTERVAL_SECONDS = 5.0
 _SMALL_FILES = (
     CARD_FILE,
     "spiece.model",
@@ -64,9 +72,24 @@ def download(model: HubModel, folder: Path) -> None:
 
 
 def _download_files(model: HubModel, names: list[str], folder: Path) -> None:
+    progress = None if sys.stderr and sys.stderr.isatty() else _LoggedProgress
     for name in names:
         with _explained_errors(model.name):
-            hf_hub_download(model.name, name, revision=model.commit, local_dir=folder)
+            hf_hub_download(
+                model.name, name, revision=model.commit, local_dir=folder, tqdm_class=progress
+            )
+
+
+class _LoggedProgress(tqdm):
+    """Away from a terminal the library draws no bar, and a long download would look like a hang."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        options.update(delay=_LOG_INTERVAL_SECONDS, mininterval=_LOG_INTERVAL_SECONDS)
+        options.update(disable=False, file=io.StringIO())
+        super().__init__(*args, **options)  # type: ignore[no-untyped-call]
+
+    def display(self, *_: object, **__: object) -> None:
+        logger.info("%s: %.0f of %.0f MB", self.desc, self.n / 1e6, (self.total or 0) / 1e6)
 
 
 @contextmanager

@@ -64,17 +64,25 @@ def import_marian(checkpoint: Checkpoint) -> ImportedModel:
     target = checkpoint.read_vocabulary(target_files, config.target_size)
     if not source.ids.get("</s>") == target.ids.get("</s>") == config.eos_token_id:
         raise ModelError(f"its vocabulary does not give </s> the model's id {config.eos_token_id}")
-    spec = _spec(config, target.unknown_id)
+    directions = marian_directions(checkpoint, tokenizer, source.ids)
+    tensors = read_tensors(checkpoint)
+    spec = _spec(config, target.unknown_id, _shares_embeddings(config, tensors))
     return ImportedModel(
-        directions=marian_directions(checkpoint, tokenizer, source.ids),
         spec=spec,
-        weights=_canonical_weights(read_tensors(checkpoint), spec, checkpoint.name),
+        weights=_canonical_weights(tensors, spec, checkpoint.name),
+        directions=directions,
         source_vocabulary=source_files,
         target_vocabulary=target_files,
     )
 
 
-def _spec(config: _Config, unknown_id: int) -> ModelSpec:
+def _shares_embeddings(config: _Config, tensors: Tensors) -> bool:
+    # With the output untied, transformers 5 ties nothing, and trains an embedding for each stack.
+    apart = not config.tie_word_embeddings and _DECODER_EMBEDDING in tensors
+    return config.share_encoder_decoder_embeddings and not apart
+
+
+def _spec(config: _Config, unknown_id: int, shared_embeddings: bool) -> ModelSpec:
     heads, d_ff = config.encoder_attention_heads, config.encoder_ffn_dim
     if (heads, d_ff) != (config.decoder_attention_heads, config.decoder_ffn_dim):
         raise ModelError("its encoder and decoder differ in heads or in feed-forward width")
@@ -93,7 +101,7 @@ def _spec(config: _Config, unknown_id: int) -> ModelSpec:
         activation=activation_named(config.activation_function),
         output_bias=True,  # used even where the old key add_bias_logits says false
         scale_embeddings=config.scale_embedding,
-        shared_embeddings=config.share_encoder_decoder_embeddings,
+        shared_embeddings=shared_embeddings,
         tied_output=config.tie_word_embeddings,
         pad_id=config.pad_token_id,
         start_id=config.decoder_start_token_id,

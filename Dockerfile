@@ -6,14 +6,12 @@ ENV PIP_DISABLE_PIP_VERSION_CHECK=1
 WORKDIR /source
 COPY . .
 # The cache mount spares a rebuild the downloads, and is no part of any layer.
-# hadolint ignore=DL3042
 RUN --mount=type=cache,target=/root/.cache/pip \
     python -m venv /opt/dragoman \
     && /opt/dragoman/bin/pip install --constraint constraints.txt .
 
 # NVIDIA's libraries come as wheels and the driver from the host, so no CUDA base image is needed.
 FROM build-cpu AS build-cuda
-# hadolint ignore=DL3013,DL3042
 RUN --mount=type=cache,target=/root/.cache/pip \
     /opt/dragoman/bin/pip install --constraint constraints.txt ".[cuda]"
 

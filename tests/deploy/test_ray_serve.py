@@ -33,7 +33,7 @@ psutil = pytest.importorskip("psutil")
 
 
 @contextlib.contextmanager
-def two_replicas(folder: Path) -> Iterator[tuple[ServerAt, "psutil.Process"]]:
+def two_replicas(folder: Path) -> Iterator[tuple[ServerAt, subprocess.Popen]]:
     config, port = yaml.safe_load((RAY / "serve.yaml").read_text()), free_port()
     config["http_options"]["port"] = port
     [application] = config["applications"]
@@ -49,24 +49,29 @@ def two_replicas(folder: Path) -> Iterator[tuple[ServerAt, "psutil.Process"]]:
     with tempfile.TemporaryDirectory() as short, httpx.Client(base_url=url, trust_env=False) as web:
         web.timeout = 60
         command = [RAY / "offline", sys.executable, "-c", DRIVER, folder / "serve.yaml", short]
-        driver = psutil.Popen(command, env=variables, stdin=subprocess.DEVNULL)
+        driver = subprocess.Popen(
+            command, env=variables, stdin=subprocess.DEVNULL, start_new_session=True
+        )
         try:
             yield ServerAt(url, web), driver
         finally:
-            _end_with_descendants(driver)
+            for process in cluster(driver):
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    process.kill()
+            driver.wait()
 
 
-def _end_with_descendants(process) -> None:
-    family = [process, *process.children(recursive=True)]
-    for member in family:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            member.kill()
-    process.wait()
+def cluster(driver) -> Iterator:
+    """The driver and all that it started, orphans included: they share the session that it leads."""
+    for process in psutil.process_iter():
+        with contextlib.suppress(ProcessLookupError):
+            if process.pid and os.getsid(process.pid) == driver.pid:
+                yield process
 
 
 def replicas(driver) -> list:
     found = []
-    for process in driver.children(recursive=True):
+    for process in cluster(driver):
         with contextlib.suppress(psutil.Error):
             if "ServeReplica" in " ".join(process.cmdline()):
                 found.append(process)
@@ -75,7 +80,7 @@ def replicas(driver) -> list:
 
 def addresses_in_use(driver) -> set:
     addresses = set()
-    for process in (driver, *driver.children(recursive=True)):
+    for process in cluster(driver):
         with contextlib.suppress(psutil.Error):
             for each in process.net_connections("tcp"):
                 addresses |= {
@@ -90,7 +95,7 @@ def test_two_replicas_keep_answering_when_one_is_killed(tmp_path):
 
         def both_answer() -> bool:
             assert driver.poll() is None
-            with contextlib.suppress(httpx.ConnectError):
+            with contextlib.suppress(httpx.ConnectError, httpx.ReadTimeout):
                 if server.client.get("/ready").is_success:
                     started.add(server.metric("dragoman_process_start_time_seconds"))
             return len(started) == 2

@@ -17,7 +17,7 @@ _BAR_FORMAT = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
 class Reporter:
     def __init__(self, folder: Path, step: int, spent: float) -> None:
         # purge_step hides what a killed run wrote after the checkpoint that we resume from.
-        self._board = SummaryWriter(str(folder), purge_step=step + 1)  # type: ignore[no-untyped-call]
+        self._board = SummaryWriter(str(folder), purge_step=step + 1)
         self._bar = tqdm(total=1.0, initial=spent, bar_format=_BAR_FORMAT, disable=None)
         self._recent: list[StepResult] = []
         self._recent_seconds = 0.0
@@ -52,17 +52,17 @@ class Reporter:
 
     def validated(self, step: int, scores: dict[str, float]) -> None:
         self._write("valid", step, scores)
-        self._board.flush()  # type: ignore[no-untyped-call]
+        self._board.flush()
         figures = ", ".join(f"{name} {value:.2f}" for name, value in scores.items())
         self._log(f"step {step}: validation {figures}")
 
     def close(self) -> None:
         self._bar.close()
-        self._board.close()  # type: ignore[no-untyped-call]
+        self._board.close()
 
     def _write(self, group: str, step: int, scalars: dict[str, float]) -> None:
         for name, value in scalars.items():
-            self._board.add_scalar(f"{group}/{name}", value, step)  # type: ignore[no-untyped-call]
+            self._board.add_scalar(f"{group}/{name}", value, step)
 
     def _log(self, message: str) -> None:
         self._bar.clear()

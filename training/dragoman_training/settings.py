@@ -68,7 +68,7 @@ class Batching(_Fields):
     max_length: PositiveInt = 256  # tokens on either side; longer pairs are dropped
     batch_tokens: PositiveInt = 25_000  # on either side, in one step of the optimiser
     length_groups: PositiveInt = 8  # groups of like length in a step, as on the paper's 8 GPUs
-    seed: int = Field(1, ge=0, lt=2**32)
+    seed: int = Field(default=1, ge=0, lt=2**32)
 
 
 class Recipe(Architecture, Batching):

@@ -4,7 +4,7 @@ import math
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 
 import torch
 from torch._dynamo.exc import TorchDynamoException
@@ -152,9 +152,8 @@ class Trainer:
 
     def _uncompiled(self) -> AbstractContextManager[object]:
         """Validation is too short to repay compiling the layers again without dropout."""
-        if self.hardware.compiles(self.recipe):
-            return torch.compiler.set_stance("force_eager")
-        return nullcontext()
+        stance: AbstractContextManager[object] = torch.compiler.set_stance("force_eager")
+        return stance
 
     def _diverged(self, step: int) -> TrainingError:
         return TrainingError(

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import torch
-from sacrebleu import BLEU
+from sacrebleu.metrics.bleu import BLEU
 
 from dragoman_training.data.batching import micro_batches
 from dragoman_training.data.corpus import Indices
@@ -51,11 +51,11 @@ def perplexity(surprise: float) -> float:
 
 def bleu(outputs: list[str], references: list[str], language: str) -> float:
     metric = BLEU(tokenize=_BLEU_TOKENISERS.get(language, "13a"), force=True)
-    return metric.corpus_score(outputs, [references]).score
+    return float(metric.corpus_score(outputs, [references]).score)
 
 
 def _translate(model: Transformer, run: Run, chosen: Indices) -> list[str]:
-    outputs = {}
+    outputs: dict[int, list[int]] = {}
     with _evaluating(model):
         for indices in micro_batches(run.valid, chosen, _PASS_TOKENS):
             source = Sentences.of(run.valid.source.sentences(indices), model.device)

@@ -16,7 +16,6 @@ from dragoman.engine.settings import EngineSettings
 from dragoman.errors import DragomanError, InputError
 from dragoman.files import atomic_file, split_lines
 from dragoman.languages import AUTO, normalise_code
-from dragoman.model.store import bundle_destination
 
 logger = logging.getLogger("dragoman.training")
 
@@ -110,6 +109,7 @@ def export(
 ) -> None:
     """Turn a run into a bundle that can be served, and check its graphs against PyTorch."""
     with _needing_torch():
+        from dragoman.model.store import bundle_destination
         from dragoman_training import export as exporting
         from dragoman_training.run import open_run
 

@@ -35,7 +35,8 @@ class Side:
         return len(self._offsets) - 1
 
     def lengths(self, indices: Indices) -> Indices:
-        return np.subtract(self._offsets[indices + 1], self._offsets[indices], dtype=np.int64)
+        lengths: Indices = self._offsets[indices + 1] - self._offsets[indices]
+        return lengths
 
     def sentences(self, indices: Indices) -> list[NDArray[np.int32]]:
         return [self._ids[self._offsets[index] : self._offsets[index + 1]] for index in indices]

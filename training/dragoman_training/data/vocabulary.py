@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import Any
 
 from sentencepiece import SentencePieceTrainer
 
@@ -32,7 +33,7 @@ def learn_symbols(lines: Iterable[str]) -> bytes:
     return _learn(lines, _MOST_SYMBOLS, model_type="word", character_coverage=1.0)
 
 
-def _learn(lines: Iterable[str], size: int, **options: object) -> bytes:
+def _learn(lines: Iterable[str], size: int, **options: Any) -> bytes:
     model = io.BytesIO()
     try:
         SentencePieceTrainer.train(

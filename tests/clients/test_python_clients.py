@@ -1,0 +1,77 @@
+"""The published Python clients, unchanged. Each is given our URL: their defaults are public."""
+
+from urllib.error import HTTPError
+
+import deepl
+import pytest
+from deep_translator import LibreTranslator
+from deep_translator.exceptions import AuthorizationException
+from libretranslatepy import LibreTranslateAPI
+
+ENGLISH = "The house is wonderful."
+GERMAN = "Das Haus ist wunderbar."
+
+
+@pytest.fixture
+def deepl_client(server, key):
+    return deepl.DeepLClient(key, server_url=server.url)
+
+
+def test_libretranslatepy(server, key):
+    client = LibreTranslateAPI(server.url, key)
+    assert client.translate(ENGLISH, "en", "de") == GERMAN
+    assert client.translate(ENGLISH, "auto", "de") == GERMAN
+    assert client.detect(GERMAN)[0]["language"] == "de"
+    assert {"code": "en", "name": "English", "targets": ["de", "fr", "ro"]} in client.languages()
+    with pytest.raises(HTTPError, match="403"):
+        LibreTranslateAPI(server.url, "wrong").translate(ENGLISH, "en", "de")
+
+
+def test_deep_translator(server, key):
+    def client(api_key):
+        return LibreTranslator("en", "de", api_key=api_key, custom_url=f"{server.url}/")
+
+    assert client(key).translate(ENGLISH) == GERMAN
+    with pytest.raises(AuthorizationException):
+        client("wrong").translate(ENGLISH)
+
+
+def test_deepl_translates_and_detects(deepl_client):
+    results = deepl_client.translate_text([ENGLISH, GERMAN], target_lang="DE")
+    assert [(each.text, each.detected_source_lang, each.billed_characters) for each in results] == [
+        (GERMAN, "EN", len(ENGLISH)),
+        (GERMAN, "DE", len(GERMAN)),
+    ]
+
+
+def test_deepl_html(deepl_client):
+    html = "<p>The <b>house</b> is wonderful.</p>"
+    result = deepl_client.translate_text(html, target_lang="DE", tag_handling="html")
+    assert result.text == "<p>Das <b>Haus</b> ist wunderbar.</p>"
+
+
+def test_deepl_xml_with_ignored_tags(deepl_client):
+    xml = f"<doc><title>{ENGLISH}</title><keep>{ENGLISH}</keep></doc>"
+    result = deepl_client.translate_text(
+        xml, source_lang="EN", target_lang="DE", tag_handling="xml", ignore_tags=["keep"]
+    )
+    assert result.text == f"<doc><title>{GERMAN}</title><keep>{ENGLISH}</keep></doc>"
+
+
+def test_deepl_languages_and_usage(deepl_client):
+    assert [each.code for each in deepl_client.get_source_languages()] == ["EN"]
+    assert [each.code for each in deepl_client.get_target_languages()] == ["DE", "FR", "RO"]
+    before = deepl_client.get_usage().character.count
+    deepl_client.translate_text(ENGLISH, target_lang="DE")
+    usage = deepl_client.get_usage()
+    assert usage.character.count == before + len(ENGLISH)
+    assert not usage.any_limit_reached
+
+
+def test_deepl_errors_reach_the_caller(server, deepl_client):
+    with pytest.raises(deepl.DeepLException, match="does not support formality=more"):
+        deepl_client.translate_text(ENGLISH, target_lang="DE", formality="more")
+    with pytest.raises(deepl.DeepLException, match="Japanese"):
+        deepl_client.translate_text(ENGLISH, target_lang="JA")
+    with pytest.raises(deepl.AuthorizationException):
+        deepl.DeepLClient("wrong", server_url=server.url).get_usage()

@@ -9,7 +9,7 @@ from dragoman.graph.layout import Layout
 
 
 class AttentionCache:
-    """[planes, entries, heads, positions, head_size]. An entry is a beam's row or a source's slot."""
+    """[planes, entries, heads, positions, head_size]. An entry is a row or a slot."""
 
     def __init__(self, device: Device, layout: Layout, entries: int, positions: int) -> None:
         self._entry_shape = (layout.spec.heads, positions, layout.head_size)
@@ -62,6 +62,6 @@ class AttentionCache:
 
 
 def spread(lengths: Indices) -> tuple[Indices, Indices]:
-    """For runs of these lengths laid end to end: the run of each item, and its offset in that run."""
+    """For runs of these lengths laid end to end: each item's run, and its offset in that run."""
     runs = np.repeat(np.arange(len(lengths)), lengths)
     return runs, np.arange(len(runs)) - (lengths.cumsum() - lengths)[runs]

@@ -1,6 +1,6 @@
 """Finds out whether a GPU can be used, and if not, why not.
 
-ONNX Runtime lists its CUDA provider even where it cannot work, so this asks the driver itself.
+ONNX Runtime would fall back to the CPU without a word, so this asks the driver itself.
 """
 
 import contextlib
@@ -11,7 +11,7 @@ from importlib.util import find_spec
 
 import onnxruntime as ort
 
-from dragoman.engine.runtime import CUDA_PROVIDER
+from dragoman.engine.runtime import CUDA_PROVIDER, available_providers
 from dragoman.errors import DeviceError
 
 OLDEST_CAPABILITY = (7, 5)  # the oldest that ONNX Runtime's wheel has kernels for
@@ -25,11 +25,15 @@ class Gpu:
     capability: tuple[int, int]
     driver_cuda: tuple[int, int]  # the newest CUDA that the driver supports
 
+    def __str__(self) -> str:
+        capability, cuda = _dotted(self.capability), _dotted(self.driver_cuda)
+        return f"{self.name}, compute capability {capability}, driver for CUDA {cuda}"
+
 
 def usable_gpu() -> Gpu:
     """The first visible GPU. Raises a DeviceError that names what is missing."""
     gpu = find_gpu()
-    if CUDA_PROVIDER not in ort.get_available_providers():
+    if CUDA_PROVIDER not in available_providers():
         raise DeviceError(
             "this ONNX Runtime has no CUDA provider: uninstall both onnxruntime and "
             "onnxruntime-gpu, then install onnxruntime-gpu"
@@ -75,13 +79,13 @@ def free_memory() -> int:
 
 
 def missing_libraries() -> list[str]:
-    """Loads the libraries that the CUDA provider links to, from pip's packages or the system."""
+    """Loads the libraries that the CUDA provider needs, from pip's packages or the system."""
     if find_spec("nvidia"):
         with contextlib.redirect_stdout(io.StringIO()):  # it prints what it does not find
             ort.preload_dlls()
     major = ort.cuda_version.split(".")[0]
     names = [f"lib{name}.so.{major}" for name in ("cudart", "cublas", "cublasLt")]
-    return [name for name in (*names, "libcurand.so.10") if not _loads(name)]
+    return [name for name in (*names, "libcurand.so.10", "libcudnn.so.9") if not _loads(name)]
 
 
 class _Driver:
@@ -90,7 +94,7 @@ class _Driver:
             self._library = ctypes.CDLL("libcuda.so.1")
         except OSError:
             raise DeviceError(
-                "no NVIDIA driver was found (a container needs to be started with access to the GPU)"
+                "no NVIDIA driver was found (a container must be given access to the GPU)"
             ) from None
         self.call("cuInit", 0)
 

@@ -9,6 +9,7 @@ from dragoman.engine.lane import Lane
 from dragoman.engine.loading import LoadedModel
 from dragoman.engine.monitoring import EngineInfo, EngineObserver, EngineStatus
 from dragoman.engine.planning import make_plan
+from dragoman.engine.self_check import SelfCheck
 from dragoman.engine.settings import EngineSettings
 from dragoman.model.bundle import Bundle
 from dragoman.model.manifest import Direction
@@ -29,18 +30,17 @@ class Engine:
         self._bundles = list(bundles)
         manifests = [bundle.manifest for bundle in bundles]
         self._plan = plan = make_plan(manifests, settings, *choose_device(settings))
-        models = [
-            LoadedModel(bundle, model, plan, capture=False)
-            for bundle, model in zip(bundles, plan.models, strict=True)
-        ]
-        self._crew = Crew([model.new_desk for model in models], plan.workers)
+        if plan.device == "cuda":
+            self._crew, captured = SelfCheck(bundles, settings).start(self._start_crew)
+        else:
+            self._crew, captured = self._start_crew(capture=False), False
         self._crew.report_to(observer or EngineObserver())
         self.info = EngineInfo(
             device=plan.device,
             precision=plan.precision,
             workers=plan.workers,
-            cuda_graphs=False,
-            shortlist=False,
+            cuda_graphs=captured,
+            shortlist=self._shortlist,
             segment_tokens=settings.segment_tokens,
             cache_bytes=plan.workers * sum(model.cache_bytes for model in plan.models),
         )
@@ -62,3 +62,11 @@ class Engine:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _start_crew(self, capture: bool) -> Crew:
+        models = [
+            LoadedModel(bundle, model, self._plan, capture=capture)
+            for bundle, model in zip(self._bundles, self._plan.models, strict=True)
+        ]
+        self._shortlist = any(model.has_shortlist for model in models)
+        return Crew([model.new_desk for model in models], self._plan.workers)

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 import dragoman.graph
+from dragoman.engine.calibration import calibrate
 from dragoman.errors import ModelError
 from dragoman.files import atomic_folder
 from dragoman.graph.layout import Layout
@@ -34,14 +36,22 @@ def graph_folder(bundle: Bundle, layout: Layout, *, rebuild: bool = False) -> Pa
 
 
 def _build(folder: Path, bundle: Bundle, layout: Layout, *, rebuild: bool) -> Path:
-    from dragoman.graph.build import write_graphs  # slow to import, and seldom needed
-
     with FileLock(folder.with_name(".lock")):
         if rebuild or not folder.is_dir():  # another process may have been quicker
             logger.info("building the %s graphs of %s", layout.precision, bundle.name)
             with atomic_folder(folder) as work:
-                write_graphs(work, layout, bundle.read_weights())
+                _write(work, bundle, layout)
     return folder
+
+
+def _write(folder: Path, bundle: Bundle, layout: Layout) -> None:
+    from dragoman.graph.build import write_graphs  # slow to import, and seldom needed
+
+    weights = bundle.read_weights()
+    plain = replace(layout, int8_cache=False, shortlist=False)
+    write_graphs(folder, plain, weights)
+    if layout != plain:
+        write_graphs(folder, layout, weights, calibrate(bundle, folder, plain))
 
 
 def _is_writable(folder: Path) -> bool:

@@ -41,11 +41,11 @@ def cpu_features() -> list[str]:
     return [feature for feature in wanted if feature in flags]
 
 
-def int8_weight_limit() -> int:
+def int8_saturates() -> bool:
     """Without VNNI, x86 adds pairs of uint8 × int8 products in 16 bits: 2 × 255 × 127 overflows."""
     is_x86 = platform.machine().lower() in ("x86_64", "amd64")
     has_vnni = any(feature.endswith("vnni") for feature in cpu_features())
-    return 63 if is_x86 and not has_vnni else 127
+    return is_x86 and not has_vnni
 
 
 @cache

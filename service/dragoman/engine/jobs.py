@@ -33,7 +33,6 @@ class Source:
     """A sentence as the encoder reads it: with its prefix and end mark."""
 
     tokens: tuple[int, ...]
-    direction: int = 0  # an index into the manifest's directions
 
 
 @dataclass(eq=False)

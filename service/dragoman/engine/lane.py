@@ -33,7 +33,6 @@ class Lane:
         self._scheduler = scheduler
         self._model = model
         self._layout = plan.layout
-        self._direction = bundle.manifest.directions.index(direction)
         self._prefix = bundle.prefix_ids(direction)
         self._extra_length = bundle.manifest.search.extra_length
         self.max_source_tokens = plan.layout.source_length - len(self._prefix) - 1
@@ -42,7 +41,7 @@ class Lane:
     def submit(
         self, sentences: Sequence[Sequence[int]], options: SearchOptions, *, bulk: bool = False
     ) -> list[Future[list[Hypothesis]]]:
-        """Each result is best first. Submit a request in one call, so that it is sorted by length."""
+        """Results are best first. Submit a request in one call, so that it is sorted by length."""
         self._check(options)
         jobs = [self.job(tokens, options, bulk=bulk) for tokens in sentences]
         self._scheduler.submit(self._model, jobs, bulk=bulk)
@@ -68,7 +67,7 @@ class Lane:
     def _source(self, tokens: Sequence[int]) -> Source:
         if len(tokens) > self.max_source_tokens:
             raise InputError(f"a segment has {len(tokens)} tokens; {self.max_source_tokens} fit")
-        return Source((*self._prefix, *tokens, self._layout.spec.end_id), self._direction)
+        return Source((*self._prefix, *tokens, self._layout.spec.end_id))
 
     def _check(self, options: SearchOptions) -> None:
         if not 1 <= options.beam_size <= self.max_beam_size:

@@ -33,6 +33,10 @@ class LoadedModel:
         if plan.team_threads > 1:  # a session's thread count is fixed when it is opened
             self._team = self._open(replace(settings, threads=plan.team_threads))
 
+    @property
+    def has_shortlist(self) -> bool:
+        return "shortlist_rank" in self._solo.output.get_modelmeta().custom_metadata_map
+
     def new_desk(self, number: int, others_are_idle: Callable[[], bool]) -> Desk:
         """Call this on the worker's own thread: a CUDA graph belongs to the thread that made it."""
         layout = self._plan.layout

@@ -53,7 +53,7 @@ class OnnxBackend:
         # All of a step's inputs travel to the device in one copy: one row of this table for each.
         self._inputs = np.zeros((5, max(capacity.rows, capacity.slots * SEATS)), np.int32)
         self._device_inputs = Buffer(device, self._inputs.shape, np.int32)
-        self._states = Buffer(device, (capacity.rows, layout.spec.d_model), layout.float_type)
+        self.states = Buffer(device, (capacity.rows, layout.spec.d_model), layout.float_type)
         self._results = cache(self._allocate_results)
         self._fixed_sizes = _fixed_sizes(capacity) if fixed_sizes else []
         self._bound = lru_cache(maxsize=None if fixed_sizes else 128)(self._bind)
@@ -119,7 +119,7 @@ class OnnxBackend:
         self._device_inputs.write(self._inputs)
 
     def _allocate_results(self, candidates: int) -> tuple[Buffer, Buffer]:
-        device, shape = self._states.device, (self._capacity.rows, candidates)
+        device, shape = self.states.device, (self._capacity.rows, candidates)
         return Buffer(device, shape, np.float32), Buffer(device, shape, np.int64)
 
     def _bind(self, sessions: Sessions, shape: _Shape) -> _BoundStep:
@@ -134,13 +134,13 @@ class OnnxBackend:
         }
         for index, (name, size) in enumerate(inputs.items()):
             self._device_inputs.bind_input(decoder, name, size, index * self._inputs.shape[1])
-        self._states.bind_input(decoder, "nothing", (slots, 0, layout.attention_width))
+        self.states.bind_input(decoder, "nothing", (slots, 0, layout.attention_width))
         self.target_cache.bind(decoder, "target", rows)
         self.source_cache.bind(decoder, "source", slots)
-        self._states.bind_output(decoder, "states", (rows, layout.spec.d_model))
+        self.states.bind_output(decoder, "states", (rows, layout.spec.d_model))
 
         output = sessions.output.io_binding()
-        self._states.bind_input(output, "states", (rows, layout.spec.d_model))
+        self.states.bind_input(output, "states", (rows, layout.spec.d_model))
         output.bind_cpu_input("count", np.array([shape.candidates], np.int64))
         log_probs, tokens = self._results(shape.candidates)
         log_probs.bind_output(output, "log_probs", (rows, shape.candidates))

@@ -10,6 +10,7 @@ from dragoman.engine.runtime import Device
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import DeviceError, InputError
 from dragoman.graph.layout import SEATS, Layout, Precision
+from dragoman.graph.shortlist import is_worth_a_shortlist
 from dragoman.model.manifest import Manifest
 from dragoman.model.weights import weight_shapes
 
@@ -37,6 +38,8 @@ class ModelPlan:
         """A generous bound on the tensors alive at once in any one graph."""
         layout, spec = self.layout, self.layout.spec
         per_row = 3 * spec.target_vocabulary_size + 4 * spec.d_ff
+        if layout.precision == "float16":  # one CUDA kernel unshares a slot's keys and values
+            per_row += layout.source_length * layout.attention_width
         per_token = 4 * spec.d_ff + 2 * layout.planes * layout.attention_width
         per_token += 4 * spec.heads * layout.source_length
         tokens = max(self.main.encoder_tokens, layout.target_length)
@@ -75,7 +78,7 @@ def make_plan(
     layouts = [layout_for(manifest, settings, precision) for manifest in manifests]
     budget = _budget(settings, device)
 
-    rows = 2048 if device == "cuda" else 64
+    rows = 1024 if device == "cuda" else 64
     while True:
         models = [
             _plan_model(layout, max(rows, manifest.search.beam_size), device)
@@ -104,8 +107,11 @@ def layout_for(manifest: Manifest, settings: EngineSettings, precision: Precisio
         precision=precision,
         source_length=source_length,
         target_length=target_length,
-        int8_cache=False,
-        weight_limit=hardware.int8_weight_limit() if precision == "int8" else 127,
+        int8_cache=precision == "int8" and settings.int8_cache,
+        shortlist=precision == "int8"
+        and settings.shortlist
+        and is_worth_a_shortlist(spec.target_vocabulary_size),
+        saturating=precision == "int8" and hardware.int8_saturates(),
     )
 
 
@@ -142,7 +148,7 @@ def _plan_model(layout: Layout, rows: int, device: Device) -> ModelPlan:
         # Fixed shapes have a row for each seat. Otherwise, spare slots let narrow beams fill up.
         slots = -(-rows // SEATS)
         if layout.precision == "float16":
-            tokens = 8 * rows if device == "cuda" else 0
+            tokens = 4 * rows if device == "cuda" else 0
             return Capacity(slots * SEATS, slots, max(tokens, 2 * layout.source_length))
         return Capacity(rows, slots * 3 // 2, 2 * layout.source_length)
 
@@ -155,9 +161,11 @@ def _cache_bytes(layout: Layout, capacity: Capacity) -> int:
 
 
 def _weight_bytes(layout: Layout) -> int:
-    """Twice the parameters: the embedding and the decoder's weights are each in several graphs."""
-    parameters = sum(map(math.prod, weight_shapes(layout.spec).values()))
-    return 2 * parameters * (1 if layout.precision == "int8" else layout.float_type.itemsize)
+    """A bound. The decoder is in two graphs, the embedding in four, and a little stays float32."""
+    spec = layout.spec
+    parameters = sum(map(math.prod, weight_shapes(spec).values()))
+    size = 1 if layout.precision == "int8" else layout.float_type.itemsize
+    return (3 * parameters + spec.target_vocabulary_size * spec.d_model) * size
 
 
 def _is_addressable(model: ModelPlan) -> bool:

@@ -27,6 +27,11 @@ class SessionSettings:
     work_bytes: int = 0  # on a GPU, what a session may allocate besides its weights
 
 
+def available_providers() -> list[str]:
+    """Those built into the wheel. CUDA is listed even where it cannot work."""
+    return list(ort.get_available_providers())
+
+
 def open_session(path: Path, settings: SessionSettings) -> Session:
     options = ort.SessionOptions()
     options.intra_op_num_threads = settings.threads
@@ -39,6 +44,7 @@ def open_session(path: Path, settings: SessionSettings) -> Session:
     if settings.device == "cpu":
         return ort.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
+    ort.set_default_logger_severity(3)  # or CUDA's ScatterND warns of duplicates that we never send
     options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
     # Weights bypass the arena, so that its limit bounds the work space alone.
     options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
@@ -50,7 +56,7 @@ def open_session(path: Path, settings: SessionSettings) -> Session:
 
 
 def replay_options(graph_id: int | None) -> Any:
-    """The first run with an id captures a CUDA graph, and later ones replay it. None does neither."""
+    """An id's first run captures a CUDA graph, and later ones replay it. None does neither."""
     options = ort.RunOptions()
     options.add_run_config_entry("gpu_graph_id", str(-1 if graph_id is None else graph_id))
     return options

@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from dragoman.engine.backend import Capacity, StepInput
+from dragoman.engine.backend import StepInput
 from dragoman.engine.devices import choose_device
 from dragoman.engine.graph_store import graph_folder
 from dragoman.engine.jobs import Source
-from dragoman.engine.onnx_backend import OnnxBackend
 from dragoman.engine.planning import layout_for
 from dragoman.engine.runtime import SessionSettings
 from dragoman.engine.sessions import Sessions
 from dragoman.engine.settings import EngineSettings
+from dragoman.engine.solo import solo_search
 from dragoman.model.bundle import Bundle
 
 
@@ -25,7 +25,7 @@ def forced_log_probs(
     settings = replace(settings, device="cpu", shortlist=False)
     layout = layout_for(bundle.manifest, settings, choose_device(settings)[1])
     sessions = Sessions(graph_folder(bundle, layout), layout, SessionSettings())
-    backend = OnnxBackend(lambda: sessions, Capacity(1, 1, layout.source_length))
+    _, backend = solo_search(sessions, rows=1)
     backend.admit([Source(tuple(source))], first_slot=0)
 
     vocabulary_size = bundle.spec.target_vocabulary_size

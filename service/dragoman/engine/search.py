@@ -161,7 +161,8 @@ class BeamSearch:
         least[state["length"] == state["max_length"]] = np.inf
         unfinished = ranking.tokens != self._end_id
         within_beam = unfinished.cumsum(axis=1) <= state["beam"][:, None]
-        return unfinished & within_beam & (ranking.log_probs > least[:, None])
+        hopeful: NDArray[np.bool_] = ranking.log_probs > least[:, None]
+        return unfinished & within_beam & hopeful
 
     def _retire(self, alive: NDArray[np.bool_]) -> list[Sentence]:
         done = [self.sentences.pop(index) for index in np.flatnonzero(~alive)[::-1]]

@@ -14,6 +14,6 @@ class EngineSettings:
     threads: int | None = None  # default: the cores that this process may use
     segment_tokens: int = 128  # the longest source, with its prefix and end mark
     memory_mb: int | None = None  # for all models' weights, caches and work space on the device
-    shortlist: bool = True  # on a CPU in int8, score only the likely part of the vocabulary
+    shortlist: bool = True  # on a CPU in int8, score exactly only the tokens that have a chance
     int8_cache: bool = True  # on a CPU in int8, keep keys and values in 8 bits too
     cuda_graphs: bool = True

@@ -6,17 +6,26 @@ from dragoman.graph.alignment import build_alignment
 from dragoman.graph.cache import build_cache_copy, build_cache_write
 from dragoman.graph.decoder import build_decoder
 from dragoman.graph.encoder import build_encoder
-from dragoman.graph.layout import CacheScales, Layout
-from dragoman.graph.output import build_output
+from dragoman.graph.layout import Calibration, Layout
+from dragoman.graph.output import build_output, output_projection
+from dragoman.graph.rescaling import rescale_for_cache
+from dragoman.graph.shortlist import fit_shortlist
 from dragoman.model.weights import Weights
 
 
 def write_graphs(
-    folder: Path, layout: Layout, weights: Weights, scales: CacheScales | None = None
+    folder: Path, layout: Layout, weights: Weights, calibration: Calibration | None = None
 ) -> None:
+    """A layout with an int8 cache or a shortlist needs a calibration."""
+    if calibration and layout.int8_cache:
+        weights = rescale_for_cache(layout.spec, weights, calibration.scales)
+    shortlist = None
+    if calibration and layout.shortlist:
+        shortlist = fit_shortlist(*output_projection(layout.spec, weights), calibration.states)
+
     build_encoder(layout, weights).save(folder)
-    build_decoder(layout, weights, scales).save(folder)
-    build_output(layout, weights).save(folder)
+    build_decoder(layout, weights).save(folder)
+    build_output(layout, weights, shortlist).save(folder)
     build_alignment(layout, weights).save(folder)
-    build_cache_write(layout, scales.source if scales else None).save(folder)
+    build_cache_write(layout).save(folder)
     build_cache_copy(layout).save(folder)

@@ -1,28 +1,22 @@
 """Two tiny graphs that change a cache in place, on whichever device holds it.
 
 Both see the cache [planes, entries, heads, positions, head_size] as a flat list of head vectors.
-A cell is one position of one entry: its vectors lie at `cell + offsets`, one for each plane and head.
+A cell is one position of one entry. Its vectors, one per plane and head, lie at `cell + offsets`.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dragoman.graph.layout import Layout
 from dragoman.graph.writer import GraphWriter, Value
 
 
-def build_cache_write(layout: Layout, scales: NDArray[np.float32] | None) -> GraphWriter:
+def build_cache_write(layout: Layout) -> GraphWriter:
     """Stores the encoder's output."""
     graph = GraphWriter("cache_write")
     shape = ("cells", layout.planes, layout.spec.heads, layout.head_size)
     memory = graph.input("memory", layout.float_type, shape)
-    if scales is not None:
-        memory = graph.op(
-            "QuantizeLinear",
-            graph.reshape(memory, 0, -1),
-            scales.reshape(-1),
-            np.zeros(scales.size, np.int8),
-        )
+    if layout.int8_cache:
+        memory = graph.op("QuantizeLinear", memory, np.float32(1), np.int8(0))
     cache, offsets = _cache_inputs(graph, layout)
     _store(graph, layout, cache, offsets, memory)
     return graph

@@ -5,21 +5,20 @@ one sentence in the source cache, which its beams share.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dragoman.graph.layers import Layers, ResidualStream, query_key_value
-from dragoman.graph.layout import SEATS, CacheScales, Layout
+from dragoman.graph.layout import SEATS, Layout
 from dragoman.graph.writer import GraphWriter, Value
 from dragoman.model.weights import Weights
 
 
-def build_decoder(layout: Layout, weights: Weights, scales: CacheScales | None) -> GraphWriter:
+def build_decoder(layout: Layout, weights: Weights) -> GraphWriter:
     graph = GraphWriter("decoder")
     layers = Layers(graph, layout, weights)
     tokens = graph.input("tokens", np.int32, ["rows"])
     positions = graph.input("positions", np.int32, ["rows"])
-    self_attention = _SelfAttention(layers, positions, scales.target if scales else None)
-    cross_attention = _CrossAttention(layers, scales.source if scales else None)
+    self_attention = _SelfAttention(layers, positions)
+    cross_attention = _CrossAttention(layers)
 
     stream = ResidualStream(layers, layers.embed("decoder", tokens, positions))
     for index in range(layout.spec.decoder_layers):
@@ -33,13 +32,10 @@ def build_decoder(layout: Layout, weights: Weights, scales: CacheScales | None) 
 class _Cache:
     """Attention over one cache. Each call takes the next layer's two planes."""
 
-    def __init__(
-        self, layers: Layers, side: str, length: int, scales: NDArray[np.float32] | None
-    ) -> None:
+    def __init__(self, layers: Layers, side: str, length: int) -> None:
         self._layers = layers
         self._side = side
         self._length = length
-        self._scales = scales
         self._next_plane = 0
 
     def attend(
@@ -56,11 +52,11 @@ class _Cache:
         # The capacity stands for the total length: a captured CUDA graph would freeze any other.
         inputs = [query, new, new, *past, last, np.int32(self._length), None, None, None, bias]
         quantisation = {}
-        if self._scales is not None:
-            inputs += [None, *(self._scales[plane][None, :, None, :] for plane in planes)]
+        if layout.int8_cache:
+            inputs += [None, *np.ones((2, 1), np.float32)]  # the scales are in the weights
             quantisation = {
-                "k_quant_type": "PER_CHANNEL",
-                "v_quant_type": "PER_CHANNEL",
+                "k_quant_type": "PER_TENSOR",
+                "v_quant_type": "PER_TENSOR",
                 "kv_cache_bit_width": 8,
             }
         context, *present = graph.ops(
@@ -78,12 +74,10 @@ class _Cache:
 
 
 class _SelfAttention:
-    def __init__(
-        self, layers: Layers, positions: Value, scales: NDArray[np.float32] | None
-    ) -> None:
+    def __init__(self, layers: Layers, positions: Value) -> None:
         self._layers = layers
         self._positions = positions
-        self._cache = _Cache(layers, "target", layers.layout.target_length, scales)
+        self._cache = _Cache(layers, "target", layers.layout.target_length)
         self._bias = None
         if (table := layers.relative_bias("decoder")) is not None:
             # [rows, heads, 1, target_length]
@@ -99,10 +93,10 @@ class _SelfAttention:
 class _CrossAttention:
     """A slot's beams pose as a group of query heads that share one head of keys and values."""
 
-    def __init__(self, layers: Layers, scales: NDArray[np.float32] | None) -> None:
+    def __init__(self, layers: Layers) -> None:
         graph, layout = layers.graph, layers.layout
         self._layers = layers
-        self._cache = _Cache(layers, "source", layout.source_length, scales)
+        self._cache = _Cache(layers, "source", layout.source_length)
         self._last = graph.input("source_last", np.int32, ["source_entries"])
         self._no_new_keys = graph.input(
             "nothing", layout.float_type, ["source_entries", 0, layout.attention_width]

@@ -34,23 +34,37 @@ def quantise_rows(graph: GraphWriter, rows: Value, *, relu: bool = False) -> Qua
 
 
 def quantise_weight(
-    weight: NDArray[np.float32], limit: int
+    weight: NDArray[np.float32], *, saturating: bool = False
 ) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-    """[outputs, inputs] as integers within ±limit, and the scale of each output."""
-    scales = np.maximum(np.abs(weight).max(axis=1), 1e-20) / np.float32(limit)
+    """[outputs, inputs] as integers within ±127, and the scale of each output.
+
+    A `saturating` CPU adds the products of neighbouring inputs in 16 bits, two by two. The usual
+    remedy is 7-bit weights. It is enough, and more precise, to keep each pair's sum within ±127.
+    """
+    peaks = np.abs(weight).max(axis=1)
+    if saturating:
+        pair_sums = np.add.reduceat(weight, np.arange(0, weight.shape[1], 2), axis=1)
+        peaks = np.maximum(peaks, np.abs(pair_sums).max(axis=1))
+    scales = np.maximum(peaks, 1e-20) / np.float32(127)
     return np.rint(weight / scales[:, None]).astype(np.int8), scales
 
 
 def multiply(
-    graph: GraphWriter, rows: QuantisedRows, weight: NDArray[np.float32], limit: int
+    graph: GraphWriter,
+    rows: QuantisedRows,
+    weight: NDArray[np.float32],
+    *,
+    saturating: bool,
+    scaled: bool = True,
 ) -> Value:
-    quantised, scales = quantise_weight(weight, limit)
+    """Unless `scaled`, each row is off by a positive factor, which is enough for ranking."""
+    quantised, scales = quantise_weight(weight, saturating=saturating)
     # The operator applies a scale for each row of its first operand in place, after the product.
     return graph.op(
         "ort.MatMulIntegerToFloat",
         rows.bytes,
         quantised.T,
-        rows.peaks,
+        rows.peaks if scaled else np.float32(1),
         scales * rows.step,
         rows.zero,
     )

@@ -57,7 +57,9 @@ class Layers:
         graph, dtype = self.graph, self.layout.float_type
         if self.layout.precision == "int8":
             rows = int8.quantise_rows(graph, states, relu=relu)
-            product = int8.multiply(graph, rows, projection.weight, self.layout.weight_limit)
+            product = int8.multiply(
+                graph, rows, projection.weight, saturating=self.layout.saturating
+            )
         else:
             states = graph.op("Relu", states) if relu else states
             product = graph.op("MatMul", states, projection.weight.T.astype(dtype))

@@ -24,7 +24,8 @@ class Layout:
     source_length: int  # positions in the cross-attention cache
     target_length: int  # positions in the self-attention cache
     int8_cache: bool = False
-    weight_limit: int = 127  # 63 on CPUs whose int8 products saturate
+    shortlist: bool = False  # where one can be fitted: see shortlist.py
+    saturating: bool = False  # whether the CPU's int8 products can overflow: see int8.py
 
     @property
     def head_size(self) -> int:
@@ -55,3 +56,11 @@ class CacheScales:
 
     target: NDArray[np.float32]
     source: NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What was seen while the model translated some probe sentences."""
+
+    scales: CacheScales
+    states: NDArray[np.float32]  # [steps, d_model]: what the decoder gave the output projection

@@ -1,24 +1,88 @@
 """From the decoder's states to each row's best next tokens, so that no logits leave the device."""
 
 import numpy as np
+from numpy.typing import NDArray
 
+from dragoman.graph import int8
 from dragoman.graph.layers import Layers, Projection
 from dragoman.graph.layout import IMPOSSIBLE, Layout
-from dragoman.graph.writer import GraphWriter
+from dragoman.graph.shortlist import PILE, RESCORED, Floats, Shortlist
+from dragoman.graph.writer import GraphWriter, Value, integers
+from dragoman.model.spec import ModelSpec
 from dragoman.model.weights import Weights, output_name
 
 
-def build_output(layout: Layout, weights: Weights) -> GraphWriter:
+def output_projection(spec: ModelSpec, weights: Weights) -> tuple[Floats, Floats]:
+    """The weight, with the output scale folded in, and the bias."""
+    weight = weights[output_name(spec)] * np.float32(spec.output_scale)
+    return weight, weights.get("output.bias", np.zeros(len(weight), np.float32))
+
+
+def build_output(layout: Layout, weights: Weights, shortlist: Shortlist | None) -> GraphWriter:
     spec = layout.spec
     graph = GraphWriter("output")
+    layers = Layers(graph, layout, weights)
     states = graph.input("states", layout.float_type, ["rows", spec.d_model])
     count = graph.input("count", np.int64, [1])
-    weight = weights[output_name(spec)] * np.float32(spec.output_scale)
-    bias = np.zeros(len(weight), np.float32) + weights.get("output.bias", 0)
-    bias[spec.pad_id] = IMPOSSIBLE
-    logits = Layers(graph, layout, weights).project(states, Projection(weight))
-    logits = graph.op("Add", graph.cast(logits, np.float32), bias)
-    log_probs, tokens = graph.ops("TopK", 2, graph.op("LogSoftmax", logits), count)
+    weight, bias = output_projection(spec, weights)
+    bias = np.where(np.arange(len(bias)) == spec.pad_id, np.float32(IMPOSSIBLE), bias)
+
+    def logits_of(tokens: slice | NDArray[np.int64]) -> Value:
+        product = layers.project(states, Projection(weight[tokens]))
+        return graph.op("Add", graph.cast(product, np.float32), bias[tokens])
+
+    if shortlist is None:
+        log_probs, tokens = graph.ops(
+            "TopK", 2, graph.op("LogSoftmax", logits_of(slice(None))), count
+        )
+    else:
+        graph.metadata["shortlist_rank"] = str(len(shortlist.reduce))
+        picked = _pick_rare(layers, states, shortlist)
+        rare_logits = _score(graph, states, weight[shortlist.rare], bias[shortlist.rare], picked)
+        logits = graph.op("Concat", logits_of(shortlist.common), rare_logits, axis=1)
+        log_probs, columns = graph.ops("TopK", 2, graph.op("LogSoftmax", logits), count)
+        tokens = _tokens_of(graph, columns, picked, shortlist)
     graph.output("log_probs", log_probs, np.float32)
     graph.output("tokens", tokens, np.int64)
     return graph
+
+
+def _pick_rare(layers: Layers, states: Value, shortlist: Shortlist) -> Value:
+    """[rows, RESCORED]: the rare tokens with the best estimates, as places in `shortlist.rare`.
+
+    TopK is slow and a maximum is fast. So the estimates are dealt into piles, and only the piles
+    with the best maxima are searched: the best tokens cannot be anywhere else.
+    """
+    graph = layers.graph
+    reduced = layers.project(states, Projection(shortlist.reduce[:, :-1], shortlist.reduce[:, -1]))
+    rows = int8.quantise_rows(graph, reduced)
+    saturating = layers.layout.saturating
+    estimates = int8.multiply(graph, rows, shortlist.expand, saturating=saturating, scaled=False)
+
+    piles = np.arange(len(shortlist.rare)).reshape(PILE, -1).T  # [piles, PILE]
+    maxima = graph.op("ReduceMax", graph.reshape(estimates, 0, PILE, -1), integers(1), keepdims=0)
+    best_piles = graph.ops("TopK", 2, maxima, integers(RESCORED), sorted=0)[1]
+    places = graph.reshape(graph.op("Gather", piles, best_piles), 0, -1)
+    finalists = graph.op("GatherElements", estimates, places, axis=1)
+    winners = graph.ops("TopK", 2, finalists, integers(RESCORED))[1]
+    return graph.op("GatherElements", places, winners, axis=1)
+
+
+def _score(graph: GraphWriter, states: Value, weight: Floats, bias: Floats, picked: Value) -> Value:
+    """Each row's logits for its own picks: a small product for every row."""
+    quantised, scales = int8.quantise_weight(weight)
+    vectors = graph.cast(
+        graph.op("Gather", quantised, picked), np.float32
+    )  # [rows, picks, d_model]
+    products = graph.op("ort.FusedMatMul", graph.reshape(states, 0, 1, -1), vectors, transB=1)
+    logits = graph.op("Mul", graph.reshape(products, 0, -1), graph.op("Gather", scales, picked))
+    return graph.op("Add", logits, graph.op("Gather", bias, picked))
+
+
+def _tokens_of(graph: GraphWriter, columns: Value, picked: Value, shortlist: Shortlist) -> Value:
+    """The first columns are the common tokens, and the rest each row's own picks."""
+    common = np.int64(len(shortlist.common))
+    pick = graph.op("Max", graph.op("Sub", columns, common), np.int64(0))
+    rare_place = graph.op("Add", graph.op("GatherElements", picked, pick, axis=1), common)
+    places = graph.op("Where", graph.op("Less", columns, common), columns, rare_place)
+    return graph.op("Gather", np.concatenate([shortlist.common, shortlist.rare]), places)

@@ -17,6 +17,7 @@ _CONTRIB = "com.microsoft"
 class GraphWriter:
     def __init__(self, name: str) -> None:
         self.name = name
+        self.metadata: dict[str, str] = {}
         self._graph = ir.Graph([], [], nodes=[], name=name, opset_imports={"": 23, _CONTRIB: 1})
 
     def input(self, name: str, dtype: DTypeLike, shape: Sequence[int | str]) -> Value:
@@ -33,7 +34,10 @@ class GraphWriter:
         name = f"constant_{len(self._graph.initializers)}"
         tensor = ir.tensor(np.array(array, order="C"), name=name)
         value = Value(
-            name=name, const_value=tensor, type=ir.TensorType(tensor.dtype), shape=tensor.shape
+            name=name,
+            const_value=tensor,
+            type=ir.TensorType(tensor.dtype),
+            shape=ir.Shape(array.shape),
         )
         self._graph.register_initializer(value)
         return value
@@ -62,7 +66,9 @@ class GraphWriter:
 
     def save(self, folder: Path) -> None:
         """Weights go to a file of their own, which ONNX Runtime maps into memory."""
-        model = ir.Model(self._graph, ir_version=10, producer_name="dragoman")
+        model = ir.Model(
+            self._graph, ir_version=10, producer_name="dragoman", metadata_props=self.metadata
+        )
         ir.save(model, folder / f"{self.name}.onnx", external_data=f"{self.name}.data")
 
 

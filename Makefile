@@ -1,0 +1,44 @@
+# Each target installs what it needs into .venv. Pass options with ARGS="...".
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+export ORT_DISABLE_TELEMETRY := 1
+
+.PHONY: serve test test-gpu lint loadtest benchmark
+
+serve: $(VENV)/.installed
+	$(BIN)/dragoman serve $(ARGS)
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+test-gpu: $(VENV)/.installed-dev
+	if command -v nvidia-smi >/dev/null; then $(INSTALL) --editable ".[cuda]"; fi
+	$(BIN)/pytest -m gpu -rs $(ARGS)
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+loadtest: $(VENV)/.installed-loadtest
+	$(BIN)/python loadtest/scenarios.py $(or $(SCENARIO),mixed) $(ARGS)
+
+benchmark: $(VENV)/.installed-benchmark
+	$(BIN)/python -m loadtest.benchmark $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing Dragoman into $(VENV)"
+	$(INSTALL) --editable .
+	touch $@
+
+$(VENV)/.installed-%: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing Dragoman and its $* extra into $(VENV)"
+	$(INSTALL) --editable ".[$*]"
+	touch $@

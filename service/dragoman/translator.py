@@ -27,6 +27,7 @@ class _Options(TypedDict, total=False):
     alternatives: int
     split_sentences: bool
     glossary: Mapping[str, str] | None
+    translate_hashtags: bool
     details: bool
     model: str | None
 
@@ -81,7 +82,7 @@ class Translator:
         """Translate a string, or each string of a list. `source` may be "auto".
 
         The options are those of the HTTP API: `format`, `beam_size`, `length_penalty`,
-        `alternatives`, `split_sentences`, `glossary`, `details` and `model`.
+        `alternatives`, `split_sentences`, `glossary`, `translate_hashtags`, `details` and `model`.
         """
         future = self._submit(text, source, target, dict(options))
         try:

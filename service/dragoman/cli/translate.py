@@ -33,6 +33,9 @@ def translate(
     glossary: Annotated[
         Path | None, typer.Option(help="A TSV or CSV file of source terms and target terms.")
     ] = None,
+    translate_hashtags: Annotated[
+        bool, typer.Option("--translate-hashtags", help="By default, hashtags are kept.")
+    ] = False,
     encoding: options.Encoding = None,
     beam_size: options.BeamSize = None,
     length_penalty: options.LengthPenalty = None,
@@ -51,6 +54,7 @@ def translate(
         length_penalty=length_penalty,
         split_sentences=not lines,
         glossary=_read_glossary(glossary, encoding) if glossary else None,
+        translate_hashtags=translate_hashtags,
     )
     check_writable(output)
     text = read_input(file, encoding)

@@ -62,7 +62,7 @@ def two_replicas(folder: Path) -> Iterator[tuple[ServerAt, subprocess.Popen]]:
 
 
 def cluster(driver) -> Iterator:
-    """The driver and all that it started, orphans included: they share the session that it leads."""
+    """The driver and all that it started, orphans included, which share its session id."""
     for process in psutil.process_iter():
         with contextlib.suppress(ProcessLookupError):
             if process.pid and os.getsid(process.pid) == driver.pid:

@@ -52,6 +52,14 @@ def test_a_refused_body_cannot_be_sent_for_ever(impatient):
             wait_until(lambda: connection.sendall(b"\r\n1\r\nx"))
 
 
+def test_a_connection_does_not_outlive_a_body_that_followed_its_refusal(impatient):
+    with impatient.connect() as connection:
+        connection.sendall(POST + b"content-length: 2000\r\n\r\n")
+        assert read_reply(connection)[0] == 413
+        connection.sendall(b" " * 2000)
+        assert is_closed(connection)
+
+
 def test_the_time_limit_is_on_sending_and_not_on_waiting():
     service = ScriptedService()
     with running_server(service, read_timeout=0.3) as server, server.send_only(HOLD) as connection:

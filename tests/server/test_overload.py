@@ -1,5 +1,6 @@
 """Admission, deadlines, disconnects and faults, with a translator that waits until told."""
 
+import json
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -39,7 +40,12 @@ def test_sentences_cannot_shut_out_a_document(service):
         server.send_only(HOLD + "x" * 1_000),
     ):
         wait_until(lambda: service.held)
-        assert server.translate("Short.").status_code == 429
+        asked = {"q": "Short.", "source": "en", "target": "de"}
+        chunked = server.client.post("/translate", content=iter([json.dumps(asked).encode()]))
+        for reply in (server.translate("Short."), chunked):  # refused unread, and after reading
+            assert (reply.status_code, reply.headers["retry-after"]) == (429, "1")
+        assert server.metric("dragoman_requests_total", route="/translate", status="429") == 2
+        assert server.client.get("/health").status_code == 200
         assert server.translate(DOCUMENT).status_code == 200
 
 
@@ -56,7 +62,7 @@ def test_large_bodies_share_a_bounded_memory(service):
             held = service.held
             assert held < 50
             connections.enter_context(server.send_only(HOLD, padding=padding))
-            wait_until(lambda: service.held > held, pause=0.001)
+            wait_until(lambda before=held: service.held > before, pause=0.001)
         assert server.translate(padding=padding).status_code == 429
         assert server.translate().status_code == 200
         connections.close()

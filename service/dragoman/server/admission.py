@@ -26,14 +26,18 @@ class Pool:
     retry_after: int
     used: int = 0
 
+    @property
+    def full(self) -> bool:
+        return self.used >= self.capacity
+
+    def refusal(self) -> RefusalError:
+        message = f"the queue for {self.name} requests is full; try again in {self.retry_after} s"
+        return RefusalError(429, message, retry_after=self.retry_after)
+
     @contextmanager
     def reserve(self, amount: int) -> Iterator[None]:
-        if self.used >= self.capacity:
-            raise RefusalError(
-                429,
-                f"the queue for {self.name} requests is full; try again in {self.retry_after} s",
-                retry_after=self.retry_after,
-            )
+        if self.full:
+            raise self.refusal()
         self.used += amount
         try:
             yield

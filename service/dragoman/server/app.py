@@ -9,7 +9,7 @@ from starlette.middleware.cors import CORSMiddleware
 
 from dragoman.server import deepl, libretranslate, page, status, translate
 from dragoman.server.gateway import Gateway
-from dragoman.server.middleware import BodyMiddleware, ReportingMiddleware
+from dragoman.server.middleware import BodyMiddleware, ReportingMiddleware, SheddingMiddleware
 from dragoman.server.openapi import KEY_SCHEMES
 from dragoman.server.refusals import error_response
 
@@ -38,6 +38,7 @@ def create_app(gateway: Gateway) -> FastAPI:
         middleware=[
             _cors(gateway.settings.cors_origin),
             Middleware(ReportingMiddleware, gateway),
+            Middleware(SheddingMiddleware, gateway),
             Middleware(BodyMiddleware, gateway.settings),
         ],
     )

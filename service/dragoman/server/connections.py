@@ -73,6 +73,8 @@ class GuardedProtocol(HttpToolsProtocol):
         self._stop_timer()
         if not self._pipelined:
             super().on_message_complete()
+        if not self._answering():
+            self._start_timer()  # this body came after its reply, and so ended uvicorn's idle timer
 
     def send_400_response(self, msg: str) -> None:
         if self._outside_body > MAX_HEAD_BYTES:

@@ -6,6 +6,7 @@ import logging
 import os
 import queue
 import threading
+import time
 import traceback
 from contextvars import ContextVar
 from datetime import UTC, datetime
@@ -15,6 +16,7 @@ from dragoman.errors import DeviceError, EngineError, ModelError
 _STANDARD_ERROR = 2
 _WAITING_LINES = 10_000
 _FLUSH_SECONDS = 2
+_GATHER_SECONDS = 0.05
 
 # What is known of the request in hand. Every line logged on its behalf carries these fields.
 request_fields: ContextVar[dict[str, object]] = ContextVar("request_fields")
@@ -80,8 +82,14 @@ class BackgroundHandler(logging.Handler):
         super().close()
 
     def _write_lines(self) -> None:
-        while line := self._lines.get():
+        while True:
+            lines = [self._lines.get()]
+            time.sleep(_GATHER_SECONDS)  # waking for every line would keep taking the GIL
+            lines += [self._lines.get() for _ in range(self._lines.qsize())]
+            data = b"".join(filter(None, lines))
             # Not through sys.stderr, whose lock a blocked thread would still hold at exit.
             with contextlib.suppress(OSError):
-                while line:
-                    line = line[os.write(_STANDARD_ERROR, line) :]
+                while data:
+                    data = data[os.write(_STANDARD_ERROR, data) :]
+            if None in lines:
+                return

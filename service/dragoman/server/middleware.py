@@ -2,22 +2,22 @@
 
 import asyncio
 import logging
+import random
 import re
-import secrets
 import time
 from contextlib import ExitStack
 
-from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from dragoman.server.admission import Pool
+from dragoman.server.admission import SHORT_REQUEST_CHARACTERS, Pool
 from dragoman.server.gateway import Gateway
 from dragoman.server.logs import request_fields
 from dragoman.server.refusals import CLIENT_LEFT, RefusalError, error_response
 from dragoman.server.settings import ServerSettings
 
 _PROBES = frozenset({"/health", "/ready", "/metrics"})
-_REQUEST_ID = re.compile(r"[A-Za-z0-9_-]{8,64}")
+_TRANSLATION_PATHS = frozenset({"/translate", "/v2/translate"})
+_REQUEST_ID = re.compile(rb"[A-Za-z0-9_-]{8,64}")
 
 # Bodies past the first size share memory for this many of the largest.
 _SMALL_BODY_BYTES = 32_768
@@ -38,7 +38,7 @@ class ReportingMiddleware:
             await self._app(scope, receive, send)
             return
         started = time.perf_counter()
-        request_id = _request_id(Headers(scope=scope))
+        request_id = _request_id(scope)
         context = request_fields.set({"request_id": request_id})
         status = None
 
@@ -66,18 +66,34 @@ class ReportingMiddleware:
         return headers
 
     def _report(self, scope: Scope, status: int, seconds: float) -> None:
-        # The route's pattern, since the path is the client's own text.
-        route = getattr(scope.get("route"), "path", "none")
+        routed = "route" in scope
+        if scope["path"] in _TRANSLATION_PATHS:
+            route = scope["path"]
+        else:
+            route = scope["route"].path if routed else "none"  # the path is the client's own text
         self._gateway.metrics.answered(route, status, seconds)
+        # A flood of refusals must not become a flood of log lines.
+        quiet = route in _PROBES or (status == 429 and not routed)
         fields = {"route": route, "status": status, "seconds": round(seconds, 4)}
-        level = logging.DEBUG if route in _PROBES else logging.INFO
-        logger.log(level, "request", extra={"fields": fields})
+        logger.log(logging.DEBUG if quiet else logging.INFO, "request", extra={"fields": fields})
 
 
-def _request_id(headers: Headers) -> str:
-    """A proxy's id is kept, so that its log and ours can be joined."""
-    given = headers.get("x-request-id", "")
-    return given if _REQUEST_ID.fullmatch(given) else secrets.token_hex(8)
+class SheddingMiddleware:
+    """Refuses a short request unread while its pool is full.
+
+    The gateway would refuse it too, but only after routing and parsing. Under a flood those would
+    take a good part of the cores from decoding.
+    """
+
+    def __init__(self, app: ASGIApp, gateway: Gateway) -> None:
+        self._app = app
+        self._gateway = gateway
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        pool = self._gateway.admission.short
+        if pool.full and not self._gateway.draining and _is_short_translation(scope):
+            raise pool.refusal()
+        await self._app(scope, receive, send)
 
 
 class BodyMiddleware:
@@ -93,9 +109,7 @@ class BodyMiddleware:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        declared = Headers(scope=scope).get("content-length", "")
-        if declared.isdecimal():
-            self._check_size(float(declared))  # int() refuses very long numbers
+        self._check_size(_declared_size(scope) or 0)
         with ExitStack() as held:
             unread = [await self._read(receive, held)]
 
@@ -128,3 +142,25 @@ class BodyMiddleware:
     def _check_size(self, size: float) -> None:
         if size > self._max_bytes:
             raise RefusalError(413, f"the body is over the limit of {self._max_bytes:,} bytes")
+
+
+def _is_short_translation(scope: Scope) -> bool:
+    if scope.get("method") != "POST" or scope["path"] not in _TRANSLATION_PATHS:
+        return False
+    size = _declared_size(scope)
+    return size is not None and size + len(scope["query_string"]) <= SHORT_REQUEST_CHARACTERS
+
+
+def _request_id(scope: Scope) -> str:
+    """A proxy's id is kept, so that its log and ours can be joined."""
+    given = _header(scope, b"x-request-id")
+    return given.decode() if _REQUEST_ID.fullmatch(given) else random.randbytes(8).hex()
+
+
+def _declared_size(scope: Scope) -> float | None:
+    declared = _header(scope, b"content-length")
+    return float(declared) if declared.isdigit() else None  # int() refuses very long numbers
+
+
+def _header(scope: Scope, wanted: bytes) -> bytes:
+    return next((value for name, value in scope["headers"] if name == wanted), b"")

@@ -21,8 +21,8 @@ def _build_app() -> FastAPI:
     settings = read_settings()
     if settings.threads is None:
         # Replicas may share a machine, so each keeps to the cores that Ray counted for it.
-        cores = ray.get_runtime_context().get_assigned_resources().get("CPU", 1)
-        settings = read_settings(threads=max(1, int(cores)))
+        assigned = ray.get_runtime_context().get_assigned_resources()  # type: ignore[no-untyped-call]
+        settings = read_settings(threads=max(1, int(assigned.get("CPU", 1))))
     configure_logs(settings.log_level)
     gateway = Gateway(settings)
     gateway.open(load_service(gateway))
@@ -43,4 +43,4 @@ class Dragoman:
         check_progress(self.app.state.gateway.service.engine.status())
 
 
-application = Dragoman.bind()
+application = Dragoman.bind()  # type: ignore[attr-defined]  # mypy ignores class decorators

@@ -41,7 +41,7 @@ def run(settings: ServerSettings) -> None:
     with listen(settings) as listener:
         configure_logs(settings.log_level)
         allow_many_connections()
-        prometheus_client.disable_created_metrics()
+        prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
         Server(gateway, _load_for_good).serve_on(listener)
 
 

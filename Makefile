@@ -28,7 +28,7 @@ loadtest: $(VENV)/.installed-loadtest
 	$(BIN)/python loadtest/scenarios.py $(or $(SCENARIO),mixed) $(ARGS)
 
 benchmark: $(VENV)/.installed-benchmark
-	$(BIN)/python -m loadtest.benchmark $(ARGS)
+	$(BIN)/python loadtest/benchmark.py $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -19,6 +19,10 @@ _CAPABILITY_ATTRIBUTES = (75, 76)  # CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJO
 _NO_DEVICE = 100  # CUDA_ERROR_NO_DEVICE
 
 
+class UnusableGpuError(DeviceError):
+    """There is a GPU, and its owner will want to know why it is idle."""
+
+
 @dataclass(frozen=True)
 class Gpu:
     name: str
@@ -34,23 +38,23 @@ def usable_gpu() -> Gpu:
     """The first visible GPU. Raises a DeviceError that names what is missing."""
     gpu = find_gpu()
     if CUDA_PROVIDER not in available_providers():
-        raise DeviceError(
+        raise UnusableGpuError(
             "this ONNX Runtime has no CUDA provider: uninstall both onnxruntime and "
             "onnxruntime-gpu, then install onnxruntime-gpu"
         )
     if gpu.capability < OLDEST_CAPABILITY:
-        raise DeviceError(
+        raise UnusableGpuError(
             f"{gpu.name} is too old: it has compute capability {_dotted(gpu.capability)}, "
             f"and {_dotted(OLDEST_CAPABILITY)} is the least"
         )
     needed = int(ort.cuda_version.split(".")[0])
     if gpu.driver_cuda[0] < needed:
-        raise DeviceError(
+        raise UnusableGpuError(
             f"the NVIDIA driver is too old: it supports CUDA {_dotted(gpu.driver_cuda)}, "
             f"and CUDA {needed} is needed"
         )
     if missing := missing_libraries():
-        raise DeviceError(
+        raise UnusableGpuError(
             f"NVIDIA's libraries are missing ({', '.join(missing)}): "
             'install Dragoman with its cuda extra, as in pip install ".[cuda]"'
         )

@@ -3,7 +3,7 @@
 import logging
 from typing import get_args
 
-from dragoman.engine.cuda import usable_gpu
+from dragoman.engine.cuda import UnusableGpuError, usable_gpu
 from dragoman.engine.runtime import Device
 from dragoman.engine.settings import DeviceChoice, EngineSettings, PrecisionChoice
 from dragoman.errors import DeviceError, InputError
@@ -27,7 +27,8 @@ def choose_device(settings: EngineSettings) -> tuple[Device, Precision]:
     except DeviceError as error:
         if settings.device == "cuda":
             raise DeviceError(f"cannot decode on a GPU: {error}") from None
-        logger.info("decoding on the CPU, because %s", error)
+        level = logging.WARNING if isinstance(error, UnusableGpuError) else logging.INFO
+        logger.log(level, "decoding on the CPU, because %s", error)
         return "cpu", on_cpu
     logger.info("decoding on the GPU, because %s is present and usable", gpu.name)
     return "cuda", "float16"

@@ -54,7 +54,7 @@ class OnnxBackend:
         self._inputs = np.zeros((5, max(capacity.rows, capacity.slots * SEATS)), np.int32)
         self._device_inputs = Buffer(device, self._inputs.shape, np.int32)
         self.states = Buffer(device, (capacity.rows, layout.spec.d_model), layout.float_type)
-        self._results = cache(self._allocate_results)
+        self.results = cache(self._allocate_results)
         self._fixed_sizes = _fixed_sizes(capacity) if fixed_sizes else []
         self._bound = lru_cache(maxsize=None if fixed_sizes else 128)(self._bind)
 
@@ -83,7 +83,7 @@ class OnnxBackend:
         sessions.output.run_with_iobinding(bound.output, bound.run_options)
         log_probs, tokens = (
             buffer.read()[: len(step.tokens), : step.candidates]
-            for buffer in self._results(shape.candidates)
+            for buffer in self.results(shape.candidates)
         )
         return Candidates(log_probs, tokens)
 
@@ -142,7 +142,7 @@ class OnnxBackend:
         output = sessions.output.io_binding()
         self.states.bind_input(output, "states", (rows, layout.spec.d_model))
         output.bind_cpu_input("count", np.array([shape.candidates], np.int64))
-        log_probs, tokens = self._results(shape.candidates)
+        log_probs, tokens = self.results(shape.candidates)
         log_probs.bind_output(output, "log_probs", (rows, shape.candidates))
         tokens.bind_output(output, "tokens", (rows, shape.candidates))
 

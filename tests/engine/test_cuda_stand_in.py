@@ -1,0 +1,108 @@
+"""The real CUDA provider, on stand-ins for NVIDIA's libraries. They load in a new process."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from dragoman.engine import cuda
+from dragoman.errors import DeviceError
+from tests.support.bundles import tiny_bundle
+from tests.support.cuda_stand_in import build_stand_in
+from tests.support.reference import ARCHITECTURES
+
+# A session on CUDA refuses to open if a node would run on the CPU, or if a step cannot be captured.
+RUN_EVERY_GRAPH = """
+import sys
+from pathlib import Path
+from dragoman.engine import engine, self_check, settings
+from dragoman.engine.jobs import SearchOptions
+from dragoman.model.bundle import open_bundle
+
+self_check._STRAYS = 99  # the stand-in's kernels compute nothing
+for path in sys.argv[1:]:
+    bundle = open_bundle(Path(path))
+    with engine.Engine([bundle], settings.EngineSettings(memory_mb=450)) as started:
+        lane = started.lane(bundle, bundle.manifest.directions[0])
+        print("stand-in: started", file=sys.stderr)
+        for beam_size in (4, 1, 8, 21):
+            for future in lane.submit([[5] * n for n in range(1, 9)], SearchOptions(beam_size=beam_size)):
+                future.result()
+        lane.align([5, 6], [7, 8]).result()
+        print("stand-in: stopped", file=sys.stderr)
+        print(started.info.device, started.info.precision, started.info.cuda_graphs)
+"""
+
+
+@pytest.fixture(scope="module")
+def libraries(tmp_path_factory):
+    return build_stand_in(tmp_path_factory.mktemp("stand-in"))
+
+
+@pytest.fixture(scope="module")
+def bundle(tmp_path_factory):
+    return tiny_bundle(tmp_path_factory.mktemp("cuda") / "tiny")
+
+
+def python(libraries, *arguments, **settings):
+    environment = os.environ | {f"STAND_IN_{name}": str(value) for name, value in settings.items()}
+    # These kernels are loaded through the driver, which the stand-in cannot do.
+    environment |= {"LD_LIBRARY_PATH": str(libraries), "ORT_DISABLE_FUSED_ATTENTION": "1"}
+    command = [sys.executable, *arguments]
+    return subprocess.run(command, env=environment, input="Hi", capture_output=True, text=True)
+
+
+def translate_on_gpu(libraries, bundle, **settings):
+    options = ["--from", "en", "--to", "de", "--model", bundle.path, "--device", "cuda"]
+    result = python(libraries, "-m", "dragoman", "translate", "-", *options, **settings)
+    assert result.returncode == 1 and not result.stdout and "Traceback" not in result.stderr
+    return [line for line in result.stderr.splitlines() if not line.startswith("stand-in")]
+
+
+def test_every_node_runs_on_cuda_and_steps_are_captured_at_the_start(libraries, tmp_path):
+    paths = [tiny_bundle(tmp_path / name, **spec).path for name, spec in ARCHITECTURES.items()]
+    result = python(libraries, "-c", RUN_EVERY_GRAPH, *paths)
+    assert result.stdout == "cuda float16 True\n" * len(paths), result.stderr[-3000:]
+    for run in result.stderr.split("stand-in: stopped")[:-1]:
+        starting, serving = run.split("stand-in: started")
+        assert "captured" in starting
+        assert "replayed" in serving and "captured" not in serving
+
+
+def test_a_gpu_that_computes_nonsense_is_refused(libraries, bundle):
+    *_, fallback, refusal = translate_on_gpu(libraries, bundle)
+    assert "CUDA graphs are switched off" in fallback
+    assert "failed its self-check" in refusal
+
+
+def test_running_out_of_memory_names_the_setting(libraries, bundle):
+    assert "lower --memory-mb" in translate_on_gpu(libraries, bundle, ALLOCATABLE_MB=20)[-1]
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"CAPABILITY": 70}, "too old: it has compute capability 7.0"),
+        ({"DRIVER": 12040}, "driver is too old: it supports CUDA 12.4"),
+        ({"INIT_STATUS": 100}, "sees no GPU"),
+    ],
+)
+def test_an_unusable_gpu_is_refused_in_one_line(libraries, bundle, settings, cause):
+    (line,) = translate_on_gpu(libraries, bundle, **settings)
+    assert cause in line
+
+
+def test_doctor_reports_the_gpu(libraries):
+    report = python(libraries, "-m", "dragoman", "doctor").stdout
+    assert "Stand-in, compute capability 8.0, driver for CUDA 13.0" in report
+    assert report.endswith("Stand-in, in float16\n")
+
+
+def test_missing_libraries_are_named(monkeypatch):
+    monkeypatch.setattr(cuda, "find_gpu", lambda: cuda.Gpu("Card", (8, 0), (13, 0)))
+    monkeypatch.setattr(cuda, "available_providers", lambda: [cuda.CUDA_PROVIDER])
+    monkeypatch.setattr(cuda.ort, "cuda_version", "13.0")
+    monkeypatch.setattr(cuda, "_loads", lambda name: "cudnn" not in name)
+    with pytest.raises(DeviceError, match=r"missing \(libcudnn.so.9\).*\[cuda\]"):
+        cuda.usable_gpu()

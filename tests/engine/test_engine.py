@@ -1,0 +1,116 @@
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from dragoman.engine import graph_store
+from dragoman.engine.engine import Engine
+from dragoman.engine.jobs import SearchOptions
+from dragoman.engine.settings import EngineSettings
+from dragoman.errors import InputError
+from dragoman.model.manifest import SearchDefaults
+from tests.support.bundles import tiny_bundle
+from tests.support.decoding import (
+    SENTENCES,
+    best_of,
+    decode,
+    first_lane,
+    random_sentences,
+    start_engine,
+)
+from tests.support.reference import ARCHITECTURES
+
+
+@pytest.fixture
+def bundle(tmp_path):
+    return tiny_bundle(tmp_path / "tiny", search=SearchDefaults(extra_length=5))
+
+
+def assert_independent_of_company(bundle, sentences, threads=2):
+    """Down to the last bit of every score."""
+    with start_engine(bundle, threads=threads, precision="int8") as engine:
+        lane = first_lane(engine, bundle)
+        alone = [decode(lane, [sentence])[0] for sentence in sentences]
+        assert decode(lane, sentences) == alone
+
+        others = lane.submit(sentences, SearchOptions(beam_size=1), bulk=True)
+        others += lane.submit(sentences[:2], SearchOptions(beam_size=7))
+        with ThreadPoolExecutor(8) as clients:
+            assert list(clients.map(lambda one: decode(lane, [one])[0], sentences)) == alone
+        assert all(future.result(120) for future in others)
+        status = engine.status()
+    assert (status.waiting, status.running, status.rows_in_use) == (0, 0, 0)
+
+
+def test_in_int8_a_translation_is_the_same_alone_in_a_batch_and_under_load(t5_small):
+    assert_independent_of_company(t5_small, [*map(t5_small.source_vocabulary.encode, SENTENCES)])
+
+
+@pytest.mark.parametrize("name", ["paper", "marian", "flan", "odd-heads"])
+def test_that_holds_for_other_architectures_up_to_the_longest_segment(tmp_path, name):
+    spec = {"heads": 1} | ARCHITECTURES[name]  # with few heads, threads are tempted to split one
+    bundle = tiny_bundle(tmp_path / name, search=SearchDefaults(extra_length=2), **spec)
+    assert_independent_of_company(bundle, [[7] * 127, *random_sentences(9, longest=40)], threads=4)
+
+
+def test_the_approximations_leave_plain_sentences_and_names_as_they_are(t5_small):
+    sentences = [t5_small.source_vocabulary.encode(SENTENCES[index]) for index in (1, 4, 5)]
+    with start_engine(t5_small) as engine:
+        assert engine.info.shortlist
+        found = decode(first_lane(engine, t5_small), sentences)
+    house, price, name = (t5_small.target_vocabulary.decode(each[0].tokens) for each in found)
+    assert house == "Das Haus ist wunderbar."
+    assert "Freitag" in price and "250" in price
+    assert "Kowalczyk" in name
+
+
+def test_an_output_is_at_most_its_source_plus_the_extra_length(bundle):
+    sentences = random_sentences(10)
+    results = best_of(bundle, sentences, precision="float32")
+    excess = [len(r.tokens) - len(s) for r, s in zip(results, sentences, strict=True)]
+    assert max(excess) == 5
+
+
+def test_models_share_the_workers(bundle, tmp_path):
+    other = tiny_bundle(tmp_path / "other", seed=1, heads=4, search=SearchDefaults(extra_length=5))
+    sentences, bundles = random_sentences(6), [bundle, other]
+    with Engine(bundles, EngineSettings(device="cpu", threads=1)) as engine:
+        futures = [first_lane(engine, each).submit(sentences, SearchOptions()) for each in bundles]
+        found = [[future.result(60)[0] for future in group] for group in futures]
+    assert found == [best_of(each, sentences) for each in bundles]
+
+
+@pytest.mark.parametrize(
+    ("length", "options", "message"),
+    [
+        (128, {}, "128 tokens; 127 fit"),
+        (3, {"beam_size": 0}, "beam_size"),
+        (3, {"beam_size": 65}, "from 1 to 64"),
+        (3, {"hypotheses": 5}, "hypotheses"),
+        (3, {"length_penalty": float("nan")}, "length_penalty"),
+    ],
+)
+def test_what_cannot_be_decoded_is_refused(bundle, length, options, message):
+    with (
+        start_engine(bundle, precision="float32") as engine,
+        pytest.raises(InputError, match=message),
+    ):
+        decode(first_lane(engine, bundle), [[5] * length], **options)
+
+
+def test_graphs_are_built_once_and_again_if_damaged(bundle, monkeypatch):
+    expected = best_of(bundle, [[5, 6]], precision="float32")
+    with monkeypatch.context() as patch:
+        patch.delattr(graph_store, "_write")
+        assert best_of(bundle, [[5, 6]], precision="float32") == expected
+    (decoder,) = bundle.path.glob("onnx/*/decoder.data")
+    decoder.unlink()
+    assert best_of(bundle, [[5, 6]], precision="float32") == expected
+
+
+def test_a_bundle_that_cannot_hold_graphs_has_them_in_a_cache(bundle, tmp_path, monkeypatch):
+    monkeypatch.setattr(graph_store, "user_cache_path", lambda *_, **__: tmp_path / "cache")
+    shutil.rmtree(bundle.path / "onnx", ignore_errors=True)
+    (bundle.path / "onnx").touch()  # blocks even root, whom no permission stops
+    assert best_of(bundle, [[5, 6]], precision="float32")
+    assert list((tmp_path / "cache").glob("*/decoder.onnx"))

@@ -1,0 +1,54 @@
+"""The cached, fused, batched graphs against a plain NumPy model that has none of that."""
+
+import numpy as np
+import pytest
+
+from dragoman.engine.scoring import forced_log_probs
+from dragoman.engine.settings import EngineSettings
+from dragoman.model.manifest import SearchDefaults
+from tests.support.bundles import END_ID, tiny_bundle
+from tests.support.decoding import decode, first_lane, random_sentences, start_engine
+from tests.support.reference import ARCHITECTURES, ReferenceModel
+
+
+@pytest.fixture(scope="module", params=ARCHITECTURES)
+def bundle(request, tmp_path_factory):
+    path = tmp_path_factory.mktemp("graphs") / "bundle"
+    return tiny_bundle(path, search=SearchDefaults(extra_length=6), **ARCHITECTURES[request.param])
+
+
+@pytest.mark.parametrize(
+    ("precision", "mean_error"), [("float32", 1e-5), ("float16", 3e-3), ("int8", 0.06)]
+)
+def test_cached_decoding_equals_uncached(bundle, precision, mean_error):
+    source, target = np.random.default_rng(1).integers(3, 160, (2, 40)).tolist()
+    found = forced_log_probs(bundle, source, target, EngineSettings(precision=precision))
+    expected = ReferenceModel(bundle).log_probs(source, target)
+    errors = np.abs(found - expected)[:, 1:]  # column 0 is the padding token
+    assert errors.mean() < mean_error and errors.max() < 25 * mean_error
+    assert found[:, 0].max() < -1e20
+
+
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-4), ("float16", 0.02)])
+def test_every_beam_of_a_mixed_batch_has_the_score_of_its_own_history(bundle, precision, tolerance):
+    reference, sources = ReferenceModel(bundle), random_sentences(20)
+    with start_engine(bundle, precision=precision) as engine:
+        found = decode(first_lane(engine, bundle), sources, beam_size=6, hypotheses=6)
+    for source, results in zip(sources, found, strict=True):
+        for result in results[::5]:
+            tokens = [*result.tokens, END_ID] if result.finished else result.tokens
+            log_probs = reference.log_probs([*source, END_ID], tokens[:-1])
+            total = log_probs[np.arange(len(tokens)), tokens].sum()
+            assert result.score == pytest.approx(
+                total / ((5 + len(tokens)) / 6) ** 0.6, abs=tolerance
+            )
+
+
+def test_alignment_is_the_mean_cross_attention_of_the_second_to_last_layer(bundle):
+    reference, (source, target) = ReferenceModel(bundle), random_sentences(2)
+    reference.log_probs([*source, END_ID], target[:-1])
+    layer = bundle.spec.decoder_layers - 2
+    expected = reference.attention[f"decoder.layers.{layer}.cross_attention"].mean(axis=0)[:, :-1]
+    with start_engine(bundle, precision="float32") as engine:
+        found = first_lane(engine, bundle).align(source, target).result(60)
+    np.testing.assert_allclose(found, expected / expected.sum(axis=1, keepdims=True), atol=1e-4)

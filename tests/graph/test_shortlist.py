@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+
+from dragoman.engine.runtime import SessionSettings, open_session
+from dragoman.graph.layout import Layout
+from dragoman.graph.output import build_output
+from dragoman.graph.shortlist import fit_shortlist
+from tests.support.bundles import tiny_spec
+
+SIZE, WIDTH = 17_001, 64
+GENERATOR = np.random.default_rng(0)
+NOISE = GENERATOR.standard_normal((SIZE, WIDTH), dtype=np.float32)
+STATES = GENERATOR.standard_normal((900, WIDTH), dtype=np.float32)
+BIAS = 0.3 * GENERATOR.standard_normal(SIZE, dtype=np.float32)
+STRUCTURED = NOISE / np.arange(1, WIDTH + 1, dtype=np.float32) ** 1.1
+STRUCTURED *= 10 / np.linalg.norm(STRUCTURED, axis=1, keepdims=True)  # so that any token can win
+
+
+def test_the_best_tokens_are_found_whether_common_or_rare(tmp_path):
+    shortlist = fit_shortlist(STRUCTURED, BIAS, STATES[:800])
+    sizes = {"source_vocabulary_size": SIZE, "target_vocabulary_size": SIZE, "d_model": WIDTH}
+    spec = tiny_spec(output_bias=True, **sizes)
+    layout = Layout(spec=spec, precision="int8", source_length=8, target_length=8, saturating=True)
+    weights = {"source_embedding.weight": STRUCTURED, "output.bias": BIAS}
+    build_output(layout, weights, shortlist).save(tmp_path)
+    session = open_session(tmp_path / "output.onnx", SessionSettings())
+
+    log_probs, tokens = session.run(None, {"states": STATES[800:], "count": np.array([5])})
+
+    logits = STATES[800:] @ STRUCTURED.T + BIAS
+    best = logits.argmax(axis=1)
+    assert 20 < np.isin(best, shortlist.rare).sum() < 90
+    assert (tokens == best[:, None]).any(axis=1).mean() >= 0.98
+    chosen = np.take_along_axis(logits, tokens, axis=1)
+    assert np.diff(log_probs) == pytest.approx(np.diff(chosen), abs=0.5)
+
+
+def test_a_projection_with_no_structure_gets_no_shortlist():
+    assert fit_shortlist(NOISE, 0 * BIAS, STATES) is None

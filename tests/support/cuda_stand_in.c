@@ -1,0 +1,77 @@
+/* Enough of NVIDIA's libraries for ONNX Runtime to believe in a GPU. Memory is the host's, and
+   kernels do nothing. Every function that is not here is generated to return success. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static long setting(const char *name, long otherwise) {
+    const char *value = getenv(name);
+    return value ? atol(value) : otherwise;
+}
+
+/* The beginning of cudaDeviceProp. */
+struct properties {
+    char name[256], identity[32];
+    size_t memory, shared_memory;
+    int registers, warp;
+    size_t pitch;
+    int threads_per_block, block[3], grid[3];
+    size_t constant_memory;
+    int major, minor;
+    size_t alignments[2];
+    int processors;
+};
+
+int cudaGetDeviceProperties(struct properties *p, int device) {
+    *p = (struct properties){
+        .name = "Stand-in", .memory = 8UL << 30, .shared_memory = 49152, .warp = 32,
+        .threads_per_block = 1024, .block = {1024, 1024, 64}, .grid = {1 << 30, 65535, 65535},
+        .major = 8, .minor = 0, .processors = 64};
+    return 0;
+}
+
+int cudaGetDeviceCount(int *count) { *count = 1; return 0; }
+int cudaGetDevice(int *device) { *device = 0; return 0; }
+int cudaDeviceGetAttribute(int *value, int attribute, int device) {
+    *value = attribute == 75 ? 8 : attribute == 76 ? 0 : attribute == 16 ? 64 : 163840;
+    return 0;
+}
+int cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks) { *blocks = 1; return 0; }
+int cudaStreamIsCapturing(void *stream, int *status) { *status = 0; return 0; }
+int cudaStreamCreateWithFlags(void **stream) { *stream = malloc(1); return 0; }
+int cublasCreate_v2(void **handle) { *handle = malloc(1); return 0; }
+int cublasLtCreate(void **handle) { *handle = malloc(1); return 0; }
+int cudnnCreate(void **handle) { *handle = malloc(1); return 0; }
+int cudnnSetStream(void) { return 0; }
+int cudnnDestroy(void) { return 0; }
+int cudaStreamEndCapture(void *stream, void **graph) { *graph = malloc(1); return 0; }
+int cudaGraphInstantiate(void **executable) {
+    *executable = malloc(1);
+    fputs("stand-in: captured\n", stderr);
+    return 0;
+}
+int cudaGraphLaunch(void) { fputs("stand-in: replayed\n", stderr); return 0; }
+
+int cudaMalloc(void **memory, size_t size) {
+    static size_t total;
+    if ((total += size) > (size_t)setting("STAND_IN_ALLOCATABLE_MB", 1 << 20) << 20) return 2;
+    *memory = calloc(1, size);
+    return 0;
+}
+int cudaMallocHost(void **memory, size_t size) { *memory = calloc(1, size); return 0; }
+int cudaFree(void *memory) { free(memory); return 0; }
+int cudaMemcpy(void *to, const void *from, size_t size) { memmove(to, from, size); return 0; }
+int cudaMemcpyAsync(void *to, const void *from, size_t size) { return cudaMemcpy(to, from, size); }
+const char *cudaGetErrorString(int error) { return error == 2 ? "out of memory" : "error"; }
+
+int cuInit(void) { return setting("STAND_IN_INIT_STATUS", 0); }
+int cuDeviceGet(int *device) { *device = 0; return 0; }
+int cuDeviceGetName(char *name) { strcpy(name, "Stand-in"); return 0; }
+int cuDriverGetVersion(int *version) { *version = setting("STAND_IN_DRIVER", 13000); return 0; }
+int cuDeviceGetAttribute(int *value, int attribute) {
+    long capability = setting("STAND_IN_CAPABILITY", 80);
+    *value = attribute == 75 ? capability / 10 : capability % 10;
+    return 0;
+}
+int cuMemGetInfo_v2(size_t *available, size_t *total) { *available = *total = 8UL << 30; return 0; }
+int cudaMemGetInfo(size_t *available, size_t *total) { return cuMemGetInfo_v2(available, total); }

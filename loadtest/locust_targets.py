@@ -13,9 +13,10 @@ from collections.abc import Iterator, Sequence
 import gevent.pool
 from locust import between, constant, task
 from locust.exception import StopUser
-from locust_harness import LOOPBACK, Outcome, Server, traffic
+from locust_harness import Outcome, traffic
 from locust_user import TranslationUser
 from locustfile import DocumentSender, ListSender, Typist
+from own_server import LOOPBACK, Server
 
 Findings = Iterator[tuple[str, bool]]
 

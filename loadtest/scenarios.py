@@ -17,9 +17,9 @@ from functools import partial
 from pathlib import Path
 
 import locust_targets as targets
-from locust_harness import Server, own_server
 from locust_texts import Texts
 from locust_user import TranslationUser
+from own_server import Server, own_server
 
 from dragoman.server.connections import allow_many_connections
 

@@ -27,7 +27,8 @@ for path in sys.argv[1:]:
         lane = started.lane(bundle, bundle.manifest.directions[0])
         print("stand-in: started", file=sys.stderr)
         for beam_size in (4, 1, 8, 21):
-            for future in lane.submit([[5] * n for n in range(1, 9)], SearchOptions(beam_size=beam_size)):
+            sentences = [[5] * length for length in range(1, 9)]
+            for future in lane.submit(sentences, SearchOptions(beam_size=beam_size)):
                 future.result()
         lane.align([5, 6], [7, 8]).result()
         print("stand-in: stopped", file=sys.stderr)

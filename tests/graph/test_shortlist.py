@@ -1,5 +1,4 @@
 import numpy as np
-import pytest
 
 from dragoman.engine.runtime import SessionSettings, open_session
 from dragoman.graph.layout import Layout
@@ -32,7 +31,7 @@ def test_the_best_tokens_are_found_whether_common_or_rare(tmp_path):
     assert 20 < np.isin(best, shortlist.rare).sum() < 90
     assert (tokens == best[:, None]).any(axis=1).mean() >= 0.98
     chosen = np.take_along_axis(logits, tokens, axis=1)
-    assert np.diff(log_probs) == pytest.approx(np.diff(chosen), abs=0.5)
+    assert np.abs(np.diff(log_probs) - np.diff(chosen)).mean() < 0.15  # 8-bit rounding
 
 
 def test_a_projection_with_no_structure_gets_no_shortlist():

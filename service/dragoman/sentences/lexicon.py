@@ -46,7 +46,7 @@ class VocabularyLexicon:
         return " ".join((_PADDED_UNKNOWN.sub(UNKNOWN, text) if UNKNOWN in text else text).split())
 
     def token_ranges(self, ids: Sequence[int]) -> list[Range]:
-        """Where each token lies in `decode(ids)`. A bare word start belongs to the word after it."""
+        """Where each token lies in `decode(ids)`. A bare word start goes with the next word."""
         text = self.decode(ids)
         ranges, position = [], 0
         for count in range(1, len(ids) + 1):

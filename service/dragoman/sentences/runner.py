@@ -1,4 +1,4 @@
-"""Drives the text layer's sentence tasks, answering their requests from the engine and the cache."""
+"""Drives the text layer's tasks, answering their requests from the engine and the cache."""
 
 import asyncio
 from collections import defaultdict, deque

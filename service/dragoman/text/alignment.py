@@ -11,6 +11,9 @@ from dragoman.text.model import Attention
 from dragoman.text.rewriting import Rewrite
 from dragoman.text.words import Range, units
 
+SHORT_WORD = 3  # letters: most words this short are articles, pronouns or prepositions
+# [target, source], each being punctuation, a short word or a long word.
+_AFFINITY = ((1.0, 0.15, 0.1), (0.15, 1.0, 0.35), (0.1, 0.6, 1.0))
 _SAME_WORD_BOOST = 5.0
 _SAME_WORD_FLOOR = 0.2
 
@@ -69,11 +72,10 @@ def align(
         weights = shares(attention, shown, [unmasking.backward(unit) for unit in target])
     else:
         weights = [[0.0] * len(source) for _ in target]
-    _favour_same_words(
-        weights,
-        [sentence.text[slice(*unit)].casefold() for unit in source],
-        [unmasking.text[slice(*unit)].casefold() for unit in target],
-    )
+    source_words = [sentence.text[slice(*unit)].casefold() for unit in source]
+    target_words = [unmasking.text[slice(*unit)].casefold() for unit in target]
+    _favour_like_words(weights, source_words, target_words)
+    _favour_same_words(weights, source_words, target_words)
     for anchor in anchors:
         _pin(weights, source.index(anchor.source), target.index(anchor.target))
     alignment = Alignment(source, target, _balance(weights))
@@ -88,13 +90,27 @@ def _units_around(text: str, whole: Sequence[Range]) -> list[Range]:
     return found + units(text, position)
 
 
+def _favour_like_words(
+    weights: list[list[float]], source: Sequence[str], target: Sequence[str]
+) -> None:
+    """To choose an article, a model looks at the noun. That does not make it the noun's twin."""
+    kinds = [_kind_of_word(word) for word in source]
+    for row, word in zip(weights, target, strict=True):
+        affinity = _AFFINITY[_kind_of_word(word)]
+        row[:] = [weight * affinity[kind] for weight, kind in zip(row, kinds, strict=True)]
+
+
+def _kind_of_word(word: str) -> int:
+    return 2 if len(word) > SHORT_WORD else int(word.isalnum())
+
+
 def _favour_same_words(
     weights: list[list[float]], source: Sequence[str], target: Sequence[str]
 ) -> None:
     """Names and numbers are copied. Short words are left alone: "in" or "die" match by chance."""
     in_source, in_target = Counter(source), Counter(target)
     for row, word in enumerate(target):
-        if word not in in_source or not (len(word) > 3 or word.isdigit()):
+        if word not in in_source or not (len(word) > SHORT_WORD or word.isdigit()):
             continue
         if in_source[word] == in_target[word] == 1:
             _pin(weights, source.index(word), row)

@@ -11,7 +11,7 @@ from dragoman.text.marked import Span, overwrite
 from dragoman.text.masking import Masked, has_stray_stand_in, locate
 from dragoman.text.model import UNKNOWN, Candidate, Model
 from dragoman.text.spelling import repair
-from dragoman.text.words import UNSPACED, WORD, Range
+from dragoman.text.words import UNSPACED, WORD, Range, ends_sentence
 
 
 class Fault(IntEnum):
@@ -56,6 +56,7 @@ _WORDINESS = {
 }
 _LETTERS_PER_IDEOGRAPH = 3
 _LONG_ENOUGH_TO_JUDGE = 30  # characters
+_LONG = 120
 
 # What may part two clauses. A model that drops one of them drops this too.
 _CLAUSE_END = re.compile(r"[.!?;:,][\"”“»']? (?=\S)| [-–—]++ ")
@@ -73,7 +74,7 @@ def _fault(
     masked: Masked, candidate: Candidate, text: str, places: Sequence[Range | None], model: Model
 ) -> Fault:
     prose = overwrite(text, sorted(filter(None, places)), " ")
-    if not candidate.finished:
+    if not candidate.finished or _stops_early(masked.text, text, model):
         return Fault.CUT_OFF
     if None in places or has_stray_stand_in(masked, prose):
         return Fault.SPAN
@@ -98,8 +99,7 @@ def _length(text: str, language: str) -> float:
 
 
 def _loops(source: str, output: str, model: Model) -> bool:
-    expected = _length(source, model.source.language)
-    if _length(output, model.target.language) > 1.8 * expected + 20:
+    if _ratio(source, output, model) > 1.8 + 20 / len(source):
         return True
     words, source_words = WORD.findall(output.lower()), WORD.findall(source.lower())
     repeats = _repeats(words, doubles_count=len(source_words) <= 3)
@@ -122,18 +122,31 @@ def _repeats(words: Sequence[str], *, doubles_count: bool) -> int:
     return most
 
 
+def _ratio(source: str, output: str, model: Model) -> float:
+    return _length(output, model.target.language) / _length(source, model.source.language)
+
+
+def _stops_early(source: str, output: str, model: Model) -> bool:
+    """Models that saw few long sentences in training give up in the middle of one."""
+    if len(source) < _LONG or not ends_sentence(source) or ends_sentence(output):
+        return False
+    return _ratio(source, output, model) < 1
+
+
 def _is_short(source: str, output: str, model: Model) -> bool:
-    """The fewer of the source's clause ends came through, the less shortness is forgiven."""
-    expected = _length(source, model.source.language)
-    ratio = _length(output, model.target.language) / expected
-    if ratio >= 0.9:
+    """Less shortness is forgiven where a clause end has gone too, and in long sentences."""
+    ratio = _ratio(source, output, model)
+    if ratio >= 0.85:
         return False
     if len(_SENTENCE_END.findall(output)) < len(_SENTENCE_END.findall(source)):
         return True
-    fewer_clauses = len(_CLAUSE_END.findall(output)) < len(_CLAUSE_END.findall(source))
-    if expected < _LONG_ENOUGH_TO_JUDGE:
-        return fewer_clauses and ratio < 0.55
-    return ratio < (0.7 if fewer_clauses else 0.5)
+    if _clauses(output, least_words=1) < _clauses(source, least_words=2):
+        return ratio < (0.78 if len(source) >= _LONG else 0.68)
+    return len(source) >= _LONG_ENOUGH_TO_JUDGE and ratio < (0.65 if len(source) >= _LONG else 0.48)
+
+
+def _clauses(text: str, least_words: int) -> int:
+    return sum(len(clause.split()) >= least_words for clause in _CLAUSE_END.split(text))
 
 
 def _is_copy(source: str, output: str) -> bool:

@@ -18,7 +18,8 @@ _COLUMN_GAP = 3  # spaces
 def flatten(passage: Passage, lexicon: Lexicon) -> Marked:
     nodes: list[str | Mark] = []
     for is_text, group in groupby(passage.nodes, lambda node: isinstance(node, str)):
-        for node in lift("".join(map(str, group)), lexicon) if is_text else group:
+        run = list(group)
+        for node in lift("".join(map(str, run)), lexicon) if is_text else run:
             nodes += _split_spaces(node, passage.line_end) if isinstance(node, str) else [node]
     if len(nodes) == 1 and isinstance(nodes[0], str):
         return Marked(nodes[0])
@@ -79,14 +80,15 @@ def _lay_out(nodes: Iterable[str | Mark]) -> Marked:
     marks: list[Placed] = []
     length = 0
     for is_word, group in groupby(nodes, _is_word):
+        run = list(group)
         if is_word:
-            for node in group:
+            for node in run:
                 if isinstance(node, Mark):
                     marks.append(Placed(length, node))
                 texts.append(node if isinstance(node, str) else OBJECT_CHARACTER)
                 length += len(texts[-1])
         else:
-            text, placed = _lay_out_gap([node for node in group if isinstance(node, Mark)])
+            text, placed = _lay_out_gap([node for node in run if isinstance(node, Mark)])
             marks += [Placed(length + offset, mark) for offset, mark in placed]
             texts.append(text)
             length += len(text)
@@ -97,7 +99,8 @@ def _lay_out_gap(found: Sequence[Mark]) -> tuple[str, list[Placed]]:
     """Parts what lies between two words into what trails one, a space, and what leads the other."""
     gap: list[Mark] = []
     for is_space, group in groupby(found, lambda mark: mark.role is Role.SPACE):
-        gap += [_fuse([*group])] if is_space else group
+        run = list(group)
+        gap += [_fuse(run)] if is_space else run
     roles = [mark.role for mark in gap]
     closed = max((index + 1 for index, role in enumerate(roles) if role is Role.CLOSE), default=0)
     opening = roles.index(Role.OPEN) if Role.OPEN in roles else len(gap)

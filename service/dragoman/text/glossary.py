@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -12,6 +13,8 @@ from dragoman.text.words import units
 
 MAX_ENTRIES = 100_000
 MAX_TERM_CHARACTERS = 256
+
+_DECLARED_DELIMITER = re.compile(r"\Asep=([,;|])(?=[\r\n])")  # a first line that Excel may write
 
 
 @dataclass(slots=True)
@@ -75,11 +78,13 @@ def parse_glossary(text: str, format: str | None = None) -> dict[str, str]:
     text = text.removeprefix("\ufeff")
     if format not in (None, "tsv", "csv"):
         raise InputError("a glossary's format must be tsv or csv")
-    lines = io.StringIO(text, newline="")
+    declared = _DECLARED_DELIMITER.match(text)
+    lines = io.StringIO(_DECLARED_DELIMITER.sub("", text, count=1), newline="")
     if format == "tsv" or (format is None and "\t" in text):
         rows = csv.reader(lines, delimiter="\t", quoting=csv.QUOTE_NONE)
     else:
-        rows = csv.reader(lines, delimiter=_csv_delimiter(text), skipinitialspace=True, strict=True)
+        delimiter = declared[1] if declared else _csv_delimiter(text)
+        rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     entries: dict[str, str] = {}
     try:
         for row in rows:

@@ -69,7 +69,7 @@ def mask(sentence: Marked, model: Model, framing: Framing) -> Masked:
         Edit(s.span.start, s.span.end, " " * s.glued_left + s.shown + " " * s.glued_right)
         for s in stand_ins
     ]
-    edits += simplify(Marked(cased.text, spans=spans).outside_spans("x"), model.source)
+    edits += simplify(Marked(cased.text, spans=spans).outside_spans("\0"), model.source)
     return Masked(Rewrite(cased.text, edits), stand_ins, cased, prose)
 
 

@@ -65,7 +65,8 @@ def merge_text(pieces: Iterator[str | Markup]) -> list[str | Markup]:
     """Joins neighbouring strings, since what needs escaping depends on what follows it."""
     merged: list[str | Markup] = []
     for is_text, group in groupby(pieces, lambda piece: isinstance(piece, str)):
-        merged += ["".join(map(str, group))] if is_text else group
+        run = list(group)
+        merged += ["".join(map(str, run))] if is_text else run
     return [piece for piece in merged if piece]
 
 

@@ -8,13 +8,14 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from dragoman.text.alignment import Alignment, Anchor
+from dragoman.text.alignment import SHORT_WORD, Alignment, Anchor
 from dragoman.text.breaks import NoRoomError, place_spaces
 from dragoman.text.marked import Break, Mark, Marked, Placed, Role
 from dragoman.text.words import Range
 
 _BELONGS = 0.5  # a target word belongs to an element that has more than this share of it
 _ANCHOR_WEIGHT = 10.0  # in words
+_SIGN_WEIGHT = 1.5  # an element whose words were not translated takes a word, rather than a comma
 
 
 @dataclass(eq=False)
@@ -44,7 +45,7 @@ def place(sentence: Marked, text: str, alignment: Alignment, anchors: Sequence[A
     root.run = range(len(alignment.target))
     if not root.run:
         raise NoRoomError
-    placer = _Placer(sentence.text, text, alignment, anchors)
+    placer = _Placer(text, alignment, anchors)
     elements = [root]
     for element in elements:  # the list grows: parents come before their children
         placer.share_out(element)
@@ -102,13 +103,15 @@ def _check_objects_stay_inside(
 
 
 class _Placer:
-    def __init__(
-        self, source: str, text: str, alignment: Alignment, anchors: Sequence[Anchor]
-    ) -> None:
-        self.source, self.text, self.alignment = source, text, alignment
+    def __init__(self, text: str, alignment: Alignment, anchors: Sequence[Anchor]) -> None:
+        self.alignment = alignment
         anchored = {anchor.target for anchor in anchors}
         self.importance = [
-            _ANCHOR_WEIGHT if unit in anchored else 1.0 if text[unit.start].isalnum() else 0.3
+            _ANCHOR_WEIGHT
+            if unit in anchored
+            else 1
+            if text[unit.start].isalnum()
+            else _SIGN_WEIGHT
             for unit in alignment.target
         ]
 
@@ -117,7 +120,7 @@ class _Placer:
         return Range(units[element.run[0]].start, units[element.run[-1]].end)
 
     def share_out(self, parent: _Element) -> None:
-        """Lets each child choose its run, those with the least freedom and the least doubt first."""
+        """Each child chooses its run: first those with the least freedom, then the least doubt."""
         children = parent.children
         if len(children) == 1 and (children[0].start, children[0].end) == (
             parent.start,
@@ -136,28 +139,30 @@ class _Placer:
             child.run = self._tidy(_best_run(child, gains[child], parent.run, free), child)
             free -= set(child.run)
 
+    def _columns(self, element: _Element) -> list[int]:
+        units = enumerate(self.alignment.source)
+        return [n for n, unit in units if unit.start < element.end and element.start < unit.end]
+
     def _gains(self, element: _Element) -> list[float]:
-        columns = [
-            index
-            for index, unit in enumerate(self.alignment.source)
-            if unit.start < element.end and element.start < unit.end
-        ]
+        columns = self._columns(element)
         return [
-            (sum(row[column] for column in columns) - _BELONGS) * (1 if not any(row) else weight)
+            (sum(row[column] for column in columns) - _BELONGS) * weight
             for row, weight in zip(self.alignment.weights, self.importance, strict=True)
         ]
 
     def _tidy(self, run: range, element: _Element) -> range:
-        """Leaves out punctuation at an edge where the source has a letter."""
-        while len(run) > 1 and element.opening and self._is_stray(run[0], element.start):
+        """Leaves out an article or a comma at the edge, unless it translates something inside."""
+        needed = {self.alignment.best_target(column, run) for column in self._columns(element)}
+
+        def is_spare(unit: int) -> bool:
+            start, end = self.alignment.target[unit]
+            return unit not in needed and end - start <= SHORT_WORD
+
+        while len(run) > 1 and element.opening and not element.children and is_spare(run[0]):
             run = run[1:]
-        while len(run) > 1 and element.closing and self._is_stray(run[-1], element.end - 1):
+        while len(run) > 1 and element.closing and not element.children and is_spare(run[-1]):
             run = run[:-1]
         return run
-
-    def _is_stray(self, unit: int, source_offset: int) -> bool:
-        word = self.text[slice(*self.alignment.target[unit])]
-        return word in ',.;:!?-–"„“”()' and self.source[source_offset].isalnum()
 
     def write(self, element: _Element) -> Iterator[Placed]:
         start, end = self.extent(element)

@@ -18,6 +18,7 @@ from dragoman.text.unmasking import unmask
 from dragoman.text.words import LETTER, WORD, excerpt
 
 _LONGEST_WORTH_TOKENISING = 1200  # characters
+_PLAUSIBLE_SCORE_GAP = 1.2
 _FEWEST_WORDS_TO_HALVE = 8
 _FEWEST_WORDS_TO_MISS = 4  # fewer are often the same in both languages: "Server online"
 
@@ -75,6 +76,8 @@ class SentenceTranslator:
                 continue
             shown.add(text)
             drafts = yield from self._attempt(sentence, framing)
+            if first.fault is Fault.COPIED:
+                drafts = [draft for draft in drafts if _is_worth_more_than_copy(draft, first)]
             drafts.sort(key=lambda draft: draft.fault)
             if drafts and drafts[0].fault < best[0].fault:
                 best = drafts
@@ -84,24 +87,21 @@ class SentenceTranslator:
 
     def _render(self, sentence: Marked, draft: Draft) -> Steps[Rendering | None]:
         """None if the marks do not fit into this translation."""
+        scores, warnings = [draft.candidate.score], _warnings(sentence, draft)
+        if draft.text == draft.masked.text:
+            return replace(copy(sentence), scores=scores, warnings=warnings)
         attention: Attention | None = None
         if self.details or draft.masked.casing.stressed or needs_attention(sentence):
             (attention,) = yield [Align(draft.masked.text, draft.candidate)]
         final = unmask(draft, sentence.text, self.model, attention)
-        rendering = Rendering(
-            Marked(final.text), [draft.candidate.score], warnings=_warnings(sentence, draft)
-        )
         if not sentence.marks and not self.details:
-            return rendering
+            return Rendering(Marked(final.text), scores, (), warnings)
         alignment = align(sentence, draft.masked.rewrite, final.rewrite, final.anchors, attention)
-        if final.text == sentence.text:
-            marked = sentence
-        else:
-            try:
-                marked = place(sentence, final.text, alignment, final.anchors)
-            except NoRoomError:
-                return None
-        return replace(rendering, marked=marked, links=_links(alignment) if self.details else ())
+        try:
+            marked = place(sentence, final.text, alignment, final.anchors)
+        except NoRoomError:
+            return None
+        return Rendering(marked, scores, _links(alignment) if self.details else (), warnings)
 
     def _in_pieces_or_as_it_is(
         self, sentence: Marked, pieces: Sequence[Marked] | None
@@ -123,11 +123,20 @@ class SentenceTranslator:
 
 
 def _framings(fault: Fault) -> Iterator[Framing]:
-    """The other hypotheses of the beam come first: they differ least from what the model prefers."""
+    """The beam's other hypotheses come first: they differ least from what the model prefers."""
     yield Framing(whole_beam=True, recase=fault in (Fault.COPIED, Fault.LOOP))
     if fault > Fault.SHORT:
         for style in STYLES:
             yield Framing(style=style, hide_all=True, hide_numbers=True, whole_beam=True)
+
+
+def _is_worth_more_than_copy(draft: Draft, copied: Draft) -> bool:
+    """A word or two may well be the same in both languages, and the next best nonsense."""
+    if len(copied.text.split()) >= _FEWEST_WORDS_TO_MISS:
+        return True
+    inflected = draft.text.lower().startswith(copied.text.lower())
+    plausible = draft.candidate.score > copied.candidate.score - _PLAUSIBLE_SCORE_GAP
+    return plausible and not inflected and 2 * len(draft.text) > len(copied.text)
 
 
 def _cut_at_once(sentence: Marked, draft: Draft) -> list[Marked] | None:

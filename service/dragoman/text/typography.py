@@ -17,7 +17,8 @@ LOOKALIKES = {
 }
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _DASH = re.compile(r"(?<= )(?:--?|[–—])(?= )|—")
-_FINAL_STOP = re.compile(r"(?:^|\W)(?:\w{5,}|\w*\d)(\.)$")
+_FINAL_STOP = re.compile(r"(?:\w{5}|\0)\.$")
+_STOP = re.compile(r"[.!?…]+$")
 
 
 def simplify(text: str, lexicon: Lexicon) -> Iterator[Edit]:
@@ -37,13 +38,23 @@ def simplify(text: str, lexicon: Lexicon) -> Iterator[Edit]:
 
 
 def restore_punctuation(source: str, output: str) -> Iterator[Edit]:
+    """In `output`, protected spans have been overwritten with NUL."""
     if "…" in source and "..." not in source:
         yield from (Edit(*dots.span(), "…") for dots in re.finditer(r"\.\.\.", output))
     if "—" in source or "–" in source:
         dashes, written = _DASH.findall(source), list(_DASH.finditer(output))
         if len(dashes) == len(written):
             yield from (Edit(*at.span(), dash) for at, dash in zip(written, dashes, strict=True))
-    # A heading or a fragment gains no full stop. After a short word it may mark an abbreviation.
-    if not ends_sentence(source) and (stop := _FINAL_STOP.search(output[-40:])):
-        if not stop[0][-2].isdigit() or source.rstrip(CLOSERS)[-1:].isupper():
-            yield Edit(len(output) - 1, len(output), "")
+    yield from _restore_ending(source, output)
+
+
+def _restore_ending(source: str, output: str) -> Iterator[Edit]:
+    end = len(output)
+    if not ends_sentence(source):
+        # A heading or a fragment gains no full stop. After a short word it may be an abbreviation.
+        if _FINAL_STOP.search(output[-40:]):
+            yield Edit(end - 1, end, "")
+    elif (stop := _STOP.search(source[-20:])) and output[-1].isalnum():
+        yield Edit(end, end, stop[0])
+    if source[-1] in '"”' and sum(map(output.count, '"„“”')) % 2 and output[-1] not in CLOSERS:
+        yield Edit(end, end, "“" if "„" in output else source[-1])

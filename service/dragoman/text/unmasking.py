@@ -30,7 +30,7 @@ def unmask(draft: Draft, source: str, model: Model, attention: Attention | None)
     located = [(stand_in, place) for stand_in, place in pairs if place]
     text = match_first_letter(source, draft.text, model.target)
     prose = overwrite(text, sorted(place for _, place in located), "\0")
-    restorations = [_restore(stand_in, place, text) for stand_in, place in located]
+    restorations = [_restore(stand_in, place, prose) for stand_in, place in located]
     edits = [
         *restorations,
         *_capitals(draft, prose, attention),

@@ -1,4 +1,4 @@
-"""Character references: read as the characters that they stand for, and written back as they were."""
+"""Character references: read as what they stand for, and written back as they were."""
 
 import html
 import re

@@ -12,14 +12,21 @@ from typing import Any, NamedTuple
 
 import pyromark
 
+from dragoman.text.formats.entities import EntityWriter, read_characters
 from dragoman.text.formats.html import FOREIGN, HTML, HtmlReader
-from dragoman.text.formats.markdown_writer import EXTENSIONS, MarkdownWriter, Syntax
+from dragoman.text.formats.markdown_writer import (
+    EXTENSIONS,
+    MarkdownWriter,
+    Syntax,
+    without_false_maths,
+)
 from dragoman.text.formats.tree import (
     Characters,
     Dialect,
     Element,
     Layout,
     Node,
+    Tag,
     TreeBuilder,
     markup,
 )
@@ -34,6 +41,9 @@ _CONTEXTS = {"Heading": "# {}", "TableCell": "|{}|\n|-|", "Image": "![{}](x)"}
 _SELF_LABELLED = ("Shortcut", "Collapsed")
 _WRAPPED_LINE = 50  # characters; a shorter line was ended on purpose
 _LINE_PREFIX = re.compile(r"[ \t>]*+")
+_TITLE = re.compile(
+    r"""\s(?P<quote>["'])(?P<text>(?:(?!(?P=quote))[^\\\r\n])++)(?P=quote) *+\)\Z"""
+)
 _REFERENCE = re.compile(r"&#?\w+;")
 
 
@@ -54,7 +64,7 @@ def _events(text: str) -> Iterator[_Event]:
     characters: range | list[int] = range(len(text) + 1)
     if not text.isascii():
         characters = [0, *accumulate(int(byte & 0xC0 != 0x80) for byte in text.encode())]
-    for event, where in pyromark.events_with_range(text, options=EXTENSIONS):
+    for event, where in pyromark.events_with_range(without_false_maths(text), options=EXTENSIONS):
         kind, value = _unpack(event)
         name, value = _unpack(value) if kind in ("Start", "End") else ("", value)
         yield _Event(kind, name, value, characters[where["start"]], characters[where["end"]])
@@ -156,22 +166,30 @@ class _Reader:
         depth, start = self._open.pop()
         if start.name in _HTML_NAMES:
             raw = self._take(event.end)
-            closing = Syntax(raw, probe=raw, as_html=f"</{_HTML_NAMES[start.name]}>")
+            closing: Tag = (Syntax(raw, probe=raw, as_html=f"</{_HTML_NAMES[start.name]}>"),)
         elif start.name in ("Link", "Image"):
             closing = self._end_of_link(start)
         else:
-            closing, self._in_text = Syntax("", probe=""), False
-        self._builder.close(depth, (closing,))
+            closing, self._in_text = (), False
+        self._builder.close(depth, closing)
 
-    def _end_of_link(self, link: _Event) -> Syntax:
+    def _end_of_link(self, link: _Event) -> Tag:
         """`[label]` finds its target by its text, so once that changes it must name the label."""
         link_type = link.value["link_type"]
         end = link.end + 2 * (link_type == "Collapsed" and self._text.startswith("[]", link.end))
         label = self._text[link.start + 1 : link.end - 1]
         raw = self._take(end)
         if link_type in _SELF_LABELLED and link.name == "Link":
-            return Syntax(raw, probe="](x)", once_translated=f"][{label.removesuffix('][')}]")
-        return Syntax(raw, probe="](x)")
+            return (Syntax(raw, probe="](x)", once_translated=f"][{label.removesuffix('][')}]"),)
+        title = _TITLE.search(raw) if link_type == "Inline" and link.value["title"] else None
+        if not title:
+            return (Syntax(raw, probe="](x)"),)
+        dialect = Dialect(partial(EntityWriter, quote=title["quote"]), Break.WRAP)
+        return (
+            Syntax(raw[: title.start("text")], probe="](x)"),
+            self._builder.passage([*read_characters(title["text"])], dialect),
+            Syntax(raw[title.end("text") :], probe=""),
+        )
 
     def _leaf(self, event: _Event) -> None:
         if event.kind == "Text":

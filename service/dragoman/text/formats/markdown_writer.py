@@ -29,10 +29,16 @@ EXTENSIONS = (
     | Options.ENABLE_GFM
 )
 
-_ANYWHERE = "\\`*_[]<&~$|"
-_AT_AN_EDGE = "#>+-=.)!{:"
+_ANYWHERE = "\\`*_[]<&~|"
+_AT_AN_EDGE = "#>+-=.)!:"
 _BLOCK_MARKER = re.compile(r" *+(?:\d{1,9}[.)]|[#>+=:-])")
 _SILENT_OBJECT = "![](x)"
+_DOLLAR_IN_A_WORD = re.compile(r"(?<=[\w/:}])\$(?=[\w{(])")
+
+
+def without_false_maths(text: str) -> str:
+    """For the parser's eyes only, which would take `$HOME or %1$s` for a formula and an s."""
+    return _DOLLAR_IN_A_WORD.sub("%", text)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,9 +57,9 @@ class MarkdownWriter:
 
     def __call__(self, pieces: Sequence[str | Markup], warnings: list[TextWarning]) -> str:
         text = "".join(piece for piece in pieces if isinstance(piece, str))
-        for html in (False, True):
-            for escape in (_as_in_source, _at_edges, _everywhere):
-                spelt = self._spellings.respell(pieces, escape)
+        for escape in (_as_in_source, _at_edges, _everywhere):
+            spelt = self._spellings.respell(pieces, escape)
+            for html in (False, True):
                 if self._reads_as(text, _join(pieces, spelt, html=html, probe=True)):
                     return _join(pieces, spelt, html=html, probe=False)
         message = f"the Markdown of {excerpt(text)} may not be shown as it was"
@@ -62,9 +68,10 @@ class MarkdownWriter:
 
     def _reads_as(self, text: str, markdown: str) -> bool:
         """Markup that fails shows up as text, and text that has become markup goes missing."""
-        events = pyromark.events(self._context.replace("{}", markdown), options=EXTENSIONS)
+        block = without_false_maths(self._context.replace("{}", markdown))
+        events = pyromark.events(block, options=EXTENSIONS)
         found = "".join(e["Text"] for e in events if isinstance(e, dict) and "Text" in e)
-        return "".join(found.split()) == "".join(text.split())
+        return "".join(found.replace("$", "%").split()) == "".join(text.replace("$", "%").split())
 
 
 def _join(pieces: Sequence[str | Markup], spelt: Sequence[str], *, html: bool, probe: bool) -> str:
@@ -93,5 +100,8 @@ def _at_edges(match: re.Match[str], spelling: str | None) -> str:
 
 
 def _everywhere(match: re.Match[str], spelling: str | None) -> str:
+    """But for the underscores within a name or an address, which are never markup."""
     spelt = _at_edges(match, spelling)
-    return "\\" + spelt if spelt in (*_ANYWHERE, "{") else spelt
+    around = match.string[max(match.start() - 1, 0) : match.end() + 1]
+    within_word = spelt == "_" and len(around) == 3 and around[::2].isalnum()
+    return "\\" + spelt if spelt in (*_ANYWHERE,) and not within_word else spelt

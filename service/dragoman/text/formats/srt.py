@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from dragoman.errors import InputError
 from dragoman.text.formats.tree import markup
@@ -67,7 +68,7 @@ def _read_cues(text: str) -> list[_Cue]:
             header = []
         cues[-1].lines.append(line)
     cues.append(_Cue("".join(header), *times))
-    for cue, following in zip(cues, cues[1:], strict=False):
+    for cue, following in pairwise(cues):
         words = cue.lines[-1].rstrip()
         following.header = cue.lines[-1][len(words) :] + following.header
         cue.lines[-1] = words

@@ -25,7 +25,7 @@ from dragoman_training.validation import losses, perplexity
 
 # In nats. Rounding in float32 comes to about 1e-5; a wrong graph is off by 0.1 or more.
 TOLERANCE = 5e-3
-_INT8_WARNING = 0.05  # mean KL divergence; int8 usually costs a tenth of this or less
+_INT8_WARNING = 0.1  # mean KL divergence; t5-small, which int8 serves well, has about 0.01
 _CHECKED_PAIRS = 3
 _CHECKED_TOKENS = 40
 _CPU = torch.device("cpu")

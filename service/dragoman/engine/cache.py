@@ -14,7 +14,7 @@ class AttentionCache:
     def __init__(self, device: Device, layout: Layout, entries: int, positions: int) -> None:
         self._entry_shape = (layout.spec.heads, positions, layout.head_size)
         self._planes = layout.planes
-        self._positions = positions
+        self._copy_bindings: dict[Session, Binding] = {}
         self.buffer = Buffer(
             device, (layout.planes, entries, *self._entry_shape), layout.cache_type
         )
@@ -37,31 +37,37 @@ class AttentionCache:
 
     def write(self, session: Session, memory: object, entries: Indices, positions: Indices) -> None:
         """Store the encoder's output, which is on the device already."""
-        binding = session.io_binding()
+        binding = self._bind_flat(session)
         binding.bind_ortvalue_input("memory", memory)
-        self._scatter(session, binding, self._cells(entries, positions))
+        binding.bind_cpu_input("targets", _column(entries * self._entry_vectors + positions))
+        session.run_with_iobinding(binding)
 
     def copy(self, session: Session, copies: Copies, cells_at_once: int) -> None:
         copy_of_cell, offsets = spread(copies.stops - copies.starts)
-        positions = copies.starts[copy_of_cell] + offsets
-        sources = self._cells(copies.sources[copy_of_cell], positions)
-        targets = self._cells(copies.targets[copy_of_cell], positions)
-        for start in range(0, len(positions), cells_at_once):
-            binding = session.io_binding()
+        sources, targets = (
+            _column((entries * self._entry_vectors + copies.starts).take(copy_of_cell) + offsets)
+            for entries in (copies.sources, copies.targets)
+        )
+        if session not in self._copy_bindings:
+            self._copy_bindings[session] = self._bind_flat(session)
+        binding = self._copy_bindings[session]
+        for start in range(0, len(offsets), cells_at_once):
             binding.bind_cpu_input("sources", sources[start : start + cells_at_once])
-            self._scatter(session, binding, targets[start : start + cells_at_once])
+            binding.bind_cpu_input("targets", targets[start : start + cells_at_once])
+            session.run_with_iobinding(binding)
 
-    def _cells(self, entries: Indices, positions: Indices) -> NDArray[np.int64]:
-        return (entries * self._entry_vectors + positions).astype(np.int64)[:, None]
-
-    def _scatter(self, session: Session, binding: Binding, targets: NDArray[np.int64]) -> None:
-        binding.bind_cpu_input("targets", targets)
+    def _bind_flat(self, session: Session) -> Binding:
+        binding = session.io_binding()
         binding.bind_cpu_input("offsets", self._offsets)
         self.buffer.bind_in_place(binding, "cache", self._flat_shape)
-        session.run_with_iobinding(binding)
+        return binding
+
+
+def _column(cells: Indices) -> NDArray[np.int64]:
+    return cells.astype(np.int64, copy=False)[:, None]
 
 
 def spread(lengths: Indices) -> tuple[Indices, Indices]:
     """For runs of these lengths laid end to end: each item's run, and its offset in that run."""
     runs = np.repeat(np.arange(len(lengths)), lengths)
-    return runs, np.arange(len(runs)) - (lengths.cumsum() - lengths)[runs]
+    return runs, np.arange(len(runs)) - (lengths.cumsum() - lengths).take(runs)

@@ -23,7 +23,7 @@ class Children:
     """The beams that go on to the next step, each a parent extended by a token."""
 
     sentences: Indices  # in ascending order
-    parents: Indices  # the parent's place in its sentence's beam
+    parents: Indices  # beams, as flat indices into Placement.rows
     tokens: NDArray[np.int64]
     lengths: Indices  # generated tokens, this one included
 
@@ -51,38 +51,38 @@ class Placement:
 
     def locate_rows(self) -> tuple[Indices, Indices]:
         """The sentence and the seat of each live row."""
-        sentences, places = np.nonzero(self.rows != NONE)
-        rows = self.rows[sentences, places]
-        sentence_of_row, seat_of_row = np.empty((2, self.live_rows), np.intp)
-        sentence_of_row[rows] = sentences
-        seat_of_row[rows] = self.slots[sentences, places // SEATS] * SEATS + places % SEATS
-        return sentence_of_row, seat_of_row
+        beams = np.flatnonzero(self.rows != NONE)
+        beam_of_row = np.empty_like(beams)
+        beam_of_row[self.rows.take(beams)] = beams
+        places = np.arange(self.rows.shape[1])
+        seats = self.slots.take(places // SEATS, axis=1) * SEATS + places % SEATS
+        return beam_of_row // len(places), seats.take(beam_of_row)
 
     def follow(self, children: Children) -> tuple[Indices, Copies]:
-        """Give each child a place in its beam and a row, and say what the cache must copy."""
-        parent_rows = self.rows[children.sentences, children.parents]
-        places = self._choose_places(children, parent_rows)
-        former_rows = self.rows[children.sentences, places]
+        """Give each child a beam and a row, and say what the cache must copy."""
+        parent_rows = self.rows.take(children.parents)
+        beams = self._choose_beams(children)
+        former_rows = self.rows.take(beams)
         rows = pack(former_rows)
 
         moved = np.flatnonzero(rows != parent_rows)
         sources, targets, stops = parent_rows[moved], rows[moved], children.lengths[moved]
-        histories = self.history[sources]
+        histories = self.history.take(sources, axis=0)
         # A row taken over from a relative already holds their common beginning.
-        first_difference = (histories != self.history[targets]).argmax(axis=1)
+        first_difference = (histories != self.history.take(targets, axis=0)).argmax(axis=1)
         starts = np.where(targets == former_rows[moved], first_difference, 0)
 
         self.history[targets] = histories
         self.history[rows, children.lengths] = children.tokens
         self.rows.fill(NONE)
-        self.rows[children.sentences, places] = rows
+        self.rows.put(beams, rows)
         self.live_rows = len(rows)
-        return places, Copies(sources, targets, starts, stops)
+        return beams, Copies(sources, targets, starts, stops)
 
-    def keep(self, sentences: NDArray[np.bool_], width: int) -> tuple[Indices, Indices]:
+    def keep(self, sentences: Indices, width: int) -> tuple[Indices, Indices]:
         """Forget the other sentences, whose rows are gone already, and say which slots move."""
-        self.rows = self.rows[sentences, :width]
-        self.slots = self.slots[sentences, : -(-width // SEATS)]
+        self.rows = self.rows[:, :width].take(sentences, axis=0)
+        self.slots = self.slots[:, : -(-width // SEATS)].take(sentences, axis=0)
         taken = self.slots != NONE
         before = self.slots[taken]
         self.slots[taken] = after = pack(before)
@@ -90,28 +90,29 @@ class Placement:
         moved = before != after
         return before[moved], after[moved]
 
-    def _choose_places(self, children: Children, parent_rows: Indices) -> Indices:
-        """One child of each parent inherits its place. The others take places left vacant."""
-        numbers = np.arange(len(parent_rows))
-        heir_of_row = np.empty(self.live_rows, np.intp)
-        heir_of_row[parent_rows] = numbers  # of several children, the last one written wins
-        is_heir = heir_of_row[parent_rows] == numbers
+    def _choose_beams(self, children: Children) -> Indices:
+        """One child of each parent inherits its beam. The others take beams left vacant."""
+        numbers = np.arange(len(children.parents))
+        heirs = np.full(self.rows.size, NONE)
+        heirs[children.parents] = numbers  # of several children, the last one written wins
+        others = np.flatnonzero(heirs.take(children.parents) != numbers)
 
-        vacant = np.ones(self.rows.shape, bool)
-        vacant[children.sentences[is_heir], children.parents[is_heir]] = False
-        wanted = np.bincount(children.sentences[~is_heir], minlength=len(vacant))
-        places = children.parents.copy()
-        places[~is_heir] = np.nonzero(vacant & (vacant.cumsum(axis=1) <= wanted[:, None]))[1]
-        return places
+        # The nth of a sentence's other children takes the nth of its vacant beams.
+        vacant = np.flatnonzero(heirs == NONE)
+        sentences = children.sentences.take(others)
+        nth = np.arange(len(others)) - sentences.searchsorted(sentences)
+        beams = children.parents.copy()
+        beams[others] = vacant[vacant.searchsorted(sentences * self.rows.shape[1]) + nth]
+        return beams
 
 
 def pack(entries: Indices) -> Indices:
     """Renumber n entries as 0 to n - 1. Only those that are NONE or beyond the end change."""
-    stays = (entries != NONE) & (entries < len(entries))
-    free = np.ones(len(entries), bool)
-    free[entries[stays]] = False
+    count = len(entries)
+    leaves = np.flatnonzero((entries == NONE) | (entries >= count))
     packed = entries.copy()
-    packed[~stays] = np.flatnonzero(free)
+    packed[leaves] = count
+    packed[leaves] = np.flatnonzero(np.bincount(packed, minlength=count)[:count] == 0)
     return packed
 
 

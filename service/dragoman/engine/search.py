@@ -1,7 +1,7 @@
 """The beam search of "Attention Is All You Need", for many sentences at once.
 
 A step is a few dozen array operations, however many sentences there are. Python loops run only over
-what begins or ends.
+what begins or ends. A beam is known by its flat index into tables of [sentence, place in the beam].
 """
 
 from collections.abc import Sequence
@@ -41,7 +41,7 @@ class _Ranking:
 
     log_probs: NDArray[np.float32]  # of the whole hypothesis
     tokens: NDArray[np.int64]
-    parents: Indices
+    beams: Indices  # the beam that is extended
 
 
 class BeamSearch:
@@ -80,23 +80,23 @@ class BeamSearch:
         ranking = self._rank(self._backend.step(self._step_input()))
         self._state["length"] += 1
         self._record_endings(ranking)
-        sentences, ranks = np.nonzero(self._survivors(ranking))
+
+        chosen = np.flatnonzero(self._survivors(ranking))
+        sentences = chosen // ranking.tokens.shape[1]
+        lengths = self._state["length"].take(sentences)
         children = Children(
-            sentences,
-            ranking.parents[sentences, ranks],
-            ranking.tokens[sentences, ranks],
-            self._state["length"][sentences],
+            sentences, ranking.beams.take(chosen), ranking.tokens.take(chosen), lengths
         )
-        places, copies = self.placement.follow(children)
+        beams, copies = self.placement.follow(children)
         self._backend.copy_rows(copies)
         self._log_probs.fill(-np.inf)
-        self._log_probs[sentences, places] = ranking.log_probs[sentences, ranks]
-        return self._retire(np.bincount(sentences, minlength=len(self.sentences)) > 0)
+        self._log_probs.put(beams, ranking.log_probs.take(chosen))
+        return self._retire(np.bincount(sentences, minlength=len(self.sentences)))
 
     def _step_input(self) -> StepInput:
         placement = self.placement
         sentence_of_row, seats = placement.locate_rows()
-        positions = self._state["length"][sentence_of_row]
+        positions = self._state["length"].take(sentence_of_row)
         return StepInput(
             tokens=placement.history[np.arange(placement.live_rows), positions],
             positions=positions.astype(np.int32),
@@ -110,34 +110,35 @@ class BeamSearch:
         """Twice the beam is enough: at most one extension of each beam is an end mark."""
         rows = self.placement.rows
         count, width = rows.shape
-        totals = self._log_probs[:, :, None] + candidates.log_probs.take(rows, axis=0)
-        totals = totals.reshape(count, -1)
-        best = _best_first(totals)[:, : 2 * width]
-        parents, choices = np.divmod(best, candidates.tokens.shape[1])
-        sentences = np.arange(count)[:, None]
-        tokens = candidates.tokens[rows[sentences, parents], choices]
-        return _Ranking(totals[sentences, best], tokens, parents)
+        per_row = candidates.tokens.shape[1]
+        totals = candidates.log_probs.take(rows, axis=0)  # [sentence, place, candidate]
+        totals += self._log_probs[:, :, None]
+        best = _best_first(totals.reshape(count, -1), 2 * width)
+        tokens = candidates.tokens.take(rows, axis=0).take(best)
+        return _Ranking(totals.take(best), tokens, best // per_row)
 
     def _record_endings(self, ranking: _Ranking) -> None:
         """A hypothesis ends if it is within the beam, and is an end mark or at the cap."""
         state = self._state
-        # Long sentences can score below silence, so a translation may not be empty.
-        may_end = state["length"] > 1
-        ends = (ranking.tokens == self._end_id) & may_end[:, None]
-        ends |= (state["length"] == state["max_length"])[:, None]
-        sentences, ranks = np.nonzero(ends)
-        ending = state[sentences]
-        scores = ranking.log_probs[sentences, ranks] / length_penalty(
-            ending["length"], ending["alpha"]
-        )
-        for index in np.flatnonzero((ranks < ending["beam"]) & (scores > ending["bar"])):
-            sentence, rank = sentences[index], ranks[index]
-            row = self.placement.rows[sentence, ranking.parents[sentence, rank]]
-            tokens = self.placement.history[row, 1 : ending["length"][index]].tolist()
-            last = int(ranking.tokens[sentence, rank])
-            finished = last == self._end_id
-            tokens += [] if finished else [last]
-            self._record(sentence, Hypothesis(tuple(tokens), float(scores[index]), finished))
+        ends = ranking.tokens == self._end_id
+        ends[state["length"] == 1] = False  # or silence could outscore a long sentence
+        ends[state["length"] == state["max_length"]] = True
+        endings = np.flatnonzero(ends)
+        sentences, ranks = np.divmod(endings, ends.shape[1])
+        ending = state.take(sentences)
+        scores = ranking.log_probs.take(endings) / length_penalty(ending["length"], ending["alpha"])
+        kept = (ranks < ending["beam"]) & (scores > ending["bar"])
+        rows = self.placement.rows.take(ranking.beams.take(endings))
+
+        bars, history = state["bar"], self.placement.history
+        columns = (sentences, scores, rows, ending["length"], ranking.tokens.take(endings))
+        for sentence, score, row, length, last in zip(
+            *(c[kept].tolist() for c in columns), strict=True
+        ):
+            if score > bars[sentence]:  # a better ending in this same step may have raised it
+                finished = last == self._end_id
+                tokens = history[row, 1:length].tolist() + ([] if finished else [last])
+                self._record(sentence, Hypothesis(tuple(tokens), score, finished))
 
     def _record(self, index: int, hypothesis: Hypothesis) -> None:
         options, results = self.sentences[index].job.options, self.sentences[index].results
@@ -160,26 +161,31 @@ class BeamSearch:
         least = state["bar"] * length_penalty(kindest_length, state["alpha"])
         least[state["length"] == state["max_length"]] = np.inf
         unfinished = ranking.tokens != self._end_id
-        within_beam = unfinished.cumsum(axis=1) <= state["beam"][:, None]
+        within_beam = unfinished.cumsum(axis=1, dtype=np.int16) <= state["beam"][:, None]
         hopeful: NDArray[np.bool_] = ranking.log_probs > least[:, None]
         return unfinished & within_beam & hopeful
 
-    def _retire(self, alive: NDArray[np.bool_]) -> list[Sentence]:
-        done = [self.sentences.pop(index) for index in np.flatnonzero(~alive)[::-1]]
+    def _retire(self, beams_left: Indices) -> list[Sentence]:
+        done = [
+            self.sentences.pop(index) for index in np.flatnonzero(beams_left == 0)[::-1].tolist()
+        ]
         if done:
-            self._state = self._state[alive]
+            alive = np.flatnonzero(beams_left)
+            self._state = self._state.take(alive)
             width = int(self._state["beam"].max(initial=1))
-            self._log_probs = self._log_probs[alive, :width]
+            self._log_probs = self._log_probs[:, :width].take(alive, axis=0)
             self._backend.move_slots(*self.placement.keep(alive, width))
         return done
 
 
-def _best_first(log_probs: NDArray[np.float32]) -> Indices:
-    """A descending argsort of each row in which ties keep their order, whatever the row's width.
+def _best_first(log_probs: NDArray[np.float32], count: int) -> Indices:
+    """The flat indices of each row's largest values. Ties keep their order, whatever the width.
 
-    The bits of a non-negative float sort as the float does. With the column appended to them,
+    The bits of a non-negative float sort as the float does. With the index appended to them,
     NumPy's vectorised sort does the work of its much slower stable one.
     """
-    keys = np.abs(log_probs).view(np.int32).astype(np.int64) << 32 | np.arange(log_probs.shape[1])
+    keys = np.abs(log_probs).view(np.int32).astype(np.int64)
+    keys <<= 32
+    keys |= np.arange(keys.size).reshape(keys.shape)
     keys.sort(axis=1)
-    return keys & 0xFFFF_FFFF
+    return keys[:, :count] & 0xFFFF_FFFF

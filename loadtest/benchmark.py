@@ -1,0 +1,80 @@
+"""Measure Dragoman beside CTranslate2, on the same weights and cores in the same run.
+
+    python loadtest/benchmark.py text newstest2014.en newstest2014.de --every 3
+
+Each result is printed, and added to the report as a line of JSON. Needs Linux and an idle machine.
+"""
+
+import argparse
+import json
+import tempfile
+from pathlib import Path
+
+import benchmark_synthetic as synthetic
+from benchmark_chart import draw
+from benchmark_peer import PeerSetting
+from benchmark_text import SCENARIOS, Comparison
+
+from dragoman.engine import hardware
+from dragoman.errors import DragomanError
+
+
+def main() -> None:
+    options = _read_arguments()
+    if options.command == "chart":
+        draw([*map(json.loads, options.report.read_text().splitlines())], options.image)
+        return
+    cpu = f"{hardware.usable_cores()} x {hardware.cpu_name()} {hardware.cpu_features()}"
+    print(cpu)
+    options.report.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as work, options.report.open("a", buffering=1) as report:
+        for row in options.measure(options, Path(work)):
+            print(", ".join(f"{name}: {value}" for name, value in row.items()), flush=True)
+            print(json.dumps(row | {"cpu": cpu}), file=report)
+
+
+def _read_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("--report", type=Path, default=Path("reports/benchmark.jsonl"))
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    text = commands.add_parser("text", help="a real model on a test set, on the CPU")
+    text.set_defaults(measure=lambda options, work: Comparison(options, work).rows())
+    text.add_argument("source_file", type=Path)
+    text.add_argument("reference_file", type=Path)
+    text.add_argument("--model", default="google-t5/t5-small")
+    text.add_argument("--from", dest="source", default="en")
+    text.add_argument("--to", dest="target", default="de")
+    text.add_argument("--beam-size", type=int, default=4)
+    text.add_argument("--every", type=int, default=1, help="use every nth sentence")
+    text.add_argument("--scenarios", nargs="+", choices=SCENARIOS, default=SCENARIOS)
+    text.add_argument("--peer", type=PeerSetting.parse, help="WORKERSxTHREADSxBATCH; else swept")
+    text.add_argument(
+        "--variant",
+        dest="variants",
+        action="append",
+        default=[""],
+        help='options for a further bulk run of the server, as in --variant="--no-shortlist"',
+    )
+    text.add_argument("--vmap-corpus", type=Path, help="target text for CTranslate2's shortlist")
+
+    forced = commands.add_parser("forced", help="the paper's model with random weights")
+    forced.set_defaults(measure=synthetic.forced_lengths)
+    forced.add_argument("size", choices=synthetic.SIZES)
+    forced.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    forced.add_argument("--sentences", type=int)
+
+    host = commands.add_parser("host", help="Python's share of a step as large as a GPU's")
+    host.set_defaults(measure=synthetic.host_step)
+
+    commands.add_parser("chart", help="draw the report").add_argument("image", type=Path)
+    return parser.parse_args()
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except DragomanError as error:
+        raise SystemExit(f"error: {error}") from None

@@ -1,0 +1,32 @@
+"""Draws the README's chart from a report."""
+
+import re
+from pathlib import Path
+
+_TITLES = {
+    "bulk": "One large request",
+    "clients": "64 clients, a sentence each",
+    "latency": "One sentence at a time",
+}
+
+
+def draw(rows: list[dict], path: Path) -> None:
+    """The first model, text and beam of the report, with each engine's best plain run."""
+    from matplotlib.figure import Figure
+
+    subject = ("model", "text", "beam")
+    rows = [row for row in rows if all(row.get(key) == rows[0][key] for key in subject)]
+    figure = Figure(figsize=(7, 2.9), layout="constrained")
+    axes = figure.subplots()
+    for offset, engine, colour in ((-0.2, "Dragoman", "#1f6feb"), (0.2, "CTranslate2", "#9aa4b2")):
+        plain = [row for row in rows if re.fullmatch(rf"{engine}( \d\w+)?", row["engine"])]
+        speeds = [max(r["per_second"] for r in plain if r["scenario"] == name) for name in _TITLES]
+        places = [place + offset for place in range(len(speeds))]
+        bars = axes.barh(places, speeds, height=0.38, color=colour, label=engine)
+        axes.bar_label(bars, fmt="%.1f", padding=3)
+    axes.set_yticks(range(len(_TITLES)), _TITLES.values())
+    axes.invert_yaxis()
+    axes.set_xlabel(f"Sentences a second: {rows[0]['model']}, int8, beam {rows[0]['beam']}")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False, loc="lower right")
+    figure.savefig(path, dpi=130)

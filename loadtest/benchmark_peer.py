@@ -1,0 +1,99 @@
+"""CTranslate2, called as a library in a process of its own, so that its memory is its own."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class PeerSetting:
+    workers: int
+    threads: int
+    batch: int
+    isa: str = ""  # for CT2_FORCE_CPU_ISA
+
+    def __str__(self) -> str:
+        return f"{self.workers}x{self.threads}x{self.batch}" + (f"x{self.isa}" if self.isa else "")
+
+    @classmethod
+    def parse(cls, text: str) -> "PeerSetting":
+        workers, threads, batch, *isa = text.split("x")
+        return cls(int(workers), int(threads), int(batch), *isa)
+
+
+@dataclass(frozen=True)
+class Run:
+    outputs: list
+    seconds: float
+    peak_mb: float
+
+
+def run_peer(
+    folder: Path,
+    setting: PeerSetting,
+    sources: list[list[int]],
+    *,
+    clients: int = 0,
+    device: str = "cpu",
+    **options: object,
+) -> Run:
+    """One call for all sources, or with `clients`, that many callers with one sentence a call."""
+    task = {"folder": str(folder), "sources": sources, "clients": clients, "device": device}
+    task |= {"setting": asdict(setting), "options": options}
+    variables = os.environ | ({"CT2_FORCE_CPU_ISA": setting.isa} if setting.isa else {})
+    answer = subprocess.check_output(
+        [sys.executable, __file__], input=json.dumps(task), env=variables, text=True
+    )
+    return Run(**json.loads(answer))
+
+
+def peak_mb(process_id: int) -> float:
+    status = Path(f"/proc/{process_id}/status").read_text()
+    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024
+
+
+def _translate(folder, sources, clients, device, setting, options) -> Run:
+    import ctranslate2
+
+    translator = ctranslate2.Translator(
+        folder,
+        device,
+        inter_threads=setting["workers"],
+        intra_threads=setting["threads"],
+        max_queued_batches=-1,
+    )
+    sources = [[str(token) for token in source] for source in sources]
+
+    def start(numbers: list[int]) -> list:
+        batch = [sources[number] for number in numbers]
+        cap = {"max_decoding_length": max(map(len, batch)) + 50}
+        return translator.translate_batch(batch, asynchronous=True, **cap | options)
+
+    start([0])[0].result()  # to warm up
+    started = time.perf_counter()
+    if clients:
+        with ThreadPoolExecutor(clients) as pool:
+            results = list(pool.map(lambda n: start([n])[0].result(), range(len(sources))))
+    else:
+        # Longest first, as its own batching does. Batching here gives each batch its own cap.
+        order = sorted(range(len(sources)), key=lambda number: -len(sources[number]))
+        batches = [
+            order[at : at + setting["batch"]] for at in range(0, len(order), setting["batch"])
+        ]
+        pending = dict(
+            zip(order, (each for batch in batches for each in start(batch)), strict=True)
+        )
+        results = [pending[number].result() for number in range(len(sources))]
+    seconds = time.perf_counter() - started
+    outputs = [[int(token) for token in result.hypotheses[0]] for result in results]
+    return Run(outputs, seconds, peak_mb(os.getpid()))
+
+
+if __name__ == "__main__":
+    json.dump(asdict(_translate(**json.load(sys.stdin))), sys.stdout)

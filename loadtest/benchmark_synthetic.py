@@ -1,0 +1,140 @@
+"""Measurements that need no download: random weights with forced lengths, and no model at all."""
+
+import argparse
+import io
+import statistics
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+from benchmark_conversion import convert
+from benchmark_peer import PeerSetting, run_peer
+from sentencepiece import SentencePieceTrainer
+
+from dragoman.engine import hardware, runtime
+from dragoman.engine.backend import Capacity
+from dragoman.engine.batch import Batch
+from dragoman.engine.cache import AttentionCache
+from dragoman.engine.cuda import usable_gpu
+from dragoman.engine.engine import Engine
+from dragoman.engine.graph_store import graph_folder
+from dragoman.engine.jobs import Job, SearchOptions, Source
+from dragoman.engine.monitoring import EngineObserver
+from dragoman.engine.onnx_backend import OnnxBackend
+from dragoman.engine.planning import layout_for
+from dragoman.engine.sessions import Sessions
+from dragoman.engine.settings import EngineSettings
+from dragoman.errors import DeviceError
+from dragoman.model.bundle import Bundle, write_bundle
+from dragoman.model.manifest import Direction, Manifest, SearchDefaults, VocabularyFiles
+from dragoman.model.spec import ModelSpec
+from dragoman.model.weights import random_weights
+
+SIZES = {"base": (512, 2048, 8), "big": (1024, 4096, 16)}  # d_model, d_ff, heads
+_VOCABULARY = 37_000
+_LENGTH = 28  # tokens in and out: about the mean of newstest2014
+
+
+def forced_lengths(options: argparse.Namespace, work: Path) -> Iterator[dict]:
+    """Both engines as libraries. Equal lengths spare CTranslate2 all padding."""
+    on_gpu = options.device == "cuda"
+    try:
+        device = usable_gpu().name if on_gpu else "cpu"
+    except DeviceError as error:
+        print(f"skipped: {error}")
+        return
+    bundle = _endless_bundle(work / "bundle", *SIZES[options.size], layers=6)
+    count = options.sentences or (4096 if on_gpu else 64)
+    sentences = np.random.default_rng(0).integers(3, _VOCABULARY, (count, _LENGTH)).tolist()
+
+    def row(engine: str, seconds: float, outputs: list) -> dict:
+        if any(len(output) != _LENGTH for output in outputs):
+            raise SystemExit(f"{engine} did not keep to the forced length")
+        speed = {"per_second": round(count / seconds, 2)}
+        names = {"scenario": "forced lengths", "engine": engine, "model": options.size}
+        return names | {"device": device, "sentences": count} | speed
+
+    convert(bundle, work, "float16" if on_gpu else "int8")
+    workers = (1, 2) if on_gpu else (hardware.usable_cores(),)
+    batches = (64, 256, 512) if on_gpu else (8, 16, 32)
+    sources = [[*tokens, bundle.spec.end_id] for tokens in sentences]
+    search = {"beam_size": 4, "min_decoding_length": _LENGTH, "max_decoding_length": _LENGTH}
+    for setting in (PeerSetting(each, 1, batch) for each in workers for batch in batches):
+        run = run_peer(work, setting, sources, device=options.device, **search)
+        yield row(f"CTranslate2 {setting}", run.seconds, run.outputs)
+
+    with Engine([bundle], EngineSettings(device=options.device)) as engine:
+        lane = engine.lane(bundle, bundle.manifest.directions[0])
+        lane.submit(sentences[:1], SearchOptions())[0].result()  # to warm up
+        started = time.perf_counter()
+        futures = lane.submit(sentences, SearchOptions(), bulk=True)
+        outputs = [future.result()[0].tokens for future in futures]
+        yield row("Dragoman", time.perf_counter() - started, outputs)
+
+
+def host_step(_: argparse.Namespace, work: Path) -> Iterator[dict]:
+    """What a GPU would wait for: a step of 256 sentences at beam 4, with the graphs stubbed out."""
+    bundle = _endless_bundle(work / "bundle", 64, 64, 1, layers=1)
+    layout = layout_for(bundle.manifest, EngineSettings(), "float16")
+    sessions = Sessions(graph_folder(bundle, layout), layout, runtime.SessionSettings())
+    capacity = Capacity(rows=1024, slots=256, encoder_tokens=4096)
+    backend = OnnxBackend(lambda: sessions, capacity, fixed_sizes=True)
+    batch, observer = Batch(bundle.name, backend, layout, capacity), EngineObserver()
+    generator = np.random.default_rng(0)
+    log_probs, tokens = (buffer.read() for buffer in backend.results(9))
+
+    times = []
+    with (
+        patch.object(runtime.ort.InferenceSession, "run_with_iobinding", lambda *_: None),
+        patch.object(Sessions, "encode", lambda *_: None),
+        patch.object(AttentionCache, "write", lambda *_: None),
+    ):
+        for _ in range(600):
+            if lengths := generator.integers(10, 50, batch.room.slots).tolist():
+                batch.admit([Job(Source((5,) * n), SearchOptions(), n) for n in lengths], observer)
+            log_probs[:] = -generator.exponential(2, log_probs.shape).cumsum(axis=1)
+            tokens[:] = generator.integers(3, _VOCABULARY, tokens.shape)
+            started = time.perf_counter()
+            batch.step(observer)
+            times.append(1000 * (time.perf_counter() - started))
+    milliseconds = round(statistics.median(times[100:]), 3)
+    yield {"scenario": "host step", "engine": "Dragoman", "median_ms": milliseconds}
+
+
+def _endless_bundle(path: Path, d_model: int, d_ff: int, heads: int, layers: int) -> Bundle:
+    """The paper's model, with a bias against the end mark: an output is as long as its source."""
+    spec = ModelSpec(
+        **dict.fromkeys(["source_vocabulary_size", "target_vocabulary_size"], _VOCABULARY),
+        **dict.fromkeys(["encoder_layers", "decoder_layers"], layers),
+        **dict.fromkeys(["d_k", "d_v"], d_model // heads),
+        d_model=d_model,
+        d_ff=d_ff,
+        heads=heads,
+        output_bias=True,
+        unknown_id=0,
+        pad_id=1,
+        start_id=1,
+        end_id=2,
+    )
+    weights = random_weights(spec)
+    weights["output.bias"][spec.end_id] = -1000
+    tokenizer = io.BytesIO()
+    SentencePieceTrainer.train(
+        sentence_iterator=iter(["a few words to make probes from"]),
+        model_writer=tokenizer,
+        model_type="word",
+        vocab_size=10,
+        minloglevel=2,
+    )
+    files = VocabularyFiles(sentencepiece="vocabulary.spm")
+    manifest = Manifest(
+        name="random",
+        spec=spec,
+        directions=(Direction(source="en", target="de"),),
+        search=SearchDefaults(extra_length=0),
+        source_vocabulary=files,
+        target_vocabulary=files,
+    )
+    return write_bundle(path, manifest, weights, {files.sentencepiece: tokenizer.getvalue()})

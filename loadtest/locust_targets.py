@@ -1,22 +1,21 @@
 """One function for each target that the server is held to. Each yields (finding, whether met)."""
 
 import contextlib
-import json
 import random
 import signal
-import socket
 import statistics
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-import gevent.pool
-from locust import between, constant, task
+import gevent
+from locust import constant, task
 from locust.exception import StopUser
 from locust_harness import Outcome, traffic
+from locust_raw import Flood, Quitter
 from locust_user import TranslationUser
 from locustfile import DocumentSender, ListSender, Typist
-from own_server import LOOPBACK, Server
+from own_server import Server
 
 Findings = Iterator[tuple[str, bool]]
 
@@ -30,46 +29,12 @@ class Hurried(TranslationUser):
         self.translate("sentence", self.texts.sentence())
 
 
-class Flood(TranslationUser):
-    """Sends at a fixed rate however slowly it is answered, as many independent clients would."""
-
-    concurrency = 10_000
-    per_second: float
-
-    @task
-    def flood(self) -> None:
-        requests, due = gevent.pool.Group(), time.monotonic()
-        try:
-            while True:
-                requests.spawn(self.translate, "sentence", self.texts.sentence())
-                due += 1 / self.per_second
-                gevent.sleep(max(0, due - time.monotonic()))
-        finally:
-            requests.kill()
-
-
 class Prober(TranslationUser):
     wait_time = constant(0.5)
 
     @task
     def health(self) -> None:
         self.client.get("/health", name="health")
-
-
-class Quitter(TranslationUser):
-    """Sends a request and hangs up before the answer."""
-
-    wait_time = between(1, 4)
-
-    @task
-    def hang_up(self) -> None:
-        text = self.texts.document(random.choice((100, 5_000, 50_000)))
-        body = json.dumps(self.fields | {"q": text}).encode()
-        head = f"POST /translate HTTP/1.1\r\nhost: {LOOPBACK}\r\ncontent-length: {len(body)}\r\n"
-        request = f"{head}content-type: application/json\r\n\r\n".encode() + body
-        with socket.create_connection((LOOPBACK, int(self.host.rpartition(":")[2]))) as connection:
-            connection.sendall(request[: random.choice((len(request) // 2, None, None))])
-            gevent.sleep(random.uniform(0, 2))
 
 
 def overload(server: Server, seconds: float) -> Findings:
@@ -141,7 +106,10 @@ def soak(server: Server, seconds: float) -> Findings:
     """Mixed load with disconnects. The first quarter is the warm-up."""
     megabytes = []
     with traffic(server, {Typist: 16, ListSender: 3, DocumentSender: 1, Quitter: 2}) as outcomes:
-        time.sleep(seconds * _WARM_UP_SHARE)
+        # The attention caches become resident only as they are used, so fill the batches once.
+        with traffic(server, {Hurried: _SATURATING_USERS}):
+            time.sleep(seconds * _WARM_UP_SHARE / 5)
+        time.sleep(seconds * _WARM_UP_SHARE * 4 / 5)
         end = time.monotonic() + seconds * (1 - _WARM_UP_SHARE)
         while time.monotonic() < end:
             megabytes.append(server.metric("dragoman_process_resident_memory_bytes") / 1e6)

@@ -1,10 +1,8 @@
 """Whole documents through one direction of one model."""
 
-import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import TypeVar
 
 from dragoman.engine.jobs import SearchOptions
 from dragoman.errors import InputError
@@ -12,15 +10,13 @@ from dragoman.model.bundle import Bundle
 from dragoman.model.manifest import Direction
 from dragoman.sentences.cache import SentenceCache
 from dragoman.sentences.lexicon import VocabularyLexicon
-from dragoman.sentences.runner import Decoder, Lane, Runner
+from dragoman.sentences.runner import Decoder, Lane, Runner, perform
 from dragoman.text.document import DocumentJob
 from dragoman.text.glossary import Glossary
 from dragoman.text.model import Model
 from dragoman.text.options import TextOptions
 from dragoman.text.rendering import Rendering
 from dragoman.text.results import DocumentTranslation
-
-T = TypeVar("T")
 
 _MOST_ON_THE_LOOP = 1000  # characters; for less, handing over to a thread costs more than the work
 _MOST_INTERACTIVE = 2000  # characters; a larger request gives way to smaller ones
@@ -47,12 +43,13 @@ class DocumentTranslator:
     ) -> list[DocumentTranslation]:
         """Cancelling stops the engine's work too. Progress is sentences done, and in all."""
         size = sum(map(len, texts)) + len(texts) + 10 * len(options.glossary or ())
+        heavy = size > _MOST_ON_THE_LOOP
         search = self._search(options)
-        jobs = await _run(size, lambda: self._read(texts, options))
+        jobs = await perform(lambda: self._read(texts, options), heavy=heavy)
         tasks = [task for job in jobs for task in job.tasks(search.hypotheses)]
         bulk = sum(len(s.text) for job in jobs for s in job.sentences) > _MOST_INTERACTIVE
-        results = await Runner(self._decoder(search, bulk), tasks).run(on_progress)
-        return await _run(size, lambda: _finish(jobs, results))
+        results = await Runner(self._decoder(search, bulk), tasks).run(on_progress, heavy=heavy)
+        return await perform(lambda: _finish(jobs, results), heavy=heavy)
 
     def _search(self, options: TextOptions) -> SearchOptions:
         defaults, widest = self._bundle.manifest.search, self._lane.max_beam_size
@@ -89,7 +86,3 @@ def _finish(
 ) -> list[DocumentTranslation]:
     remaining = iter(results)
     return [job.finish(list(islice(remaining, len(job.sentences)))) for job in jobs]
-
-
-async def _run(size: int, work: Callable[[], T]) -> T:
-    return work() if size <= _MOST_ON_THE_LOOP else await asyncio.to_thread(work)

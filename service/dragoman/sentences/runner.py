@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Generic, Protocol, TypeVar
 
 from dragoman.engine.jobs import Hypothesis, SearchOptions
@@ -16,7 +17,10 @@ from dragoman.text.model import Align, Attention, Candidate, Decode, Request, St
 
 T = TypeVar("T")
 
-_MOST_TASKS_ON_THE_LOOP = 4  # advancing more than this at once is done on a thread
+
+async def perform(work: Callable[[], T], *, heavy: bool) -> T:
+    """Heavy work must not hold up the event loop, and light work is not worth a thread."""
+    return await asyncio.to_thread(work) if heavy else work()
 
 
 class Lane(Protocol):
@@ -77,17 +81,14 @@ class Runner(Generic[T]):
         self._loop = asyncio.get_running_loop()
         self._wake = asyncio.Event()
 
-    async def run(self, on_progress: Callable[[int, int], None] | None) -> list[T]:
+    async def run(self, on_progress: Callable[[int, int], None] | None, *, heavy: bool) -> list[T]:
         try:
             while len(self._results) < self._total:
                 if not self._ready:
                     await self._collect()
                     continue
                 ready, self._ready = self._ready, []
-                if len(ready) > _MOST_TASKS_ON_THE_LOOP:
-                    self._submit(await asyncio.to_thread(self._advance, ready))
-                else:
-                    self._submit(self._advance(ready))
+                self._submit(await perform(partial(self._advance, ready), heavy=heavy))
                 if on_progress:
                     on_progress(len(self._results), self._total)
         finally:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 
 from dragoman.text import numbers
@@ -57,6 +57,7 @@ _WORDINESS = {
 _LETTERS_PER_IDEOGRAPH = 3
 _LONG_ENOUGH_TO_JUDGE = 30  # characters
 _LONG = 120
+_FEW_WORDS = 3
 
 # What may part two clauses. A model that drops one of them drops this too.
 _CLAUSE_END = re.compile(r"[.!?;:,][\"”“»']? (?=\S)| [-–—]++ ")
@@ -68,6 +69,21 @@ def judge(masked: Masked, candidate: Candidate, model: Model) -> Draft:
     text = repair(candidate.text, masked.text, model.target)
     places = locate(masked.stand_ins, text) if masked.stand_ins else []
     return Draft(masked, candidate, text, places, _fault(masked, candidate, text, places, model))
+
+
+def before_loop(draft: Draft, model: Model) -> Draft | None:
+    """A word or two that come back over and over were right the first time."""
+    if len(WORD.findall(draft.masked.text)) > _FEW_WORDS:
+        return None
+    seen: set[str] = set()
+    end = 0
+    for word in WORD.finditer(draft.text):
+        if word[0].lower() in seen:
+            once = replace(draft.candidate, text=draft.text[:end], finished=True)
+            return judge(draft.masked, once, model)
+        seen.add(word[0].lower())
+        end = word.end()
+    return None
 
 
 def _fault(
@@ -102,7 +118,7 @@ def _loops(source: str, output: str, model: Model) -> bool:
     if _ratio(source, output, model) > 1.8 + 20 / len(source):
         return True
     words, source_words = WORD.findall(output.lower()), WORD.findall(source.lower())
-    repeats = _repeats(words, doubles_count=len(source_words) <= 3)
+    repeats = _repeats(words, doubles_count=len(source_words) <= _FEW_WORDS)
     if repeats and repeats > _repeats(source_words, doubles_count=True):
         return True
     return bool(_STUTTER.search(output)) and not _STUTTER.search(source)

@@ -21,6 +21,8 @@ _COUNTER = re.compile(
     re.IGNORECASE,
 )
 _FIRST_COUNT = 27
+_DIGIT_AND_POINT = re.compile(r"\d[.,]")
+_ANY_STAND_IN = re.compile(r"\bZ?X\d+Q?|\[\d+\]")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,6 +143,9 @@ def _occurrences(stand_in: StandIn, output: str) -> Iterator[Range]:
             after = after.removeprefix("s")
         runs_left = stand_in.shown[0].isalnum() and joins_words(output[start - 1 : start])
         runs_right = stand_in.shown[-1].isalnum() and joins_words(after[:1])
+        if stand_in.shown.isdigit():  # 27 is not in 1.27 or 27,000
+            runs_left |= bool(_DIGIT_AND_POINT.fullmatch(output[max(start - 2, 0) : start]))
+            runs_right |= bool(_DIGIT_AND_POINT.fullmatch(after[::-1]))
         if not runs_left and not runs_right:
             yield Range(start, end)
         start = output.find(stand_in.shown, end)
@@ -151,6 +156,3 @@ def has_stray_stand_in(masked: Masked, prose_of_output: str) -> bool:
     if not any(stand_in.hidden for stand_in in masked.stand_ins):
         return False
     return any(name not in masked.prose for name in _ANY_STAND_IN.findall(prose_of_output))
-
-
-_ANY_STAND_IN = re.compile(r"\bZ?X-?\d*Q?\b|\bZ?X\d+|\[\d+\]")

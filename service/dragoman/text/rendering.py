@@ -36,12 +36,14 @@ def _substitute(term: Marked, text: str) -> Rendering:
     gaps = [index for index, character in enumerate(text) if character == " "]
     end = len(text)
     marks = []
-    for offset, mark in term.marks:
+    leading = True
+    for _, mark in term.marks:
+        leading = leading and not mark.trails
         if mark.width and not gaps:
             gaps, text = [len(text)], text + " "
-        at = gaps.pop(0) if mark.width else end if offset else 0
+        at = gaps.pop(0) if mark.width else 0 if leading else end
         marks.append(Placed(at, mark))
-    marks.sort(key=lambda placed: placed.offset)
+    marks.sort(key=lambda placed: (placed.offset, placed.mark.width))
     return Rendering(Marked(text, marks), links=[(0, 0)])
 
 

@@ -19,7 +19,7 @@ _QUOTES = re.compile(r"""["“”„«»()\[\]]|(?<!\w)['‘’]|['‘’](?!\w)
 _SMALL_START = re.compile(r"(?<=[.!?] )[^\W\d_]")
 _SENTENCE_END = re.compile(r"[.!?…。！？](?:\W|$)")
 _LABEL = re.compile(r" ?\[[^\[\]]{1,40}\](?= \w)")
-_BULLET = re.compile(r"(?:\(?(?:\d{1,3}(?:\.\d{1,2}){0,3}|[a-z])[.)]|\[[ xX]\]) ")
+_BULLET = re.compile(r"(?:\(?(?:\d{1,3}(?:\.\d{1,2}){0,3}|[a-z])[.)]|\[[ xX]\])(?: |$)")
 _LEADING_SIGNS = re.compile(r"(?:[ *•>#=_|~&:;,/…–—]|[-+](?!\d)|\.(?!\d))++")
 _TRAILING_SIGNS = " *=_|~-–—"
 _PAIRS = (('"', '"'), ("“", "”"), ("(", ")"))
@@ -54,7 +54,7 @@ def split_lines(marked: Marked, lexicon: Lexicon) -> list[Marked]:
 
 def _runs_on(before: str, after: str, lexicon: Lexicon) -> bool:
     word = WORD.match(after.lstrip("\"'“‘($€£\ufffc "))
-    if not word or not before or _BULLET.match(after):
+    if not word or not before or (_BULLET.match(after) and " " in after):
         return False
     if ends_sentence(before):
         return word[0][0].isupper()  # the sentence splitter knows "Mr." from a full stop

@@ -1,12 +1,13 @@
 """One sentence through the model: try, check, try otherwise, cut it up, and only then warn."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from dragoman.text import splitting
 from dragoman.text.alignment import Alignment, align
 from dragoman.text.breaks import NoRoomError
-from dragoman.text.checks import Draft, Fault, judge
+from dragoman.text.checks import Draft, Fault, before_loop, judge
 from dragoman.text.marked import Marked
 from dragoman.text.masking import STYLES, Framing, mask
 from dragoman.text.model import Align, Attention, Decode, Model, Steps, together
@@ -15,8 +16,10 @@ from dragoman.text.rendering import Rendering, concatenate, copy, nth_best
 from dragoman.text.results import TextWarning
 from dragoman.text.segmenting import trim
 from dragoman.text.unmasking import unmask
-from dragoman.text.words import LETTER, WORD, excerpt
+from dragoman.text.words import WORD, excerpt
 
+_SOME_WORD = re.compile(r"[^\W\d_]{2}|[^\W\d_a-zA-Z]")
+_MOST_MARKS = 256  # placing them takes quadratic time
 _LONGEST_WORTH_TOKENISING = 1200  # characters
 _PLAUSIBLE_SCORE_GAP = 1.2
 _FEWEST_WORDS_TO_HALVE = 8
@@ -24,7 +27,8 @@ _FEWEST_WORDS_TO_MISS = 4  # fewer are often the same in both languages: "Server
 
 
 def has_words(piece: Marked) -> bool:
-    return bool(LETTER.search(piece.outside_spans() if piece.spans else piece.text))
+    """A lone letter is a label or a variable."""
+    return bool(_SOME_WORD.search(piece.outside_spans() if piece.spans else piece.text))
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ class SentenceTranslator:
         """No drafts if the sentence is too long."""
         if len(sentence.text) > _LONGEST_WORTH_TOKENISING and not sentence.spans:
             return []
-        if len(sentence.spans) > self.model.max_source_tokens:
+        if len(sentence.spans) > self.model.max_source_tokens or len(sentence.marks) > _MOST_MARKS:
             return []
         masked = mask(sentence, self.model, framing)
         if not 0 < self.model.source.count_tokens(masked.text) <= self.model.max_source_tokens:
@@ -83,6 +87,9 @@ class SentenceTranslator:
                 best = drafts
             if not best[0].fault:
                 break
+        if best[0].fault in (Fault.LOOP, Fault.CUT_OFF):
+            rescued = [draft for old in best if (draft := before_loop(old, self.model))]
+            return [draft for draft in rescued if not draft.fault][:1] or best
         return best
 
     def _render(self, sentence: Marked, draft: Draft) -> Steps[Rendering | None]:
@@ -106,7 +113,7 @@ class SentenceTranslator:
     def _in_pieces_or_as_it_is(
         self, sentence: Marked, pieces: Sequence[Marked] | None
     ) -> Steps[list[Rendering]]:
-        if pieces and len(pieces) > 1:
+        if pieces:
             return (yield from self._in_pieces(pieces))
         return [_untranslated(sentence)]
 

@@ -1,5 +1,6 @@
 """Finds everything in a text that must come back exactly: syntaxes, odd characters and terms."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -14,6 +15,10 @@ from dragoman.text.typography import LOOKALIKES
 from dragoman.text.words import LETTER, units
 
 _LONGEST_NAME_SHOWN = 24  # characters; the model rarely copies more without a slip
+_WHOLE_NUMBER = re.compile(r"[0-9]++(?:[.,][0-9]++)*+(?!\w)")
+_IN_LATIN_SCRIPT = frozenset(
+    {"ca", "cs", "da", "de", "en", "es", "fi", "fr", "hu", "id", "it", "nl", "pl", "pt", "ro", "sv"}
+)
 
 
 def protect(marked: Marked, model: Model, glossary: Glossary, *, hashtags: bool) -> Marked:
@@ -47,10 +52,18 @@ def _is_ordinary(character: str, model: Model) -> bool:
         return True
     if character in (UNKNOWN, OBJECT_CHARACTER) or (category == "So" and character != "°"):
         return False
-    if category[0] in "LP" or category == "Nd":  # these may be translated into another script
+    if category[0] == "L" and _is_foreign(character, model.source.language):
+        return False
+    if category[0] in "LMP" or category == "Nd":  # these may be translated into another script
         return model.source.spells(character)
     unchanged = unicodedata.normalize("NFKC", character) == character and category[0] != "C"
     return unchanged and model.source.spells(character) and model.target.spells(character)
+
+
+def _is_foreign(letter: str, language: str) -> bool:
+    """A vocabulary may hold a few Greek or Cyrillic letters without the model knowing their use."""
+    script = unicodedata.name(unicodedata.normalize("NFKC", letter)[0], "").partition(" ")[0]
+    return language in _IN_LATIN_SCRIPT and script not in ("LATIN", "MODIFIER")
 
 
 def _find_unspellable(
@@ -58,17 +71,31 @@ def _find_unspellable(
 ) -> Iterator[Span]:
     text = overwrite(marked.text, ((span.start, span.end) for span in taken), " ")
     objects = {offset for offset, mark in marked.marks if mark.role is Role.OBJECT}
+    done = 0
     for start, end in units(text):
         unit = text[start:end]
-        if odd.isdisjoint(unit):
+        if start < done or odd.isdisjoint(unit):
             continue
-        if LETTER.match(unit) and unicodedata.category(unit[0])[0] == "L":
-            if not model.source.spells(unit):  # a decomposed é is spelt, though its accent is not
-                yield Span(start, end, Kind.FOREIGN)
-        elif start in objects or unicodedata.category(unit[0]) in ("Sm", "Sc", "No", "Nd"):
-            yield Span(start, end, Kind.DECORATION if unit in "→←⇒" else Kind.HIDDEN)
+        category = unicodedata.category(unit[0])
+        if len(unit) > 1 or category[0] == "L":
+            # A decomposed é is ordinary, though its accent alone is not.
+            if not all(_is_ordinary(c, model) for c in unicodedata.normalize("NFC", unit)):
+                yield Span(start, end, Kind.FOREIGN if category[0] == "L" else _kind_of_sign(unit))
+        elif start in objects:
+            yield Span(start, end, Kind.HIDDEN)
         else:
-            yield Span(start, end, Kind.HIDDEN if unit in "§\\" else Kind.DECORATION)
+            kind = _kind_of_sign(unit)
+            number = _WHOLE_NUMBER.match(text, end) if kind is Kind.HIDDEN else None  # ±3, ¥100
+            done = number.end() if number else end
+            yield Span(start, done, kind)
+
+
+def _kind_of_sign(unit: str) -> Kind:
+    category = unicodedata.category(unit[0])
+    is_word = (
+        category in ("Sm", "Sc") or category[0] == "N" or unit in "§\\_"
+    ) and unit not in "→←"
+    return Kind.HIDDEN if is_word else Kind.DECORATION
 
 
 def _add_terms(spans: Sequence[Span], terms: Iterable[Span]) -> list[Span]:

@@ -11,16 +11,16 @@ from dragoman.text.model import UNKNOWN, Lexicon
 # For each language: a letter, and where it stands, with `_` for the gap. The first to fit wins.
 _RULES = {
     "de": (
-        ("Ö", r"(?<!\w)_(?:l(?!t|p|ch)|ff(?:[ne]|is)|f[ec]|k|d[eiln]|st(?:er|l|r)|se|so|rt|z|c|l)"),
+        ("Ö", r"(?<!\w)_(?:l(?!t|p|ch)|ff(?:[ne]|is)|f[ec]|k|d[eiln]|st(?:er|l|r)|se|so|rt|z|ca)"),
         ("Ä", r"(?<!\w)_(?:[gmnpqux]|lt|r|h[nr]|st(?:e|h|c)|t[hnz]|b|ff|chz?|sop|hm?\b)"),
         ("§", r"(?<!\w)_(?= ?\d)"),
         ("‚", r"(?<![^ „(])_(?=\w[^‚‘]*‘)"),
     ),
     "fr": (
-        ("œ", r"(?:(?<=\w)_u|(?<=[ '’])_(?:u[fv]|il|d[èié]|s[ot]|n[oa])|(?<=f)_t|(?<=c)_l)"),
+        ("œ", r"(?:(?<=\w)_u|(?<=[ '’])_(?:u[fv]|il|d[èié]|s[ot]|n[oa])|(?<=f)_t|(?<=c)_l|_cum)"),
         ("Œ", r"^_(?:u[fv]|il|d[èié]|s[ot]|n[oa])"),
-        ("ë", r"(?:(?<=[ao])_(?:l|n\b|t\b|\b)|(?<=gu)_s?\b)"),
-        ("ï", r"(?:(?<=[aoué])_|(?<=gu)_t)"),
+        ("ë", r"(?:(?<=o)_(?:l|n\b|t\b|\b)|(?<=[hrmg]a)_l(?:le)?s?\b|(?<=gu)_s?\b)"),
+        ("ï", r"(?:(?<=[aeoué])_|(?<=gu)_t)"),
         ("Ç", r"(?<!\w)_à?a?\b(?<!_)"),
         ("Ê", r"(?<!\w)_t(?:re|es)"),
         ("Â", r"(?<!\w)_(?:g[eé]|mes?\b|nes?\b|pre)"),

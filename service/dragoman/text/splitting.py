@@ -31,11 +31,11 @@ def at_clause(sentence: Marked) -> list[Marked] | None:
 
 def anywhere(sentence: Marked) -> list[Marked] | None:
     """Smaller pieces, cut as gently as may be. None for a single word."""
-    if len(sentence.text) > 4 * _WINDOW:
-        return sentence.cut(_windows(sentence.outside_spans("x")))
+    shadow = sentence.outside_spans("x")
+    if len(shadow) > 4 * _WINDOW and (cuts := _windows(shadow)):
+        return sentence.cut(cuts)
     if pieces := at_clause(sentence) or at_breaks(sentence):
         return pieces
-    shadow = sentence.outside_spans("x")
     spaces = [index for index, character in enumerate(shadow) if character == " "]
     ends = [word.end() for word in WORD.finditer(shadow) if word.end() < len(shadow)]
     offsets = spaces or ends

@@ -1,0 +1,49 @@
+"""Which sentences the model is given."""
+
+import pytest
+
+from tests.support.lanes import ScriptedLane, translate, word_for_word
+
+
+def segments(bundle, text, **options):
+    lane = ScriptedLane(bundle)
+    translate(lane, text, **options)
+    return lane.calls[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Mrs. Ode, e.g. at 3 p.m. today. Fine!", ["Mrs. Ode, e.g. at 3 p.m. today.", "Fine!"]),
+        ('"Stop. It is late." We left.', ["Stop.", "It is late.", "We left."]),
+        ('"Why?" she asked.', ['"Why?" she asked.']),
+        ("hi there. all good? yes", ["hi there.", "all good?", "yes"]),
+        ("Well done 🎉 See you soon 👋", ["Well done", "See you soon"]),
+        ("- Buy milk\n2. Call home\na) rest", ["Buy milk", "Call home", "rest"]),
+        ("Name\tHome town    Age", ["Name", "Home town", "Age"]),
+        ("apples\npears\nplums", ["apples", "pears", "plums"]),
+        ("When the light is\nred, you stop.", ["When the light is red, you stop."]),
+        ("Dear friends of ours,\n\nwe are back.", ["Dear friends of ours,", "we are back."]),
+        ("[Update] The shop is open.", ["Update", "The shop is open."]),
+        ("Line one\\nLine two | Help", ["Line one", "Line two", "Help"]),
+        ("Run `a. B` now.", ["Run X1 now."]),
+    ],
+)
+def test_sentences(t5_small, text, expected):
+    assert segments(t5_small, text) == expected
+
+
+def test_without_splitting_a_text_is_one_segment_and_keeps_its_line_ends(t5_small):
+    lane = word_for_word(t5_small, {"cat": "dog"})
+    result = translate(lane, " One cat.\r\nTwo more.\n", split_sentences=False)
+    assert lane.seen == ["One cat. Two more."]
+    assert result.text == " One dog.\r\nTwo more.\n"
+
+
+@pytest.mark.parametrize(
+    "space", ["\n", "\r\n", "\r", "\u2028", "\x85", "\t", "  ", "\u00a0", "\f"]
+)
+def test_each_kind_of_white_space_is_kept_wherever_it_is(t5_small, space):
+    text = f"\ufeff{space}The cat{space}runs.{space}A cat.{space * 2}"
+    result = translate(word_for_word(t5_small, {"cat": "dog"}), text)
+    assert result.text == text.replace("cat", "dog")

@@ -1,0 +1,180 @@
+"""Faults that models make, and the way from each to a good translation or a warning."""
+
+import pytest
+
+from dragoman.text.numbers import changes_currency, lost_numbers
+from tests.support.lanes import ENDLESS, ScriptedLane, translate, word_for_word
+
+
+def scripted(bundle, answers, **options):
+    return ScriptedLane(bundle, lambda text: answers.get(text, text), **options)
+
+
+def codes(result):
+    return [warning.code for warning in result.warnings]
+
+
+def test_a_good_sentence_costs_one_decode_and_no_alignment(t5_small):
+    lane = scripted(t5_small, {"Good day.": "Guten Tag."})
+    assert translate(lane, "Good day.").text == "Guten Tag."
+    assert (lane.seen, lane.alignments) == (["Good day."], 0)
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "lost"),
+    [
+        ("355870 boxes", "355.870 Kisten", False),
+        ("355870 boxes", "355 870 Kisten", False),
+        ("1,234.50 euros", "1.234,5 Euro", False),
+        ("at 5:30 p.m.", "um 17.30 Uhr", False),
+        ("3 cats", "drei Katzen", False),
+        ("the 1990s", "die 90er Jahre", False),
+        ("on 12/25/2020", "am 25.12.2020", False),
+        ("in 2010 500 came", "2010 kamen 500", False),
+        ("355870 boxes", "35870 Kisten", True),
+        ("2.5 litres", "25 Liter", True),
+        ("1,500 euros", "1,5 Euro", True),
+        ("-5 degrees", "5 Grad", True),
+        ("7 and 7", "7", True),
+        ("4096 boxes", "4096 4096 Kisten", True),
+    ],
+)
+def test_numbers_are_compared_by_value(source, output, lost):
+    assert bool(lost_numbers(source, output, "de")) == lost
+
+
+def test_a_change_of_currency_is_a_change_of_value():
+    assert changes_currency("It costs £5.", "Es kostet 5 Euro.")
+    assert not changes_currency("It costs £5.", "Es kostet 5 Pfund.")
+
+
+def test_a_changed_number_is_taken_from_another_hypothesis_or_hidden(t5_small):
+    lane = scripted(t5_small, {"We sold 2114.": ["Wir verkauften 214.", "Wir verkauften 2114."]})
+    assert translate(lane, "We sold 2114.").text == "Wir verkauften 2114."
+    lane = scripted(t5_small, {"We sold 2,114.": "Wir verkauften 2.", "We sold X1.": "Es sind X1."})
+    assert translate(lane, "We sold 2,114.").text == "Es sind 2.114."
+
+
+def test_a_copied_number_is_not_left_to_be_misread(t5_small):
+    lane = scripted(t5_small, {"It costs 1,500.": "Es kostet 1,500."})
+    assert translate(lane, "It costs 1,500.").text == "Es kostet 1.500."
+
+
+@pytest.mark.parametrize("loop", ["selten selten", "selten, " * 30 + ENDLESS])
+def test_a_looping_word_is_said_once(t5_small, loop):
+    result = translate(scripted(t5_small, {"seldom": loop}), "seldom")
+    assert (result.text, codes(result)) == ("selten", [])
+
+
+def test_repetition_in_the_source_is_no_loop(t5_small):
+    lane = scripted(t5_small, {"No, no, no, no!": "Nein, nein, nein, nein!"})
+    assert translate(lane, "No, no, no, no!").text == "Nein, nein, nein, nein!"
+
+
+@pytest.mark.parametrize("failure", ["Es regnet.", "Es regnet, und und" + ENDLESS])
+def test_a_dropped_clause_or_a_capped_output_is_translated_in_pieces(t5_small, failure):
+    whole = "It is raining; the children stay at home."
+    answers = {
+        "It is raining": "Es regnet",
+        "the children stay at home.": "die Kinder sind daheim.",
+    }
+    result = translate(scripted(t5_small, {whole: failure, **answers}), whole)
+    assert (result.text, codes(result)) == ("Es regnet; die Kinder sind daheim.", [])
+
+
+@pytest.mark.parametrize("separator", [" ", ", "])
+def test_a_sentence_over_the_limit_is_split_and_never_cut_short(t5_small, separator):
+    lane = word_for_word(t5_small, {"cat": "dog"})
+    lane.max_source_tokens = 20
+    text = separator.join(f"cat {number}" for number in range(300)) + "."
+    assert translate(lane, text).text == text.replace("cat", "dog")
+
+
+def test_what_cannot_be_translated_is_kept_with_a_warning(t5_small):
+    result = translate(ScriptedLane(t5_small, lambda text: "ja" + ENDLESS), "Hello")
+    assert (result.text, codes(result)) == ("Hello", ["not_translated"])
+    result = translate(ScriptedLane(t5_small, lambda text: ""), "Good morning")
+    assert (result.text, codes(result)) == ("Good morning", ["not_translated"])
+    result = translate(ScriptedLane(t5_small), "This comes back as it went in.")
+    assert codes(result) == ["not_translated"]
+    result = translate(
+        ScriptedLane(t5_small, lambda text: "Ja."), "Something remarkable happened here."
+    )
+    assert (result.text, codes(result)) == ("Ja.", ["incomplete"])
+
+
+@pytest.mark.parametrize(
+    ("target", "output"),
+    [
+        ("de", "Ältere Ärzte in Österreich ändern Öl, Äpfel und Ämter öffentlich."),
+        ("fr", "À Noël, sa sœur naïve offre un œuf et son cœur. Ça va."),
+        ("ro", "Și Țara lui Ștefan este foarte mare și frumoasă."),
+    ],
+)
+def test_letters_that_the_vocabulary_lacks_are_restored(t5_small, target, output):
+    assert t5_small.target_vocabulary.unknown_id in t5_small.target_vocabulary.encode(output)
+    lane = ScriptedLane(t5_small, lambda text: output)
+    result = translate(lane, "Here is a sentence of about the same length.", target)
+    assert (result.text, codes(result)) == (output, [])
+
+
+def test_a_name_is_respelt_from_the_source_and_anything_else_is_reported(t5_small):
+    lane = scripted(t5_small, {"Modric wins.": "Modrić siegt.", "He wins.": "Er sie☃gt."})
+    assert translate(lane, "Modric wins.").text == "Modric siegt."
+    result = translate(lane, "He wins.")
+    assert (result.text, codes(result)) == ("Er siegt.", ["missing_character"])
+
+
+def test_capitals_are_translated_in_ordinary_case_and_stay_capitals(t5_small):
+    lane = scripted(t5_small, {"The street in London has X1": "Die Straße in London hat X1"})
+    result = translate(lane, "THE STREET IN LONDON HAS {name}")
+    assert result.text == "DIE STRASSE IN LONDON HAT {name}"
+
+
+def test_a_stressed_word_stays_stressed_and_an_acronym_is_left_alone(t5_small):
+    lane = word_for_word(t5_small, {"never": "nie", "wins": "siegt"}, reverse=True)
+    assert translate(lane, "NATO NEVER wins.").text == "Siegt NIE NATO."
+
+
+@pytest.mark.parametrize(
+    ("title", "shown"),
+    [
+        ("How To Find More Information", "How to find more information"),
+        ("Inside The New York Times", "Inside the New York Times"),
+        ("Bill Gates", "Bill Gates"),
+    ],
+)
+def test_title_case_is_undone_but_names_are_not(t5_small, title, shown):
+    lane = ScriptedLane(t5_small)
+    assert translate(lane, title).text == title
+    assert set(lane.seen) == {shown}
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "final"),
+    [
+        ("Latest news", "Neueste Nachrichten.", "Neueste Nachrichten"),
+        ("Please wait…", "Bitte warten...", "Bitte warten…"),
+        ("Is it done?", "Ist es fertig", "Ist es fertig?"),
+        ("Yes — always.", "Ja - immer.", "Ja — immer."),
+        ('"Come here."', '"Komm her.', '"Komm her."'),
+    ],
+)
+def test_the_writers_punctuation_is_kept(t5_small, source, output, final):
+    assert translate(ScriptedLane(t5_small, lambda text: output), source).text == final
+
+
+def test_alternatives_join_each_sentences_nth_best_and_skip_faulty_ones(t5_small):
+    answers = {"Hi X1.": ["Hallo X1.", "Hallo.", "Tag X1."], "Bye.": ["Tschüss.", "Ade.", "Ciao."]}
+    result = translate(scripted(t5_small, answers), "Hi {a}. Bye.", alternatives=2)
+    assert result.text == "Hallo {a}. Tschüss."
+    assert result.alternatives == ("Tag {a}. Ade.", "Tag {a}. Ciao.")
+
+
+def test_details_give_each_sentence_its_score_and_its_alignment(t5_small):
+    lane = word_for_word(t5_small, {"cat": "dog", "green": "white"}, reverse=True)
+    text = "<p><b>green</b> cat <code>a b</code> runs.</p><p>42</p>"
+    (segment,) = translate(lane, text, format="html", details=True).segments
+    assert (segment.source, segment.translation) == ("green cat a b runs.", "runs a b dog white.")
+    assert segment.score == -1.0
+    assert {(0, 4), (1, 3), (2, 1), (4, 0)} <= set(segment.alignment)

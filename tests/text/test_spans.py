@@ -1,0 +1,110 @@
+"""What is kept from the model, and what happens when the model does not give it back."""
+
+import pytest
+
+from tests.support.lanes import ScriptedLane, translate
+
+
+def vandal(text):
+    """Leaves plain words and stand-ins, and ruins everything else that it is shown."""
+    kept = "".join(c if c.isalnum() or c in " ." else "" for c in text.replace("Send", "Senden"))
+    return kept.replace("e", "a").replace("4", "5")
+
+
+@pytest.mark.parametrize(
+    "span",
+    [
+        *("%s", "%-8.2f", "%2$s", "%(name)s", "%1$@", "%NAME%", "%{count}", "%Y-%m-%d", "%1"),
+        *("{}", "{0:>8}", "{user.name!r}", "{when, date, short}", "{{name}}", "{{{raw}}}"),
+        *('{{ a | f("b. C") }}', "$HOME", "${A:-b}", "$(date)", "#{name}", "<%= name %>", "$1"),
+        *("https://example.org/a_(b)?lang=en#top", "www.example.org", "example.org/help"),
+        *("a.b+c@example.co.uk", "/usr/local/bin", "~/notes", "src/server.py", "index.html"),
+        *(r"C:\Program Files\App\new.txt", r"\\server\share", "@ada", "@ada@example.social"),
+        *("#OpenSource", ":wave:", "`rm -rf x`", "--dry-run", "max_size", "getUser()", "a::b"),
+        *("DE44500105", "v2.14.0", "123e4567-e89b-12d3-a456-426614174000", "+49 30 1234567"),
+        *("👩🏽‍🚀", "🇷🇴", "4️⃣", "🏴󠁧󠁢󠁳󠁣󠁴󠁿", ";-)", "</s>", "<pad>", "<extra_id_0>", "⁇", "\x00"),
+        *("Łódź", "東京", "мир", "½", "±4", "¥400", "^", "\ufffc"),
+    ],
+)
+def test_a_span_comes_back_byte_for_byte(t5_small, span):
+    result = translate(ScriptedLane(t5_small, vandal), f"Send the {span} file now.")
+    assert result.text == f"Sandan tha {span} fila now."
+    assert not result.warnings
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Save 50% on tea, or 20%-30% off coffee.",
+        "He and/or she drove 100km in the 1990s, i.e. at 80 km/h.",
+        "The U.S. pays $1,200 or US$20 for R&D.",
+        "It's a well-known fact - or so they say.",
+    ],
+)
+def test_ordinary_prose_reaches_the_model_as_it_is(t5_small, text):
+    lane = ScriptedLane(t5_small)
+    translate(lane, text)
+    assert lane.seen[0] == text
+
+
+@pytest.mark.parametrize("text", ["", " \r\n\t", "12\n13", "€27.40", "🙂 …", "{a} %s", "---", "B"])
+def test_text_without_words_never_reaches_the_model(t5_small, text):
+    lane = ScriptedLane(t5_small)
+    assert translate(lane, text).text == text
+    assert not lane.seen
+
+
+def test_a_span_that_touches_a_word_gains_no_space(t5_small):
+    lane = ScriptedLane(t5_small, lambda text: text.replace("Wait", "Warte"))
+    assert translate(lane, "Wait %dmin for file{s}.").text == "Warte %dmin for file{s}."
+
+
+def test_a_stand_in_is_never_something_that_the_text_says(t5_small):
+    lane = ScriptedLane(t5_small, lambda text: " ".join(reversed(text.split())))
+    assert translate(lane, "sell X1 to {buyer} today").text == "today {buyer} to X1 sell"
+
+
+def test_named_placeholders_may_swap_but_positional_ones_may_not(t5_small):
+    def swap(text):
+        return ["X2 gehört X1", "X1 besitzt X2"]
+
+    assert translate(ScriptedLane(t5_small, swap), "{a} owns {b}").text == "{b} gehört {a}"
+    assert translate(ScriptedLane(t5_small, swap), "%s owns {}").text == "%s besitzt {}"
+
+
+def test_a_counter_is_shown_as_a_number(t5_small):
+    lane = ScriptedLane(t5_small)
+    translate(lane, "{user} has %d files in {folder_count} folders")
+    assert lane.seen[0] == "X1 has 27 files in 34 folders"
+
+
+def test_another_stand_in_is_tried_when_the_first_is_lost(t5_small):
+    lane = ScriptedLane(t5_small, lambda text: text.replace("X1", "").replace("Call", "Rufe"))
+    assert translate(lane, "Call {name} now.").text == "Rufe {name} now."
+    assert lane.seen[-1] == "Call [1] now."
+
+
+def test_a_model_that_loses_every_stand_in_translates_around_the_span(t5_small):
+    dictionary = {"Call": "Rufe", "now.": "jetzt."}
+    lane = ScriptedLane(t5_small, lambda t: " ".join(dictionary.get(w, "") for w in t.split()))
+    result = translate(lane, "Call {name} now.")
+    assert (result.text, result.warnings) == ("Rufe {name} jetzt.", ())
+
+
+def test_no_word_crosses_template_logic(t5_small):
+    lane = ScriptedLane(t5_small, lambda text: " ".join(reversed(text.split())))
+    result = translate(lane, "{% if a %}one two{% else %}three four{% endif %}")
+    assert result.text == "{% if a %}two one{% else %}four three{% endif %}"
+
+
+def test_an_icu_choice_is_kept_whole_with_a_warning(t5_small):
+    choice = "{n, plural, one {# file} other {# files}}"
+    result = translate(ScriptedLane(t5_small, vandal), f"Send {choice} now.")
+    assert result.text == f"Sandan {choice} now."
+    assert [warning.code for warning in result.warnings] == ["not_translated"]
+
+
+def test_hashtags_can_be_translated(t5_small):
+    lane = ScriptedLane(t5_small, lambda text: text.replace("summer", "Sommer"))
+    assert translate(lane, "in #summer now").text == "in #summer now"
+    assert translate(lane, "in #summer now", translate_hashtags=True).text == "in #Sommer now"

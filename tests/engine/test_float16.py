@@ -60,8 +60,8 @@ class PeakRecorder:
     def __init__(self, session, names):
         self.session, self.names, self.peaks = session, names, []
 
-    def io_binding(self):
-        return self.session.io_binding()
+    def __getattr__(self, name):
+        return getattr(self.session, name)
 
     def run_with_iobinding(self, binding, options=None):
         for name in self.names:

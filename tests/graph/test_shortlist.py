@@ -23,8 +23,9 @@ def test_the_best_tokens_are_found_whether_common_or_rare(tmp_path):
     weights = {"source_embedding.weight": STRUCTURED, "output.bias": BIAS}
     build_output(layout, weights, shortlist).save(tmp_path)
     session = open_session(tmp_path / "output.onnx", SessionSettings())
+    inputs = {path.stem: np.load(path) for path in tmp_path.glob("*.npy")}
 
-    log_probs, tokens = session.run(None, {"states": STATES[800:], "count": np.array([5])})
+    log_probs, tokens = session.run(None, inputs | {"states": STATES[800:], "count": np.array([5])})
 
     logits = STATES[800:] @ STRUCTURED.T + BIAS
     best = logits.argmax(axis=1)

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,8 +29,8 @@ class LoadedModel:
             device=plan.device, capture=capture, work_bytes=plan.session_limit(model)
         )
         self._solo = self._team = self._open(settings)
-        if plan.team_threads > 1:  # a session's thread count is fixed when it is opened
-            self._team = self._open(replace(settings, threads=plan.team_threads))
+        if plan.team_threads > 1:
+            self._team = self._solo.on_threads(plan.team_threads)
 
     @property
     def has_shortlist(self) -> bool:

@@ -124,7 +124,7 @@ class OnnxBackend:
 
     def _bind(self, sessions: Sessions, shape: _Shape) -> _BoundStep:
         rows, slots, layout = shape.rows, shape.slots, self._layout
-        decoder = sessions.decoder.io_binding()
+        decoder = sessions.new_binding(sessions.decoder)
         inputs = {
             "tokens": (rows,),
             "positions": (rows,),
@@ -139,7 +139,7 @@ class OnnxBackend:
         self.source_cache.bind(decoder, "source", slots)
         self.states.bind_output(decoder, "states", (rows, layout.spec.d_model))
 
-        output = sessions.output.io_binding()
+        output = sessions.new_binding(sessions.output)
         self.states.bind_input(output, "states", (rows, layout.spec.d_model))
         output.bind_cpu_input("count", np.array([shape.candidates], np.int64))
         log_probs, tokens = self.results(shape.candidates)

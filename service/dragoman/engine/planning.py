@@ -161,11 +161,9 @@ def _cache_bytes(layout: Layout, capacity: Capacity) -> int:
 
 
 def _weight_bytes(layout: Layout) -> int:
-    """A bound. The decoder is in two graphs, the embedding in four, and a little stays float32."""
-    spec = layout.spec
-    parameters = sum(map(math.prod, weight_shapes(spec).values()))
-    size = 1 if layout.precision == "int8" else layout.float_type.itemsize
-    return (3 * parameters + spec.target_vocabulary_size * spec.d_model) * size
+    """A bound. Layers and the output projection are each in up to three graphs, or in float32."""
+    parameters = sum(map(math.prod, weight_shapes(layout.spec).values()))
+    return 3 * parameters * (1 if layout.precision == "int8" else layout.float_type.itemsize)
 
 
 def _is_addressable(model: ModelPlan) -> bool:

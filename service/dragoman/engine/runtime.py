@@ -2,6 +2,7 @@
 
 import math
 import mmap
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -37,6 +38,7 @@ def open_session(path: Path, settings: SessionSettings) -> Session:
     options.intra_op_num_threads = settings.threads
     options.log_severity_level = 4  # errors reach us as exceptions
     options.enable_mem_pattern = False  # it would keep a plan for every shape that it has seen
+    options.enable_cpu_mem_arena = False  # each graph's own would keep its peak for good
     # The graphs are fused already, and the optimiser's rewrites would only slow the start.
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_BASIC
     # Helper threads spin across the gap between two steps, and then leave their cores to others.
@@ -62,6 +64,11 @@ def replay_options(graph_id: int | None) -> Any:
     return options
 
 
+def to_device(array: NDArray[Any], device: Device) -> Any:
+    """On a CPU, the result shares the array's memory."""
+    return ort.OrtValue.ortvalue_from_numpy(array, device)
+
+
 class Buffer:
     """Zeroed memory on a device, whose address never changes. Graphs are bound to parts of it."""
 
@@ -71,8 +78,11 @@ class Buffer:
         # NumPy's own large arrays ask for huge pages, so that touching a little of a cache would
         # make all of it resident. A plain mapping takes memory only where it is written.
         pages = mmap.mmap(-1, math.prod(shape) * self.dtype.itemsize, access=mmap.ACCESS_COPY)
+        if hasattr(mmap, "MADV_NOHUGEPAGE"):
+            with suppress(OSError):  # a kernel without huge pages
+                pages.madvise(mmap.MADV_NOHUGEPAGE)
         zeros = np.frombuffer(pages, self.dtype).reshape(shape)
-        self._value = ort.OrtValue.ortvalue_from_numpy(zeros, device)
+        self._value = to_device(zeros, device)
         self._address: int = self._value.data_ptr()
 
     def write(self, array: NDArray[Any]) -> None:

@@ -1,19 +1,21 @@
 """A model's graphs, loaded once and shared by all workers: a run releases the GIL."""
 
+import copy
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dragoman.engine.cache import spread
 from dragoman.engine.jobs import Source
-from dragoman.engine.runtime import Session, SessionSettings, open_session
+from dragoman.engine.runtime import Binding, Session, SessionSettings, open_session, to_device
 from dragoman.graph.layout import Layout
+from dragoman.model.weights import embedding_name
 
 
 class Sessions:
@@ -21,16 +23,32 @@ class Sessions:
         self.layout = layout
         self.device = settings.device
         self._folder = folder
-        self._uncaptured = replace(settings, capture=False)
+        self._settings = settings
         self._alignment: Session = None
         self._alignment_lock = threading.Lock()
 
-        self.decoder = open_session(folder / "decoder.onnx", settings)
-        self.output = open_session(folder / "output.onnx", settings)
-        self.encoder = open_session(folder / "encoder.onnx", self._uncaptured)
-        one_thread = replace(self._uncaptured, threads=1)
-        self.cache_write = open_session(folder / "cache_write.onnx", one_thread)
-        self.cache_copy = open_session(folder / "cache_copy.onnx", one_thread)
+        spec = layout.spec
+        names = {embedding_name(spec, "encoder"), embedding_name(spec, "decoder")}
+        names |= {path.stem for path in folder.glob("*.npy")}
+        self._tables = {
+            name: to_device(np.load(folder / f"{name}.npy"), self.device) for name in names
+        }
+        self.cache_write = self._open("cache_write", threads=1, capture=False)
+        self.cache_copy = self._open("cache_copy", threads=1, capture=False)
+        self._open_model(settings.threads)
+
+    def on_threads(self, threads: int) -> Self:
+        """A session's threads are fixed as it opens, so this costs a second copy of the layers."""
+        twin = copy.copy(self)
+        twin._open_model(threads)
+        return twin
+
+    def new_binding(self, session: Session) -> Binding:
+        """With the tables that the graph reads bound already."""
+        binding = session.io_binding()
+        for name in {each.name for each in session.get_inputs()} & self._tables.keys():
+            binding.bind_ortvalue_input(name, self._tables[name])
+        return binding
 
     def encode(self, sources: Sequence[Source]) -> Any:
         """The sources' keys and values, token after token, left on the device."""
@@ -54,7 +72,7 @@ class Sessions:
         """[target, source]: the cross-attention with which each target token is predicted."""
         with self._alignment_lock:  # loaded on first use: plain text never needs it
             if self._alignment is None:
-                self._alignment = open_session(self._folder / "alignment.onnx", self._uncaptured)
+                self._alignment = self._open("alignment", capture=False)
         inputs = {
             "tokens": [self.layout.spec.start_id, *target[:-1]],
             "positions": np.arange(len(target)),
@@ -62,10 +80,18 @@ class Sessions:
         attention = self._run(self._alignment, inputs, "attention", self.encode([source]))
         return np.array(attention.numpy(), np.float32)
 
+    def _open_model(self, threads: int) -> None:
+        self.encoder = self._open("encoder", threads=threads, capture=False)
+        self.decoder = self._open("decoder", threads=threads)
+        self.output = self._open("output", threads=threads)
+
+    def _open(self, graph: str, **changes: Any) -> Session:
+        return open_session(self._folder / f"{graph}.onnx", replace(self._settings, **changes))
+
     def _run(
         self, session: Session, integers: dict[str, Any], output: str, memory: Any = None
     ) -> Any:
-        binding = session.io_binding()
+        binding = self.new_binding(session)
         arrays = {name: np.asarray(values, np.int32) for name, values in integers.items()}
         for name, array in arrays.items():
             binding.bind_cpu_input(name, array)

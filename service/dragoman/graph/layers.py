@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from dragoman.graph import int8
 from dragoman.graph.layout import Layout
@@ -32,9 +32,9 @@ class Layers:
 
     def embed(self, stack: Stack, tokens: Value, positions: Value) -> Value:
         graph, spec = self.graph, self.spec
-        table = self.weights[embedding_name(spec, stack)] * np.float32(spec.embedding_scale)
-        stored_type = np.float32 if self.layout.precision == "float32" else np.float16
-        states = graph.cast(graph.op("Gather", table.astype(stored_type), tokens), self.stream_type)
+        states = self.look_up(embedding_name(spec, stack), tokens, self.stream_type)
+        if spec.scale_embeddings:
+            states = graph.op("Mul", states, self.stream_type.type(spec.embedding_scale))
         if spec.positions == "relative":
             return states
         if spec.positions == "learned":
@@ -43,6 +43,11 @@ class Layers:
             signals = sinusoids(spec, self._length(stack))
         signal = graph.op("Gather", signals.astype(self.stream_type), positions)
         return graph.op("Add", states, signal)
+
+    def look_up(self, matrix: str, tokens: Value, dtype: DTypeLike) -> Value:
+        stored_type = np.float32 if self.layout.precision == "float32" else np.float16
+        table = self.graph.table(matrix, self.weights[matrix].astype(stored_type))
+        return self.graph.cast(self.graph.op("Gather", table, tokens), dtype)
 
     def relative_bias(self, stack: Stack) -> NDArray[np.floating] | None:
         """[query, heads, key], for models whose self-attention is told of distances."""

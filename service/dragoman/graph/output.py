@@ -1,12 +1,11 @@
 """From the decoder's states to each row's best next tokens, so that no logits leave the device."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dragoman.graph import int8
 from dragoman.graph.layers import Layers, Projection
 from dragoman.graph.layout import IMPOSSIBLE, Layout
-from dragoman.graph.shortlist import PILE, RESCORED, Floats, Shortlist
+from dragoman.graph.shortlist import PILE, RESCORED, Floats, Shortlist, Tokens
 from dragoman.graph.writer import GraphWriter, Value, integers
 from dragoman.model.spec import ModelSpec
 from dragoman.model.weights import Weights, output_name
@@ -27,7 +26,7 @@ def build_output(layout: Layout, weights: Weights, shortlist: Shortlist | None) 
     weight, bias = output_projection(spec, weights)
     bias = np.where(np.arange(len(bias)) == spec.pad_id, np.float32(IMPOSSIBLE), bias)
 
-    def logits_of(tokens: slice | NDArray[np.int64]) -> Value:
+    def logits_of(tokens: slice | Tokens) -> Value:
         product = layers.project(states, Projection(weight[tokens]))
         return graph.op("Add", graph.cast(product, np.float32), bias[tokens])
 
@@ -38,17 +37,17 @@ def build_output(layout: Layout, weights: Weights, shortlist: Shortlist | None) 
     else:
         graph.metadata["shortlist_rank"] = str(len(shortlist.reduce))
         picked = _pick_rare(layers, states, shortlist)
-        rare_logits = _score(graph, states, weight[shortlist.rare], bias[shortlist.rare], picked)
+        rare_logits = _score(layers, states, bias, picked)
         logits = graph.op("Concat", logits_of(shortlist.common), rare_logits, axis=1)
         log_probs, columns = graph.ops("TopK", 2, graph.op("LogSoftmax", logits), count)
-        tokens = _tokens_of(graph, columns, picked, shortlist)
+        tokens = _tokens_of(graph, columns, shortlist.common, picked)
     graph.output("log_probs", log_probs, np.float32)
     graph.output("tokens", tokens, np.int64)
     return graph
 
 
 def _pick_rare(layers: Layers, states: Value, shortlist: Shortlist) -> Value:
-    """[rows, RESCORED]: the rare tokens with the best estimates, as places in `shortlist.rare`.
+    """[rows, RESCORED]: the rare tokens with the best estimates.
 
     TopK is slow and a maximum is fast. So the estimates are dealt into piles, and only the piles
     with the best maxima are searched: the best tokens cannot be anywhere else.
@@ -65,24 +64,22 @@ def _pick_rare(layers: Layers, states: Value, shortlist: Shortlist) -> Value:
     places = graph.reshape(graph.op("Gather", piles, best_piles), 0, -1)
     finalists = graph.op("GatherElements", estimates, places, axis=1)
     winners = graph.ops("TopK", 2, finalists, integers(RESCORED))[1]
-    return graph.op("GatherElements", places, winners, axis=1)
+    return graph.op("Gather", shortlist.rare, graph.op("GatherElements", places, winners, axis=1))
 
 
-def _score(graph: GraphWriter, states: Value, weight: Floats, bias: Floats, picked: Value) -> Value:
+def _score(layers: Layers, states: Value, bias: Floats, picked: Value) -> Value:
     """Each row's logits for its own picks: a small product for every row."""
-    quantised, scales = int8.quantise_weight(weight)
-    vectors = graph.cast(
-        graph.op("Gather", quantised, picked), np.float32
-    )  # [rows, picks, d_model]
-    products = graph.op("ort.FusedMatMul", graph.reshape(states, 0, 1, -1), vectors, transB=1)
-    logits = graph.op("Mul", graph.reshape(products, 0, -1), graph.op("Gather", scales, picked))
-    return graph.op("Add", logits, graph.op("Gather", bias, picked))
+    graph, spec = layers.graph, layers.spec
+    vectors = layers.look_up(output_name(spec), picked, np.float32)  # [rows, picks, d_model]
+    states = graph.reshape(states, 0, 1, -1)
+    products = graph.op("ort.FusedMatMul", states, vectors, transB=1, alpha=spec.output_scale)
+    return graph.op("Add", graph.reshape(products, 0, -1), graph.op("Gather", bias, picked))
 
 
-def _tokens_of(graph: GraphWriter, columns: Value, picked: Value, shortlist: Shortlist) -> Value:
+def _tokens_of(graph: GraphWriter, columns: Value, common: Tokens, picked: Value) -> Value:
     """The first columns are the common tokens, and the rest each row's own picks."""
-    common = np.int64(len(shortlist.common))
-    pick = graph.op("Max", graph.op("Sub", columns, common), np.int64(0))
-    rare_place = graph.op("Add", graph.op("GatherElements", picked, pick, axis=1), common)
-    places = graph.op("Where", graph.op("Less", columns, common), columns, rare_place)
-    return graph.op("Gather", np.concatenate([shortlist.common, shortlist.rare]), places)
+    last_common = np.int64(len(common) - 1)
+    if_common = graph.op("Gather", common, graph.op("Min", columns, last_common))
+    pick = graph.op("Max", graph.op("Sub", columns, last_common + 1), np.int64(0))
+    if_picked = graph.op("GatherElements", picked, pick, axis=1)
+    return graph.op("Where", graph.op("Greater", columns, last_common), if_picked, if_common)

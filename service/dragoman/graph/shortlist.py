@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
+Tokens = NDArray[np.int64]
 
 RESCORED = 64  # rare tokens that get an exact score, for each row
 PILE = 16  # the rare tokens' number is a multiple of this
@@ -23,8 +24,8 @@ _TOLERATED_MISSES = 0.01  # the share of trial states whose best token may be mi
 
 @dataclass(frozen=True)
 class Shortlist:
-    common: NDArray[np.int64]  # token ids
-    rare: NDArray[np.int64]
+    common: Tokens
+    rare: Tokens
     reduce: Floats  # [rank, d_model + 1]; the last column is a bias
     expand: Floats  # [rare, rank]
 
@@ -60,7 +61,7 @@ def miss_rate(shortlist: Shortlist, weight: Floats, states: Floats) -> float:
     return float((ahead >= RESCORED).sum() / len(states))
 
 
-def _rank_tokens(weight: Floats, states: Floats) -> NDArray[np.int64]:
+def _rank_tokens(weight: Floats, states: Floats) -> Tokens:
     """By mean probability, at a high temperature: what fits in general, not what was said."""
     total = np.zeros(len(weight), np.float32)
     for part in _in_parts(states):

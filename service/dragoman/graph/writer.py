@@ -18,6 +18,7 @@ class GraphWriter:
     def __init__(self, name: str) -> None:
         self.name = name
         self.metadata: dict[str, str] = {}
+        self._tables: dict[str, NDArray[Any]] = {}
         self._graph = ir.Graph([], [], nodes=[], name=name, opset_imports={"": 23, _CONTRIB: 1})
 
     def input(self, name: str, dtype: DTypeLike, shape: Sequence[int | str]) -> Value:
@@ -42,6 +43,11 @@ class GraphWriter:
         self._graph.register_initializer(value)
         return value
 
+    def table(self, name: str, array: NDArray[Any]) -> Value:
+        """A large matrix to look rows up in. As an input, it is loaded once for all graphs."""
+        self._tables[name] = array
+        return self.input(name, array.dtype, array.shape)
+
     def op(self, operator: str, *inputs: Operand, **attributes: Any) -> Value:
         return self.ops(operator, 1, *inputs, **attributes)[0]
 
@@ -65,11 +71,13 @@ class GraphWriter:
         return self.op("Cast", value, to=int(_onnx_type(dtype)))
 
     def save(self, folder: Path) -> None:
-        """Weights go to a file of their own, which ONNX Runtime maps into memory."""
+        """Weights go to a file of their own: a protobuf holds only 2 GB, and is slow to parse."""
         model = ir.Model(
             self._graph, ir_version=10, producer_name="dragoman", metadata_props=self.metadata
         )
         ir.save(model, folder / f"{self.name}.onnx", external_data=f"{self.name}.data")
+        for name, array in self._tables.items():
+            np.save(folder / f"{name}.npy", array)
 
 
 def integers(*values: int) -> NDArray[np.int64]:

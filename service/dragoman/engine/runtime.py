@@ -4,6 +4,7 @@ import math
 import mmap
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -38,12 +39,13 @@ def open_session(path: Path, settings: SessionSettings) -> Session:
     options.intra_op_num_threads = settings.threads
     options.log_severity_level = 4  # errors reach us as exceptions
     options.enable_mem_pattern = False  # it would keep a plan for every shape that it has seen
-    options.enable_cpu_mem_arena = False  # each graph's own would keep its peak for good
     # The graphs are fused already, and the optimiser's rewrites would only slow the start.
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_BASIC
-    # Helper threads spin across the gap between two steps, and then leave their cores to others.
-    options.add_session_config_entry("session.intra_op.spin_duration_us", "1000")
+    # Each graph has helper threads of its own, which must not spin while the next graph runs.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     if settings.device == "cpu":
+        _register_shared_arena()
+        options.add_session_config_entry("session.use_env_allocators", "1")
         return ort.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
     ort.set_default_logger_severity(3)  # or CUDA's ScatterND warns of duplicates that we never send
@@ -55,6 +57,14 @@ def open_session(path: Path, settings: SessionSettings) -> Session:
     if CUDA_PROVIDER not in session.get_providers():
         raise DeviceError("ONNX Runtime could not start CUDA; run `dragoman doctor` to see why")
     return session
+
+
+@cache
+def _register_shared_arena() -> None:
+    """With one arena for each graph, each would keep its own peak for good."""
+    kind = (ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT)
+    with suppress(Exception):  # the program around us may have registered one, which will do
+        ort.create_and_register_allocator(ort.OrtMemoryInfo("Cpu", *kind), ort.OrtArenaCfg({}))
 
 
 def replay_options(graph_id: int | None) -> Any:

@@ -14,13 +14,11 @@ from dragoman.errors import InputError, ModelError
 from dragoman.languages import AUTO, ENGLISH, normalise_code
 from dragoman.model.bundle import Bundle
 from dragoman.routing import Leg, Route, Router
-from dragoman.sentences.cache import SentenceCache
+from dragoman.sentences.cache import DEFAULT_CACHE_SIZE, SentenceCache
 from dragoman.sentences.documents import DocumentTranslator
 from dragoman.text.detection import detect
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation, Segment, TextWarning
-
-DEFAULT_CACHE_SIZE = 20_000  # sentences
 
 OnProgress = Callable[[int, int], None]  # sentences done, and in all
 

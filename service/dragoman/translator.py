@@ -12,7 +12,8 @@ from typing import Any, Self, TypedDict, Unpack, get_args, overload
 from dragoman.engine.settings import DeviceChoice, EngineSettings, PrecisionChoice
 from dragoman.errors import EngineError, InputError
 from dragoman.pulling import choose_bundles
-from dragoman.service import DEFAULT_CACHE_SIZE, Translation, TranslationService
+from dragoman.sentences.cache import DEFAULT_CACHE_SIZE
+from dragoman.service import Translation, TranslationService
 from dragoman.text.options import TextOptions
 
 Ref = str | os.PathLike[str]

@@ -47,11 +47,11 @@ def _build(folder: Path, bundle: Bundle, layout: Layout, *, rebuild: bool) -> Pa
 def _write(folder: Path, bundle: Bundle, layout: Layout) -> None:
     from dragoman.graph.build import write_graphs  # slow to import, and seldom needed
 
-    weights = bundle.read_weights()
     plain = replace(layout, int8_cache=False, shortlist=False)
-    write_graphs(folder, plain, weights)
-    if layout != plain:
-        write_graphs(folder, layout, weights, calibrate(bundle, folder, plain))
+    write_graphs(folder, plain, bundle.read_weights())
+    if layout != plain:  # the weights are read again, so as not to hold them beside the caches
+        calibration = calibrate(bundle, folder, plain)
+        write_graphs(folder, layout, bundle.read_weights(), calibration)
 
 
 def _is_writable(folder: Path) -> bool:

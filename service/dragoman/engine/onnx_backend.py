@@ -7,7 +7,6 @@ is padded to the next of a few fixed sizes.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
 from itertools import count
 
 import numpy as np
@@ -20,6 +19,7 @@ from dragoman.engine.sessions import Sessions
 from dragoman.graph.layout import SEATS
 
 _FIXED_CANDIDATES = 9  # enough for a beam of 8. Wider beams run without a captured graph.
+_MOST_BINDINGS = 256  # exact shapes are many, and quick to bind again
 _graph_ids = count(1)
 
 
@@ -54,9 +54,9 @@ class OnnxBackend:
         self._inputs = np.zeros((5, max(capacity.rows, capacity.slots * SEATS)), np.int32)
         self._device_inputs = Buffer(device, self._inputs.shape, np.int32)
         self.states = Buffer(device, (capacity.rows, layout.spec.d_model), layout.float_type)
-        self.results = cache(self._allocate_results)
+        self._results: dict[int, tuple[Buffer, Buffer]] = {}
         self._fixed_sizes = _fixed_sizes(capacity) if fixed_sizes else []
-        self._bound = lru_cache(maxsize=None if fixed_sizes else 128)(self._bind)
+        self._bound: dict[tuple[Sessions, _Shape], _BoundStep] = {}
 
     def warm_up(self) -> None:
         """Run each fixed size once, before any sentence is in. On a GPU this captures them."""
@@ -77,7 +77,11 @@ class OnnxBackend:
     def step(self, step: StepInput) -> Candidates:
         sessions = self._sessions()
         shape = self._shape_for(step)
-        bound = self._bound(sessions, shape)
+        if (sessions, shape) not in self._bound:
+            if len(self._bound) >= _MOST_BINDINGS and not self._fixed_sizes:
+                self._bound.clear()
+            self._bound[sessions, shape] = self._bind(sessions, shape)
+        bound = self._bound[sessions, shape]
         self._send(step)
         sessions.decoder.run_with_iobinding(bound.decoder, bound.run_options)
         sessions.output.run_with_iobinding(bound.output, bound.run_options)
@@ -94,6 +98,16 @@ class OnnxBackend:
         lengths = self._source_lengths[sources]
         self._copy(self.source_cache, Copies(sources, targets, np.zeros_like(lengths), lengths))
         self._source_lengths[targets] = lengths
+
+    def results(self, candidates: int) -> tuple[Buffer, Buffer]:
+        """Where a step leaves this many log-probabilities and tokens for each row."""
+        if candidates not in self._results:
+            device, shape = self.states.device, (self._capacity.rows, candidates)
+            self._results[candidates] = (
+                Buffer(device, shape, np.float32),
+                Buffer(device, shape, np.int64),
+            )
+        return self._results[candidates]
 
     def _copy(self, within: AttentionCache, copies: Copies) -> None:
         if len(copies.sources):
@@ -117,10 +131,6 @@ class OnnxBackend:
         row_of_seat[step.seats] = np.arange(rows)
         source_last[: step.slots] = self._source_lengths[: step.slots] - 1
         self._device_inputs.write(self._inputs)
-
-    def _allocate_results(self, candidates: int) -> tuple[Buffer, Buffer]:
-        device, shape = self.states.device, (self._capacity.rows, candidates)
-        return Buffer(device, shape, np.float32), Buffer(device, shape, np.int64)
 
     def _bind(self, sessions: Sessions, shape: _Shape) -> _BoundStep:
         rows, slots, layout = shape.rows, shape.slots, self._layout

@@ -7,6 +7,8 @@ from collections.abc import Hashable, Sequence
 from dragoman.engine.jobs import Hypothesis
 from dragoman.errors import InputError
 
+DEFAULT_CACHE_SIZE = 10_000
+
 
 class SentenceCache:
     """The `size` most recently used results; size 0 turns it off. Safe to share between threads.

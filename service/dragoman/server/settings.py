@@ -9,6 +9,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from dragoman.engine.settings import DeviceChoice, EngineSettings, PrecisionChoice
 from dragoman.errors import InputError
+from dragoman.sentences.cache import DEFAULT_CACHE_SIZE
 
 VARIABLE_PREFIX = "DRAGOMAN_"
 
@@ -40,7 +41,9 @@ class ServerSettings(BaseSettings):
         _ENGINE.precision, description="auto is int8 on a CPU and float16 on a GPU."
     )
     threads: int | None = Field(None, ge=1, description="Decoding threads; one a core if unset.")
-    cache_size: int = Field(10_000, ge=0, description="Sentences to remember; 0 turns this off.")
+    cache_size: int = Field(
+        DEFAULT_CACHE_SIZE, ge=0, description="Sentences to remember; 0 turns this off."
+    )
     segment_tokens: int = Field(
         _ENGINE.segment_tokens, ge=16, description="Longer sentences are split, never cut."
     )
@@ -48,7 +51,7 @@ class ServerSettings(BaseSettings):
         None, ge=1, description="Memory for weights and caches; chosen from the machine if unset."
     )
     shortlist: bool = Field(
-        _ENGINE.shortlist, description="On a CPU in int8, score only the likely words."
+        _ENGINE.shortlist, description="On a CPU in int8, score exactly only the likely tokens."
     )
     int8_cache: bool = Field(
         _ENGINE.int8_cache, description="On a CPU in int8, keep the attention caches in int8 too."

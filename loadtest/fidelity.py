@@ -238,11 +238,11 @@ def measure_scaling(bundle: Bundle, target: str, sentences: Sequence[str], round
             f"{format:9}{label:36}{len(large):8} characters {long:7.3f} s {long / short:5.1f} times"
         )
 
-    for format, text in documents(sentences[:150]).items():
+    for format, text in documents(sentences[:50]).items():
         compare("news", format, text, text * 10)
     for format, units in HOSTILE.items():
         for unit in units:
-            head, text = FIRST_CUE * (format == "srt"), unit * (2000 // len(unit))
+            head, text = FIRST_CUE * (format == "srt"), unit * (1000 // len(unit))
             compare(repr(unit), format, head + text, head + text * 10)
 
 

@@ -62,7 +62,9 @@ class ScriptedLane:
         self, sentences: Sequence[Sequence[int]], options: SearchOptions, *, bulk: bool = False
     ) -> list[Future[list[Hypothesis]]]:
         assert all(0 < len(ids) <= self.max_source_tokens for ids in sentences)
-        assert all(self._vocabulary.unknown_id not in ids for ids in sentences)
+        assert all(self._vocabulary.unknown_id not in ids for ids in sentences), [
+            self._vocabulary.decode(ids) for ids in sentences
+        ]
         self.calls.append([self._vocabulary.decode(ids) for ids in sentences])
         self.bulk.append(bulk)
         return [finished(self._search(text)[: options.hypotheses]) for text in self.calls[-1]]

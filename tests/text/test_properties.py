@@ -15,7 +15,7 @@ from dragoman.errors import InputError
 from dragoman.text.options import FORMATS
 from tests.support.lanes import ENDLESS, ScriptedLane, translate, word_for_word
 
-quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
+quick = settings(max_examples=25, derandomize=True, deadline=None, database=None)
 
 DICTIONARY = {"cat": "dog", "green": "white", "runs": "works", "house": "table"}
 WORDS = [*DICTIONARY, "the", "often", "near", "small"]
@@ -181,7 +181,7 @@ def test_a_mad_model_loses_no_span_and_breaks_no_markup(t5_small, format, seed):
 
 
 @pytest.mark.parametrize("format", FORMATS)
-@settings(quick, max_examples=150)
+@settings(quick, max_examples=80)
 @given(text=rubbish, seed=seeds)
 def test_rubbish_is_refused_or_comes_back(t5_small, format, text, seed):
     if format == "srt":

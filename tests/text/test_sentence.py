@@ -126,9 +126,9 @@ def test_a_name_is_respelt_from_the_source_and_anything_else_is_reported(t5_smal
 
 
 def test_capitals_are_translated_in_ordinary_case_and_stay_capitals(t5_small):
-    lane = scripted(t5_small, {"The street in London has X1": "Die Straße in London hat X1"})
-    result = translate(lane, "THE STREET IN LONDON HAS {name}")
-    assert result.text == "DIE STRASSE IN LONDON HAT {name}"
+    lane = scripted(t5_small, {"The door in London has X1": "Die große Tür in London hat X1"})
+    result = translate(lane, "THE DOOR IN LONDON HAS {name}")
+    assert result.text == "DIE GROSSE TÜR IN LONDON HAT {name}"
 
 
 def test_a_stressed_word_stays_stressed_and_an_acronym_is_left_alone(t5_small):

@@ -157,7 +157,7 @@ def _is_short(source: str, output: str, model: Model) -> bool:
     if len(_SENTENCE_END.findall(output)) < len(_SENTENCE_END.findall(source)):
         return True
     if _clauses(output, least_words=1) < _clauses(source, least_words=2):
-        return ratio < (0.78 if len(source) >= _LONG else 0.68)
+        return ratio < (0.72 if len(source) >= _LONG_ENOUGH_TO_JUDGE else 0.55)
     return len(source) >= _LONG_ENOUGH_TO_JUDGE and ratio < (0.65 if len(source) >= _LONG else 0.48)
 
 

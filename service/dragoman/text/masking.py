@@ -126,8 +126,8 @@ def locate(stand_ins: Sequence[StandIn], output: str) -> list[Range | None]:
             for index, place in zip(indices, places, strict=True):
                 found[index] = place
     ordered = [index for index, s in enumerate(stand_ins) if s.span.ordered and found[index]]
-    places = [place for index in ordered if (place := found[index])]
-    if places != sorted(places):
+    sequence = [where for index in ordered if (where := found[index])]
+    if sequence != sorted(sequence):
         for index in ordered:
             found[index] = None
     return found

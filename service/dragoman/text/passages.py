@@ -74,7 +74,7 @@ def _interleave(marked: Marked) -> Iterator[Part]:
     text = marked.text
     replaced = {offset for offset, mark in marked.marks if mark.width}
     absorbed: set[int] = set()
-    kept = []
+    kept: list[tuple[int, Mark | None]] = []
     for offset, mark in marked.marks:
         if mark.is_the_space:
             beside = offset if mark.trails else offset - 1
@@ -84,9 +84,9 @@ def _interleave(marked: Marked) -> Iterator[Part]:
                 continue  # it has landed where the translation has no space
         kept.append((offset, mark))
     position = 0
-    for offset, mark in [*kept, (len(text), None)]:
+    for offset, following in [*kept, (len(text), None)]:
         if position < offset:
             yield text[position + (position in absorbed) : offset - (offset - 1 in absorbed)]
-        if mark:
-            yield from mark.parts
-            position = offset + mark.width
+        if following:
+            yield from following.parts
+            position = offset + following.width

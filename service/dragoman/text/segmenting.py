@@ -150,7 +150,7 @@ def trim(sentence: Marked) -> list[Marked]:
     end = max(start, len(shadow.rstrip(_TRAILING_SIGNS)))
     for opening, closing in _PAIRS:
         start, end = _without_lone_half(shadow, start, end, opening, closing)
-    if text.startswith("[", start) and shadow.find("]", start) == end - 1:
+    if shadow.startswith("[", start) and shadow.find("]", start) == end - 1:
         start, end = start + 1, end - 1
     inner = text[start:end]
     start += len(inner) - len(inner.lstrip(" "))

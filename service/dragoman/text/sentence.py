@@ -20,7 +20,8 @@ from dragoman.text.words import WORD, excerpt
 
 _SOME_WORD = re.compile(r"[^\W\d_]{2}|[^\W\d_a-zA-Z]")
 _MOST_MARKS = 256  # placing them takes quadratic time
-_LONGEST_WORTH_TOKENISING = 1200  # characters
+_LONGEST_SAFE = 360  # characters
+_LONGEST_WORTH_TOKENISING = 1200
 _PLAUSIBLE_SCORE_GAP = 1.2
 _FEWEST_WORDS_TO_HALVE = 8
 _FEWEST_WORDS_TO_MISS = 4  # fewer are often the same in both languages: "Server online"
@@ -39,6 +40,8 @@ class SentenceTranslator:
 
     def translate(self, sentence: Marked) -> Steps[list[Rendering]]:
         """Best first. `sentence` has been trimmed, and has words."""
+        if _is_risky(sentence) and (pieces := splitting.at_clause(sentence)):
+            return (yield from self._in_pieces(pieces))
         drafts = yield from self._attempt(sentence, Framing())
         if not drafts:
             return (yield from self._in_pieces_or_as_it_is(sentence, splitting.anywhere(sentence)))
@@ -127,6 +130,12 @@ class SentenceTranslator:
 
     def _translate_or_copy(self, part: Marked) -> Steps[list[Rendering]]:
         return (yield from self.translate(part)) if has_words(part) else [copy(part)]
+
+
+def _is_risky(sentence: Marked) -> bool:
+    """So long that it would probably be decoded twice: once in vain, and once in pieces."""
+    length = len(sentence.text) - sum(span.end - span.start for span in sentence.spans)
+    return _LONGEST_SAFE < length <= _LONGEST_WORTH_TOKENISING
 
 
 def _framings(fault: Fault) -> Iterator[Framing]:

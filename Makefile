@@ -40,5 +40,5 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
 
 $(VENV)/.installed-%: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing Dragoman and its $* extra into $(VENV)"
-	$(INSTALL) --editable ".[$*]"
+	$(INSTALL) --no-compile --editable ".[$*]"
 	touch $@

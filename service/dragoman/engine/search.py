@@ -162,8 +162,9 @@ class BeamSearch:
         least[state["length"] == state["max_length"]] = np.inf
         unfinished = ranking.tokens != self._end_id
         within_beam = unfinished.cumsum(axis=1, dtype=np.int16) <= state["beam"][:, None]
-        hopeful: NDArray[np.bool_] = ranking.log_probs > least[:, None]
-        return unfinished & within_beam & hopeful
+        hopeful = ranking.log_probs > least[:, None]
+        survivors: NDArray[np.bool_] = unfinished & within_beam & hopeful
+        return survivors
 
     def _retire(self, beams_left: Indices) -> list[Sentence]:
         done = [

@@ -83,6 +83,38 @@ def test_xml_keeps_ignored_elements_and_translates_cdata(t5_small):
     assert result == text.replace("@", "dog")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{cat, plural, offset:1 =0 {no @} one {# @} other {{cat} and # @}}",
+        "A @ {cat,select,\r\n  cat {My @.}\r\n  other {{n, plural, other {# <b>@</b>}}}\r\n} runs.",
+        "} A @ { and {n, select, cat {} other {@ {n, number, #.0}}}",
+    ],
+)
+def test_an_icu_message_changes_only_where_there_is_text(t5_small, text):
+    result = translate(word_for_word(t5_small, WORDS), text.replace("@", "cat"))
+    assert result.text == text.replace("@", "dog")
+
+
+def test_an_icu_choice_is_a_word_and_its_branches_are_shown_fitting_numbers(t5_small):
+    lane = ScriptedLane(t5_small)
+    translate(lane, "I see {n, plural, one {# cat} other {# cats, %d dogs}} here.")
+    assert lane.calls[0] == ["1 cat", "27 cats, 34 dogs", "I see X1 here."]
+
+
+def test_an_elision_does_not_quote_an_icu_argument(t5_small):
+    text = "{n, select, other {photo of {name}}}"
+    assert answered(t5_small, text, "text", "photo d'X1") == "{n, select, other {photo d’{name}}}"
+
+
+@pytest.mark.parametrize(("format", "frame"), [("text", "{}"), ("xml", "<s>{}</s>")])
+def test_escaped_quotes_are_read_as_quotes_and_written_escaped(t5_small, format, frame):
+    lane = ScriptedLane(t5_small, lambda text: "N'ouvrez pas l'\"eau\".")
+    result = translate(lane, frame.format(r"Don\'t open \"water\"."), format=format)
+    assert lane.seen == ['Don\'t open "water".']
+    assert result.text == frame.format(r"N\'ouvrez pas l\'\"eau\".")
+
+
 def test_links_in_a_row_are_not_one_sentence(t5_small):
     lane = ScriptedLane(t5_small)
     text = "<nav><a>Home</a> <a>About us</a></nav><p><b>Price</b><i>Total</i></p>"
@@ -178,6 +210,7 @@ def test_an_unterminated_tag_is_reported(t5_small):
         ("xml", "<a>" * 257 + "</a>" * 257, "nested more than 256 deep"),
         ("markdown", "> " * 300 + "cat", "nested more than 256 deep"),
         ("srt", CUES.format("<i>" * 257, ""), "nested more than 256 deep"),
+        ("text", "{n, select, a {" * 257 + "}}" * 257, "nested more than 256 deep"),
         ("xml", "<a>\n<b></a>", "line 2, column 6: mismatched tag"),
         ("xml", "salt & pepper", "line 1, column 7"),
         ("xml", '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "DTD"),

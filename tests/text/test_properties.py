@@ -40,6 +40,7 @@ SCRAPS = [
     *("<img alt=", ' title="cat"', "<a>", "</a>", "<code>", "&amp;", "&copy", "&#0;", "</s>", "X1"),
     *("**", "](x)", "![", "\n\n", "\n> ", "\n- ", "\n```\n", "\n    ", "\n[cat]: /x\n", "[cat]"),
     *("|\n|-|\n|", "[^1]", "  \n", "\n1\n00:00:01,000 --> 00:00:02,000\n", "{\\an8}", "%s", "..."),
+    *("{n, plural, one {# cat} other {", "}}", "\\'", "{{"),
     *("cat", " cat ", " green house", "The cat sleeps. ", "CAT SLEEPS", "A Green House Cat"),
 ]
 rubbish = st.lists(st.sampled_from(SCRAPS), max_size=25).map("".join)

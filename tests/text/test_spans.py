@@ -97,9 +97,16 @@ def test_no_word_crosses_template_logic(t5_small):
     assert result.text == "{% if a %}two one{% else %}four three{% endif %}"
 
 
-def test_an_icu_choice_is_kept_whole_with_a_warning(t5_small):
-    choice = "{n, plural, one {# file} other {# files}}"
-    result = translate(ScriptedLane(t5_small, vandal), f"Send {choice} now.")
+@pytest.mark.parametrize(
+    ("format", "choice"),
+    [
+        ("text", "{n, selectordinal, one {#st} other {#th}}"),
+        ("text", "{n, plural, one {# file} and the rest}"),
+        ("html", "{n, plural, one {# file} other {# files}}"),
+    ],
+)
+def test_an_icu_choice_that_is_not_read_is_kept_whole_with_a_warning(t5_small, format, choice):
+    result = translate(ScriptedLane(t5_small, vandal), f"Send {choice} now.", format=format)
     assert result.text == f"Sandan {choice} now."
     assert [warning.code for warning in result.warnings] == ["not_translated"]
 

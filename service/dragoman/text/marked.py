@@ -42,6 +42,7 @@ class Mark:
     parts: tuple["Part", ...]
     strength: Break = Break.SPACE
     label: str = ""  # an object's own text, for `details`
+    sample: str = ""  # what the model is shown for an object, if not a name
     is_the_space: bool = False  # the only white space between two words, as in `<b>a </b>b`
 
     @property

@@ -66,7 +66,7 @@ def mask(sentence: Marked, model: Model, framing: Framing) -> Masked:
         spans = sorted([*spans, *_number_spans(prose, model)], key=lambda span: span.start)
         prose = Marked(sentence.text, spans=spans).outside_spans()
     cased = casing.normalise(sentence.text, prose, model.source, insist=framing.recase)
-    stand_ins = _choose_stand_ins(sentence.text, spans, model, framing)
+    stand_ins = _choose_stand_ins(sentence, spans, model, framing)
     edits = [
         Edit(s.span.start, s.span.end, " " * s.glued_left + s.shown + " " * s.glued_right)
         for s in stand_ins
@@ -82,9 +82,13 @@ def _number_spans(prose: str, model: Model) -> Iterator[Span]:
 
 
 def _choose_stand_ins(
-    text: str, spans: Sequence[Span], model: Model, framing: Framing
+    sentence: Marked, spans: Sequence[Span], model: Model, framing: Framing
 ) -> list[StandIn]:
-    taken = " ".join([text, *(span.replacement or "" for span in spans)]) if spans else ""
+    if not spans:
+        return []
+    text = sentence.text
+    samples = {(at, at + 1): mark.sample for at, mark in sentence.marks if mark.sample}
+    taken = " ".join([text, *samples.values(), *(span.replacement or "" for span in spans)])
     names = (name for n in count(1) if (name := framing.style.format(n)) not in taken)
     counts = (name for n in count(_FIRST_COUNT, 7) if (name := str(n)) not in taken)
     stand_ins: list[StandIn] = []
@@ -96,6 +100,8 @@ def _choose_stand_ins(
         )
         if framing.hide_all:
             shown = next(names)
+        elif (span.start, span.end) in samples:
+            shown = samples[span.start, span.end]
         else:
             shown = restored if legible else next(counts if _COUNTER.fullmatch(restored) else names)
         follows_span = bool(stand_ins) and stand_ins[-1].span.end == span.start

@@ -6,10 +6,11 @@ from pathlib import PurePath
 
 from dragoman.text.formats.html import read_html
 from dragoman.text.formats.markdown import read_markdown
+from dragoman.text.formats.plain import read_plain
 from dragoman.text.formats.srt import read_srt
 from dragoman.text.formats.xml import read_xml
 from dragoman.text.options import TextOptions
-from dragoman.text.passages import Document, Markup, Passage
+from dragoman.text.passages import Document, Markup
 
 _BYTE_ORDER_MARK = "\ufeff"
 
@@ -37,13 +38,8 @@ def read_document(text: str, options: TextOptions) -> Document:
     return document
 
 
-def _read_plain(text: str, options: TextOptions) -> Document:
-    passage = Passage([text], [Markup(text)])
-    return Document([passage], [passage])
-
-
 _READERS: dict[str, Callable[[str, TextOptions], Document]] = {
-    "text": _read_plain,
+    "text": read_plain,
     "html": read_html,
     "xml": read_xml,
     "markdown": read_markdown,

@@ -34,6 +34,13 @@ def read_characters(raw: str) -> Iterator[Characters]:
         yield Characters(raw[position:], raw[position:])
 
 
+def split_escaped_quotes(raw: str) -> list[Characters]:
+    r"""Reads the `Don\'t` of a resource file, but not `'C:\'`, whose other quote is bare."""
+    quotes = "".join(quote for quote in "'\"" if raw.count(quote) == raw.count("\\" + quote) > 0)
+    pieces = re.split(rf"(\\[{quotes}])", raw) if quotes else [raw]
+    return [Characters(piece[index % 2 :], piece) for index, piece in enumerate(pieces) if piece]
+
+
 class Spellings:
     """The nth `é` of a translation is spelt as the nth of its source was."""
 
@@ -75,7 +82,8 @@ class EntityWriter:
         character = match[0]
         if spelling is None or (spelling == character and self._is_unsafe(match)):
             return _ESCAPES.get(character, character)
-        return spelling if spelling == character or spelling.endswith(";") else spelling + ";"
+        is_reference = spelling != character and spelling.startswith("&")
+        return spelling.removesuffix(";") + ";" if is_reference else spelling
 
     def _is_unsafe(self, match: re.Match[str]) -> bool:
         """The source got away with a bare character, but other text follows it now."""

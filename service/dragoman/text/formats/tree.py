@@ -130,7 +130,7 @@ class _Divider:
         elif translate:
             self._run.append(node)
         else:
-            self._parts += _original([node])
+            self._parts += original([node])
 
     def _add_block(self, element: Element, translate: bool) -> None:
         self._flush()
@@ -162,19 +162,19 @@ class _Divider:
         run, self._run = self._run, []
         while self._unclosed:
             index = self._unclosed.pop()
-            run[index] = Mark(Role.AFTER, tuple(_original([run[index]])))
+            run[index] = Mark(Role.AFTER, tuple(original([run[index]])))
         characters = [node for node in run if isinstance(node, Characters)]
         if not any(node.text.strip() for node in characters):
-            self._parts += _original(run)
+            self._parts += original(run)
             return
         nodes = [node.text if isinstance(node, Characters) else node for node in run]
         writer = self._dialect.writer(characters)
-        passage = Passage(nodes, [*_original(run)], writer, self._dialect.line_end)
+        passage = Passage(nodes, [*original(run)], writer, self._dialect.line_end)
         self._document.passages.append(passage)
         self._parts.append(passage)
 
 
-def _original(nodes: Iterable[Characters | Mark]) -> Iterator[Markup | Passage]:
+def original(nodes: Iterable[Characters | Mark]) -> Iterator[Markup | Passage]:
     for node in nodes:
         parts = [node.raw] if isinstance(node, Characters) else node.parts
         yield from (Markup(part) if isinstance(part, str) else part for part in parts)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from xml.parsers import expat
 
 from dragoman.errors import InputError
-from dragoman.text.formats.entities import EntityWriter, read_characters
+from dragoman.text.formats.entities import EntityWriter, read_characters, split_escaped_quotes
 from dragoman.text.formats.html import wants_translation
 from dragoman.text.formats.tags import Token, tokenise
 from dragoman.text.formats.tree import Characters, Dialect, Element, Layout, TreeBuilder, markup
@@ -28,7 +28,8 @@ def read_xml(text: str, options: TextOptions) -> Document:
     kept = set(options.ignore_tags)
     for token in tokenise(text, xml=True):
         if token.kind == "text":
-            builder.add(*read_characters(token.raw))
+            for run in split_escaped_quotes(token.raw):
+                builder.add(*read_characters(run.raw) if run.text == run.raw else [run])
         elif token.kind == "end":
             builder.close(len(builder.stack) - 1, (Markup(token.raw),))
         elif token.kind == "start" and not token.self_closing:

@@ -69,6 +69,8 @@ def test_html_changes_only_where_there_is_text(t5_small, text):
         "| A @ | `cat` |\n|---|:-:|\n| @ \\| @ | <b>@</b> |\n\n[^cat]: A @.\n",
         '![A @](cat.png "The @") [a @][cat] <https://cat.org> $cat$ \\* &amp;\n\n[cat]: /cat\n',
         '<details>\n<summary>A @</summary>\n\nA *@*\n\n</details>\n\n<div translate="no">\n\ncat\n',
+        "Set $cat for the @ ($cat), at $5 a @ or ($6), if ($cat + 1$) or $$cat$$.",
+        ':::cat\nA @ runs.\n:::\n\n!!! cat "A @"\n\n{% if\n  cat %}A @',
         "Set $HOME for the @, or %1$s, in my_cat_file and 2 * 3.",
     ],
 )

@@ -66,6 +66,17 @@ def test_a_looping_word_is_said_once(t5_small, loop):
     assert (result.text, codes(result)) == ("selten", [])
 
 
+def test_a_doubled_pronoun_is_no_loop(t5_small):
+    lane = scripted(t5_small, {"We hurry.": "Nous nous dépêchons."})
+    assert translate(lane, "We hurry.", "fr").text == "Nous nous dépêchons."
+
+
+def test_a_loop_that_begins_too_early_is_not_passed_off_as_a_translation(t5_small):
+    answers = {"The weather forecast": "Die die die die", "The weather": "Das Wetter"}
+    lane = scripted(t5_small, {**answers, "forecast": "Vorhersage"})
+    assert translate(lane, "The weather forecast").text == "Das Wetter Vorhersage"
+
+
 def test_repetition_in_the_source_is_no_loop(t5_small):
     lane = scripted(t5_small, {"No, no, no, no!": "Nein, nein, nein, nein!"})
     assert translate(lane, "No, no, no, no!").text == "Nein, nein, nein, nein!"

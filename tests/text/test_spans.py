@@ -15,6 +15,8 @@ def vandal(text):
     "span",
     [
         *("%s", "%-8.2f", "%2$s", "%(name)s", "%1$@", "%NAME%", "%{count}", "%Y-%m-%d", "%1"),
+        *("%,d", "%user_name", "%#@files@", "$t(menu.open)", "*|NAME|*"),
+        *("{{\n  one or the other\n}}", "```\nprint the name\n\nleave\n```"),
         *("{}", "{0:>8}", "{user.name!r}", "{when, date, short}", "{{name}}", "{{{raw}}}"),
         *('{{ a | f("b. C") }}', "$HOME", "${A:-b}", "$(date)", "#{name}", "<%= name %>", "$1"),
         *("https://example.org/a_(b)?lang=en#top", "www.example.org", "example.org/help"),
@@ -103,6 +105,7 @@ def test_no_word_crosses_template_logic(t5_small):
         ("text", "{n, selectordinal, one {#st} other {#th}}"),
         ("text", "{n, plural, one {# file} and the rest}"),
         ("html", "{n, plural, one {# file} other {# files}}"),
+        ("xml", "{n, plural,\n\n one {# file}\n other {# files}\n}"),
     ],
 )
 def test_an_icu_choice_that_is_not_read_is_kept_whole_with_a_warning(t5_small, format, choice):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum, auto
+from itertools import pairwise
 
 from dragoman.text import numbers
 from dragoman.text.casing import is_plain_language
@@ -58,6 +59,8 @@ _LETTERS_PER_IDEOGRAPH = 3
 _LONG_ENOUGH_TO_JUDGE = 30  # characters
 _LONG = 120
 _FEW_WORDS = 3
+_HALF_SAID = 0.4  # of the source's length: with less, a loop began before the translation ended
+_PRONOUN = 4  # letters
 
 # What may part two clauses. A model that drops one of them drops this too.
 _CLAUSE_END = re.compile(r"[.!?;:,][\"”“»']? (?=\S)| [-–—]++ ")
@@ -80,7 +83,8 @@ def before_loop(draft: Draft, model: Model) -> Draft | None:
     for word in WORD.finditer(draft.text):
         if word[0].lower() in seen:
             once = replace(draft.candidate, text=draft.text[:end], finished=True)
-            return judge(draft.masked, once, model)
+            is_whole = _ratio(draft.masked.text, once.text, model) >= _HALF_SAID
+            return judge(draft.masked, once, model) if is_whole else None
         seen.add(word[0].lower())
         end = word.end()
     return None
@@ -118,10 +122,18 @@ def _loops(source: str, output: str, model: Model) -> bool:
     if _ratio(source, output, model) > 1.8 + 20 / len(source):
         return True
     words, source_words = WORD.findall(output.lower()), WORD.findall(source.lower())
-    repeats = _repeats(words, doubles_count=len(source_words) <= _FEW_WORDS)
+    doubles_count = len(source_words) <= _FEW_WORDS and not _is_reflexive(words, source_words)
+    repeats = _repeats(words, doubles_count=doubles_count)
     if repeats and repeats > _repeats(source_words, doubles_count=True):
         return True
     return bool(_STUTTER.search(output)) and not _STUTTER.search(source)
+
+
+def _is_reflexive(words: Sequence[str], source_words: Sequence[str]) -> bool:
+    """A doubled pronoun comes before its verb: "Nous nous excusons", "Öffnen Sie sie nicht"."""
+    if len(source_words) < 2:
+        return False
+    return any(word == twin and len(word) <= _PRONOUN for word, twin in pairwise(words[:-1]))
 
 
 def _repeats(words: Sequence[str], *, doubles_count: bool) -> int:

@@ -16,9 +16,11 @@ def _braces(depth: int) -> str:
 
 
 _PRINTF_TAIL = (
-    r"[-+0\#']{0,4}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?(?:(?:hh|ll|[hlLzjt])(?=[diuxXof]))?"
+    r"[-+0\#',]{0,4}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?(?:(?:hh|ll|[hlLzjt])(?=[diuxXof]))?"
 )
 _PROSE_IN_BRACES = r"\{[^\W\d_]++(?:,?\ [^\W\d_]++){3,}+[.!?]?\}"
+# `%user` or `%#@files@`. After `%s` or `%d` a word is more likely text: "%sclick here%s".
+_NAMED_PERCENT = r"(?<!\w)%(?:(?![sd]|(?:hh|ll)[diux]\b)[a-z][a-z_]{2,}+(?![\w%])|\#@\w++@)"
 _SEGMENT = r"[\w.@%+~*-]++"
 _WINDOWS_FOLDER = r"[\w.$()-]++(?:\ [A-Z(\d][\w.()-]*+){0,3}\\"
 
@@ -31,8 +33,10 @@ _SYNTAXES = (
         r"""\{%(?:[^%{\n]|%(?!\})|\{(?!%))*+%\} | \{\#(?:[^\#{\n])*+\#\}
         | \{\{~?\ ?(?:[\#/^!]|else\b|end\b|if\ |range\ )[^{}\n]*+\}\}
         | <%(?![=-])[^<\n]{0,500}?%> | <br\ ?/?> | </?(?:p|div|li|ul|ol|tr|td|h\d)>(?!\ [a-z])
-        | (?<!\\)(?:\\[nrt])++(?![a-z]++\\) | (?<=\ )[|•·](?=\ ) | \x1b\[[\d;]{0,20}[A-Za-z]""",
+        | (?<!\\)(?:\\[nrt])++(?![a-z]++\\) | (?<=\ )[|•·](?=\ ) | \x1b\[[\d;]{0,20}[A-Za-z]
+        | ^:::++\ ?[a-z][\w-]*+ | ^(?:!!!|\?\?\?\+?)\ [a-z]++(?=\ "|$)""",
     ),
+    ("variable", Kind.HIDDEN, rf"{_NAMED_PERCENT} | \$t\([^()\n]++\) | \*\|[\w:]++\|\*"),
     (
         "positional",
         Kind.HIDDEN,
@@ -106,11 +110,28 @@ _SYNTAXES = (
 _KINDS = {name: kind for name, kind, _ in _SYNTAXES}
 _PATTERN = re.compile("|".join(f"(?P<{n}>{pattern})" for n, _, pattern in _SYNTAXES), re.VERBOSE)
 # Most sentences hold nothing that any of the above could match, and this is far quicker to run.
-_TRIGGER = re.compile(r"[`{<\\|•·\x1b%$\[&:;/@#^=_+*\d]|\.\w|[a-z][A-Z]|\(\)|[ (\"']-|-[->]|\w{64}")
+_TRIGGER = re.compile(
+    r"[`{<\\|•·\x1b%$\[&:;/@#^=_+*\d]|\.\w|[a-z][A-Z]|\(\)|[ (\"']-|-[->]|\w{64}|^[!?]"
+)
 _ORDERED = ("logic", "positional", "tag")
+_VERBATIM = ("code", "logic", "variable", "positional", "placeholder", "email", "emoticon")
 _OPEN_ENDED = ("url", "path", "file", "option")
 
-ICU_CHOICE = re.compile(r"\{ ?\w+ ?, ?(?:plural|select|selectordinal) ?,")
+_CHOICE = r"\{\ ?\w++\ ?,\ ?(?:plural|select|selectordinal)\ ?,"
+ICU_CHOICE = re.compile(_CHOICE)
+
+# What is one span even if it runs over several lines.
+_BLOCK = re.compile(
+    rf"""(?<!`)```[^`]++``` | \{{%(?:[^%{{]|%(?!\}})|\{{(?!%))*+%\}}
+    | (?=\{{\{{|{_CHOICE}){_braces(5)}""",
+    re.VERBOSE,
+)
+
+
+def find_blocks(text: str) -> list[Span]:
+    if "{" not in text and "```" not in text:
+        return []
+    return [Span(*block.span(), Kind.HIDDEN) for block in _BLOCK.finditer(text)]
 
 
 def find_syntaxes(text: str, *, hashtags: bool = True) -> Iterator[Span]:
@@ -126,7 +147,7 @@ def find_verbatim(text: str) -> Iterator[tuple[int, int]]:
     for name, start, end in _matches(text):
         if name in ("url", "path"):
             yield start, start + len(text[start:end].split("[")[0].rstrip("*_~"))
-        elif name in ("code", "logic", "positional", "placeholder", "email", "emoticon"):
+        elif name in _VERBATIM:
             yield start, end
 
 

@@ -10,6 +10,7 @@ import sentencex
 from dragoman.text.casing import is_common_word
 from dragoman.text.marked import Break, Kind, Marked, Role, Span, overwrite
 from dragoman.text.model import Lexicon
+from dragoman.text.patterns import find_blocks
 from dragoman.text.words import CLOSERS, LETTER, WORD, ends_sentence
 
 _MOST_LOOSE_LINES = 8  # captions without any punctuation must not become one endless sentence
@@ -49,7 +50,8 @@ def split_lines(marked: Marked, lexicon: Lexicon) -> list[Marked]:
         if not runs_on:
             cuts.append(offset)
             joined, reaches_stop = 0, False
-    return marked.cut(sorted({*cuts, *_between_glued_elements(marked)}))
+    cuts = sorted({*cuts, *_between_glued_elements(marked)})
+    return marked.cut(outside_spans(cuts, find_blocks(marked.text)))
 
 
 def _runs_on(before: str, after: str, lexicon: Lexicon) -> bool:

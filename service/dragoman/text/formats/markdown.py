@@ -213,7 +213,7 @@ class _Reader:
     def _add_object(self, event: _Event) -> None:
         raw = self._take(event.end)
         syntax = Syntax(raw, probe=raw) if event.kind == "Code" else Markup(raw)
-        label = event.value if isinstance(event.value, str) else raw.strip("<>")
+        label = raw.strip("`" if event.kind == "Code" else "<>$")
         self._builder.add(Mark(Role.OBJECT, (syntax,), label=label))
 
     def _add_text(self, event: _Event) -> None:

@@ -35,10 +35,14 @@ _BLOCK_MARKER = re.compile(r" *+(?:\d{1,9}[.)]|[#>+=:-])")
 _SILENT_OBJECT = "![](x)"
 _DOLLAR_IN_A_WORD = re.compile(r"(?<=[\w/:}])\$(?=[\w{(])")
 
+# As in Pandoc, a `$` that begins a word ends no formula.
+_FORMULA_OR_DOLLAR = re.compile(r"(?P<formula>\$\$|\$(?=\S)[^$]++(?<=\S)\$(?![\w{]))|\$(?=[\w{(])")
+
 
 def without_false_maths(text: str) -> str:
     """For the parser's eyes only, which would take `$HOME or %1$s` for a formula and an s."""
-    return _DOLLAR_IN_A_WORD.sub("%", text)
+    text = _DOLLAR_IN_A_WORD.sub("%", text)
+    return _FORMULA_OR_DOLLAR.sub(lambda match: match["formula"] or "%", text)
 
 
 @dataclass(frozen=True, slots=True)

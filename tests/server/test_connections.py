@@ -91,3 +91,25 @@ def test_pipelined_requests_do_not_pile_up(patient):
     with patient.connect() as connection:
         connection.sendall(b"GET /health HTTP/1.1\r\nhost: x\r\n\r\n" * 100)
         assert connection.makefile("rb").read().count(b"HTTP/1.1 200") == 1
+
+
+@pytest.mark.parametrize("options", [b"Upgrade, HTTP2-Settings", b"close, upgrade"])
+@pytest.mark.parametrize("pause", [0, 0.05], ids=["together", "apart"])
+def test_an_offer_of_http_2_is_ignored(patient, options, pause):
+    """Java's HttpClient makes one by default."""
+    body = b'{"q": "a", "source": "en", "target": "de"}'
+    head = POST + b"connection: %b\r\nupgrade: h2c\r\ncontent-length: %d\r\n\r\n"
+    head %= options, len(body)
+    with patient.connect() as connection:
+        for part in [head, body] if pause else [head + body]:
+            connection.sendall(part)
+            time.sleep(pause)
+        status, reply = read_reply(connection)
+    assert (status, json.loads(reply).get("translatedText")) == (200, "A")
+
+
+def test_a_request_for_a_tunnel_is_refused(patient):
+    """To the parser this is an upgrade too, though it has no such header to drop."""
+    with patient.connect() as connection:
+        connection.sendall(b"CONNECT /health HTTP/1.1\r\nhost: x\r\n\r\n")
+        assert read_reply(connection)[0] == 405

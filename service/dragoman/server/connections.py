@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 
+import httptools
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 MAX_HEAD_BYTES = 65_535  # the longest URL that httptools can parse
@@ -35,6 +36,7 @@ class GuardedProtocol(HttpToolsProtocol):
         self._timer: asyncio.TimerHandle | None = None
         self._outside_body = 0  # bytes of head, or of the framing of chunks, since any of the body
         self._pipelined = False
+        self._offers_upgrade = False
         self._start_timer()
 
     def connection_lost(self, exc: Exception | None) -> None:
@@ -47,7 +49,8 @@ class GuardedProtocol(HttpToolsProtocol):
         if not self._answering():
             self._start_timer()
         self._outside_body += len(data)
-        super().data_received(data)
+        self._unset_keepalive_if_required()
+        self._parse(data)
         if self._outside_body > MAX_HEAD_BYTES and not self.transport.is_closing():
             self._refuse_long_head()
 
@@ -61,7 +64,9 @@ class GuardedProtocol(HttpToolsProtocol):
 
     def on_headers_complete(self) -> None:
         if not self._pipelined:
-            super().on_headers_complete()
+            self._offers_upgrade = self.parser.should_upgrade() and b"upgrade" in dict(self.headers)
+            if not self._offers_upgrade:
+                super().on_headers_complete()
         self._outside_body = 0
 
     def on_body(self, body: bytes) -> None:
@@ -70,17 +75,34 @@ class GuardedProtocol(HttpToolsProtocol):
             super().on_body(body)
 
     def on_message_complete(self) -> None:
+        if self._offers_upgrade:
+            return
         self._stop_timer()
         if not self._pipelined:
             super().on_message_complete()
         if not self._answering():
             self._start_timer()  # this body came after its reply, and so ended uvicorn's idle timer
 
-    def send_400_response(self, msg: str) -> None:
-        if self._outside_body > MAX_HEAD_BYTES:
-            self._refuse_long_head()
-        else:
-            self._refuse(400, "the request is not valid HTTP")
+    def _parse(self, data: bytes) -> None:
+        try:
+            self.parser.feed_data(data)
+        except httptools.HttpParserUpgrade as upgrade:
+            if self._offers_upgrade:
+                self._parse_without_upgrade(data[upgrade.args[0] :])
+        except httptools.HttpParserError:
+            if self._outside_body > MAX_HEAD_BYTES:
+                self._refuse_long_head()
+            else:
+                self._refuse(400, "the request is not valid HTTP")
+
+    def _parse_without_upgrade(self, after_head: bytes) -> None:
+        """The parser drops the body of a request that offers HTTP/2, as Java's client's all do."""
+        method, version = self.parser.get_method(), self.parser.get_http_version().encode()
+        lines = [b"%b %b HTTP/%b" % (method, self.url, version)]
+        lines += [b"%b: %b" % header for header in self.headers if header[0] != b"upgrade"]
+        self.parser = httptools.HttpRequestParser(self)
+        self.parser.set_dangerous_leniencies(lenient_data_after_close=True)  # as uvicorn's own
+        self._parse(b"\r\n".join([*lines, b"", after_head]))
 
     def _answering(self) -> bool:
         return self.cycle is not None and not self.cycle.response_complete

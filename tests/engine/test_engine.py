@@ -1,13 +1,16 @@
+import gc
 import shutil
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dragoman.engine import graph_store
+from dragoman.engine import crew, graph_store
 from dragoman.engine.engine import Engine
 from dragoman.engine.jobs import SearchOptions
+from dragoman.engine.onnx_backend import OnnxBackend
 from dragoman.engine.settings import EngineSettings
-from dragoman.errors import InputError
+from dragoman.errors import EngineError, InputError
 from dragoman.model.manifest import SearchDefaults
 from tests.support.bundles import tiny_bundle
 from tests.support.decoding import (
@@ -114,3 +117,47 @@ def test_a_bundle_that_cannot_hold_graphs_has_them_in_a_cache(bundle, tmp_path, 
     (bundle.path / "onnx").touch()  # blocks even root, whom no permission stops
     assert best_of(bundle, [[5, 6]], precision="float32")
     assert list((tmp_path / "cache").glob("*/decoder.onnx"))
+
+
+def test_what_a_killed_build_left_is_removed_by_the_next(bundle):
+    (left := bundle.path / "onnx/.float32-old.0123abcd.partial").mkdir(parents=True)
+    best_of(bundle, [[5, 6]], precision="float32")
+    assert not left.exists()
+
+
+def test_a_closed_engine_frees_its_memory_without_the_collector(bundle, monkeypatch):
+    """The server freezes the collector once it has loaded, which may be just after a pull."""
+    alive, admit = weakref.WeakSet(), OnnxBackend.admit
+
+    def watched_admit(backend, *arguments):
+        alive.update([backend, backend._sessions()])
+        admit(backend, *arguments)
+
+    monkeypatch.setattr(OnnxBackend, "admit", watched_admit)
+    gc.disable()
+    try:
+        with start_engine(bundle, precision="float32") as engine:
+            decode(first_lane(engine, bundle), [[5, 6]])
+            assert alive
+        del engine
+        assert not alive
+    finally:
+        gc.enable()
+
+
+def test_an_engine_that_only_fails_says_why_and_is_not_alive(bundle, monkeypatch, caplog):
+    def broken(*_):
+        raise RuntimeError("CUDA failure 700:\nan illegal memory access")
+
+    with start_engine(bundle, precision="float32") as engine:
+        lane = first_lane(engine, bundle)
+        with monkeypatch.context() as patch:
+            patch.setattr(OnnxBackend, "step", broken)
+            for _ in range(crew.HOPELESS_FAILURES):
+                assert engine.status().alive
+                with pytest.raises(EngineError):
+                    decode(lane, [[5]])
+        assert not engine.status().alive
+        decode(lane, [[5]])
+        assert engine.status().alive
+    assert caplog.messages[-1].endswith("CUDA failure 700: an illegal memory access")

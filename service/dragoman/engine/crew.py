@@ -12,6 +12,9 @@ from dragoman.engine.worker import Desk, Worker
 
 NewDesk = Callable[[int, Callable[[], bool]], Desk]
 
+# Some errors, such as most of CUDA's, fail every later step until the process is restarted.
+HOPELESS_FAILURES = 20
+
 
 class Crew:
     """One single-threaded worker for each core is faster than one worker with many threads."""
@@ -45,7 +48,8 @@ class Crew:
     def status(self) -> EngineStatus:
         now = time.monotonic()
         return EngineStatus(
-            alive=all(thread.is_alive() for thread in self._threads),
+            alive=all(thread.is_alive() for thread in self._threads)
+            and all(worker.failures_in_a_row < HOPELESS_FAILURES for worker in self._workers),
             waiting=self.scheduler.waiting(),
             running=self.scheduler.running(),
             rows_in_use=sum(

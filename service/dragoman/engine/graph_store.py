@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import shutil
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -39,6 +40,8 @@ def _build(folder: Path, bundle: Bundle, layout: Layout, *, rebuild: bool) -> Pa
     with FileLock(folder.with_name(".lock")):
         if rebuild or not folder.is_dir():  # another process may have been quicker
             logger.info("building the %s graphs of %s", layout.precision, bundle.name)
+            for unfinished in folder.parent.glob(".*.partial"):  # left by a killed process
+                shutil.rmtree(unfinished, ignore_errors=True)
             with atomic_folder(folder) as work:
                 _write(work, bundle, layout)
     return folder

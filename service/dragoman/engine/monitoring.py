@@ -24,7 +24,7 @@ class EngineObserver:
 
 @dataclass(frozen=True, kw_only=True)
 class EngineStatus:
-    alive: bool  # every worker is running
+    alive: bool  # every worker is running, and none fails step after step
     waiting: int  # sentences in the queue
     running: int  # sentences in a batch
     rows_in_use: int  # cache rows held; zero whenever nothing is running

@@ -50,6 +50,7 @@ class Worker:
     def __init__(self, number: int, scheduler: Scheduler, desks: Sequence[Desk]) -> None:
         self.observer = EngineObserver()
         self.turn_started: float | None = None
+        self.failures_in_a_row = 0
         self.batches = [batch for desk in desks for batch in (desk.express, desk.main)]
         self._number = number
         self._scheduler = scheduler
@@ -65,6 +66,7 @@ class Worker:
         finally:
             for batch in self.batches:
                 self._deliver(batch.fail(stopped()))
+            self._tasks.clear()  # they point back here, which would keep the models in memory
 
     def take_turn(self) -> bool:
         """Run one task once. False if there is nothing to do."""
@@ -102,7 +104,9 @@ class Worker:
         try:
             self._admit(desk, batch)
             outcomes = batch.step(self.observer) if batch else []
+            self.failures_in_a_row = 0
         except Exception as error:
+            self.failures_in_a_row += 1
             outcomes = batch.fail(_failure(error))
             self.observer.failed(batch.model, len(outcomes))
         self._deliver(outcomes)
@@ -160,7 +164,8 @@ class Worker:
 
 
 def _failure(error: Exception) -> EngineError:
-    logger.error("a batch failed", exc_info=error)
+    # No text gets this far down, so the message is safe to log. Only it says what a GPU objects to.
+    logger.error("a batch failed: %s", " ".join(str(error).split()), exc_info=error)
     if is_out_of_memory(error):
         return EngineError(OUT_OF_MEMORY)
     return EngineError(f"decoding failed ({type(error).__name__}); the log has the details")

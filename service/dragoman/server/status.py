@@ -105,7 +105,9 @@ async def metrics(request: Request) -> Response:
 
 def check_progress(status: EngineStatus) -> None:
     if not status.alive:
-        raise RefusalError(503, "a decoding thread has stopped; restart the server")
+        raise RefusalError(
+            503, "a decoding thread has stopped or keeps failing; restart the server"
+        )
     if status.stalled_seconds > STALLED_SECONDS:
         seconds = round(status.stalled_seconds)
         raise RefusalError(503, f"work is waiting and nothing has progressed for {seconds} s")

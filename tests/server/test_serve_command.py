@@ -133,6 +133,38 @@ def test_sigterm_finishes_accepted_work_and_the_log_is_private(t5_small, tmp_pat
     assert lines["from-a-proxy"]["status"] == 404
 
 
+STOPPED_WHILE_LOADING = """
+import os, signal, sys
+from pathlib import Path
+from dragoman.engine.scoring import forced_log_probs
+from dragoman.model.bundle import open_bundle
+from dragoman.server import running, settings
+
+def load(gateway):
+    bundle = open_bundle(Path(sys.argv[1]))
+    while True:  # in and out of ONNX Runtime, as when graphs are built
+        forced_log_probs(bundle, [5, 6], [5] * 50, gateway.settings.engine)
+        if signal.getsignal(signal.SIGTERM) != signal.SIG_DFL and not gateway.draining:
+            os.kill(os.getpid(), signal.SIGTERM)
+
+running.load_service = load
+running.run(settings.ServerSettings(port=0, precision="float32"))
+"""
+
+
+def test_a_signal_while_the_models_load_is_a_clean_stop(parrot):
+    command = [sys.executable, "-c", STOPPED_WHILE_LOADING, parrot.path]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert result.returncode == 0, result.stderr
+    assert json.loads(result.stderr.splitlines()[-1])["message"] == "draining"
+
+
+def test_the_metrics_name_the_device_in_use():
+    with running_server(ScriptedService()) as server:
+        labels = {"device": "cpu", "precision": "int8", "cuda_graphs": "false"}
+        assert server.metric("dragoman_engine_info", **labels) == 1
+
+
 def test_an_exception_is_logged_without_its_message():
     try:
         {}[SECRET]

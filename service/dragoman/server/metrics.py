@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, ProcessCollector
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, InfoMetricFamily
 from prometheus_client.registry import Collector
 
 from dragoman.engine.monitoring import EngineObserver
@@ -97,7 +97,7 @@ class _Levels(Collector):
     def collect(self) -> Iterator[Metric]:
         status, cache = self._service.engine.status(), self._service.cache
         for name, meaning, value in (
-            ("engine_alive", "1 while every worker is running.", status.alive),
+            ("engine_alive", "0 if a worker has stopped or keeps failing.", status.alive),
             ("engine_stalled_seconds", "Time since work last progressed.", status.stalled_seconds),
             ("sentences_waiting", "Sentences in the queue.", status.waiting),
             ("sentences_running", "Sentences in a batch.", status.running),
@@ -107,6 +107,16 @@ class _Levels(Collector):
         yield CounterMetricFamily("dragoman_cache_hits", "Sentences found cached.", cache.hits)
         yield CounterMetricFamily("dragoman_cache_misses", "Sentences not cached.", cache.misses)
         yield from self._queue_levels()
+        yield self._engine_info()
+
+    def _engine_info(self) -> Metric:
+        info = self._service.engine.info
+        labels = {
+            "device": info.device,
+            "precision": info.precision,
+            "cuda_graphs": str(info.cuda_graphs).lower(),
+        }
+        return InfoMetricFamily("dragoman_engine", "What is really in use.", labels)
 
     def _queue_levels(self) -> Iterator[Metric]:
         used = GaugeMetricFamily(

@@ -4,6 +4,7 @@ import asyncio
 import errno
 import gc
 import logging
+import os
 import socket
 import threading
 from collections.abc import Callable
@@ -42,7 +43,12 @@ def run(settings: ServerSettings) -> None:
         configure_logs(settings.log_level)
         allow_many_connections()
         prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
-        Server(gateway, _load_for_good).serve_on(listener)
+        server = Server(gateway, _load_for_good)
+        server.serve_on(listener)
+    if server.loading:
+        # Python's own exit would end that thread inside ONNX Runtime, which aborts the process.
+        logging.shutdown()
+        os._exit(0)
 
 
 def load_service(gateway: Gateway) -> "TranslationService":
@@ -94,6 +100,7 @@ class Server(uvicorn.Server):
             timeout_graceful_shutdown=_CLOSING_SECONDS,
         )
         super().__init__(config)
+        self.loading = True
         self._gateway = gateway
         self._load = load
         self._load_error: Exception | None = None
@@ -130,6 +137,8 @@ class Server(uvicorn.Server):
             self._load_error = error
             self.should_exit = True
             return
+        finally:
+            self.loading = False
         self._gateway.open(service)
         fields = {
             "url": url,

@@ -8,7 +8,7 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from dragoman.engine.settings import EngineSettings
-from dragoman.errors import ModelError
+from dragoman.errors import DeviceError, ModelError
 from dragoman.model.store import stored_folders
 from dragoman.pulling import obtain, pull
 from tests.support.bundles import tiny_bundle
@@ -141,3 +141,17 @@ def test_pulling_a_folder_names_it_but_never_replaces_a_trained_model(store, che
     tiny_bundle(store / "trained")
     with pytest.raises(ModelError, match="in the way"):
         pull(str(shutil.copytree(checkpoint, tmp_path / "trained")), CPU)
+
+
+def test_a_gpu_that_cannot_be_used_is_reported_before_the_download(hub, checkpoint):
+    hub.publish(NAME, checkpoint)
+    with pytest.raises(DeviceError, match="cannot decode on a GPU"):
+        obtain(NAME, EngineSettings(device="cuda", precision="int8"))
+    assert not hub.downloads()
+
+
+def test_a_fault_of_the_device_does_not_cost_the_download(hub, checkpoint):
+    hub.publish(NAME, checkpoint)
+    with pytest.raises(DeviceError, match="--memory-mb"):
+        obtain(NAME, EngineSettings(device="cpu", memory_mb=1, segment_tokens=1024))
+    assert len(stored_folders()) == 1

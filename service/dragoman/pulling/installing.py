@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dragoman.engine.jobs import SearchOptions
 from dragoman.engine.settings import EngineSettings
-from dragoman.errors import EngineError, ModelError
+from dragoman.errors import DeviceError, EngineError, ModelError
 from dragoman.files import replace_folder
 from dragoman.model.bundle import Bundle, open_bundle
 
@@ -26,14 +26,17 @@ def install(path: Path, origin: str, convert: Converter, settings: EngineSetting
     """Make `path` a bundle of this origin, unless it already is one."""
     if bundle := _installed(path, origin):
         return bundle
+    if settings.device == "cuda":
+        from dragoman.engine.devices import choose_device
+
+        choose_device(settings)  # to refuse before the download, not after it
     try:
         with _workspace(path) as workspace:
             if bundle := _installed(path, origin):  # by the process that we waited for
                 return bundle
             bundle = convert(workspace / "checkpoint", workspace / "bundle")
             shutil.rmtree(workspace / "checkpoint", ignore_errors=True)
-            probe(bundle, settings)
-            replace_folder(bundle.path, path)
+            _keep_if_sound(bundle, path, settings)
     except OSError as error:
         raise ModelError(
             f"cannot write to {path.parent}: {error.strerror}; DRAGOMAN_HOME chooses another store"
@@ -60,6 +63,18 @@ def probe(bundle: Bundle, settings: EngineSettings) -> None:
         raise ModelError(f"{rejected}: its scores on a probe sentence are not finite")
     if not any(result[0].finished for result in results):
         raise ModelError(f"{rejected}: its translation of a probe sentence never stops")
+
+
+def _keep_if_sound(bundle: Bundle, path: Path, settings: EngineSettings) -> None:
+    try:
+        probe(bundle, settings)
+    except DeviceError:
+        # No fault of the model's. A server that is restarted again and again must not download it
+        # every time.
+        probe(bundle, EngineSettings(device="cpu"))
+        replace_folder(bundle.path, path)
+        raise
+    replace_folder(bundle.path, path)
 
 
 def _installed(path: Path, origin: str) -> Bundle | None:

@@ -13,7 +13,7 @@ from dragoman.server.deepl_request import DeepLTranslateRequest
 from dragoman.server.gateway import gateway_of
 from dragoman.server.openapi import KEY_SECURITY, describe_body, describe_errors
 from dragoman.server.refusals import json_response
-from dragoman.server.translate import ItemWarning
+from dragoman.server.translate import ItemWarning, item_warnings
 
 if TYPE_CHECKING:
     from dragoman.service import Translation
@@ -105,12 +105,7 @@ def _reply(asked: DeepLTranslateRequest, results: Sequence["Translation"]) -> De
         if asked.model_type:
             translation["model_type_used"] = "latency_optimized"
         reply["translations"].append(translation)
-    warnings: list[ItemWarning] = [
-        {"item": item, "code": warning.code, "message": warning.message}
-        for item, result in enumerate(results)
-        for warning in result.warnings
-    ]
-    if warnings:
+    if warnings := item_warnings(results):
         reply["warnings"] = warnings
     return reply
 

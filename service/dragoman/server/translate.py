@@ -167,12 +167,16 @@ def _reply(asked: TranslateRequest, results: Sequence["Translation"]) -> dict[st
     return {
         **{name: column[0] if single else column for name, column in columns.items()},
         "model": ", ".join(dict.fromkeys(each.model for each in results if each.model)) or None,
-        "warnings": [
-            {"item": item, "code": warning.code, "message": warning.message}
-            for item, each in enumerate(results)
-            for warning in each.warnings
-        ],
+        "warnings": item_warnings(results),
     }
+
+
+def item_warnings(results: Sequence["Translation"]) -> list[ItemWarning]:
+    return [
+        {"item": item, "code": warning.code, "message": warning.message}
+        for item, result in enumerate(results)
+        for warning in result.warnings
+    ]
 
 
 # Argos Translate's client asks with POST.

@@ -55,12 +55,15 @@ services:
       - DRAGOMAN_DEADLINE
       - DRAGOMAN_READ_TIMEOUT
       - DRAGOMAN_LOG_LEVEL
+      - FORWARDED_ALLOW_IPS
       - HF_TOKEN
       - HF_ENDPOINT
+      - HF_HUB_OFFLINE
       - HTTPS_PROXY
       - NO_PROXY
 
   # Gives the server's group the use of ./models, whoever owns it. The owner stays the same.
+  # Where that is refused, as on NFS, the folder may be usable anyway: the server says if it is not.
   share-models:
     <<: *confined
     image: busybox:1.37
@@ -68,7 +71,7 @@ services:
     network_mode: none
     volumes:
       - ./models:/models
-    command: [sh, -c, "chgrp -hR 10001 /models && chmod -R g+rwX /models"]
+    command: [sh, -c, "chgrp -hR 10001 /models && chmod -R g+rwX /models || true"]
 
   prometheus:
     <<: *confined

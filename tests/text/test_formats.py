@@ -100,7 +100,7 @@ def test_an_icu_message_changes_only_where_there_is_text(t5_small, text):
 
 def test_an_icu_choice_is_a_word_and_its_branches_are_shown_fitting_numbers(t5_small):
     lane = ScriptedLane(t5_small)
-    translate(lane, "I see {n, plural, one {# cat} other {# cats, %d dogs}} here.")
+    translate(lane, "I see {n, plural, one {<b>#</b> cat} other {# cats, %d dogs}} here.")
     assert lane.calls[0] == ["1 cat", "27 cats, 34 dogs", "I see X1 here."]
 
 

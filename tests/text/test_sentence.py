@@ -73,8 +73,8 @@ def test_a_doubled_pronoun_is_no_loop(t5_small):
 
 def test_a_loop_that_begins_too_early_is_not_passed_off_as_a_translation(t5_small):
     answers = {"The weather forecast": "Die die die die", "The weather": "Das Wetter"}
-    lane = scripted(t5_small, {**answers, "forecast": "Vorhersage"})
-    assert translate(lane, "The weather forecast").text == "Das Wetter Vorhersage"
+    lane = scripted(t5_small, {**answers, "forecast": "von morgen"})
+    assert translate(lane, "The weather forecast").text == "Das Wetter von morgen"
 
 
 def test_repetition_in_the_source_is_no_loop(t5_small):
@@ -91,6 +91,17 @@ def test_a_dropped_clause_or_a_capped_output_is_translated_in_pieces(t5_small, f
     }
     result = translate(scripted(t5_small, {whole: failure, **answers}), whole)
     assert (result.text, codes(result)) == ("Es regnet; die Kinder sind daheim.", [])
+
+
+def test_one_clause_given_back_as_it_was_is_no_translation(t5_small):
+    answers = {"shorten: The dog is big.": "the dog is big.", "shorten": "kürzen"}
+    lane = scripted(t5_small, {**answers, "The dog is big.": "Der Hund ist groß."})
+    assert translate(lane, "shorten: The dog is big.").text == "kürzen: Der Hund ist groß."
+
+
+def test_a_short_sentence_that_shrinks_to_a_word_is_tried_again(t5_small):
+    lane = scripted(t5_small, {"Yes and we will come": ["Ja", "Ja und wir kommen"]})
+    assert translate(lane, "Yes and we will come").text == "Ja und wir kommen"
 
 
 @pytest.mark.parametrize("separator", [" ", ", "])
@@ -145,6 +156,8 @@ def test_capitals_are_translated_in_ordinary_case_and_stay_capitals(t5_small):
 def test_a_stressed_word_stays_stressed_and_an_acronym_is_left_alone(t5_small):
     lane = word_for_word(t5_small, {"never": "nie", "wins": "siegt"}, reverse=True)
     assert translate(lane, "NATO NEVER wins.").text == "Siegt NIE NATO."
+    lane = word_for_word(t5_small, {"not": "nicht"})
+    assert translate(lane, "The WHO is NOT here.").text == "The WHO is NICHT here."
 
 
 @pytest.mark.parametrize(
@@ -166,6 +179,7 @@ def test_title_case_is_undone_but_names_are_not(t5_small, title, shown):
     [
         ("Latest news", "Neueste Nachrichten.", "Neueste Nachrichten"),
         ("Please wait…", "Bitte warten...", "Bitte warten…"),
+        ("It is [here].", "Es ist [hier] .", "Es ist [hier]."),
         ("Is it done?", "Ist es fertig", "Ist es fertig?"),
         ("Yes — always.", "Ja - immer.", "Ja — immer."),
         ('"Come here."', '"Komm her.', '"Komm her."'),

@@ -12,7 +12,9 @@ from dragoman.text.model import Lexicon
 from dragoman.text.words import Range
 
 _LETTERS = re.compile(r"[^\W\d_]++(?:['’][^\W\d_]++)?")
-_CAPITALS_IN_A_ROW = re.compile(r"[A-ZÀ-ÖØ-ÞΑ-ΩА-Я]{4}")
+# A vocabulary cannot tell these from "WHO" or "US", and a stressed "NOT" matters.
+_SHORT_AND_STRESSED = ("NOT", "ALL", "ANY", "AND", "YOU")
+_CAPITALS_IN_A_ROW = re.compile("|".join(["[A-ZÀ-ÖØ-ÞΑ-ΩА-Я]{4}", *_SHORT_AND_STRESSED]))
 
 # Differences of likelihood, in natural logarithms.
 _SOMEWHAT = 0.3
@@ -106,6 +108,8 @@ def _stressed_words(prose: str, lexicon: Lexicon) -> list[Range]:
 
 
 def _is_shouted(word: str, lexicon: Lexicon) -> bool:
+    if word in _SHORT_AND_STRESSED:
+        return lexicon.language == "en"
     small = lexicon.likelihood(word.lower())
     return len(word) > _SHORT_WORD and small > max(_EVERYDAY_WORD, lexicon.likelihood(word) + _FAR)
 

@@ -166,11 +166,18 @@ def _is_short(source: str, output: str, model: Model) -> bool:
     ratio = _ratio(source, output, model)
     if ratio >= 0.85:
         return False
+    if (ratio < 0.3 and source.count(" ") >= _FEW_WORDS) or _repeats_a_clause(source, output):
+        return True
     if len(_SENTENCE_END.findall(output)) < len(_SENTENCE_END.findall(source)):
         return True
     if _clauses(output, least_words=1) < _clauses(source, least_words=2):
         return ratio < (0.72 if len(source) >= _LONG_ENOUGH_TO_JUDGE else 0.55)
     return len(source) >= _LONG_ENOUGH_TO_JUDGE and ratio < (0.65 if len(source) >= _LONG else 0.48)
+
+
+def _repeats_a_clause(source: str, output: str) -> bool:
+    """T5 takes "summarize: ..." for an order, and answers with the rest in English."""
+    return " " in output and output.lower() in _CLAUSE_END.split(source.lower())
 
 
 def _clauses(text: str, least_words: int) -> int:

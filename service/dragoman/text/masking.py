@@ -87,7 +87,7 @@ def _choose_stand_ins(
     if not spans:
         return []
     text = sentence.text
-    samples = {(at, at + 1): mark.sample for at, mark in sentence.marks if mark.sample}
+    samples = {at: mark.sample for at, mark in sentence.marks if mark.sample}
     taken = " ".join([text, *samples.values(), *(span.replacement or "" for span in spans)])
     names = (name for n in count(1) if (name := framing.style.format(n)) not in taken)
     counts = (name for n in count(_FIRST_COUNT, 7) if (name := str(n)) not in taken)
@@ -100,8 +100,8 @@ def _choose_stand_ins(
         )
         if framing.hide_all:
             shown = next(names)
-        elif (span.start, span.end) in samples:
-            shown = samples[span.start, span.end]
+        elif within := [sample for at, sample in samples.items() if span.start <= at < span.end]:
+            shown = within[0]
         else:
             shown = restored if legible else next(counts if _COUNTER.fullmatch(restored) else names)
         follows_span = bool(stand_ins) and stand_ins[-1].span.end == span.start

@@ -19,6 +19,7 @@ _FULL_LINE = 40  # characters: a line this long was probably wrapped, not ended
 _QUOTES = re.compile(r"""["“”„«»()\[\]]|(?<!\w)['‘’]|['‘’](?!\w)""")
 _SMALL_START = re.compile(r"(?<=[.!?] )[^\W\d_]")
 _SENTENCE_END = re.compile(r"[.!?…。！？](?:\W|$)")
+_ANSWER = re.compile(r"\b(?:OK|No)\.(?= [A-Z])")  # the library reads Oklahoma and number
 _LABEL = re.compile(r" ?\[[^\[\]]{1,40}\](?= \w)")
 _BULLET = re.compile(r"(?:\(?(?:\d{1,3}(?:\.\d{1,2}){0,3}|[a-z])[.)]|\[[ xX]\])(?: |$)")
 _LEADING_SIGNS = re.compile(r"(?:[ *•>#=_|~&:;,/…–—]|[-+](?!\d)|\.(?!\d))++")
@@ -118,7 +119,10 @@ def _sentence_ends(line: Marked, language: str) -> Iterator[int]:
 
 
 def _other_ends(line: Marked, lexicon: Lexicon) -> Iterator[int]:
-    """Template logic, an emoji used as a full stop, and a label before a sentence."""
+    """Template logic, an emoji used as a full stop, and an answer or a label before a sentence."""
+    for answer in _ANSWER.finditer(line.text):
+        if answer[0] == "OK." or _starts_sentence(line.text, answer.end(), lexicon):
+            yield answer.end()
     for span in line.spans:
         if span.kind is Kind.BARRIER:
             yield from (span.start, span.end)

@@ -19,6 +19,7 @@ _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _DASH = re.compile(r"(?<= )(?:--?|[–—])(?= )|—")
 _FINAL_STOP = re.compile(r"(?:\w{5}|\0)\.$")
 _STOP = re.compile(r"[.!?…]+$")
+_SPACE_BEFORE_STOP = re.compile(r" (?=[.,](?: |$))")
 
 
 def simplify(text: str, lexicon: Lexicon) -> Iterator[Edit]:
@@ -45,6 +46,8 @@ def restore_punctuation(source: str, output: str) -> Iterator[Edit]:
         dashes, written = _DASH.findall(source), list(_DASH.finditer(output))
         if len(dashes) == len(written):
             yield from (Edit(*at.span(), dash) for at, dash in zip(written, dashes, strict=True))
+    if " ." not in source and " ," not in source:
+        yield from (Edit(*space.span(), "") for space in _SPACE_BEFORE_STOP.finditer(output))
     yield from _restore_ending(source, output)
 
 

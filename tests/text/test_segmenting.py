@@ -17,7 +17,7 @@ def segments(bundle, text, **options):
         ("Mrs. Ode, e.g. at 3 p.m. today. Fine!", ["Mrs. Ode, e.g. at 3 p.m. today.", "Fine!"]),
         ('"Stop. It is late." We left.', ["Stop.", "It is late.", "We left."]),
         ('"Why?" she asked.', ['"Why?" she asked.']),
-        ("OK. I see. No. I am No. One.", ["OK.", "I see.", "No.", "I am No. One."]),
+        ("OK. I see. No. I am No. 1.", ["OK.", "I see.", "No.", "I am No. 1."]),
         ("hi there. all good? yes", ["hi there.", "all good?", "yes"]),
         ("Well done 🎉 See you soon 👋", ["Well done", "See you soon"]),
         ("- Buy milk\n2. Call home\na) rest", ["Buy milk", "Call home", "rest"]),

@@ -19,7 +19,7 @@ _FULL_LINE = 40  # characters: a line this long was probably wrapped, not ended
 _QUOTES = re.compile(r"""["“”„«»()\[\]]|(?<!\w)['‘’]|['‘’](?!\w)""")
 _SMALL_START = re.compile(r"(?<=[.!?] )[^\W\d_]")
 _SENTENCE_END = re.compile(r"[.!?…。！？](?:\W|$)")
-_ANSWER = re.compile(r"\b(?:OK|No)\.(?= [A-Z])")  # the library reads Oklahoma and number
+_ANSWER = re.compile(r"\b(?:OK|(?<!\w )No)\.(?= [A-Z])")  # to the library, Oklahoma and number
 _LABEL = re.compile(r" ?\[[^\[\]]{1,40}\](?= \w)")
 _BULLET = re.compile(r"(?:\(?(?:\d{1,3}(?:\.\d{1,2}){0,3}|[a-z])[.)]|\[[ xX]\])(?: |$)")
 _LEADING_SIGNS = re.compile(r"(?:[ *•>#=_|~&:;,/…–—]|[-+](?!\d)|\.(?!\d))++")

@@ -71,6 +71,17 @@ def test_every_node_runs_on_cuda_and_steps_are_captured_at_the_start(libraries, 
         assert "replayed" in serving and "captured" not in serving
 
 
+def test_caches_take_only_the_memory_planned_for_them(libraries):
+    script = """
+from dragoman.engine.runtime import LargeCudaBuffer
+for _ in range(3):
+    buffer = LargeCudaBuffer("cuda", (130, 2**20), "int8")
+    del buffer
+"""
+    assert python(libraries, "-c", script, ALLOCATABLE_MB=131).returncode == 0
+    assert "MemoryError" in python(libraries, "-c", script, ALLOCATABLE_MB=129).stderr
+
+
 def test_a_gpu_that_computes_nonsense_is_refused(libraries, bundle):
     *_, fallback, refusal = translate_on_gpu(libraries, bundle)
     assert "CUDA graphs are switched off" in fallback

@@ -1,5 +1,6 @@
 /* Enough of NVIDIA's libraries for ONNX Runtime to believe in a GPU. Memory is the host's, and
    kernels do nothing. Every function that is not here is generated to return success. */
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,14 +53,15 @@ int cudaGraphInstantiate(void **executable) {
 }
 int cudaGraphLaunch(void) { fputs("stand-in: replayed\n", stderr); return 0; }
 
+static size_t allocated;
 int cudaMalloc(void **memory, size_t size) {
-    static size_t total;
-    if ((total += size) > (size_t)setting("STAND_IN_ALLOCATABLE_MB", 1 << 20) << 20) return 2;
+    if (allocated + size > (size_t)setting("STAND_IN_ALLOCATABLE_MB", 1 << 20) << 20) return 2;
     *memory = calloc(1, size);
+    allocated += malloc_usable_size(*memory);
     return 0;
 }
 int cudaMallocHost(void **memory, size_t size) { *memory = calloc(1, size); return 0; }
-int cudaFree(void *memory) { free(memory); return 0; }
+int cudaFree(void *memory) { allocated -= malloc_usable_size(memory); free(memory); return 0; }
 int cudaMemcpy(void *to, const void *from, size_t size) { memmove(to, from, size); return 0; }
 int cudaMemcpyAsync(void *to, const void *from, size_t size) { return cudaMemcpy(to, from, size); }
 const char *cudaGetErrorString(int error) { return error == 2 ? "out of memory" : "error"; }

@@ -20,7 +20,6 @@ _INFO = EngineInfo(
     cuda_graphs=False,
     shortlist=False,
     segment_tokens=128,
-    cache_bytes=0,
 )
 
 

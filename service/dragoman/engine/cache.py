@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dragoman.engine.backend import Copies, Indices
-from dragoman.engine.runtime import Binding, Buffer, Device, Session
+from dragoman.engine.runtime import Binding, Buffer, Device, LargeCudaBuffer, Session
 from dragoman.graph.layout import Layout
 
 
@@ -15,9 +15,8 @@ class AttentionCache:
         self._entry_shape = (layout.spec.heads, positions, layout.head_size)
         self._planes = layout.planes
         self._copy_bindings: dict[Session, Binding] = {}
-        self.buffer = Buffer(
-            device, (layout.planes, entries, *self._entry_shape), layout.cache_type
-        )
+        kind = LargeCudaBuffer if device == "cuda" else Buffer
+        self.buffer = kind(device, (layout.planes, entries, *self._entry_shape), layout.cache_type)
 
         # Seen as a flat list of head vectors, which is how the graphs that change it see it.
         self._entry_vectors = layout.spec.heads * positions

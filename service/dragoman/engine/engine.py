@@ -42,7 +42,6 @@ class Engine:
             cuda_graphs=captured,
             shortlist=self._shortlist,
             segment_tokens=settings.segment_tokens,
-            cache_bytes=plan.workers * sum(model.cache_bytes for model in plan.models),
         )
 
     def lane(self, bundle: Bundle, direction: Direction) -> Lane:

@@ -41,4 +41,3 @@ class EngineInfo:
     cuda_graphs: bool
     shortlist: bool
     segment_tokens: int
-    cache_bytes: int

@@ -42,6 +42,7 @@ class ModelPlan:
             per_row += layout.source_length * layout.attention_width
         per_token = 4 * spec.d_ff + 2 * layout.planes * layout.attention_width
         per_token += 4 * spec.heads * layout.source_length
+        per_token += 8 * layout.attention_width  # attention's padded grid
         tokens = max(self.main.encoder_tokens, layout.target_length)
         return 4 * max(self.main.rows * per_row, tokens * per_token)
 

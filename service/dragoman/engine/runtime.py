@@ -1,7 +1,9 @@
 """The few things that the engine asks of ONNX Runtime: sessions, buffers and bindings."""
 
+import ctypes
 import math
 import mmap
+import weakref
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -85,15 +87,7 @@ class Buffer:
     def __init__(self, device: Device, shape: tuple[int, ...], dtype: DTypeLike) -> None:
         self.device = device
         self.dtype = np.dtype(dtype)
-        # NumPy's own large arrays ask for huge pages, so that touching a little of a cache would
-        # make all of it resident. A plain mapping takes memory only where it is written.
-        pages = mmap.mmap(-1, math.prod(shape) * self.dtype.itemsize, access=mmap.ACCESS_COPY)
-        if hasattr(mmap, "MADV_NOHUGEPAGE"):
-            with suppress(OSError):  # a kernel without huge pages
-                pages.madvise(mmap.MADV_NOHUGEPAGE)
-        zeros = np.frombuffer(pages, self.dtype).reshape(shape)
-        self._value = to_device(zeros, device)
-        self._address: int = self._value.data_ptr()
+        self._address = self._allocate(shape)
 
     def write(self, array: NDArray[Any]) -> None:
         self._value.update_inplace(array)
@@ -120,5 +114,32 @@ class Buffer:
         self.bind_input(binding, name, shape, offset)
         self.bind_output(binding, f"{name}_after", shape, offset)
 
+    def _allocate(self, shape: tuple[int, ...]) -> int:
+        # NumPy's own large arrays ask for huge pages, so that touching a little of a cache would
+        # make all of it resident. A plain mapping takes memory only where it is written.
+        pages = mmap.mmap(-1, math.prod(shape) * self.dtype.itemsize, access=mmap.ACCESS_COPY)
+        if hasattr(mmap, "MADV_NOHUGEPAGE"):
+            with suppress(OSError):  # a kernel without huge pages
+                pages.madvise(mmap.MADV_NOHUGEPAGE)
+        self._value = to_device(np.frombuffer(pages, self.dtype).reshape(shape), self.device)
+        return int(self._value.data_ptr())
+
     def _part(self, shape: tuple[int, ...], offset: int) -> tuple[Any, ...]:
         return self.device, 0, self.dtype, shape, self._address + offset * self.dtype.itemsize
+
+
+class LargeCudaBuffer(Buffer):
+    """Of exactly its size, and only for graphs to use: it cannot be read or written from here.
+
+    ONNX Runtime would round it up to a power of two, and never give the memory back.
+    """
+
+    def _allocate(self, shape: tuple[int, ...]) -> int:
+        cuda = ctypes.CDLL(f"libcudart.so.{ort.cuda_version.split('.')[0]}")
+        address, size = ctypes.c_void_p(), ctypes.c_size_t(math.prod(shape) * self.dtype.itemsize)
+        if cuda.cudaMalloc(ctypes.byref(address), size) or address.value is None:
+            raise MemoryError
+        weakref.finalize(self, cuda.cudaFree, address)
+        if cuda.cudaMemset(address, 0, size) or cuda.cudaDeviceSynchronize():
+            raise DeviceError("the GPU's memory cannot be written")
+        return address.value

@@ -19,6 +19,7 @@ from dragoman.sentences.documents import DocumentTranslator
 from dragoman.text.detection import detect
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation, Segment, TextWarning
+from dragoman.threads import off_the_loop
 
 OnProgress = Callable[[int, int], None]  # sentences done, and in all
 
@@ -99,7 +100,7 @@ class TranslationService:
             route = self.router.route(source, target, model)
             return [_Plan(normalise_code(source), route)] * len(texts)
         served = self.router.sources(target, model) | {normalise_code(target)}
-        detections = await asyncio.to_thread(lambda: [detect(text, served) for text in texts])
+        detections = await off_the_loop(lambda: [detect(text, served) for text in texts])
         plans = []
         for index, found in enumerate(detections):
             if not found:  # no words, so nothing to translate
@@ -126,7 +127,7 @@ class TranslationService:
         english = await first.translate(texts, pivoting.first_leg_options(options), progress.part())
         final = await self._translator(route[1]).translate(
             [document.text for document in english],
-            await asyncio.to_thread(pivoting.second_leg_options, options, texts),
+            await off_the_loop(lambda: pivoting.second_leg_options(options, texts)),
             progress.part(),
         )
         return [pivoting.join_legs(*legs) for legs in zip(english, final, strict=True)]

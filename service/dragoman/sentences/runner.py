@@ -14,13 +14,14 @@ from dragoman.errors import EngineError
 from dragoman.sentences.cache import SentenceCache
 from dragoman.sentences.lexicon import VocabularyLexicon
 from dragoman.text.model import Align, Attention, Candidate, Decode, Request, Steps
+from dragoman.threads import off_the_loop
 
 T = TypeVar("T")
 
 
 async def perform(work: Callable[[], T], *, heavy: bool) -> T:
     """Heavy work must not hold up the event loop, and light work is not worth a thread."""
-    return await asyncio.to_thread(work) if heavy else work()
+    return await off_the_loop(work) if heavy else work()
 
 
 class Lane(Protocol):

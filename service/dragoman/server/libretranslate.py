@@ -1,6 +1,5 @@
 """The rest of LibreTranslate's API. Its `/translate` and `/languages` are our own routes."""
 
-import asyncio
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -14,6 +13,7 @@ from dragoman.server.parameters import Texts
 from dragoman.server.refusals import json_response
 from dragoman.server.translate import DetectedLanguage
 from dragoman.text.detection import Detection, detect
+from dragoman.threads import off_the_loop
 
 router = APIRouter(tags=["LibreTranslate"])
 
@@ -61,7 +61,7 @@ async def detect_language(request: Request) -> Response:
     texts = [asked.q] if isinstance(asked.q, str) else asked.q
     served = {code for pair in gateway.service.router.pairs() for code in pair}
     async with gateway.working_on(request, texts):
-        found = await asyncio.to_thread(detect, "\n".join(texts), served)
+        found = await off_the_loop(lambda: detect("\n".join(texts), served))
     return json_response(found or [_NOTHING_FOUND])
 
 

@@ -102,11 +102,12 @@ def test_many_small_passes_equal_one_large_one(toy: ToyTask, tmp_path: Path) -> 
 
 
 def test_a_signal_saves_the_run_and_stops(toy: ToyTask, tmp_path: Path, monkeypatch, capsys):
+    usual = signal.getsignal(signal.SIGINT)
     before_step(monkeypatch, lambda _, number: number == 3 and signal.raise_signal(signal.SIGINT))
     assert dragoman(*toy.command(tmp_path / "run")) == 1
     assert "stopped at step 3; the same command resumes" in capsys.readouterr().err
     assert saved_steps(tmp_path / "run") == [3]
-    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert signal.getsignal(signal.SIGINT) is usual
 
 
 def test_a_deadline_leaves_a_checkpoint_and_can_be_repeated(toy: ToyTask, tmp_path: Path) -> None:

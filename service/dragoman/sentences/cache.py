@@ -1,11 +1,16 @@
 """Remembers what the model said, so that a repeated sentence is decoded once."""
 
+from __future__ import annotations
+
 import threading
 from collections import OrderedDict
 from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING
 
-from dragoman.engine.jobs import Hypothesis
 from dragoman.errors import InputError
+
+if TYPE_CHECKING:  # the command line reads the default size, and must not load NumPy for it
+    from dragoman.engine.jobs import Hypothesis
 
 DEFAULT_CACHE_SIZE = 10_000
 

@@ -1,8 +1,11 @@
 """Finds a bundle's ONNX graphs, or builds them. They are derived data: deleting them is safe."""
 
+import ctypes
+import gc
 import hashlib
 import logging
 import os
+import platform
 import shutil
 from dataclasses import replace
 from functools import cache
@@ -44,6 +47,7 @@ def _build(folder: Path, bundle: Bundle, layout: Layout, *, rebuild: bool) -> Pa
                 shutil.rmtree(unfinished, ignore_errors=True)
             with atomic_folder(folder) as work:
                 _write(work, bundle, layout)
+            _return_freed_memory()
     return folder
 
 
@@ -55,6 +59,13 @@ def _write(folder: Path, bundle: Bundle, layout: Layout) -> None:
     if layout != plain:  # the weights are read again, so as not to hold them beside the caches
         calibration = calibrate(bundle, folder, plain)
         write_graphs(folder, layout, bundle.read_weights(), calibration)
+
+
+def _return_freed_memory() -> None:
+    """Building takes several times the model's size, which glibc would keep while we serve."""
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _is_writable(folder: Path) -> bool:

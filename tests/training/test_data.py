@@ -64,7 +64,7 @@ def test_dropped_pairs_are_counted_by_reason(toy: ToyTask, tmp_path: Path, capsy
     assert dragoman(*command) == 0
 
     assert (
-        "train: kept 20 of 24 pairs; dropped 2 for an empty side, 1 for over 128 tokens, "
+        "warning: train: kept 20 of 24 pairs; dropped 2 for an empty side, 1 for over 128 tokens, "
         "1 for not valid UTF-8 text"
     ) in capsys.readouterr().err
     run = open_run(tmp_path / "run")

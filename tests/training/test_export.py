@@ -119,3 +119,19 @@ def test_an_imported_model_is_fine_tuned_and_exported(make, options, tmp_path: P
     prefix = init.prefix_ids(direction)
     assert tuple(run.train.source.sentences(np.arange(1))[0][: len(prefix)]) == prefix
     assert losses(Transformer.from_bundle(tuned), run)[0] < losses(started_from, run)[0] - 0.3
+
+
+@pytest.mark.parametrize(("target", "token"), [("zh-TW", ">>cmn_Hant<<"), ("nb", ">>nob<<")])
+def test_fine_tuning_keeps_the_token_that_names_the_target(target, token, tmp_path: Path, capsys):
+    marian_checkpoint(tmp_path / "checkpoint", target_tokens=[">>nob<<", ">>cmn_Hant<<"])
+    init = import_checkpoint(tmp_path / "checkpoint", tmp_path / "init", name="published")
+    files = write_pairs(tmp_path / "text", [*zip(ENGLISH, GERMAN, strict=False)])
+    command = ["train", "fine-tune", "--init", init.path, "--from", "en", "--to", target]
+    command += ["--train", *files, "--valid", *files, "--out", tmp_path / "run"]
+
+    for last_step in (1, 2):
+        assert dragoman(*command, "--max-steps", last_step, *set_options(bleu_sentences=0)) == 0
+
+    assert "new to it" not in capsys.readouterr().err
+    (source,) = open_run(tmp_path / "run").train.source.sentences(np.arange(1))
+    assert source[0] == init.source_vocabulary.ids[token]

@@ -1,5 +1,6 @@
 """From what the user asked for to a run folder: a new one, or the one to resume."""
 
+import logging
 import os
 import shutil
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from dragoman.errors import InputError
+from dragoman.languages import normalise_code
 from dragoman.model.bundle import Bundle
 from dragoman.model.manifest import Direction, Manifest, VocabularyFiles
 from dragoman.model.vocabulary import Vocabulary
@@ -22,6 +24,7 @@ from dragoman_training.settings import Architecture, Batching, Recipe
 
 _PREPARING = ".preparing"  # marks a folder as ours until it has its run.json
 _JOINT, _SOURCE, _TARGET = "joint.spm", "source.spm", "target.spm"
+_USUAL_SHARE_KEPT = 0.9  # less suggests a mistake, such as a file in Latin-1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -172,20 +175,23 @@ def _adopt_model(job: Job, init: Bundle) -> Manifest:
     """The result serves only the pair that it was tuned on, since it forgets the others."""
     for name in init.manifest.tokenizer_files:
         shutil.copyfile(init.path / name, job.out / name)
-    known = {(way.source, way.target): way for way in init.manifest.directions}
-    direction = known.get((job.source, job.target))
-    if direction is None:
-        logger.warning(
-            "%s has to learn %s-%s, which is new to it", init.name, job.source, job.target
-        )
-        direction = Direction(source=job.source, target=job.target)
     changes = {
-        "directions": (direction,),
+        "directions": (Direction(source=job.source, target=job.target, prefix=_prefix(job, init)),),
         "search": job.recipe.search,
         "origin": f"{init.name}, tuned with recipe {job.recipe_name}",
         "checksums": {},
     }
     return init.manifest.model_copy(update=changes)
+
+
+def _prefix(job: Job, init: Bundle) -> tuple[str, ...]:
+    """The one that serving gives this pair: a model's `zh-Hant` answers to `zt`, for example."""
+    # Shortest codes first, so that a model's plain `pt` wins over its `pt-BR`.
+    for known in sorted(init.manifest.directions, key=lambda each: len(each.target)):
+        if (normalise_code(known.source), normalise_code(known.target)) == (job.source, job.target):
+            return known.prefix
+    logger.warning("%s has to learn %s-%s, which is new to it", init.name, job.source, job.target)
+    return ()
 
 
 def _encode(run: Run, name: str, text: ParallelText) -> None:
@@ -201,4 +207,5 @@ def _encode(run: Run, name: str, text: ParallelText) -> None:
     report = f"kept {kept} of {lines} pairs" + (f"; dropped {reasons}" if reasons else "")
     if not kept:
         raise InputError(f"{text.source} and {text.target} are unusable: {report}")
-    logger.info("%s: %s", name, report)
+    level = logging.INFO if kept >= _USUAL_SHARE_KEPT * lines else logging.WARNING
+    logger.log(level, "%s: %s", name, report)

@@ -1,4 +1,7 @@
+import io
+import os
 import random
+import sys
 from pathlib import Path
 
 import pytest
@@ -6,10 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dragoman.errors import InputError
+from dragoman.model.manifest import SearchDefaults
 from dragoman_training.parsing.linear import linearise, restore
 from dragoman_training.parsing.parser import least_faulty, words_of
 from dragoman_training.parsing.scoring import BracketScore, right_branching, score_trees
 from dragoman_training.parsing.trees import Tree, parse_trees, read_treebank
+from tests.support.bundles import tiny_bundle
 from tests.support.training import TOY_SETTINGS, dragoman, set_options
 
 WE_WON = "(ROOT (S (NP (PRP We)) (VP (VBD won)) (. .)))"
@@ -109,3 +114,42 @@ def test_a_parser_is_trained_exported_and_scored(tmp_path: Path, toy_bundle: Pat
 
     assert dragoman("parse", "--model", toy_bundle, words) == 1
     assert "not a parser" in capsys.readouterr().err
+
+
+def test_a_treebank_that_was_not_linearised_is_refused(tmp_path: Path, capsys) -> None:
+    files = tmp_path / "words", tmp_path / "trees"
+    files[0].write_text("We won .\n")
+    files[1].write_text(WE_WON)
+    data = ["--from", "en", "--to", "tree", "--train", *files, "--valid", *files]
+    assert dragoman("train", "tiny-parser", *data, "--out", tmp_path / "run", "--max-steps", 1) == 1
+    assert "as `dragoman linearise` writes it" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["pipe", "-"])
+def test_linearise_writes_only_ordinary_files(name: str, tmp_path: Path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("trees").write_text(WE_WON)
+    os.mkfifo("pipe")
+    assert dragoman("linearise", "trees", name, "symbols") == 1
+    assert "must be ordinary files" in capsys.readouterr().err
+    assert Path("pipe").is_fifo()
+
+
+@pytest.fixture
+def untrained_parser(tmp_path: Path) -> Path:
+    search = SearchDefaults(beam_size=2, extra_length=4)
+    return tiny_bundle(tmp_path / "parser", task="parsing", search=search).path
+
+
+def test_a_treebank_is_scored_from_standard_input(untrained_parser, monkeypatch, capsys) -> None:
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(WE_WON.encode("utf-16"))))
+    assert dragoman("parse", "--model", untrained_parser, "--score") == 0
+    assert "right-branching: F1 = 80.00" in capsys.readouterr().out
+
+
+def test_trees_are_written_in_utf8_whatever_the_locale(untrained_parser, tmp_path, monkeypatch):
+    (tmp_path / "words").write_bytes("Łódź won\r\n".encode("utf-8-sig"))
+    output = io.BytesIO()
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(output, "cp1252"))
+    assert dragoman("parse", "--model", untrained_parser, tmp_path / "words") == 0
+    assert words_of(tree(output.getvalue().decode())) == ["Łódź", "won"]

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
@@ -11,7 +12,7 @@ from typing import Annotated
 import typer
 
 from dragoman.cli import options
-from dragoman.cli.documents import check_writable, read_input
+from dragoman.cli.documents import STREAM, check_writable, read_input, write_output
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import DragomanError, InputError
 from dragoman.files import atomic_file, split_lines
@@ -208,8 +209,11 @@ def linearise(
 
     if len({path.resolve() for path in (treebank, words, symbols)}) < 3:
         raise InputError("TREES, SRC and TGT must be three different files")
-    check_writable(words)
-    check_writable(symbols)
+    for path in (words, symbols):
+        # Each is written under another name and renamed, which would replace a device or a pipe.
+        if path == STREAM or (path.exists() and not path.is_file()):
+            raise InputError(f"cannot write {path}: SRC and TGT must be ordinary files")
+        check_writable(path)
     trees = read_treebank(treebank)
     write_parallel_text(trees, words, symbols)
     logger.info("Wrote %d trees", len(trees))
@@ -237,7 +241,7 @@ def parse(
 
     settings = EngineSettings(device=device, precision=precision, threads=threads)
     if score:
-        golds = read_treebank(file)
+        golds = read_treebank(sys.stdin.buffer.read() if file == STREAM else file)
         sentences = [parser.words_of(tree) for tree in golds]
         trees = parser.parse(obtain(model, settings), sentences, settings, beam_size)
         print(parser.report(trees, golds))
@@ -246,8 +250,7 @@ def parse(
     parsed = iter(
         parser.parse(obtain(model, settings), [*filter(None, lines)], settings, beam_size)
     )
-    for words in lines:
-        print(next(parsed) if words else "")
+    write_output(STREAM, "".join(f"{next(parsed)}\n" if words else "\n" for words in lines))
 
 
 def _require(**given: object) -> None:

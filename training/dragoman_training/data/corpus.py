@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from dragoman.model.bundle import Bundle
 from dragoman_training.model.batch import Batch
+from dragoman_training.parsing.linear import is_tree_over
 
 Indices = NDArray[np.int64]
 
@@ -30,6 +31,8 @@ class Side:
         # As plain arrays, since each slice of an np.memmap costs several microseconds more.
         self._ids = np.asarray(np.memmap(stem.with_suffix(".ids"), _ID, mode="r"))
         self._offsets = np.asarray(np.memmap(stem.with_suffix(".offsets"), _OFFSET, mode="r"))
+        if self._offsets[-1] != len(self._ids):
+            raise ValueError(f"the files of {stem} are cut short")
 
     def __len__(self) -> int:
         return len(self._offsets) - 1
@@ -84,14 +87,19 @@ class PairEncoder:
         for source_text, target_text in pairs:
             source = self.model.source_vocabulary.encode(source_text)
             target = self.model.target_vocabulary.encode(target_text)
-            if reason := self._fault(source_text + target_text, source, target):
+            if reason := self._text_fault(source_text, target_text) or self._fault(source, target):
                 self.dropped[reason] += 1
             else:
                 yield EncodedPair([*self.prefix, *source, end], [*target, end], target_text)
 
-    def _fault(self, text: str, source: list[int], target: list[int]) -> str | None:
-        if "\ufffd" in text or "\0" in text:
+    def _text_fault(self, source: str, target: str) -> str | None:
+        if any(mark in side for side in (source, target) for mark in ("\ufffd", "\0")):
             return "not valid UTF-8 text"
+        if self.model.manifest.task == "parsing" and not is_tree_over(target, len(source.split())):
+            return "a target that is not the source's tree, as `dragoman linearise` writes it"
+        return None
+
+    def _fault(self, source: list[int], target: list[int]) -> str | None:
         if not source or not target:
             return "an empty side"
         if max(len(self.prefix) + len(source), len(target)) + 1 > self.max_length:

@@ -40,6 +40,10 @@ def is_balanced(linearised: str) -> bool:
     return depth == 0
 
 
+def is_tree_over(linearised: str, words: int) -> bool:
+    return is_balanced(linearised) and len(tags(linearised)) == words
+
+
 def restore(linearised: str, words: Sequence[str]) -> Tree:
     """A well-formed tree over exactly these words, whatever a model wrote.
 

@@ -41,13 +41,15 @@ def escape(word: str) -> str:
     return word.replace("(", "-LRB-").replace(")", "-RRB-")
 
 
-def read_treebank(path: Path) -> list[Tree]:
+def read_treebank(path: Path | bytes) -> list[Tree]:
+    """From a file, or from its content."""
+    name = path if isinstance(path, Path) else "the input"
     try:
         trees = parse_trees(read_text(path))
     except _MalformedError as error:
-        raise InputError(f"{path} is not a treebank: {error}") from None
+        raise InputError(f"{name} is not a treebank: {error}") from None
     if not trees:
-        raise InputError(f"{path} holds no trees")
+        raise InputError(f"{name} holds no trees")
     return trees
 
 

@@ -5,12 +5,14 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from dragoman_training.hardware import Hardware
 from dragoman_training.learner import Learner
 from dragoman_training.run import exclusive
 from tests.support.server import PATIENCE_SECONDS, wait_until
@@ -110,6 +112,30 @@ def test_a_signal_saves_the_run_and_stops(toy: ToyTask, tmp_path: Path, monkeypa
     assert signal.getsignal(signal.SIGINT) is usual
 
 
+def test_a_repeated_sigterm_does_not_cut_the_saving_short(toy: ToyTask, tmp_path, monkeypatch):
+    def terminate_twice(*_: object) -> None:
+        signal.raise_signal(signal.SIGTERM)
+        signal.raise_signal(signal.SIGTERM)
+
+    before_step(monkeypatch, terminate_twice)
+    usual = signal.signal(signal.SIGTERM, lambda *_: pytest.fail("the process would have died"))
+    try:
+        assert dragoman(*toy.command(tmp_path)) == 1
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+    assert saved_steps(tmp_path) == [1]
+
+
+def test_stopped_processes_wait_until_the_run_is_saved(toy: ToyTask, tmp_path, monkeypatch):
+    saved_at_each_wait = []
+    monkeypatch.setattr(
+        Hardware, "wait_for_all", lambda _: saved_at_each_wait.append(saved_steps(tmp_path))
+    )
+    before_step(monkeypatch, lambda *_: signal.raise_signal(signal.SIGINT))
+    assert dragoman(*toy.command(tmp_path)) == 1
+    assert saved_at_each_wait[-1] == [1]
+
+
 def test_a_deadline_leaves_a_checkpoint_and_can_be_repeated(toy: ToyTask, tmp_path: Path) -> None:
     for expected in ([1], [1, 2]):
         assert dragoman(*toy.command(tmp_path / "run", "--max-minutes", 1e-6)) == 0
@@ -131,6 +157,25 @@ def test_a_full_disk_leaves_the_checkpoints_whole(toy: ToyTask, started: Path, c
     assert dragoman(*toy.command(started, "--max-steps", 6)) == 0
 
 
+def test_a_disk_that_fills_between_checkpoints_gets_one_line(toy, started, monkeypatch, capsys):
+    tracebacks, limits = [], resource.getrlimit(resource.RLIMIT_FSIZE)
+    monkeypatch.setattr(threading, "excepthook", tracebacks.append)
+    # TensorBoard's file is then the first that cannot grow.
+    before_step(monkeypatch, lambda *_: resource.setrlimit(resource.RLIMIT_FSIZE, (1, limits[1])))
+    try:
+        assert dragoman(*toy.command(started, "--max-steps", 50)) == 1
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+    assert capsys.readouterr().err.endswith(f"cannot write the run {started}: File too large\n")
+    assert tracebacks == []
+
+
+def test_a_model_too_large_for_any_memory_gets_one_line(toy: ToyTask, tmp_path, capsys) -> None:
+    assert dragoman(*toy.command(tmp_path, d_ff=10**16)) == 1
+    assert "out of memory; choose a smaller model" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("last_step", [5, 6, 50])
 def test_divergence_leaves_the_checkpoints_whole(toy: ToyTask, started: Path, last_step, capsys):
     before = contents(started / "checkpoints")
@@ -150,12 +195,19 @@ def test_one_bad_step_is_skipped(toy: ToyTask, tmp_path: Path, monkeypatch, caps
     assert newest(tmp_path / "run").optimiser()["state"][0]["step"] == 2
 
 
-def test_a_damaged_checkpoint_gives_way_to_the_one_before(toy: ToyTask, started: Path, capsys):
-    weights = newest(started).path / "weights.pt"
-    weights.write_bytes(weights.read_bytes()[:1000])
+@pytest.mark.parametrize("name", ["weights.pt", "optimiser.pt", "progress.json"])
+def test_a_damaged_checkpoint_gives_way_to_the_one_before(toy: ToyTask, started, name, capsys):
+    path = newest(started).path / name
+    path.write_bytes(path.read_bytes()[:1000] + b"\xff")
     assert dragoman(*toy.command(started, "--max-steps", 3)) == 0
     assert "Resuming at step 2" in capsys.readouterr().err
     assert saved_steps(started) == [2, 3]
+
+
+def test_encoded_data_that_is_cut_short_is_refused(toy: ToyTask, started: Path, capsys) -> None:
+    os.truncate(started / "data" / "train" / "target.ids", 400)
+    assert dragoman(*toy.command(started, "--max-steps", 6)) == 1
+    assert "train is missing or damaged" in capsys.readouterr().err
 
 
 def test_a_checkpoint_cannot_run_code(started: Path, tmp_path: Path, capsys) -> None:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 from torch import Tensor
 
 from dragoman.files import atomic_folder
@@ -50,7 +50,7 @@ class Checkpoint:
             fields = json.loads((self.path / _PROGRESS).read_bytes())
             check_version(self.path, fields["format_version"], FORMAT_VERSION)
             return Progress.model_validate(fields)
-        except (OSError, json.JSONDecodeError, KeyError, TypeError, ValidationError):
+        except (OSError, ValueError, KeyError, TypeError):
             raise DamagedCheckpointError(f"{self.path / _PROGRESS} is missing or damaged") from None
 
     def weights(self) -> dict[str, Tensor]:

@@ -1,5 +1,6 @@
 """What a run shows as it goes: a progress bar, lines for a log file, and TensorBoard."""
 
+import threading
 import time
 from pathlib import Path
 
@@ -16,8 +17,10 @@ _BAR_FORMAT = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
 
 class Reporter:
     def __init__(self, folder: Path, step: int, spent: float) -> None:
+        self._usual_excepthook = threading.excepthook
         # purge_step hides what a killed run wrote after the checkpoint that we resume from.
         self._board = SummaryWriter(str(folder), purge_step=step + 1)
+        threading.excepthook = self._excepthook
         self._bar = tqdm(total=1.0, initial=spent, bar_format=_BAR_FORMAT, disable=None)
         self._recent: list[StepResult] = []
         self._recent_seconds = 0.0
@@ -59,6 +62,14 @@ class Reporter:
     def close(self) -> None:
         self._bar.close()
         self._board.close()
+        # Not if closing failed, since the failed thread may have yet to report.
+        threading.excepthook = self._usual_excepthook
+
+    def _excepthook(self, failure: threading.ExceptHookArgs) -> None:
+        """Hide the traceback of TensorBoard's thread on a full disk: our next write reports it."""
+        from_board = type(failure.thread).__module__.startswith("tensorboard.")
+        if not (from_board and isinstance(failure.exc_value, OSError)):
+            self._usual_excepthook(failure)
 
     def _write(self, group: str, step: int, scalars: dict[str, float]) -> None:
         for name, value in scalars.items():

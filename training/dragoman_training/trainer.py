@@ -49,6 +49,12 @@ def train(job: Job, hardware: Hardware) -> Run:
     except TorchDynamoException as error:
         reason = str(error).partition("\n")[0]
         raise DeviceError(f"torch.compile failed ({reason}); add --set compile=false") from None
+    except RuntimeError as error:
+        if "DefaultCPUAllocator" not in str(error):  # it has no exception class of its own
+            raise
+        raise DeviceError(
+            "out of memory; choose a smaller model, or lower --set micro_batch_tokens=N"
+        ) from None
     return run
 
 
@@ -103,6 +109,8 @@ class Trainer:
             if over:
                 return
             if stopping:
+                # torchrun kills every process once one has failed, even one that is still saving.
+                self.hardware.wait_for_all()
                 raise StoppedError(f"stopped at step {saved.step}; the same command resumes")
 
     def _learn(self, step: Step) -> None:
@@ -138,7 +146,7 @@ class Trainer:
         """Weights that give no finite loss never take the place of a good checkpoint."""
         if self.failed_steps and last:
             raise self._diverged(self.progress.step)
-        if self.failed_steps or not self.reporter:
+        if self.failed_steps or not self.reporter:  # only the leading process saves
             return
         self.reporter.summarise(self.progress.step, epoch)
         if validating:
@@ -176,24 +184,24 @@ class Trainer:
 
 @contextmanager
 def _stop_requests() -> Iterator[threading.Event]:
-    """Turn Ctrl-C and SIGTERM into a request to save and stop. A second one acts as usual."""
+    """Turn Ctrl-C and SIGTERM into a request to save and stop. A further Ctrl-C acts as usual.
+
+    SIGTERM often comes twice: a job scheduler sends it to every process, and torchrun passes it on.
+    """
     stop = threading.Event()
     if threading.current_thread() is not threading.main_thread():
         yield stop
         return
     usual = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
 
-    def restore() -> None:
-        for number, handler in usual.items():
-            signal.signal(number, handler)
-
     def request_stop(*_: object) -> None:
         stop.set()
-        restore()
+        signal.signal(signal.SIGINT, usual[signal.SIGINT])
 
     for number in usual:
         signal.signal(number, request_stop)
     try:
         yield stop
     finally:
-        restore()
+        for number, handler in usual.items():
+            signal.signal(number, handler)

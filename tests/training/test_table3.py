@@ -1,6 +1,11 @@
+from functools import partial
 from pathlib import Path
 
-from tests.support.training import ToyTask, dragoman, set_options
+import torch
+
+from dragoman_training.learner import compile_layers
+from tests.support.bundles import tiny_spec
+from tests.support.training import ToyTask, dragoman, ragged_batch, random_model, set_options
 
 
 def test_rows_are_trained_and_printed_beside_the_papers(toy: ToyTask, tmp_path: Path, capsys):
@@ -21,6 +26,22 @@ def test_rows_are_trained_and_printed_beside_the_papers(toy: ToyTask, tmp_path: 
     ]
     assert f"perplexity {narrow[3]}" in printed.err
     assert printed.err.count("Learning the vocabulary") == 1
+
+
+def test_each_model_of_a_process_is_compiled(monkeypatch) -> None:
+    graphs = []
+
+    def record(graph: torch.fx.GraphModule, _inputs: object):
+        graphs.append(graph)
+        return graph.forward
+
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=record))
+    with torch._dynamo.config.patch(recompile_limit=1):
+        for d_ff in (8, 24):
+            model = random_model(tiny_spec(encoder_layers=1, d_ff=d_ff))
+            compile_layers(model)
+            model.encode(ragged_batch().source)
+    assert len(graphs) == 2
 
 
 def test_dry_run_lists_every_row(capsys) -> None:

@@ -67,6 +67,7 @@ class Hardware:
             return recipe.micro_batch_tokens
         if self.device.type != "cuda":
             return _CPU_MICRO_BATCH_TOKENS
+        torch.cuda.empty_cache()  # what an earlier run of this process left would count as in use
         free_bytes, _ = torch.cuda.mem_get_info(self.device)
         # A layer keeps about this many float32 activations a token for the backward pass.
         activations = 16 * spec.d_model + 2 * spec.d_ff
@@ -92,9 +93,10 @@ def join_processes() -> Iterator[Hardware]:
     if int(os.environ.get("WORLD_SIZE", "1")) == 1:
         yield Hardware(device)
         return
-    distributed.init_process_group(
-        "nccl" if device.type == "cuda" else "gloo", timeout=_LONGEST_WAIT
-    )
+    if device.type == "cuda":
+        distributed.init_process_group("nccl", timeout=_LONGEST_WAIT, device_id=device)
+    else:
+        distributed.init_process_group("gloo", timeout=_LONGEST_WAIT)
     yield Hardware(device, distributed.get_rank(), distributed.get_world_size())
     # Not after an error: that would wait for the others, which are waiting for this process.
     distributed.destroy_process_group()

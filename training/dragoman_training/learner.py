@@ -27,6 +27,8 @@ class StepResult:
 
 def compile_layers(model: Transformer) -> None:
     """Layer by layer, so that a stack's layers share one graph, for batches of any shape."""
+    # PyTorch compiles only eight variants of a function, and Table 3 has twenty models.
+    torch.compiler.reset()
     # DDP can exchange gradients between the layers' graphs; it has no need to cut them further.
     torch._dynamo.config.optimize_ddp = False
     for layer in (*model.encoder.layers, *model.decoder.layers):

@@ -85,7 +85,10 @@ def _running_means(checkpoints: Sequence[Checkpoint]) -> Iterator[dict[str, Tens
     mean: dict[str, Tensor] = {}
     for number, checkpoint in enumerate(checkpoints, 1):
         weights = checkpoint.weights()
-        mean = {name: mean[name].lerp(weights[name], 1 / number) for name in mean} or weights
+        if number == 1:
+            mean = weights
+        else:
+            mean = {name: mean[name].lerp(weights[name], 1 / number) for name in mean}
         yield mean
 
 

@@ -3,6 +3,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+# Installing compiles the kernels, so a change to them installs again.
+INSTALLED_FROM := pyproject.toml constraints.txt $(wildcard service/dragoman/kernels/*.[ch])
 
 export ORT_DISABLE_TELEMETRY := 1
 
@@ -33,12 +35,12 @@ benchmark: $(VENV)/.installed-benchmark
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/.installed: $(INSTALLED_FROM) | $(BIN)/python
 	@echo "Installing Dragoman into $(VENV)"
 	$(INSTALL) --editable .
 	touch $@
 
-$(VENV)/.installed-%: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/.installed-%: $(INSTALLED_FROM) | $(BIN)/python
 	@echo "Installing Dragoman and its $* extra into $(VENV)"
 	$(INSTALL) --no-compile --editable ".[$*]"
 	touch $@

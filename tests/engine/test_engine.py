@@ -29,9 +29,9 @@ def bundle(tmp_path):
     return tiny_bundle(tmp_path / "tiny", search=SearchDefaults(extra_length=5))
 
 
-def assert_independent_of_company(bundle, sentences, threads=2):
+def assert_independent_of_company(bundle, sentences, threads=2, kernels=True):
     """Down to the last bit of every score."""
-    with start_engine(bundle, threads=threads, precision="int8") as engine:
+    with start_engine(bundle, threads=threads, precision="int8", kernels=kernels) as engine:
         lane = first_lane(engine, bundle)
         alone = [decode(lane, [sentence])[0] for sentence in sentences]
         assert decode(lane, sentences) == alone
@@ -50,10 +50,12 @@ def test_in_int8_a_translation_is_the_same_alone_in_a_batch_and_under_load(t5_sm
 
 
 @pytest.mark.parametrize("name", ["paper", "marian", "flan", "odd-heads"])
-def test_that_holds_for_other_architectures_up_to_the_longest_segment(tmp_path, name):
+@pytest.mark.parametrize("kernels", [True, False])
+def test_that_holds_for_other_architectures_up_to_the_longest_segment(tmp_path, name, kernels):
     spec = {"heads": 1} | ARCHITECTURES[name]  # with few heads, threads are tempted to split one
     bundle = tiny_bundle(tmp_path / name, search=SearchDefaults(extra_length=2), **spec)
-    assert_independent_of_company(bundle, [[7] * 127, *random_sentences(9, longest=40)], threads=4)
+    sentences = [[7] * 127, *random_sentences(9, longest=40)]
+    assert_independent_of_company(bundle, sentences, threads=4, kernels=kernels)
 
 
 def test_the_approximations_leave_plain_sentences_and_names_as_they_are(t5_small):

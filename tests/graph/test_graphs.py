@@ -18,11 +18,18 @@ def bundle(request, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("precision", "mean_error"), [("float32", 1e-5), ("float16", 3e-3), ("int8", 0.06)]
+    ("precision", "kernels", "mean_error"),
+    [
+        ("float32", False, 1e-5),
+        ("float16", False, 3e-3),
+        ("int8", False, 0.06),
+        ("int8", True, 0.06),
+    ],
 )
-def test_cached_decoding_equals_uncached(bundle, precision, mean_error):
+def test_cached_decoding_equals_uncached(bundle, precision, kernels, mean_error):
     source, target = np.random.default_rng(1).integers(3, 160, (2, 40)).tolist()
-    found = forced_log_probs(bundle, source, target, EngineSettings(precision=precision))
+    settings = EngineSettings(precision=precision, kernels=kernels)
+    found = forced_log_probs(bundle, source, target, settings)
     expected = ReferenceModel(bundle).log_probs(source, target)
     errors = np.abs(found - expected)[:, 1:]  # column 0 is the padding token
     assert errors.mean() < mean_error and errors.max() < 25 * mean_error

@@ -1,5 +1,7 @@
 import numpy as np
+import pytest
 
+from dragoman.engine.hardware import suits_kernels
 from dragoman.engine.runtime import SessionSettings, open_session
 from dragoman.graph.layout import Layout
 from dragoman.graph.output import build_output
@@ -15,14 +17,22 @@ STRUCTURED = NOISE / np.arange(1, WIDTH + 1, dtype=np.float32) ** 1.1
 STRUCTURED *= 10 / np.linalg.norm(STRUCTURED, axis=1, keepdims=True)  # so that any token can win
 
 
-def test_the_best_tokens_are_found_whether_common_or_rare(tmp_path):
+@pytest.mark.parametrize("kernels", sorted({False, suits_kernels()}))
+def test_the_best_tokens_are_found_whether_common_or_rare(tmp_path, kernels):
     shortlist = fit_shortlist(STRUCTURED, BIAS, STATES[:800])
     sizes = {"source_vocabulary_size": SIZE, "target_vocabulary_size": SIZE, "d_model": WIDTH}
     spec = tiny_spec(output_bias=True, **sizes)
-    layout = Layout(spec=spec, precision="int8", source_length=8, target_length=8, saturating=True)
+    layout = Layout(
+        spec=spec,
+        precision="int8",
+        source_length=8,
+        target_length=8,
+        saturating=True,
+        kernels=kernels,
+    )
     weights = {"source_embedding.weight": STRUCTURED, "output.bias": BIAS}
     build_output(layout, weights, shortlist).save(tmp_path)
-    session = open_session(tmp_path / "output.onnx", SessionSettings())
+    session = open_session(tmp_path / "output.onnx", SessionSettings(kernels=kernels))
     inputs = {path.stem: np.load(path) for path in tmp_path.glob("*.npy")}
 
     log_probs, tokens = session.run(None, inputs | {"states": STATES[800:], "count": np.array([5])})

@@ -19,6 +19,7 @@ _INFO = EngineInfo(
     workers=1,
     cuda_graphs=False,
     shortlist=False,
+    kernels=False,
     segment_tokens=128,
 )
 

@@ -24,6 +24,7 @@ def _findings() -> Iterator[tuple[str, str]]:
     yield "Store", str(store_folder())
     yield "CPU", f"{hardware.cpu_name()}, {hardware.usable_cores()} usable cores"
     yield "CPU features", ", ".join(hardware.cpu_features()) or "none found that speed up decoding"
+    yield "Kernels", _kernels()
     if memory := hardware.usable_memory():
         yield "Memory", f"{memory / 2**30:.1f} GB"
 
@@ -48,6 +49,17 @@ def _findings() -> Iterator[tuple[str, str]]:
         yield "Decodes on", f"{cuda.usable_gpu().name}, in float16"
     except DeviceError as error:
         yield "Decodes on", f"the CPU, in int8, because {error}"
+
+
+def _kernels() -> str:
+    from dragoman.engine.hardware import suits_kernels
+    from dragoman.kernels.library import library_path
+
+    if not suits_kernels():
+        return "not for this machine: they need x86-64 Linux and AVX2"
+    if not library_path().is_file():
+        return "missing, so int8 is slow; install again with pip --verbose to see why"
+    return "compiled"
 
 
 def _installed(package: str) -> str | None:

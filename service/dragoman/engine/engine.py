@@ -41,6 +41,7 @@ class Engine:
             workers=plan.workers,
             cuda_graphs=captured,
             shortlist=self._shortlist,
+            kernels=any(model.layout.kernels for model in plan.models),
             segment_tokens=settings.segment_tokens,
         )
 

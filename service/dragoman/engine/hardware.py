@@ -1,10 +1,15 @@
 """What this process may use of the machine's processor and memory. Containers see the host's."""
 
+import logging
 import math
 import os
 import platform
 from functools import cache
 from pathlib import Path
+
+from dragoman.kernels import library
+
+logger = logging.getLogger(__name__)
 
 _CGROUP = Path("/sys/fs/cgroup")
 
@@ -36,9 +41,8 @@ def cpu_name() -> str:
 
 def cpu_features() -> list[str]:
     """Those that decide the speed of int8 and float32 products."""
-    flags = (_cpu_info().get("flags") or _cpu_info().get("Features", "")).split()
     wanted = ("avx2", "avx512f", "avx512_vnni", "avx_vnni", "amx_int8", "asimddp", "i8mm")
-    return [feature for feature in wanted if feature in flags]
+    return [feature for feature in wanted if feature in _flags()]
 
 
 def int8_saturates() -> bool:
@@ -46,6 +50,23 @@ def int8_saturates() -> bool:
     is_x86 = platform.machine().lower() in ("x86_64", "amd64")
     has_vnni = any(feature.endswith("vnni") for feature in cpu_features())
     return is_x86 and not has_vnni
+
+
+def suits_kernels() -> bool:
+    return library.suits_platform() and _flags() >= library.CPU_FEATURES
+
+
+@cache
+def runs_kernels() -> bool:
+    """Whether this CPU can run the compiled operators, and the installation has them."""
+    if suits_kernels() and not library.library_path().is_file():
+        logger.warning("the compiled kernels are missing, so int8 is slow: install Dragoman again")
+        return False
+    return suits_kernels()
+
+
+def _flags() -> set[str]:
+    return set((_cpu_info().get("flags") or _cpu_info().get("Features", "")).split())
 
 
 @cache

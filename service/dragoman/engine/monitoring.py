@@ -40,4 +40,5 @@ class EngineInfo:
     workers: int
     cuda_graphs: bool
     shortlist: bool
+    kernels: bool
     segment_tokens: int

@@ -14,7 +14,7 @@ import numpy as np
 from dragoman.engine.backend import Candidates, Capacity, Copies, Indices, StepInput
 from dragoman.engine.cache import AttentionCache, spread
 from dragoman.engine.jobs import Source
-from dragoman.engine.runtime import Binding, Buffer, replay_options
+from dragoman.engine.runtime import Binding, Buffer, input_names, replay_options
 from dragoman.engine.sessions import Sessions
 from dragoman.graph.layout import SEATS
 
@@ -142,9 +142,12 @@ class OnnxBackend:
             "row_of_seat": (slots, 1, SEATS),
             "source_last": (slots,),
         }
+        read = input_names(sessions.decoder)  # the compiled attention needs fewer
         for index, (name, size) in enumerate(inputs.items()):
-            self._device_inputs.bind_input(decoder, name, size, index * self._inputs.shape[1])
-        self.states.bind_input(decoder, "nothing", (slots, 0, layout.attention_width))
+            if name in read:
+                self._device_inputs.bind_input(decoder, name, size, index * self._inputs.shape[1])
+        if "nothing" in read:
+            self.states.bind_input(decoder, "nothing", (slots, 0, layout.attention_width))
         self.target_cache.bind(decoder, "target", rows)
         self.source_cache.bind(decoder, "source", slots)
         self.states.bind_output(decoder, "states", (rows, layout.spec.d_model))

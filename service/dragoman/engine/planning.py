@@ -9,7 +9,7 @@ from dragoman.engine.backend import Capacity
 from dragoman.engine.runtime import Device
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import DeviceError, InputError
-from dragoman.graph.layout import SEATS, Layout, Precision
+from dragoman.graph.layout import LANES, SEATS, Layout, Precision
 from dragoman.graph.shortlist import is_worth_a_shortlist
 from dragoman.model.manifest import Manifest
 from dragoman.model.weights import weight_shapes
@@ -113,6 +113,10 @@ def layout_for(manifest: Manifest, settings: EngineSettings, precision: Precisio
         and settings.shortlist
         and is_worth_a_shortlist(spec.target_vocabulary_size),
         saturating=precision == "int8" and hardware.int8_saturates(),
+        kernels=precision == "int8"
+        and settings.kernels
+        and spec.d_model % LANES == spec.d_ff % LANES == 0
+        and hardware.runs_kernels(),
     )
 
 

@@ -15,6 +15,7 @@ import onnxruntime as ort
 from numpy.typing import DTypeLike, NDArray
 
 from dragoman.errors import DeviceError
+from dragoman.kernels.library import library_path
 
 Device = Literal["cpu", "cuda"]
 Session = Any  # onnxruntime has no type annotations
@@ -27,6 +28,7 @@ CUDA_PROVIDER = "CUDAExecutionProvider"
 class SessionSettings:
     device: Device = "cpu"
     threads: int = 1
+    kernels: bool = False  # load the compiled operators
     capture: bool = False  # allow CUDA graphs
     work_bytes: int = 0  # on a GPU, what a session may allocate besides its weights
 
@@ -45,6 +47,8 @@ def open_session(path: Path, settings: SessionSettings) -> Session:
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_BASIC
     # Each graph has helper threads of its own, which must not spin while the next graph runs.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    if settings.kernels:
+        options.register_custom_ops_library(str(library_path()))
     if settings.device == "cpu":
         _register_shared_arena()
         options.add_session_config_entry("session.use_env_allocators", "1")
@@ -59,6 +63,10 @@ def open_session(path: Path, settings: SessionSettings) -> Session:
     if CUDA_PROVIDER not in session.get_providers():
         raise DeviceError("ONNX Runtime could not start CUDA; run `dragoman doctor` to see why")
     return session
+
+
+def input_names(session: Session) -> set[str]:
+    return {each.name for each in session.get_inputs()}
 
 
 @cache

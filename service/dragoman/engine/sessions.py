@@ -13,7 +13,14 @@ from numpy.typing import NDArray
 
 from dragoman.engine.cache import spread
 from dragoman.engine.jobs import Source
-from dragoman.engine.runtime import Binding, Session, SessionSettings, open_session, to_device
+from dragoman.engine.runtime import (
+    Binding,
+    Session,
+    SessionSettings,
+    input_names,
+    open_session,
+    to_device,
+)
 from dragoman.graph.layout import Layout
 from dragoman.model.weights import embedding_name
 
@@ -23,7 +30,7 @@ class Sessions:
         self.layout = layout
         self.device = settings.device
         self._folder = folder
-        self._settings = settings
+        self._settings = replace(settings, kernels=layout.kernels)
         self._alignment: Session = None
         self._alignment_lock = threading.Lock()
 
@@ -46,7 +53,7 @@ class Sessions:
     def new_binding(self, session: Session) -> Binding:
         """With the tables that the graph reads bound already."""
         binding = session.io_binding()
-        for name in {each.name for each in session.get_inputs()} & self._tables.keys():
+        for name in input_names(session) & self._tables.keys():
             binding.bind_ortvalue_input(name, self._tables[name])
         return binding
 

@@ -16,4 +16,5 @@ class EngineSettings:
     memory_mb: int | None = None  # for all models' weights, caches and work space on the device
     shortlist: bool = True  # on a CPU in int8, score exactly only the tokens that have a chance
     int8_cache: bool = True  # on a CPU in int8, keep keys and values in 8 bits too
+    kernels: bool = True  # on a CPU in int8, use the compiled operators where they can run
     cuda_graphs: bool = True

@@ -1,13 +1,34 @@
-"""Two tiny graphs that change a cache in place, on whichever device holds it.
+"""How graphs reach a cache, which they change in place, on whichever device holds it.
 
+The decoder sees it plane by plane. Two tiny graphs fill it and move its contents.
 Both see the cache [planes, entries, heads, positions, head_size] as a flat list of head vectors.
 A cell is one position of one entry. Its vectors, one per plane and head, lie at `cell + offsets`.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from dragoman.graph.layout import Layout
 from dragoman.graph.writer import GraphWriter, Value
+
+
+class CachePlanes:
+    """Each plane is an input of the decoder, and an output that is bound to the same memory."""
+
+    def __init__(self, graph: GraphWriter, layout: Layout, side: str, length: int) -> None:
+        self._graph = graph
+        self._type = layout.cache_type
+        self._shape = (f"{side}_entries", layout.spec.heads, length, layout.head_size)
+        self._names = (f"{side}_cache_{plane}" for plane in range(layout.planes))
+
+    def read_next(self) -> list[Value]:
+        """The next layer's keys and values."""
+        return [self._graph.input(next(self._names), self._type, self._shape) for _ in range(2)]
+
+    def write_back(self, before: Sequence[Value], after: Sequence[Value]) -> None:
+        for plane, value in zip(before, after, strict=True):
+            self._graph.output(f"{plane.name}_after", value, self._type)
 
 
 def build_cache_write(layout: Layout) -> GraphWriter:

@@ -6,9 +6,10 @@ one sentence in the source cache, which its beams share.
 
 import numpy as np
 
-from dragoman.graph.layers import Layers, ResidualStream, query_key_value
-from dragoman.graph.layout import SEATS, Layout
-from dragoman.graph.writer import GraphWriter, Value
+from dragoman.graph import compiled_attention, grouped_attention
+from dragoman.graph.layers import Layers, ResidualStream, Sublayer
+from dragoman.graph.layout import Layout
+from dragoman.graph.writer import GraphWriter
 from dragoman.model.weights import Weights
 
 
@@ -17,8 +18,14 @@ def build_decoder(layout: Layout, weights: Weights) -> GraphWriter:
     layers = Layers(graph, layout, weights)
     tokens = graph.input("tokens", np.int32, ["rows"])
     positions = graph.input("positions", np.int32, ["rows"])
-    self_attention = _SelfAttention(layers, positions)
-    cross_attention = _CrossAttention(layers)
+    self_attention: Sublayer
+    cross_attention: Sublayer
+    if layout.kernels and layout.int8_cache:
+        self_attention = compiled_attention.SelfAttention(layers, positions)
+        cross_attention = compiled_attention.CrossAttention(layers)
+    else:
+        self_attention = grouped_attention.SelfAttention(layers, positions)
+        cross_attention = grouped_attention.CrossAttention(layers)
 
     stream = ResidualStream(layers, layers.embed("decoder", tokens, positions))
     for index in range(layout.spec.decoder_layers):
@@ -27,99 +34,3 @@ def build_decoder(layout: Layout, weights: Weights) -> GraphWriter:
         stream.apply(f"decoder.layers.{index}.feed_forward", layers.feed_forward)
     graph.output("states", stream.input_of("decoder.final"), layout.float_type)
     return graph
-
-
-class _Cache:
-    """Attention over one cache. Each call takes the next layer's two planes."""
-
-    def __init__(self, layers: Layers, side: str, length: int) -> None:
-        self._layers = layers
-        self._side = side
-        self._length = length
-        self._next_plane = 0
-
-    def attend(
-        self, query: Value, new: Value | None, last: Value, bias: Value | None, *, seats: int
-    ) -> Value:
-        """`last` is each entry's last filled position. `new` is None if `query` packs all three."""
-        graph, layout, spec = self._layers.graph, self._layers.layout, self._layers.spec
-        planes = (self._next_plane, self._next_plane + 1)
-        self._next_plane += 2
-        names = [f"{self._side}_cache_{plane}" for plane in planes]
-        shape = (f"{self._side}_entries", spec.heads, self._length, layout.head_size)
-        past = [graph.input(name, layout.cache_type, shape) for name in names]
-
-        # The capacity stands for the total length: a captured CUDA graph would freeze any other.
-        inputs = [query, new, new, *past, last, np.int32(self._length), None, None, None, bias]
-        quantisation = {}
-        if layout.int8_cache:
-            inputs += [None, *np.ones((2, 1), np.float32)]  # the scales are in the weights
-            quantisation = {
-                "k_quant_type": "PER_TENSOR",
-                "v_quant_type": "PER_TENSOR",
-                "kv_cache_bit_width": 8,
-            }
-        context, *present = graph.ops(
-            "ort.GroupQueryAttention",
-            3,
-            *inputs,
-            num_heads=spec.heads * seats,
-            kv_num_heads=spec.heads,
-            scale=spec.attention_scale,
-            **quantisation,
-        )
-        for name, value in zip(names, present, strict=True):
-            graph.output(f"{name}_after", value, layout.cache_type)
-        return context
-
-
-class _SelfAttention:
-    def __init__(self, layers: Layers, positions: Value) -> None:
-        self._layers = layers
-        self._positions = positions
-        self._cache = _Cache(layers, "target", layers.layout.target_length)
-        self._bias = None
-        if (table := layers.relative_bias("decoder")) is not None:
-            # [rows, heads, 1, target_length]
-            self._bias = layers.graph.op("Gather", table[:, :, None, :], positions)
-
-    def __call__(self, states: Value, name: str) -> Value:
-        layers, graph = self._layers, self._layers.graph
-        packed = graph.reshape(layers.into_heads(states, query_key_value(name)), 0, 1, -1)
-        context = self._cache.attend(packed, None, self._positions, self._bias, seats=1)
-        return layers.out_of_heads(graph.reshape(context, 0, -1), name)
-
-
-class _CrossAttention:
-    """A slot's beams pose as a group of query heads that share one head of keys and values."""
-
-    def __init__(self, layers: Layers) -> None:
-        graph, layout = layers.graph, layers.layout
-        self._layers = layers
-        self._cache = _Cache(layers, "source", layout.source_length)
-        self._last = graph.input("source_last", np.int32, ["source_entries"])
-        self._no_new_keys = graph.input(
-            "nothing", layout.float_type, ["source_entries", 0, layout.attention_width]
-        )
-        # Queries go from [row, head] order to [slot, head, seat] order, and their results back.
-        heads = np.arange(layout.spec.heads, dtype=np.int32)
-        row_of_seat = graph.input("row_of_seat", np.int32, ["source_entries", 1, SEATS])
-        first_head = graph.op("Mul", row_of_seat, np.int32(len(heads)))
-        self._to_seats = graph.op("Add", first_head, heads[:, None])
-        seat_of_row = graph.input("seat_of_row", np.int32, ["rows", 1])
-        slot = graph.op("Div", seat_of_row, np.int32(SEATS))
-        skipped = graph.op("Mul", slot, np.int32(SEATS * (len(heads) - 1)))
-        self._to_rows = graph.op("Add", graph.op("Add", seat_of_row, skipped), heads * SEATS)
-
-    def __call__(self, states: Value, name: str) -> Value:
-        layers, graph = self._layers, self._layers.graph
-        width = layers.layout.attention_width
-        query = layers.into_heads(states, [f"{name}.query"])
-        query = graph.reshape(self._reorder(query, self._to_seats), -1, 1, SEATS * width)
-        context = self._cache.attend(query, self._no_new_keys, self._last, None, seats=SEATS)
-        context = graph.reshape(self._reorder(context, self._to_rows), -1, width)
-        return layers.out_of_heads(context, name)
-
-    def _reorder(self, heads: Value, order: Value) -> Value:
-        graph = self._layers.graph
-        return graph.op("Gather", graph.reshape(heads, -1, self._layers.layout.head_size), order)

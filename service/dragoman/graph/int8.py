@@ -22,13 +22,16 @@ class QuantisedRows:
     zero: np.uint8
 
 
-def quantise_rows(graph: GraphWriter, rows: Value, *, relu: bool = False) -> QuantisedRows:
+def step_and_zero(*, relu: bool) -> tuple[np.float32, np.uint8]:
     """With `relu`, all 8 bits go to the positive side, and clamping at zero is the activation."""
+    return (np.float32(1 / 255), np.uint8(0)) if relu else (np.float32(1 / 127), np.uint8(128))
+
+
+def quantise_rows(graph: GraphWriter, rows: Value, *, relu: bool = False) -> QuantisedRows:
+    step, zero = step_and_zero(relu=relu)
     if relu:
-        step, zero = np.float32(1 / 255), np.uint8(0)
         peaks = graph.op("Relu", graph.op("ReduceMax", rows, integers(1)))
     else:
-        step, zero = np.float32(1 / 127), np.uint8(128)
         peaks = graph.op("ReduceMax", graph.op("Abs", rows), integers(1))
     # A peak of zero gives arbitrary bytes, but their product is multiplied by that zero.
     quantised = graph.op("QuantizeLinear", graph.op("Div", rows, peaks), step, zero)

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from dragoman.graph import int8
+from dragoman.graph import compiled, int8
 from dragoman.graph.layout import Layout
 from dragoman.graph.writer import GraphWriter, Value
 from dragoman.model.positions import relative_buckets, sinusoids
 from dragoman.model.spec import Stack
 from dragoman.model.weights import Weights, embedding_name
+
+Sublayer = Callable[[Value, str], Value]  # from states and the sub-layer's name to its update
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,11 @@ class Layers:
         return graph.op("Add", states, signal)
 
     def look_up(self, matrix: str, tokens: Value, dtype: DTypeLike) -> Value:
+        return self.graph.cast(self.graph.op("Gather", self.table(matrix), tokens), dtype)
+
+    def table(self, matrix: str) -> Value:
         stored_type = np.float32 if self.layout.precision == "float32" else np.float16
-        table = self.graph.table(matrix, self.weights[matrix].astype(stored_type))
-        return self.graph.cast(self.graph.op("Gather", table, tokens), dtype)
+        return self.graph.table(matrix, self.weights[matrix].astype(stored_type))
 
     def relative_bias(self, stack: Stack) -> NDArray[np.floating] | None:
         """[query, heads, key], for models whose self-attention is told of distances."""
@@ -61,7 +65,10 @@ class Layers:
         """The projection of `states`, or of their positive part."""
         graph, dtype = self.graph, self.layout.float_type
         if self.layout.precision == "int8":
-            rows = int8.quantise_rows(graph, states, relu=relu)
+            rows = self.quantise(states, relu=relu)
+            # Our product is made for CPUs without VNNI. With it, ONNX Runtime's is left in place.
+            if self.layout.kernels and self.layout.saturating:
+                return compiled.multiply(graph, rows, projection.weight, projection.bias)
             product = int8.multiply(
                 graph, rows, projection.weight, saturating=self.layout.saturating
             )
@@ -71,6 +78,10 @@ class Layers:
         if projection.bias is None:
             return product
         return graph.op("Add", product, projection.bias.astype(dtype))
+
+    def quantise(self, states: Value, *, relu: bool = False) -> int8.QuantisedRows:
+        quantise_rows = compiled.quantise_rows if self.layout.kernels else int8.quantise_rows
+        return quantise_rows(self.graph, states, relu=relu)
 
     def into_heads(self, states: Value, names: Sequence[str]) -> Value:
         """Query, key or value projections side by side, in one product."""
@@ -149,7 +160,7 @@ class ResidualStream:
         self._states = embedded
         self._update: Value | None = None
 
-    def apply(self, name: str, sublayer: Callable[[Value, str], Value]) -> None:
+    def apply(self, name: str, sublayer: Sublayer) -> None:
         self._update = sublayer(self.input_of(name), name)
         if self._layers.spec.norm_place == "post":
             self._states = self._add_and_normalise(f"{name}_norm")

@@ -13,6 +13,9 @@ Precision = Literal["int8", "float32", "float16"]
 # A slot holds one source sentence's keys and values, and seats this many beams that read them.
 SEATS = 4
 
+# The compiled kernels work on this many values at once, and take no width that leaves some over.
+LANES = 8
+
 # Stands for minus infinity in logits: finite, so that no sum or difference becomes NaN.
 IMPOSSIBLE = -1e30
 
@@ -26,6 +29,7 @@ class Layout:
     int8_cache: bool = False
     shortlist: bool = False  # where one can be fitted: see shortlist.py
     saturating: bool = False  # whether the CPU's int8 products can overflow: see int8.py
+    kernels: bool = False  # whether the graphs may use the operators of dragoman.kernels
 
     @property
     def head_size(self) -> int:

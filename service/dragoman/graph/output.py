@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dragoman.graph import int8
+from dragoman.graph import compiled, int8
 from dragoman.graph.layers import Layers, Projection
 from dragoman.graph.layout import IMPOSSIBLE, Layout
 from dragoman.graph.shortlist import PILE, RESCORED, Floats, Shortlist, Tokens
@@ -27,7 +27,9 @@ def build_output(layout: Layout, weights: Weights, shortlist: Shortlist | None) 
     bias = np.where(np.arange(len(bias)) == spec.pad_id, np.float32(IMPOSSIBLE), bias)
 
     def logits_of(tokens: slice | Tokens) -> Value:
-        product = layers.project(states, Projection(weight[tokens]))
+        if layout.precision == "int8":
+            return layers.project(states, Projection(weight[tokens], bias[tokens]))
+        product = layers.project(states, Projection(weight[tokens]))  # the bias needs float32
         return graph.op("Add", graph.cast(product, np.float32), bias[tokens])
 
     if shortlist is None:
@@ -47,33 +49,45 @@ def build_output(layout: Layout, weights: Weights, shortlist: Shortlist | None) 
 
 
 def _pick_rare(layers: Layers, states: Value, shortlist: Shortlist) -> Value:
-    """[rows, RESCORED]: the rare tokens with the best estimates.
-
-    TopK is slow and a maximum is fast. So the estimates are dealt into piles, and only the piles
-    with the best maxima are searched: the best tokens cannot be anywhere else.
-    """
-    graph = layers.graph
+    """[rows, RESCORED]: the rare tokens with the best estimates."""
+    graph, layout = layers.graph, layers.layout
     reduced = layers.project(states, Projection(shortlist.reduce[:, :-1], shortlist.reduce[:, -1]))
-    rows = int8.quantise_rows(graph, reduced)
-    saturating = layers.layout.saturating
-    estimates = int8.multiply(graph, rows, shortlist.expand, saturating=saturating, scaled=False)
+    rows = layers.quantise(reduced)
+    if layout.kernels:
+        best = compiled.pick_best(graph, rows, shortlist.expand, RESCORED)
+    else:
+        estimates = int8.multiply(
+            graph, rows, shortlist.expand, saturating=layout.saturating, scaled=False
+        )
+        best = _best_columns(graph, estimates, len(shortlist.rare))
+    return graph.op("Gather", shortlist.rare, best)
 
-    piles = np.arange(len(shortlist.rare)).reshape(PILE, -1).T  # [piles, PILE]
+
+def _best_columns(graph: GraphWriter, estimates: Value, columns: int) -> Value:
+    """TopK is slow and a maximum is fast. So the estimates are dealt into piles.
+
+    Only the piles with the best maxima are searched: the best columns cannot be anywhere else.
+    """
+    piles = np.arange(columns).reshape(PILE, -1).T  # [piles, PILE]
     maxima = graph.op("ReduceMax", graph.reshape(estimates, 0, PILE, -1), integers(1), keepdims=0)
     best_piles = graph.ops("TopK", 2, maxima, integers(RESCORED), sorted=0)[1]
     places = graph.reshape(graph.op("Gather", piles, best_piles), 0, -1)
     finalists = graph.op("GatherElements", estimates, places, axis=1)
     winners = graph.ops("TopK", 2, finalists, integers(RESCORED))[1]
-    return graph.op("Gather", shortlist.rare, graph.op("GatherElements", places, winners, axis=1))
+    return graph.op("GatherElements", places, winners, axis=1)
 
 
 def _score(layers: Layers, states: Value, bias: Floats, picked: Value) -> Value:
     """Each row's logits for its own picks: a small product for every row."""
-    graph, spec = layers.graph, layers.spec
-    vectors = layers.look_up(output_name(spec), picked, np.float32)  # [rows, picks, d_model]
-    states = graph.reshape(states, 0, 1, -1)
-    products = graph.op("ort.FusedMatMul", states, vectors, transB=1, alpha=spec.output_scale)
-    return graph.op("Add", graph.reshape(products, 0, -1), graph.op("Gather", bias, picked))
+    graph, matrix = layers.graph, output_name(layers.spec)
+    if layers.layout.kernels:
+        products = graph.op("dragoman.ScorePicks", states, layers.table(matrix), picked)
+    else:
+        vectors = layers.look_up(matrix, picked, np.float32)  # [rows, picks, d_model]
+        products = graph.op("ort.FusedMatMul", graph.reshape(states, 0, 1, -1), vectors, transB=1)
+        products = graph.reshape(products, 0, -1)
+    scaled = graph.op("Mul", products, np.float32(layers.spec.output_scale))
+    return graph.op("Add", scaled, graph.op("Gather", bias, picked))
 
 
 def _tokens_of(graph: GraphWriter, columns: Value, common: Tokens, picked: Value) -> Value:

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from dragoman.graph.layout import LANES
+
 Floats = NDArray[np.float32]
 Tokens = NDArray[np.int64]
 
@@ -41,7 +43,7 @@ def fit_shortlist(weight: Floats, bias: Floats, states: Floats) -> Shortlist | N
     common, rare = np.split(by_likelihood, [_COMMON + (len(weight) - _COMMON) % PILE])
     reduce, expand = _factorise(weight[rare], states[~trial])
     for share in _RANKS:
-        rank = int(share * weight.shape[1])
+        rank = max(int(share * weight.shape[1]) // LANES, 1) * LANES
         shortlist = Shortlist(common, rare, reduce[:rank], expand[:, :rank])
         if miss_rate(shortlist, weight, states[trial]) <= _TOLERATED_MISSES:
             return shortlist

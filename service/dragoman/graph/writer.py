@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 Value = ir.Value
 Operand = Value | NDArray[Any] | np.generic | None  # arrays become constants; None skips an input
 
-_CONTRIB = "com.microsoft"
+_DOMAINS = {"": "", "ort": "com.microsoft", "dragoman": "dragoman"}
 
 
 class GraphWriter:
@@ -19,7 +19,7 @@ class GraphWriter:
         self.name = name
         self.metadata: dict[str, str] = {}
         self._tables: dict[str, NDArray[Any]] = {}
-        self._graph = ir.Graph([], [], nodes=[], name=name, opset_imports={"": 23, _CONTRIB: 1})
+        self._graph = ir.Graph([], [], nodes=[], name=name, opset_imports={"": 23})
 
     def input(self, name: str, dtype: DTypeLike, shape: Sequence[int | str]) -> Value:
         value = Value(name=name, type=ir.TensorType(_onnx_type(dtype)), shape=ir.Shape(shape))
@@ -54,12 +54,14 @@ class GraphWriter:
     def ops(
         self, operator: str, outputs: int, *inputs: Operand, **attributes: Any
     ) -> Sequence[Value]:
-        """A node with several outputs. `ort.Name` is one of ONNX Runtime's own operators."""
+        """A node with several outputs.
+
+        `ort.Name` is one of ONNX Runtime's own operators, and `dragoman.Name` a compiled kernel.
+        """
         operands = [x if x is None or isinstance(x, Value) else self.constant(x) for x in inputs]
-        domain = _CONTRIB if operator.startswith("ort.") else ""
-        node = ir.node(
-            operator.removeprefix("ort."), operands, attributes, domain=domain, num_outputs=outputs
-        )
+        prefix, _, name = operator.rpartition(".")
+        node = ir.node(name, operands, attributes, domain=_DOMAINS[prefix], num_outputs=outputs)
+        self._graph.opset_imports.setdefault(node.domain, 1)
         self._graph.append(node)
         return node.outputs
 

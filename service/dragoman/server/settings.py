@@ -56,6 +56,9 @@ class ServerSettings(BaseSettings):
     int8_cache: bool = Field(
         _ENGINE.int8_cache, description="On a CPU in int8, keep the attention caches in int8 too."
     )
+    kernels: bool = Field(
+        _ENGINE.kernels, description="On a CPU in int8, use Dragoman's compiled operators."
+    )
     cuda_graphs: bool = Field(_ENGINE.cuda_graphs, description="On a GPU, replay captured steps.")
 
     api_key: Several = Field([], repr=False, description="A key that clients must send.")

@@ -58,6 +58,7 @@ class Info(BaseModel):
     workers: int
     cuda_graphs: bool
     shortlist: bool
+    kernels: bool
     cache_size: int
     key_required: bool
     limits: Limits
@@ -91,6 +92,7 @@ async def info(request: Request) -> Info:
         workers=engine.workers,
         cuda_graphs=engine.cuda_graphs,
         shortlist=engine.shortlist,
+        kernels=engine.kernels,
         cache_size=gateway.settings.cache_size,
         key_required=gateway.keys.required,
         limits=_describe_limits(gateway),

@@ -1,0 +1,33 @@
+"""Compiles the kernels as the package is built. If that fails, the package works without them."""
+
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+# Run, not imported: importing the package needs dependencies that a build does not have.
+library = SimpleNamespace(
+    **runpy.run_path(str(Path(__file__).parent / "service/dragoman/kernels/library.py"))
+)
+
+
+class KernelsHook(BuildHookInterface):
+    def dependencies(self) -> list[str]:
+        """Zig's wheel is a C compiler that pip can fetch, for a machine that has none."""
+        lacks_compiler = library.suits_platform() and not library.system_compiler()
+        return ["ziglang>=0.13"] if lacks_compiler else []
+
+    def initialize(self, version: str, build_data: dict) -> None:
+        if not library.suits_platform():
+            return
+        zig = [sys.executable, "-m", "ziglang", "cc", "-target", "x86_64-linux-gnu"]
+        try:
+            path = library.compile_library(library.system_compiler() or zig)
+        except (OSError, subprocess.CalledProcessError) as error:
+            self.app.display_warning(f"The kernels did not compile, so int8 is slower: {error}")
+            return
+        build_data["artifacts"].append(path.name)
+        build_data.update(pure_python=False, tag="py3-none-linux_x86_64")

@@ -1,0 +1,140 @@
+// Offers the kernels to ONNX Runtime as the operators of the domain "dragoman".
+//
+// Its wheels carry no headers, and need not: its C API is a table of functions that only ever
+// grows, so a function's place in version 17 is its place for good.
+#include "operator.h"
+
+enum { API_VERSION = 17, FAILURE = 1 };
+
+typedef void *Status;  // NULL means success
+
+#define AT(place, member) struct { void *before_##place[place]; member; }
+typedef union {
+    Status (*create_status)(int code, const char *message);
+    AT(26, Status (*create_domain)(const char *name, void **domain));
+    AT(27, Status (*add_to_domain)(void *domain, const void *operator));
+    AT(28, Status (*add_domain)(void *options, void *domain));
+    AT(51, Status (*tensor_data)(void *tensor, void **data));
+    AT(62, Status (*dimensions)(const void *description, int64_t *shape, size_t most));
+    AT(65, Status (*describe)(const void *tensor, void **description));
+    AT(90, Status (*input)(const void *context, size_t index, void **tensor));
+    AT(91, Status (*output)(void *context, size_t index, const int64_t *, size_t, void **tensor));
+    AT(99, void (*release_description)(void *description));
+    AT(274, Status (*parallel_for)(const void *, void (*)(void *, size_t), size_t, size_t, void *));
+} Api;
+
+typedef struct {
+    const Api *(*get_api)(uint32_t version);
+} ApiBase;
+
+// ONNX Runtime's OrtCustomOp, with our own description after it.
+typedef struct Entry Entry;
+struct Entry {
+    uint32_t version;
+    void *old_create;
+    const char *(*name)(const Entry *);
+    const char *(*provider)(const Entry *);
+    Type (*input_type)(const Entry *, size_t);
+    size_t (*input_count)(const Entry *);
+    Type (*output_type)(const Entry *, size_t);
+    size_t (*output_count)(const Entry *);
+    void *old_compute;
+    void (*destroy)(const Operator *);
+    int (*input_is_optional)(const Entry *, size_t);
+    int (*output_is_optional)(const Entry *, size_t);
+    int (*input_memory)(const Entry *, size_t);
+    void *variadics[4];
+    Status (*create)(const Entry *, const Api *, const void *node, const Operator **);
+    Status (*compute)(const Operator *, void *context);
+    void *shapes_and_versions[3];
+    const Operator *operator;
+};
+
+struct Call {
+    void *context;
+    Status status;
+};
+
+static const Api *api;
+
+void *new_output(Call *call, size_t index, size_t dimensions, const int64_t *shape) {
+    void *tensor = NULL, *data = NULL;
+    if (!call->status) call->status = api->output(call->context, index, shape, dimensions, &tensor);
+    if (!call->status) call->status = api->tensor_data(tensor, &data);
+    return data;
+}
+
+void fail(Call *call, const char *message) {
+    if (!call->status) call->status = api->create_status(FAILURE, message);
+}
+
+void in_parallel(Call *call, void (*task)(void *, size_t), void *job, size_t count) {
+    if (!call->status) call->status = api->parallel_for(call->context, task, count, 0, job);
+}
+
+static size_t count_types(const Type *types, size_t most) {
+    size_t count = 0;
+    while (count < most && types[count]) count++;
+    return count;
+}
+
+static Status read_input(void *context, size_t index, Tensor *input) {
+    void *tensor, *description;
+    Status status = api->input(context, index, &tensor);
+    if (!status) status = api->tensor_data(tensor, &input->data);
+    if (!status) status = api->describe(tensor, &description);
+    if (status) return status;
+    status = api->dimensions(description, input->shape, MOST_DIMENSIONS);
+    api->release_description(description);
+    return status;
+}
+
+static Status compute(const Operator *operator, void *context) {
+    Tensor inputs[MOST_INPUTS] = {0};
+    Call call = {context, NULL};
+    for (size_t index = 0; index < count_types(operator->inputs, MOST_INPUTS); index++)
+        if ((call.status = read_input(context, index, &inputs[index]))) return call.status;
+    operator->compute(&call, inputs);
+    return call.status;
+}
+
+// Kernels have no state, so all nodes of a kind share their description.
+static Status create(const Entry *entry, const Api *_api, const void *_node, const Operator **out) {
+    *out = entry->operator;
+    return NULL;
+}
+static void destroy(const Operator *_operator) {}
+
+static const char *name(const Entry *entry) { return entry->operator->name; }
+static const char *on_the_cpu(const Entry *_entry) { return NULL; }
+static Type input_type(const Entry *entry, size_t at) { return entry->operator->inputs[at]; }
+static Type output_type(const Entry *entry, size_t at) { return entry->operator->outputs[at]; }
+static size_t input_count(const Entry *entry) {
+    return count_types(entry->operator->inputs, MOST_INPUTS);
+}
+static size_t output_count(const Entry *entry) {
+    return count_types(entry->operator->outputs, MOST_OUTPUTS);
+}
+static int the_default(const Entry *_entry, size_t _at) { return 0; }
+
+#define ENTRY(description)                                                                    \
+    {.version = API_VERSION, .operator = &description, .name = name, .provider = on_the_cpu,  \
+     .input_type = input_type, .input_count = input_count, .output_type = output_type,        \
+     .output_count = output_count, .input_is_optional = the_default,                          \
+     .output_is_optional = the_default, .input_memory = the_default, .create = create,        \
+     .compute = compute, .destroy = destroy}
+
+static const Entry entries[] = {
+    ENTRY(quantise_rows), ENTRY(multiply), ENTRY(attend), ENTRY(pick_best), ENTRY(score_picks),
+};
+
+// The domain is never released: it is a few pointers, and must outlive the session.
+__attribute__((visibility("default")))
+Status RegisterCustomOps(void *options, const ApiBase *base) {
+    api = base->get_api(API_VERSION);
+    void *domain;
+    Status status = api->create_domain("dragoman", &domain);
+    for (size_t index = 0; !status && index < sizeof entries / sizeof *entries; index++)
+        status = api->add_to_domain(domain, &entries[index]);
+    return status ? status : api->add_domain(options, domain);
+}

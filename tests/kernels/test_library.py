@@ -1,0 +1,34 @@
+import pytest
+
+from dragoman.engine import hardware
+from dragoman.kernels import library
+from tests.support.bundles import tiny_bundle
+from tests.support.decoding import decode, first_lane, random_sentences, start_engine
+
+pytestmark = pytest.mark.skipif(not hardware.suits_kernels(), reason="needs x86-64 Linux and AVX2")
+
+
+def used_kernels(bundle, **settings):
+    with start_engine(bundle, **settings) as engine:
+        assert decode(first_lane(engine, bundle), random_sentences(1))[0]
+        return engine.info.kernels
+
+
+def test_an_installation_has_the_kernels_and_uses_them_in_int8_unless_told_not_to(tmp_path):
+    bundle = tiny_bundle(tmp_path / "tiny")
+    assert used_kernels(bundle)
+    assert not used_kernels(bundle, kernels=False)
+    assert not used_kernels(bundle, precision="float32")
+
+
+def test_a_width_that_does_not_fill_the_vectors_gets_standard_operators(tmp_path):
+    assert not used_kernels(tiny_bundle(tmp_path / "tiny", d_ff=37))
+
+
+def test_without_the_library_the_same_bundle_still_translates(tmp_path, monkeypatch, caplog):
+    bundle = tiny_bundle(tmp_path / "tiny")
+    assert used_kernels(bundle)
+    monkeypatch.setattr(library, "library_path", lambda: tmp_path / "missing.so")
+    monkeypatch.setattr(hardware, "runs_kernels", hardware.runs_kernels.__wrapped__)
+    assert not used_kernels(bundle)
+    assert "kernels are missing" in caplog.text

@@ -7,7 +7,7 @@ import threading
 import weakref
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
-from typing import Any, Self, TypedDict, Unpack, get_args, overload
+from typing import Any, Self, TypedDict, Unpack, overload
 
 from dragoman.engine.settings import DeviceChoice, EngineSettings, PrecisionChoice
 from dragoman.errors import EngineError, InputError
@@ -59,9 +59,6 @@ class Translator:
         threads: int | None = None,
         cache_size: int = DEFAULT_CACHE_SIZE,
     ) -> None:
-        _check_choice("device", device, get_args(DeviceChoice))
-        _check_choice("precision", precision, get_args(PrecisionChoice))
-        _check_count("threads", 1 if threads is None else threads, least=1)
         _check_count("cache_size", cache_size, least=0)
         settings = EngineSettings(device=device, precision=precision, threads=threads)
         pairs = pairs.split(",") if isinstance(pairs, str) else pairs
@@ -190,11 +187,6 @@ def _names(argument: str, value: object) -> list[str]:
     if not all(isinstance(each, str | os.PathLike) for each in values):
         raise InputError(f"{argument} must be a string or a list of them")
     return [os.fspath(each) for each in values]
-
-
-def _check_choice(argument: str, value: object, choices: Sequence[str]) -> None:
-    if value not in choices:
-        raise InputError(f"{argument} must be one of {', '.join(choices)}")
 
 
 def _check_count(argument: str, value: object, *, least: int) -> None:

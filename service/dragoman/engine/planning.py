@@ -8,7 +8,7 @@ from dragoman.engine import cuda, hardware
 from dragoman.engine.backend import Capacity
 from dragoman.engine.runtime import Device
 from dragoman.engine.settings import EngineSettings
-from dragoman.errors import DeviceError, InputError
+from dragoman.errors import DeviceError
 from dragoman.graph.layout import LANES, SEATS, Layout, Precision
 from dragoman.graph.shortlist import is_worth_a_shortlist
 from dragoman.model.manifest import Manifest
@@ -73,7 +73,6 @@ def make_plan(
     manifests: Sequence[Manifest], settings: EngineSettings, device: Device, precision: Precision
 ) -> Plan:
     """The largest batches that are useful and fit. All models shrink together."""
-    _check(settings)
     threads = settings.threads or hardware.usable_cores()
     workers = 1 if device == "cuda" else min(threads, _MOST_WORKERS)
     layouts = [layout_for(manifest, settings, precision) for manifest in manifests]
@@ -130,14 +129,6 @@ def is_out_of_memory(error: Exception) -> bool:
         "alloc_failed",
     )
     return isinstance(error, MemoryError) or any(sign in str(error).lower() for sign in signs)
-
-
-def _check(settings: EngineSettings) -> None:
-    ranges = {"threads": (1, 1024), "segment_tokens": (16, 1024), "memory_mb": (1, 2**24)}
-    for name, (least, most) in ranges.items():
-        value = getattr(settings, name)
-        if value is not None and not (isinstance(value, int) and least <= value <= most):
-            raise InputError(f"{name} is {value!r}; give a whole number from {least} to {most}")
 
 
 def _budget(settings: EngineSettings, device: Device) -> int:

@@ -1,9 +1,14 @@
+import numpy as np
 import pytest
 
 from dragoman.engine import hardware
+from dragoman.engine.scoring import forced_log_probs
+from dragoman.engine.settings import EngineSettings
+from dragoman.graph.layout import Layout
 from dragoman.kernels import library
 from tests.support.bundles import tiny_bundle
 from tests.support.decoding import decode, first_lane, random_sentences, start_engine
+from tests.support.reference import ReferenceModel
 
 pytestmark = pytest.mark.skipif(not hardware.suits_kernels(), reason="needs x86-64 Linux and AVX2")
 
@@ -32,3 +37,11 @@ def test_without_the_library_the_same_bundle_still_translates(tmp_path, monkeypa
     monkeypatch.setattr(hardware, "runs_kernels", hardware.runs_kernels.__wrapped__)
     assert not used_kernels(bundle)
     assert "kernels are missing" in caplog.text
+
+
+def test_the_mix_of_operators_that_a_vnni_cpu_gets_agrees_with_numpy(tmp_path, monkeypatch):
+    monkeypatch.setattr(Layout, "compiled_products", False)
+    bundle, (source, target) = tiny_bundle(tmp_path / "tiny"), random_sentences(2)
+    found = forced_log_probs(bundle, source, target, EngineSettings(precision="int8"))
+    expected = ReferenceModel(bundle).log_probs(source, target)
+    assert np.abs(found - expected)[:, 1:].mean() < 0.06  # column 0 is the padding token

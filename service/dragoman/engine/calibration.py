@@ -22,7 +22,8 @@ _HEADROOM = 1.25  # real text goes beyond what the probes reach, and is clipped 
 
 def calibrate(bundle: Bundle, folder: Path, layout: Layout) -> Calibration:
     """`folder` holds the graphs of `layout`, which has neither approximation."""
-    sessions = Sessions(folder, layout, SessionSettings(threads=min(hardware.usable_cores(), 4)))
+    settings = SessionSettings(threads=min(hardware.usable_cores(), 4), short_lived=True)
+    sessions = Sessions(folder, layout, settings)
     search, backend = solo_search(sessions, _AT_ONCE)
     sources = probe_sources(bundle, _PROBES, layout.source_length)
     sources.sort(key=lambda source: len(source.tokens))

@@ -29,6 +29,7 @@ class SessionSettings:
     device: Device = "cpu"
     threads: int = 1
     kernels: bool = False  # load the compiled operators
+    short_lived: bool = False  # keep out of the shared arena, which never gives memory back
     capture: bool = False  # allow CUDA graphs
     work_bytes: int = 0  # on a GPU, what a session may allocate besides its weights
 
@@ -38,7 +39,16 @@ def available_providers() -> list[str]:
     return list(ort.get_available_providers())
 
 
-def open_session(path: Path, settings: SessionSettings) -> Session:
+def map_weights(graph: Path) -> mmap.mmap | None:
+    """A graph's file of weights, for several sessions to read from one place."""
+    with graph.with_suffix(".data").open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if file.peek(1) else None
+
+
+def open_session(
+    path: Path, settings: SessionSettings, weights: mmap.mmap | None = None
+) -> Session:
+    """The caller must keep `weights` for as long as the session runs."""
     options = ort.SessionOptions()
     options.intra_op_num_threads = settings.threads
     options.log_severity_level = 4  # errors reach us as exceptions
@@ -47,11 +57,18 @@ def open_session(path: Path, settings: SessionSettings) -> Session:
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_BASIC
     # Each graph has helper threads of its own, which must not spin while the next graph runs.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    if weights is not None:
+        name = path.with_suffix(".data").name
+        options.add_external_initializers_from_files_in_memory([name], [weights], [len(weights)])
+        options.add_session_config_entry(
+            "session.use_external_initializer_file_buffers_directly", "1"
+        )
     if settings.kernels:
         options.register_custom_ops_library(str(library_path()))
     if settings.device == "cpu":
-        _register_shared_arena()
-        options.add_session_config_entry("session.use_env_allocators", "1")
+        if not settings.short_lived:
+            _register_shared_arena()
+            options.add_session_config_entry("session.use_env_allocators", "1")
         return ort.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
     ort.set_default_logger_severity(3)  # or CUDA's ScatterND warns of duplicates that we never send

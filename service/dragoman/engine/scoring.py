@@ -24,7 +24,7 @@ def forced_log_probs(
     """[len(target) + 1, vocabulary], on the CPU. `source` has its prefix and end mark already."""
     settings = replace(settings, device="cpu", shortlist=False)
     layout = layout_for(bundle.manifest, settings, choose_device(settings)[1])
-    sessions = Sessions(graph_folder(bundle, layout), layout, SessionSettings())
+    sessions = Sessions(graph_folder(bundle, layout), layout, SessionSettings(short_lived=True))
     _, backend = solo_search(sessions, rows=1)
     backend.admit([Source(tuple(source))], first_slot=0)
 

@@ -18,6 +18,7 @@ from dragoman.engine.runtime import (
     Session,
     SessionSettings,
     input_names,
+    map_weights,
     open_session,
     to_device,
 )
@@ -40,12 +41,15 @@ class Sessions:
         self._tables = {
             name: to_device(np.load(folder / f"{name}.npy"), self.device) for name in names
         }
+        # The compiled products read weights as they lie in the file. The standard ones repack them.
+        shared = ("encoder", "decoder", "output") if layout.compiled_products else ()
+        self._weights = {graph: map_weights(folder / f"{graph}.onnx") for graph in shared}
         self.cache_write = self._open("cache_write", threads=1, capture=False)
         self.cache_copy = self._open("cache_copy", threads=1, capture=False)
         self._open_model(settings.threads)
 
     def on_threads(self, threads: int) -> Self:
-        """A session's threads are fixed as it opens, so this costs a second copy of the layers."""
+        """A session's threads are fixed as it opens, so the model's graphs are opened again."""
         twin = copy.copy(self)
         twin._open_model(threads)
         return twin
@@ -93,7 +97,8 @@ class Sessions:
         self.output = self._open("output", threads=threads)
 
     def _open(self, graph: str, **changes: Any) -> Session:
-        return open_session(self._folder / f"{graph}.onnx", replace(self._settings, **changes))
+        settings = replace(self._settings, **changes)
+        return open_session(self._folder / f"{graph}.onnx", settings, self._weights.get(graph))
 
     def _run(
         self, session: Session, integers: dict[str, Any], output: str, memory: Any = None

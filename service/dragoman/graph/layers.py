@@ -66,8 +66,7 @@ class Layers:
         graph, dtype = self.graph, self.layout.float_type
         if self.layout.precision == "int8":
             rows = self.quantise(states, relu=relu)
-            # Our product is made for CPUs without VNNI. With it, ONNX Runtime's is left in place.
-            if self.layout.kernels and self.layout.saturating:
+            if self.layout.compiled_products:
                 return compiled.multiply(graph, rows, projection.weight, projection.bias)
             product = int8.multiply(
                 graph, rows, projection.weight, saturating=self.layout.saturating

@@ -32,6 +32,11 @@ class Layout:
     kernels: bool = False  # whether the graphs may use the operators of dragoman.kernels
 
     @property
+    def compiled_products(self) -> bool:
+        """Our product is made for CPUs without VNNI. With it, ONNX Runtime's is left in place."""
+        return self.kernels and self.saturating
+
+    @property
     def head_size(self) -> int:
         """Fused attention wants keys and values of one size, a multiple of 8. Zeros fill it."""
         return -(-max(self.spec.d_k, self.spec.d_v) // 8) * 8

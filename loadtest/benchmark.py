@@ -1,6 +1,6 @@
 """Measure Dragoman beside CTranslate2, on the same weights and cores in the same run.
 
-    python loadtest/benchmark.py text newstest2014.en newstest2014.de --every 3
+    python loadtest/benchmark.py text newstest2014.en newstest2014.de
 
 Each result is printed, and added to the report as a line of JSON. Needs Linux and an idle machine.
 """
@@ -50,7 +50,14 @@ def _read_arguments() -> argparse.Namespace:
     text.add_argument("--beam-size", type=int, default=4)
     text.add_argument("--every", type=int, default=1, help="use every nth sentence")
     text.add_argument("--scenarios", nargs="+", choices=SCENARIOS, default=SCENARIOS)
-    text.add_argument("--peer", type=PeerSetting.parse, help="WORKERSxTHREADSxBATCH; else swept")
+    text.add_argument("--rounds", type=int, default=3, help="turns that each engine takes")
+    text.add_argument(
+        "--peer",
+        dest="peers",
+        action="append",
+        type=PeerSetting.parse,
+        help="WORKERSxTHREADSxBATCH; else swept",
+    )
     text.add_argument(
         "--variant",
         dest="variants",

@@ -32,6 +32,7 @@ class Run:
     outputs: list
     seconds: float
     peak_mb: float
+    ready_seconds: float | None = None  # of a server
 
 
 def run_peer(

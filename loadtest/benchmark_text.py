@@ -5,15 +5,17 @@ import json
 import shlex
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 
 from benchmark_conversion import convert
 from benchmark_peer import PeerSetting, Run, peak_mb, run_peer
-from own_server import LOOPBACK, own_server
+from own_server import LOOPBACK, Server, own_server
 from sacrebleu.metrics import BLEU
 
 from dragoman.engine import hardware
@@ -23,9 +25,15 @@ from dragoman.pulling import obtain
 SCENARIOS = ("bulk", "latency", "clients", "scaling")
 _CLIENTS = 64
 _ITEMS_A_REQUEST = 1024
-_LATENCY_SENTENCES = 50
-_SWEEP_SENTENCES = 200
+_FINALISTS = 2  # of the peer's settings: the sweep is too short to tell the best two apart
 _VMAP_SIZE = 8192
+
+# In each round.
+_CLIENTS_SENTENCES = 400
+_LATENCY_SENTENCES = 40
+_SWEEP_SENTENCES = 128
+
+Engines = dict[str, Callable[[list[str]], Run]]
 
 
 class Comparison:
@@ -46,29 +54,42 @@ class Comparison:
         convert(self.bundle, work, "int8")
 
     def rows(self) -> Iterator[dict]:
-        scenarios, setting = self.options.scenarios, self.options.peer
-        if setting is None and "bulk" in scenarios:
-            sweep = {each: self._peer("sweep", each, _SWEEP_SENTENCES) for each in _settings(True)}
-            yield from sweep.values()
-            setting = max(sweep, key=lambda each: sweep[each]["per_second"])
+        options, scenarios = self.options, self.options.scenarios
         if "bulk" in scenarios:
-            yield self._peer("bulk", setting)
-            if self.options.vmap_corpus:
+            settings = options.peers
+            if not settings:
+                swept = _settings(batched=True)
+                sweep = self._contest("sweep", self._peers(swept), _SWEEP_SENTENCES)
+                yield from sweep
+                speeds = {each: row["per_second"] for each, row in zip(swept, sweep, strict=True)}
+                settings = sorted(swept, key=speeds.get, reverse=True)[:_FINALISTS]
+            engines = self._peers(settings) | self._servers(options.variants)
+            if options.vmap_corpus:
                 self._write_vmap()
-                yield self._peer("bulk", setting, use_vmap=True)
-            for variant in self.options.variants:
-                yield self._served("bulk", variant)
+                engines |= self._peers(settings[:1], " vmap", use_vmap=True)
+            yield from self._contest("bulk", engines)
         if "latency" in scenarios:
-            for each in _settings(False):
-                yield self._peer("latency", each, _LATENCY_SENTENCES, clients=1)
-            yield self._served("latency", "", _LATENCY_SENTENCES, clients=1)
+            engines = self._peers(_settings(batched=False), clients=1) | self._servers(clients=1)
+            yield from self._contest("latency", engines, _LATENCY_SENTENCES)
         if "clients" in scenarios:
-            for each in _settings(False):
-                if each.threads == 1:
-                    yield self._peer("clients", each, clients=_CLIENTS)
-            yield self._served("clients", "", clients=_CLIENTS)
+            settings = [each for each in _settings(batched=False) if each.threads == 1]
+            engines = self._peers(settings, clients=_CLIENTS) | self._servers(clients=_CLIENTS)
+            yield from self._contest("clients", engines, _CLIENTS_SENTENCES)
         if "scaling" in scenarios:
-            yield from (self._served("scaling", "", count) for count in (30, 300))
+            for count in (30, 300):
+                yield from self._contest("scaling", self._servers(), count)
+
+    def _contest(self, scenario: str, engines: Engines, a_round: int | None = None) -> list[dict]:
+        """Engines take turns on each part of the text, so that a slow spell hits them all."""
+        rounds = self.options.rounds
+        pairs = self._sample(a_round and a_round * rounds)
+        parts = [pairs[first::rounds] for first in range(min(rounds, len(pairs)))]
+        runs = {name: [] for name in engines}
+        for part in parts:
+            for name, translate in engines.items():
+                runs[name].append(translate([text for text, _ in part]))
+        references = [reference for part in parts for _, reference in part]
+        return [self._row(scenario, name, runs[name], references) for name in engines]
 
     def _sample(self, count: int | None) -> list[tuple[str, str]]:
         """Spread evenly over the lengths, so that a small sample is as hard as the whole."""
@@ -78,29 +99,32 @@ class Comparison:
         chosen = [by_length[int((n + 0.5) * len(by_length) / count)] for n in range(count)]
         return [self.pairs[index] for index in sorted(chosen)]
 
-    def _peer(self, scenario: str, setting: PeerSetting, count: int | None = None, **extra) -> dict:
-        bundle, pairs = self.bundle, self._sample(count)
+    def _peers(self, settings: Sequence[PeerSetting], note: str = "", **extra) -> Engines:
+        return {f"CTranslate2 {each}{note}": partial(self._peer, each, extra) for each in settings}
+
+    def _servers(self, variants: Sequence[str] = ("",), clients: int = 0) -> Engines:
+        for variant in variants:  # building graphs must not count as memory or as start-up
+            with self._start(variant):
+                pass
+        return {f"Dragoman {v}".strip(): partial(self._served, v, clients) for v in variants}
+
+    def _peer(self, setting: PeerSetting, extra: dict, texts: list[str]) -> Run:
+        bundle = self.bundle
         prefix, end = bundle.prefix_ids(self.direction), bundle.spec.end_id
-        sources = [[*prefix, *bundle.source_vocabulary.encode(text), end] for text, _ in pairs]
+        sources = [[*prefix, *bundle.source_vocabulary.encode(text), end] for text in texts]
         search = {"beam_size": self.options.beam_size, "length_penalty": 0.6}
         run = run_peer(self.work, setting, sources, **search, **extra)
         unknown = bundle.spec.unknown_id  # dropping it scores better than printing it
         texts = [bundle.target_vocabulary.decode(t for t in o if t != unknown) for o in run.outputs]
-        name = f"CTranslate2 {setting}" + (" vmap" if "use_vmap" in extra else "")
-        return self._row(scenario, name, replace(run, outputs=texts), pairs)
+        return replace(run, outputs=texts)
 
-    def _served(
-        self, scenario: str, variant: str, count: int | None = None, clients: int = 0
-    ) -> dict:
-        pairs = self._sample(count)
-        texts = [text for text, _ in pairs]
+    def _start(self, variant: str) -> AbstractContextManager[Server]:
         options = ["--model", str(self.bundle.path), "--device", "cpu", "--cache-size", "0"]
-        options += shlex.split(variant)
-        if variant:  # once before, since building its graphs must not count as memory or start-up
-            with own_server(options, self.work / "server.log"):
-                pass
+        return own_server(options + shlex.split(variant), self.work / "server.log")
+
+    def _served(self, variant: str, clients: int, texts: list[str]) -> Run:
         launched = time.perf_counter()
-        with own_server(options, self.work / "server.log") as server:
+        with self._start(variant) as server:
             ready_seconds = time.perf_counter() - launched
             self._post(server.port, texts[:1])  # to warm up
             size = 1 if clients else _ITEMS_A_REQUEST
@@ -109,9 +133,8 @@ class Comparison:
             with ThreadPoolExecutor(clients or 1) as pool:
                 replies = list(pool.map(lambda q: self._post(server.port, q), requests))
             seconds = time.perf_counter() - started
-            run = Run([text for q in replies for text in q], seconds, peak_mb(server.process.pid))
-        row = self._row(scenario, f"Dragoman {variant}".strip(), run, pairs)
-        return row | {"ready_seconds": round(ready_seconds, 1)}
+            outputs = [text for q in replies for text in q]
+            return Run(outputs, seconds, peak_mb(server.process.pid), ready_seconds)
 
     def _post(self, port: int, texts: list[str]) -> list[str]:
         options = self.options
@@ -127,20 +150,25 @@ class Comparison:
             raise SystemExit(f"the server refused a request: {reply['error']}")
         return reply["translatedText"]
 
-    def _row(self, scenario: str, engine: str, run: Run, pairs: list[tuple[str, str]]) -> dict:
-        bleu = BLEU().corpus_score(run.outputs, [[reference for _, reference in pairs]])
-        return {
+    def _row(self, scenario: str, engine: str, runs: list[Run], references: list[str]) -> dict:
+        outputs = [text for run in runs for text in run.outputs]
+        seconds = sum(run.seconds for run in runs)
+        row = {
             "scenario": scenario,
             "engine": engine,
             "model": self.bundle.name,
             "text": self.options.source_file.name,
             "beam": self.options.beam_size,
-            "sentences": len(pairs),
-            "seconds": round(run.seconds, 2),
-            "per_second": round(len(pairs) / run.seconds, 2),
-            "bleu": round(bleu.score, 2),
-            "peak_mb": round(run.peak_mb),
+            "sentences": len(outputs),
+            "seconds": round(seconds, 2),
+            "per_second": round(len(outputs) / seconds, 2),
+            "by_round": [round(len(run.outputs) / run.seconds, 2) for run in runs],
+            "bleu": round(BLEU().corpus_score(outputs, [references]).score, 2),
+            "peak_mb": round(max(run.peak_mb for run in runs)),
         }
+        if runs[0].ready_seconds is not None:
+            row["ready_seconds"] = round(max(run.ready_seconds for run in runs), 1)
+        return row
 
     def _write_vmap(self) -> None:
         """The usual kind of shortlist: a corpus's commonest pieces, and each source's own."""
@@ -154,7 +182,7 @@ class Comparison:
         (self.work / "vmap.txt").write_text("\n".join(rules) + "\n")
 
 
-def _settings(batched: bool) -> list[PeerSetting]:
+def _settings(*, batched: bool) -> list[PeerSetting]:
     cores = hardware.usable_cores()
     isas = ["", "AVX512"] if "avx512f" in hardware.cpu_features() else [""]
     shapes = [(cores, 1, batch) for batch in (4, 8, 16, 32, 64)] + [(1, cores, 16)]

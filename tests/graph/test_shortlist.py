@@ -31,7 +31,7 @@ def test_the_best_tokens_are_found_whether_common_or_rare(tmp_path, kernels):
         kernels=kernels,
     )
     weights = {"source_embedding.weight": STRUCTURED, "output.bias": BIAS}
-    build_output(layout, weights, shortlist).save(tmp_path)
+    build_output(layout, weights, shortlist, None).save(tmp_path)
     session = open_session(tmp_path / "output.onnx", SessionSettings(kernels=kernels))
     inputs = {path.stem: np.load(path) for path in tmp_path.glob("*.npy")}
 

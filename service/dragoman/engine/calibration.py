@@ -1,4 +1,4 @@
-"""Watches a model translate, to learn what an int8 cache and a shortlist need to know of it."""
+"""Watches a model translate, to learn what its int8 graphs need to know of it."""
 
 from pathlib import Path
 

@@ -3,13 +3,14 @@
 from pathlib import Path
 
 from dragoman.graph.alignment import build_alignment
+from dragoman.graph.balancing import Balance, fit_balance
 from dragoman.graph.cache import build_cache_copy, build_cache_write
 from dragoman.graph.decoder import build_decoder
 from dragoman.graph.encoder import build_encoder
 from dragoman.graph.layout import Calibration, Layout
 from dragoman.graph.output import build_output, output_projection
 from dragoman.graph.rescaling import rescale_for_cache
-from dragoman.graph.shortlist import fit_shortlist
+from dragoman.graph.shortlist import Shortlist, fit_shortlist
 from dragoman.model.weights import Weights
 
 
@@ -19,13 +20,19 @@ def write_graphs(
     """A layout with an int8 cache or a shortlist needs a calibration."""
     if calibration and layout.int8_cache:
         weights = rescale_for_cache(layout.spec, weights, calibration.scales)
-    shortlist = None
-    if calibration and layout.shortlist:
-        shortlist = fit_shortlist(*output_projection(layout.spec, weights), calibration.states)
+    shortlist, balance = _fit_output(layout, weights, calibration) if calibration else (None, None)
 
     build_encoder(layout, weights).save(folder)
     build_decoder(layout, weights).save(folder)
-    build_output(layout, weights, shortlist).save(folder)
+    build_output(layout, weights, shortlist, balance).save(folder)
     build_alignment(layout, weights).save(folder)
     build_cache_write(layout).save(folder)
     build_cache_copy(layout).save(folder)
+
+
+def _fit_output(
+    layout: Layout, weights: Weights, calibration: Calibration
+) -> tuple[Shortlist | None, Balance]:
+    weight, bias = output_projection(layout.spec, weights)
+    shortlist = fit_shortlist(weight, bias, calibration.states) if layout.shortlist else None
+    return shortlist, fit_balance(calibration.states, weight)

@@ -4,11 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dragoman.graph.int8 import QuantisedRows, step_and_zero
+from dragoman.graph.layout import PANEL
 from dragoman.graph.writer import GraphWriter, Value
 
 Floats = NDArray[np.float32]
-
-_PANEL = 16  # columns that a product computes at once
 
 
 def quantise_rows(graph: GraphWriter, rows: Value, *, relu: bool = False) -> QuantisedRows:
@@ -48,11 +47,11 @@ def _pack(
 ) -> tuple[NDArray[np.int8], NDArray[np.int32], Floats]:
     """The `Weights` of kernels/tile.h."""
     quantised, scales = quantise_weight(weight)
-    panels = quantised.reshape(-1, _PANEL, weight.shape[1] // 4, 4).transpose(0, 2, 1, 3)
+    panels = quantised.reshape(-1, PANEL, weight.shape[1] // 4, 4).transpose(0, 2, 1, 3)
     offsets = quantised.sum(axis=1, dtype=np.int32) * -np.int32(rows.zero)
     return panels, offsets, scales * rows.step
 
 
 def _in_whole_panels(array: Floats) -> Floats:
-    padding = np.zeros((-len(array) % _PANEL, *array.shape[1:]), np.float32)
+    padding = np.zeros((-len(array) % PANEL, *array.shape[1:]), np.float32)
     return np.concatenate([array, padding])

@@ -15,6 +15,7 @@ SEATS = 4
 
 # The compiled kernels work on this many values at once, and take no width that leaves some over.
 LANES = 8
+PANEL = 2 * LANES  # the columns that their product computes at once
 
 # Stands for minus infinity in logits: finite, so that no sum or difference becomes NaN.
 IMPOSSIBLE = -1e30

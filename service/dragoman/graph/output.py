@@ -3,6 +3,7 @@
 import numpy as np
 
 from dragoman.graph import compiled, int8
+from dragoman.graph.balancing import Balance
 from dragoman.graph.layers import Layers, Projection
 from dragoman.graph.layout import IMPOSSIBLE, Layout
 from dragoman.graph.shortlist import PILE, RESCORED, Floats, Shortlist, Tokens
@@ -17,7 +18,9 @@ def output_projection(spec: ModelSpec, weights: Weights) -> tuple[Floats, Floats
     return weight, weights.get("output.bias", np.zeros(len(weight), np.float32))
 
 
-def build_output(layout: Layout, weights: Weights, shortlist: Shortlist | None) -> GraphWriter:
+def build_output(
+    layout: Layout, weights: Weights, shortlist: Shortlist | None, balance: Balance | None
+) -> GraphWriter:
     spec = layout.spec
     graph = GraphWriter("output")
     layers = Layers(graph, layout, weights)
@@ -26,21 +29,26 @@ def build_output(layout: Layout, weights: Weights, shortlist: Shortlist | None) 
     weight, bias = output_projection(spec, weights)
     bias = np.where(np.arange(len(bias)) == spec.pad_id, np.float32(IMPOSSIBLE), bias)
 
-    def logits_of(tokens: slice | Tokens) -> Value:
-        if layout.precision == "int8":
-            return layers.project(states, Projection(weight[tokens], bias[tokens]))
-        product = layers.project(states, Projection(weight[tokens]))  # the bias needs float32
-        return graph.op("Add", graph.cast(product, np.float32), bias[tokens])
+    if balance is not None:
+        balanced = graph.op("Div", graph.op("Sub", states, balance.centre), balance.divisors)
+
+    def project(weight: Floats, bias: Floats) -> Value:
+        if balance is not None:
+            return layers.project(balanced, Projection(*balance.absorb(weight, bias)))
+        product = layers.project(states, Projection(weight))
+        return graph.op("Add", graph.cast(product, np.float32), bias)  # too large for float16
 
     if shortlist is None:
         log_probs, tokens = graph.ops(
-            "TopK", 2, graph.op("LogSoftmax", logits_of(slice(None))), count
+            "TopK", 2, graph.op("LogSoftmax", project(weight, bias)), count
         )
     else:
         graph.metadata["shortlist_rank"] = str(len(shortlist.reduce))
-        picked = _pick_rare(layers, states, shortlist)
+        reduced = project(shortlist.reduce[:, :-1], shortlist.reduce[:, -1])
+        picked = _pick_rare(layers, reduced, shortlist)
         rare_logits = _score(layers, states, bias, picked)
-        logits = graph.op("Concat", logits_of(shortlist.common), rare_logits, axis=1)
+        common_logits = project(weight[shortlist.common], bias[shortlist.common])
+        logits = graph.op("Concat", common_logits, rare_logits, axis=1)
         log_probs, columns = graph.ops("TopK", 2, graph.op("LogSoftmax", logits), count)
         tokens = _tokens_of(graph, columns, shortlist.common, picked)
     graph.output("log_probs", log_probs, np.float32)
@@ -48,10 +56,9 @@ def build_output(layout: Layout, weights: Weights, shortlist: Shortlist | None) 
     return graph
 
 
-def _pick_rare(layers: Layers, states: Value, shortlist: Shortlist) -> Value:
+def _pick_rare(layers: Layers, reduced: Value, shortlist: Shortlist) -> Value:
     """[rows, RESCORED]: the rare tokens with the best estimates."""
     graph, layout = layers.graph, layers.layout
-    reduced = layers.project(states, Projection(shortlist.reduce[:, :-1], shortlist.reduce[:, -1]))
     rows = layers.quantise(reduced)
     if layout.kernels:
         best = compiled.pick_best(graph, rows, shortlist.expand, RESCORED)

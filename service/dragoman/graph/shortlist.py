@@ -11,13 +11,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from dragoman.graph.layout import LANES
+from dragoman.graph.layout import LANES, PANEL
 
 Floats = NDArray[np.float32]
 Tokens = NDArray[np.int64]
 
 RESCORED = 64  # rare tokens that get an exact score, for each row
-PILE = 16  # the rare tokens' number is a multiple of this
+PILE = PANEL  # the rare tokens fill whole piles, or whole panels of the compiled product
 
 _COMMON = 2048
 _RANKS = (1 / 4, 3 / 8)  # of d_model; tried in this order

@@ -3,31 +3,36 @@
 import runpy
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
+_KERNELS = Path(__file__).parent / "service/dragoman/kernels"
+
 # Run, not imported: importing the package needs dependencies that a build does not have.
-library = SimpleNamespace(
-    **runpy.run_path(str(Path(__file__).parent / "service/dragoman/kernels/library.py"))
-)
+library = SimpleNamespace(**runpy.run_path(str(_KERNELS / "library.py")))
 
 
 class KernelsHook(BuildHookInterface):
     def dependencies(self) -> list[str]:
         """Zig's wheel is a C compiler that pip can fetch, for a machine that has none."""
         lacks_compiler = library.suits_platform() and not library.system_compiler()
-        return ["ziglang>=0.13"] if lacks_compiler else []
+        return ["ziglang~=0.17.1"] if lacks_compiler else []
 
     def initialize(self, version: str, build_data: dict) -> None:
         if not library.suits_platform():
             return
         zig = [sys.executable, "-m", "ziglang", "cc", "-target", "x86_64-linux-gnu"]
+        # An editable installation reads the checkout. Otherwise that may well be read-only.
+        self._scratch = tempfile.TemporaryDirectory()
+        folder = _KERNELS if version == "editable" else Path(self._scratch.name)
         try:
-            path = library.compile_library(library.system_compiler() or zig)
+            path = library.compile_library(library.system_compiler() or zig, folder)
         except (OSError, subprocess.CalledProcessError) as error:
-            self.app.display_warning(f"The kernels did not compile, so int8 is slower: {error}")
+            self.app.display_warning(f"The kernels did not compile, so int8 is slow: {error}")
             return
-        build_data["artifacts"].append(path.name)
-        build_data.update(pure_python=False, tag="py3-none-linux_x86_64")
+        if version != "editable":
+            build_data["force_include"][str(path)] = f"dragoman/kernels/{path.name}"
+            build_data.update(pure_python=False, tag="py3-none-linux_x86_64")

@@ -30,13 +30,21 @@ def test_a_width_that_does_not_fill_the_vectors_gets_standard_operators(tmp_path
     assert not used_kernels(tiny_bundle(tmp_path / "tiny", d_ff=37))
 
 
-def test_without_the_library_the_same_bundle_still_translates(tmp_path, monkeypatch, caplog):
+@pytest.mark.parametrize("name", ["missing.so", "empty.so"])
+def test_without_the_library_the_same_bundle_still_translates(tmp_path, monkeypatch, caplog, name):
+    (tmp_path / "empty.so").touch()
     bundle = tiny_bundle(tmp_path / "tiny")
     assert used_kernels(bundle)
-    monkeypatch.setattr(library, "library_path", lambda: tmp_path / "missing.so")
+    monkeypatch.setattr(library, "library_path", lambda: tmp_path / name)
     monkeypatch.setattr(hardware, "runs_kernels", hardware.runs_kernels.__wrapped__)
     assert not used_kernels(bundle)
-    assert "kernels are missing" in caplog.text
+    assert "kernels do not load" in caplog.text
+
+
+@pytest.mark.parametrize("compiler", ["false", "no-such-compiler"])
+def test_a_compiler_that_does_not_work_counts_as_none(monkeypatch, compiler):
+    monkeypatch.setenv("CC", compiler)
+    assert library.system_compiler() is None
 
 
 def test_the_mix_of_operators_that_a_vnni_cpu_gets_agrees_with_numpy(tmp_path, monkeypatch):

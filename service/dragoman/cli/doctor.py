@@ -53,12 +53,12 @@ def _findings() -> Iterator[tuple[str, str]]:
 
 def _kernels() -> str:
     from dragoman.engine.hardware import suits_kernels
-    from dragoman.kernels.library import library_path
+    from dragoman.kernels.library import is_loadable
 
     if not suits_kernels():
         return "not for this machine: they need x86-64 Linux and AVX2"
-    if not library_path().is_file():
-        return "missing, so int8 is slow; install again with pip --verbose to see why"
+    if not is_loadable():
+        return "missing or damaged, so int8 is slow; install again with pip --verbose to see why"
     return "compiled"
 
 

@@ -59,8 +59,8 @@ def suits_kernels() -> bool:
 @cache
 def runs_kernels() -> bool:
     """Whether this CPU can run the compiled operators, and the installation has them."""
-    if suits_kernels() and not library.library_path().is_file():
-        logger.warning("the compiled kernels are missing, so int8 is slow: install Dragoman again")
+    if suits_kernels() and not library.is_loadable():
+        logger.warning("the compiled kernels do not load, so int8 is slow; run `dragoman doctor`")
         return False
     return suits_kernels()
 

@@ -49,7 +49,10 @@ class Sessions:
         self._open_model(settings.threads)
 
     def on_threads(self, threads: int) -> Self:
-        """A session's threads are fixed as it opens, so the model's graphs are opened again."""
+        """A session's threads are fixed as it opens, so the model's graphs are opened again.
+
+        Unless the products are the compiled ones, that costs a second copy of the layers.
+        """
         twin = copy.copy(self)
         twin._open_model(threads)
         return twin

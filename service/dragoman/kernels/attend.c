@@ -53,7 +53,7 @@ INLINE void score_keys(const float *query, const int8_t *keys, int64_t last, int
     }
 }
 
-// Turns scores into weights in place, and returns their sum. Padding weighs next to nothing.
+// Turns scores into weights in place, and returns their sum. Lanes past `last` add next to nothing.
 INLINE float weigh(float *scores, int64_t last, float scale, const float *bias) {
     float best = -__builtin_inff();
     for (int64_t position = 0; position <= last; position++) {
@@ -126,8 +126,8 @@ static void attend_row(void *shared, size_t row) {
 
 // projected [rows, width]: queries; or [rows, 3 * width], with a key and a value to append
 // keys, values [entries, heads, capacity, size], which must be bound to outputs 1 and 2 as well
-// entries, last [rows]: the entry that each row reads, and up to which position
-// scale [], bias [last, heads, capacity] or empty
+// entries, last [rows]: the entry that each row reads, and up to where. No two append to one.
+// scale [], bias [query position, heads, key position] or empty
 // -> context [rows, width]
 static void compute(Call *call, const Tensor *inputs) {
     const int64_t *cache = inputs[1].shape;

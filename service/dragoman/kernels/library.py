@@ -3,13 +3,14 @@
 So it imports nothing but the standard library.
 """
 
+import ctypes
 import hashlib
 import os
 import platform
 import shlex
-import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -31,15 +32,38 @@ def library_path() -> Path:
     return _FOLDER / f"kernels-{hashlib.sha256(sources).hexdigest()[:10]}.so"
 
 
+def is_loadable() -> bool:
+    """Ask only on a CPU that has the features."""
+    try:
+        ctypes.CDLL(str(library_path()))
+    except OSError:
+        return False
+    return True
+
+
 def system_compiler() -> list[str] | None:
-    command = shlex.split(os.environ.get("CC") or "cc")
-    return command if shutil.which(command[0]) else None
+    """One that works: gcc is often installed without the C library's headers."""
+    command = shlex.split(os.environ.get("CC", "")) or ["cc"]
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder, "trial.c")
+        source.write_text("#include <immintrin.h>\nint trial;\n")
+        try:
+            _compile(command, [source], Path(folder, "trial.so"))
+        except (OSError, subprocess.CalledProcessError):
+            return None
+    return command
 
 
-def compile_library(compiler: Sequence[str]) -> Path:
-    features = [f"-m{feature}" for feature in sorted(CPU_FEATURES)]
-    sources = sorted(_FOLDER.glob("*.c"))
-    subprocess.run([*compiler, *_FLAGS, *features, *sources, "-o", library_path()], check=True)
-    for outdated in set(_FOLDER.glob("kernels-*.so")) - {library_path()}:
+def compile_library(compiler: Sequence[str], folder: Path = _FOLDER) -> Path:
+    path = folder / library_path().name
+    unfinished = path.with_stem(f"{path.stem}-partial")
+    _compile(compiler, sorted(_FOLDER.glob("*.c")), unfinished)
+    unfinished.replace(path)
+    for outdated in set(folder.glob("kernels-*.so")) - {path}:
         outdated.unlink()
-    return library_path()
+    return path
+
+
+def _compile(compiler: Sequence[str], sources: Sequence[Path], output: Path) -> None:
+    features = [f"-m{feature}" for feature in sorted(CPU_FEATURES)]
+    subprocess.run([*compiler, *_FLAGS, *features, *sources, "-o", output], check=True)

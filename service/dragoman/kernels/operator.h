@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define LANES 8  // floats in a vector. Every width that a kernel meets is a multiple of it.
+#define LANES 8  // floats in a vector. The widths of states and of heads are multiples of it.
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 8")
 

@@ -1,8 +1,10 @@
 // Rounds each row of floats to bytes, on a scale of the row's own.
 #include "operator.h"
 
-// The bits of non-negative floats sort as the floats do, and a NaN's sort last, so it is not lost.
-static float peak_of(const float *row, int64_t width, int32_t kept_bits) {
+// The bits of non-negative floats sort as the floats do, so this compares integers. Without its
+// sign, a NaN sorts last and spoils its row, as it should. With it, negative values never win.
+static float peak_of(const float *row, int64_t width, int positive_only) {
+    const int32_t kept_bits = positive_only ? ~0 : INT32_MAX;
     union { int32_t bits; float value; } peak = {0};
     for (int64_t column = 0; column < width; column++) {
         int32_t bits;
@@ -35,7 +37,7 @@ static void compute(Call *call, const Tensor *inputs) {
     if (!bytes || !peaks) return;
 
     for (int64_t row = 0; row < count; row++, rows += width, bytes += width) {
-        peaks[row] = peak_of(rows, width, zero ? INT32_MAX : ~0);
+        peaks[row] = peak_of(rows, width, zero == 0);
         round_row(rows, width, peaks[row] > 0 ? (255 - zero) / peaks[row] : 0, zero, bytes);
     }
 }

@@ -8,6 +8,7 @@ enum { API_VERSION = 17, FAILURE = 1 };
 
 typedef void *Status;  // NULL means success
 
+// Each member of the union lies over the table at its place.
 #define AT(place, member) struct { void *before_##place[place]; member; }
 typedef union {
     Status (*create_status)(int code, const char *message);

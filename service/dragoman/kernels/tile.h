@@ -2,7 +2,7 @@
 //
 // AVX2 multiplies bytes and adds neighbours in 16 bits. Widening those sums to 32 bits takes a
 // second multiplication, and multipliers are what a core runs out of. So two sums are added while
-// still narrow, and widened together: three multiplications where the usual way has four. The
+// still narrow, and widened together: eight inputs take three multiplications instead of four. The
 // weights are scaled so that this cannot overflow. See graph/compiled.py, which also packs them.
 #pragma once
 

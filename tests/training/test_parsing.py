@@ -153,3 +153,10 @@ def test_trees_are_written_in_utf8_whatever_the_locale(untrained_parser, tmp_pat
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(output, "cp1252"))
     assert dragoman("parse", "--model", untrained_parser, tmp_path / "words") == 0
     assert words_of(tree(output.getvalue().decode())) == ["Łódź", "won"]
+
+
+def test_an_encoding_that_cannot_be_recognised_can_be_named(untrained_parser, tmp_path, capsys):
+    words = tmp_path / "words"
+    words.write_bytes("Łódź won\n".encode("iso-8859-2"))
+    assert dragoman("parse", "--model", untrained_parser, "--encoding", "iso-8859-2", words) == 0
+    assert words_of(tree(capsys.readouterr().out)) == ["Łódź", "won"]

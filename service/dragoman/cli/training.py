@@ -229,6 +229,7 @@ def parse(
         bool,
         typer.Option("--score", help="FILE is a treebank: print the model's bracket F1 on it."),
     ] = False,
+    encoding: options.Encoding = None,
     beam_size: options.BeamSize = None,
     device: options.Device = "auto",
     precision: options.Precision = "auto",
@@ -241,12 +242,12 @@ def parse(
 
     settings = EngineSettings(device=device, precision=precision, threads=threads)
     if score:
-        golds = read_treebank(sys.stdin.buffer.read() if file == STREAM else file)
+        golds = read_treebank(sys.stdin.buffer.read() if file == STREAM else file, encoding)
         sentences = [parser.words_of(tree) for tree in golds]
         trees = parser.parse(obtain(model, settings), sentences, settings, beam_size)
         print(parser.report(trees, golds))
         return
-    lines = [line.split() for line in split_lines(read_input(file, None))]
+    lines = [line.split() for line in split_lines(read_input(file, encoding))]
     parsed = iter(
         parser.parse(obtain(model, settings), [*filter(None, lines)], settings, beam_size)
     )

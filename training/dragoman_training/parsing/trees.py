@@ -41,11 +41,11 @@ def escape(word: str) -> str:
     return word.replace("(", "-LRB-").replace(")", "-RRB-")
 
 
-def read_treebank(path: Path | bytes) -> list[Tree]:
+def read_treebank(path: Path | bytes, encoding: str | None = None) -> list[Tree]:
     """From a file, or from its content."""
     name = path if isinstance(path, Path) else "the input"
     try:
-        trees = parse_trees(read_text(path))
+        trees = parse_trees(read_text(path, encoding))
     except _MalformedError as error:
         raise InputError(f"{name} is not a treebank: {error}") from None
     if not trees:

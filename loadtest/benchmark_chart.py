@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 _TITLES = {
-    "bulk": "One large request",
+    "bulk": "Large requests",
     "clients": "64 clients, a sentence each",
     "latency": "One sentence at a time",
 }
@@ -26,6 +26,7 @@ def draw(rows: list[dict], path: Path) -> None:
         axes.bar_label(bars, fmt="%.1f", padding=3)
     axes.set_yticks(range(len(_TITLES)), _TITLES.values())
     axes.invert_yaxis()
+    axes.margins(x=0.08)  # room for the longest bar's label
     axes.set_xlabel(f"Sentences a second: {rows[0]['model']}, int8, beam {rows[0]['beam']}")
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False, loc="lower right")

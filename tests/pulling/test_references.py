@@ -84,6 +84,7 @@ def test_a_model_that_never_stops_is_not_kept(hub, store, make_checkpoint):
     assert weight_files(store) == []
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")  # the user gets one line
 def test_a_model_that_overflows_is_not_kept(hub, store, make_checkpoint):
     folder = make_checkpoint()
     tensors = load_file(folder / "model.safetensors")

@@ -40,7 +40,8 @@ def calibrate(bundle: Bundle, folder: Path, layout: Layout) -> Calibration:
             states.append(backend.states.read()[:rows].copy())
         target_peaks.append(_peaks(backend.target_cache))
     scales = CacheScales(_scales(target_peaks), _scales(source_peaks))
-    return Calibration(scales, np.nan_to_num(np.concatenate(states)))
+    # A model that overflows is refused later, in plain words. The fitting must not trip over it.
+    return Calibration(scales, np.nan_to_num(np.concatenate(states)).clip(-1e6, 1e6))
 
 
 def _peaks(cache: AttentionCache) -> NDArray[np.float32]:

@@ -15,7 +15,7 @@ from dragoman.languages import (
 from dragoman.model.bundle import Bundle
 from dragoman.model.manifest import Direction
 
-__all__ = ["Leg", "Router", "language_name", "normalise_code"]
+__all__ = ["Leg", "Router", "directions_by_pair", "language_name", "normalise_code"]
 
 Pair = tuple[str, str]
 
@@ -81,12 +81,20 @@ class Router:
         return self._routes_by_model[model]
 
 
+def directions_by_pair(bundle: Bundle) -> dict[Pair, Direction]:
+    """Which of a model's directions serves each pair: its `zh-Hant` answers to `zt`, for one."""
+    directions: dict[Pair, Direction] = {}
+    # Shortest codes first, so that a model's plain `pt` wins over its `pt_BR`.
+    for direction in sorted(bundle.manifest.directions, key=lambda each: len(each.target)):
+        pair = normalise_code(direction.source), normalise_code(direction.target)
+        directions.setdefault(pair, direction)
+    return directions
+
+
 def _find_routes(bundles: Sequence[Bundle]) -> dict[Pair, Route]:
     direct: dict[Pair, Route] = {}
     for bundle in bundles:
-        # Shortest codes first, so that a model's plain `pt` wins over its `pt_BR`.
-        for direction in sorted(bundle.manifest.directions, key=lambda each: len(each.target)):
-            pair = normalise_code(direction.source), normalise_code(direction.target)
+        for pair, direction in directions_by_pair(bundle).items():
             direct.setdefault(pair, (Leg(bundle, direction),))
     into_english = {source: legs for (source, target), legs in direct.items() if target == ENGLISH}
     from_english = {target: legs for (source, target), legs in direct.items() if source == ENGLISH}

@@ -10,10 +10,10 @@ from pathlib import Path
 from tqdm import tqdm
 
 from dragoman.errors import InputError
-from dragoman.languages import normalise_code
 from dragoman.model.bundle import Bundle
 from dragoman.model.manifest import Direction, Manifest, VocabularyFiles
 from dragoman.model.vocabulary import Vocabulary
+from dragoman.routing import directions_by_pair
 from dragoman_training.checkpoints import Checkpoints
 from dragoman_training.data.corpus import PairEncoder, write_corpus
 from dragoman_training.data.text import ParallelText
@@ -185,11 +185,9 @@ def _adopt_model(job: Job, init: Bundle) -> Manifest:
 
 
 def _prefix(job: Job, init: Bundle) -> tuple[str, ...]:
-    """The one that serving gives this pair: a model's `zh-Hant` answers to `zt`, for example."""
-    # Shortest codes first, so that a model's plain `pt` wins over its `pt-BR`.
-    for known in sorted(init.manifest.directions, key=lambda each: len(each.target)):
-        if (normalise_code(known.source), normalise_code(known.target)) == (job.source, job.target):
-            return known.prefix
+    """The one that serving gives this pair."""
+    if known := directions_by_pair(init).get((job.source, job.target)):
+        return known.prefix
     logger.warning("%s has to learn %s-%s, which is new to it", init.name, job.source, job.target)
     return ()
 

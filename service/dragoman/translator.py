@@ -59,7 +59,8 @@ class Translator:
         threads: int | None = None,
         cache_size: int = DEFAULT_CACHE_SIZE,
     ) -> None:
-        _check_count("cache_size", cache_size, least=0)
+        if isinstance(cache_size, bool) or not isinstance(cache_size, int) or cache_size < 0:
+            raise InputError("cache_size must be a whole number of at least 0")
         settings = EngineSettings(device=device, precision=precision, threads=threads)
         pairs = pairs.split(",") if isinstance(pairs, str) else pairs
         bundles = choose_bundles(_names("model", model), _names("pairs", pairs), settings)
@@ -187,8 +188,3 @@ def _names(argument: str, value: object) -> list[str]:
     if not all(isinstance(each, str | os.PathLike) for each in values):
         raise InputError(f"{argument} must be a string or a list of them")
     return [os.fspath(each) for each in values]
-
-
-def _check_count(argument: str, value: object, *, least: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, int) or value < least:
-        raise InputError(f"{argument} must be a whole number of at least {least}")

@@ -5,9 +5,8 @@ from numpy.typing import NDArray
 
 from dragoman.graph.int8 import QuantisedRows, step_and_zero
 from dragoman.graph.layout import PANEL
+from dragoman.graph.shortlist import Floats
 from dragoman.graph.writer import GraphWriter, Value
-
-Floats = NDArray[np.float32]
 
 
 def quantise_rows(graph: GraphWriter, rows: Value, *, relu: bool = False) -> QuantisedRows:

@@ -20,9 +20,7 @@ INLINE __m256 load_bytes(const int8_t *bytes) {
 
 static void store_bytes(const float *vector, int64_t size, int8_t *bytes) {
     for (int64_t at = 0; at < size; at += LANES) {
-        __m256i whole = _mm256_cvtps_epi32(_mm256_loadu_ps(&vector[at]));
-        __m128i words =
-            _mm_packs_epi32(_mm256_castsi256_si128(whole), _mm256_extracti128_si256(whole, 1));
+        __m128i words = round_to_words(_mm256_loadu_ps(&vector[at]));
         _mm_storel_epi64((__m128i *)&bytes[at], _mm_packs_epi16(words, words));
     }
 }

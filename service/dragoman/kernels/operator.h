@@ -44,6 +44,12 @@ INLINE int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 
 INLINE int64_t parts(int64_t whole, int64_t part) { return (whole + part - 1) / part; }
 
+// The nearest 16-bit integers, which one more packing turns into bytes.
+INLINE __m128i round_to_words(__m256 vector) {
+    __m256i whole = _mm256_cvtps_epi32(vector);
+    return _mm_packs_epi32(_mm256_castsi256_si128(whole), _mm256_extracti128_si256(whole, 1));
+}
+
 INLINE float sum_of_lanes(__m256 vector) {
     __m128 half = _mm256_castps256_ps128(vector) + _mm256_extractf128_ps(vector, 1);
     half += _mm_movehl_ps(half, half);

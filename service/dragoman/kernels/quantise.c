@@ -19,9 +19,7 @@ static void round_row(const float *row, int64_t width, float factor, int zero, u
     for (int64_t column = 0; column < width; column += LANES) {
         __m256 scaled = _mm256_fmadd_ps(
             _mm256_loadu_ps(&row[column]), _mm256_set1_ps(factor), _mm256_set1_ps(zero));
-        __m256i whole = _mm256_cvtps_epi32(scaled);
-        __m128i words =
-            _mm_packs_epi32(_mm256_castsi256_si128(whole), _mm256_extracti128_si256(whole, 1));
+        __m128i words = round_to_words(scaled);
         _mm_storel_epi64((__m128i *)&bytes[column], _mm_packus_epi16(words, words));
     }
 }

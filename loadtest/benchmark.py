@@ -15,7 +15,7 @@ from benchmark_chart import draw
 from benchmark_peer import PeerSetting
 from benchmark_text import SCENARIOS, Comparison
 
-from dragoman.engine import hardware
+from dragoman.engine.machine import hardware
 from dragoman.errors import DragomanError
 
 

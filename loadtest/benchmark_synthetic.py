@@ -13,18 +13,19 @@ from benchmark_conversion import convert
 from benchmark_peer import PeerSetting, run_peer
 from sentencepiece import SentencePieceTrainer
 
-from dragoman.engine import hardware, runtime
 from dragoman.engine.backend import Capacity
-from dragoman.engine.batch import Batch
-from dragoman.engine.cache import AttentionCache
-from dragoman.engine.cuda import usable_gpu
 from dragoman.engine.engine import Engine
-from dragoman.engine.graph_store import graph_folder
 from dragoman.engine.jobs import Job, SearchOptions, Source
+from dragoman.engine.machine import hardware
+from dragoman.engine.machine.planning import layout_for
 from dragoman.engine.monitoring import EngineObserver
-from dragoman.engine.onnx_backend import OnnxBackend
-from dragoman.engine.planning import layout_for
-from dragoman.engine.sessions import Sessions
+from dragoman.engine.onnx import runtime
+from dragoman.engine.onnx.attention_cache import AttentionCache
+from dragoman.engine.onnx.devices import usable_gpu
+from dragoman.engine.onnx.graph_store import graph_folder
+from dragoman.engine.onnx.onnx_backend import OnnxBackend
+from dragoman.engine.onnx.sessions import Sessions
+from dragoman.engine.scheduling.batch import Batch
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import DeviceError
 from dragoman.model.bundle import Bundle, write_bundle
@@ -66,10 +67,10 @@ def forced_lengths(options: argparse.Namespace, work: Path) -> Iterator[dict]:
         yield row(f"CTranslate2 {setting}", run.seconds, run.outputs)
 
     with Engine([bundle], EngineSettings(device=options.device)) as engine:
-        lane = engine.lane(bundle, bundle.manifest.directions[0])
-        lane.submit(sentences[:1], SearchOptions())[0].result()  # to warm up
+        handle = engine.handle(bundle, bundle.manifest.directions[0])
+        handle.submit(sentences[:1], SearchOptions())[0].result()  # to warm up
         started = time.perf_counter()
-        futures = lane.submit(sentences, SearchOptions(), bulk=True)
+        futures = handle.submit(sentences, SearchOptions(), bulk=True)
         outputs = [future.result()[0].tokens for future in futures]
         yield row("Dragoman", time.perf_counter() - started, outputs)
 

@@ -18,8 +18,8 @@ from benchmark_peer import PeerSetting, Run, peak_mb, run_peer
 from own_server import LOOPBACK, Server, own_server
 from sacrebleu.metrics import BLEU
 
-from dragoman.engine import hardware
-from dragoman.files import read_text, split_lines
+from dragoman.common.files import read_text, split_lines
+from dragoman.engine.machine import hardware
 from dragoman.pulling import obtain
 
 SCENARIOS = ("bulk", "latency", "clients", "scaling")

@@ -30,9 +30,9 @@ from dragoman.engine.jobs import Hypothesis, SearchOptions
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError
 from dragoman.model.bundle import Bundle
+from dragoman.pipeline.document_translator import DocumentTranslator
+from dragoman.pipeline.sentence_cache import SentenceCache
 from dragoman.pulling import obtain
-from dragoman.sentences.cache import SentenceCache
-from dragoman.sentences.documents import DocumentTranslator
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation
 
@@ -64,8 +64,8 @@ HOSTILE = {
 FIRST_CUE = "1\n00:00:00,000 --> 00:00:01,000\n"
 
 
-def translator_on(bundle: Bundle, lane: Any, target: str) -> DocumentTranslator:
-    return DocumentTranslator(bundle, direction_to(bundle, target), lane, SentenceCache(0))
+def translator_on(bundle: Bundle, handle: Any, target: str) -> DocumentTranslator:
+    return DocumentTranslator(bundle, direction_to(bundle, target), handle, SentenceCache(0))
 
 
 def direction_to(bundle: Bundle, target: str) -> Any:
@@ -136,42 +136,42 @@ async def measure_spans(
     return outcomes
 
 
-class CountingLane:
+class CountingHandle:
     """Counts what the text layer asks of the engine, which unlike time is the same in every run."""
 
-    def __init__(self, lane: Any) -> None:
-        self._lane = lane
-        self.max_source_tokens, self.max_beam_size = lane.max_source_tokens, lane.max_beam_size
+    def __init__(self, handle: Any) -> None:
+        self._handle = handle
+        self.max_source_tokens, self.max_beam_size = handle.max_source_tokens, handle.max_beam_size
         self.decodes = self.tokens = self.alignments = 0
 
     def submit(self, sentences: Sequence[Sequence[int]], *args: Any, **kwargs: Any) -> Any:
         self.decodes += len(sentences)
         self.tokens += sum(map(len, sentences))
-        return self._lane.submit(sentences, *args, **kwargs)
+        return self._handle.submit(sentences, *args, **kwargs)
 
     def align(self, *args: Any, **kwargs: Any) -> Any:
         self.alignments += 1
-        return self._lane.align(*args, **kwargs)
+        return self._handle.align(*args, **kwargs)
 
 
 def measure_plain(
-    bundle: Bundle, lane: Any, target: str, pairs: Sequence[tuple[str, str]], rounds: int
+    bundle: Bundle, handle: Any, target: str, pairs: Sequence[tuple[str, str]], rounds: int
 ) -> None:
     sources, references = zip(*pairs, strict=True)
 
-    def bare(lane: CountingLane) -> list[str]:
-        ids = [bundle.source_vocabulary.encode(s)[: lane.max_source_tokens] for s in sources]
-        futures = lane.submit(ids, SearchOptions(), bulk=True)
+    def bare(handle: CountingHandle) -> list[str]:
+        ids = [bundle.source_vocabulary.encode(s)[: handle.max_source_tokens] for s in sources]
+        futures = handle.submit(ids, SearchOptions(), bulk=True)
         return [bundle.target_vocabulary.decode(future.result()[0].tokens) for future in futures]
 
-    def full(lane: CountingLane) -> list[str]:
-        work = translator_on(bundle, lane, target).translate(sources, TextOptions())
+    def full(handle: CountingHandle) -> list[str]:
+        work = translator_on(bundle, handle, target).translate(sources, TextOptions())
         return [result.text for result in asyncio.run(work)]
 
     best: dict[str, float] = {}
     for number in range(rounds):
         for path in (full, bare) if number % 2 else (bare, full):
-            counted, started = CountingLane(lane), time.perf_counter()
+            counted, started = CountingHandle(handle), time.perf_counter()
             outputs = path(counted)
             speed = len(sources) / (time.perf_counter() - started)
             best[path.__name__] = max(speed, best.get(path.__name__, 0))
@@ -183,7 +183,7 @@ def measure_plain(
     print(f"the text layer costs {1 - best['full'] / best['bare']:.1%} of throughput")
 
 
-class InstantLane:
+class InstantHandle:
     """Changes one word, so that the whole text layer runs, and takes almost no time itself."""
 
     max_source_tokens, max_beam_size = 122, 8
@@ -220,7 +220,7 @@ def documents(sentences: Sequence[str]) -> dict[str, str]:
 
 
 def measure_scaling(bundle: Bundle, target: str, sentences: Sequence[str], rounds: int) -> None:
-    translator = translator_on(bundle, InstantLane(bundle), target)
+    translator = translator_on(bundle, InstantHandle(bundle), target)
 
     def seconds(text: str, format: str, repeats: int) -> float:
         gc.collect()
@@ -266,13 +266,13 @@ def main() -> None:
         return
     references = arguments.reference.read_text("utf-8").splitlines()
     with Engine([bundle], EngineSettings()) as engine:
-        lane = engine.lane(bundle, direction_to(bundle, target))
+        handle = engine.handle(bundle, direction_to(bundle, target))
         if arguments.measurement == "spans":
-            translator = translator_on(bundle, lane, target)
+            translator = translator_on(bundle, handle, target)
             asyncio.run(measure_spans(translator, sources, references, arguments.count))
         else:
             pairs = list(zip(sources, references, strict=True))[:: arguments.every]
-            measure_plain(bundle, lane, target, pairs, arguments.rounds)
+            measure_plain(bundle, handle, target, pairs, arguments.rounds)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from locust_texts import Texts
 from locust_user import TranslationUser
 from own_server import Server, own_server
 
-from dragoman.server.connections import allow_many_connections
+from dragoman.server.http.connections import allow_many_connections
 
 # Each with its default duration in seconds.
 TARGETS = {

@@ -28,13 +28,13 @@ from dragoman.model.spec import ModelSpec
 from dragoman_training.data.batching import Position, micro_batches, steps
 from dragoman_training.data.corpus import Indices, Side
 from dragoman_training.data.text import ParallelText
-from dragoman_training.hardware import Hardware, local_device, tune_process
 from dragoman_training.learner import Learner
 from dragoman_training.model.transformer import Transformer
-from dragoman_training.planning import parameter_count, plan
 from dragoman_training.preparation import Job, prepare
+from dragoman_training.processes import Hardware, local_device, tune_process
 from dragoman_training.run import Run
 from dragoman_training.settings import Recipe, parse_overrides
+from dragoman_training.training_plan import parameter_count, plan
 
 RATE = 1e-4
 UNTIMED_STEPS = 3

@@ -4,15 +4,24 @@ Only the names in `__all__` are public. Every submodule is internal and may chan
 """
 
 import os
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from dragoman.errors import DragomanError
 
 if TYPE_CHECKING:
-    from dragoman.service import Translation
+    from dragoman.pipeline.service import Translation
+    from dragoman.text.results import Segment, TextWarning
     from dragoman.translator import Translator
 
-__all__ = ["DragomanError", "Translation", "Translator"]
+__all__ = ["DragomanError", "Segment", "TextWarning", "Translation", "Translator"]
+
+_MODULES = {
+    "Segment": "dragoman.text.results",
+    "TextWarning": "dragoman.text.results",
+    "Translation": "dragoman.pipeline.service",
+    "Translator": "dragoman.translator",
+}
 
 # Each library reads its variable once, as it loads, so they are set before any import leads there.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -21,8 +30,6 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 def __getattr__(name: str) -> object:
     """Load the engine on first use, which keeps `import dragoman` and `dragoman --help` quick."""
-    if name not in __all__:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from dragoman import translator
-
-    return getattr(translator, name)
+    return getattr(import_module(_MODULES[name]), name)

@@ -11,9 +11,9 @@ from typing import Any, Self, TypedDict, Unpack, overload
 
 from dragoman.engine.settings import DeviceChoice, EngineSettings, PrecisionChoice
 from dragoman.errors import EngineError, InputError
+from dragoman.pipeline.sentence_cache import DEFAULT_CACHE_SIZE
+from dragoman.pipeline.service import Translation, TranslationService
 from dragoman.pulling import choose_bundles
-from dragoman.sentences.cache import DEFAULT_CACHE_SIZE
-from dragoman.service import Translation, TranslationService
 from dragoman.text.options import TextOptions
 
 Ref = str | os.PathLike[str]
@@ -64,8 +64,8 @@ class Translator:
         settings = EngineSettings(device=device, precision=precision, threads=threads)
         pairs = pairs.split(",") if isinstance(pairs, str) else pairs
         bundles = choose_bundles(_names("model", model), _names("pairs", pairs), settings)
-        self._runner = _Runner(TranslationService(bundles, settings, cache_size))
-        weakref.finalize(self, self._runner.stop)
+        self._service_thread = _ServiceThread(TranslationService(bundles, settings, cache_size))
+        weakref.finalize(self, self._service_thread.stop)
 
     @overload
     def translate(
@@ -107,7 +107,7 @@ class Translator:
 
     def close(self) -> None:
         """Stop the workers. Calls in progress, and later ones, raise `DragomanError`."""
-        self._runner.close()
+        self._service_thread.close()
 
     def __enter__(self) -> Self:
         return self
@@ -129,10 +129,10 @@ class Translator:
         if not isinstance(model, str | None):
             raise InputError("model must be the name of a loaded model")
         texts = [text] if isinstance(text, str) else list(text)
-        return self._runner.submit(texts, source, target, model, TextOptions(**options))
+        return self._service_thread.submit(texts, source, target, model, TextOptions(**options))
 
 
-class _Runner:
+class _ServiceThread:
     """Runs a service on its own thread, so that callers may be in any event loop or in none."""
 
     def __init__(self, service: TranslationService) -> None:

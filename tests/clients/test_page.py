@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from dragoman.errors import EngineError
-from dragoman.server.refusals import RefusalError
+from dragoman.server.http.refusals import RefusalError
 from tests.support.browser import CHROMIUM, headless_chromium
 from tests.support.routed_service import routed_service
 from tests.support.scripted_service import HOLD

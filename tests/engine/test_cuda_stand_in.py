@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from dragoman.engine import cuda
+from dragoman.engine.machine import cuda
+from dragoman.engine.onnx import devices
 from dragoman.errors import DeviceError
 from tests.support.bundles import tiny_bundle
 from tests.support.cuda_stand_in import build_stand_in
@@ -24,13 +25,13 @@ self_check._STRAYS = 99  # the stand-in's kernels compute nothing
 for path in sys.argv[1:]:
     bundle = open_bundle(Path(path))
     with engine.Engine([bundle], settings.EngineSettings(memory_mb=450)) as started:
-        lane = started.lane(bundle, bundle.manifest.directions[0])
+        handle = started.handle(bundle, bundle.manifest.directions[0])
         print("stand-in: started", file=sys.stderr)
         for beam_size in (4, 1, 8, 21):
             sentences = [[5] * length for length in range(1, 9)]
-            for future in lane.submit(sentences, SearchOptions(beam_size=beam_size)):
+            for future in handle.submit(sentences, SearchOptions(beam_size=beam_size)):
                 future.result()
-        lane.align([5, 6], [7, 8]).result()
+        handle.align([5, 6], [7, 8]).result()
         print("stand-in: stopped", file=sys.stderr)
         print(started.info.device, started.info.precision, started.info.cuda_graphs)
 """
@@ -73,7 +74,7 @@ def test_every_node_runs_on_cuda_and_steps_are_captured_at_the_start(libraries, 
 
 def test_caches_take_only_the_memory_planned_for_them(libraries):
     script = """
-from dragoman.engine.runtime import LargeCudaBuffer
+from dragoman.engine.onnx.runtime import LargeCudaBuffer
 for _ in range(3):
     buffer = LargeCudaBuffer("cuda", (130, 2**20), "int8")
     del buffer
@@ -112,9 +113,9 @@ def test_doctor_reports_the_gpu(libraries):
 
 
 def test_missing_libraries_are_named(monkeypatch):
-    monkeypatch.setattr(cuda, "find_gpu", lambda: cuda.Gpu("Card", (8, 0), (13, 0)))
-    monkeypatch.setattr(cuda, "available_providers", lambda: [cuda.CUDA_PROVIDER])
-    monkeypatch.setattr(cuda.ort, "cuda_version", "13.0")
-    monkeypatch.setattr(cuda, "_loads", lambda name: "cudnn" not in name)
+    monkeypatch.setattr(devices, "find_gpu", lambda: cuda.Gpu("Card", (8, 0), (13, 0)))
+    monkeypatch.setattr(devices, "available_providers", lambda: [devices.CUDA_PROVIDER])
+    monkeypatch.setattr(devices.ort, "cuda_version", "13.0")
+    monkeypatch.setattr(devices, "_loads", lambda name: "cudnn" not in name)
     with pytest.raises(DeviceError, match=r"missing \(libcudnn.so.9\).*\[cuda\]"):
-        cuda.usable_gpu()
+        devices.usable_gpu()

@@ -5,10 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dragoman.engine import crew, graph_store
 from dragoman.engine.engine import Engine
 from dragoman.engine.jobs import SearchOptions
-from dragoman.engine.onnx_backend import OnnxBackend
+from dragoman.engine.onnx import graph_store
+from dragoman.engine.onnx.onnx_backend import OnnxBackend
+from dragoman.engine.scheduling import pool
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import EngineError, InputError
 from dragoman.model.manifest import SearchDefaults
@@ -17,7 +18,7 @@ from tests.support.decoding import (
     SENTENCES,
     best_of,
     decode,
-    first_lane,
+    first_handle,
     random_sentences,
     start_engine,
 )
@@ -32,14 +33,14 @@ def bundle(tmp_path):
 def assert_independent_of_company(bundle, sentences, threads=2, kernels=True):
     """Down to the last bit of every score."""
     with start_engine(bundle, threads=threads, precision="int8", kernels=kernels) as engine:
-        lane = first_lane(engine, bundle)
-        alone = [decode(lane, [sentence])[0] for sentence in sentences]
-        assert decode(lane, sentences) == alone
+        handle = first_handle(engine, bundle)
+        alone = [decode(handle, [sentence])[0] for sentence in sentences]
+        assert decode(handle, sentences) == alone
 
-        others = lane.submit(sentences, SearchOptions(beam_size=1), bulk=True)
-        others += lane.submit(sentences[:2], SearchOptions(beam_size=7))
+        others = handle.submit(sentences, SearchOptions(beam_size=1), bulk=True)
+        others += handle.submit(sentences[:2], SearchOptions(beam_size=7))
         with ThreadPoolExecutor(8) as clients:
-            assert list(clients.map(lambda one: decode(lane, [one])[0], sentences)) == alone
+            assert list(clients.map(lambda one: decode(handle, [one])[0], sentences)) == alone
         assert all(future.result(120) for future in others)
         status = engine.status()
     assert (status.waiting, status.running, status.rows_in_use) == (0, 0, 0)
@@ -62,7 +63,7 @@ def test_the_approximations_leave_plain_sentences_and_names_as_they_are(t5_small
     sentences = [t5_small.source_vocabulary.encode(SENTENCES[index]) for index in (1, 4, 5)]
     with start_engine(t5_small) as engine:
         assert engine.info.shortlist
-        found = decode(first_lane(engine, t5_small), sentences)
+        found = decode(first_handle(engine, t5_small), sentences)
     house, price, name = (t5_small.target_vocabulary.decode(each[0].tokens) for each in found)
     assert house == "Das Haus ist wunderbar."
     assert "Freitag" in price and "250" in price
@@ -80,7 +81,9 @@ def test_models_share_the_workers(bundle, tmp_path):
     other = tiny_bundle(tmp_path / "other", seed=1, heads=4, search=SearchDefaults(extra_length=5))
     sentences, bundles = random_sentences(6), [bundle, other]
     with Engine(bundles, EngineSettings(device="cpu", threads=1)) as engine:
-        futures = [first_lane(engine, each).submit(sentences, SearchOptions()) for each in bundles]
+        futures = [
+            first_handle(engine, each).submit(sentences, SearchOptions()) for each in bundles
+        ]
         found = [[future.result(60)[0] for future in group] for group in futures]
     assert found == [best_of(each, sentences) for each in bundles]
 
@@ -100,7 +103,7 @@ def test_what_cannot_be_decoded_is_refused(bundle, length, options, message):
         start_engine(bundle, precision="float32") as engine,
         pytest.raises(InputError, match=message),
     ):
-        decode(first_lane(engine, bundle), [[5] * length], **options)
+        decode(first_handle(engine, bundle), [[5] * length], **options)
 
 
 def test_graphs_are_built_once_and_again_if_damaged(bundle, monkeypatch):
@@ -139,7 +142,7 @@ def test_a_closed_engine_frees_its_memory_without_the_collector(bundle, monkeypa
     gc.disable()
     try:
         with start_engine(bundle, precision="float32") as engine:
-            decode(first_lane(engine, bundle), [[5, 6]])
+            decode(first_handle(engine, bundle), [[5, 6]])
             assert alive
         del engine
         assert not alive
@@ -152,14 +155,14 @@ def test_an_engine_that_only_fails_says_why_and_is_not_alive(bundle, monkeypatch
         raise RuntimeError("CUDA failure 700:\nan illegal memory access")
 
     with start_engine(bundle, precision="float32") as engine:
-        lane = first_lane(engine, bundle)
+        handle = first_handle(engine, bundle)
         with monkeypatch.context() as patch:
             patch.setattr(OnnxBackend, "step", broken)
-            for _ in range(crew.HOPELESS_FAILURES):
+            for _ in range(pool.HOPELESS_FAILURES):
                 assert engine.status().alive
                 with pytest.raises(EngineError):
-                    decode(lane, [[5]])
+                    decode(handle, [[5]])
         assert not engine.status().alive
-        decode(lane, [[5]])
+        decode(handle, [[5]])
         assert engine.status().alive
     assert caplog.messages[-1].endswith("CUDA failure 700: an illegal memory access")

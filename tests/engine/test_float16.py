@@ -7,20 +7,20 @@ import numpy as np
 import onnx
 import pytest
 
-from dragoman.engine import runtime
-from dragoman.engine.graph_store import graph_folder
 from dragoman.engine.jobs import Job, SearchOptions, Source
-from dragoman.engine.planning import layout_for
-from dragoman.engine.sessions import Sessions
+from dragoman.engine.machine.planning import layout_for
+from dragoman.engine.onnx import runtime
+from dragoman.engine.onnx.graph_store import graph_folder
+from dragoman.engine.onnx.sessions import Sessions
+from dragoman.engine.onnx.standalone import standalone_search
 from dragoman.engine.settings import EngineSettings
-from dragoman.engine.solo import solo_search
 from dragoman.model.manifest import SearchDefaults
 from tests.support.bundles import tiny_bundle
 from tests.support.decoding import (
     SENTENCES,
     best_of,
     decode,
-    first_lane,
+    first_handle,
     random_sentences,
     start_engine,
 )
@@ -81,7 +81,7 @@ def test_no_float16_tensor_of_real_t5_comes_near_overflow(t5_small, tmp_path):
     for graph in names:
         setattr(sessions, graph, PeakRecorder(getattr(sessions, graph), names[graph]))
 
-    search, _ = solo_search(sessions, rows=len(SENTENCES))
+    search, _ = standalone_search(sessions, rows=len(SENTENCES))
     prefix = t5_small.prefix_ids(t5_small.manifest.directions[0])
     sources = [Source((*prefix, *t5_small.source_vocabulary.encode(text), 1)) for text in SENTENCES]
     search.add([Job(source, SearchOptions(beam_size=1), 12) for source in sources])
@@ -117,7 +117,7 @@ def test_shapes_and_addresses_never_change_within_a_captured_size(tmp_path, monk
     bundle = tiny_bundle(tmp_path / "tiny", search=SearchDefaults(extra_length=5))
     with start_engine(bundle, precision="float16") as engine:
         for beam_size in (4, 1, 8):
-            decode(first_lane(engine, bundle), random_sentences(30), beam_size=beam_size)
+            decode(first_handle(engine, bundle), random_sentences(30), beam_size=beam_size)
 
     assert 2 * 3 <= len(runs) <= 2 * 8  # decoder and output, at 1 to 16 slots and 1 to 4 slots
     assert all(len(ways) == 1 for ways in runs.values())

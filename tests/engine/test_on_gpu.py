@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 
-from dragoman.engine.cuda import free_memory, usable_gpu
-from dragoman.engine.planning import MB
+from dragoman.engine.machine.cuda import free_memory
+from dragoman.engine.machine.planning import MB
+from dragoman.engine.onnx.devices import usable_gpu
 from dragoman.errors import DeviceError
 from dragoman.model.manifest import SearchDefaults
 from tests.support.bundles import END_ID, tiny_bundle
-from tests.support.decoding import best_of, decode, first_lane, random_sentences, start_engine
+from tests.support.decoding import best_of, decode, first_handle, random_sentences, start_engine
 from tests.support.reference import ARCHITECTURES, ReferenceModel
 
 pytestmark = pytest.mark.gpu
@@ -37,9 +38,9 @@ def test_results_have_their_true_scores_at_every_batch_size(tmp_path, name, cuda
     reference, sentences = ReferenceModel(bundle), random_sentences(300)
     with start_engine(bundle, device="cuda", cuda_graphs=cuda_graphs) as engine:
         assert (engine.info.device, engine.info.cuda_graphs) == ("cuda", cuda_graphs)
-        lane = first_lane(engine, bundle)
+        handle = first_handle(engine, bundle)
         for count, beam_size in ((1, 4), (9, 1), (40, 8), (3, 21), (300, 4)):
-            found = decode(lane, sentences[:count], beam_size=beam_size)
+            found = decode(handle, sentences[:count], beam_size=beam_size)
             for source, (best,) in list(zip(sentences, found, strict=False))[::37]:
                 tokens = [*best.tokens, END_ID] if best.finished else best.tokens
                 log_probs = reference.log_probs([*source, END_ID], tokens[:-1])
@@ -54,9 +55,9 @@ def test_translations_and_alignments_agree_with_the_cpus(tmp_path):
         start_engine(bundle, device="cuda") as gpu,
         start_engine(bundle, precision="float32") as cpu,
     ):
-        found = decode(first_lane(gpu, bundle), sentences)
+        found = decode(first_handle(gpu, bundle), sentences)
         alignments = [
-            first_lane(each, bundle).align(*sentences[:2]).result() for each in (gpu, cpu)
+            first_handle(each, bundle).align(*sentences[:2]).result() for each in (gpu, cpu)
         ]
     assert sum(a.tokens == b[0].tokens for a, b in zip(expected, found, strict=True)) >= 40
     np.testing.assert_allclose(*alignments, atol=0.01)
@@ -66,5 +67,5 @@ def test_memory_stays_within_the_budget_under_load(tmp_path):
     bundle = tiny_bundle(tmp_path / "base", **SIZES["base"])
     before = free_memory()
     with start_engine(bundle, device="cuda", memory_mb=4000) as engine:
-        decode(first_lane(engine, bundle), random_sentences(1000, longest=128))
+        decode(first_handle(engine, bundle), random_sentences(1000, longest=128))
         assert before - free_memory() < 4000 * MB

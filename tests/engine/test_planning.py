@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from dragoman.engine import cuda, hardware
-from dragoman.engine.planning import MB, make_plan
+from dragoman.engine.machine import cuda, hardware
+from dragoman.engine.machine.planning import MB, make_plan
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import DeviceError, InputError
 

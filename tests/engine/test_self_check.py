@@ -2,10 +2,10 @@
 
 import pytest
 
-from dragoman.engine.crew import Crew
-from dragoman.engine.loading import LoadedModel
-from dragoman.engine.onnx_backend import OnnxBackend
-from dragoman.engine.planning import make_plan
+from dragoman.engine.machine.planning import make_plan
+from dragoman.engine.onnx.loading import LoadedModel
+from dragoman.engine.onnx.onnx_backend import OnnxBackend
+from dragoman.engine.scheduling.pool import WorkerPool
 from dragoman.engine.self_check import SelfCheck
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import DeviceError
@@ -25,14 +25,16 @@ def start(bundle, monkeypatch, broken_when=(), broken="admit", **settings):
     plan = make_plan([bundle.manifest], settings, "cpu", "float16")
     healthy = getattr(OnnxBackend, broken)
 
-    def start_crew(capture):
+    def start_pool(capture):
         monkeypatch.setattr(
             OnnxBackend, broken, (lambda *_: None) if capture in broken_when else healthy
         )
-        return Crew([LoadedModel(bundle, plan.models[0], plan, capture=capture).new_desk], 1)
+        return WorkerPool(
+            [LoadedModel(bundle, plan.models[0], plan, capture=capture).new_replica], 1
+        )
 
-    crew, captured = SelfCheck([bundle], settings).start(start_crew)
-    crew.stop()
+    pool, captured = SelfCheck([bundle], settings).start(start_pool)
+    pool.stop()
     return captured
 
 

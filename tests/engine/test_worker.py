@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from dragoman.engine import worker as worker_module
-from dragoman.engine.scheduler import Scheduler
-from dragoman.engine.worker import Desk, Worker
+from dragoman.engine.scheduling import worker as worker_module
+from dragoman.engine.scheduling.scheduler import Scheduler
+from dragoman.engine.scheduling.worker import Replica, Worker
 from dragoman.errors import EngineError
 from tests.support.scripted import endless_model, job, scripted_batch
 
@@ -18,15 +18,15 @@ class Rig:
         for number in range(workers):
             pairs = [scripted_batch(rows, endless_model) for rows in (32, 8)]
             self.backends += [backend for _, backend in pairs]
-            desk = Desk(0, pairs[0][0], pairs[1][0], align=None)
-            self.workers.append(Worker(number, self.scheduler, [desk]))
+            replica = Replica(0, pairs[0][0], pairs[1][0], align=None)
+            self.workers.append(Worker(number, self.scheduler, [replica]))
 
     def clock(self):
         return sum(sum(backend.steps) for backend in self.backends)
 
     def submit(self, count, bulk=False, **options):
         jobs = [job(index, bulk=bulk, **options) for index in range(count)]
-        self.scheduler.submit(0, jobs, bulk=bulk)
+        self.scheduler.submit(0, jobs)
         return [each.future for each in jobs]
 
     def turns(self, count):

@@ -1,7 +1,7 @@
 import numpy as np
 
-from dragoman.engine.hardware import int8_saturates
-from dragoman.engine.runtime import SessionSettings, open_session
+from dragoman.engine.machine.hardware import int8_saturates
+from dragoman.engine.onnx.runtime import SessionSettings, open_session
 from dragoman.graph.balancing import fit_balance
 from dragoman.graph.layout import Layout
 from dragoman.graph.output import build_output

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from dragoman.engine.scoring import forced_log_probs
+from dragoman.engine.onnx.forced_decoding import forced_log_probs
 from dragoman.engine.settings import EngineSettings
 from dragoman.model.manifest import SearchDefaults
 from tests.support.bundles import END_ID, tiny_bundle

@@ -1,7 +1,7 @@
 import numpy as np
 
-from dragoman.engine.hardware import int8_saturates
-from dragoman.engine.runtime import SessionSettings, open_session
+from dragoman.engine.machine.hardware import int8_saturates
+from dragoman.engine.onnx.runtime import SessionSettings, open_session
 from dragoman.graph import int8
 from dragoman.graph.writer import GraphWriter
 

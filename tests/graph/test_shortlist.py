@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from dragoman.engine.hardware import suits_kernels
-from dragoman.engine.runtime import SessionSettings, open_session
+from dragoman.engine.machine.hardware import suits_kernels
+from dragoman.engine.onnx.runtime import SessionSettings, open_session
 from dragoman.graph.layout import Layout
 from dragoman.graph.output import build_output
 from dragoman.graph.shortlist import fit_shortlist

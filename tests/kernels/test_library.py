@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from dragoman.engine import hardware
-from dragoman.engine.scoring import forced_log_probs
+from dragoman.engine.machine import hardware
+from dragoman.engine.onnx.forced_decoding import forced_log_probs
 from dragoman.engine.settings import EngineSettings
 from dragoman.graph.layout import Layout
 from dragoman.kernels import library

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from dragoman.engine import hardware
-from dragoman.engine.runtime import SessionSettings, open_session, to_device
+from dragoman.engine.machine import hardware
+from dragoman.engine.onnx.runtime import SessionSettings, open_session, to_device
 from dragoman.graph import compiled, int8
 from dragoman.graph.writer import GraphWriter
 

@@ -1,8 +1,8 @@
 import pytest
 
 from dragoman.errors import InputError
-from dragoman.server.access import RateLimiter, read_keys
-from dragoman.server.refusals import RefusalError
+from dragoman.server.http.access import RateLimiter, read_keys
+from dragoman.server.http.refusals import RefusalError
 from dragoman.server.settings import ServerSettings
 from tests.support.scripted_service import ScriptedService
 from tests.support.server import running_server

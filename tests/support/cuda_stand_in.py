@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from dragoman.engine.runtime import ort
+from dragoman.engine.onnx.runtime import ort
 
 PROVIDER = Path(ort.__file__).parent / "capi" / "libonnxruntime_providers_cuda.so"
 

@@ -27,15 +27,15 @@ def start_engine(bundle, **settings):
     return Engine([bundle], EngineSettings(**{"device": "cpu", "threads": 1} | settings))
 
 
-def first_lane(engine, bundle):
-    return engine.lane(bundle, bundle.manifest.directions[0])
+def first_handle(engine, bundle):
+    return engine.handle(bundle, bundle.manifest.directions[0])
 
 
-def decode(lane, sentences, **options):
-    return [future.result(120) for future in lane.submit(sentences, SearchOptions(**options))]
+def decode(handle, sentences, **options):
+    return [future.result(120) for future in handle.submit(sentences, SearchOptions(**options))]
 
 
 def best_of(bundle, sentences, **settings):
     """Each sentence's best hypothesis, from an engine of its own."""
     with start_engine(bundle, **settings) as engine:
-        return [results[0] for results in decode(first_lane(engine, bundle), sentences)]
+        return [results[0] for results in decode(first_handle(engine, bundle), sentences)]

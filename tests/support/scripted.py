@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 from dragoman.engine.backend import Candidates, Capacity
-from dragoman.engine.batch import Batch
-from dragoman.engine.jobs import Job, SearchOptions, Source
+from dragoman.engine.jobs import Job, Priority, SearchOptions, Source
+from dragoman.engine.scheduling.batch import Batch
 from dragoman.graph.layout import SEATS, Layout
 from tests.support.bundles import END_ID, tiny_spec
 from tests.support.reference import log_softmax
@@ -70,4 +70,5 @@ def scripted_batch(rows, model=toy_model):
 
 
 def job(*source, max_length=8, bulk=False, **options):
-    return Job(Source(source), SearchOptions(**options), max_length, bulk)
+    priority = Priority.BULK if bulk else Priority.INTERACTIVE
+    return Job(Source(source), SearchOptions(**options), max_length, priority)

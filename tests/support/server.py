@@ -19,10 +19,10 @@ import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
 from dragoman.model.bundle import Bundle
+from dragoman.pipeline.service import TranslationService
 from dragoman.server.gateway import Gateway
 from dragoman.server.running import Loader, Server, listen
 from dragoman.server.settings import ServerSettings
-from dragoman.service import TranslationService
 
 PATIENCE_SECONDS = 120  # only a broken test waits this long
 DRAGOMAN = str(Path(sys.executable).with_name("dragoman"))

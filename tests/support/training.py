@@ -11,7 +11,7 @@ from dragoman.cli.main import run
 from dragoman.model.spec import ModelSpec
 from dragoman.model.weights import random_weights
 from dragoman_training.checkpoints import Checkpoint, Checkpoints
-from dragoman_training.model.batch import Batch
+from dragoman_training.model.pair_batch import PairBatch
 from dragoman_training.model.transformer import Transformer
 
 CPU = torch.device("cpu")
@@ -99,7 +99,7 @@ def set_options(**settings: object) -> list[str]:
 
 def dragoman(*arguments: object) -> int:
     """Run a command in this process, and leave the process as it was for the other tests."""
-    with patch("dragoman_training.hardware.tune_process"):
+    with patch("dragoman_training.processes.tune_process"):
         return run([str(argument) for argument in arguments])
 
 
@@ -123,5 +123,5 @@ def random_sentences(*lengths: int, seed: int = 0) -> list[list[int]]:
     return [[generator.randrange(4, 70) for _ in range(length)] for length in lengths]
 
 
-def ragged_batch(device: torch.device = CPU) -> Batch:
-    return Batch.of(random_sentences(5, 9, 1), random_sentences(7, 2, 4, seed=1), device)
+def ragged_batch(device: torch.device = CPU) -> PairBatch:
+    return PairBatch.of(random_sentences(5, 9, 1), random_sentences(7, 2, 4, seed=1), device)

@@ -4,7 +4,7 @@ import pytest
 
 from dragoman.errors import InputError
 from dragoman.text.formats import format_for_path
-from tests.support.lanes import ScriptedLane, translate, word_for_word
+from tests.support.handles import ScriptedHandle, translate, word_for_word
 
 WORDS = {"cat": "dog", "green": "white", "house": "table", "Cat": "Dog"}
 CUES = "1\n00:00:01,000 --> 00:00:02,000\n{}\n\n2\n00:00:02,500 --> 00:00:04,000\n{}\n"
@@ -15,7 +15,7 @@ def looked_up(bundle, text, format, **options):
 
 
 def answered(bundle, text, format, output):
-    return translate(ScriptedLane(bundle, lambda _: output), text, format=format).text
+    return translate(ScriptedHandle(bundle, lambda _: output), text, format=format).text
 
 
 @pytest.mark.parametrize(
@@ -33,8 +33,8 @@ def answered(bundle, text, format, output):
     ],
 )
 def test_inline_markup_follows_its_words(t5_small, format, text, expected):
-    lane = word_for_word(t5_small, WORDS, reverse=True)
-    assert translate(lane, text, format=format).text == expected
+    handle = word_for_word(t5_small, WORDS, reverse=True)
+    assert translate(handle, text, format=format).text == expected
 
 
 def test_an_element_may_run_from_one_sentence_into_another(t5_small):
@@ -99,9 +99,9 @@ def test_an_icu_message_changes_only_where_there_is_text(t5_small, text):
 
 
 def test_an_icu_choice_is_a_word_and_its_branches_are_shown_fitting_numbers(t5_small):
-    lane = ScriptedLane(t5_small)
-    translate(lane, "I see {n, plural, one {<b>#</b> cat} other {# cats, %d dogs}} here.")
-    assert lane.calls[0] == ["1 cat", "27 cats, 34 dogs", "I see X1 here."]
+    handle = ScriptedHandle(t5_small)
+    translate(handle, "I see {n, plural, one {<b>#</b> cat} other {# cats, %d dogs}} here.")
+    assert handle.calls[0] == ["1 cat", "27 cats, 34 dogs", "I see X1 here."]
 
 
 def test_an_elision_does_not_quote_an_icu_argument(t5_small):
@@ -111,17 +111,17 @@ def test_an_elision_does_not_quote_an_icu_argument(t5_small):
 
 @pytest.mark.parametrize(("format", "frame"), [("text", "{}"), ("xml", "<s>{}</s>")])
 def test_escaped_quotes_are_read_as_quotes_and_written_escaped(t5_small, format, frame):
-    lane = ScriptedLane(t5_small, lambda text: "N'ouvrez pas l'\"eau\".")
-    result = translate(lane, frame.format(r"Don\'t open \"water\"."), format=format)
-    assert lane.seen == ['Don\'t open "water".']
+    handle = ScriptedHandle(t5_small, lambda text: "N'ouvrez pas l'\"eau\".")
+    result = translate(handle, frame.format(r"Don\'t open \"water\"."), format=format)
+    assert handle.seen == ['Don\'t open "water".']
     assert result.text == frame.format(r"N\'ouvrez pas l\'\"eau\".")
 
 
 def test_links_in_a_row_are_not_one_sentence(t5_small):
-    lane = ScriptedLane(t5_small)
+    handle = ScriptedHandle(t5_small)
     text = "<nav><a>Home</a> <a>About us</a></nav><p><b>Price</b><i>Total</i></p>"
-    translate(lane, text, format="html")
-    assert lane.calls[0] == ["Home", "About us", "Price", "Total"]
+    translate(handle, text, format="html")
+    assert handle.calls[0] == ["Home", "About us", "Price", "Total"]
 
 
 def test_a_tag_inside_a_word_adds_no_space(t5_small):
@@ -133,15 +133,15 @@ def test_a_tag_inside_a_word_adds_no_space(t5_small):
 def test_elements_whose_words_merge_are_translated_apart(t5_small):
     answers = {"green house": "Treibhaus", "green": "grün", "house": "Haus"}
     result = translate(
-        ScriptedLane(t5_small, answers.get), "<b>green</b> <i>house</i>", format="html"
+        ScriptedHandle(t5_small, answers.get), "<b>green</b> <i>house</i>", format="html"
     )
     assert result.text == "<b>grün</b> <i>Haus</i>"
 
 
 def test_a_tag_around_everything_or_a_soft_wrap_needs_no_alignment(t5_small):
-    lane = word_for_word(t5_small, WORDS)
-    translate(lane, "<p><b>The green\n cat runs.</b></p>", format="html")
-    assert (lane.seen, lane.alignments) == (["The green cat runs."], 0)
+    handle = word_for_word(t5_small, WORDS)
+    translate(handle, "<p><b>The green\n cat runs.</b></p>", format="html")
+    assert (handle.seen, handle.alignments) == (["The green cat runs."], 0)
 
 
 @pytest.mark.parametrize(
@@ -168,8 +168,8 @@ def test_text_never_turns_into_markup(t5_small, format, text, output, expected):
 
 
 def test_emphasis_that_markdown_cannot_spell_is_written_as_html(t5_small):
-    lane = ScriptedLane(t5_small, lambda text: "Sieh X1s an")
-    assert translate(lane, "See _{name}_ now", format="markdown").text == (
+    handle = ScriptedHandle(t5_small, lambda text: "Sieh X1s an")
+    assert translate(handle, "See _{name}_ now", format="markdown").text == (
         "Sieh <em>{name}</em>s an"
     )
 
@@ -185,16 +185,16 @@ def test_emphasis_that_markdown_cannot_spell_is_written_as_html(t5_small):
     ],
 )
 def test_a_sentence_over_several_cues_is_translated_whole(t5_small, first, second, sentences):
-    lane = word_for_word(t5_small, WORDS)
+    handle = word_for_word(t5_small, WORDS)
     text = CUES.format(first, second).replace("\n", "\r\n")
-    assert translate(lane, text, format="srt").text == text.replace("cat", "dog")
-    assert lane.calls[0] == sentences
+    assert translate(handle, text, format="srt").text == text.replace("cat", "dog")
+    assert handle.calls[0] == sentences
 
 
 def test_no_cue_is_left_empty(t5_small):
     answers = {"Thank you": "Danke", "Thank": "Dank", "you": "dir"}
     result = translate(
-        ScriptedLane(t5_small, answers.get), CUES.format("Thank", "you"), format="srt"
+        ScriptedHandle(t5_small, answers.get), CUES.format("Thank", "you"), format="srt"
     )
     assert result.text == CUES.format("Dank", "dir")
 
@@ -220,10 +220,10 @@ def test_an_unterminated_tag_is_reported(t5_small):
     ],
 )
 def test_bad_documents_are_refused_before_any_decoding(t5_small, format, text, message):
-    lane = ScriptedLane(t5_small)
+    handle = ScriptedHandle(t5_small)
     with pytest.raises(InputError, match=message):
-        translate(lane, text, format=format)
-    assert not lane.calls
+        translate(handle, text, format=format)
+    assert not handle.calls
 
 
 def test_nesting_up_to_the_limit_is_translated_and_optional_end_tags_do_not_nest(t5_small):

@@ -3,7 +3,7 @@ import pytest
 from dragoman.errors import InputError
 from dragoman.text.glossary import parse_glossary
 from dragoman.text.options import TextOptions
-from tests.support.lanes import ScriptedLane, translate
+from tests.support.handles import ScriptedHandle, translate
 
 TERMS = {"cart": "Korb", "cart item": "Posten", "Apple": "Apple Inc.", "name": "R&D <Ä>"}
 
@@ -19,17 +19,19 @@ TERMS = {"cart": "Korb", "cart item": "Posten", "Apple": "Apple Inc.", "name": "
     ],
 )
 def test_terms_are_matched_whole_and_longest_first(t5_small, text, expected):
-    assert translate(ScriptedLane(t5_small), text, glossary=TERMS).text == expected
+    assert translate(ScriptedHandle(t5_small), text, glossary=TERMS).text == expected
 
 
 def test_a_term_is_hidden_when_the_model_will_not_leave_it_alone(t5_small):
-    lane = ScriptedLane(t5_small, lambda text: text.replace("Korb", "Korbes").replace("of", "des"))
-    assert translate(lane, "size of cart", glossary=TERMS).text == "size des Korb"
+    handle = ScriptedHandle(
+        t5_small, lambda text: text.replace("Korb", "Korbes").replace("of", "des")
+    )
+    assert translate(handle, "size of cart", glossary=TERMS).text == "size des Korb"
 
 
 def test_a_term_is_text_and_may_hold_markup(t5_small):
     text = "<p>name</p><p>cart <b>item</b></p>"
-    result = translate(ScriptedLane(t5_small), text, format="html", glossary=TERMS)
+    result = translate(ScriptedHandle(t5_small), text, format="html", glossary=TERMS)
     assert result.text == "<p>R&amp;D &lt;Ä&gt;</p><p><b>Posten</b></p>"
 
 

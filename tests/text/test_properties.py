@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 
 from dragoman.errors import InputError
 from dragoman.text.options import FORMATS
-from tests.support.lanes import ENDLESS, ScriptedLane, translate, word_for_word
+from tests.support.handles import ENDLESS, ScriptedHandle, translate, word_for_word
 
 quick = settings(max_examples=25, derandomize=True, deadline=None, database=None)
 
@@ -91,7 +91,7 @@ def document(format, seed, *, wrapped=True):
     return blocks(templates, tags, gaps("\n  ", " <br/>", "&#160;", " &lt; "), "\n")
 
 
-def mad_lane(bundle, seed):
+def mad_handle(bundle, seed):
     """Shuffles, drops and repeats tokens, and throws in some that look like markup."""
     vocabulary = bundle.source_vocabulary
 
@@ -115,7 +115,7 @@ def mad_lane(bundle, seed):
                 return " ".join(rng.sample(words, len(words)))
         return vocabulary.decode(ids)
 
-    return ScriptedLane(bundle, lambda text: [garble(text, rank) for rank in range(4)])
+    return ScriptedHandle(bundle, lambda text: [garble(text, rank) for rank in range(4)])
 
 
 class Outline(HTMLParser):
@@ -156,7 +156,7 @@ def structure(format, text):
 @given(seed=seeds)
 def test_an_echo_changes_nothing(t5_small, format, seed):
     text = document(format, seed)
-    assert translate(ScriptedLane(t5_small), text, format=format).text == text
+    assert translate(ScriptedHandle(t5_small), text, format=format).text == text
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -174,7 +174,9 @@ def test_only_the_words_change(t5_small, format, seed):
 @given(seed=seeds)
 def test_a_mad_model_loses_no_span_and_breaks_no_markup(t5_small, format, seed):
     text = document(format, seed)
-    result = translate(mad_lane(t5_small, seed), text, format=format, alternatives=1, details=True)
+    result = translate(
+        mad_handle(t5_small, seed), text, format=format, alternatives=1, details=True
+    )
     for output in (result.text, *result.alternatives):
         assert [output.count(span) for span in PROTECTED] == [text.count(s) for s in PROTECTED]
         assert structure(format, output) == structure(format, text)
@@ -188,7 +190,7 @@ def test_rubbish_is_refused_or_comes_back(t5_small, format, text, seed):
     if format == "srt":
         text = "1\n00:00:00,000 --> 00:00:01,000\n" + text
     try:
-        echoed = translate(ScriptedLane(t5_small), text, format=format)
+        echoed = translate(ScriptedHandle(t5_small), text, format=format)
     except InputError:
         assert format == "xml"
         return
@@ -197,4 +199,6 @@ def test_rubbish_is_refused_or_comes_back(t5_small, format, text, seed):
     if format != "markdown":  # which may escape a character, or name a link's label
         assert len(re.findall(r"[<>\n]", looked_up)) <= len(re.findall(r"[<>\n]", text))
         assert looked_up.count("\n") == text.count("\n")
-    translate(mad_lane(t5_small, seed), text, format=format, details=True, glossary={"cat": "A&B"})
+    translate(
+        mad_handle(t5_small, seed), text, format=format, details=True, glossary={"cat": "A&B"}
+    )

@@ -2,13 +2,13 @@
 
 import pytest
 
-from tests.support.lanes import ScriptedLane, translate, word_for_word
+from tests.support.handles import ScriptedHandle, translate, word_for_word
 
 
 def segments(bundle, text, **options):
-    lane = ScriptedLane(bundle)
-    translate(lane, text, **options)
-    return lane.calls[0]
+    handle = ScriptedHandle(bundle)
+    translate(handle, text, **options)
+    return handle.calls[0]
 
 
 @pytest.mark.parametrize(
@@ -35,9 +35,9 @@ def test_sentences(t5_small, text, expected):
 
 
 def test_without_splitting_a_text_is_one_segment_and_keeps_its_line_ends(t5_small):
-    lane = word_for_word(t5_small, {"cat": "dog"})
-    result = translate(lane, " One cat.\r\nTwo more.\n", split_sentences=False)
-    assert lane.seen == ["One cat. Two more."]
+    handle = word_for_word(t5_small, {"cat": "dog"})
+    result = translate(handle, " One cat.\r\nTwo more.\n", split_sentences=False)
+    assert handle.seen == ["One cat. Two more."]
     assert result.text == " One dog.\r\nTwo more.\n"
 
 

@@ -2,12 +2,12 @@
 
 import pytest
 
-from dragoman.text.numbers import changes_currency, lost_numbers
-from tests.support.lanes import ENDLESS, ScriptedLane, translate, word_for_word
+from dragoman.text.rules.numbers import changes_currency, lost_numbers
+from tests.support.handles import ENDLESS, ScriptedHandle, translate, word_for_word
 
 
 def scripted(bundle, answers, **options):
-    return ScriptedLane(bundle, lambda text: answers.get(text, text), **options)
+    return ScriptedHandle(bundle, lambda text: answers.get(text, text), **options)
 
 
 def codes(result):
@@ -15,9 +15,9 @@ def codes(result):
 
 
 def test_a_good_sentence_costs_one_decode_and_no_alignment(t5_small):
-    lane = scripted(t5_small, {"Good day.": "Guten Tag."})
-    assert translate(lane, "Good day.").text == "Guten Tag."
-    assert (lane.seen, lane.alignments) == (["Good day."], 0)
+    handle = scripted(t5_small, {"Good day.": "Guten Tag."})
+    assert translate(handle, "Good day.").text == "Guten Tag."
+    assert (handle.seen, handle.alignments) == (["Good day."], 0)
 
 
 @pytest.mark.parametrize(
@@ -49,15 +49,17 @@ def test_a_change_of_currency_is_a_change_of_value():
 
 
 def test_a_changed_number_is_taken_from_another_hypothesis_or_hidden(t5_small):
-    lane = scripted(t5_small, {"We sold 2114.": ["Wir verkauften 214.", "Wir verkauften 2114."]})
-    assert translate(lane, "We sold 2114.").text == "Wir verkauften 2114."
-    lane = scripted(t5_small, {"We sold 2,114.": "Wir verkauften 2.", "We sold X1.": "Es sind X1."})
-    assert translate(lane, "We sold 2,114.").text == "Es sind 2.114."
+    handle = scripted(t5_small, {"We sold 2114.": ["Wir verkauften 214.", "Wir verkauften 2114."]})
+    assert translate(handle, "We sold 2114.").text == "Wir verkauften 2114."
+    handle = scripted(
+        t5_small, {"We sold 2,114.": "Wir verkauften 2.", "We sold X1.": "Es sind X1."}
+    )
+    assert translate(handle, "We sold 2,114.").text == "Es sind 2.114."
 
 
 def test_a_copied_number_is_not_left_to_be_misread(t5_small):
-    lane = scripted(t5_small, {"It costs 1,500.": "Es kostet 1,500."})
-    assert translate(lane, "It costs 1,500.").text == "Es kostet 1.500."
+    handle = scripted(t5_small, {"It costs 1,500.": "Es kostet 1,500."})
+    assert translate(handle, "It costs 1,500.").text == "Es kostet 1.500."
 
 
 @pytest.mark.parametrize("loop", ["selten selten", "selten, " * 30 + ENDLESS])
@@ -67,19 +69,19 @@ def test_a_looping_word_is_said_once(t5_small, loop):
 
 
 def test_a_doubled_pronoun_is_no_loop(t5_small):
-    lane = scripted(t5_small, {"We hurry.": "Nous nous dépêchons."})
-    assert translate(lane, "We hurry.", "fr").text == "Nous nous dépêchons."
+    handle = scripted(t5_small, {"We hurry.": "Nous nous dépêchons."})
+    assert translate(handle, "We hurry.", "fr").text == "Nous nous dépêchons."
 
 
 def test_a_loop_that_begins_too_early_is_not_passed_off_as_a_translation(t5_small):
     answers = {"The weather forecast": "Die die die die", "The weather": "Das Wetter"}
-    lane = scripted(t5_small, {**answers, "forecast": "von morgen"})
-    assert translate(lane, "The weather forecast").text == "Das Wetter von morgen"
+    handle = scripted(t5_small, {**answers, "forecast": "von morgen"})
+    assert translate(handle, "The weather forecast").text == "Das Wetter von morgen"
 
 
 def test_repetition_in_the_source_is_no_loop(t5_small):
-    lane = scripted(t5_small, {"No, no, no, no!": "Nein, nein, nein, nein!"})
-    assert translate(lane, "No, no, no, no!").text == "Nein, nein, nein, nein!"
+    handle = scripted(t5_small, {"No, no, no, no!": "Nein, nein, nein, nein!"})
+    assert translate(handle, "No, no, no, no!").text == "Nein, nein, nein, nein!"
 
 
 @pytest.mark.parametrize("failure", ["Es regnet.", "Es regnet, und und" + ENDLESS])
@@ -95,32 +97,32 @@ def test_a_dropped_clause_or_a_capped_output_is_translated_in_pieces(t5_small, f
 
 def test_one_clause_given_back_as_it_was_is_no_translation(t5_small):
     answers = {"shorten: The dog is big.": "the dog is big.", "shorten": "kürzen"}
-    lane = scripted(t5_small, {**answers, "The dog is big.": "Der Hund ist groß."})
-    assert translate(lane, "shorten: The dog is big.").text == "kürzen: Der Hund ist groß."
+    handle = scripted(t5_small, {**answers, "The dog is big.": "Der Hund ist groß."})
+    assert translate(handle, "shorten: The dog is big.").text == "kürzen: Der Hund ist groß."
 
 
 def test_a_short_sentence_that_shrinks_to_a_word_is_tried_again(t5_small):
-    lane = scripted(t5_small, {"Yes and we will come": ["Ja", "Ja und wir kommen"]})
-    assert translate(lane, "Yes and we will come").text == "Ja und wir kommen"
+    handle = scripted(t5_small, {"Yes and we will come": ["Ja", "Ja und wir kommen"]})
+    assert translate(handle, "Yes and we will come").text == "Ja und wir kommen"
 
 
 @pytest.mark.parametrize("separator", [" ", ", "])
 def test_a_sentence_over_the_limit_is_split_and_never_cut_short(t5_small, separator):
-    lane = word_for_word(t5_small, {"cat": "dog"})
-    lane.max_source_tokens = 20
+    handle = word_for_word(t5_small, {"cat": "dog"})
+    handle.max_source_tokens = 20
     text = separator.join(f"cat {number}" for number in range(300)) + "."
-    assert translate(lane, text).text == text.replace("cat", "dog")
+    assert translate(handle, text).text == text.replace("cat", "dog")
 
 
 def test_what_cannot_be_translated_is_kept_with_a_warning(t5_small):
-    result = translate(ScriptedLane(t5_small, lambda text: "ja" + ENDLESS), "Hello")
+    result = translate(ScriptedHandle(t5_small, lambda text: "ja" + ENDLESS), "Hello")
     assert (result.text, codes(result)) == ("Hello", ["not_translated"])
-    result = translate(ScriptedLane(t5_small, lambda text: ""), "Good morning")
+    result = translate(ScriptedHandle(t5_small, lambda text: ""), "Good morning")
     assert (result.text, codes(result)) == ("Good morning", ["not_translated"])
-    result = translate(ScriptedLane(t5_small), "This comes back as it went in.")
+    result = translate(ScriptedHandle(t5_small), "This comes back as it went in.")
     assert codes(result) == ["not_translated"]
     result = translate(
-        ScriptedLane(t5_small, lambda text: "Ja."), "Something remarkable happened here."
+        ScriptedHandle(t5_small, lambda text: "Ja."), "Something remarkable happened here."
     )
     assert (result.text, codes(result)) == ("Ja.", ["incomplete"])
 
@@ -135,29 +137,29 @@ def test_what_cannot_be_translated_is_kept_with_a_warning(t5_small):
 )
 def test_letters_that_the_vocabulary_lacks_are_restored(t5_small, target, output):
     assert t5_small.target_vocabulary.unknown_id in t5_small.target_vocabulary.encode(output)
-    lane = ScriptedLane(t5_small, lambda text: output)
-    result = translate(lane, "Here is a sentence of about the same length.", target)
+    handle = ScriptedHandle(t5_small, lambda text: output)
+    result = translate(handle, "Here is a sentence of about the same length.", target)
     assert (result.text, codes(result)) == (output, [])
 
 
 def test_a_name_is_respelt_from_the_source_and_anything_else_is_reported(t5_small):
-    lane = scripted(t5_small, {"Modric wins.": "Modrić siegt.", "He wins.": "Er sie☃gt."})
-    assert translate(lane, "Modric wins.").text == "Modric siegt."
-    result = translate(lane, "He wins.")
+    handle = scripted(t5_small, {"Modric wins.": "Modrić siegt.", "He wins.": "Er sie☃gt."})
+    assert translate(handle, "Modric wins.").text == "Modric siegt."
+    result = translate(handle, "He wins.")
     assert (result.text, codes(result)) == ("Er siegt.", ["missing_character"])
 
 
 def test_capitals_are_translated_in_ordinary_case_and_stay_capitals(t5_small):
-    lane = scripted(t5_small, {"The door in London has X1": "Die große Tür in London hat X1"})
-    result = translate(lane, "THE DOOR IN LONDON HAS {name}")
+    handle = scripted(t5_small, {"The door in London has X1": "Die große Tür in London hat X1"})
+    result = translate(handle, "THE DOOR IN LONDON HAS {name}")
     assert result.text == "DIE GROSSE TÜR IN LONDON HAT {name}"
 
 
 def test_a_stressed_word_stays_stressed_and_an_acronym_is_left_alone(t5_small):
-    lane = word_for_word(t5_small, {"never": "nie", "wins": "siegt"}, reverse=True)
-    assert translate(lane, "NATO NEVER wins.").text == "Siegt NIE NATO."
-    lane = word_for_word(t5_small, {"not": "nicht"})
-    assert translate(lane, "The WHO is NOT here.").text == "The WHO is NICHT here."
+    handle = word_for_word(t5_small, {"never": "nie", "wins": "siegt"}, reverse=True)
+    assert translate(handle, "NATO NEVER wins.").text == "Siegt NIE NATO."
+    handle = word_for_word(t5_small, {"not": "nicht"})
+    assert translate(handle, "The WHO is NOT here.").text == "The WHO is NICHT here."
 
 
 @pytest.mark.parametrize(
@@ -169,9 +171,9 @@ def test_a_stressed_word_stays_stressed_and_an_acronym_is_left_alone(t5_small):
     ],
 )
 def test_title_case_is_undone_but_names_are_not(t5_small, title, shown):
-    lane = ScriptedLane(t5_small)
-    assert translate(lane, title).text == title
-    assert set(lane.seen) == {shown}
+    handle = ScriptedHandle(t5_small)
+    assert translate(handle, title).text == title
+    assert set(handle.seen) == {shown}
 
 
 @pytest.mark.parametrize(
@@ -186,7 +188,7 @@ def test_title_case_is_undone_but_names_are_not(t5_small, title, shown):
     ],
 )
 def test_the_writers_punctuation_is_kept(t5_small, source, output, final):
-    assert translate(ScriptedLane(t5_small, lambda text: output), source).text == final
+    assert translate(ScriptedHandle(t5_small, lambda text: output), source).text == final
 
 
 def test_alternatives_join_each_sentences_nth_best_and_skip_faulty_ones(t5_small):
@@ -197,9 +199,9 @@ def test_alternatives_join_each_sentences_nth_best_and_skip_faulty_ones(t5_small
 
 
 def test_details_give_each_sentence_its_score_and_its_alignment(t5_small):
-    lane = word_for_word(t5_small, {"cat": "dog", "green": "white"}, reverse=True)
+    handle = word_for_word(t5_small, {"cat": "dog", "green": "white"}, reverse=True)
     text = "<p><b>green</b> cat <code>a b</code> runs.</p><p>42</p>"
-    (segment,) = translate(lane, text, format="html", details=True).segments
+    (segment,) = translate(handle, text, format="html", details=True).segments
     assert (segment.source, segment.translation) == ("green cat a b runs.", "runs a b dog white.")
     assert segment.score == -1.0
     assert {(0, 4), (1, 3), (2, 1), (4, 0)} <= set(segment.alignment)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.lanes import ScriptedLane, translate
+from tests.support.handles import ScriptedHandle, translate
 
 
 def vandal(text):
@@ -29,7 +29,7 @@ def vandal(text):
     ],
 )
 def test_a_span_comes_back_byte_for_byte(t5_small, span):
-    result = translate(ScriptedLane(t5_small, vandal), f"Send the {span} file now.")
+    result = translate(ScriptedHandle(t5_small, vandal), f"Send the {span} file now.")
     assert result.text == f"Sandan tha {span} fila now."
     assert not result.warnings
 
@@ -44,58 +44,58 @@ def test_a_span_comes_back_byte_for_byte(t5_small, span):
     ],
 )
 def test_ordinary_prose_reaches_the_model_as_it_is(t5_small, text):
-    lane = ScriptedLane(t5_small)
-    translate(lane, text)
-    assert lane.seen[0] == text
+    handle = ScriptedHandle(t5_small)
+    translate(handle, text)
+    assert handle.seen[0] == text
 
 
 @pytest.mark.parametrize("text", ["", " \r\n\t", "12\n13", "€27.40", "🙂 …", "{a} %s", "---", "B"])
 def test_text_without_words_never_reaches_the_model(t5_small, text):
-    lane = ScriptedLane(t5_small)
-    assert translate(lane, text).text == text
-    assert not lane.seen
+    handle = ScriptedHandle(t5_small)
+    assert translate(handle, text).text == text
+    assert not handle.seen
 
 
 def test_a_span_that_touches_a_word_gains_no_space(t5_small):
-    lane = ScriptedLane(t5_small, lambda text: text.replace("Wait", "Warte"))
-    assert translate(lane, "Wait %dmin for file{s}.").text == "Warte %dmin for file{s}."
+    handle = ScriptedHandle(t5_small, lambda text: text.replace("Wait", "Warte"))
+    assert translate(handle, "Wait %dmin for file{s}.").text == "Warte %dmin for file{s}."
 
 
 def test_a_stand_in_is_never_something_that_the_text_says(t5_small):
-    lane = ScriptedLane(t5_small, lambda text: " ".join(reversed(text.split())))
-    assert translate(lane, "sell X1 to {buyer} today").text == "today {buyer} to X1 sell"
+    handle = ScriptedHandle(t5_small, lambda text: " ".join(reversed(text.split())))
+    assert translate(handle, "sell X1 to {buyer} today").text == "today {buyer} to X1 sell"
 
 
 def test_named_placeholders_may_swap_but_positional_ones_may_not(t5_small):
     def swap(text):
         return ["X2 gehört X1", "X1 besitzt X2"]
 
-    assert translate(ScriptedLane(t5_small, swap), "{a} owns {b}").text == "{b} gehört {a}"
-    assert translate(ScriptedLane(t5_small, swap), "%s owns {}").text == "%s besitzt {}"
+    assert translate(ScriptedHandle(t5_small, swap), "{a} owns {b}").text == "{b} gehört {a}"
+    assert translate(ScriptedHandle(t5_small, swap), "%s owns {}").text == "%s besitzt {}"
 
 
 def test_a_counter_is_shown_as_a_number(t5_small):
-    lane = ScriptedLane(t5_small)
-    translate(lane, "{user} has %d files in {folder_count} folders")
-    assert lane.seen[0] == "X1 has 27 files in 34 folders"
+    handle = ScriptedHandle(t5_small)
+    translate(handle, "{user} has %d files in {folder_count} folders")
+    assert handle.seen[0] == "X1 has 27 files in 34 folders"
 
 
 def test_another_stand_in_is_tried_when_the_first_is_lost(t5_small):
-    lane = ScriptedLane(t5_small, lambda text: text.replace("X1", "").replace("Call", "Rufe"))
-    assert translate(lane, "Call {name} now.").text == "Rufe {name} now."
-    assert lane.seen[-1] == "Call [1] now."
+    handle = ScriptedHandle(t5_small, lambda text: text.replace("X1", "").replace("Call", "Rufe"))
+    assert translate(handle, "Call {name} now.").text == "Rufe {name} now."
+    assert handle.seen[-1] == "Call [1] now."
 
 
 def test_a_model_that_loses_every_stand_in_translates_around_the_span(t5_small):
     dictionary = {"Call": "Rufe", "now.": "jetzt."}
-    lane = ScriptedLane(t5_small, lambda t: " ".join(dictionary.get(w, "") for w in t.split()))
-    result = translate(lane, "Call {name} now.")
+    handle = ScriptedHandle(t5_small, lambda t: " ".join(dictionary.get(w, "") for w in t.split()))
+    result = translate(handle, "Call {name} now.")
     assert (result.text, result.warnings) == ("Rufe {name} jetzt.", ())
 
 
 def test_no_word_crosses_template_logic(t5_small):
-    lane = ScriptedLane(t5_small, lambda text: " ".join(reversed(text.split())))
-    result = translate(lane, "{% if a %}one two{% else %}three four{% endif %}")
+    handle = ScriptedHandle(t5_small, lambda text: " ".join(reversed(text.split())))
+    result = translate(handle, "{% if a %}one two{% else %}three four{% endif %}")
     assert result.text == "{% if a %}two one{% else %}four three{% endif %}"
 
 
@@ -109,12 +109,12 @@ def test_no_word_crosses_template_logic(t5_small):
     ],
 )
 def test_an_icu_choice_that_is_not_read_is_kept_whole_with_a_warning(t5_small, format, choice):
-    result = translate(ScriptedLane(t5_small, vandal), f"Send {choice} now.", format=format)
+    result = translate(ScriptedHandle(t5_small, vandal), f"Send {choice} now.", format=format)
     assert result.text == f"Sandan {choice} now."
     assert [warning.code for warning in result.warnings] == ["not_translated"]
 
 
 def test_hashtags_can_be_translated(t5_small):
-    lane = ScriptedLane(t5_small, lambda text: text.replace("summer", "Sommer"))
-    assert translate(lane, "in #summer now").text == "in #summer now"
-    assert translate(lane, "in #summer now", translate_hashtags=True).text == "in #Sommer now"
+    handle = ScriptedHandle(t5_small, lambda text: text.replace("summer", "Sommer"))
+    assert translate(handle, "in #summer now").text == "in #summer now"
+    assert translate(handle, "in #summer now", translate_hashtags=True).text == "in #Sommer now"

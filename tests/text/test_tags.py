@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dragoman.text.formats.entities import read_characters
-from dragoman.text.formats.tags import tokenise
+from dragoman.text.formats.tokeniser import tokenise
 
 quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
 

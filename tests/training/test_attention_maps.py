@@ -7,7 +7,7 @@ import torch
 from dragoman.model.importers import import_checkpoint
 from dragoman_training.attention_maps import attention_weights, choose_sites
 from dragoman_training.heat_maps import HeatMap, draw
-from dragoman_training.model.batch import Batch
+from dragoman_training.model.pair_batch import PairBatch
 from dragoman_training.model.transformer import Transformer
 from tests.support.checkpoints import t5_checkpoint
 from tests.support.training import CPU, dragoman, random_sentences
@@ -24,7 +24,7 @@ def test_the_weights_are_those_that_transformers_reports(tmp_path: Path) -> None
     sites = choose_sites(bundle.spec, [], [1, 2])
 
     weights = attention_weights(
-        Transformer.from_bundle(bundle), Batch.of([source], [target], CPU), sites
+        Transformer.from_bundle(bundle), PairBatch.of([source], [target], CPU), sites
     )
 
     expected = reference(

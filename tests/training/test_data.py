@@ -11,8 +11,8 @@ from dragoman.model.vocabulary import Vocabulary
 from dragoman_training.data import batching
 from dragoman_training.data.batching import Position, micro_batches, steps
 from dragoman_training.data.corpus import Corpus, EncodedPair, write_corpus
+from dragoman_training.data.subwords import learn_pieces
 from dragoman_training.data.text import ParallelText, read_lines
-from dragoman_training.data.vocabulary import learn_pieces
 from dragoman_training.run import open_run
 from dragoman_training.settings import Batching
 from tests.support.training import ToyTask, dragoman, toy_pairs, write_pairs

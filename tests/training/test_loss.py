@@ -3,13 +3,13 @@ import torch
 from torch import Tensor
 
 from dragoman_training.loss import Objective
-from dragoman_training.model.batch import Batch
+from dragoman_training.model.pair_batch import PairBatch
 from dragoman_training.model.transformer import Transformer
 from tests.support.bundles import tiny_spec
 from tests.support.training import ARCHITECTURES, CPU, random_model, random_sentences
 
 # Enough target tokens for two whole chunks and part of a third.
-BATCH = Batch.of(random_sentences(*[6] * 19), random_sentences(*range(21, 40), seed=1), CPU)
+BATCH = PairBatch.of(random_sentences(*[6] * 19), random_sentences(*range(21, 40), seed=1), CPU)
 
 
 def plain_losses(model: Transformer, smoothing: float) -> tuple[Tensor, Tensor]:

@@ -12,8 +12,8 @@ import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from dragoman_training.hardware import Hardware
 from dragoman_training.learner import Learner
+from dragoman_training.processes import Hardware
 from dragoman_training.run import exclusive
 from tests.support.server import PATIENCE_SECONDS, wait_until
 from tests.support.training import ToyTask, dragoman, newest, saved_steps

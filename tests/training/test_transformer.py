@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from dragoman.model.importers import import_checkpoint
 from dragoman.model.weights import weight_shapes
 from dragoman_training.greedy import greedy_decode
-from dragoman_training.model.batch import Batch, Sentences
 from dragoman_training.model.dropout import Dropout
+from dragoman_training.model.pair_batch import PairBatch, Sentences
 from dragoman_training.model.transformer import Transformer
 from tests.support.bundles import tiny_spec
 from tests.support.checkpoints import marian_checkpoint, t5_checkpoint
@@ -103,7 +103,7 @@ def test_an_imported_model_agrees_with_transformers(make, options, tmp_path: Pat
     expected = reference(torch.tensor([source]), decoder_input_ids=shifted).logits[0]
     expected[:, bundle.spec.pad_id] = -torch.inf
 
-    logits = model.logits(model(Batch.of([source], [target], CPU)))
+    logits = model.logits(model(PairBatch.of([source], [target], CPU)))
     torch.testing.assert_close(logits, expected, atol=1e-3, rtol=1e-3)
 
 
@@ -113,7 +113,7 @@ def test_the_decoder_cannot_see_the_future(name: str) -> None:
     source, target = random_sentences(6, 9)
     changed = [*target[:4], *(token + 1 for token in target[4:])]
 
-    before, after = (model(Batch.of([source], [each], CPU)) for each in (target, changed))
+    before, after = (model(PairBatch.of([source], [each], CPU)) for each in (target, changed))
 
     # State 4 predicts token 4, so it must not depend on it; state 5 reads it.
     assert torch.equal(before[:5], after[:5])
@@ -124,8 +124,8 @@ def test_the_decoder_cannot_see_the_future(name: str) -> None:
 def test_a_pair_is_unaffected_by_its_batch(name: str) -> None:
     model = random_model(tiny_spec(**ARCHITECTURES[name]))
     sources, targets = random_sentences(5, 9, 1), random_sentences(7, 2, 4, seed=1)
-    alone = [model(Batch.of([s], [t], CPU)) for s, t in zip(sources, targets, strict=True)]
-    torch.testing.assert_close(model(Batch.of(sources, targets, CPU)), torch.cat(alone))
+    alone = [model(PairBatch.of([s], [t], CPU)) for s, t in zip(sources, targets, strict=True)]
+    torch.testing.assert_close(model(PairBatch.of(sources, targets, CPU)), torch.cat(alone))
 
 
 @every_architecture
@@ -138,7 +138,7 @@ def test_cached_greedy_decoding_equals_recomputing_every_step(name: str) -> None
 
     for source, output in zip(sources, outputs, strict=True):
         ended = [*output, model.spec.end_id][:12]
-        assert model.logits(model(Batch.of([source], [ended], CPU))).argmax(1).tolist() == ended
+        assert model.logits(model(PairBatch.of([source], [ended], CPU))).argmax(1).tolist() == ended
 
 
 def test_dropout_drops_its_share_independently_and_keeps_the_mean() -> None:

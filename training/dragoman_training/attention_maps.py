@@ -9,15 +9,15 @@ from typing import Literal
 import torch
 from torch import Tensor
 
+from dragoman.common.languages import normalise_code
 from dragoman.errors import InputError
-from dragoman.languages import normalise_code
 from dragoman.model.bundle import Bundle
 from dragoman.model.manifest import Direction
 from dragoman.model.spec import ModelSpec, Stack
 from dragoman_training.greedy import greedy_decode
 from dragoman_training.heat_maps import HeatMap
-from dragoman_training.model.attention import Attention, Scope
-from dragoman_training.model.batch import Batch, Sentences
+from dragoman_training.model.attention import MultiHeadAttention, Scope
+from dragoman_training.model.pair_batch import PairBatch, Sentences
 from dragoman_training.model.transformer import Transformer
 
 Kind = Literal["encoder", "decoder", "cross"]
@@ -87,7 +87,7 @@ def attention_maps(
         raise InputError(f"the model has heads 1 to {bundle.spec.heads}, not {wrong[0]}")
     model = Transformer.from_bundle(bundle)
     source, target = _token_ids(bundle, model, direction, sentence, translation)
-    weights = attention_weights(model, Batch.of([source], [target], _CPU), sites)
+    weights = attention_weights(model, PairBatch.of([source], [target], _CPU), sites)
 
     source_labels = [bundle.source_vocabulary.pieces.get(token, "?") for token in source]
     target_labels = [bundle.target_vocabulary.pieces.get(token, "?") for token in target]
@@ -124,12 +124,14 @@ def _token_ids(
 
 @torch.no_grad()
 def attention_weights(
-    model: Transformer, batch: Batch, sites: Sequence[Site]
+    model: Transformer, batch: PairBatch, sites: Sequence[Site]
 ) -> dict[Site, Tensor]:
     """[heads, queries, keys] at each site, for the batch's first pair."""
     weights = {}
 
-    def record(site: Site, attention: Attention, inputs: tuple[Tensor, Tensor, Scope]) -> None:
+    def record(
+        site: Site, attention: MultiHeadAttention, inputs: tuple[Tensor, Tensor, Scope]
+    ) -> None:
         states, memory, scope = inputs
         keys, _ = attention.keys_and_values(memory, scope.keys)
         # The fused kernel keeps its weights to itself, but mixing one-hot values gives them back.

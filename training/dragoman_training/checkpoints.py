@@ -18,7 +18,7 @@ import torch
 from pydantic import BaseModel, ConfigDict
 from torch import Tensor
 
-from dragoman.files import atomic_folder
+from dragoman.common.files import atomic_folder
 from dragoman_training.data.batching import Position
 from dragoman_training.log import logger
 from dragoman_training.run import TrainingError, check_version

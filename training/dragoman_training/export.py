@@ -9,17 +9,17 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from dragoman.common.files import replace_folder
 from dragoman.engine.engine import Engine
-from dragoman.engine.scoring import forced_log_probs
+from dragoman.engine.onnx.forced_decoding import forced_log_probs
 from dragoman.engine.settings import EngineSettings, PrecisionChoice
 from dragoman.errors import InputError, ModelError
-from dragoman.files import replace_folder
 from dragoman.model.bundle import Bundle, check_replaceable, open_bundle, write_bundle
 from dragoman_training.checkpoints import Checkpoint, Checkpoints
-from dragoman_training.hardware import local_device
 from dragoman_training.log import logger
-from dragoman_training.model.batch import Batch
+from dragoman_training.model.pair_batch import PairBatch
 from dragoman_training.model.transformer import Transformer
+from dragoman_training.processes import local_device
 from dragoman_training.run import Run, tokenizer_files
 from dragoman_training.validation import losses, perplexity
 
@@ -125,7 +125,7 @@ def _sample_pairs(run: Run) -> list[Pair]:
 @torch.no_grad()
 def _log_probs(model: Transformer, source: list[int], target: list[int]) -> NDArray[np.float32]:
     """[len(target) + 1, vocabulary - 1]: padding, which has no probability, is left out."""
-    states = model(Batch.of([source], [[*target, model.spec.end_id]], _CPU))
+    states = model(PairBatch.of([source], [[*target, model.spec.end_id]], _CPU))
     return np.delete(model.logits(states).log_softmax(1).numpy(), model.spec.pad_id, axis=1)
 
 

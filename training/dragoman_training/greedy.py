@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from dragoman_training.model.attention import Scope
-from dragoman_training.model.batch import Sentences
 from dragoman_training.model.layers import DecoderLayer
 from dragoman_training.model.packing import Packing
+from dragoman_training.model.pair_batch import Sentences
 from dragoman_training.model.transformer import Transformer
 
 

@@ -10,9 +10,9 @@ from torch.nn.parallel import DistributedDataParallel
 
 from dragoman_training.data.batching import micro_batches
 from dragoman_training.data.corpus import Corpus, Indices
-from dragoman_training.hardware import Hardware
 from dragoman_training.loss import Objective
 from dragoman_training.model.transformer import Transformer
+from dragoman_training.processes import Hardware
 from dragoman_training.settings import Recipe
 
 

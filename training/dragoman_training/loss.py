@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from dragoman_training.model.batch import Batch
+from dragoman_training.model.pair_batch import PairBatch
 from dragoman_training.model.transformer import Transformer
 
 # A CPU wants chunks that stay in its cache; a GPU wants few, large kernels.
@@ -35,7 +35,7 @@ class Objective(nn.Module):
         self.model = model
         self.smoothing = smoothing
 
-    def forward(self, batch: Batch) -> Losses:
+    def forward(self, batch: PairBatch) -> Losses:
         model = self.model
         tensors = (model(batch), model.output_weight, model.output.bias, batch.target.ids)
         options = (self.smoothing, model.spec.pad_id, torch.is_grad_enabled())

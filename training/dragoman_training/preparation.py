@@ -13,11 +13,11 @@ from dragoman.errors import InputError
 from dragoman.model.bundle import Bundle
 from dragoman.model.manifest import Direction, Manifest, VocabularyFiles
 from dragoman.model.vocabulary import Vocabulary
-from dragoman.routing import directions_by_pair
+from dragoman.pipeline.routing import directions_by_pair
 from dragoman_training.checkpoints import Checkpoints
 from dragoman_training.data.corpus import PairEncoder, write_corpus
+from dragoman_training.data.subwords import learn_pieces, learn_symbols, sample
 from dragoman_training.data.text import ParallelText
-from dragoman_training.data.vocabulary import learn_pieces, learn_symbols, sample
 from dragoman_training.log import logger
 from dragoman_training.run import LOCK_FILE, RUN_FILE, Run, RunRecord, open_run, tokenizer_files
 from dragoman_training.settings import Architecture, Batching, Recipe
@@ -28,7 +28,7 @@ _USUAL_SHARE_KEPT = 0.9  # less suggests a mistake, such as a file in Latin-1
 
 
 @dataclass(frozen=True, kw_only=True)
-class Job:
+class TrainingJob:
     """What `dragoman train` was asked to do."""
 
     recipe_name: str
@@ -47,7 +47,7 @@ class Job:
         return self.train.survey.digest, self.valid.survey.digest
 
 
-def prepare(job: Job) -> Run:
+def prepare(job: TrainingJob) -> Run:
     if not (job.out / RUN_FILE).exists():
         return _create(job)
     run = open_run(job.out)
@@ -61,7 +61,7 @@ def prepare(job: Job) -> Run:
     )
 
 
-def _conflicts(record: RunRecord, job: Job) -> list[str]:
+def _conflicts(record: RunRecord, job: TrainingJob) -> list[str]:
     """How a job differs from a run, in ways that resuming can't absorb."""
     fixed = (*Architecture.model_fields, *Batching.model_fields)
     old, new = record.recipe.model_dump(), job.recipe.model_dump()
@@ -89,7 +89,7 @@ def _with_recipe(run: Run, recipe: Recipe) -> Run:
     return run
 
 
-def _create(job: Job) -> Run:
+def _create(job: TrainingJob) -> Run:
     _claim(job.out)
     donor = job.sibling if job.sibling and _encodes_alike(job.sibling, job) else None
     if job.init:
@@ -117,7 +117,7 @@ def _create(job: Job) -> Run:
     return run
 
 
-def _encodes_alike(run: Run, job: Job) -> bool:
+def _encodes_alike(run: Run, job: TrainingJob) -> bool:
     fields = {"task", "vocabulary_size", "max_length"}
     return (
         not (job.init or run.record.init)
@@ -144,7 +144,7 @@ def _claim(folder: Path) -> None:
         shutil.rmtree(folder / "data" / corpus, ignore_errors=True)
 
 
-def _learn_tokenizer(job: Job) -> dict[str, bytes]:
+def _learn_tokenizer(job: TrainingJob) -> dict[str, bytes]:
     logger.info("Learning the vocabulary")
     size = job.recipe.vocabulary_size
     if job.recipe.task == "translation":
@@ -155,7 +155,7 @@ def _learn_tokenizer(job: Job) -> dict[str, bytes]:
     }
 
 
-def _new_model(job: Job, models: dict[str, bytes]) -> Manifest:
+def _new_model(job: TrainingJob, models: dict[str, bytes]) -> Manifest:
     for name, model in models.items():
         (job.out / name).write_bytes(model)
     source, target = (_JOINT, _JOINT) if _JOINT in models else (_SOURCE, _TARGET)
@@ -171,7 +171,7 @@ def _new_model(job: Job, models: dict[str, bytes]) -> Manifest:
     )
 
 
-def _adopt_model(job: Job, init: Bundle) -> Manifest:
+def _adopt_model(job: TrainingJob, init: Bundle) -> Manifest:
     """The result serves only the pair that it was tuned on, since it forgets the others."""
     for name in init.manifest.tokenizer_files:
         shutil.copyfile(init.path / name, job.out / name)
@@ -184,7 +184,7 @@ def _adopt_model(job: Job, init: Bundle) -> Manifest:
     return init.manifest.model_copy(update=changes)
 
 
-def _prefix(job: Job, init: Bundle) -> tuple[str, ...]:
+def _prefix(job: TrainingJob, init: Bundle) -> tuple[str, ...]:
     """The one that serving gives this pair."""
     if known := directions_by_pair(init).get((job.source, job.target)):
         return known.prefix

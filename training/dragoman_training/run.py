@@ -17,8 +17,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from dragoman.common.files import atomic_file, read_text
 from dragoman.errors import DragomanError, InputError
-from dragoman.files import atomic_file, read_text
 from dragoman.model.bundle import Bundle
 from dragoman.model.manifest import Manifest
 from dragoman_training.data.corpus import Corpus

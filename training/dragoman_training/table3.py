@@ -7,17 +7,17 @@ import numpy as np
 
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError
+from dragoman_training.engine_search import search
 from dragoman_training.export import export
-from dragoman_training.hardware import Hardware
 from dragoman_training.log import logger
 from dragoman_training.model.transformer import Transformer
-from dragoman_training.planning import parameter_count
-from dragoman_training.preparation import Job
+from dragoman_training.preparation import TrainingJob
+from dragoman_training.processes import Hardware
 from dragoman_training.recipes import TABLE_3, Variation, base
 from dragoman_training.run import Run
-from dragoman_training.search import search
 from dragoman_training.settings import Recipe
 from dragoman_training.trainer import train
+from dragoman_training.training_plan import parameter_count
 from dragoman_training.validation import bleu, losses, perplexity
 
 SCALES = (1, 2, 4, 8, 16)  # at 16, the smallest heads have one dimension left
@@ -71,7 +71,7 @@ def preview(recipes: Mapping[str, Recipe]) -> Iterator[str]:
         yield _row_line(row, size, recipe.max_steps, None)
 
 
-def run_table(recipes: Mapping[str, Recipe], job: Job, hardware: Hardware) -> Iterator[str]:
+def run_table(recipes: Mapping[str, Recipe], job: TrainingJob, hardware: Hardware) -> Iterator[str]:
     """The table's lines, each as soon as it is known. `job` gives the data and the folder."""
     if hardware.leads:
         yield _line(*_COLUMNS)

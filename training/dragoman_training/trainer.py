@@ -13,11 +13,11 @@ from dragoman.errors import DeviceError
 from dragoman.model.bundle import Bundle
 from dragoman_training.checkpoints import Checkpoints, Progress
 from dragoman_training.data.batching import Step, steps
-from dragoman_training.hardware import Hardware
 from dragoman_training.learner import Learner
 from dragoman_training.log import logger
 from dragoman_training.model.transformer import Transformer
-from dragoman_training.preparation import Job, prepare
+from dragoman_training.preparation import TrainingJob, prepare
+from dragoman_training.processes import Hardware
 from dragoman_training.reporting import Reporter
 from dragoman_training.run import Run, TrainingError, exclusive, open_run
 from dragoman_training.schedule import Budget, learning_rate
@@ -30,7 +30,7 @@ class StoppedError(TrainingError):
     """A signal ended the run early, after a checkpoint."""
 
 
-def train(job: Job, hardware: Hardware) -> Run:
+def train(job: TrainingJob, hardware: Hardware) -> Run:
     """Start the job's run, or resume it, and go on to its last step or its deadline."""
     budget = Budget(job.recipe.max_steps, job.max_minutes)
     try:

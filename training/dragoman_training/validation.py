@@ -12,7 +12,7 @@ from dragoman_training.data.batching import micro_batches
 from dragoman_training.data.corpus import Indices
 from dragoman_training.greedy import greedy_decode
 from dragoman_training.loss import Objective
-from dragoman_training.model.batch import Sentences
+from dragoman_training.model.pair_batch import Sentences
 from dragoman_training.model.transformer import Transformer
 from dragoman_training.parsing.scoring import linearised_f1
 from dragoman_training.run import Run

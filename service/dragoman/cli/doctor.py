@@ -16,8 +16,9 @@ def doctor() -> None:
 
 
 def _findings() -> Iterator[tuple[str, str]]:
-    from dragoman.engine import cuda, hardware
-    from dragoman.engine.runtime import available_providers
+    from dragoman.engine.machine import cuda, hardware
+    from dragoman.engine.onnx import devices
+    from dragoman.engine.onnx.runtime import available_providers
     from dragoman.model.store import store_folder
 
     yield "Dragoman", f"{version('dragoman')} on Python {platform.python_version()}"
@@ -39,20 +40,20 @@ def _findings() -> Iterator[tuple[str, str]]:
     except DeviceError as error:
         yield "GPU", str(error)
     if "CUDAExecutionProvider" in available_providers():
-        missing = ", ".join(cuda.missing_libraries())
+        missing = ", ".join(devices.missing_libraries())
         advice = f'missing {missing}; a GPU needs pip install ".[cuda]"'
         yield "Libraries", advice if missing else "all that CUDA needs are present"
 
     torch = _installed("torch")
     yield "Training", f"torch {torch}" if torch else 'needs pip install ".[train]"'
     try:
-        yield "Decodes on", f"{cuda.usable_gpu().name}, in float16"
+        yield "Decodes on", f"{devices.usable_gpu().name}, in float16"
     except DeviceError as error:
         yield "Decodes on", f"the CPU, in int8, because {error}"
 
 
 def _kernels() -> str:
-    from dragoman.engine.hardware import suits_kernels
+    from dragoman.engine.machine.hardware import suits_kernels
     from dragoman.kernels.library import is_loadable
 
     if not suits_kernels():

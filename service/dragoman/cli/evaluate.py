@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from dragoman.cli import options
+from dragoman.cli import flags
 from dragoman.cli.console import warn
-from dragoman.cli.documents import check_writable, read_input, write_output
+from dragoman.cli.streams import check_writable, read_input, write_output
+from dragoman.common.files import split_lines
+from dragoman.common.languages import normalise_code
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError
-from dragoman.files import split_lines
-from dragoman.languages import normalise_code
 
 # For languages written without spaces. sacreBLEU's own choice for Japanese needs MeCab.
 _TOKENIZERS = {"zh": "zh", "zt": "zh", "ja": "char", "th": "char"}
@@ -25,17 +25,17 @@ def evaluate(
     ],
     *,
     source: Annotated[str, typer.Option("--from", metavar="CODE", help="The language to read.")],
-    target: options.Target,
-    model: options.Models = None,
+    target: flags.Target,
+    model: flags.Models = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Also keep the translations, here.")
     ] = None,
-    encoding: options.Encoding = None,
-    beam_size: options.BeamSize = None,
-    length_penalty: options.LengthPenalty = None,
-    device: options.Device = "auto",
-    precision: options.Precision = "auto",
-    threads: options.Threads = None,
+    encoding: flags.Encoding = None,
+    beam_size: flags.BeamSize = None,
+    length_penalty: flags.LengthPenalty = None,
+    device: flags.Device = "auto",
+    precision: flags.Precision = "auto",
+    threads: flags.Threads = None,
 ) -> None:
     """Score a model on a test set, with BLEU and chrF."""
     from dragoman.cli.translating import one_line, translate_texts

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dragoman.cli import options
+from dragoman.cli import flags
 from dragoman.engine.settings import EngineSettings
 
 
@@ -17,8 +17,8 @@ def pull(
             help="A hub id, perhaps with @revision; a Hugging Face folder; or a pair like en-de.",
         ),
     ],
-    device: options.Device = "auto",
-    precision: options.Precision = "auto",
+    device: flags.Device = "auto",
+    precision: flags.Precision = "auto",
 ) -> None:
     """Download models, or import them, into the store."""
     from dragoman import pulling

@@ -11,12 +11,12 @@ from typing import Annotated
 
 import typer
 
-from dragoman.cli import options
-from dragoman.cli.documents import STREAM, check_writable, read_input, write_output
+from dragoman.cli import flags
+from dragoman.cli.streams import STREAM, check_writable, read_input, write_output
+from dragoman.common.files import atomic_file, split_lines
+from dragoman.common.languages import AUTO, normalise_code
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import DragomanError, InputError
-from dragoman.files import atomic_file, split_lines
-from dragoman.languages import AUTO, normalise_code
 
 logger = logging.getLogger("dragoman.training")
 
@@ -63,7 +63,7 @@ def train(
     ] = False,
 ) -> None:
     """Train or fine-tune a model. The same command resumes a run that was stopped."""
-    from dragoman_training import planning
+    from dragoman_training import training_plan
     from dragoman_training.settings import parse_overrides
 
     if max_minutes is not None and not max_minutes > 0:
@@ -73,17 +73,17 @@ def train(
     source, target = _language(source or "en"), _language(target or "de")
     changes = parse_overrides(overrides or []) | ({"max_steps": max_steps} if max_steps else {})
     if dry_run:
-        print(planning.describe(planning.plan(recipe, target, changes, init)))
+        print(training_plan.describe(training_plan.plan(recipe, target, changes, init)))
         return
 
     with _needing_torch():
-        from dragoman_training import hardware, trainer
+        from dragoman_training import processes, trainer
         from dragoman_training.data.text import ParallelText
-        from dragoman_training.preparation import Job
+        from dragoman_training.preparation import TrainingJob
 
     assert train and valid and out
-    plan = planning.plan(recipe, target, changes, init)
-    job = Job(
+    plan = training_plan.plan(recipe, target, changes, init)
+    job = TrainingJob(
         recipe_name=recipe,
         recipe=plan.recipe,
         init=plan.init,
@@ -94,8 +94,8 @@ def train(
         out=out,
         max_minutes=max_minutes,
     )
-    hardware.tune_process()
-    with hardware.join_processes() as joined:
+    processes.tune_process()
+    with processes.join_processes() as joined:
         trainer.train(job, joined)
     logger.info("Next: dragoman export %s BUNDLE", out)
 
@@ -136,10 +136,10 @@ def table3(
 ) -> None:
     """Train the variations in the paper's Table 3, and print their scores beside the paper's."""
     with _needing_torch():
-        from dragoman_training import hardware
+        from dragoman_training import processes
         from dragoman_training import table3 as table
         from dragoman_training.data.text import ParallelText
-        from dragoman_training.preparation import Job
+        from dragoman_training.preparation import TrainingJob
         from dragoman_training.settings import Recipe, parse_overrides
 
     changes = parse_overrides(overrides or [])
@@ -150,7 +150,7 @@ def table3(
         return
     _require(**{"from": source}, to=target, train=train, valid=valid, out=out)
     assert source and target and train and valid and out
-    job = Job(
+    job = TrainingJob(
         recipe_name="table3",
         recipe=Recipe(),
         source=_language(source),
@@ -159,8 +159,8 @@ def table3(
         valid=ParallelText(*valid),
         out=out,
     )
-    hardware.tune_process()
-    with hardware.join_processes() as joined:
+    processes.tune_process()
+    with processes.join_processes() as joined:
         for line in table.run_table(recipes, job, joined):
             print(line, flush=True)
 
@@ -229,11 +229,11 @@ def parse(
         bool,
         typer.Option("--score", help="FILE is a treebank: print the model's bracket F1 on it."),
     ] = False,
-    encoding: options.Encoding = None,
-    beam_size: options.BeamSize = None,
-    device: options.Device = "auto",
-    precision: options.Precision = "auto",
-    threads: options.Threads = None,
+    encoding: flags.Encoding = None,
+    beam_size: flags.BeamSize = None,
+    device: flags.Device = "auto",
+    precision: flags.Precision = "auto",
+    threads: flags.Threads = None,
 ) -> None:
     """Write a constituency tree for each sentence, with a model from a parser recipe."""
     from dragoman.pulling import obtain

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from dragoman.cli import options
+from dragoman.cli import flags
 from dragoman.cli.console import warn
-from dragoman.cli.documents import STREAM, check_writable, declare_utf8, read_input, write_output
+from dragoman.cli.streams import STREAM, check_writable, declare_utf8, read_input, write_output
+from dragoman.common.files import split_lines
 from dragoman.engine.settings import EngineSettings
-from dragoman.files import split_lines
 
 
 def translate(
@@ -18,8 +18,8 @@ def translate(
     source: Annotated[
         str, typer.Option("--from", metavar="CODE", help="The language to read, or auto.")
     ],
-    target: options.Target,
-    model: options.Models = None,
+    target: flags.Target,
+    model: flags.Models = None,
     output: Annotated[
         Path, typer.Option("--output", "-o", help="The file to write; - is standard output.")
     ] = STREAM,
@@ -36,12 +36,12 @@ def translate(
     translate_hashtags: Annotated[
         bool, typer.Option("--translate-hashtags", help="By default, hashtags are kept.")
     ] = False,
-    encoding: options.Encoding = None,
-    beam_size: options.BeamSize = None,
-    length_penalty: options.LengthPenalty = None,
-    device: options.Device = "auto",
-    precision: options.Precision = "auto",
-    threads: options.Threads = None,
+    encoding: flags.Encoding = None,
+    beam_size: flags.BeamSize = None,
+    length_penalty: flags.LengthPenalty = None,
+    device: flags.Device = "auto",
+    precision: flags.Precision = "auto",
+    threads: flags.Threads = None,
 ) -> None:
     """Translate a file, or standard input."""
     from dragoman.cli.translating import one_line, translate_texts

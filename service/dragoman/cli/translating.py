@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from dragoman.cli.console import progress_bar
+from dragoman.common.languages import AUTO, ENGLISH, normalise_code
+from dragoman.common.pairs import reachable_pairs
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError
-from dragoman.languages import AUTO, ENGLISH, normalise_code
 from dragoman.model.bundle import Bundle
 from dragoman.model.store import stored_manifests
+from dragoman.pipeline.routing import Router
+from dragoman.pipeline.service import Translation, TranslationService
 from dragoman.pulling import choose_bundles
-from dragoman.routing import Router
-from dragoman.service import Translation, TranslationService
 from dragoman.text.options import TextOptions
 
 
@@ -53,8 +54,7 @@ def _choose(
 def _stored_sources(target: str) -> list[str]:
     """The languages that the store can take to `target`; failing any, English."""
     pairs = {pair for manifest in stored_manifests().values() for pair in manifest.pairs}
-    reached = {target, ENGLISH} if (ENGLISH, target) in pairs else {target}
-    sources = {source for source, written in pairs if written in reached} - {target}
+    sources = {source for source, reached in reachable_pairs(pairs) if reached == target} - {target}
     if not sources and target == ENGLISH:
         raise InputError("no model in the store translates to English; name the language: --from")
     return sorted(sources) or [ENGLISH]

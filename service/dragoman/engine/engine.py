@@ -3,18 +3,16 @@
 from collections.abc import Sequence
 from typing import Self
 
-from dragoman.engine.crew import Crew
-from dragoman.engine.devices import choose_device
-from dragoman.engine.lane import Lane
-from dragoman.engine.loading import LoadedModel
+from dragoman.engine.handle import ModelHandle
+from dragoman.engine.machine.planning import make_plan
 from dragoman.engine.monitoring import EngineInfo, EngineObserver, EngineStatus
-from dragoman.engine.planning import make_plan
+from dragoman.engine.onnx.devices import choose_device
+from dragoman.engine.onnx.loading import LoadedModel
+from dragoman.engine.scheduling.pool import WorkerPool
 from dragoman.engine.self_check import SelfCheck
 from dragoman.engine.settings import EngineSettings
 from dragoman.model.bundle import Bundle
 from dragoman.model.manifest import Direction
-
-__all__ = ["Engine", "Lane"]
 
 
 class Engine:
@@ -31,10 +29,10 @@ class Engine:
         manifests = [bundle.manifest for bundle in bundles]
         self._plan = plan = make_plan(manifests, settings, *choose_device(settings))
         if plan.device == "cuda":
-            self._crew, captured = SelfCheck(bundles, settings).start(self._start_crew)
+            self._pool, captured = SelfCheck(bundles, settings).start(self._start_pool)
         else:
-            self._crew, captured = self._start_crew(capture=False), False
-        self._crew.report_to(observer or EngineObserver())
+            self._pool, captured = self._start_pool(capture=False), False
+        self._pool.report_to(observer or EngineObserver())
         self.info = EngineInfo(
             device=plan.device,
             precision=plan.precision,
@@ -45,17 +43,17 @@ class Engine:
             segment_tokens=settings.segment_tokens,
         )
 
-    def lane(self, bundle: Bundle, direction: Direction) -> Lane:
+    def handle(self, bundle: Bundle, direction: Direction) -> ModelHandle:
         model = self._bundles.index(bundle)
-        return Lane(self._crew.scheduler, model, self._plan.models[model], bundle, direction)
+        return ModelHandle(self._pool.scheduler, model, self._plan.models[model], bundle, direction)
 
     def status(self) -> EngineStatus:
         """Never waits for a step."""
-        return self._crew.status()
+        return self._pool.status()
 
     def close(self) -> None:
         """Work that is waiting or running fails with an EngineError."""
-        self._crew.stop()
+        self._pool.stop()
 
     def __enter__(self) -> Self:
         return self
@@ -63,10 +61,10 @@ class Engine:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _start_crew(self, capture: bool) -> Crew:
+    def _start_pool(self, capture: bool) -> WorkerPool:
         models = [
             LoadedModel(bundle, model, self._plan, capture=capture)
             for bundle, model in zip(self._bundles, self._plan.models, strict=True)
         ]
         self._shortlist = any(model.has_shortlist for model in models)
-        return Crew([model.new_desk for model in models], self._plan.workers)
+        return WorkerPool([model.new_replica for model in models], self._plan.workers)

@@ -4,6 +4,7 @@ import time
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import TypeVar
 
 import numpy as np
@@ -12,6 +13,11 @@ from numpy.typing import NDArray
 from dragoman.graph.layout import SEATS
 
 Result = TypeVar("Result")
+
+
+class Priority(Enum):
+    INTERACTIVE = auto()  # someone is waiting for a sentence or two
+    BULK = auto()  # a document: it gives way to interactive work, without starving
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +46,7 @@ class Job:
     source: Source
     options: SearchOptions
     max_length: int  # of the output, with its end mark
-    bulk: bool = False
+    priority: Priority = Priority.INTERACTIVE
     future: Future[list[Hypothesis]] = field(default_factory=Future)
     submitted_at: float = field(default_factory=time.monotonic)
 
@@ -59,6 +65,7 @@ class AlignmentJob:
     source: Source
     target: tuple[int, ...]
     own_tokens: slice  # the part of the source that is neither prefix nor end mark
+    priority: Priority = Priority.INTERACTIVE
     future: Future[NDArray[np.float32]] = field(default_factory=Future)
 
 

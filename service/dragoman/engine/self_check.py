@@ -6,15 +6,16 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from dragoman.engine.crew import Crew
-from dragoman.engine.graph_store import graph_folder
-from dragoman.engine.jobs import Hypothesis, Job, SearchOptions
-from dragoman.engine.planning import OUT_OF_MEMORY, is_out_of_memory, layout_for
+from dragoman.engine.failures import OUT_OF_MEMORY, is_out_of_memory
+from dragoman.engine.jobs import Hypothesis, Job, Priority, SearchOptions
+from dragoman.engine.machine.planning import layout_for
+from dragoman.engine.onnx.graph_store import graph_folder
+from dragoman.engine.onnx.runtime import SessionSettings
+from dragoman.engine.onnx.sessions import Sessions
+from dragoman.engine.onnx.standalone import standalone_search
 from dragoman.engine.probes import probe_sources
-from dragoman.engine.runtime import SessionSettings
-from dragoman.engine.sessions import Sessions
+from dragoman.engine.scheduling.pool import WorkerPool
 from dragoman.engine.settings import EngineSettings
-from dragoman.engine.solo import solo_search
 from dragoman.errors import DeviceError, ModelError
 from dragoman.model.bundle import Bundle
 
@@ -31,39 +32,41 @@ class SelfCheck:
         self._settings = settings
         self._expected = [self._scores_on_cpu(bundle) for bundle in bundles]
 
-    def start(self, start_crew: Callable[[bool], Crew]) -> tuple[Crew, bool]:
-        """A crew that has passed, and whether it uses CUDA graphs."""
+    def start(self, start_pool: Callable[[bool], WorkerPool]) -> tuple[WorkerPool, bool]:
+        """A pool that has passed, and whether it uses CUDA graphs."""
         if self._settings.cuda_graphs:
             try:
-                return self._start_and_check(start_crew, capture=True), True
+                return self._start_and_check(start_pool, capture=True), True
             except DeviceError as error:
                 logger.warning("CUDA graphs are switched off, because with them %s", error)
             gc.collect()  # give the first attempt's memory back to the device
         try:
-            return self._start_and_check(start_crew, capture=False), False
+            return self._start_and_check(start_pool, capture=False), False
         except DeviceError as error:
             raise DeviceError(f"the GPU failed its self-check: {error}") from None
 
-    def _start_and_check(self, start_crew: Callable[[bool], Crew], *, capture: bool) -> Crew:
-        crew = None
+    def _start_and_check(
+        self, start_pool: Callable[[bool], WorkerPool], *, capture: bool
+    ) -> WorkerPool:
+        pool = None
         try:
-            crew = start_crew(capture)
+            pool = start_pool(capture)
             for model in range(len(self._bundles)):
-                self._check(crew, model, bulk=False)  # the express batch
-                self._check(crew, model, bulk=True)  # the main one
+                self._check(pool, model, Priority.INTERACTIVE)  # the express batch
+                self._check(pool, model, Priority.BULK)  # the main one
         except Exception as error:
-            if crew is not None:
-                crew.stop()
+            if pool is not None:
+                pool.stop()
             if isinstance(error, ModelError):
                 raise
             cause = OUT_OF_MEMORY if is_out_of_memory(error) else " ".join(str(error).split())
             raise DeviceError(cause) from None
-        return crew
+        return pool
 
-    def _check(self, crew: Crew, model: int, *, bulk: bool) -> None:
+    def _check(self, pool: WorkerPool, model: int, priority: Priority) -> None:
         bundle, expected = self._bundles[model], self._expected[model]
-        jobs = self._jobs(bundle, bulk=bulk)
-        crew.scheduler.submit(model, jobs, bulk=bulk)
+        jobs = self._jobs(bundle, priority)
+        pool.scheduler.submit(model, jobs)
         scores = [job.future.result(timeout=120)[0].score for job in jobs]
         strays = np.count_nonzero(~np.isclose(scores, expected, rtol=_TOLERANCE, atol=_TOLERANCE))
         if strays > _STRAYS:
@@ -74,8 +77,8 @@ class SelfCheck:
     def _scores_on_cpu(self, bundle: Bundle) -> list[float]:
         layout = layout_for(bundle.manifest, self._settings, "float32")
         sessions = Sessions(graph_folder(bundle, layout), layout, SessionSettings())
-        jobs = self._jobs(bundle, bulk=False)
-        search, _ = solo_search(sessions, sum(job.rows for job in jobs))
+        jobs = self._jobs(bundle, Priority.INTERACTIVE)
+        search, _ = standalone_search(sessions, sum(job.rows for job in jobs))
         search.add(jobs)
         done: dict[Job, list[Hypothesis]] = {}
         while search.sentences:
@@ -84,11 +87,11 @@ class SelfCheck:
             raise ModelError(f"{bundle.name} gives scores that are not finite")
         return [done[job][0].score for job in jobs]
 
-    def _jobs(self, bundle: Bundle, *, bulk: bool) -> list[Job]:
+    def _jobs(self, bundle: Bundle, priority: Priority) -> list[Job]:
         """They end at different steps, so that rows and slots move and the batch changes size."""
         layout = layout_for(bundle.manifest, self._settings, "float32")
         sources = probe_sources(bundle, _PROBES, layout.source_length)
         return [
-            Job(source, SearchOptions(), min(4 + index, layout.target_length), bulk)
+            Job(source, SearchOptions(), min(4 + index, layout.target_length), priority)
             for index, source in enumerate(sources)
         ]

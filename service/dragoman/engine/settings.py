@@ -5,6 +5,7 @@ from typing import Literal, get_args
 
 from dragoman.errors import InputError
 
+Device = Literal["cpu", "cuda"]
 DeviceChoice = Literal["auto", "cpu", "cuda"]
 PrecisionChoice = Literal["auto", "int8", "float32", "float16"]
 

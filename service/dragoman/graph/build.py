@@ -4,7 +4,7 @@ from pathlib import Path
 
 from dragoman.graph.alignment import build_alignment
 from dragoman.graph.balancing import Balance, fit_balance
-from dragoman.graph.cache import build_cache_copy, build_cache_write
+from dragoman.graph.cache_updates import build_cache_copy, build_cache_write
 from dragoman.graph.decoder import build_decoder
 from dragoman.graph.encoder import build_encoder
 from dragoman.graph.layout import Calibration, Layout

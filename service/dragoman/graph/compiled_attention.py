@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dragoman.graph.cache import CachePlanes
+from dragoman.graph.cache_updates import CachePlanes
 from dragoman.graph.layers import Layers, query_key_value
 from dragoman.graph.layout import SEATS
 from dragoman.graph.writer import Operand, Value
@@ -10,7 +10,7 @@ from dragoman.graph.writer import Operand, Value
 _NO_BIAS = np.zeros(0, np.float32)
 
 
-class SelfAttention:
+class CompiledSelfAttention:
     """A row appends its key and value to its own entry of the target cache, and reads all of it."""
 
     def __init__(self, layers: Layers, positions: Value) -> None:
@@ -30,7 +30,7 @@ class SelfAttention:
         return layers.out_of_heads(context, name)
 
 
-class CrossAttention:
+class CompiledCrossAttention:
     """A row reads the slot in which it is seated."""
 
     def __init__(self, layers: Layers) -> None:

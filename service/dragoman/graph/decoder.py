@@ -6,7 +6,8 @@ one sentence in the source cache, which its beams share.
 
 import numpy as np
 
-from dragoman.graph import compiled_attention, grouped_attention
+from dragoman.graph.compiled_attention import CompiledCrossAttention, CompiledSelfAttention
+from dragoman.graph.grouped_attention import GroupedCrossAttention, GroupedSelfAttention
 from dragoman.graph.layers import Layers, ResidualStream, Sublayer
 from dragoman.graph.layout import Layout
 from dragoman.graph.writer import GraphWriter
@@ -21,11 +22,11 @@ def build_decoder(layout: Layout, weights: Weights) -> GraphWriter:
     self_attention: Sublayer
     cross_attention: Sublayer
     if layout.kernels and layout.int8_cache:
-        self_attention = compiled_attention.SelfAttention(layers, positions)
-        cross_attention = compiled_attention.CrossAttention(layers)
+        self_attention = CompiledSelfAttention(layers, positions)
+        cross_attention = CompiledCrossAttention(layers)
     else:
-        self_attention = grouped_attention.SelfAttention(layers, positions)
-        cross_attention = grouped_attention.CrossAttention(layers)
+        self_attention = GroupedSelfAttention(layers, positions)
+        cross_attention = GroupedCrossAttention(layers)
 
     stream = ResidualStream(layers, layers.embed("decoder", tokens, positions))
     for index in range(layout.spec.decoder_layers):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dragoman.graph.cache import CachePlanes
+from dragoman.graph.cache_updates import CachePlanes
 from dragoman.graph.layers import Layers, query_key_value
 from dragoman.graph.layout import SEATS
 from dragoman.graph.writer import Value
@@ -46,7 +46,7 @@ class _Cache:
         return context
 
 
-class SelfAttention:
+class GroupedSelfAttention:
     def __init__(self, layers: Layers, positions: Value) -> None:
         self._layers = layers
         self._positions = positions
@@ -63,7 +63,7 @@ class SelfAttention:
         return layers.out_of_heads(graph.reshape(context, 0, -1), name)
 
 
-class CrossAttention:
+class GroupedCrossAttention:
     """A slot's beams pose as a group of query heads that share one head of keys and values."""
 
     def __init__(self, layers: Layers) -> None:

@@ -12,8 +12,8 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file, save_file
 
+from dragoman.common.files import atomic_folder
 from dragoman.errors import ModelError
-from dragoman.files import atomic_folder
 from dragoman.model.manifest import Direction, Manifest, VocabularyFiles, parse_manifest
 from dragoman.model.spec import ModelSpec
 from dragoman.model.vocabulary import Vocabulary

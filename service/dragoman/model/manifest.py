@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
 
+from dragoman.common.languages import normalise_code
 from dragoman.errors import ModelError
-from dragoman.languages import normalise_code
 from dragoman.model.spec import ModelSpec
 
 FORMAT_VERSION = 1

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from dragoman.common.languages import normalise_code
+from dragoman.common.pairs import Pair, find_route
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError, ModelError
-from dragoman.languages import ENGLISH, normalise_code
 from dragoman.model import store
 from dragoman.model.bundle import Bundle, open_bundle
 from dragoman.model.manifest import Manifest
@@ -15,8 +16,6 @@ from dragoman.pulling.references import DEFAULT_SETTINGS, obtain, pull
 from dragoman.pulling.refusal import HubRefusalError
 
 logger = logging.getLogger(__name__)
-
-Pair = tuple[str, str]
 
 FIRST_PAIRS = ("en-de", "en-fr")  # what an empty store is filled with
 FALLBACK_MODEL = "google-t5/t5-small"
@@ -82,10 +81,7 @@ def _stored_route(pair: Pair, manifests: Mapping[Path, Manifest]) -> list[Path]:
         ]
         return min(serving, key=lambda path: _rank(manifests[path]), default=None)
 
-    if direct := best(pair):
-        return [direct]
-    first, second = best((pair[0], ENGLISH)), best((ENGLISH, pair[1]))
-    return [first, second] if first and second else []
+    return list(find_route(pair, best) or ())
 
 
 def _pull_defaults(pairs: Iterable[Pair], settings: EngineSettings) -> list[Bundle]:

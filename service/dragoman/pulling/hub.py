@@ -16,7 +16,7 @@ from huggingface_hub.utils.tqdm import tqdm
 
 from dragoman.errors import ModelError
 from dragoman.model.importers import check_model_type
-from dragoman.model.importers.checkpoint import CARD_FILE, CONFIG_FILE, Checkpoint
+from dragoman.model.importers.checkpoint import CARD_FILE, CONFIG_FILE, HuggingFaceCheckpoint
 from dragoman.model.importers.tensors import WEIGHT_ENTRIES, weight_files
 from dragoman.pulling.refusal import HubRefusalError
 
@@ -67,7 +67,7 @@ def download(model: HubModel, folder: Path) -> None:
     except ModelError as error:
         raise ModelError(f"cannot import {model.name}: {error}") from None
     _download_files(model, [*(name for name in _SMALL_FILES if name in model.files), entry], folder)
-    shards = [name for name in weight_files(Checkpoint(folder), entry) if name != entry]
+    shards = [name for name in weight_files(HuggingFaceCheckpoint(folder), entry) if name != entry]
     _download_files(model, shards, folder)
 
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from dragoman.common.files import replace_folder
 from dragoman.engine.jobs import SearchOptions
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import DeviceError, EngineError, ModelError
-from dragoman.files import replace_folder
 from dragoman.model.bundle import Bundle, open_bundle
 
 logger = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ def install(path: Path, origin: str, convert: Converter, settings: EngineSetting
     if bundle := _installed(path, origin):
         return bundle
     if settings.device == "cuda":
-        from dragoman.engine.devices import choose_device
+        from dragoman.engine.onnx.devices import choose_device
 
         choose_device(settings)  # to refuse before the download, not after it
     try:
@@ -52,11 +52,11 @@ def probe(bundle: Bundle, settings: EngineSettings) -> None:
     rejected = f"{bundle.name} was not kept"
     sources = [bundle.source_vocabulary.encode(text) for text in _PROBES]
     with Engine([bundle], settings) as engine:
-        lane = engine.lane(bundle, bundle.manifest.directions[0])
-        sources = [source[: lane.max_source_tokens] for source in sources]
-        options = SearchOptions(beam_size=min(SearchOptions.beam_size, lane.max_beam_size))
+        handle = engine.handle(bundle, bundle.manifest.directions[0])
+        sources = [source[: handle.max_source_tokens] for source in sources]
+        options = SearchOptions(beam_size=min(SearchOptions.beam_size, handle.max_beam_size))
         try:
-            results = [future.result() for future in lane.submit(sources, options)]
+            results = [future.result() for future in handle.submit(sources, options)]
         except EngineError as error:
             raise ModelError(f"{rejected}: it failed on a probe sentence ({error})") from None
     if not all(result and math.isfinite(result[0].score) for result in results):

@@ -7,11 +7,11 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 
-from dragoman.server import deepl, libretranslate, page, status, translate
 from dragoman.server.gateway import Gateway
+from dragoman.server.http.refusals import error_response
 from dragoman.server.middleware import BodyMiddleware, ReportingMiddleware, SheddingMiddleware
-from dragoman.server.openapi import KEY_SCHEMES
-from dragoman.server.refusals import error_response
+from dragoman.server.routes import deepl, libretranslate, page, status, translate
+from dragoman.server.routes.openapi import KEY_SCHEMES
 
 _ROUTERS = (translate.router, libretranslate.router, deepl.router, status.router, page.router)
 

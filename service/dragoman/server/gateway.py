@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING
 from starlette.requests import Request
 
 from dragoman.errors import InputError
-from dragoman.server.access import KeyRing, RateLimiter, key_in, read_keys
-from dragoman.server.admission import DEFAULT_QUEUE_CHARACTERS, Admission
+from dragoman.server.http.access import KeyRing, RateLimiter, key_in, read_keys
+from dragoman.server.http.admission import DEFAULT_QUEUE_CHARACTERS, Admission
+from dragoman.server.http.parameters import Body, read_parameters
+from dragoman.server.http.refusals import CLIENT_LEFT, RefusalError
 from dragoman.server.logs import note
 from dragoman.server.metrics import Metrics
-from dragoman.server.parameters import Body, read_parameters
-from dragoman.server.refusals import CLIENT_LEFT, RefusalError
 from dragoman.server.settings import ServerSettings
 from dragoman.text.options import TextOptions
 
 if TYPE_CHECKING:
-    from dragoman.service import Translation, TranslationService
+    from dragoman.pipeline.service import Translation, TranslationService
 
 MAX_BEAM_SIZE = 8
 

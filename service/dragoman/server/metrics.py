@@ -8,10 +8,10 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, InfoM
 from prometheus_client.registry import Collector
 
 from dragoman.engine.monitoring import EngineObserver
-from dragoman.server.admission import Admission
+from dragoman.server.http.admission import Admission
 
 if TYPE_CHECKING:
-    from dragoman.service import TranslationService
+    from dragoman.pipeline.service import TranslationService
 
 _WAITS = (0.005, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180, 600)
 _RUNS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5)

@@ -9,10 +9,10 @@ from contextlib import ExitStack
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from dragoman.server.admission import SHORT_REQUEST_CHARACTERS, Pool
 from dragoman.server.gateway import Gateway
+from dragoman.server.http.admission import SHORT_REQUEST_CHARACTERS, Pool
+from dragoman.server.http.refusals import CLIENT_LEFT, RefusalError, error_response
 from dragoman.server.logs import request_fields
-from dragoman.server.refusals import CLIENT_LEFT, RefusalError, error_response
 from dragoman.server.settings import ServerSettings
 
 _PROBES = frozenset({"/health", "/ready", "/metrics"})

@@ -7,9 +7,9 @@ from ray import serve
 from dragoman.server.app import create_app
 from dragoman.server.gateway import Gateway
 from dragoman.server.logs import configure_logs
+from dragoman.server.routes.status import check_progress
 from dragoman.server.running import load_service
 from dragoman.server.settings import ServerSettings, read_settings
-from dragoman.server.status import check_progress
 
 # More than a replica's queue admits on a CPU, so that overload meets our 429 and not Ray's queue.
 _ONGOING_REQUESTS = 4096

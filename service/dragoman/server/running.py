@@ -16,13 +16,13 @@ import uvicorn
 
 from dragoman.errors import InputError
 from dragoman.server.app import create_app
-from dragoman.server.connections import allow_many_connections, guarded_protocol
 from dragoman.server.gateway import Gateway
+from dragoman.server.http.connections import allow_many_connections, guarded_protocol
 from dragoman.server.logs import configure_logs
 from dragoman.server.settings import ServerSettings
 
 if TYPE_CHECKING:
-    from dragoman.service import TranslationService
+    from dragoman.pipeline.service import TranslationService
 
 Loader = Callable[[Gateway], "TranslationService"]
 
@@ -43,7 +43,7 @@ def run(settings: ServerSettings) -> None:
         configure_logs(settings.log_level)
         allow_many_connections()
         prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
-        server = Server(gateway, _load_for_good)
+        server = Server(gateway, _load_and_freeze)
         server.serve_on(listener)
     if server.loading:
         # Python's own exit would end that thread inside ONNX Runtime, which aborts the process.
@@ -53,15 +53,15 @@ def run(settings: ServerSettings) -> None:
 
 def load_service(gateway: Gateway) -> "TranslationService":
     # Imported here, so that the port is open and answering while ONNX Runtime loads.
+    from dragoman.pipeline.service import TranslationService
     from dragoman.pulling import choose_bundles
-    from dragoman.service import TranslationService
 
     settings = gateway.settings
     bundles = choose_bundles(settings.model, settings.pairs, settings.engine)
     return TranslationService(bundles, settings.engine, settings.cache_size, gateway.metrics)
 
 
-def _load_for_good(gateway: Gateway) -> "TranslationService":
+def _load_and_freeze(gateway: Gateway) -> "TranslationService":
     service = load_service(gateway)
     # A full collection stops every decoding thread, so spare it all that lives as long as we do.
     gc.freeze()

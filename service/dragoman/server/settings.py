@@ -9,7 +9,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from dragoman.engine.settings import DeviceChoice, EngineSettings, PrecisionChoice
 from dragoman.errors import InputError
-from dragoman.sentences.cache import DEFAULT_CACHE_SIZE
+from dragoman.pipeline.sentence_cache import DEFAULT_CACHE_SIZE
 
 VARIABLE_PREFIX = "DRAGOMAN_"
 

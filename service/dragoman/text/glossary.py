@@ -8,8 +8,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from dragoman.errors import InputError
-from dragoman.text.marked import OBJECT_CHARACTER, Kind, Span
-from dragoman.text.words import units
+from dragoman.text.core.marked import Kind, Span
+from dragoman.text.core.passages import OBJECT_CHARACTER
+from dragoman.text.core.words import units
 
 MAX_ENTRIES = 100_000
 MAX_TERM_CHARACTERS = 256

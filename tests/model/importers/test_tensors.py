@@ -9,7 +9,7 @@ import torch
 from safetensors.torch import save_file
 
 from dragoman.errors import ModelError
-from dragoman.model.importers.checkpoint import Checkpoint
+from dragoman.model.importers.checkpoint import HuggingFaceCheckpoint
 from dragoman.model.importers.tensors import read_tensors
 from tests.support.checkpoints import write_json
 
@@ -24,7 +24,7 @@ WRITERS = {
 
 
 def assert_read_back(folder, tensors):
-    found = read_tensors(Checkpoint(folder))
+    found = read_tensors(HuggingFaceCheckpoint(folder))
     assert found.keys() == tensors.keys()
     for name, tensor in tensors.items():
         np.testing.assert_array_equal(found[name], tensor.detach().float().numpy(), strict=True)
@@ -56,7 +56,7 @@ def test_shards_are_joined(tmp_path, writer):
 def test_a_shard_may_not_lie_outside_the_folder(tmp_path):
     write_json(tmp_path / "model.safetensors.index.json", {"weight_map": {"a": "../a.safetensors"}})
     with pytest.raises(ModelError, match="its own folder"):
-        read_tensors(Checkpoint(tmp_path))
+        read_tensors(HuggingFaceCheckpoint(tmp_path))
 
 
 @pytest.mark.parametrize("layout", TORCH_WRITERS)
@@ -77,7 +77,7 @@ def test_a_checkpoint_cannot_run_code(tmp_path, layout):
 
     TORCH_WRITERS[layout]({"weight": MakesAFolder()}, tmp_path / "pytorch_model.bin")
     with pytest.raises(ModelError, match="mkdir"):
-        read_tensors(Checkpoint(tmp_path))
+        read_tensors(HuggingFaceCheckpoint(tmp_path))
     assert not (tmp_path / "made").exists()
 
 
@@ -88,4 +88,4 @@ def test_a_file_cut_short_anywhere_is_refused(tmp_path, layout):
     for size in range(path.stat().st_size - 1, -1, -23):
         os.truncate(path, size)
         with pytest.raises(ModelError, match=r"pytorch_model\.bin"):
-            read_tensors(Checkpoint(tmp_path))
+            read_tensors(HuggingFaceCheckpoint(tmp_path))

@@ -14,7 +14,7 @@ import torch
 from numpy.typing import NDArray
 
 from dragoman.model.bundle import Bundle
-from dragoman_training.model.batch import Batch
+from dragoman_training.model.pair_batch import PairBatch
 from dragoman_training.parsing.linear import is_tree_over
 
 Indices = NDArray[np.int64]
@@ -58,8 +58,8 @@ class Corpus:
         """The length of each pair's longer side."""
         return np.maximum(self.source.lengths(indices), self.target.lengths(indices))
 
-    def batch(self, indices: Indices, device: torch.device) -> Batch:
-        return Batch.of(self.source.sentences(indices), self.target.sentences(indices), device)
+    def batch(self, indices: Indices, device: torch.device) -> PairBatch:
+        return PairBatch.of(self.source.sentences(indices), self.target.sentences(indices), device)
 
     def references(self) -> list[str]:
         """The targets as they were written, where the corpus was encoded with them."""

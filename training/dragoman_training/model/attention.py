@@ -19,7 +19,7 @@ class Scope:
     causal: bool = False  # no query sees a later key
 
 
-class Attention(nn.Module):
+class MultiHeadAttention(nn.Module):
     def __init__(self, spec: ModelSpec, dropout: float) -> None:
         super().__init__()
         self.heads = spec.heads

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from dragoman.model.spec import Activation, ModelSpec
-from dragoman_training.model.attention import Attention, Scope
+from dragoman_training.model.attention import MultiHeadAttention, Scope
 from dragoman_training.model.dropout import Dropout
 
 Transform = Callable[[Tensor], Tensor]
@@ -49,7 +49,7 @@ class Layer(nn.Module):
         super().__init__()
         self.norm_first = spec.norm_place == "pre"
         self.dropout: Transform = Dropout(dropout)
-        self.self_attention = Attention(spec, attention_dropout)
+        self.self_attention = MultiHeadAttention(spec, attention_dropout)
         self.self_attention_norm = make_norm(spec)
         self.feed_forward = FeedForward(spec)
         self.feed_forward_norm = make_norm(spec)
@@ -71,7 +71,7 @@ class EncoderLayer(Layer):
 class DecoderLayer(Layer):
     def __init__(self, spec: ModelSpec, dropout: float, attention_dropout: float) -> None:
         super().__init__(spec, dropout, attention_dropout)
-        self.cross_attention = Attention(spec, attention_dropout)
+        self.cross_attention = MultiHeadAttention(spec, attention_dropout)
         self.cross_attention_norm = make_norm(spec)
 
     def forward(self, states: Tensor, scope: Scope, memory: Tensor, memory_scope: Scope) -> Tensor:

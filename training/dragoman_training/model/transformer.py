@@ -13,7 +13,7 @@ from torch.nn import functional
 from dragoman.model.bundle import Bundle
 from dragoman.model.spec import ModelSpec
 from dragoman.model.weights import Weights, embedding_name, output_name
-from dragoman_training.model.batch import Batch, Sentences
+from dragoman_training.model.pair_batch import PairBatch, Sentences
 from dragoman_training.model.stacks import Decoder, Encoder
 
 
@@ -31,7 +31,7 @@ class Transformer(nn.Module):
         self.output = _UntiedOutput(spec)
         self.apply(self._initialise)
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: PairBatch) -> Tensor:
         """[target tokens, d_model]: the state from which each target token is predicted.
 
         The logits are left to the caller, since the loss never holds them all at once.

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from dragoman.common.files import atomic_file
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import ModelError
-from dragoman.files import atomic_file
 from dragoman.model.bundle import Bundle
+from dragoman_training.engine_search import search
 from dragoman_training.parsing.linear import is_balanced, linearise, restore, tags
 from dragoman_training.parsing.scoring import right_branching, score_trees
 from dragoman_training.parsing.trees import Tree, escape
-from dragoman_training.search import search
 
 Words = Sequence[str]
 

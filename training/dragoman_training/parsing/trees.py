@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from dragoman.common.files import read_text
 from dragoman.errors import InputError
-from dragoman.files import read_text
 
 ROOT = "ROOT"
 _EMPTY_ELEMENT = "-NONE-"

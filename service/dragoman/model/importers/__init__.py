@@ -8,13 +8,13 @@ from pydantic import ValidationError
 
 from dragoman.errors import ModelError
 from dragoman.model.bundle import Bundle, write_bundle
-from dragoman.model.importers.checkpoint import CONFIG_FILE, Checkpoint, ImportedModel
+from dragoman.model.importers.checkpoint import CONFIG_FILE, HuggingFaceCheckpoint, ImportedModel
 from dragoman.model.importers.marian import import_marian
 from dragoman.model.importers.t5 import import_t5
 from dragoman.model.manifest import Manifest, describe_faults
 from dragoman.model.weights import Weights
 
-_IMPORTERS: dict[str, Callable[[Checkpoint], ImportedModel]] = {
+_IMPORTERS: dict[str, Callable[[HuggingFaceCheckpoint], ImportedModel]] = {
     "marian": import_marian,
     "t5": import_t5,
 }
@@ -22,7 +22,7 @@ _IMPORTERS: dict[str, Callable[[Checkpoint], ImportedModel]] = {
 
 def check_model_type(folder: Path) -> str:
     """Needs only the configuration, so that a pull can stop before it downloads the weights."""
-    model_type = str(Checkpoint(folder).config.get("model_type"))
+    model_type = str(HuggingFaceCheckpoint(folder).config.get("model_type"))
     if model_type not in _IMPORTERS:
         supported = " and ".join(sorted(_IMPORTERS))
         raise ModelError(f"its model_type is {model_type!r}, and only {supported} are supported")
@@ -30,7 +30,7 @@ def check_model_type(folder: Path) -> str:
 
 
 def import_checkpoint(folder: Path, destination: Path, *, name: str, origin: str = "") -> Bundle:
-    checkpoint = Checkpoint(folder, name)
+    checkpoint = HuggingFaceCheckpoint(folder, name)
     try:
         model = _IMPORTERS[check_model_type(folder)](checkpoint)
         _check_finite(model.weights)

@@ -38,7 +38,7 @@ class ImportedModel:
 
 
 @dataclass(frozen=True)
-class Checkpoint:
+class HuggingFaceCheckpoint:
     folder: Path
     name: str = ""
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, PositiveInt
 
 from dragoman.errors import ModelError
 from dragoman.model.importers.checkpoint import (
-    Checkpoint,
+    HuggingFaceCheckpoint,
     ImportedModel,
     activation_named,
     rename,
@@ -27,7 +27,7 @@ _DECODER_EMBEDDING = "model.decoder.embed_tokens.weight"
 _HEAD = "lm_head.weight"
 
 
-class _Config(BaseModel):
+class _MarianConfig(BaseModel):
     """The keys of config.json that matter here, with the defaults that transformers gives them."""
 
     vocab_size: int = 58101
@@ -54,8 +54,8 @@ class _Config(BaseModel):
         return self.decoder_vocab_size or self.vocab_size
 
 
-def import_marian(checkpoint: Checkpoint) -> ImportedModel:
-    config = _Config.model_validate(checkpoint.config)
+def import_marian(checkpoint: HuggingFaceCheckpoint) -> ImportedModel:
+    config = _MarianConfig.model_validate(checkpoint.config)
     tokenizer = checkpoint.read_json("tokenizer_config.json", optional=True)
     target_ids = "target_vocab.json" if tokenizer.get("separate_vocabs") else "vocab.json"
     source_files = VocabularyFiles(sentencepiece="source.spm", ids="vocab.json")
@@ -76,13 +76,13 @@ def import_marian(checkpoint: Checkpoint) -> ImportedModel:
     )
 
 
-def _shares_embeddings(config: _Config, tensors: Tensors) -> bool:
+def _shares_embeddings(config: _MarianConfig, tensors: Tensors) -> bool:
     # With the output untied, transformers 5 ties nothing, and trains an embedding for each stack.
     apart = not config.tie_word_embeddings and _DECODER_EMBEDDING in tensors
     return config.share_encoder_decoder_embeddings and not apart
 
 
-def _spec(config: _Config, unknown_id: int, shared_embeddings: bool) -> ModelSpec:
+def _spec(config: _MarianConfig, unknown_id: int, shared_embeddings: bool) -> ModelSpec:
     heads, d_ff = config.encoder_attention_heads, config.encoder_ffn_dim
     if (heads, d_ff) != (config.decoder_attention_heads, config.decoder_ffn_dim):
         raise ModelError("its encoder and decoder differ in heads or in feed-forward width")

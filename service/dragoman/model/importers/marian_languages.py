@@ -8,7 +8,7 @@ from langcodes import Language
 from langcodes.tag_parser import LanguageTagError
 
 from dragoman.errors import ModelError
-from dragoman.model.importers.checkpoint import Checkpoint
+from dragoman.model.importers.checkpoint import HuggingFaceCheckpoint
 from dragoman.model.manifest import Direction
 
 _TARGET_TOKEN = re.compile(r">>(\w+)<<")
@@ -16,7 +16,7 @@ _OPUS_NAME = re.compile(r"opus-mt-(?:tc-(?:bible-)?(?:big|base)-)?([A-Za-z_]+)-(
 
 
 def marian_directions(
-    checkpoint: Checkpoint, tokenizer: Mapping[str, Any], pieces: Iterable[str]
+    checkpoint: HuggingFaceCheckpoint, tokenizer: Mapping[str, Any], pieces: Iterable[str]
 ) -> tuple[Direction, ...]:
     """A model with several targets is told which to write by a token such as `>>fra<<`."""
     source_side, target_side = _declared_sides(checkpoint, tokenizer)
@@ -39,7 +39,9 @@ def marian_directions(
     )
 
 
-def _declared_sides(checkpoint: Checkpoint, tokenizer: Mapping[str, Any]) -> tuple[str, str]:
+def _declared_sides(
+    checkpoint: HuggingFaceCheckpoint, tokenizer: Mapping[str, Any]
+) -> tuple[str, str]:
     source, target = tokenizer.get("source_lang"), tokenizer.get("target_lang")
     if source and target:
         return str(source), str(target)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, JsonValue
 
 from dragoman.errors import ModelError
 from dragoman.model.importers.checkpoint import (
-    Checkpoint,
+    HuggingFaceCheckpoint,
     ImportedModel,
     activation_named,
     rename,
@@ -31,7 +31,7 @@ _ORIGINAL_PROMPTS = {
 }
 
 
-class _Config(BaseModel):
+class _T5Config(BaseModel):
     """The keys of config.json that matter here, with the defaults that transformers gives them."""
 
     vocab_size: int = 32128
@@ -53,8 +53,8 @@ class _Config(BaseModel):
     task_specific_params: dict[str, dict[str, JsonValue]] | None = None
 
 
-def import_t5(checkpoint: Checkpoint) -> ImportedModel:
-    config = _Config.model_validate(checkpoint.config)
+def import_t5(checkpoint: HuggingFaceCheckpoint) -> ImportedModel:
+    config = _T5Config.model_validate(checkpoint.config)
     vocabulary = checkpoint.read_vocabulary(_VOCABULARY, config.vocab_size)
     tensors = read_tensors(checkpoint)
     tensors.pop(_UNUSED_TENSOR, None)
@@ -86,7 +86,7 @@ def _head_repeats_embedding(tensors: Tensors) -> bool:
     return head is not None and np.array_equal(head, tensors["shared.weight"])
 
 
-def _spec(config: _Config, vocabulary: Vocabulary, tied_output: bool) -> ModelSpec:
+def _spec(config: _T5Config, vocabulary: Vocabulary, tied_output: bool) -> ModelSpec:
     # For historical reasons "gated-gelu", unlike "gelu", means the tanh approximation.
     projection = config.feed_forward_proj
     activation = "gelu_new" if projection == "gated-gelu" else projection.removeprefix("gated-")
@@ -145,7 +145,7 @@ def _module_names(spec: ModelSpec) -> dict[str, str]:
     return names
 
 
-def _directions(config: _Config, vocabulary: Vocabulary) -> tuple[Direction, ...]:
+def _directions(config: _T5Config, vocabulary: Vocabulary) -> tuple[Direction, ...]:
     prompts = {
         (task["source"], task["target"]): str(settings.get("prefix") or "")
         for name, settings in (config.task_specific_params or {}).items()

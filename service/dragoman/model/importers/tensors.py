@@ -10,7 +10,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
 from dragoman.errors import ModelError
-from dragoman.model.importers.checkpoint import Checkpoint
+from dragoman.model.importers.checkpoint import HuggingFaceCheckpoint
 from dragoman.model.importers.torch_pickle import read_torch_file
 
 Tensors = dict[str, NDArray[np.float32]]
@@ -24,7 +24,7 @@ WEIGHT_ENTRIES = (
 )
 
 
-def weight_files(checkpoint: Checkpoint, entry: str) -> list[str]:
+def weight_files(checkpoint: HuggingFaceCheckpoint, entry: str) -> list[str]:
     if not entry.endswith(".index.json"):
         return [entry]
     shards = checkpoint.read_json(entry).get("weight_map")
@@ -33,7 +33,7 @@ def weight_files(checkpoint: Checkpoint, entry: str) -> list[str]:
     return sorted(set(shards.values()))
 
 
-def read_tensors(checkpoint: Checkpoint) -> Tensors:
+def read_tensors(checkpoint: HuggingFaceCheckpoint) -> Tensors:
     entry = next(filter(checkpoint.has, WEIGHT_ENTRIES), None)
     if entry is None:
         raise ModelError("it has neither model.safetensors nor pytorch_model.bin")

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from os import PathLike
 from pathlib import PurePath
 
+from dragoman.text.core.document import Document
+from dragoman.text.core.passages import Markup
 from dragoman.text.formats.html import read_html
 from dragoman.text.formats.markdown import read_markdown
 from dragoman.text.formats.plain import read_plain
 from dragoman.text.formats.srt import read_srt
 from dragoman.text.formats.xml import read_xml
 from dragoman.text.options import TextOptions
-from dragoman.text.passages import Document, Markup
 
 _BYTE_ORDER_MARK = "\ufeff"
 

@@ -5,8 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
+from dragoman.text.core.passages import Markup
 from dragoman.text.formats.tree import Characters
-from dragoman.text.passages import Markup
 from dragoman.text.results import TextWarning
 
 _REFERENCE = re.compile(r"&(?:#[0-9]{1,8};?|#[xX][0-9a-fA-F]{1,8};?|[A-Za-z][A-Za-z0-9]{1,31};?)")

@@ -3,22 +3,22 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from dragoman.text.core.document import Document
+from dragoman.text.core.passages import Break, Mark, Markup, Passage, Role
+from dragoman.text.core.words import excerpt
 from dragoman.text.formats.entities import EntityWriter, read_characters
-from dragoman.text.formats.tags import Token, tokenise
+from dragoman.text.formats.tokeniser import Token, tokenise
 from dragoman.text.formats.tree import (
     Characters,
     Dialect,
+    Display,
     Element,
-    Layout,
     Tag,
     TreeBuilder,
     markup,
 )
-from dragoman.text.marked import Break, Mark, Role
 from dragoman.text.options import TextOptions
-from dragoman.text.passages import Document, Markup, Passage
 from dragoman.text.results import TextWarning
-from dragoman.text.words import excerpt
 
 HTML = Dialect(EntityWriter, Break.FOLD)
 
@@ -108,7 +108,7 @@ class HtmlReader:
         elif name in _BLOCKS:
             self._builder.add(element)
         else:
-            is_word = name != "wbr" and element.layout is Layout.UNKNOWN
+            is_word = name != "wbr" and element.display is Display.UNKNOWN
             self._builder.add(Mark(Role.ICON if is_word else Role.AFTER, tuple(opening)))
 
     def _end(self, token: Token) -> None:
@@ -118,7 +118,7 @@ class HtmlReader:
         if depth := self._find_open(frozenset([token.name]), limits):
             self._builder.close(depth, closing)
         elif token.name in _BLOCKS:
-            self._builder.add(Element(token.name, closing, Layout.BLOCK))
+            self._builder.add(Element(token.name, closing, Display.BLOCK))
         else:
             self._builder.add(Mark(Role.AFTER, closing))
 
@@ -165,9 +165,9 @@ def wants_translation(token: Token) -> bool | None:
     return {"yes": True, "no": False}.get(token.value("translate").lower())
 
 
-def _layout(name: str) -> Layout:
+def _layout(name: str) -> Display:
     if name in _BLOCKS:
-        return Layout.BLOCK
+        return Display.BLOCK
     if name in _CONTROLS:
-        return Layout.CONTROL
-    return Layout.INLINE if name in _INLINE else Layout.UNKNOWN
+        return Display.CONTROL
+    return Display.INLINE if name in _INLINE else Display.UNKNOWN

@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 
 import pyromark
 
+from dragoman.text.core.document import Document
+from dragoman.text.core.passages import Break, Mark, Markup, Role
 from dragoman.text.formats.entities import EntityWriter, read_characters
 from dragoman.text.formats.html import FOREIGN, HTML, HtmlReader
 from dragoman.text.formats.markdown_writer import (
@@ -23,16 +25,14 @@ from dragoman.text.formats.markdown_writer import (
 from dragoman.text.formats.tree import (
     Characters,
     Dialect,
+    Display,
     Element,
-    Layout,
     Node,
     Tag,
     TreeBuilder,
     markup,
 )
-from dragoman.text.marked import Break, Mark, Role
 from dragoman.text.options import TextOptions
-from dragoman.text.passages import Document, Markup
 
 _HTML_NAMES = {"Emphasis": "em", "Strong": "strong", "Strikethrough": "del"}
 _KEPT_BLOCKS = ("CodeBlock", "MetadataBlock")
@@ -56,7 +56,7 @@ class _Event(NamedTuple):
 
 
 def read_markdown(text: str, options: TextOptions) -> Document:
-    return _Reader(text, options).read()
+    return _MarkdownReader(text, options).read()
 
 
 def _events(text: str) -> Iterator[_Event]:
@@ -78,7 +78,7 @@ def _unpack(variant: Any) -> tuple[str, Any]:
     return (variant, None) if isinstance(variant, str) else next(iter(variant.items()))
 
 
-class _Reader:
+class _MarkdownReader:
     def __init__(self, text: str, options: TextOptions) -> None:
         self._text = text
         self._events = deque(_events(text))
@@ -115,7 +115,7 @@ class _Reader:
                 self._add_verbatim(raw)
 
     def _add_verbatim(self, raw: str) -> None:
-        self._builder.add(Element("", (Markup(raw),), Layout.BLOCK))
+        self._builder.add(Element("", (Markup(raw),), Display.BLOCK))
         self._in_text = False
 
     def _skip_to_end(self, name: str) -> list[_Event]:
@@ -145,22 +145,22 @@ class _Reader:
             self._builder.open(self._inline(event) if is_inline else self._block(name))
 
     def _block(self, name: str) -> Element:
-        return Element(FOREIGN + name, (), Layout.BLOCK, children=[_dialect(name)])
+        return Element(FOREIGN + name, (), Display.BLOCK, children=[_dialect(name)])
 
     def _inline(self, event: _Event) -> Element:
         if event.name in _HTML_NAMES:
             doubled = event.name == "Strong" or self._text.startswith("~~", event.start)
             raw = self._take(event.start + 1 + doubled)
             opening = Syntax(raw, probe=raw, as_html=f"<{_HTML_NAMES[event.name]}>")
-            return Element(FOREIGN + event.name, (opening,), Layout.INLINE)
+            return Element(FOREIGN + event.name, (opening,), Display.INLINE)
         raw = self._take(event.start + 1 + (event.name == "Image"))
         opening = Syntax(raw, probe=raw)
         if event.name == "Link":
-            return Element(FOREIGN + event.name, (opening,), Layout.INLINE)
+            return Element(FOREIGN + event.name, (opening,), Display.INLINE)
         # An image's description is a text of its own, as `alt` is, unless it is the label too.
         translate = False if event.value["link_type"] in _SELF_LABELLED else None
         children: list[Node] = [_dialect("Image")]
-        return Element(FOREIGN + event.name, (opening,), Layout.OBJECT, None, children, translate)
+        return Element(FOREIGN + event.name, (opening,), Display.OBJECT, None, children, translate)
 
     def _end(self, event: _Event) -> None:
         depth, start = self._open.pop()

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 import pyromark
 from pyromark import Options
 
+from dragoman.text.core.passages import Markup
+from dragoman.text.core.words import excerpt
 from dragoman.text.formats.entities import Spellings
 from dragoman.text.formats.tree import Characters
-from dragoman.text.passages import Markup
 from dragoman.text.results import TextWarning
-from dragoman.text.words import excerpt
 
 EXTENSIONS = (
     Options.ENABLE_TABLES

@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from dragoman.errors import InputError
+from dragoman.text.core.document import Document
+from dragoman.text.core.passages import Mark, Markup, Passage, Role
 from dragoman.text.formats.entities import Spellings, split_escaped_quotes
 from dragoman.text.formats.tree import DEEPEST, Characters, original
-from dragoman.text.marked import Mark, Role
 from dragoman.text.options import TextOptions
-from dragoman.text.passages import Document, Markup, Passage
 from dragoman.text.results import TextWarning
 
 # Not `selectordinal`, whose branches are endings that only the source language has: "#st".
@@ -24,12 +24,12 @@ _SINGULAR = ("one", "=1")
 
 
 def read_plain(text: str, options: TextOptions) -> Document:
-    reader = _Reader(text, min(options.max_depth, DEEPEST))
+    reader = _MessageReader(text, min(options.max_depth, DEEPEST))
     passage = reader.message(0, len(text), count="", depth=0)
     return Document([passage], reader.passages)
 
 
-class _Reader:
+class _MessageReader:
     def __init__(self, text: str, max_depth: int) -> None:
         self.passages: list[Passage] = []
         self._text = text

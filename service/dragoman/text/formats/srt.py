@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from dragoman.errors import InputError
+from dragoman.text.core.document import Document
+from dragoman.text.core.passages import Break, Mark, Markup, Passage, Role
 from dragoman.text.formats.tree import markup
-from dragoman.text.marked import Break, Mark, Role
 from dragoman.text.options import TextOptions
-from dragoman.text.passages import Document, Markup, Passage
 
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 _TIME = r"(\d{1,3}):(\d\d?):(\d\d?)(?:[,.:]\d{1,3})?"

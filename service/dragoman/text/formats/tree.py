@@ -9,9 +9,9 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from dragoman.errors import InputError
-from dragoman.text.marked import Break, Mark, Role
-from dragoman.text.passages import Document, Markup, Passage, Writer
-from dragoman.text.words import LETTER
+from dragoman.text.core.document import Document
+from dragoman.text.core.passages import Break, Mark, Markup, Passage, Role, Writer
+from dragoman.text.core.words import LETTER
 
 DEEPEST = 400  # whatever limit is asked for: walking the tree takes two stack frames a level
 
@@ -30,7 +30,7 @@ class Dialect(NamedTuple):
     line_end: Break
 
 
-class Layout(Enum):
+class Display(Enum):
     BLOCK = auto()  # ends the sentence
     INLINE = auto()
     CONTROL = auto()  # a link or a button: inline, unless it stands in a row of its like
@@ -45,7 +45,7 @@ Tag = Sequence[Markup | Passage]
 class Element:
     name: str
     opening: Tag
-    layout: Layout
+    display: Display
     closing: Tag | None = None  # None if it was never closed
     children: list["Node"] = field(default_factory=list)
     translate: bool | None = None  # None: as its parent
@@ -57,7 +57,7 @@ Node = Element | Characters | Mark | Dialect
 class TreeBuilder:
     def __init__(self, dialect: Dialect, max_depth: int) -> None:
         self.document = Document()
-        self.stack = [Element("", (), Layout.BLOCK)]
+        self.stack = [Element("", (), Display.BLOCK)]
         self._dialect = dialect
         self._max_depth = min(max_depth, DEEPEST)
 
@@ -112,13 +112,13 @@ class _Divider:
             isinstance(c, Characters) and c.text.strip() for c in parent.children
         )
         elements = [child for child in parent.children if isinstance(child, Element)]
-        is_menu = not in_text and all(child.layout is not Layout.INLINE for child in elements)
+        is_menu = not in_text and all(child.display is not Display.INLINE for child in elements)
         for child in parent.children:
             if not isinstance(child, Element):
                 self._add(child, translate)
                 continue
-            blocks = {Layout.BLOCK: True, Layout.UNKNOWN: not in_text, Layout.CONTROL: is_menu}
-            if translate and not blocks.get(child.layout):
+            blocks = {Display.BLOCK: True, Display.UNKNOWN: not in_text, Display.CONTROL: is_menu}
+            if translate and not blocks.get(child.display):
                 self._add_inline(child, in_text)
             else:
                 self._add_block(child, translate if child.translate is None else child.translate)
@@ -141,7 +141,7 @@ class _Divider:
 
     def _add_inline(self, element: Element, in_text: bool) -> None:
         if role := _role_as_a_whole(element):
-            translate = element.layout is Layout.OBJECT and element.translate is not False
+            translate = element.display is Display.OBJECT and element.translate is not False
             inner = _Divider(self._document, self._dialect).divide(element, translate)
             parts = (*element.opening, *inner, *(element.closing or ()))
             self._run.append(Mark(role, parts, label="".join(_texts(element))))
@@ -149,7 +149,7 @@ class _Divider:
         run = self._run
         self._unclosed.append(len(run))
         run.append(Mark(Role.OPEN, tuple(element.opening)))
-        self._walk(element, True, in_text=in_text or element.layout is Layout.INLINE)
+        self._walk(element, True, in_text=in_text or element.display is Display.INLINE)
         if self._run is not run:  # a block within it has ended the passage
             self._run.append(Mark(Role.AFTER, tuple(element.closing or ())))
         elif element.closing is None:
@@ -182,7 +182,7 @@ def original(nodes: Iterable[Characters | Mark]) -> Iterator[Markup | Passage]:
 
 def _role_as_a_whole(element: Element) -> Role | None:
     """For an inline element whose content is no part of the sentence."""
-    if element.layout is Layout.OBJECT or element.name == "svg":
+    if element.display is Display.OBJECT or element.name == "svg":
         return Role.ICON
     if element.translate is False:
         return Role.OBJECT

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from xml.parsers import expat
 
 from dragoman.errors import InputError
+from dragoman.text.core.document import Document
+from dragoman.text.core.passages import Break, Markup, Role, write_plainly
 from dragoman.text.formats.entities import EntityWriter, read_characters, split_escaped_quotes
 from dragoman.text.formats.html import wants_translation
-from dragoman.text.formats.tags import Token, tokenise
-from dragoman.text.formats.tree import Characters, Dialect, Element, Layout, TreeBuilder, markup
-from dragoman.text.marked import Break, Role
+from dragoman.text.formats.tokeniser import Token, tokenise
+from dragoman.text.formats.tree import Characters, Dialect, Display, Element, TreeBuilder, markup
 from dragoman.text.options import TextOptions
-from dragoman.text.passages import Document, Markup, write_plainly
 from dragoman.text.results import TextWarning
 
 _CDATA_START, _CDATA_END = "<![CDATA[", "]]>"
@@ -34,7 +34,7 @@ def read_xml(text: str, options: TextOptions) -> Document:
             builder.close(len(builder.stack) - 1, (Markup(token.raw),))
         elif token.kind == "start" and not token.self_closing:
             translate = False if token.name in kept else wants_translation(token)
-            builder.open(Element("", (Markup(token.raw),), Layout.UNKNOWN, translate=translate))
+            builder.open(Element("", (Markup(token.raw),), Display.UNKNOWN, translate=translate))
         else:
             _add_leaf(builder, token)
     return builder.finish()
@@ -43,7 +43,7 @@ def read_xml(text: str, options: TextOptions) -> Document:
 def _add_leaf(builder: TreeBuilder, token: Token) -> None:
     if token.raw.startswith(_CDATA_START):
         text = token.raw[len(_CDATA_START) : -len(_CDATA_END)]
-        section = Element("", (Markup(_CDATA_START),), Layout.BLOCK, (Markup(_CDATA_END),))
+        section = Element("", (Markup(_CDATA_START),), Display.BLOCK, (Markup(_CDATA_END),))
         section.children = [_CDATA, Characters(text, text), _XML]
         builder.add(section)
     elif token.name == "br":

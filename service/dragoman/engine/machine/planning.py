@@ -1,0 +1,153 @@
+"""Decides, before anything is loaded, how large the batches can be within the memory there is."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dragoman.engine.backend import Capacity
+from dragoman.engine.machine import cuda, hardware
+from dragoman.engine.settings import Device, EngineSettings
+from dragoman.errors import DeviceError
+from dragoman.graph.layout import LANES, SEATS, Layout, Precision
+from dragoman.graph.shortlist import is_worth_a_shortlist
+from dragoman.model.manifest import Manifest
+from dragoman.model.weights import weight_shapes
+
+MB = 2**20
+
+_MOST_WORKERS = 16  # beyond this, workers mostly wait for the GIL
+_MOST_LONE_WORKER_THREADS = 4  # one sentence's products are too small to share further
+_SESSIONS = 6  # on a GPU, each has a work space of its own
+
+
+@dataclass(frozen=True)
+class ModelPlan:
+    layout: Layout
+    main: Capacity
+    express: Capacity
+
+    @property
+    def cache_bytes(self) -> int:
+        """For one worker."""
+        return sum(_cache_bytes(self.layout, batch) for batch in (self.main, self.express))
+
+    @property
+    def work_bytes(self) -> int:
+        """A generous bound on the tensors alive at once in any one graph."""
+        layout, spec = self.layout, self.layout.spec
+        per_row = 3 * spec.target_vocabulary_size + 4 * spec.d_ff
+        if layout.precision == "float16":  # one CUDA kernel unshares a slot's keys and values
+            per_row += layout.source_length * layout.attention_width
+        per_token = 4 * spec.d_ff + 2 * layout.planes * layout.attention_width
+        per_token += 4 * spec.heads * layout.source_length
+        per_token += 8 * layout.attention_width  # attention's padded grid
+        tokens = max(self.main.encoder_tokens, layout.target_length)
+        return 4 * max(self.main.rows * per_row, tokens * per_token)
+
+
+@dataclass(frozen=True)
+class Plan:
+    device: Device
+    precision: Precision
+    workers: int
+    lone_worker_threads: int  # for a worker that runs while all others are idle
+    models: Sequence[ModelPlan]
+
+    def session_limit(self, model: ModelPlan) -> int:
+        """An arena grows by doubling, so it needs room for twice what is in use."""
+        return 2 * model.work_bytes + 64 * MB
+
+    @property
+    def total_bytes(self) -> int:
+        total = 0
+        for model in self.models:
+            on_gpu = self.device == "cuda"
+            work = _SESSIONS * self.session_limit(model) if on_gpu else model.work_bytes
+            total += _weight_bytes(model.layout) + self.workers * (model.cache_bytes + work)
+        return total
+
+
+def make_plan(
+    manifests: Sequence[Manifest], settings: EngineSettings, device: Device, precision: Precision
+) -> Plan:
+    """The largest batches that are useful and fit. All models shrink together."""
+    threads = settings.threads or hardware.usable_cores()
+    workers = 1 if device == "cuda" else min(threads, _MOST_WORKERS)
+    layouts = [layout_for(manifest, settings, precision) for manifest in manifests]
+    budget = _budget(settings, device)
+
+    rows = 1024 if device == "cuda" else 64
+    while True:
+        models = [
+            _plan_model(layout, max(rows, manifest.search.beam_size), device)
+            for layout, manifest in zip(layouts, manifests, strict=True)
+        ]
+        plan = Plan(device, precision, workers, min(workers, _MOST_LONE_WORKER_THREADS), models)
+        if plan.total_bytes <= budget and all(map(_is_addressable, models)):
+            return plan
+        if rows <= 8:  # the widest beam that the server accepts
+            raise DeviceError(
+                f"the models need {plan.total_bytes // MB} MB, and {budget // MB} MB may be used: "
+                "raise --memory-mb, or lower --segment-tokens, --threads or the number of models"
+            )
+        rows = rows * 3 // 4 // 8 * 8
+
+
+def layout_for(manifest: Manifest, settings: EngineSettings, precision: Precision) -> Layout:
+    spec = manifest.spec
+    source_length = settings.segment_tokens
+    target_length = source_length + manifest.search.extra_length
+    if spec.positions == "learned":
+        source_length = min(source_length, spec.learned_positions)
+        target_length = min(target_length, spec.learned_positions)
+    return Layout(
+        spec=spec,
+        precision=precision,
+        source_length=source_length,
+        target_length=target_length,
+        int8_cache=precision == "int8" and settings.int8_cache,
+        shortlist=precision == "int8"
+        and settings.shortlist
+        and is_worth_a_shortlist(spec.target_vocabulary_size),
+        saturating=precision == "int8" and hardware.int8_saturates(),
+        kernels=precision == "int8"
+        and settings.kernels
+        and spec.d_model % LANES == spec.d_ff % LANES == 0
+        and hardware.runs_kernels(),
+    )
+
+
+def _budget(settings: EngineSettings, device: Device) -> int:
+    stated = settings.memory_mb * MB if settings.memory_mb else None
+    if device == "cuda":  # the rest is for the driver's own needs, such as captured graphs
+        available = int(cuda.free_memory() * 0.85)
+        return min(stated or available, available)
+    return stated or int((hardware.usable_memory() or 2**33) * 0.75)
+
+
+def _plan_model(layout: Layout, rows: int, device: Device) -> ModelPlan:
+    def capacity(rows: int) -> Capacity:
+        # Fixed shapes have a row for each seat. Otherwise, spare slots let narrow beams fill up.
+        slots = -(-rows // SEATS)
+        if layout.precision == "float16":
+            tokens = 4 * rows if device == "cuda" else 0
+            return Capacity(slots * SEATS, slots, max(tokens, 2 * layout.source_length))
+        return Capacity(rows, slots * 3 // 2, 2 * layout.source_length)
+
+    return ModelPlan(layout, capacity(rows), capacity(min(rows, 64 if device == "cuda" else 16)))
+
+
+def _cache_bytes(layout: Layout, capacity: Capacity) -> int:
+    cells = capacity.rows * layout.target_length + capacity.slots * layout.source_length
+    return cells * layout.planes * layout.attention_width * layout.cache_type.itemsize
+
+
+def _weight_bytes(layout: Layout) -> int:
+    """A bound. Layers and the output projection are each in up to three graphs, or in float32."""
+    parameters = sum(map(math.prod, weight_shapes(layout.spec).values()))
+    return 3 * parameters * (1 if layout.precision == "int8" else layout.float_type.itemsize)
+
+
+def _is_addressable(model: ModelPlan) -> bool:
+    """Some CUDA kernels index a tensor with 32 bits."""
+    return _cache_bytes(model.layout, model.main) // model.layout.cache_type.itemsize < 2**31

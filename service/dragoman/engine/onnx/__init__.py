@@ -1,0 +1,1 @@
+"""Runs a model's graphs. No other folder imports ONNX Runtime."""

@@ -1,0 +1,73 @@
+"""A cache of attention keys and values, allocated once and changed in place."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dragoman.engine.backend import Copies, Indices
+from dragoman.engine.onnx.runtime import Binding, Buffer, LargeCudaBuffer, Session
+from dragoman.engine.settings import Device
+from dragoman.graph.layout import Layout
+
+
+class AttentionCache:
+    """[planes, entries, heads, positions, head_size]. An entry is a row or a slot."""
+
+    def __init__(self, device: Device, layout: Layout, entries: int, positions: int) -> None:
+        self._entry_shape = (layout.spec.heads, positions, layout.head_size)
+        self._planes = layout.planes
+        self._copy_bindings: dict[Session, Binding] = {}
+        kind = LargeCudaBuffer if device == "cuda" else Buffer
+        self.buffer = kind(device, (layout.planes, entries, *self._entry_shape), layout.cache_type)
+
+        # Seen as a flat list of head vectors, which is how the graphs that change it see it.
+        self._entry_vectors = layout.spec.heads * positions
+        self._plane_vectors = entries * self._entry_vectors
+        self._flat_shape = (layout.planes * self._plane_vectors, layout.head_size)
+        plane_offsets = np.arange(layout.planes, dtype=np.int64) * self._plane_vectors
+        self._offsets = np.add.outer(
+            plane_offsets, np.arange(layout.spec.heads) * positions
+        ).ravel()
+
+    def bind(self, binding: Binding, side: str, entries: int) -> None:
+        """Give the decoder the first `entries` of each plane."""
+        plane_size = self._plane_vectors * self._entry_shape[-1]
+        for plane in range(self._planes):
+            shape = (entries, *self._entry_shape)
+            self.buffer.bind_in_place(binding, f"{side}_cache_{plane}", shape, plane * plane_size)
+
+    def write(self, session: Session, memory: object, entries: Indices, positions: Indices) -> None:
+        """Store the encoder's output, which is on the device already."""
+        binding = self._bind_flat(session)
+        binding.bind_ortvalue_input("memory", memory)
+        binding.bind_cpu_input("targets", _column(entries * self._entry_vectors + positions))
+        session.run_with_iobinding(binding)
+
+    def copy(self, session: Session, copies: Copies, cells_at_once: int) -> None:
+        copy_of_cell, offsets = spread(copies.stops - copies.starts)
+        sources, targets = (
+            _column((entries * self._entry_vectors + copies.starts).take(copy_of_cell) + offsets)
+            for entries in (copies.sources, copies.targets)
+        )
+        if session not in self._copy_bindings:
+            self._copy_bindings[session] = self._bind_flat(session)
+        binding = self._copy_bindings[session]
+        for start in range(0, len(offsets), cells_at_once):
+            binding.bind_cpu_input("sources", sources[start : start + cells_at_once])
+            binding.bind_cpu_input("targets", targets[start : start + cells_at_once])
+            session.run_with_iobinding(binding)
+
+    def _bind_flat(self, session: Session) -> Binding:
+        binding = session.io_binding()
+        binding.bind_cpu_input("offsets", self._offsets)
+        self.buffer.bind_in_place(binding, "cache", self._flat_shape)
+        return binding
+
+
+def _column(cells: Indices) -> NDArray[np.int64]:
+    return cells.astype(np.int64, copy=False)[:, None]
+
+
+def spread(lengths: Indices) -> tuple[Indices, Indices]:
+    """For runs of these lengths laid end to end: each item's run, and its offset in that run."""
+    runs = np.repeat(np.arange(len(lengths)), lengths)
+    return runs, np.arange(len(runs)) - (lengths.cumsum() - lengths).take(runs)

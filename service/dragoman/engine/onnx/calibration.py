@@ -1,0 +1,55 @@
+"""Watches a model translate, to learn what its int8 graphs need to know of it."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dragoman.engine.jobs import Job, SearchOptions
+from dragoman.engine.machine import hardware
+from dragoman.engine.onnx.attention_cache import AttentionCache
+from dragoman.engine.onnx.runtime import SessionSettings
+from dragoman.engine.onnx.sessions import Sessions
+from dragoman.engine.onnx.standalone import standalone_search
+from dragoman.engine.probes import probe_sources
+from dragoman.graph.layout import CacheScales, Calibration, Layout
+from dragoman.model.bundle import Bundle
+
+_PROBES = 96
+_AT_ONCE = 24
+_HEADROOM = 1.25  # real text goes beyond what the probes reach, and is clipped there
+
+
+def calibrate(bundle: Bundle, folder: Path, layout: Layout) -> Calibration:
+    """`folder` holds the graphs of `layout`, which has neither approximation."""
+    settings = SessionSettings(threads=min(hardware.usable_cores(), 4), short_lived=True)
+    sessions = Sessions(folder, layout, settings)
+    search, backend = standalone_search(sessions, _AT_ONCE)
+    sources = probe_sources(bundle, _PROBES, layout.source_length)
+    sources.sort(key=lambda source: len(source.tokens))
+    greedy = SearchOptions(beam_size=1)
+    jobs = [Job(s, greedy, min(len(s.tokens) + 8, layout.target_length)) for s in sources]
+
+    states, target_peaks, source_peaks = [], [], []
+    for start in range(0, len(jobs), _AT_ONCE):
+        search.add(jobs[start : start + _AT_ONCE])
+        source_peaks.append(_peaks(backend.source_cache))
+        while search.sentences:
+            rows = search.placement.live_rows
+            search.step()
+            states.append(backend.states.read()[:rows].copy())
+        target_peaks.append(_peaks(backend.target_cache))
+    scales = CacheScales(_scales(target_peaks), _scales(source_peaks))
+    # A model that overflows is refused later, in plain words. The fitting must not trip over it.
+    return Calibration(scales, np.nan_to_num(np.concatenate(states)).clip(-1e6, 1e6))
+
+
+def _peaks(cache: AttentionCache) -> NDArray[np.float32]:
+    """[planes, heads, head_size]: the largest magnitude in each channel."""
+    planes = cache.buffer.read()
+    return np.stack([np.abs(plane).max(axis=0).max(axis=1) for plane in planes])
+
+
+def _scales(peaks: list[NDArray[np.float32]]) -> NDArray[np.float32]:
+    largest = np.maximum(np.nan_to_num(np.max(peaks, axis=0)), 1e-6)
+    return np.asarray(largest * _HEADROOM / 127, np.float32)

@@ -1,0 +1,86 @@
+"""Turns what the operator asked for into a device and a precision, and says why."""
+
+import contextlib
+import ctypes
+import io
+import logging
+from importlib.util import find_spec
+
+import onnxruntime as ort
+
+from dragoman.engine.machine.cuda import Gpu, dotted, find_gpu
+from dragoman.engine.onnx.runtime import CUDA_PROVIDER, available_providers
+from dragoman.engine.settings import Device, EngineSettings
+from dragoman.errors import DeviceError
+from dragoman.graph.layout import Precision
+
+logger = logging.getLogger(__name__)
+
+OLDEST_CAPABILITY = (7, 5)  # the oldest that ONNX Runtime's wheel has kernels for
+
+
+class UnusableGpuError(DeviceError):
+    """There is a GPU, and its owner will want to know why it is idle."""
+
+
+def choose_device(settings: EngineSettings) -> tuple[Device, Precision]:
+    on_cpu: Precision = "int8" if settings.precision == "auto" else settings.precision
+    if settings.device == "cpu":
+        return "cpu", on_cpu
+    try:
+        if settings.precision not in ("auto", "float16"):
+            raise DeviceError(f"{settings.precision} runs only on the CPU; a GPU runs float16")
+        gpu = usable_gpu()
+    except DeviceError as error:
+        if settings.device == "cuda":
+            raise DeviceError(f"cannot decode on a GPU: {error}") from None
+        level = logging.WARNING if isinstance(error, UnusableGpuError) else logging.INFO
+        logger.log(level, "decoding on the CPU, because %s", error)
+        return "cpu", on_cpu
+    logger.info("decoding on the GPU, because %s is present and usable", gpu.name)
+    return "cuda", "float16"
+
+
+def usable_gpu() -> Gpu:
+    """The first visible GPU. Raises a DeviceError that names what is missing."""
+    gpu = find_gpu()
+    if CUDA_PROVIDER not in available_providers():
+        raise UnusableGpuError(
+            "this ONNX Runtime has no CUDA provider: uninstall both onnxruntime and "
+            "onnxruntime-gpu, then install onnxruntime-gpu"
+        )
+    if gpu.capability < OLDEST_CAPABILITY:
+        raise UnusableGpuError(
+            f"{gpu.name} is too old: it has compute capability {dotted(gpu.capability)}, "
+            f"and {dotted(OLDEST_CAPABILITY)} is the least"
+        )
+    needed = int(ort.cuda_version.split(".")[0])
+    if gpu.driver_cuda[0] < needed:
+        raise UnusableGpuError(
+            f"the NVIDIA driver is too old: it supports CUDA {dotted(gpu.driver_cuda)}, "
+            f"and CUDA {needed} is needed"
+        )
+    if missing := missing_libraries():
+        raise UnusableGpuError(
+            f"NVIDIA's libraries are missing ({', '.join(missing)}): "
+            'install Dragoman with its cuda extra, as in pip install ".[cuda]"'
+        )
+    return gpu
+
+
+def missing_libraries() -> list[str]:
+    """Loads the libraries that the CUDA provider needs, from pip's packages or the system."""
+    if find_spec("nvidia"):
+        with contextlib.redirect_stdout(io.StringIO()):  # it prints what it does not find
+            ort.preload_dlls()
+    major = ort.cuda_version.split(".")[0]
+    names = [f"lib{name}.so.{major}" for name in ("cudart", "cublas", "cublasLt")]
+    return [name for name in (*names, "libcurand.so.10", "libcudnn.so.9") if not _loads(name)]
+
+
+def _loads(library: str) -> bool:
+    try:
+        ctypes.CDLL(library)
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,168 @@
+"""The back end that runs a model's ONNX graphs, on a CPU or a GPU.
+
+Everything that a step reads or writes lives in buffers that are allocated once. On a CPU, a step
+runs on exactly the live rows. For CUDA graphs, whose shapes and addresses are frozen at capture, it
+is padded to the next of a few fixed sizes.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from dragoman.engine.backend import Candidates, Capacity, Copies, Indices, StepInput
+from dragoman.engine.jobs import Source
+from dragoman.engine.onnx.attention_cache import AttentionCache, spread
+from dragoman.engine.onnx.runtime import Binding, Buffer, input_names, replay_options
+from dragoman.engine.onnx.sessions import Sessions
+from dragoman.graph.layout import SEATS
+
+_FIXED_CANDIDATES = 9  # enough for a beam of 8. Wider beams run without a captured graph.
+_MOST_BINDINGS = 256  # exact shapes are many, and quick to bind again
+_graph_ids = count(1)
+
+
+@dataclass(frozen=True)
+class _Shape:
+    rows: int
+    slots: int
+    candidates: int
+
+
+@dataclass(frozen=True)
+class _BoundStep:
+    decoder: Binding
+    output: Binding
+    run_options: object
+
+
+class OnnxBackend:
+    def __init__(
+        self, sessions: Callable[[], Sessions], capacity: Capacity, *, fixed_sizes: bool = False
+    ) -> None:
+        """`sessions` is asked before each run, so that a worker can borrow idle cores."""
+        self._sessions = sessions
+        self._capacity = capacity
+        self._layout = layout = sessions().layout
+        device = sessions().device
+        self.target_cache = AttentionCache(device, layout, capacity.rows, layout.target_length)
+        self.source_cache = AttentionCache(device, layout, capacity.slots, layout.source_length)
+        self._source_lengths = np.ones(capacity.slots, np.intp)
+
+        # All of a step's inputs travel to the device in one copy: one row of this table for each.
+        self._inputs = np.zeros((5, max(capacity.rows, capacity.slots * SEATS)), np.int32)
+        self._device_inputs = Buffer(device, self._inputs.shape, np.int32)
+        self.states = Buffer(device, (capacity.rows, layout.spec.d_model), layout.float_type)
+        self._results: dict[int, tuple[Buffer, Buffer]] = {}
+        self._fixed_sizes = _fixed_sizes(capacity) if fixed_sizes else []
+        self._bound: dict[tuple[Sessions, _Shape], _BoundStep] = {}
+
+    def warm_up(self) -> None:
+        """Run each fixed size once, before any sentence is in. On a GPU this captures them."""
+        for slots in reversed(self._fixed_sizes):
+            zeros = np.zeros(slots * SEATS, np.int32)
+            self.step(StepInput(zeros, zeros, np.arange(len(zeros)), slots, candidates=1))
+
+    def admit(self, sources: Sequence[Source], first_slot: int) -> None:
+        sessions = self._sessions()
+        lengths = np.array([len(source.tokens) for source in sources])
+        source_of_token, positions = spread(lengths)
+        memory = sessions.encode(sources)
+        self.source_cache.write(
+            sessions.cache_write, memory, first_slot + source_of_token, positions
+        )
+        self._source_lengths[first_slot : first_slot + len(sources)] = lengths
+
+    def step(self, step: StepInput) -> Candidates:
+        sessions = self._sessions()
+        shape = self._shape_for(step)
+        if (sessions, shape) not in self._bound:
+            if len(self._bound) >= _MOST_BINDINGS and not self._fixed_sizes:
+                self._bound.clear()
+            self._bound[sessions, shape] = self._bind(sessions, shape)
+        bound = self._bound[sessions, shape]
+        self._send(step)
+        sessions.decoder.run_with_iobinding(bound.decoder, bound.run_options)
+        sessions.output.run_with_iobinding(bound.output, bound.run_options)
+        log_probs, tokens = (
+            buffer.read()[: len(step.tokens), : step.candidates]
+            for buffer in self.results(shape.candidates)
+        )
+        return Candidates(log_probs, tokens)
+
+    def copy_rows(self, copies: Copies) -> None:
+        self._copy(self.target_cache, copies)
+
+    def move_slots(self, sources: Indices, targets: Indices) -> None:
+        lengths = self._source_lengths[sources]
+        self._copy(self.source_cache, Copies(sources, targets, np.zeros_like(lengths), lengths))
+        self._source_lengths[targets] = lengths
+
+    def results(self, candidates: int) -> tuple[Buffer, Buffer]:
+        """Where a step leaves this many log-probabilities and tokens for each row."""
+        if candidates not in self._results:
+            device, shape = self.states.device, (self._capacity.rows, candidates)
+            self._results[candidates] = (
+                Buffer(device, shape, np.float32),
+                Buffer(device, shape, np.int64),
+            )
+        return self._results[candidates]
+
+    def _copy(self, within: AttentionCache, copies: Copies) -> None:
+        if len(copies.sources):
+            within.copy(self._sessions().cache_copy, copies, self._capacity.encoder_tokens)
+
+    def _shape_for(self, step: StepInput) -> _Shape:
+        rows, slots, candidates = len(step.tokens), step.slots, step.candidates
+        if self._fixed_sizes:  # every row has a seat, so the slots decide
+            slots = next(size for size in self._fixed_sizes if size >= slots)
+            rows, candidates = slots * SEATS, max(candidates, _FIXED_CANDIDATES)
+        return _Shape(rows, slots, min(candidates, self._layout.spec.target_vocabulary_size))
+
+    def _send(self, step: StepInput) -> None:
+        """Padding rows write at position 0 of cache rows that no beam owns, and are ignored."""
+        rows = len(step.tokens)
+        self._inputs.fill(0)
+        tokens, positions, seat_of_row, row_of_seat, source_last = self._inputs
+        tokens[:rows] = step.tokens
+        positions[:rows] = step.positions
+        seat_of_row[:rows] = step.seats
+        row_of_seat[step.seats] = np.arange(rows)
+        source_last[: step.slots] = self._source_lengths[: step.slots] - 1
+        self._device_inputs.write(self._inputs)
+
+    def _bind(self, sessions: Sessions, shape: _Shape) -> _BoundStep:
+        rows, slots, layout = shape.rows, shape.slots, self._layout
+        decoder = sessions.new_binding(sessions.decoder)
+        inputs = {
+            "tokens": (rows,),
+            "positions": (rows,),
+            "seat_of_row": (rows, 1),
+            "row_of_seat": (slots, 1, SEATS),
+            "source_last": (slots,),
+        }
+        read = input_names(sessions.decoder)  # the compiled attention needs fewer
+        for index, (name, size) in enumerate(inputs.items()):
+            if name in read:
+                self._device_inputs.bind_input(decoder, name, size, index * self._inputs.shape[1])
+        if "nothing" in read:
+            self.states.bind_input(decoder, "nothing", (slots, 0, layout.attention_width))
+        self.target_cache.bind(decoder, "target", rows)
+        self.source_cache.bind(decoder, "source", slots)
+        self.states.bind_output(decoder, "states", (rows, layout.spec.d_model))
+
+        output = sessions.new_binding(sessions.output)
+        self.states.bind_input(output, "states", (rows, layout.spec.d_model))
+        output.bind_cpu_input("count", np.array([shape.candidates], np.int64))
+        log_probs, tokens = self.results(shape.candidates)
+        log_probs.bind_output(output, "log_probs", (rows, shape.candidates))
+        tokens.bind_output(output, "tokens", (rows, shape.candidates))
+
+        captured = bool(self._fixed_sizes) and shape.candidates <= _FIXED_CANDIDATES
+        return _BoundStep(decoder, output, replay_options(next(_graph_ids) if captured else None))
+
+
+def _fixed_sizes(capacity: Capacity) -> list[int]:
+    """Slot counts that double, so that at most half of a step is padding."""
+    return [*(2**power for power in range((capacity.slots - 1).bit_length())), capacity.slots]

@@ -1,0 +1,117 @@
+"""A model's graphs, loaded once and shared by all workers: a run releases the GIL."""
+
+import copy
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dragoman.engine.jobs import Source
+from dragoman.engine.onnx.attention_cache import spread
+from dragoman.engine.onnx.runtime import (
+    Binding,
+    Session,
+    SessionSettings,
+    input_names,
+    map_weights,
+    open_session,
+    to_device,
+)
+from dragoman.graph.layout import Layout
+from dragoman.model.weights import embedding_name
+
+
+class Sessions:
+    def __init__(self, folder: Path, layout: Layout, settings: SessionSettings) -> None:
+        self.layout = layout
+        self.device = settings.device
+        self._folder = folder
+        self._settings = replace(settings, kernels=layout.kernels)
+        self._alignment: Session = None
+        self._alignment_lock = threading.Lock()
+
+        spec = layout.spec
+        names = {embedding_name(spec, "encoder"), embedding_name(spec, "decoder")}
+        names |= {path.stem for path in folder.glob("*.npy")}
+        self._tables = {
+            name: to_device(np.load(folder / f"{name}.npy"), self.device) for name in names
+        }
+        # The compiled products read weights as they lie in the file. The standard ones repack them.
+        shared = ("encoder", "decoder", "output") if layout.compiled_products else ()
+        self._weights = {graph: map_weights(folder / f"{graph}.onnx") for graph in shared}
+        self.cache_write = self._open("cache_write", threads=1, capture=False)
+        self.cache_copy = self._open("cache_copy", threads=1, capture=False)
+        self._open_model(settings.threads)
+
+    def on_threads(self, threads: int) -> Self:
+        """A session's threads are fixed as it opens, so the model's graphs are opened again.
+
+        Unless the products are the compiled ones, that costs a second copy of the layers.
+        """
+        twin = copy.copy(self)
+        twin._open_model(threads)
+        return twin
+
+    def new_binding(self, session: Session) -> Binding:
+        """With the tables that the graph reads bound already."""
+        binding = session.io_binding()
+        for name in input_names(session) & self._tables.keys():
+            binding.bind_ortvalue_input(name, self._tables[name])
+        return binding
+
+    def encode(self, sources: Sequence[Source]) -> Any:
+        """The sources' keys and values, token after token, left on the device."""
+        lengths = np.array([len(source.tokens) for source in sources])
+        sentence_of_token, positions = spread(lengths)
+        columns = np.arange(lengths.max())
+        cell_of_token = sentence_of_token * len(columns) + positions
+        token_of_cell = np.zeros((len(sources), len(columns)))
+        token_of_cell[sentence_of_token, positions] = np.arange(len(positions))
+        inputs = {
+            "tokens": list(chain.from_iterable(source.tokens for source in sources)),
+            "positions": positions,
+            "token_of_cell": token_of_cell,
+            "cell_of_token": cell_of_token,
+            "lengths": lengths,
+            "columns": columns,
+        }
+        return self._run(self.encoder, inputs, "memory")
+
+    def align(self, source: Source, target: Sequence[int]) -> NDArray[np.float32]:
+        """[target, source]: the cross-attention with which each target token is predicted."""
+        with self._alignment_lock:  # loaded on first use: plain text never needs it
+            if self._alignment is None:
+                self._alignment = self._open("alignment", capture=False)
+        inputs = {
+            "tokens": [self.layout.spec.start_id, *target[:-1]],
+            "positions": np.arange(len(target)),
+        }
+        attention = self._run(self._alignment, inputs, "attention", self.encode([source]))
+        return np.array(attention.numpy(), np.float32)
+
+    def _open_model(self, threads: int) -> None:
+        self.encoder = self._open("encoder", threads=threads, capture=False)
+        self.decoder = self._open("decoder", threads=threads)
+        self.output = self._open("output", threads=threads)
+
+    def _open(self, graph: str, **changes: Any) -> Session:
+        settings = replace(self._settings, **changes)
+        return open_session(self._folder / f"{graph}.onnx", settings, self._weights.get(graph))
+
+    def _run(
+        self, session: Session, integers: dict[str, Any], output: str, memory: Any = None
+    ) -> Any:
+        binding = self.new_binding(session)
+        arrays = {name: np.asarray(values, np.int32) for name, values in integers.items()}
+        for name, array in arrays.items():
+            binding.bind_cpu_input(name, array)
+        if memory is not None:
+            binding.bind_ortvalue_input("memory", memory)
+        binding.bind_output(output, self.device)
+        session.run_with_iobinding(binding)
+        return binding.get_outputs()[0]

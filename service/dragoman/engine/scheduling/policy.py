@@ -1,0 +1,180 @@
+"""The scheduling policy: every decision about who decodes next, and nothing else.
+
+There are no threads, locks or tensors here. Sentences arrive as interactive or as bulk work, and
+wait in a queue for each. These are the decisions, in the order that a worker meets them:
+
+1. Which of the worker's tasks has the next turn? `FairClock`
+2. Is it worth admitting sentences now? `is_worth_admitting`
+3. How many may this worker take, beside the others? `even_share`
+4. From which queue, and into which batch? `BatchChoice`
+5. Which sentences of that queue? `WaitingLine`
+"""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Protocol, TypeVar
+
+from dragoman.engine.backend import Capacity
+from dragoman.engine.jobs import Job, Priority
+
+Task = TypeVar("Task", bound=Hashable)
+
+# Interactive work gets this many times the time, and the admissions, that bulk work gets.
+INTERACTIVE_WEIGHT = 4
+
+_LOOK_AHEAD = 16  # how far beyond a full admission to look for sentences of similar length
+
+
+class RunningBatch(Protocol):
+    """What the policy sees of a batch."""
+
+    capacity: Capacity
+    bulk_sentences: int
+
+    @property
+    def room(self) -> Capacity: ...
+
+    def __len__(self) -> int: ...
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What a queue has for one worker."""
+
+    first: Job
+    count: int  # the most that the worker may take
+
+
+class FairClock:
+    """Shares a worker's time: the task that has used least, by weight, goes next."""
+
+    def __init__(self) -> None:
+        self._now = 0.0
+        self._used: defaultdict[Hashable, float] = defaultdict(float)
+
+    def choose(self, ready: Sequence[Task]) -> Task:
+        task = min(ready, key=self._used.__getitem__)
+        self._now = max(self._now, self._used[task])  # a task that was idle has saved nothing up
+        return task
+
+    def charge(self, task: Hashable, seconds: float, priority: Priority) -> None:
+        weight = INTERACTIVE_WEIGHT if priority is Priority.INTERACTIVE else 1
+        self._used[task] = self._now + seconds / weight
+
+    def forget(self, task: Hashable) -> None:
+        self._used.pop(task, None)
+
+
+def is_worth_admitting(batch: RunningBatch) -> bool:
+    """Wait until an eighth of the rows are free: the encoder is wasteful on one sentence."""
+    return batch.room.rows * 8 >= batch.capacity.rows
+
+
+def even_share(*, waiting: int, running: int, running_here: int, workers: int) -> int:
+    """How many waiting sentences would bring one worker up to its share of all of them."""
+    share = -(-(running + waiting) // workers)
+    return min(waiting, share - running_here)
+
+
+class BatchChoice:
+    """Says which queue each of a worker's two batches for a model admits from, if any.
+
+    A step takes longer the more rows it has, so a lone sentence inside a document's batch would
+    crawl. It goes into the small express batch instead.
+    """
+
+    def __init__(self, main: RunningBatch, express: RunningBatch) -> None:
+        self._main = main
+        self._express = express
+        self._admissions_since_bulk = 0
+
+    def queue_for(
+        self, batch: RunningBatch, interactive: Offer | None, bulk: Offer | None
+    ) -> Priority | None:
+        goes_express = interactive is not None and self._goes_express(interactive)
+        if batch is self._express:
+            return Priority.INTERACTIVE if goes_express else None
+        if interactive is None or goes_express:
+            return Priority.BULK if bulk else None
+        if bulk and self._admissions_since_bulk >= INTERACTIVE_WEIGHT:
+            return Priority.BULK
+        return Priority.INTERACTIVE
+
+    def note_admission(self, batch: RunningBatch, priority: Priority) -> None:
+        if batch is self._main:
+            was_bulk = priority is Priority.BULK
+            self._admissions_since_bulk = 0 if was_bulk else self._admissions_since_bulk + 1
+
+    def _goes_express(self, offer: Offer) -> bool:
+        room = self._express.room
+        if not fits(offer.first, room):
+            return False
+        if self._main.bulk_sentences:
+            return True
+        # Without bulk work to avoid, one batch is better than two.
+        return not self._main and offer.count * offer.first.rows <= room.rows
+
+
+class WaitingLine:
+    """One queue. It is fair between requests, and sends sentences of similar length together.
+
+    A request's sentences draw consecutive tickets from the one being served, so requests take turns
+    and a new one never waits for the whole of an old one. The lowest ticket always goes first,
+    which is why nothing starves.
+    """
+
+    def __init__(self) -> None:
+        self._heap: list[tuple[int, int, Job]] = []  # ticket, then order of arrival
+        self._arrivals = count()
+        self._now_serving = 0
+
+    def __len__(self) -> int:
+        return len(self._heap)
+
+    def first(self) -> Job:
+        return self._heap[0][-1]
+
+    def add(self, request: Sequence[Job]) -> None:
+        """Longest first, so that a request does not end with one long sentence running alone."""
+        by_length = sorted(request, key=lambda job: -len(job.source.tokens))
+        for ticket, job in enumerate(by_length, start=self._now_serving + 1):
+            heapq.heappush(self._heap, (ticket, next(self._arrivals), job))
+
+    def take(self, room: Capacity, most: int) -> list[Job]:
+        """The first in line, and as many of similar length as fit. Nothing overtakes the first."""
+        if not self._heap or most < 1 or not fits(self.first(), room):
+            return []
+        most = min(most, room.slots)
+        front = [heapq.heappop(self._heap) for _ in range(min(len(self), most + _LOOK_AHEAD))]
+        self._now_serving = max(self._now_serving, front[0][0])
+        length = len(front[0][-1].source.tokens)
+
+        taken: list[Job] = []
+        for entry in sorted(front, key=lambda entry: abs(len(entry[-1].source.tokens) - length)):
+            job = entry[-1]
+            tokens = len(job.source.tokens) * job.slots
+            if not taken or (
+                len(taken) < most and fits(job, room) and tokens <= room.encoder_tokens
+            ):
+                taken.append(job)
+                room = Capacity(
+                    room.rows - job.rows, room.slots - job.slots, room.encoder_tokens - tokens
+                )
+            else:
+                heapq.heappush(self._heap, entry)
+        return taken
+
+    def drop_cancelled(self) -> None:
+        self._heap = [entry for entry in self._heap if not entry[-1].future.cancelled()]
+        heapq.heapify(self._heap)
+
+    def clear(self) -> list[Job]:
+        jobs, self._heap = [entry[-1] for entry in self._heap], []
+        return jobs
+
+
+def fits(job: Job, room: Capacity) -> bool:
+    return job.rows <= room.rows and job.slots <= room.slots

@@ -1,0 +1,1 @@
+"""Takes a request's texts through routing, the text layer and a sentence translator."""

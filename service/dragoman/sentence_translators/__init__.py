@@ -1,0 +1,1 @@
+"""Things that translate sentences. `interface.py` says what each must offer."""

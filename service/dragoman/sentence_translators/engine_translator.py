@@ -1,0 +1,56 @@
+"""Translates sentences with our own engine: text to token ids, and back."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dragoman.common.threads import then
+from dragoman.engine.handle import ModelHandle
+from dragoman.engine.jobs import Hypothesis, SearchOptions
+from dragoman.model.bundle import Bundle
+from dragoman.model.manifest import Direction
+from dragoman.sentence_translators.interface import DecodingOptions
+from dragoman.sentence_translators.lexicon import VocabularyLexicon
+from dragoman.text.core.requests import Attention, Candidate, Model
+
+
+class EngineTranslator:
+    """A `SentenceTranslator` and an `Aligner`."""
+
+    def __init__(self, bundle: Bundle, direction: Direction, handle: ModelHandle) -> None:
+        self._handle = handle
+        self._source = VocabularyLexicon(bundle.source_vocabulary, direction.source)
+        self._target = VocabularyLexicon(bundle.target_vocabulary, direction.target)
+        self.model = Model(self._source, self._target, handle.max_source_tokens)
+        self.max_beam_size = handle.max_beam_size
+        search = bundle.manifest.search
+        self.defaults = DecodingOptions(
+            beam_size=min(search.beam_size, self.max_beam_size),
+            length_penalty=search.length_penalty,
+        )
+
+    def translate(
+        self, sentences: Sequence[str], options: DecodingOptions, *, bulk: bool
+    ) -> list[Future[list[Candidate]]]:
+        search = SearchOptions(
+            beam_size=options.beam_size,
+            length_penalty=options.length_penalty,
+            hypotheses=options.hypotheses,
+        )
+        futures = self._handle.submit(list(map(self._source.encode, sentences)), search, bulk=bulk)
+        return [then(future, self._candidates) for future in futures]
+
+    def align(self, sentence: str, candidate: Candidate, *, bulk: bool) -> Future[Attention]:
+        ids = self._source.encode(sentence)
+        ranges = self._source.token_ranges(ids), self._target.token_ranges(candidate.tokens)
+
+        def with_ranges(weights: NDArray[np.float32]) -> Attention:
+            return Attention(*ranges, weights.tolist())
+
+        return then(self._handle.align(ids, candidate.tokens, bulk=bulk), with_ranges)
+
+    def _candidates(self, hypotheses: list[Hypothesis]) -> list[Candidate]:
+        decode = self._target.decode
+        return [Candidate(decode(h.tokens), h.score, h.finished, h.tokens) for h in hypotheses]

@@ -1,0 +1,46 @@
+"""What the pipeline asks of anything that translates sentences."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+from dragoman.text.core.requests import Attention, Candidate, Model
+
+
+@dataclass(frozen=True, kw_only=True)
+class DecodingOptions:
+    """Everything but the sentence that shapes an answer, so it is part of the cache's key."""
+
+    beam_size: int
+    length_penalty: float
+    hypotheses: int = 1  # how many candidates to return, at most beam_size
+
+
+class SentenceTranslator(Protocol):
+    """One direction of one model. Its methods return at once, and may be called on any thread.
+
+    Cancelling a future stops its work. Bulk work should give way to other work.
+    """
+
+    @property
+    def model(self) -> Model:
+        """What the text layer may know of it."""
+
+    @property
+    def defaults(self) -> DecodingOptions: ...
+
+    @property
+    def max_beam_size(self) -> int: ...
+
+    def translate(
+        self, sentences: Sequence[str], options: DecodingOptions, *, bulk: bool
+    ) -> list[Future[list[Candidate]]]:
+        """Each sentence's candidates, best first."""
+
+
+@runtime_checkable
+class Aligner(Protocol):
+    """A translator may offer this too. Without it, tags are placed by anchors and word order."""
+
+    def align(self, sentence: str, candidate: Candidate, *, bulk: bool) -> Future[Attention]: ...

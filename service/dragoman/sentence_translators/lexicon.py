@@ -1,0 +1,56 @@
+"""A vocabulary, presented as the text layer wants it."""
+
+import math
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from dragoman.model.vocabulary import Vocabulary
+from dragoman.text.core.requests import UNKNOWN
+from dragoman.text.core.words import Range
+
+_PADDED_UNKNOWN = re.compile(f" ?{UNKNOWN} ?")  # SentencePiece puts a space on either side
+_LOWEST_LOG_PROBABILITY = -100.0
+_UNSPELLABLE = -1000.0
+
+
+class VocabularyLexicon:
+    def __init__(self, vocabulary: Vocabulary, language: str) -> None:
+        self.language = language
+        self._vocabulary = vocabulary
+        pieces = vocabulary.sentencepiece
+        # A unigram model scores its pieces by log-probability, and a BPE model by minus their rank.
+        middle = pieces.get_piece_size() // 2
+        self._ranked = pieces.get_score(middle) < _LOWEST_LOG_PROBABILITY
+        # Each sentence is counted and then encoded. Keep this small: it holds users' text.
+        self.encode = lru_cache(maxsize=64)(vocabulary.encode)
+
+    def spells(self, text: str) -> bool:
+        ids = self._vocabulary.encode(text)
+        return bool(ids) and self._vocabulary.unknown_id not in ids
+
+    def likelihood(self, word: str) -> float:
+        pieces = self._vocabulary.sentencepiece
+        numbers = pieces.encode(word)
+        if pieces.unk_id() in numbers:
+            return _UNSPELLABLE
+        scores: list[float] = [pieces.get_score(number) for number in numbers]
+        # By Zipf's law, the piece of rank r makes up about a tenth over r of all text.
+        return sum(-math.log(10 * (1 - score)) if self._ranked else score for score in scores)
+
+    def count_tokens(self, text: str) -> int:
+        return len(self.encode(text))
+
+    def decode(self, ids: Sequence[int]) -> str:
+        text = self._vocabulary.decode(ids)
+        return " ".join((_PADDED_UNKNOWN.sub(UNKNOWN, text) if UNKNOWN in text else text).split())
+
+    def token_ranges(self, ids: Sequence[int]) -> list[Range]:
+        """Where each token lies in `decode(ids)`. A bare word start goes with the next word."""
+        text = self.decode(ids)
+        ranges, position = [], 0
+        for count in range(1, len(ids) + 1):
+            start = position + text.startswith(" ", position)
+            position = max(position, len(self.decode(ids[:count])))
+            ranges.append(Range(start, max(position, start + 1)))
+        return ranges

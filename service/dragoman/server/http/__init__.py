@@ -1,0 +1,1 @@
+"""What all routes share: connections, parameters, keys, admission and refusals."""

@@ -1,0 +1,63 @@
+"""Bounds the work that has been accepted, counted in characters so that it needs no tokenising."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+
+from dragoman.server.http.refusals import RefusalError
+
+# On either device this is a few minutes of work, which is well inside the default deadline.
+DEFAULT_QUEUE_CHARACTERS = {"cpu": 500_000, "cuda": 8_000_000}
+
+SHORT_REQUEST_CHARACTERS = 2_000
+_SHORT_SHARE = 1 / 8
+_ITEM_CHARACTERS = 16  # even a text of one letter takes a place in a batch for a few steps
+
+
+@dataclass
+class Pool:
+    """Admits any request while it has any room, so that small ones cannot shut out large ones.
+
+    It can therefore run over by one request, and an idle server accepts whatever its limits allow.
+    """
+
+    name: str
+    capacity: int
+    retry_after: int
+    used: int = 0
+
+    @property
+    def full(self) -> bool:
+        return self.used >= self.capacity
+
+    def refusal(self) -> RefusalError:
+        message = f"the queue for {self.name} requests is full; try again in {self.retry_after} s"
+        return RefusalError(429, message, retry_after=self.retry_after)
+
+    @contextmanager
+    def reserve(self, amount: int) -> Iterator[None]:
+        if self.full:
+            raise self.refusal()
+        self.used += amount
+        try:
+            yield
+        finally:
+            self.used -= amount
+
+
+class Admission:
+    """Short requests have a pool of their own, so no number of documents keeps them out."""
+
+    def __init__(self, characters: int) -> None:
+        kept = max(1, int(characters * _SHORT_SHARE))
+        self.short = Pool("short", kept, retry_after=1)
+        self.long = Pool("long", max(1, characters - kept), retry_after=5)
+
+    @property
+    def pools(self) -> tuple[Pool, Pool]:
+        return self.short, self.long
+
+    def reserve(self, characters: int, items: int) -> AbstractContextManager[None]:
+        work = characters + _ITEM_CHARACTERS * max(1, items)
+        pool = self.short if work <= SHORT_REQUEST_CHARACTERS else self.long
+        return pool.reserve(work)

@@ -1,0 +1,1 @@
+"""The routes, one module for each API. They only parse, delegate and format."""

@@ -1,0 +1,95 @@
+"""The rest of LibreTranslate's API. Its `/translate` and `/languages` are our own routes."""
+
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, Field
+from typing_extensions import TypedDict  # pydantic refuses typing's before Python 3.12
+
+from dragoman.common.languages import AUTO, ENGLISH, language_name
+from dragoman.common.threads import off_the_loop
+from dragoman.server.gateway import gateway_of
+from dragoman.server.http.parameters import Texts
+from dragoman.server.http.refusals import json_response
+from dragoman.server.routes.openapi import describe_body, describe_errors
+from dragoman.server.routes.translate import DetectedLanguage
+from dragoman.text.detection import Detection, detect
+
+router = APIRouter(tags=["LibreTranslate"])
+
+_NOTHING_FOUND = Detection(ENGLISH, 0.0)  # clients read the first entry without looking
+_TYPING_PAUSE_MILLISECONDS = 250
+
+
+class DetectRequest(BaseModel):
+    q: Texts = Field(description="A text. A list is judged as one text.", examples=["Guten Tag!"])
+    api_key: Any = Field(None, description="Ignored unless the server has keys.")
+
+
+class NamedLanguage(TypedDict):
+    code: str
+    name: str
+
+
+class DefaultPair(TypedDict):
+    source: NamedLanguage
+    target: NamedLanguage
+
+
+class FrontendSettings(TypedDict):
+    charLimit: int
+    frontendTimeout: int
+    apiKeys: bool
+    keyRequired: bool
+    suggestions: bool
+    filesTranslation: bool
+    supportedFilesFormat: list[str]
+    language: DefaultPair
+
+
+@router.post(
+    "/detect",
+    summary="Name the likeliest languages of a text",
+    response_model=list[DetectedLanguage],
+    responses=describe_errors(),
+    openapi_extra=describe_body(DetectRequest),
+)
+async def detect_language(request: Request) -> Response:
+    """Up to three, best first. A text without words is English with a confidence of 0."""
+    gateway = gateway_of(request)
+    asked = await gateway.accept(request, DetectRequest)
+    texts = [asked.q] if isinstance(asked.q, str) else asked.q
+    served = {code for pair in gateway.service.router.pairs() for code in pair}
+    async with gateway.working_on(request, texts):
+        found = await off_the_loop(lambda: detect("\n".join(texts), served))
+    return json_response(found or [_NOTHING_FOUND])
+
+
+@router.get(
+    "/frontend/settings", summary="What a user interface needs", responses=describe_errors(503)
+)
+async def frontend_settings(request: Request) -> FrontendSettings:
+    gateway = gateway_of(request)
+    return {
+        "charLimit": gateway.settings.max_characters,
+        "frontendTimeout": _TYPING_PAUSE_MILLISECONDS,
+        "apiKeys": gateway.keys.required,
+        "keyRequired": gateway.keys.required,
+        # These three describe /suggest and /translate_file, which we don't have.
+        "suggestions": False,
+        "filesTranslation": False,
+        "supportedFilesFormat": [],
+        "language": _default_pair(gateway.service.router.pairs()),
+    }
+
+
+def _default_pair(pairs: list[tuple[str, str]]) -> DefaultPair:
+    """Detection is the default only where there is more than one source to choose from."""
+    source, target = pairs[0]
+    if any(other != source for other, _ in pairs):
+        return {"source": {"code": AUTO, "name": "Auto Detect"}, "target": _named(target)}
+    return {"source": _named(source), "target": _named(target)}
+
+
+def _named(code: str) -> NamedLanguage:
+    return {"code": code, "name": language_name(code)}

@@ -1,0 +1,142 @@
+"""The routes for operators: `/health`, `/ready`, `/info` and `/metrics`. None needs a key."""
+
+from importlib.metadata import version
+from typing import Literal
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import generate_latest
+from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
+from pydantic import BaseModel, Field
+
+from dragoman.engine.monitoring import EngineStatus
+from dragoman.model.bundle import Bundle
+from dragoman.server.gateway import MAX_BEAM_SIZE, Gateway, gateway_of
+from dragoman.server.http.refusals import RefusalError
+from dragoman.server.routes.openapi import describe_errors
+
+VERSION = version("dragoman")
+
+# A step takes well under a second, so this much silence is no mere slow moment.
+STALLED_SECONDS = 30
+
+router = APIRouter(tags=["Operations"])
+
+
+class Status(BaseModel):
+    status: Literal["ok"] = "ok"
+
+
+class ModelInfo(BaseModel):
+    name: str
+    pairs: list[str]
+    origin: str
+    licence: str | None
+    beam_size: int = Field(description="The default for this model.")
+    length_penalty: float = Field(description="The default for this model.")
+
+
+class Limits(BaseModel):
+    max_body_bytes: int
+    max_items: int
+    max_characters: int
+    max_depth: int
+    max_beam_size: int
+    segment_tokens: int
+    queue_characters: int
+    deadline: float = Field(description="In seconds.")
+    rate_limit: int = Field(description="Requests a minute for each key; 0 is none.")
+
+
+class Info(BaseModel):
+    """The device and the precision are those really in use, whatever was asked for."""
+
+    version: str
+    models: list[ModelInfo]
+    device: str
+    precision: str
+    workers: int
+    cuda_graphs: bool
+    shortlist: bool
+    kernels: bool
+    cache_size: int
+    key_required: bool
+    limits: Limits
+
+
+@router.head("/health", include_in_schema=False)
+@router.get("/health", summary="Is the engine making progress?", responses=describe_errors(503))
+async def health(request: Request) -> Status:
+    """Stays 200 during overload and while the server drains. If it fails later, restart."""
+    check_progress(gateway_of(request).service.engine.status())
+    return Status()
+
+
+@router.head("/ready", include_in_schema=False)
+@router.get("/ready", summary="Should requests be sent here?", responses=describe_errors(503))
+async def ready(request: Request) -> Status:
+    """As `/health`, but fails too once the server has been told to stop."""
+    check_progress(gateway_of(request).require_open().engine.status())
+    return Status()
+
+
+@router.get("/info", summary="Version, models, device and limits", responses=describe_errors(503))
+async def info(request: Request) -> Info:
+    gateway = gateway_of(request)
+    engine = gateway.service.engine.info
+    return Info(
+        version=VERSION,
+        models=[_describe_model(bundle) for bundle in gateway.service.bundles],
+        device=engine.device,
+        precision=engine.precision,
+        workers=engine.workers,
+        cuda_graphs=engine.cuda_graphs,
+        shortlist=engine.shortlist,
+        kernels=engine.kernels,
+        cache_size=gateway.settings.cache_size,
+        key_required=gateway.keys.required,
+        limits=_describe_limits(gateway),
+    )
+
+
+@router.get("/metrics", summary="Prometheus metrics", response_class=PlainTextResponse)
+async def metrics(request: Request) -> Response:
+    registry = gateway_of(request).metrics.registry
+    return Response(generate_latest(registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+def check_progress(status: EngineStatus) -> None:
+    if not status.alive:
+        raise RefusalError(
+            503, "a decoding thread has stopped or keeps failing; restart the server"
+        )
+    if status.stalled_seconds > STALLED_SECONDS:
+        seconds = round(status.stalled_seconds)
+        raise RefusalError(503, f"work is waiting and nothing has progressed for {seconds} s")
+
+
+def _describe_model(bundle: Bundle) -> ModelInfo:
+    manifest = bundle.manifest
+    return ModelInfo(
+        name=bundle.name,
+        pairs=[f"{direction.source}-{direction.target}" for direction in manifest.directions],
+        origin=manifest.origin,
+        licence=manifest.licence,
+        beam_size=manifest.search.beam_size,
+        length_penalty=manifest.search.length_penalty,
+    )
+
+
+def _describe_limits(gateway: Gateway) -> Limits:
+    settings = gateway.settings
+    return Limits(
+        max_body_bytes=settings.max_body_bytes,
+        max_items=settings.max_items,
+        max_characters=settings.max_characters,
+        max_depth=settings.max_depth,
+        max_beam_size=MAX_BEAM_SIZE,
+        segment_tokens=gateway.service.engine.info.segment_tokens,
+        queue_characters=sum(pool.capacity for pool in gateway.admission.pools),
+        deadline=settings.deadline,
+        rate_limit=settings.rate_limit,
+    )

@@ -1,0 +1,98 @@
+"""Plain text with marks and spans beside it: the one form that every format is turned into."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from itertools import pairwise
+from typing import NamedTuple
+
+from dragoman.text.core.passages import Mark
+
+
+class Placed(NamedTuple):
+    offset: int
+    mark: Mark
+
+    def order(self) -> tuple[int, int]:
+        """At one offset, what trails comes first, then what leads, then the character's mark."""
+        return self.offset, 0 if self.mark.trails else 1 + self.mark.width
+
+
+class Kind(Enum):
+    HIDDEN = auto()  # a placeholder or an address: the model sees a stand-in
+    NAME = auto()  # an identifier: hidden only once the model has failed to copy it
+    FOREIGN = auto()  # words that the vocabulary cannot spell
+    TERM = auto()  # from the glossary
+    DECORATION = auto()  # an emoji: hidden, or left out when at a sentence's edge
+    BARRIER = auto()  # template logic, which no word may cross
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """Text that must come back exactly once."""
+
+    start: int
+    end: int
+    kind: Kind
+    ordered: bool = False  # `%s` and `{}` are filled in by position, so they may not swap
+    replacement: str | None = None  # what comes back instead of the text itself
+
+    def shifted(self, distance: int) -> "Span":
+        return replace(self, start=self.start + distance, end=self.end + distance)
+
+
+@dataclass(frozen=True, slots=True)
+class Marked:
+    """Marks and spans are in order. The only white space in `text` is single spaces."""
+
+    text: str
+    marks: Sequence[Placed] = ()
+    spans: Sequence[Span] = ()
+
+    def cut(self, offsets: Sequence[int]) -> list["Marked"]:
+        """One piece more than there are offsets. A mark at a cut stays with its word."""
+        bounds = [0, *offsets, len(self.text)]
+        if not self.marks and not self.spans:
+            return [Marked(self.text[start:end]) for start, end in pairwise(bounds)]
+        marks = (bisect_left(self.marks, (offset, 1), key=Placed.order) for offset in offsets)
+        spans = (bisect_left(self.spans, offset, key=lambda span: span.start) for offset in offsets)
+        return [
+            Marked(
+                self.text[start:end],
+                [Placed(offset - start, mark) for offset, mark in self.marks[slice(*own_marks)]],
+                [span.shifted(-start) for span in self.spans[slice(*own_spans)]],
+            )
+            for (start, end), own_marks, own_spans in zip(
+                pairwise(bounds),
+                pairwise([0, *marks, len(self.marks)]),
+                pairwise([0, *spans, len(self.spans)]),
+                strict=True,
+            )
+        ]
+
+    def outside_spans(self, filler: str = " ") -> str:
+        """The text with every character of its spans overwritten."""
+        return overwrite(self.text, ((span.start, span.end) for span in self.spans), filler)
+
+
+def join(pieces: Iterable[Marked]) -> Marked:
+    texts: list[str] = []
+    marks: list[Placed] = []
+    spans: list[Span] = []
+    length = 0
+    for piece in pieces:
+        texts.append(piece.text)
+        marks += [Placed(offset + length, mark) for offset, mark in piece.marks]
+        spans += [span.shifted(length) for span in piece.spans]
+        length += len(piece.text)
+    return Marked("".join(texts), marks, spans)
+
+
+def overwrite(text: str, ranges: Iterable[tuple[int, int]], filler: str) -> str:
+    """Fills ordered ranges with one character, so that offsets stay as they were."""
+    pieces, position = [], 0
+    for start, end in ranges:
+        pieces += [text[position:start], filler * (end - start)]
+        position = end
+    return "".join(pieces) + text[position:]

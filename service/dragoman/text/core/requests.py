@@ -1,0 +1,91 @@
+"""All that the text layer knows of a model, and how it asks the model for work.
+
+Translating a sentence is a generator: it yields requests and is sent their replies. So the code
+reads top to bottom, knows no engine and no event loop, and its driver can batch many sentences.
+"""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeAlias, TypeVar
+
+from dragoman.text.core.words import Range
+
+T = TypeVar("T")
+
+UNKNOWN = "⁇"  # in a candidate, where the model wanted a character that its vocabulary lacks
+
+
+class Lexicon(Protocol):
+    """What a vocabulary reveals about its language."""
+
+    @property
+    def language(self) -> str: ...
+
+    def spells(self, text: str) -> bool:
+        """Whether every character can be turned into tokens."""
+
+    def likelihood(self, word: str) -> float:
+        """Roughly the logarithm of how common the word is, in exactly this spelling."""
+
+    def count_tokens(self, text: str) -> int: ...
+
+
+@dataclass(frozen=True)
+class Model:
+    source: Lexicon
+    target: Lexicon
+    max_source_tokens: int
+
+
+@dataclass(frozen=True)
+class Candidate:
+    text: str
+    score: float
+    finished: bool  # false if it ran into the length cap
+    tokens: tuple[int, ...] = ()  # opaque here; alignment needs the model's own segmentation back
+
+
+@dataclass(frozen=True)
+class Attention:
+    """How much each target token looked at each source token. Tokens are ranges of characters."""
+
+    source: Sequence[Range]
+    target: Sequence[Range]
+    weights: Sequence[Sequence[float]]  # [target, source]; each row sums to 1
+
+
+@dataclass(frozen=True)
+class Decode:
+    """Answered with a list of candidates, best first."""
+
+    text: str
+    whole_beam: bool = False  # slower, as the search cannot stop once its best is certain
+
+
+@dataclass(frozen=True)
+class Align:
+    """Answered with an `Attention`, or with None by a model that has none to show."""
+
+    text: str
+    candidate: Candidate
+
+
+Request: TypeAlias = Decode | Align
+Steps: TypeAlias = Generator[Sequence[Request], Sequence[Any], T]
+
+
+def together(tasks: Sequence[Steps[T]]) -> Steps[list[T]]:
+    """Runs several tasks side by side, so that their requests share a batch."""
+    results: dict[int, T] = {}
+    replies: dict[int, Any] = dict.fromkeys(range(len(tasks)))
+    while True:
+        asked: dict[int, Sequence[Request]] = {}
+        for index, reply in replies.items():
+            try:
+                asked[index] = tasks[index].send(reply)
+            except StopIteration as stop:
+                results[index] = stop.value
+        if not asked:
+            return [results[index] for index in range(len(tasks))]
+        answers = iter((yield [request for requests in asked.values() for request in requests]))
+        replies = {index: [next(answers) for _ in requests] for index, requests in asked.items()}

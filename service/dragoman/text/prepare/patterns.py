@@ -1,0 +1,174 @@
+"""The syntaxes of text that must not be translated.
+
+Each pattern takes linear time: it is bounded, or it starts only where a run of its own characters
+starts, or it stops at the next place where it could start again.
+"""
+
+import re
+from collections.abc import Iterator
+
+from dragoman.text.core.marked import Kind, Span
+
+
+def _braces(depth: int) -> str:
+    inner = f"|{_braces(depth - 1)}" if depth > 1 else ""
+    return rf"\{{(?:[^{{}}\n]++{inner})*+\}}"
+
+
+_PRINTF_TAIL = (
+    r"[-+0\#',]{0,4}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?(?:(?:hh|ll|[hlLzjt])(?=[diuxXof]))?"
+)
+_PROSE_IN_BRACES = r"\{[^\W\d_]++(?:,?\ [^\W\d_]++){3,}+[.!?]?\}"
+# `%user` or `%#@files@`. After `%s` or `%d` a word is more likely text: "%sclick here%s".
+_NAMED_PERCENT = r"(?<!\w)%(?:(?![sd]|(?:hh|ll)[diux]\b)[a-z][a-z_]{2,}+(?![\w%])|\#@\w++@)"
+_SEGMENT = r"[\w.@%+~*-]++"
+_WINDOWS_FOLDER = r"[\w.$()-]++(?:\ [A-Z(\d][\w.()-]*+){0,3}\\"
+
+# Name, kind and pattern. At one position, the first that matches wins.
+_SYNTAXES = (
+    ("code", Kind.HIDDEN, r"(?<!`)(?:```[^`\n]++```|``[^\n]{1,500}?``|`[^`\n]++`)"),
+    (
+        "logic",
+        Kind.BARRIER,
+        r"""\{%(?:[^%{\n]|%(?!\})|\{(?!%))*+%\} | \{\#(?:[^\#{\n])*+\#\}
+        | \{\{~?\ ?(?:[\#/^!]|else\b|end\b|if\ |range\ )[^{}\n]*+\}\}
+        | <%(?![=-])[^<\n]{0,500}?%> | <br\ ?/?> | </?(?:p|div|li|ul|ol|tr|td|h\d)>(?!\ [a-z])
+        | (?<!\\)(?:\\[nrt])++(?![a-z]++\\) | (?<=\ )[|•·](?=\ ) | \x1b\[[\d;]{0,20}[A-Za-z]
+        | ^:::++\ ?[a-z][\w-]*+ | ^(?:!!!|\?\?\?\+?)\ [a-z]++(?=\ "|$)""",
+    ),
+    ("variable", Kind.HIDDEN, rf"{_NAMED_PERCENT} | \$t\([^()\n]++\) | \*\|[\w:]++\|\*"),
+    (
+        "positional",
+        Kind.HIDDEN,
+        rf"""(?<!\d)%(?![A-Za-z_]\w++%(?![a-zA-Z])|\d++\$){_PRINTF_TAIL}[A-Za-z@]
+        | \{{(?:[:!][^{{}}\n]{{0,30}})?\}}""",
+    ),
+    (
+        "placeholder",
+        Kind.HIDDEN,
+        rf"""%(?:\d{{1,3}}\$|\([\w.-]++\)|<\w++>){_PRINTF_TAIL}[A-Za-z@]
+        | %[A-Za-z_]\w*+% | %% | (?<!\d)%L?\d{{1,2}}(?!\d)
+        | [$%\#@]?(?!{_PROSE_IN_BRACES}){_braces(5)}
+        | \$\([^()\n]++\) | (?<![A-Z])\$[A-Za-z_]\w*+(?:\.[a-z_]\w*+)*+\$?
+        | <[%?][^<\n]{{0,500}}?[%?]> | \[\[[^\[\]\n]++\]\] | \[(?=\^|\w*?[_\d])\^?\w{{1,60}}\]
+        | &[\#\w]\w{{1,31}}; | (?<![A-Z])\$\d(?!\w|[.,]\d|\ [mbt]r?illion)""",
+    ),
+    ("tag", Kind.HIDDEN, r"</?\w[\w:.-]*+(?:\ [^<>\n]{0,500}+)?/?(?<!\ )>"),
+    (
+        "url",
+        Kind.HIDDEN,
+        r"""(?<![a-zA-Z0-9])(?:[a-zA-Z][a-zA-Z0-9+]{1,20}://|www\.|mailto:|tel:(?=[+\d]))
+        [^\s<>"“”«»\ufffc\u3000-\u303f\uff00-\uff20]++""",
+    ),
+    ("email", Kind.HIDDEN, r"(?<![\w.+%'-])\w[\w.+%'-]*+@[\w-]++(?:\.[\w-]++)++"),
+    (
+        "path",
+        Kind.HIDDEN,
+        rf"""(?<![\w\\])(?:[A-Za-z]:|\\|\.{{1,2}})\\(?:{_WINDOWS_FOLDER})*+[\w.$*-]*+
+        | (?<![\w/.~)%*-])(?:~|\.{{1,2}})?(?:/{_SEGMENT})++/?(?:\?[\w=&%.-]++)?
+        | (?<![\w.\\-])[\w.-]{{2,}}+(?:\\(?![nrt](?![a-z]++[.\\]))[\w.-]++)++""",
+    ),
+    ("mention", Kind.HIDDEN, r"(?<![\w@])@\w++(?:[./-]\w++)*+(?:@\w++(?:[.-]\w++)++)?"),
+    ("hashtag", Kind.HIDDEN, r"(?<![\w&\#])\#(?!\d++\b)\w++(?:-\w++)*+"),
+    (
+        "emoticon",
+        Kind.DECORATION,
+        r"""(?<![\w:])(?::(?:[a-z][\w+-]{0,60}|[+-]1|100):)++(?!\w)
+        | (?<!\S)(?:[:;]-?[()DPp/]|<3|\^_*+\^|¯\\_\(ツ\)_/¯)(?![^\s.,!?])
+        | [\d\#*]\ufe0f?\u20e3""",
+    ),
+    (
+        "option",
+        Kind.HIDDEN,
+        r"""(?<![^\s("'])(?:--[a-z][\w-]*+(?:=[^\s,;)]++)? | :[a-z_]\w++)
+        | (?<=\w\ )-[a-zA-Z]{1,3}(?![\w'’]) | (?<!\w)[A-Za-z_]\w*+=[^\s,;)=]++""",
+    ),
+    (
+        "file",
+        Kind.NAME,
+        rf"""(?<![\w./@-])(?:
+            (?:[\w-]++/)*+[\w-]{{2,}}+(?:\.[a-z][a-z\d_]\w*+|\.[ch]\b|\.\d++(?=\.[a-z]))++
+                (?:\(\)|(?::\d++)?(?:/{_SEGMENT})*+/?(?:\?[\w=&%.-]++)?)
+          | [a-z][\w-]*+(?:/[\w-]++){{2,}}+/? | \.[a-zA-Z]{{2,}}+\b(?<!\.\.) )""",
+    ),
+    (
+        "identifier",
+        Kind.NAME,
+        r"""(?<!\w)(?:
+            \w++(?:(?:::|->)\w++)++(?:\(\))? | \w++\(\) | (?=[^\W_]*+_)(?=_*+[^\W_])\w++
+          | (?:Ctrl|Alt|Shift|Cmd|Win)(?:\+\w++)++ | [A-Z](?:\+\+|\#)
+          | (?<![\d.])v?\d++(?:\.\d++){2,}+(?:[-+:]\w++(?:\.\w++)*+)?
+          | \+\d(?:[\ ().-]{0,2}\d){6,16} | \d{7,}+(?![\w.,]\d)(?!\w)
+          | (?<!-)(?=[\dA-Za-z-]{0,60}?\d)(?:[\da-f]{8}(?:-[\da-f]{4,12}){4}
+              | \d++(?:-\d++){2,}+(?:T[\d:.]++Z?)? | [A-Z]{2,}+(?:-[A-Z\d]++)++)(?!\w)
+          | (?=[A-Za-z]++\d|\d++[A-Za-z]++\d)[A-Za-z\d]++(?:\.\d++)*+
+          | [a-z]++[A-Z][A-Za-z]++ | [A-Z][a-z]++[A-Z][a-z][A-Za-z]*+ )""",
+    ),
+    ("operator", Kind.NAME, r"(?<!\S)(?:[=+*\#@_|]++|[-=]>|<[-=]|[!>]=|&&)(?!\S)"),
+    ("blob", Kind.HIDDEN, r"(?<![A-Za-z\d])[A-Za-z\d]{64,}+"),
+)
+_KINDS = {name: kind for name, kind, _ in _SYNTAXES}
+_PATTERN = re.compile("|".join(f"(?P<{n}>{pattern})" for n, _, pattern in _SYNTAXES), re.VERBOSE)
+# Most sentences hold nothing that any of the above could match, and this is far quicker to run.
+_TRIGGER = re.compile(
+    r"[`{<\\|•·\x1b%$\[&:;/@#^=_+*\d]|\.\w|[a-z][A-Z]|\(\)|[ (\"']-|-[->]|\w{64}|^[!?]"
+)
+_ORDERED = ("logic", "positional", "tag")
+_VERBATIM = ("code", "logic", "variable", "positional", "placeholder", "email", "emoticon")
+_OPEN_ENDED = ("url", "path", "file", "option")
+
+_CHOICE = r"\{\ ?\w++\ ?,\ ?(?:plural|select|selectordinal)\ ?,"
+ICU_CHOICE = re.compile(_CHOICE)
+
+# What is one span even if it runs over several lines.
+_BLOCK = re.compile(
+    rf"""(?<!`)```[^`]++``` | \{{%(?:[^%{{]|%(?!\}})|\{{(?!%))*+%\}}
+    | (?=\{{\{{|{_CHOICE}){_braces(5)}""",
+    re.VERBOSE,
+)
+
+
+def find_blocks(text: str) -> list[Span]:
+    if "{" not in text and "```" not in text:
+        return []
+    return [Span(*block.span(), Kind.HIDDEN) for block in _BLOCK.finditer(text)]
+
+
+def find_syntaxes(text: str, *, hashtags: bool = True) -> Iterator[Span]:
+    if not _TRIGGER.search(text):
+        return
+    for name, start, end in _matches(text):
+        if hashtags or name != "hashtag":
+            yield Span(start, end, _KINDS[name], ordered=name in _ORDERED)
+
+
+def find_verbatim(text: str) -> Iterator[tuple[int, int]]:
+    """The ranges within which `*`, `_` and brackets are certainly not markup."""
+    for name, start, end in _matches(text):
+        if name in ("url", "path"):
+            yield start, start + len(text[start:end].split("[")[0].rstrip("*_~"))
+        elif name in _VERBATIM:
+            yield start, end
+
+
+def _matches(text: str) -> Iterator[tuple[str, int, int]]:
+    for match in _PATTERN.finditer(text):
+        name, end = str(match.lastgroup), match.end()
+        if name in _OPEN_ENDED:
+            end = match.start() + _length_without_punctuation(match[0])
+        yield name, match.start(), end
+
+
+def _length_without_punctuation(address: str) -> int:
+    """A final full stop or unmatched bracket belongs to the sentence around an address."""
+    unmatched = {")": address.count(")") - address.count("(")}
+    unmatched["]"] = address.count("]") - address.count("[")
+    length = len(address)
+    while length > 1:
+        last = address[length - 1]
+        if unmatched.get(last, 0) > 0:
+            unmatched[last] -= 1
+        elif last not in ".,;:!?'’":
+            break
+        length -= 1
+    return length

@@ -1,0 +1,175 @@
+"""Cuts a passage into lines, and lines into the sentences that the model is given."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import sentencex
+
+from dragoman.text.core.marked import Kind, Marked, Span, overwrite
+from dragoman.text.core.passages import Break, Role
+from dragoman.text.core.requests import Lexicon
+from dragoman.text.core.words import CLOSERS, LETTER, WORD, ends_sentence
+from dragoman.text.prepare.patterns import find_blocks
+from dragoman.text.rules.casing import is_common_word
+
+_MOST_LOOSE_LINES = 8  # captions without any punctuation must not become one endless sentence
+_FULL_LINE = 40  # characters: a line this long was probably wrapped, not ended
+
+_QUOTES = re.compile(r"""["“”„«»()\[\]]|(?<!\w)['‘’]|['‘’](?!\w)""")
+_SMALL_START = re.compile(r"(?<=[.!?] )[^\W\d_]")
+_SENTENCE_END = re.compile(r"[.!?…。！？](?:\W|$)")
+_ANSWER = re.compile(r"\b(?:OK|(?<!\w )No)\.(?= [A-Z])")  # to the library, Oklahoma and number
+_LABEL = re.compile(r" ?\[[^\[\]]{1,40}\](?= \w)")
+_BULLET = re.compile(r"(?:\(?(?:\d{1,3}(?:\.\d{1,2}){0,3}|[a-z])[.)]|\[[ xX]\])(?: |$)")
+_LEADING_SIGNS = re.compile(r"(?:[ *•>#=_|~&:;,/…–—]|[-+](?!\d)|\.(?!\d))++")
+_TRAILING_SIGNS = " *=_|~-–—"
+_PAIRS = (('"', '"'), ("“", "”"), ("(", ")"))
+
+
+def split_at_line_ends(marked: Marked, lexicon: Lexicon) -> list[Marked]:
+    """Cuts at each break that ends a sentence."""
+    breaks = [
+        (offset, mark.strength) for offset, mark in marked.marks if mark.strength > Break.WRAP
+    ]
+    bounds = [0, *(offset for offset, _ in breaks), len(marked.text)]
+    lines = [marked.text[start:end].strip() for start, end in pairwise(bounds)]
+    cuts = []
+    joined, reaches_stop = 0, False
+    for index in reversed(range(len(breaks))):  # backwards, to know whether a full stop will come
+        (offset, strength), before, after = breaks[index], lines[index], lines[index + 1]
+        has_stop = bool(_SENTENCE_END.search(after)) or after.endswith(":")
+        reaches_stop = reaches_stop or has_stop
+        joined = 0 if has_stop else joined
+        if strength is Break.LOOSE:
+            runs_on = joined < _MOST_LOOSE_LINES and _runs_on(before, after, lexicon)
+        else:
+            runs_on = (
+                strength is Break.LINE and reaches_stop and _is_wrapped(before, after, lexicon)
+            )
+        joined += 1
+        if not runs_on:
+            cuts.append(offset)
+            joined, reaches_stop = 0, False
+    cuts = sorted({*cuts, *_between_glued_elements(marked)})
+    return marked.cut(outside_spans(cuts, find_blocks(marked.text)))
+
+
+def _runs_on(before: str, after: str, lexicon: Lexicon) -> bool:
+    word = WORD.match(after.lstrip("\"'“‘($€£\ufffc "))
+    if not word or not before or (_BULLET.match(after) and " " in after):
+        return False
+    if ends_sentence(before):
+        return word[0][0].isupper()  # the sentence splitter knows "Mr." from a full stop
+    if before.endswith((",", ";")) or not word[0][0].isupper():
+        return before[-1] not in "]♪"
+    if before.isupper():
+        return after.isupper() and before[-1].isalnum()
+    return before[-1].islower() and not is_common_word(word[0], lexicon)
+
+
+def _is_wrapped(before: str, after: str, lexicon: Lexicon) -> bool:
+    if ends_sentence(before) or before.endswith(":") or before.count(" ") < 2:
+        return False
+    return (after[:1].islower() or len(before) >= _FULL_LINE) and _runs_on(before, after, lexicon)
+
+
+def _between_glued_elements(marked: Marked) -> Iterator[int]:
+    """`<span>Home</span><span>About</span>` is laid out by a style sheet, and is not one word."""
+    for (offset, first), (next_offset, second) in pairwise(marked.marks):
+        if offset == next_offset and (first.role, second.role) == (Role.CLOSE, Role.OPEN):
+            left, right = marked.text[offset - 1], marked.text[offset]
+            if right.isupper() and (left.islower() or left in ".!?:"):
+                yield offset
+
+
+def split_sentences(line: Marked, lexicon: Lexicon) -> list[Marked]:
+    cuts = {*_sentence_ends(line, lexicon.language), *_other_ends(line, lexicon)}
+    return line.cut(outside_spans(sorted(cuts), line.spans))
+
+
+def outside_spans(offsets: Sequence[int], spans: Sequence[Span]) -> list[int]:
+    ends = [span.end for span in spans]
+    following = (bisect_right(ends, offset) for offset in offsets)
+    return [
+        offset
+        for offset, index in zip(offsets, following, strict=True)
+        if index == len(spans) or spans[index].start >= offset
+    ]
+
+
+def _sentence_ends(line: Marked, language: str) -> Iterator[int]:
+    text = line.text
+    # The library never cuts within quotes or brackets, but the model drops sentences there too.
+    shadow = _QUOTES.sub(" ", text)
+    if line.spans:
+        shadow = overwrite(shadow, ((span.start, span.end) for span in line.spans), "X")
+    first = LETTER.search(shadow)
+    if first and first[0].islower():  # this writer begins sentences without capitals
+        shadow = _SMALL_START.sub(lambda letter: letter[0].upper()[0], shadow)
+    for sentence in sentencex.get_sentence_boundaries(language, shadow)[:-1]:
+        start = sentence["start_index"]
+        end = start + len(shadow[start : sentence["end_index"]].rstrip())
+        while end < len(text) and text[end] in CLOSERS:
+            end += 1
+        following = shadow[end : end + 4].lstrip(" -–—")
+        spaced = text[end : end + 1] == " " or not text[end - 1 : end].isascii()
+        if spaced and not following[:1].islower():
+            yield end
+
+
+def _other_ends(line: Marked, lexicon: Lexicon) -> Iterator[int]:
+    """Template logic, an emoji used as a full stop, and an answer or a label before a sentence."""
+    for answer in _ANSWER.finditer(line.text):
+        if answer[0] == "OK." or _starts_sentence(line.text, answer.end(), lexicon):
+            yield answer.end()
+    for span in line.spans:
+        if span.kind is Kind.BARRIER:
+            yield from (span.start, span.end)
+        elif span.kind is Kind.DECORATION and _starts_sentence(line.text, span.end, lexicon):
+            yield span.end
+    label = _LABEL.match(line.text)
+    if label and line.text[label.end() + 1].isupper():
+        yield label.end()
+    for offset, mark in line.marks:
+        if mark.parts == ("】",) and _starts_sentence(line.text, offset, lexicon):
+            yield offset
+
+
+def _starts_sentence(text: str, offset: int, lexicon: Lexicon) -> bool:
+    word = WORD.match(text, offset + text.startswith(" ", offset))
+    return bool(word and word[0].istitle() and (word[0] == "I" or is_common_word(word[0], lexicon)))
+
+
+def trim(sentence: Marked) -> list[Marked]:
+    """Parts a sentence into what comes before its words, the words, and what comes after.
+
+    The model tends to drop bullets, emoji and stray quotes, and has no use for them.
+    """
+    text = sentence.text
+    edges = [s for s in sentence.spans if s.kind in (Kind.DECORATION, Kind.BARRIER)]
+    shadow = sentence.outside_spans("x")
+    shadow = overwrite(shadow, ((span.start, span.end) for span in edges), " ")
+    start = signs.end() if (signs := _LEADING_SIGNS.match(shadow)) else 0
+    if bullet := _BULLET.match(shadow, start):
+        start = bullet.end()
+    end = max(start, len(shadow.rstrip(_TRAILING_SIGNS)))
+    for opening, closing in _PAIRS:
+        start, end = _without_lone_half(shadow, start, end, opening, closing)
+    if shadow.startswith("[", start) and shadow.find("]", start) == end - 1:
+        start, end = start + 1, end - 1
+    inner = text[start:end]
+    start += len(inner) - len(inner.lstrip(" "))
+    return sentence.cut([start, start + len(inner.strip(" "))])
+
+
+def _without_lone_half(
+    text: str, start: int, end: int, opening: str, closing: str
+) -> tuple[int, int]:
+    if sum(text.count(half, start, end) for half in {opening, closing}) == 1:
+        if text[start] == opening:
+            return start + 1, end
+        if text[end - 1] == closing:
+            return start, end - 1
+    return start, end

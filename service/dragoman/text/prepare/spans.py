@@ -1,0 +1,143 @@
+"""Finds everything in a text that must come back exactly: syntaxes, odd characters and terms."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from heapq import merge
+
+from dragoman.text.core.marked import Kind, Marked, Span, overwrite
+from dragoman.text.core.passages import OBJECT_CHARACTER, Role
+from dragoman.text.core.requests import UNKNOWN, Model
+from dragoman.text.core.words import LETTER, units
+from dragoman.text.glossary import Glossary
+from dragoman.text.prepare.patterns import find_syntaxes
+from dragoman.text.rules.typography import LOOKALIKES
+
+_LONGEST_NAME_SHOWN = 24  # characters; the model rarely copies more without a slip
+_WHOLE_NUMBER = re.compile(r"[0-9]++(?:[.,][0-9]++)*+(?!\w)")
+_IN_LATIN_SCRIPT = frozenset(
+    {"ca", "cs", "da", "de", "en", "es", "fi", "fr", "hu", "id", "it", "nl", "pl", "pt", "ro", "sv"}
+)
+
+
+def protect(marked: Marked, model: Model, glossary: Glossary, *, hashtags: bool) -> Marked:
+    text = marked.text
+    spans = [_hide_if_hard(span, text, model) for span in find_syntaxes(text, hashtags=hashtags)]
+    if odd := {character for character in set(text) if not _is_ordinary(character, model)}:
+        spans = [*merge(spans, _find_unspellable(marked, spans, odd, model), key=_start)]
+    if glossary:
+        spans = _add_terms(spans, glossary.find(text))
+    return Marked(text, marked.marks, _merge_neighbours(spans, text)) if spans else marked
+
+
+def _start(span: Span) -> int:
+    return span.start
+
+
+def _hide_if_hard(span: Span, text: str, model: Model) -> Span:
+    if span.kind is not Kind.NAME:
+        return span
+    name = text[span.start : span.end]
+    if len(name) > _LONGEST_NAME_SHOWN or not model.source.spells(name):
+        return replace(span, kind=Kind.HIDDEN)
+    return span
+
+
+@lru_cache(maxsize=16384)
+def _is_ordinary(character: str, model: Model) -> bool:
+    """Whether the model can be trusted with a character."""
+    category = unicodedata.category(character)
+    if character == " " or character in LOOKALIKES:
+        return True
+    if character in (UNKNOWN, OBJECT_CHARACTER) or (category == "So" and character != "°"):
+        return False
+    if category[0] == "L" and _is_foreign(character, model.source.language):
+        return False
+    if category[0] in "LMP" or category == "Nd":  # these may be translated into another script
+        return model.source.spells(character)
+    unchanged = unicodedata.normalize("NFKC", character) == character and category[0] != "C"
+    return unchanged and model.source.spells(character) and model.target.spells(character)
+
+
+def _is_foreign(letter: str, language: str) -> bool:
+    """A vocabulary may hold a few Greek or Cyrillic letters without the model knowing their use."""
+    script = unicodedata.name(unicodedata.normalize("NFKC", letter)[0], "").partition(" ")[0]
+    return language in _IN_LATIN_SCRIPT and script not in ("LATIN", "MODIFIER")
+
+
+def _find_unspellable(
+    marked: Marked, taken: Sequence[Span], odd: set[str], model: Model
+) -> Iterator[Span]:
+    text = overwrite(marked.text, ((span.start, span.end) for span in taken), " ")
+    objects = {offset for offset, mark in marked.marks if mark.role is Role.OBJECT}
+    done = 0
+    for start, end in units(text):
+        unit = text[start:end]
+        if start < done or odd.isdisjoint(unit):
+            continue
+        category = unicodedata.category(unit[0])
+        if len(unit) > 1 or category[0] == "L":
+            # A decomposed é is ordinary, though its accent alone is not.
+            if not all(_is_ordinary(c, model) for c in unicodedata.normalize("NFC", unit)):
+                yield Span(start, end, Kind.FOREIGN if category[0] == "L" else _kind_of_sign(unit))
+        elif start in objects:
+            yield Span(start, end, Kind.HIDDEN)
+        else:
+            kind = _kind_of_sign(unit)
+            number = _WHOLE_NUMBER.match(text, end) if kind is Kind.HIDDEN else None  # ±3, ¥100
+            done = number.end() if number else end
+            yield Span(start, done, kind)
+
+
+def _kind_of_sign(unit: str) -> Kind:
+    category = unicodedata.category(unit[0])
+    is_word = (
+        category in ("Sm", "Sc") or category[0] == "N" or unit in "§\\_"
+    ) and unit not in "→←"
+    return Kind.HIDDEN if is_word else Kind.DECORATION
+
+
+def _add_terms(spans: Sequence[Span], terms: Iterable[Span]) -> list[Span]:
+    """A term replaces the spans within it, and gives way to one that it is only a part of."""
+    result: list[Span] = []
+    index = 0
+    for term in terms:
+        while index < len(spans) and spans[index].end <= term.start:
+            result.append(spans[index])
+            index += 1
+        after = index
+        while after < len(spans) and spans[after].start < term.end:
+            after += 1
+        if all(term.start <= span.start and span.end <= term.end for span in spans[index:after]):
+            result.append(term)
+            index = after
+    return [*result, *spans[index:]]
+
+
+def _merge_neighbours(spans: Iterable[Span], text: str) -> list[Span]:
+    """One stand-in for `%d/%d`, an emoji sequence or a foreign phrase is safer than several."""
+    merged: list[Span] = []
+    for span in spans:
+        kind = _merged_kind(merged[-1], span, text) if merged else None
+        if kind:
+            last = merged.pop()
+            span = Span(last.start, span.end, kind, ordered=last.ordered or span.ordered)
+        merged.append(span)
+    return merged
+
+
+def _merged_kind(left: Span, right: Span, text: str) -> Kind | None:
+    kinds = {left.kind, right.kind}
+    between = text[left.end : right.start]
+    if kinds & {Kind.TERM, Kind.BARRIER} or len(between) > 2 or LETTER.search(between):
+        return None
+    if between in ("", " ") and kinds == {Kind.DECORATION}:
+        return Kind.DECORATION
+    follows_tags = left.kind is Kind.DECORATION or text[left.start] == "#"
+    if between == " " and follows_tags and text[right.start] == "#":
+        return Kind.DECORATION
+    if between in (" ", "-") and kinds == {Kind.FOREIGN}:
+        return Kind.FOREIGN
+    return None if " " in between or (between and Kind.DECORATION in kinds) else Kind.HIDDEN

@@ -1,0 +1,1 @@
+"""Everything that knows a language: capitals, numbers, spelling and punctuation."""

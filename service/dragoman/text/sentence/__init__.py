@@ -1,0 +1,1 @@
+"""Takes one sentence through the model: masking, checking, retrying and unmasking."""

@@ -1,0 +1,75 @@
+"""From an accepted draft to the final words: spans, capitals and punctuation are put back."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from dragoman.text.core.marked import overwrite
+from dragoman.text.core.requests import UNKNOWN, Attention, Model
+from dragoman.text.core.rewriting import Edit, Rewrite
+from dragoman.text.core.words import Range, joins_words, units
+from dragoman.text.rules.casing import match_first_letter
+from dragoman.text.rules.numbers import localise_copies
+from dragoman.text.rules.typography import restore_punctuation
+from dragoman.text.sentence.checks import Draft
+from dragoman.text.sentence.masking import StandIn
+from dragoman.text.tags.word_alignment import Anchor, shares
+
+
+@dataclass(frozen=True)
+class Unmasked:
+    rewrite: Rewrite  # from the candidate to the final words
+    anchors: Sequence[Anchor]
+
+    @property
+    def text(self) -> str:
+        return self.rewrite.text
+
+
+def unmask(draft: Draft, source: str, model: Model, attention: Attention | None) -> Unmasked:
+    pairs = zip(draft.masked.stand_ins, draft.places, strict=True)
+    located = [(stand_in, place) for stand_in, place in pairs if place]
+    text = match_first_letter(source, draft.text, model.target)
+    prose = overwrite(text, sorted(place for _, place in located), "\0")
+    restorations = [_restore(stand_in, place, prose) for stand_in, place in located]
+    edits = [
+        *restorations,
+        *_capitals(draft, prose, attention),
+        *localise_copies(draft.masked.prose, prose, model.source.language, model.target.language),
+        *restore_punctuation(source, prose),
+        *(Edit(index, index + 1, "") for index, c in enumerate(prose) if c == UNKNOWN),
+    ]
+    rewrite = Rewrite(text, edits)
+    anchors = [
+        Anchor(
+            Range(stand_in.span.start, stand_in.span.end),
+            rewrite.forward(place),
+            identical=stand_in.span.replacement is None,
+        )
+        for stand_in, place in located
+    ]
+    return Unmasked(rewrite, anchors)
+
+
+def _restore(stand_in: StandIn, place: Range, text: str) -> Edit:
+    start, end = place
+    if stand_in.glued_left and text[start - 1 : start] == " ":
+        start -= 1
+    if stand_in.glued_right and text[end : end + 1] == " " and joins_words(text[end + 1 : end + 2]):
+        end += 1
+    return Edit(start, end, stand_in.restored)
+
+
+def _capitals(draft: Draft, prose: str, attention: Attention | None) -> Iterator[Edit]:
+    casing = draft.masked.casing
+    if not casing.all_capitals and not casing.stressed:
+        return
+    words = [word for word in units(prose) if prose[word.start].isalpha()]
+    if attention and not casing.all_capitals:
+        stressed = [draft.masked.rewrite.forward(word) for word in casing.stressed]
+        weights = shares(attention, stressed, words)
+        best = {
+            max(range(len(words)), key=column.__getitem__) for column in zip(*weights, strict=True)
+        }
+        words = [word for n, word in enumerate(words) if n in best or sum(weights[n]) > 0.5]
+    for start, end in words:
+        yield Edit(start, end, prose[start:end].upper())

@@ -1,0 +1,1 @@
+"""Puts tags and line breaks back among the translated words."""

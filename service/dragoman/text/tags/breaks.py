@@ -1,0 +1,93 @@
+"""Puts line ends, subtitle cues and other special white space between a translation's words."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from dragoman.text.core.marked import Placed
+from dragoman.text.core.passages import Break
+from dragoman.text.core.words import Range
+from dragoman.text.tags.word_alignment import Alignment, Anchor
+
+# In characters of distance from the ideal place.
+_PUNCTUATION_BONUS = 8
+_OTHER_ELEMENT_PENALTY = 40
+
+
+class NoRoomError(Exception):
+    """A translation cannot hold its sentence's marks, so the sentence has to be cut at them."""
+
+
+def place_spaces(
+    spaces: Sequence[Placed],
+    source: str,
+    text: str,
+    alignment: Alignment,
+    anchors: Sequence[Anchor],
+    extents: Sequence[tuple[Range, Range]],
+) -> tuple[str, list[Placed]]:
+    """Line ends keep their order. What finds no gap and does no harm there goes to the end."""
+    gaps = _gaps(text, anchors)
+    essential = [space for space in spaces if space.mark.strength >= Break.WRAP]
+    placed: list[Placed] = []
+    first = 0
+    for index, (offset, mark) in enumerate(essential):
+        choices = gaps[first : max(len(gaps) - (len(essential) - index - 1), 0)]
+        # A cue or a `<br>` may leave an element, but never lands in one that it was not in.
+        choices = [
+            gap for gap in choices if _within(gap, extents, 1) <= _within(offset, extents, 0)
+        ]
+        if not choices:
+            raise NoRoomError
+        placed.append(Placed(_nearest(offset, source, text, choices, extents), mark))
+        first = gaps.index(placed[-1].offset) + 1
+    gaps = sorted(set(gaps) - {offset for offset, _ in placed})
+    for offset, mark in spaces:
+        if mark.strength >= Break.WRAP:
+            continue
+        if not gaps:
+            placed.append(Placed(len(text), mark))
+            text += " "
+            continue
+        if mark.strength is Break.SPACE:
+            gap = _beside_same_word(offset, alignment, gaps)
+        else:
+            gap = _nearest(offset, source, text, gaps, extents)
+        placed.append(Placed(gap, mark))
+        gaps.remove(gap)
+    return text, placed
+
+
+def _gaps(text: str, anchors: Sequence[Anchor]) -> list[int]:
+    return [
+        index
+        for index, character in enumerate(text)
+        if character == " " and not any(a.target.start <= index < a.target.end for a in anchors)
+    ]
+
+
+def _within(offset: int, extents: Sequence[tuple[Range, Range]], side: int) -> set[int]:
+    return {
+        n for n, extent in enumerate(extents) if extent[side].start <= offset < extent[side].end
+    }
+
+
+def _nearest(
+    offset: int, source: str, text: str, gaps: Sequence[int], extents: Sequence[tuple[Range, Range]]
+) -> int:
+    """By proportion: a subtitle's words have to fit its time, wherever their meaning went."""
+    ideal = offset * len(text) / len(source)
+    elements = _within(offset, extents, 0)
+    bonus = _PUNCTUATION_BONUS * (1 if source[offset - 1].isalnum() else 3)
+
+    def cost(gap: int) -> float:
+        penalty = _OTHER_ELEMENT_PENALTY * (_within(gap, extents, 1) != elements)
+        return abs(gap - ideal) + penalty - bonus * (text[gap - 1] in ",;:.!?")
+
+    return min(gaps, key=cost)
+
+
+def _beside_same_word(offset: int, alignment: Alignment, gaps: Sequence[int]) -> int:
+    """After the word that it followed, as the no-break space in "10 km" should be."""
+    before = max(bisect_left(alignment.source, offset, key=lambda unit: unit.start) - 1, 0)
+    unit = alignment.target[alignment.best_target(before, range(len(alignment.target)))]
+    return min(gaps, key=lambda gap: abs(gap - unit.end))

@@ -1,0 +1,213 @@
+"""Puts a sentence's marks into its translation.
+
+Each element is given one unbroken run of target words, within its parent's run and apart from its
+siblings'. So every tag is written exactly once, and the nesting is that of the source.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from dragoman.text.core.marked import Marked, Placed
+from dragoman.text.core.passages import Break, Mark, Role
+from dragoman.text.core.words import Range
+from dragoman.text.tags.breaks import NoRoomError, place_spaces
+from dragoman.text.tags.word_alignment import SHORT_WORD, Alignment, Anchor
+
+_BELONGS = 0.5  # a target word belongs to an element that has more than this share of it
+_ANCHOR_WEIGHT = 10.0  # in words
+_SIGN_WEIGHT = 1.5  # an element whose words were not translated takes a word, rather than a comma
+
+
+@dataclass(eq=False)
+class _Element:
+    start: int
+    end: int = 0
+    # One of these is missing where the element runs on from, or into, another sentence.
+    opening: Mark | None = None
+    closing: Mark | None = None
+    children: list["_Element"] = field(default_factory=list)
+    points: list[Placed] = field(default_factory=list)
+    run: range = range(0)  # of target units
+
+
+def needs_attention(sentence: Marked) -> bool:
+    """Not for objects, which have stand-ins, nor for line ends or a tag around everything."""
+    return any(
+        0 < offset < len(sentence.text)
+        and not (mark.width and (mark.role is not Role.SPACE or mark.strength > Break.SPACE))
+        for offset, mark in sentence.marks
+    )
+
+
+def place(sentence: Marked, text: str, alignment: Alignment, anchors: Sequence[Anchor]) -> Marked:
+    """Raises NoRoomError if the translation has too few words for the marks, in this order."""
+    root = _build_tree(sentence)
+    root.run = range(len(alignment.target))
+    if not root.run:
+        raise NoRoomError
+    placer = _Placer(text, alignment, anchors)
+    elements = [root]
+    for element in elements:  # the list grows: parents come before their children
+        placer.share_out(element)
+        elements += element.children
+    tags = list(placer.write(root))
+    copied, spaces = _copy_with_spans(sentence, anchors)
+    extents = [(Range(e.start, e.end), placer.extent(e)) for e in elements[1:]]
+    _check_objects_stay_inside(copied, extents)
+    marks = [*tags, *(placed for _, placed in copied)]
+    text, placed = place_spaces(spaces, sentence.text, text, alignment, anchors, extents)
+    return Marked(text, sorted([*marks, *placed], key=Placed.order))
+
+
+def _build_tree(sentence: Marked) -> _Element:
+    stack = [_Element(0)]
+    for offset, mark in sentence.marks:
+        if mark.role is Role.OPEN:
+            stack.append(_Element(offset, opening=mark))
+            stack[-2].children.append(stack[-1])
+        elif mark.role is Role.CLOSE:
+            closed = stack.pop()
+            closed.end, closed.closing = offset, mark
+            if not stack:  # it was opened in an earlier sentence
+                stack.append(_Element(0, children=[closed]))
+        elif not mark.width:
+            stack[-1].points.append(Placed(offset, mark))
+    for element in stack:
+        element.end = len(sentence.text)
+    return stack[0]
+
+
+def _copy_with_spans(
+    sentence: Marked, anchors: Sequence[Anchor]
+) -> tuple[list[tuple[int, Placed]], list[Placed]]:
+    """Objects and white space within copied spans, by source offset; and the other white space."""
+    copied, rest = [], []
+    for offset, mark in sentence.marks:
+        if mark.width:
+            anchor = next((a for a in anchors if a.source.start <= offset < a.source.end), None)
+            if anchor and anchor.identical:
+                moved = offset - anchor.source.start + anchor.target.start
+                copied.append((offset, Placed(moved, mark)))
+            else:
+                rest.append(Placed(offset, mark))
+    return copied, rest
+
+
+def _check_objects_stay_inside(
+    copied: Sequence[tuple[int, Placed]], extents: Sequence[tuple[Range, Range]]
+) -> None:
+    for before, (after, mark) in copied:
+        for source, target in extents if mark.role is not Role.SPACE else ():
+            if (source.start <= before < source.end) != (target.start <= after < target.end):
+                raise NoRoomError
+
+
+class _Placer:
+    def __init__(self, text: str, alignment: Alignment, anchors: Sequence[Anchor]) -> None:
+        self.alignment = alignment
+        anchored = {anchor.target for anchor in anchors}
+        self.importance = [
+            _ANCHOR_WEIGHT
+            if unit in anchored
+            else 1
+            if text[unit.start].isalnum()
+            else _SIGN_WEIGHT
+            for unit in alignment.target
+        ]
+
+    def extent(self, element: _Element) -> Range:
+        units = self.alignment.target
+        return Range(units[element.run[0]].start, units[element.run[-1]].end)
+
+    def share_out(self, parent: _Element) -> None:
+        """Each child chooses its run: first those with the least freedom, then the least doubt."""
+        children = parent.children
+        if len(children) == 1 and (children[0].start, children[0].end) == (
+            parent.start,
+            parent.end,
+        ):
+            children[0].run = parent.run
+            return
+        if len(children) > len(parent.run):
+            raise NoRoomError
+        gains = {child: self._gains(child) for child in children}
+        free = set(parent.run)
+        for child in sorted(
+            children,
+            key=lambda c: (bool(c.opening and c.closing), -max(gains[c][n] for n in parent.run)),
+        ):
+            child.run = self._tidy(_best_run(child, gains[child], parent.run, free), child)
+            free -= set(child.run)
+
+    def _columns(self, element: _Element) -> list[int]:
+        units = enumerate(self.alignment.source)
+        return [n for n, unit in units if unit.start < element.end and element.start < unit.end]
+
+    def _gains(self, element: _Element) -> list[float]:
+        columns = self._columns(element)
+        return [
+            (sum(row[column] for column in columns) - _BELONGS) * weight
+            for row, weight in zip(self.alignment.weights, self.importance, strict=True)
+        ]
+
+    def _tidy(self, run: range, element: _Element) -> range:
+        """Leaves out an article or a comma at the edge, unless it translates something inside."""
+        needed = {self.alignment.best_target(column, run) for column in self._columns(element)}
+
+        def is_spare(unit: int) -> bool:
+            start, end = self.alignment.target[unit]
+            return unit not in needed and end - start <= SHORT_WORD
+
+        while len(run) > 1 and element.opening and not element.children and is_spare(run[0]):
+            run = run[1:]
+        while len(run) > 1 and element.closing and not element.children and is_spare(run[-1]):
+            run = run[:-1]
+        return run
+
+    def write(self, element: _Element) -> Iterator[Placed]:
+        start, end = self.extent(element)
+        inner: list[tuple[tuple[int, int], Placed | _Element]] = []
+        for point in element.points:
+            placed = Placed(self._offset_of(point, element), point.mark)
+            inner.append((placed.order(), placed))
+        inner += [((self.extent(child).start, 2), child) for child in element.children]
+        if element.opening:
+            yield Placed(start, element.opening)
+        for _, item in sorted(inner, key=lambda entry: entry[0]):
+            yield from self.write(item) if isinstance(item, _Element) else [item]
+        if element.closing:
+            yield Placed(end, element.closing)
+
+    def _offset_of(self, point: Placed, parent: _Element) -> int:
+        """Beside the translation of the word that it clings to, but not within a sibling."""
+        trails = point.mark.trails
+        if point.offset == (parent.end if trails else parent.start):
+            return self.extent(parent)[trails]
+        starts = [unit.start for unit in self.alignment.source]
+        neighbour = max(bisect_right(starts, point.offset - trails) - 1, 0)
+        unit = self.alignment.best_target(neighbour, parent.run)
+        sibling = next((child for child in parent.children if unit in child.run), None)
+        return (self.extent(sibling) if sibling else self.alignment.target[unit])[trails]
+
+
+def _best_run(element: _Element, gains: Sequence[float], within: range, free: set[int]) -> range:
+    """The run of free units with the highest total gain (Kadane's algorithm)."""
+    order = within if element.closing else within[::-1]
+    tied_to_edge = not (element.opening and element.closing)
+    best: tuple[float, int, int] | None = None
+    first, total = None, 0.0
+    for unit in order:
+        if unit not in free:
+            if tied_to_edge:
+                break
+            first = None
+            continue
+        if first is None or (total <= 0 and not tied_to_edge):
+            first, total = unit, 0.0
+        total += gains[unit]
+        if best is None or total > best[0]:
+            best = total, min(first, unit), max(first, unit)
+    if best is None:
+        raise NoRoomError
+    return range(best[1], best[2] + 1)

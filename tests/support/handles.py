@@ -1,0 +1,116 @@
+"""A model handle that answers from a function, and a short way to translate with it."""
+
+import asyncio
+import re
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from typing import Any
+
+import numpy as np
+
+from dragoman.engine.jobs import Hypothesis, SearchOptions
+from dragoman.model.bundle import Bundle
+from dragoman.pipeline.document_translator import DocumentTranslator
+from dragoman.pipeline.sentence_cache import SentenceCache
+from dragoman.sentence_translators.engine_translator import EngineTranslator
+from dragoman.text.options import TextOptions
+from dragoman.text.results import DocumentTranslation
+
+# The translation of a text, or all its hypotheses. One that ends in ENDLESS ran into the cap.
+Answer = Callable[[str], str | list[str]]
+ENDLESS = "\0"
+
+
+def finished(result: Any) -> Future[Any]:
+    future: Future[Any] = Future()
+    future.set_result(result)
+    return future
+
+
+class ScriptedHandle:
+    """Attention goes to equal tokens, or by `dictionary` from a source word to its translation."""
+
+    max_beam_size = 8
+
+    def __init__(
+        self,
+        bundle: Bundle,
+        answer: Answer = lambda text: text,
+        *,
+        max_source_tokens: int = 122,
+        dictionary: dict[str, str] | None = None,
+    ) -> None:
+        self.bundle = bundle
+        self.max_source_tokens = max_source_tokens
+        self.calls: list[list[str]] = []
+        self.bulk: list[bool] = []
+        self.alignments = 0
+        self._answer = answer
+        self._vocabulary = bundle.source_vocabulary
+        encode = self._vocabulary.encode
+        self._pairs = {
+            (source, target)
+            for word, translation in (dictionary or {}).items()
+            for source in encode(word)
+            for target in encode(translation)
+        }
+
+    @property
+    def seen(self) -> list[str]:
+        return [text for call in self.calls for text in call]
+
+    def submit(
+        self, sentences: Sequence[Sequence[int]], options: SearchOptions, *, bulk: bool = False
+    ) -> list[Future[list[Hypothesis]]]:
+        assert all(0 < len(ids) <= self.max_source_tokens for ids in sentences)
+        assert all(self._vocabulary.unknown_id not in ids for ids in sentences), [
+            self._vocabulary.decode(ids) for ids in sentences
+        ]
+        self.calls.append([self._vocabulary.decode(ids) for ids in sentences])
+        self.bulk.append(bulk)
+        return [finished(self._search(text)[: options.hypotheses]) for text in self.calls[-1]]
+
+    def _search(self, text: str) -> list[Hypothesis]:
+        answer = self._answer(text)
+        return [
+            Hypothesis(
+                tuple(self._vocabulary.encode(output.removesuffix(ENDLESS))),
+                score=-1.0 - rank,
+                finished=not output.endswith(ENDLESS),
+            )
+            for rank, output in enumerate([answer] if isinstance(answer, str) else answer)
+        ]
+
+    def align(
+        self, source: Sequence[int], target: Sequence[int], *, bulk: bool = False
+    ) -> Future[Any]:
+        self.alignments += 1
+        linked = [[s == t or (s, t) in self._pairs for s in source] for t in target]
+        rows, columns = np.indices((len(target), len(source)))
+        nearness = 1 / (1 + (rows * len(source) / len(target) - columns) ** 4)
+        weights = (np.array(linked).reshape(nearness.shape) + 1e-9) * nearness
+        return finished(weights / weights.sum(axis=1, keepdims=True))
+
+
+def word_for_word(bundle: Bundle, dictionary: dict[str, str], *, reverse: bool = False) -> Any:
+    """A model that looks each word up, and may turn the sentence round before its last stop."""
+
+    def answer(text: str) -> str:
+        text = re.sub(r"\w+", lambda word: dictionary.get(word[0], word[0]), text)
+        body = text.removesuffix(".")
+        return " ".join(reversed(body.split())) + text[len(body) :] if reverse else text
+
+    return ScriptedHandle(bundle, answer, dictionary=dictionary)
+
+
+def translator_for(handle: Any, target: str = "de", cache_size: int = 0) -> DocumentTranslator:
+    direction = next(d for d in handle.bundle.manifest.directions if d.target == target)
+    translator = EngineTranslator(handle.bundle, direction, handle)
+    return DocumentTranslator(translator, SentenceCache(cache_size), direction)
+
+
+def translate(handle: Any, text: str, target: str = "de", **options: Any) -> DocumentTranslation:
+    (result,) = asyncio.run(
+        translator_for(handle, target).translate([text], TextOptions(**options))
+    )
+    return result

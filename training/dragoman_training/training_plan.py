@@ -1,0 +1,69 @@
+"""A recipe, the user's changes and a starting model, settled into what will be trained."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from dragoman.errors import InputError
+from dragoman.model.bundle import Bundle
+from dragoman.model.spec import ModelSpec
+from dragoman.model.weights import weight_shapes
+from dragoman_training.log import logger
+from dragoman_training.recipes import find_recipe
+from dragoman_training.settings import Architecture, Recipe
+
+_TREE_SYMBOLS = 100  # about as many as a treebank's brackets and tags come to
+
+
+@dataclass(frozen=True)
+class TrainingPlan:
+    recipe: Recipe
+    init: Bundle | None = None
+
+    @property
+    def spec(self) -> ModelSpec:
+        """Supposing, for a new model, that the text fills its vocabulary."""
+        if self.init:
+            return self.init.spec
+        size = self.recipe.vocabulary_size
+        return self.recipe.spec(size, _TREE_SYMBOLS if self.recipe.task == "parsing" else size)
+
+
+def plan(name: str, target: str, changes: Mapping[str, object], init: str | None) -> TrainingPlan:
+    recipe = find_recipe(name, target)
+    if init is None:
+        if name == "fine-tune":
+            raise InputError("the recipe fine-tune needs a model to start from: add --init REF")
+        return TrainingPlan(recipe.but(**changes))
+    if fixed := [field for field in changes if field in Architecture.model_fields]:
+        raise InputError(f"the model given by --init fixes {', '.join(fixed)}")
+    recipe.but(**changes)  # refuses a wrong setting before any download
+    if name != "fine-tune":
+        logger.warning("%s has the learning rate of a new model; fine-tune is gentler", name)
+
+    from dragoman.pulling import obtain  # loads the engine, which training has no other use for
+
+    bundle = obtain(init)
+    return TrainingPlan(_shaped_like(recipe, bundle).but(**changes), bundle)
+
+
+def _shaped_like(recipe: Recipe, bundle: Bundle) -> Recipe:
+    return recipe.but(
+        **bundle.spec.model_dump(include=set(Architecture.model_fields)),
+        **bundle.manifest.search.model_dump(),
+        task=bundle.manifest.task,
+        vocabulary_size=bundle.spec.source_vocabulary_size,
+    )
+
+
+def parameter_count(spec: ModelSpec) -> int:
+    return sum(math.prod(shape) for shape in weight_shapes(spec).values())
+
+
+def describe(plan: TrainingPlan) -> str:
+    """Each setting as `--set` takes it, and the size of the model."""
+    spec = plan.spec
+    derived = {"d_k": spec.d_k, "d_v": spec.d_v, "learning_rate": plan.recipe.peak_learning_rate}
+    settings = plan.recipe.model_dump() | derived
+    lines = [f"{name} = {str(value).lower()}" for name, value in settings.items()]
+    return "\n".join([*lines, "", f"parameters: {parameter_count(spec):,}"])

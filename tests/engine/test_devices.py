@@ -27,5 +27,5 @@ def test_cuda_never_falls_back():
 
 
 def test_an_unknown_choice_lists_the_known():
-    with pytest.raises(InputError, match="auto, cpu, cuda"):
+    with pytest.raises(InputError, match="'auto', 'cpu' or 'cuda'"):
         choose_device(EngineSettings(device="gpu"))

@@ -54,10 +54,11 @@ def test_every_engine_setting_is_offered_and_every_option_documented():
 @pytest.mark.parametrize(
     ("options", "variables", "words"),
     [
-        (["--max-items", "0"], {}, "--max-items should be greater"),
-        (["--deadline", "nan"], {}, "--deadline should be"),
+        (["--max-items", "0"], {}, "--max-items must be greater"),
+        (["--threads", "2000"], {}, "--threads must be less than or equal to 1024"),
+        (["--deadline", "nan"], {}, "--deadline must be"),
         (["--api-key", ""], {}, "--api-key is blank"),
-        ([], {"DRAGOMAN_PORT": "eighty"}, "DRAGOMAN_PORT should be a valid integer"),
+        ([], {"DRAGOMAN_PORT": "eighty"}, "DRAGOMAN_PORT must be a valid integer"),
         (["--api-key-file", "nowhere.txt"], {}, "cannot read nowhere.txt"),
     ],
 )

@@ -7,7 +7,16 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from dragoman.engine.settings import DeviceChoice, EngineSettings, PrecisionChoice
+from dragoman.common.validation import describe_error
+from dragoman.engine.settings import (
+    CacheSize,
+    DeviceChoice,
+    EngineSettings,
+    Megabytes,
+    PrecisionChoice,
+    SegmentTokens,
+    ThreadCount,
+)
 from dragoman.errors import InputError
 from dragoman.pipeline.sentence_cache import DEFAULT_CACHE_SIZE
 
@@ -40,15 +49,15 @@ class ServerSettings(BaseSettings):
     precision: PrecisionChoice = Field(
         _ENGINE.precision, description="auto is int8 on a CPU and float16 on a GPU."
     )
-    threads: int | None = Field(None, ge=1, description="Decoding threads; one a core if unset.")
-    cache_size: int = Field(
-        DEFAULT_CACHE_SIZE, ge=0, description="Sentences to remember; 0 turns this off."
+    threads: ThreadCount = Field(None, description="Decoding threads; one a core if unset.")
+    cache_size: CacheSize = Field(
+        DEFAULT_CACHE_SIZE, description="Sentences to remember; 0 turns this off."
     )
-    segment_tokens: int = Field(
-        _ENGINE.segment_tokens, ge=16, description="Longer sentences are split, never cut."
+    segment_tokens: SegmentTokens = Field(
+        _ENGINE.segment_tokens, description="Longer sentences are split, never cut."
     )
-    memory_mb: int | None = Field(
-        None, ge=1, description="Memory for weights and caches; chosen from the machine if unset."
+    memory_mb: Megabytes = Field(
+        None, description="Memory for weights and caches; chosen from the machine if unset."
     )
     shortlist: bool = Field(
         _ENGINE.shortlist, description="On a CPU in int8, score exactly only the likely tokens."
@@ -96,7 +105,6 @@ def read_settings(**given: Any) -> ServerSettings:
     try:
         return ServerSettings(**given)
     except ValidationError as error:
-        first = error.errors()[0]
-        name = str(first["loc"][0])
+        name = str(error.errors()[0]["loc"][0])
         origin = f"--{name.replace('_', '-')}" if name in given else VARIABLE_PREFIX + name.upper()
-        raise InputError(f"{origin} {first['msg'].removeprefix('Input ')}") from None
+        raise InputError(describe_error(error, origin)) from None

@@ -11,6 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
+from dragoman.common.validation import describe_error
 from dragoman.errors import InputError
 from dragoman.server.settings import ServerSettings
 
@@ -43,7 +44,7 @@ class Parameters:
         try:
             return model.model_validate(given, strict=self.typed)
         except ValidationError as error:
-            raise InputError(_describe(error)) from None
+            raise InputError(describe_error(error)) from None
 
 
 async def read_parameters(request: Request, settings: ServerSettings) -> Parameters:
@@ -116,13 +117,3 @@ def _group(fields: Iterable[tuple[str, str]]) -> dict[str, Any]:
     for name, value in fields:
         groups.setdefault(name, []).append(value)
     return {name: values[0] if len(values) == 1 else values for name, values in groups.items()}
-
-
-def _describe(error: ValidationError) -> str:
-    first = error.errors(include_url=False, include_input=False)[0]
-    name = first["loc"][0] if first["loc"] else ""
-    if first["type"] == "missing":
-        return f"{name} is required"
-    reason = first["msg"].removeprefix("Value error, ")
-    reason = re.sub(r"^(Input|String|List) should", "must", reason)
-    return f"{name} {reason}".strip()

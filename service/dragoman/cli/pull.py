@@ -33,7 +33,7 @@ def pull(
 
 
 def _split_pairs(name: str) -> list[str]:
-    """`serve --pairs` takes "en-de,en-fr", so people will write that here too."""
+    """Split "en-de,en-fr", as `serve --pairs` does."""
     return [name] if Path(name).exists() else name.split(",")
 
 

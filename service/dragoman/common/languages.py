@@ -1,4 +1,9 @@
-"""Language codes as clients spell them, and the languages' English names."""
+"""Language codes as clients and models spell them, and the languages' English names, from CLDR."""
+
+from functools import cache
+
+from babel import Locale
+from babel.core import get_global
 
 AUTO = "auto"  # as a source: detect the language
 ENGLISH = "en"
@@ -6,51 +11,53 @@ CHINESE = "zh"
 # LibreTranslate's code. A script is not dropped as a region is: the reader would get the wrong one.
 TRADITIONAL_CHINESE = "zt"
 
-_TRADITIONAL_REGIONS = frozenset({"hk", "mo", "tw"})
-# Withdrawn ISO codes, LibreTranslate's for Brazilian Portuguese, and DeepL's for Norwegian.
-_ALIASES = {"in": "id", "iw": "he", "jw": "jv", "mo": "ro", "nb": "no", "pb": "pt"}
+# CLDR also expects traditional characters in countries where clients mean no script by the region.
+_TRADITIONAL_REGIONS = frozenset({"HK", "MO", "TW"})
+# Codes that CLDR lacks: LibreTranslate's, then Opus-MT's.
+_OUTSIDE_CLDR = {"pb": "pt_BR", "zt": "zh_Hant", "pob": "pt_BR", "jap": "ja"}
+# CLDR folds these into other languages, but models go by them, and "src" just means "source".
+_KEPT_APART = frozenset({"bh", "sh", "tl", "tw", "src"})
+# Where translation services and CLDR use different codes for one language.
+_SERVICE_CODES = {"fil": "tl", "nb": "no"}
+_SCRIPT_LENGTH = 4  # letters; a region has two
 
-_NAMES_BY_CODE = """
-    af Afrikaans, am Amharic, an Aragonese, ar Arabic, as Assamese, az Azerbaijani, ba Bashkir,
-    be Belarusian, bg Bulgarian, bn Bengali, bo Tibetan, br Breton, bs Bosnian, ca Catalan,
-    cs Czech, cy Welsh, da Danish, de German, dv Dhivehi, dz Dzongkha, el Greek, en English,
-    eo Esperanto, es Spanish, et Estonian, eu Basque, fa Persian, fi Finnish, fo Faroese,
-    fr French, fy Frisian, ga Irish, gd Scottish Gaelic, gl Galician, gn Guarani, gu Gujarati,
-    ha Hausa, he Hebrew, hi Hindi, hr Croatian, ht Haitian Creole, hu Hungarian, hy Armenian,
-    id Indonesian, ig Igbo, is Icelandic, it Italian, ja Japanese, jv Javanese, ka Georgian,
-    kk Kazakh, km Khmer, kn Kannada, ko Korean, ku Kurdish, ky Kyrgyz, la Latin, lb Luxembourgish,
-    lg Ganda, ln Lingala, lo Lao, lt Lithuanian, lv Latvian, mg Malagasy, mi Maori, mk Macedonian,
-    ml Malayalam, mn Mongolian, mr Marathi, ms Malay, mt Maltese, my Burmese, ne Nepali, nl Dutch,
-    nn Norwegian Nynorsk, no Norwegian, ny Chichewa, oc Occitan, om Oromo, or Odia, pa Punjabi,
-    pl Polish, ps Pashto, pt Portuguese, qu Quechua, ro Romanian, ru Russian, rw Kinyarwanda,
-    sa Sanskrit, sd Sindhi, se Northern Sami, si Sinhala, sk Slovak, sl Slovenian, sm Samoan,
-    sn Shona, so Somali, sq Albanian, sr Serbian, st Sotho, su Sundanese, sv Swedish, sw Swahili,
-    ta Tamil, te Telugu, tg Tajik, th Thai, ti Tigrinya, tk Turkmen, tl Tagalog, tn Tswana,
-    tr Turkish, ts Tsonga, tt Tatar, ug Uyghur, uk Ukrainian, ur Urdu, uz Uzbek, vi Vietnamese,
-    vo Volapük, wa Walloon, wo Wolof, xh Xhosa, yi Yiddish, yo Yoruba, zh Chinese,
-    zt Chinese (traditional), zu Zulu,
-    ace Acehnese, bcl Central Bikol, crh Crimean Tatar, ext Extremaduran, fuv Nigerian Fulfulde,
-    gcf Guadeloupean Creole, gcr Guianese Creole, gom Konkani, gug Paraguayan Guarani, guw Gun,
-    kab Kabyle, kik Kikuyu, lij Ligurian, ltg Latgalian, nso Northern Sotho, sdh Southern Kurdish,
-    vec Venetian
-"""
-_NAMES = dict(entry.strip().split(" ", 1) for entry in _NAMES_BY_CODE.split(","))
+
+def standard_tag(code: str) -> str:
+    """Spell a code as a BCP 47 tag: `fra` is `fr`, `cmn_Hant` is `zh-Hant`, and `pb` is `pt-BR`."""
+    language, *subtags = code.strip().lower().replace("_", "-").split("-")
+    if language not in _KEPT_APART:
+        alias = _OUTSIDE_CLDR.get(language) or get_global("language_aliases").get(language)
+        language, *implied = (alias or language).split("_")
+        # A script comes before a region, and a stated one wins over an implied one.
+        stated = {len(subtag) for subtag in subtags}
+        subtags += [subtag for subtag in implied if len(subtag) not in stated]
+        subtags.sort(key=lambda subtag: len(subtag) != _SCRIPT_LENGTH)
+    cased = (
+        subtag.title() if len(subtag) == _SCRIPT_LENGTH else subtag.upper() for subtag in subtags
+    )
+    return "-".join([_SERVICE_CODES.get(language, language), *cased])
 
 
 def normalise_code(code: str) -> str:
-    """Drop the letter case and the region: `EN-GB`, `en_us` and `en` are all `en`."""
-    language, *subtags = code.strip().lower().replace("_", "-").split("-")
-    if language == CHINESE and _is_traditional(subtags):
-        return TRADITIONAL_CHINESE
-    return _ALIASES.get(language, language)
+    """Reduce a code to its language: `EN-GB`, `en_us` and `eng` are all `en`."""
+    language, *subtags = standard_tag(code).split("-")
+    return TRADITIONAL_CHINESE if language == CHINESE and _is_traditional(subtags) else language
 
 
 def language_name(code: str) -> str:
-    """The English name, or the code itself for a language that has none here."""
-    return _NAMES.get(normalise_code(code), code)
+    """Return the English name, or the code itself for a language that CLDR does not name."""
+    language = normalise_code(code)
+    if language == TRADITIONAL_CHINESE:
+        return f"{language_name(CHINESE)} (traditional)"
+    return _english_names().get(language, code)
+
+
+@cache
+def _english_names() -> dict[str, str]:
+    return dict(Locale(ENGLISH).languages)
 
 
 def _is_traditional(subtags: list[str]) -> bool:
-    if "hans" in subtags:
+    if "Hans" in subtags:
         return False
-    return "hant" in subtags or not _TRADITIONAL_REGIONS.isdisjoint(subtags)
+    return "Hant" in subtags or not _TRADITIONAL_REGIONS.isdisjoint(subtags)

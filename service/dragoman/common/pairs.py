@@ -21,7 +21,7 @@ def find_route(pair: Pair, model_for: Callable[[Pair], Model | None]) -> tuple[M
 
 
 def possible_routes(pair: Pair) -> Iterator[tuple[Pair, ...]]:
-    """Each as the pairs of its legs, best first."""
+    """Yield the routes that could serve a pair, best first, each as the pairs of its legs."""
     source, target = pair
     # Models of Chinese read both scripts.
     for read_as in (source, CHINESE) if source == TRADITIONAL_CHINESE else (source,):

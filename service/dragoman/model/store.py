@@ -42,7 +42,7 @@ def stored_path(name: str) -> Path:
 
 
 def bundle_destination(name_or_folder: str) -> Path:
-    """A bare word is a name in the store, unless it exists here. All else is a folder."""
+    """Choose where to write a bundle: in the store for a bare word that is no path here."""
     path = Path(name_or_folder).expanduser()
     if path.name != name_or_folder or path.exists():
         return path
@@ -58,7 +58,7 @@ def stored_folders() -> list[Path]:
 
 
 def stored_manifests() -> dict[Path, Manifest]:
-    """What the store holds. One bundle that cannot be opened does not hide the others."""
+    """Read every stored manifest. One that cannot be read is logged and left out."""
     manifests = {}
     for path in stored_folders():
         try:
@@ -69,7 +69,7 @@ def stored_manifests() -> dict[Path, Manifest]:
 
 
 def find_stored(name: str) -> Path | None:
-    """A bundle copied into the store answers to its folder's name and to its own."""
+    """Find a stored bundle by its folder's name or by the name in its manifest."""
     if is_model_name(name) and is_bundle(stored_path(name)):
         return stored_path(name)
     for path, manifest in stored_manifests().items():

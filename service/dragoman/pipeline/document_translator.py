@@ -34,7 +34,7 @@ class DocumentTranslator:
         options: TextOptions,
         on_progress: Callable[[int, int], None] | None = None,
     ) -> list[DocumentTranslation]:
-        """Cancelling stops the engine's work too. Progress is sentences done, and in all."""
+        """Translate the texts. Cancelling stops the translator's work too."""
         size = sum(map(len, texts)) + len(texts) + 10 * len(options.glossary or ())
         heavy = size > _MOST_ON_THE_LOOP
         decoding = self._decoding(options)

@@ -9,12 +9,12 @@ from dragoman.text.results import DocumentTranslation, Segment
 
 
 def first_leg_options(options: TextOptions) -> TextOptions:
-    """Only the best English text goes on, so the alternatives come from the second leg."""
+    """Ask the first leg for no alternatives, since only its best text goes on."""
     return replace(options, alternatives=0)
 
 
 def second_leg_options(options: TextOptions, originals: Sequence[str]) -> TextOptions:
-    """The first leg has put in the glossary's final terms, and the second must leave them alone."""
+    """Make the second leg keep the glossary's target terms, which the first has put in."""
     if not options.glossary:
         return options
     # Only terms in use: a German "Gift" that nobody asked for must not freeze an English "gift".
@@ -36,7 +36,7 @@ def join_legs(first: DocumentTranslation, second: DocumentTranslation) -> Docume
 def _matching_runs(
     first: Sequence[Segment], second: Sequence[Segment]
 ) -> Iterator[tuple[Segment, Segment]]:
-    """The second leg splits the English afresh. Merge segments until both cover the same words."""
+    """Pair up the legs' segments, merging them where the two split the English differently."""
     pending = iter(second)
     written: list[Segment] = []
     read: list[Segment] = []

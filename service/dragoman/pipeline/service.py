@@ -1,4 +1,4 @@
-"""Texts in, translations out. The server, the command line and `Translator` all go through here."""
+"""Translates texts for the server, the command line and `Translator`: detect, route, pivot."""
 
 import asyncio
 from collections import defaultdict
@@ -164,7 +164,7 @@ class _Progress:
 async def _all_or_none(
     work: Iterable[Coroutine[Any, Any, list[DocumentTranslation]]],
 ) -> list[list[DocumentTranslation]]:
-    """`gather` alone would let the other parts go on decoding after one has failed."""
+    """Run the parts together, and cancel the others as soon as one fails."""
     tasks = [asyncio.create_task(coroutine) for coroutine in work]
     try:
         return await asyncio.gather(*tasks)

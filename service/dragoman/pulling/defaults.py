@@ -104,7 +104,7 @@ def _pull_defaults(pairs: Iterable[Pair], settings: EngineSettings) -> list[Bund
 
 
 def _rank(manifest: Manifest) -> int:
-    """A model of one's own never displaces a default unasked: it may be a first experiment."""
+    """Rank a model, lowest first. One's own comes last, as it may be a first experiment."""
     if any(manifest.name == default_model(pair) for pair in manifest.pairs):
         return 0
     return 1 if manifest.name == FALLBACK_MODEL else 2

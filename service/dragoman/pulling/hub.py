@@ -81,7 +81,7 @@ def _download_files(model: HubModel, names: list[str], folder: Path) -> None:
 
 
 class _LoggedProgress(tqdm):
-    """Away from a terminal the library draws no bar, and a long download would look like a hang."""
+    """Logs a download's progress, where there is no terminal to draw a bar on."""
 
     def __init__(self, *args: Any, **options: Any) -> None:
         options.update(delay=_LOG_INTERVAL_SECONDS, mininterval=_LOG_INTERVAL_SECONDS)

@@ -4,7 +4,7 @@ from dragoman.errors import ModelError
 
 
 class HubRefusalError(ModelError):
-    """The hub answered that it won't serve a model. Unlike a time-out, that is unlikely to pass."""
+    """The hub refused to serve a model. Unlike a time-out, that is unlikely to pass."""
 
     def __init__(self, name: str, status: int) -> None:
         super().__init__(

@@ -10,7 +10,7 @@ from dragoman.text.core.requests import Attention, Candidate, Model
 
 @dataclass(frozen=True, kw_only=True)
 class DecodingOptions:
-    """Everything but the sentence that shapes an answer, so it is part of the cache's key."""
+    """The options that shape a sentence's translation. They are part of the cache's key."""
 
     beam_size: int
     length_penalty: float
@@ -25,7 +25,7 @@ class SentenceTranslator(Protocol):
 
     @property
     def model(self) -> Model:
-        """What the text layer may know of it."""
+        """The languages and vocabulary, as the text layer sees them."""
 
     @property
     def defaults(self) -> DecodingOptions: ...
@@ -41,6 +41,6 @@ class SentenceTranslator(Protocol):
 
 @runtime_checkable
 class Aligner(Protocol):
-    """A translator may offer this too. Without it, tags are placed by anchors and word order."""
+    """A translator that can align words. Otherwise tags go by anchors and word order."""
 
     def align(self, sentence: str, candidate: Candidate, *, bulk: bool) -> Future[Attention]: ...

@@ -78,7 +78,7 @@ def detect(text: str, served: Collection[str]) -> list[Detection]:
 
 @cache
 def _load_identifier() -> LanguageIdentifier:
-    """Loaded at first use: a server that is always told the source never pays for it."""
+    """Load the identifier at first use, so that a server that never detects never pays."""
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 

@@ -4,9 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from langcodes import Language
-from langcodes.tag_parser import LanguageTagError
-
+from dragoman.common.languages import standard_tag
 from dragoman.errors import ModelError
 from dragoman.model.importers.checkpoint import HuggingFaceCheckpoint
 from dragoman.model.manifest import Direction
@@ -18,17 +16,17 @@ _OPUS_NAME = re.compile(r"opus-mt-(?:tc-(?:bible-)?(?:big|base)-)?([A-Za-z_]+)-(
 def marian_directions(
     checkpoint: HuggingFaceCheckpoint, tokenizer: Mapping[str, Any], pieces: Iterable[str]
 ) -> tuple[Direction, ...]:
-    """A model with several targets is told which to write by a token such as `>>fra<<`."""
+    """List a checkpoint's directions. A token such as `>>fra<<` chooses among several targets."""
     source_side, target_side = _declared_sides(checkpoint, tokenizer)
     prefixes: dict[str, tuple[str, ...]] = {}
     for token in filter(None, map(_TARGET_TOKEN.fullmatch, pieces)):
-        prefixes.setdefault(_short_code(token[1]), (token[0],))
-    prefixes = prefixes or {_short_code(target_side): ()}
+        prefixes.setdefault(standard_tag(token[1]), (token[0],))
+    prefixes = prefixes or {standard_tag(target_side): ()}
 
     sources = _codes(source_side)
     if any(len(code.partition("-")[0]) > 2 for code in sources):
         # Perhaps a family, such as "roa". The card lists its members, mixed with the targets.
-        listed = {_short_code(code) for code in checkpoint.card_list("language")}
+        listed = {standard_tag(code) for code in checkpoint.card_list("language")}
         targets = {*_codes(target_side), *(code.partition("-")[0] for code in prefixes)}
         sources |= listed if source_side == target_side else listed - targets
     return tuple(
@@ -51,17 +49,5 @@ def _declared_sides(
 
 
 def _codes(side: str) -> set[str]:
-    """Several languages are joined as "cat+oci+spa" or "cat_oci_spa"; "fr_BE" is only one."""
-    return {_short_code(code) for code in re.split(r"\+|_(?=[a-z]{2,3}(?:_|$))", side)}
-
-
-def _short_code(code: str) -> str:
-    """The code that clients use: "fra" is "fr", and "cmn_Hant" is "zh-Hant"."""
-    if len(code) == 2:
-        return code.lower()
-    try:
-        language = Language.get(code).prefer_macrolanguage()
-    except LanguageTagError:
-        return code.lower()
-    # langcodes follows Unicode's CLDR, which alone calls Tagalog "fil".
-    return re.sub(r"^fil\b", "tl", language.to_tag())
+    """Split "cat+oci+spa" or "cat_oci_spa" into its languages; "fr_BE" is only one."""
+    return {standard_tag(code) for code in re.split(r"\+|_(?=[a-z]{2,3}(?:_|$))", side)}

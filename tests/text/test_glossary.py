@@ -42,10 +42,28 @@ def test_a_term_is_text_and_may_hold_markup(t5_small):
         '\ufeffa b,"c, d"\r\n\r\ne, f,en,de\r\n',
         "a b;c, d\ne;f",
         "sep=;\r\na b;c, d\r\ne;f\r\n",
+        "a b;c, d;x,y\ne;f;Note, see manual\n",
+        '"a b"\t"c, d"\r\n"e"\t"f"\r\n',
+        '"a b";"c, d"\n"e";"f"\n',
+        'a b,"c, d",x;y\ne,f,"z;"\n',
     ],
 )
 def test_files_as_spreadsheets_save_them(text):
     assert parse_glossary(text) == {"a b": "c, d", "e": "f"}
+
+
+@pytest.mark.parametrize(
+    ("text", "entries"),
+    [
+        ("widget;Steuergerät;Note, see manual", {"widget": "Steuergerät"}),
+        ("Smith, John;Schmidt", {"Smith, John": "Schmidt"}),
+        ("or,oder; bzw.", {"or": "oder; bzw."}),
+        ('"5"" disk"\t"Diskette"', {'5" disk': "Diskette"}),
+        ('5" disk\tDiskette\n"Smart" TV\tTV', {'5" disk': "Diskette", '"Smart" TV': "TV"}),
+    ],
+)
+def test_delimiters_and_quotes_within_cells(text, entries):
+    assert parse_glossary(text) == entries
 
 
 @pytest.mark.parametrize(

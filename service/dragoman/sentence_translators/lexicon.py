@@ -1,4 +1,4 @@
-"""A vocabulary, presented as the text layer wants it."""
+"""Offers a SentencePiece vocabulary to the text layer as a `Lexicon`."""
 
 import math
 import re

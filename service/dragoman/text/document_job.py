@@ -41,7 +41,7 @@ class DocumentJob:
         self.sentences = [cut.pieces[index] for cut in self._passages for index in cut.sentences]
 
     def tasks(self, translations: int) -> list[Steps[list[Rendering]]]:
-        """One for each sentence, which returns up to so many translations of it."""
+        """A task for each sentence, which returns up to so many translations of it."""
         translator = SentenceJob(self._model, translations, self._options.details)
         return [translator.translate(sentence) for sentence in self.sentences]
 

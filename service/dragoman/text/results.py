@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class TextWarning:
-    """A promise that could not be kept. The message may quote the text, so never log it."""
+    """Something that may be wrong in a translation. The message may quote it, so never log it."""
 
     code: str
     message: str

@@ -16,7 +16,7 @@ class Document:
     warnings: list[TextWarning] = field(default_factory=list)
 
     def write(self, translations: Mapping[Passage, Marked], warnings: list[TextWarning]) -> str:
-        """Passages without a translation come back byte for byte."""
+        """Writes the document. Passages without a translation come back byte for byte."""
         written: dict[Passage, Markup] = {}
 
         def resolve(part: Part) -> str | Markup:

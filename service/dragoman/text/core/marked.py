@@ -15,7 +15,7 @@ class Placed(NamedTuple):
     mark: Mark
 
     def order(self) -> tuple[int, int]:
-        """At one offset, what trails comes first, then what leads, then the character's mark."""
+        """The sort key: at one offset, what trails, then what leads, then a character's mark."""
         return self.offset, 0 if self.mark.trails else 1 + self.mark.width
 
 
@@ -44,14 +44,14 @@ class Span:
 
 @dataclass(frozen=True, slots=True)
 class Marked:
-    """Marks and spans are in order. The only white space in `text` is single spaces."""
+    """Text whose only white space is single spaces, with its marks and spans in order."""
 
     text: str
     marks: Sequence[Placed] = ()
     spans: Sequence[Span] = ()
 
     def cut(self, offsets: Sequence[int]) -> list["Marked"]:
-        """One piece more than there are offsets. A mark at a cut stays with its word."""
+        """Cuts the text at each offset. A mark at a cut stays with its word."""
         bounds = [0, *offsets, len(self.text)]
         if not self.marks and not self.spans:
             return [Marked(self.text[start:end]) for start, end in pairwise(bounds)]

@@ -19,7 +19,7 @@ class Rendering:
 
 
 def copy(piece: Marked) -> Rendering:
-    """For a piece with nothing to translate, though it may be a glossary term."""
+    """Renders a piece without the model. Only its glossary terms are replaced."""
     terms = [span for span in piece.spans if span.replacement]
     if not terms:
         return Rendering(piece, links=[(unit.start, unit.start) for unit in units(piece.text)])
@@ -32,7 +32,7 @@ def copy(piece: Marked) -> Rendering:
 
 
 def _substitute(term: Marked, text: str) -> Rendering:
-    """Tags move to the term's edges, and line ends to its spaces or behind it."""
+    """Replaces a term. Tags move to its edges, and line ends to its spaces or behind it."""
     gaps = [index for index, character in enumerate(text) if character == " "]
     end = len(text)
     marks = []
@@ -67,7 +67,7 @@ def concatenate(sources: Sequence[Marked], renderings: Sequence[Rendering]) -> R
 
 
 def _needs_space(last: str, source: str, text: str) -> bool:
-    """Chinese puts no space between sentences, but their English translations need one."""
+    """Whether to add a space, as between the English translations of Chinese sentences."""
     changes_script = bool(UNSPACED.match(source)) and text[:1].isascii()
     return changes_script and bool(last.strip())
 

@@ -1,8 +1,8 @@
 """What counts as a word, in scripts with and without spaces."""
 
-import re
-import unicodedata
 from typing import NamedTuple
+
+import regex
 
 
 class Range(NamedTuple):
@@ -10,17 +10,16 @@ class Range(NamedTuple):
     end: int
 
 
-# `\w` leaves out combining marks, which are half of every word in Hindi or in decomposed French.
-_MARKS = "".join(
-    chr(code) for code in range(0x300, 0x1E00) if unicodedata.category(chr(code))[0] == "M"
-)
-# Thai, Lao, Burmese, Khmer, kana and Han: each character has to stand for a word.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
+# Accents and vowel signs. What turns a character into an emoji is no part of a word.
+_MARKS = r"[[\p{Mn}\p{Mc}\u200c]--\p{Variation_Selector}]"
+# Han, kana, and the scripts that need a dictionary to break lines (Thai, Lao, Burmese, Khmer).
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=CJ}\p{Line_Break=SA}]"
 
-UNSPACED = re.compile(f"[{_UNSPACED}]")
-LETTER = re.compile(r"[^\W\d_]")
-WORD = re.compile(rf"(?:[^\W{_UNSPACED}]++|[{_MARKS}\u200c]++)++|[{_UNSPACED}]")
-_UNIT = re.compile(rf"{WORD.pattern}|\S")
+UNSPACED = regex.compile(_UNSPACED, regex.V1)
+LETTER = regex.compile(r"\p{L}")
+# In a script without spaces, each character has to stand for a word.
+WORD = regex.compile(rf"[[[\p{{L}}\p{{N}}_]--{_UNSPACED}]{_MARKS}]++|{_UNSPACED}", regex.V1)
+_UNIT = regex.compile(rf"{WORD.pattern}|\S", regex.V1)
 
 CLOSERS = "\"'”’“‘»«)]」』）"
 _FULL_STOPS = tuple(".!?…。！？؟।")

@@ -20,7 +20,7 @@ _FULL_LINE = 40  # characters: a line this long was probably wrapped, not ended
 _QUOTES = re.compile(r"""["“”„«»()\[\]]|(?<!\w)['‘’]|['‘’](?!\w)""")
 _SMALL_START = re.compile(r"(?<=[.!?] )[^\W\d_]")
 _SENTENCE_END = re.compile(r"[.!?…。！？](?:\W|$)")
-_ANSWER = re.compile(r"\b(?:OK|(?<!\w )No)\.(?= [A-Z])")  # to the library, Oklahoma and number
+_ANSWER = re.compile(r"\b(?:OK|(?<!\w )No)\.(?= [A-Z])")  # sentencex sees abbreviations
 _LABEL = re.compile(r" ?\[[^\[\]]{1,40}\](?= \w)")
 _BULLET = re.compile(r"(?:\(?(?:\d{1,3}(?:\.\d{1,2}){0,3}|[a-z])[.)]|\[[ xX]\])(?: |$)")
 _LEADING_SIGNS = re.compile(r"(?:[ *•>#=_|~&:;,/…–—]|[-+](?!\d)|\.(?!\d))++")
@@ -76,7 +76,7 @@ def _is_wrapped(before: str, after: str, lexicon: Lexicon) -> bool:
 
 
 def _between_glued_elements(marked: Marked) -> Iterator[int]:
-    """`<span>Home</span><span>About</span>` is laid out by a style sheet, and is not one word."""
+    """Where two elements touch but hold two words, as in `<a>Home</a><a>About</a>`."""
     for (offset, first), (next_offset, second) in pairwise(marked.marks):
         if offset == next_offset and (first.role, second.role) == (Role.CLOSE, Role.OPEN):
             left, right = marked.text[offset - 1], marked.text[offset]
@@ -120,7 +120,7 @@ def _sentence_ends(line: Marked, language: str) -> Iterator[int]:
 
 
 def _other_ends(line: Marked, lexicon: Lexicon) -> Iterator[int]:
-    """Template logic, an emoji used as a full stop, and an answer or a label before a sentence."""
+    """The ends that sentencex misses: at template logic, an emoji, an answer or a label."""
     for answer in _ANSWER.finditer(line.text):
         if answer[0] == "OK." or _starts_sentence(line.text, answer.end(), lexicon):
             yield answer.end()

@@ -13,13 +13,11 @@ from dragoman.text.core.requests import UNKNOWN, Model
 from dragoman.text.core.words import LETTER, units
 from dragoman.text.glossary import Glossary
 from dragoman.text.prepare.patterns import find_syntaxes
+from dragoman.text.rules.scripts import is_foreign_letter
 from dragoman.text.rules.typography import LOOKALIKES
 
 _LONGEST_NAME_SHOWN = 24  # characters; the model rarely copies more without a slip
 _WHOLE_NUMBER = re.compile(r"[0-9]++(?:[.,][0-9]++)*+(?!\w)")
-_IN_LATIN_SCRIPT = frozenset(
-    {"ca", "cs", "da", "de", "en", "es", "fi", "fr", "hu", "id", "it", "nl", "pl", "pt", "ro", "sv"}
-)
 
 
 def protect(marked: Marked, model: Model, glossary: Glossary, *, hashtags: bool) -> Marked:
@@ -53,18 +51,12 @@ def _is_ordinary(character: str, model: Model) -> bool:
         return True
     if character in (UNKNOWN, OBJECT_CHARACTER) or (category == "So" and character != "°"):
         return False
-    if category[0] == "L" and _is_foreign(character, model.source.language):
+    if category[0] == "L" and is_foreign_letter(character, model.source.language):
         return False
     if category[0] in "LMP" or category == "Nd":  # these may be translated into another script
         return model.source.spells(character)
     unchanged = unicodedata.normalize("NFKC", character) == character and category[0] != "C"
     return unchanged and model.source.spells(character) and model.target.spells(character)
-
-
-def _is_foreign(letter: str, language: str) -> bool:
-    """A vocabulary may hold a few Greek or Cyrillic letters without the model knowing their use."""
-    script = unicodedata.name(unicodedata.normalize("NFKC", letter)[0], "").partition(" ")[0]
-    return language in _IN_LATIN_SCRIPT and script not in ("LATIN", "MODIFIER")
 
 
 def _find_unspellable(
@@ -100,7 +92,7 @@ def _kind_of_sign(unit: str) -> Kind:
 
 
 def _add_terms(spans: Sequence[Span], terms: Iterable[Span]) -> list[Span]:
-    """A term replaces the spans within it, and gives way to one that it is only a part of."""
+    """Adds terms to the spans. A term replaces spans within it, and gives way to a larger one."""
     result: list[Span] = []
     index = 0
     for term in terms:
@@ -117,7 +109,7 @@ def _add_terms(spans: Sequence[Span], terms: Iterable[Span]) -> list[Span]:
 
 
 def _merge_neighbours(spans: Iterable[Span], text: str) -> list[Span]:
-    """One stand-in for `%d/%d`, an emoji sequence or a foreign phrase is safer than several."""
+    """Joins spans that belong together, such as `%d/%d`: one stand-in is safer than several."""
     merged: list[Span] = []
     for span in spans:
         kind = _merged_kind(merged[-1], span, text) if merged else None

@@ -1,4 +1,4 @@
-"""Capitals and Title Case, which models mistake for names and leave untranslated.
+"""Undoes capitals and Title Case, which models mistake for names and leave untranslated.
 
 The vocabulary serves as the dictionary: it knows "London" better than "london", and "results"
 better than "Results". Every function here keeps the length of its text.
@@ -8,13 +8,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import regex
+
 from dragoman.text.core.requests import Lexicon
 from dragoman.text.core.words import Range
 
 _LETTERS = re.compile(r"[^\W\d_]++(?:['’][^\W\d_]++)?")
 # A vocabulary cannot tell these from "WHO" or "US", and a stressed "NOT" matters.
 _SHORT_AND_STRESSED = ("NOT", "ALL", "ANY", "AND", "YOU")
-_CAPITALS_IN_A_ROW = re.compile("|".join(["[A-ZÀ-ÖØ-ÞΑ-ΩА-Я]{4}", *_SHORT_AND_STRESSED]))
+_CAPITALS_IN_A_ROW = regex.compile("|".join([r"\p{Lu}{4}", *_SHORT_AND_STRESSED]))
 
 # Differences of likelihood, in natural logarithms.
 _SOMEWHAT = 0.3
@@ -36,7 +38,10 @@ class Casing:
 
 
 def normalise(text: str, prose: str, lexicon: Lexicon, *, insist: bool = False) -> Casing:
-    """`prose` is `text` with its spans blanked. To `insist` is to recase even a short title."""
+    """Puts a sentence into ordinary case.
+
+    `prose` is `text` with its spans blanked. To `insist` is to recase even a short title.
+    """
     if prose.isupper():
         return _from_capitals(text, prose, lexicon)
     if _CAPITALS_IN_A_ROW.search(prose) and (stressed := _stressed_words(prose, lexicon)):
@@ -46,7 +51,7 @@ def normalise(text: str, prose: str, lexicon: Lexicon, *, insist: bool = False) 
 
 
 def is_common_word(word: str, lexicon: Lexicon) -> bool:
-    """As opposed to a name, or to a German noun."""
+    """Whether a word is usually written small, unlike a name or a German noun."""
     return _prefers_small(word, lexicon) > _SOMEWHAT
 
 
@@ -58,12 +63,12 @@ def is_plain_language(prose: str, lexicon: Lexicon) -> bool:
 
 
 def in_capitals(text: str) -> str:
-    """Leaves ß and its like, whose capitals are longer."""
+    """The text in capitals, but for ß and other letters whose capitals are longer."""
     return "".join(upper if len(upper := letter.upper()) == 1 else letter for letter in text)
 
 
 def match_first_letter(source: str, output: str, lexicon: Lexicon) -> str:
-    """A capital stays one, and a fragment is not dressed up as a sentence."""
+    """Gives the output's first letter the case of the source's."""
     word = _LETTERS.match(output)
     if word and source[:1].isupper() and word[0].islower():
         return in_capitals(output[0]) + output[1:]

@@ -1,9 +1,10 @@
-"""Numbers keep their value, though a language may group, point or spell them differently."""
+"""Compares numbers by value, however a language groups, points or spells them."""
 
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 
 from dragoman.text.core.rewriting import Edit
 
@@ -23,11 +24,6 @@ _CURRENCIES = {
     "pound": re.compile(r"£|GBP|(?i:pound|pfund|livre|lire\b)"),
 }
 
-# What separates thousands, in languages whose decimal mark is the comma.
-_THOUSANDS = {
-    **dict.fromkeys(("da", "de", "el", "es", "id", "it", "nl", "pt", "ro", "tr"), "."),
-    **dict.fromkeys(("bg", "cs", "fi", "fr", "hu", "no", "pl", "ru", "sk", "sv", "uk"), "\u00a0"),
-}
 # Good style spells small numbers out. In other languages that merely costs a second attempt.
 _STEMS = {
     "de": "null ein|erst zwei|beide drei|dritt vier fünf sechs sieb acht neun zehn elf zwölf",
@@ -58,7 +54,7 @@ def lost_numbers(source: str, output: str, target_language: str) -> list[str]:
 
 
 def changes_currency(source: str, output: str) -> bool:
-    """Models like to turn pounds into euros, at par."""
+    """Whether a currency of the source is missing from the output."""
     if not any(sign in source for sign in "$€£"):
         return False
     before, after = (
@@ -68,12 +64,23 @@ def changes_currency(source: str, output: str) -> bool:
     return bool(before - after)
 
 
+@cache
+def _separators(language: str) -> tuple[str, str]:
+    """What parts thousands and what marks decimals, from CLDR, or else as in English."""
+    from babel import localedata, numbers
+
+    locale = language if localedata.exists(language) else "en"
+    # Many fonts and encodings lack the narrow no-break space.
+    group = numbers.get_group_symbol(locale).replace("\u202f", "\u00a0")
+    return group, numbers.get_decimal_symbol(locale)
+
+
 def localise(number: str, source_language: str, target_language: str) -> str:
-    """Rewrites what would be misread if it were copied: "1,500" is one and a half in German."""
-    separator = _THOUSANDS.get(target_language)
-    if source_language != "en" or not separator:
+    """Rewrites a number that would be misread if copied: "1,500" is one and a half in German."""
+    if source_language != "en":
         return number
-    table = str.maketrans({",": separator, ".": ","})
+    group, decimal = _separators(target_language)
+    table = str.maketrans({",": group, ".": decimal})
     return NUMBER.sub(
         lambda found: (
             found[0].translate(table)

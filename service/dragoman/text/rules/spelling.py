@@ -41,7 +41,7 @@ _DAMAGED_WORD = re.compile(rf"(?<![\w{UNKNOWN}])\w*+{UNKNOWN}[\w{UNKNOWN}]*+")
 
 
 def repair(output: str, source: str, lexicon: Lexicon) -> str:
-    """Keeps the length, and leaves UNKNOWN wherever it cannot be sure."""
+    """Replaces each UNKNOWN by the letter that must stand there, where that is certain."""
     if UNKNOWN not in output:
         return output
     rules = [rule for rule in _COMPILED.get(lexicon.language, ()) if not lexicon.spells(rule[0])]
@@ -52,7 +52,7 @@ def repair(output: str, source: str, lexicon: Lexicon) -> str:
 
 
 def _from_source(damaged: str, source: str) -> str:
-    """The model knows that Ibrahimovic ends in ć. The writer's own spelling will do."""
+    """The source's spelling of a damaged word, which is usually a name."""
     if len(damaged) <= 2 * damaged.count(UNKNOWN):
         return damaged
     pattern = re.escape(damaged).replace(UNKNOWN, r"\w")

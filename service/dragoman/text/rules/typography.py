@@ -1,4 +1,4 @@
-"""Punctuation: made readable for the model, and given back as the writer had it."""
+"""Simplifies punctuation for the model, and restores the writer's own afterwards."""
 
 import re
 import unicodedata
@@ -23,7 +23,7 @@ _SPACE_BEFORE_STOP = re.compile(r" (?=[.,](?: |$))")
 
 
 def simplify(text: str, lexicon: Lexicon) -> Iterator[Edit]:
-    """Leaves only what the tokeniser will not change, so that its offsets are ours."""
+    """Replaces the characters that the tokeniser would change, so that its offsets are ours."""
     if text.isascii():
         return
     for match in _NOT_ASCII.finditer(text):
@@ -39,7 +39,7 @@ def simplify(text: str, lexicon: Lexicon) -> Iterator[Edit]:
 
 
 def restore_punctuation(source: str, output: str) -> Iterator[Edit]:
-    """In `output`, protected spans have been overwritten with NUL."""
+    """Gives the output the source's ellipses, dashes and ending. Its spans are NUL here."""
     if "…" in source and "..." not in source:
         yield from (Edit(*dots.span(), "…") for dots in re.finditer(r"\.\.\.", output))
     if "—" in source or "–" in source:

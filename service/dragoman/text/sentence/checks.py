@@ -1,4 +1,4 @@
-"""Judges each candidate against the promise that nothing is lost, and nothing made up."""
+"""Checks each candidate for what it has lost or made up."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from dragoman.text.sentence.masking import Masked, has_stray_stand_in, locate
 
 
 class Fault(IntEnum):
-    """Mildest first."""
+    """What is wrong with a candidate, mildest first."""
 
     NONE = 0
     COPIED = auto()  # the source came back untranslated
@@ -75,7 +75,7 @@ def judge(masked: Masked, candidate: Candidate, model: Model) -> Draft:
 
 
 def before_loop(draft: Draft, model: Model) -> Draft | None:
-    """A word or two that come back over and over were right the first time."""
+    """Cuts a short source's looping translation at its first repeated word."""
     if len(WORD.findall(draft.masked.text)) > _FEW_WORDS:
         return None
     seen: set[str] = set()
@@ -130,7 +130,7 @@ def _loops(source: str, output: str, model: Model) -> bool:
 
 
 def _is_reflexive(words: Sequence[str], source_words: Sequence[str]) -> bool:
-    """A doubled pronoun comes before its verb: "Nous nous excusons", "Öffnen Sie sie nicht"."""
+    """Whether a doubled word is a pronoun before its verb, as in "Nous nous excusons"."""
     if len(source_words) < 2:
         return False
     return any(word == twin and len(word) <= _PRONOUN for word, twin in pairwise(words[:-1]))
@@ -155,14 +155,14 @@ def _ratio(source: str, output: str, model: Model) -> float:
 
 
 def _stops_early(source: str, output: str, model: Model) -> bool:
-    """Models that saw few long sentences in training give up in the middle of one."""
+    """Whether a long sentence's translation breaks off before its end."""
     if len(source) < _LONG or not ends_sentence(source) or ends_sentence(output):
         return False
     return _ratio(source, output, model) < 1
 
 
 def _is_short(source: str, output: str, model: Model) -> bool:
-    """Less shortness is forgiven where a clause end has gone too, and in long sentences."""
+    """Whether the output is so short that a clause has probably been dropped."""
     ratio = _ratio(source, output, model)
     if ratio >= 0.85:
         return False
@@ -176,7 +176,7 @@ def _is_short(source: str, output: str, model: Model) -> bool:
 
 
 def _repeats_a_clause(source: str, output: str) -> bool:
-    """T5 takes "summarize: ..." for an order, and answers with the rest in English."""
+    """Whether the output is one untranslated clause of the source."""
     return " " in output and output.lower() in _CLAUSE_END.split(source.lower())
 
 

@@ -70,7 +70,7 @@ def _first_and_last_word(text: str) -> tuple[Range, Range]:
 
 
 def _windows(text: str) -> list[int]:
-    """Cuts in one pass, since halving again and again would take more than linear time."""
+    """Where to cut a very long text. Halving again and again would not take linear time."""
     cuts: list[int] = []
     position = 0
     while len(text) - position > 2 * _WINDOW:

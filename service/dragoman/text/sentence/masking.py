@@ -140,7 +140,7 @@ def locate(stand_ins: Sequence[StandIn], output: str) -> list[Range | None]:
 
 
 def _occurrences(stand_in: StandIn, output: str) -> Iterator[Range]:
-    """Only as a whole word, though a name may take a genitive s."""
+    """Where a stand-in stands as a whole word. A name may take a genitive s."""
     start = output.find(stand_in.shown)
     while start >= 0:
         end = start + len(stand_in.shown)
@@ -158,7 +158,7 @@ def _occurrences(stand_in: StandIn, output: str) -> Iterator[Range]:
 
 
 def has_stray_stand_in(masked: Masked, prose_of_output: str) -> bool:
-    """Given X1 and X2, a model may carry on with X3."""
+    """Whether the model made up a stand-in, such as X3 after X1 and X2."""
     if not any(stand_in.hidden for stand_in in masked.stand_ins):
         return False
     return any(name not in masked.prose for name in _ANY_STAND_IN.findall(prose_of_output))

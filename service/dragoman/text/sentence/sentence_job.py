@@ -1,4 +1,4 @@
-"""One sentence through the model: try, check, try otherwise, cut it up, and only then warn."""
+"""Translates one sentence: decodes it, checks the result, and retries or cuts it if need be."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -28,7 +28,7 @@ _FEWEST_WORDS_TO_MISS = 4  # fewer are often the same in both languages: "Server
 
 
 def has_words(piece: Marked) -> bool:
-    """A lone letter is a label or a variable."""
+    """Whether there is anything to translate. A lone letter is a label or a variable."""
     return bool(_SOME_WORD.search(piece.outside_spans() if piece.spans else piece.text))
 
 
@@ -39,7 +39,7 @@ class SentenceJob:
     details: bool = False
 
     def translate(self, sentence: Marked) -> Steps[list[Rendering]]:
-        """Best first. `sentence` has been trimmed, and has words."""
+        """The translations of a trimmed sentence that has words, best first."""
         if _is_risky(sentence) and (pieces := cuts.at_clause(sentence)):
             return (yield from self._in_pieces(pieces))
         drafts = yield from self._attempt(sentence, Framing())
@@ -62,7 +62,7 @@ class SentenceJob:
         return [first, *filter(None, others)]
 
     def _attempt(self, sentence: Marked, framing: Framing) -> Steps[list[Draft]]:
-        """No drafts if the sentence is too long."""
+        """Decodes the sentence once, and judges the candidates. None if it is too long."""
         if len(sentence.text) > _LONGEST_WORTH_TOKENISING and not sentence.spans:
             return []
         if len(sentence.spans) > self.model.max_source_tokens or len(sentence.marks) > _MOST_MARKS:
@@ -96,7 +96,7 @@ class SentenceJob:
         return best
 
     def _render(self, sentence: Marked, draft: Draft) -> Steps[Rendering | None]:
-        """None if the marks do not fit into this translation."""
+        """Puts spans and marks back into a draft. None if the marks do not fit."""
         scores, warnings = [draft.candidate.score], _warnings(sentence, draft)
         if draft.text == draft.masked.text:
             return replace(copy(sentence), scores=scores, warnings=warnings)
@@ -133,13 +133,13 @@ class SentenceJob:
 
 
 def _is_risky(sentence: Marked) -> bool:
-    """So long that it would probably be decoded twice: once in vain, and once in pieces."""
+    """Whether the sentence is so long that decoding it whole would probably fail."""
     length = len(sentence.text) - sum(span.end - span.start for span in sentence.spans)
     return _LONGEST_SAFE < length <= _LONGEST_WORTH_TOKENISING
 
 
 def _framings(fault: Fault) -> Iterator[Framing]:
-    """The beam's other hypotheses come first: they differ least from what the model prefers."""
+    """The ways to retry after a fault, starting with the one that changes least."""
     yield Framing(whole_beam=True, recase=fault in (Fault.COPIED, Fault.LOOP))
     if fault > Fault.SHORT:
         for style in STYLES:
@@ -147,7 +147,7 @@ def _framings(fault: Fault) -> Iterator[Framing]:
 
 
 def _is_worth_more_than_copy(draft: Draft, copied: Draft) -> bool:
-    """A word or two may well be the same in both languages, and the next best nonsense."""
+    """Whether to prefer a draft to a copy. A word or two may be the same in both languages."""
     if len(copied.text.split()) >= _FEWEST_WORDS_TO_MISS:
         return True
     inflected = draft.text.lower().startswith(copied.text.lower())
@@ -156,7 +156,7 @@ def _is_worth_more_than_copy(draft: Draft, copied: Draft) -> bool:
 
 
 def _cut_at_once(sentence: Marked, draft: Draft) -> list[Marked] | None:
-    """A model that drops a clause or never stops does so in every hypothesis."""
+    """The clauses to translate without a retry, for faults that every hypothesis shares."""
     return cuts.at_clause(sentence) if draft.fault in (Fault.SHORT, Fault.CUT_OFF) else None
 
 

@@ -25,7 +25,7 @@ def place_spaces(
     anchors: Sequence[Anchor],
     extents: Sequence[tuple[Range, Range]],
 ) -> tuple[str, list[Placed]]:
-    """Line ends keep their order. What finds no gap and does no harm there goes to the end."""
+    """Gives each space a gap between words, or else the end. Line ends keep their order."""
     gaps = _gaps(text, anchors)
     essential = [space for space in spaces if space.mark.strength >= Break.WRAP]
     placed: list[Placed] = []
@@ -74,7 +74,7 @@ def _within(offset: int, extents: Sequence[tuple[Range, Range]], side: int) -> s
 def _nearest(
     offset: int, source: str, text: str, gaps: Sequence[int], extents: Sequence[tuple[Range, Range]]
 ) -> int:
-    """By proportion: a subtitle's words have to fit its time, wherever their meaning went."""
+    """The gap at about the same share of the text, since a subtitle has to fit its time."""
     ideal = offset * len(text) / len(source)
     elements = _within(offset, extents, 0)
     bonus = _PUNCTUATION_BONUS * (1 if source[offset - 1].isalnum() else 3)
@@ -87,7 +87,7 @@ def _nearest(
 
 
 def _beside_same_word(offset: int, alignment: Alignment, gaps: Sequence[int]) -> int:
-    """After the word that it followed, as the no-break space in "10 km" should be."""
+    """The gap after the word that the space followed, as for the no-break space in "10 km"."""
     before = max(bisect_left(alignment.source, offset, key=lambda unit: unit.start) - 1, 0)
     unit = alignment.target[alignment.best_target(before, range(len(alignment.target)))]
     return min(gaps, key=lambda gap: abs(gap - unit.end))

@@ -32,7 +32,7 @@ class _Element:
 
 
 def needs_attention(sentence: Marked) -> bool:
-    """Not for objects, which have stand-ins, nor for line ends or a tag around everything."""
+    """Whether placing the marks needs alignment. Objects, line ends and outer tags do not."""
     return any(
         0 < offset < len(sentence.text)
         and not (mark.width and (mark.role is not Role.SPACE or mark.strength > Break.SPACE))
@@ -41,7 +41,7 @@ def needs_attention(sentence: Marked) -> bool:
 
 
 def place(sentence: Marked, text: str, alignment: Alignment, anchors: Sequence[Anchor]) -> Marked:
-    """Raises NoRoomError if the translation has too few words for the marks, in this order."""
+    """Puts the marks into the translation, or raises NoRoomError if it has too few words."""
     root = _build_tree(sentence)
     root.run = range(len(alignment.target))
     if not root.run:
@@ -121,7 +121,7 @@ class _Placer:
         return Range(units[element.run[0]].start, units[element.run[-1]].end)
 
     def share_out(self, parent: _Element) -> None:
-        """Each child chooses its run: first those with the least freedom, then the least doubt."""
+        """Gives each child a run of words: first those tied to an edge, then the most certain."""
         children = parent.children
         if len(children) == 1 and (children[0].start, children[0].end) == (
             parent.start,
@@ -180,7 +180,7 @@ class _Placer:
             yield Placed(end, element.closing)
 
     def _offset_of(self, point: Placed, parent: _Element) -> int:
-        """Beside the translation of the word that it clings to, but not within a sibling."""
+        """Where a point goes: beside its word's translation, but not within a sibling."""
         trails = point.mark.trails
         if point.offset == (parent.end if trails else parent.start):
             return self.extent(parent)[trails]

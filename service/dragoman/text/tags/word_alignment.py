@@ -30,7 +30,7 @@ class Anchor:
 
 @dataclass(frozen=True)
 class Alignment:
-    """Between units: words, punctuation marks, spans, and the parts of words that hold a tag."""
+    """Weights between units: words, punctuation, spans, and parts of words that hold a tag."""
 
     source: Sequence[Range]
     target: Sequence[Range]
@@ -65,7 +65,7 @@ def align(
     anchors: Sequence[Anchor],
     attention: Attention | None,
 ) -> Alignment:
-    """Without attention, only anchors and words that were copied are linked."""
+    """Aligns a sentence with its translation. Without attention, only copies are linked."""
     source = _units_around(sentence.text, [anchor.source for anchor in anchors])
     target = _units_around(unmasking.text, [anchor.target for anchor in anchors])
     if attention:
@@ -94,7 +94,7 @@ def _units_around(text: str, whole: Sequence[Range]) -> list[Range]:
 def _favour_like_words(
     weights: list[list[float]], source: Sequence[str], target: Sequence[str]
 ) -> None:
-    """To choose an article, a model looks at the noun. That does not make it the noun's twin."""
+    """Lowers the weights between unlike words, since a model looks at a noun for its article."""
     kinds = [_kind_of_word(word) for word in source]
     for row, word in zip(weights, target, strict=True):
         affinity = _AFFINITY[_kind_of_word(word)]
@@ -108,7 +108,7 @@ def _kind_of_word(word: str) -> int:
 def _favour_same_words(
     weights: list[list[float]], source: Sequence[str], target: Sequence[str]
 ) -> None:
-    """Names and numbers are copied. Short words are left alone: "in" or "die" match by chance."""
+    """Raises the weights between equal names and numbers. Short words match by chance."""
     in_source, in_target = Counter(source), Counter(target)
     for row, word in enumerate(target):
         if word not in in_source or not (len(word) > SHORT_WORD or word.isdigit()):
@@ -159,7 +159,7 @@ def _cut_at_inner_marks(
 
 
 def _same_place(offset: int, source: Range, target: Range) -> int:
-    """As far from the nearer end of the word: prefixes and endings keep their length."""
+    """The offset in the target word that is as far from its nearer end as in the source word."""
     before, after = offset - source.start, source.end - offset
     return target.start + before if before <= after else target.end - after
 

@@ -45,7 +45,7 @@ def test_an_option_wins_over_its_variable(monkeypatch):
 
 def test_every_engine_setting_is_offered_and_every_option_documented():
     assert {field.name for field in fields(EngineSettings)} <= set(ServerSettings.model_fields)
-    manual = (Path(__file__).parents[2] / "docs/operations.md").read_text()
+    manual = "".join(page.read_text() for page in Path(__file__).parents[2].glob("docs/*.md"))
     for name in ServerSettings.model_fields:
         flag = name.replace("_", "-")
         assert f"`--{flag}" in manual or f"`--no-{flag}" in manual

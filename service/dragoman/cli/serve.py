@@ -23,7 +23,7 @@ def serve(**options: Any) -> None:
 
 
 def _option(name: str, field: FieldInfo) -> Parameter:
-    """Defaults to None, so that an option that is not given leaves the choice to the variable."""
+    """Makes a setting's option. Its default is None, which leaves the choice to the variable."""
     default = ",".join(field.default) if isinstance(field.default, list) else field.default
     option = typer.Option(
         help=field.description,

@@ -26,7 +26,7 @@ MAX_BEAM_SIZE = 8
 
 
 class Gateway:
-    """Starting until `open`, then serving until `drain`."""
+    """Applies keys, limits and deadlines to requests, from `open` until `drain`."""
 
     def __init__(self, settings: ServerSettings) -> None:
         self.settings = settings
@@ -88,7 +88,7 @@ class Gateway:
         model: str | None = None,
         options: TextOptions,
     ) -> "list[Translation]":
-        """For a request that has been through `accept`."""
+        """Translates the texts of a request that has been through `accept`."""
         if options.max_depth != self.settings.max_depth:
             options = replace(options, max_depth=self.settings.max_depth)
         glossary_size = sum(len(a) + len(b) for a, b in (options.glossary or {}).items())
@@ -120,7 +120,7 @@ class Gateway:
                 self.in_progress -= 1
 
     def characters_translated(self, request: Request) -> int:
-        """Since the start, for this request's key, or for everyone if there are no keys."""
+        """Counts the characters of this request's key, or everyone's if there are no keys."""
         return self._usage[_key_holder(request)]
 
 
@@ -140,7 +140,7 @@ def _check_limit(what: str, amount: int, limit: int) -> None:
 
 @asynccontextmanager
 async def _while_awaited(request: Request, deadline: float) -> AsyncIterator[None]:
-    """A client that leaves brings the deadline forward to now, so both end the work one way."""
+    """Cancels the block at the deadline, which a client that leaves brings forward to now."""
     timeout = asyncio.timeout(deadline)
 
     async def watch_client() -> None:

@@ -52,7 +52,7 @@ class JsonFormatter(logging.Formatter):
 
 
 def _describe(error: BaseException) -> dict[str, object]:
-    """Leaves out the message, which may quote a text, unless it is from below the text layer."""
+    """Gives an error's type and stack, and its message only where that cannot quote a text."""
     frames = traceback.extract_tb(error.__traceback__)
     description: dict[str, object] = {
         "type": type(error).__name__,

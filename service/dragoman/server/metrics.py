@@ -88,7 +88,7 @@ class Metrics(EngineObserver):
 
 
 class _Levels(Collector):
-    """Read when scraped, so that they cost a request nothing."""
+    """The gauges, which are read when scraped so that they cost a request nothing."""
 
     def __init__(self, service: "TranslationService", admission: Admission) -> None:
         self._service = service

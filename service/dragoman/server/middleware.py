@@ -152,7 +152,7 @@ def _is_short_translation(scope: Scope) -> bool:
 
 
 def _request_id(scope: Scope) -> str:
-    """A proxy's id is kept, so that its log and ours can be joined."""
+    """Makes an id, or keeps a proxy's so that its log and ours can be joined."""
     given = _header(scope, b"x-request-id")
     return given.decode() if _REQUEST_ID.fullmatch(given) else random.randbytes(8).hex()
 

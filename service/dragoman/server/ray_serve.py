@@ -17,7 +17,7 @@ _DRAINING_SECONDS = ServerSettings.model_fields["deadline"].default + 20
 
 
 def _build_app() -> FastAPI:
-    """Runs in each replica, which Ray gives no requests until this returns."""
+    """Loads a replica's models. Ray gives it no requests until this returns."""
     settings = read_settings()
     if settings.threads is None:
         # Replicas may share a machine, so each keeps to the cores that Ray counted for it.
@@ -39,7 +39,7 @@ class Dragoman:
     app: FastAPI  # set by `serve.ingress`
 
     async def check_health(self) -> None:
-        """Ray replaces a replica for which this raises."""
+        """Raises if the engine is stuck, so that Ray replaces this replica."""
         check_progress(self.app.state.gateway.service.engine.status())
 
 

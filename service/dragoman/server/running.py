@@ -116,7 +116,7 @@ class Server(uvicorn.Server):
             raise self._load_error
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        """Unlike uvicorn's, does not raise the signal again afterwards: a clean stop exits 0."""
+        """Starts to drain. uvicorn's would raise the signal again, but a clean stop exits 0."""
         self.force_exit = self.should_exit
         self.should_exit = True
         self._gateway.drain()

@@ -98,7 +98,7 @@ class ServerSettings(BaseSettings):
 
 
 def read_settings(**given: Any) -> ServerSettings:
-    """What is given wins over the environment, which wins over the defaults."""
+    """Reads the settings. What is given wins over the environment, and that over the defaults."""
     # Typically `--api-key "$KEY"` without such a variable, which must not start an open server.
     if not all(key.strip(", \t") for key in given.get("api_key", ())):
         raise InputError("--api-key is blank; give a key, or leave the option out")

@@ -46,7 +46,7 @@ class Pool:
 
 
 class Admission:
-    """Short requests have a pool of their own, so no number of documents keeps them out."""
+    """Sorts requests into two pools, so that no number of long ones keeps short ones out."""
 
     def __init__(self, characters: int) -> None:
         kept = max(1, int(characters * _SHORT_SHARE))

@@ -1,4 +1,8 @@
-"""Limits on a connection that uvicorn lacks, and that the application is too late to set."""
+"""Limits on a connection that uvicorn lacks, and that the application is too late to set.
+
+uvicorn does not document the class extended here, so `pyproject.toml` bounds its version. Before
+raising the bound, read that class and run `tests/server/test_connections.py`.
+"""
 
 import asyncio
 import contextlib
@@ -11,10 +15,9 @@ MAX_HEAD_BYTES = 65_535  # the longest URL that httptools can parse
 
 
 def allow_many_connections() -> None:
-    """A full queue and a few idle clients already pass the usual limit of 1,024 open files."""
-    with contextlib.suppress(
-        ImportError, ValueError, OSError
-    ):  # Windows has none, macOS may refuse
+    """Raises the limit on open files, since a full queue already passes the usual 1,024."""
+    # Windows has no such limit, and macOS may refuse.
+    with contextlib.suppress(ImportError, ValueError, OSError):
         import resource
 
         hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
@@ -22,7 +25,7 @@ def allow_many_connections() -> None:
 
 
 def guarded_protocol(read_timeout: float) -> type["GuardedProtocol"]:
-    """uvicorn takes a class, and passes it no settings of ours."""
+    """Makes a protocol class with this timeout, since uvicorn passes it no settings of ours."""
     return type("GuardedProtocol", (GuardedProtocol,), {"read_timeout": read_timeout})
 
 
@@ -96,7 +99,10 @@ class GuardedProtocol(HttpToolsProtocol):
                 self._refuse(400, "the request is not valid HTTP")
 
     def _parse_without_upgrade(self, after_head: bytes) -> None:
-        """The parser drops the body of a request that offers HTTP/2, as Java's client's all do."""
+        """Parses the request again without its offer of HTTP/2, which Java's client always makes.
+
+        The parser would otherwise drop the body.
+        """
         method, version = self.parser.get_method(), self.parser.get_http_version().encode()
         lines = [b"%b %b HTTP/%b" % (method, self.url, version)]
         lines += [b"%b: %b" % header for header in self.headers if header[0] != b"upgrade"]

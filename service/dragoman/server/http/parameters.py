@@ -39,7 +39,7 @@ class Parameters:
     typed: bool  # JSON has types of its own, whereas a form has only strings
 
     def parse(self, model: type[Body]) -> Body:
-        """Unknown fields are ignored, and null counts as absent."""
+        """Validates the values. Unknown fields are ignored, and null counts as absent."""
         given = {name: value for name, value in self.values.items() if value is not None}
         try:
             return model.model_validate(given, strict=self.typed)

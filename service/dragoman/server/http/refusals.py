@@ -2,11 +2,11 @@
 
 import logging
 
-from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from dragoman.errors import DragomanError, InputError
+from dragoman.server.http.replies import json_response
 
 DEEPL_PREFIX = "/v2/"
 
@@ -26,15 +26,10 @@ class RefusalError(Exception):
 
 
 class MissingKeyError(RefusalError):
-    """LibreTranslate answers this with 400, and DeepL with 403."""
+    """A request without a key. LibreTranslate answers it with 400, and DeepL with 403."""
 
     def __init__(self) -> None:
         super().__init__(400, "this server needs a key, as api_key or in the Authorization header")
-
-
-def json_response(content: object, status: int = 200) -> Response:
-    """Serialises dictionaries, dataclasses and models without FastAPI's second validation."""
-    return Response(to_json(content), status, media_type="application/json")
 
 
 def error_response(path: str, error: Exception) -> Response:

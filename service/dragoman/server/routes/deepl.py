@@ -10,10 +10,10 @@ from typing_extensions import TypedDict  # pydantic refuses typing's before Pyth
 from dragoman.common.languages import AUTO, TRADITIONAL_CHINESE, language_name
 from dragoman.errors import InputError
 from dragoman.server.gateway import gateway_of
-from dragoman.server.http.refusals import json_response
+from dragoman.server.http.replies import json_response
 from dragoman.server.routes.deepl_request import DeepLTranslateRequest
+from dragoman.server.routes.fields import ItemWarning, item_warnings
 from dragoman.server.routes.openapi import KEY_SECURITY, describe_body, describe_errors
-from dragoman.server.routes.translate import ItemWarning, item_warnings
 
 if TYPE_CHECKING:
     from dragoman.pipeline.service import Translation

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from dragoman.errors import InputError
 from dragoman.server.http.parameters import Texts
-from dragoman.server.routes.translate import LanguageCode
+from dragoman.server.routes.fields import LanguageCode
 from dragoman.text.options import TextOptions
 
 # Any value of one of these asks for something that Dragoman doesn't have.

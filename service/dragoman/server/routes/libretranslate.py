@@ -10,9 +10,9 @@ from dragoman.common.languages import AUTO, ENGLISH, language_name
 from dragoman.common.threads import off_the_loop
 from dragoman.server.gateway import gateway_of
 from dragoman.server.http.parameters import Texts
-from dragoman.server.http.refusals import json_response
+from dragoman.server.http.replies import json_response
+from dragoman.server.routes.fields import DetectedLanguage
 from dragoman.server.routes.openapi import describe_body, describe_errors
-from dragoman.server.routes.translate import DetectedLanguage
 from dragoman.text.detection import Detection, detect
 
 router = APIRouter(tags=["LibreTranslate"])
@@ -84,7 +84,7 @@ async def frontend_settings(request: Request) -> FrontendSettings:
 
 
 def _default_pair(pairs: list[tuple[str, str]]) -> DefaultPair:
-    """Detection is the default only where there is more than one source to choose from."""
+    """Picks a page's first pair. It detects the source only if there is more than one."""
     source, target = pairs[0]
     if any(other != source for other, _ in pairs):
         return {"source": {"code": AUTO, "name": "Auto Detect"}, "target": _named(target)}

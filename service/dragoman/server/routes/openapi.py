@@ -31,7 +31,7 @@ class Error(BaseModel):
 def describe_errors(
     *statuses: int, body: type[BaseModel] = Error
 ) -> dict[int | str, dict[str, Any]]:
-    """For a route's `responses`. With no statuses, all that a translation can end in."""
+    """Builds a route's `responses`: with no statuses, all that a translation can end in."""
     return {
         status: {"model": body, "description": _MEANINGS[status]}
         | ({"headers": _RETRY_AFTER} if status == 429 else {})
@@ -40,6 +40,6 @@ def describe_errors(
 
 
 def describe_body(model: type[BaseModel]) -> dict[str, Any]:
-    """For the `openapi_extra` of a route that passes `model` to `Gateway.accept`."""
+    """Builds the `openapi_extra` of a route that passes `model` to `Gateway.accept`."""
     content = {media_type: {"schema": model.model_json_schema()} for media_type in _MEDIA_TYPES}
     return {"requestBody": {"required": True, "content": content}, "security": KEY_SECURITY}

@@ -26,7 +26,13 @@ def parrot(tmp_path):
 
 
 def test_the_public_names():
-    assert sorted(dragoman.__all__) == ["DragomanError", "Translation", "Translator"]
+    assert set(dragoman.__all__) == {
+        "DragomanError",
+        "Segment",
+        "TextWarning",
+        "Translation",
+        "Translator",
+    }
     assert all(getattr(dragoman, name).__name__ == name for name in dragoman.__all__)
 
 

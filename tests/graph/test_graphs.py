@@ -7,7 +7,7 @@ from dragoman.engine.onnx.forced_decoding import forced_log_probs
 from dragoman.engine.settings import EngineSettings
 from dragoman.model.manifest import SearchDefaults
 from tests.support.bundles import END_ID, tiny_bundle
-from tests.support.decoding import decode, first_lane, random_sentences, start_engine
+from tests.support.decoding import decode, first_handle, random_sentences, start_engine
 from tests.support.reference import ARCHITECTURES, ReferenceModel
 
 
@@ -40,7 +40,7 @@ def test_cached_decoding_equals_uncached(bundle, precision, kernels, mean_error)
 def test_every_beam_of_a_mixed_batch_has_the_score_of_its_own_history(bundle, precision, tolerance):
     reference, sources = ReferenceModel(bundle), random_sentences(20)
     with start_engine(bundle, precision=precision) as engine:
-        found = decode(first_lane(engine, bundle), sources, beam_size=6, hypotheses=6)
+        found = decode(first_handle(engine, bundle), sources, beam_size=6, hypotheses=6)
     for source, results in zip(sources, found, strict=True):
         for result in results[::5]:
             tokens = [*result.tokens, END_ID] if result.finished else result.tokens
@@ -57,5 +57,5 @@ def test_alignment_is_the_mean_cross_attention_of_the_second_to_last_layer(bundl
     layer = bundle.spec.decoder_layers - 2
     expected = reference.attention[f"decoder.layers.{layer}.cross_attention"].mean(axis=0)[:, :-1]
     with start_engine(bundle, precision="float32") as engine:
-        found = first_lane(engine, bundle).align(source, target).result(60)
+        found = first_handle(engine, bundle).align(source, target).result(60)
     np.testing.assert_allclose(found, expected / expected.sum(axis=1, keepdims=True), atol=1e-4)

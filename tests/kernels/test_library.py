@@ -7,7 +7,7 @@ from dragoman.engine.settings import EngineSettings
 from dragoman.graph.layout import Layout
 from dragoman.kernels import library
 from tests.support.bundles import tiny_bundle
-from tests.support.decoding import decode, first_lane, random_sentences, start_engine
+from tests.support.decoding import decode, first_handle, random_sentences, start_engine
 from tests.support.reference import ReferenceModel
 
 pytestmark = pytest.mark.skipif(not hardware.suits_kernels(), reason="needs x86-64 Linux and AVX2")
@@ -15,7 +15,7 @@ pytestmark = pytest.mark.skipif(not hardware.suits_kernels(), reason="needs x86-
 
 def used_kernels(bundle, **settings):
     with start_engine(bundle, **settings) as engine:
-        assert decode(first_lane(engine, bundle), random_sentences(1))[0]
+        assert decode(first_handle(engine, bundle), random_sentences(1))[0]
         return engine.info.kernels
 
 

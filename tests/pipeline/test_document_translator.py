@@ -120,8 +120,8 @@ class TextOnlyTranslator:
 def test_tags_come_back_from_a_translator_that_cannot_align(t5_small, handle):
     model = EngineTranslator(t5_small, t5_small.manifest.directions[0], handle).model
     translator = DocumentTranslator(TextOnlyTranslator(model), SentenceCache(0), "text-only")
-    page = "<p>Our <b>cat</b> sleeps.</p>"
-    assert run(translator, [page], format="html") == ["<p>Our <b>dog</b> sleeps.</p>"]
+    page = "<p>Our cat sleeps <b>all day</b>.</p>"
+    assert run(translator, [page], format="html") == ["<p>Our dog sleeps <b>all day</b>.</p>"]
 
 
 def test_a_beam_that_the_engine_cannot_hold_is_refused(handle):

@@ -12,6 +12,7 @@ from dragoman.engine.engine import Engine
 from dragoman.engine.settings import EngineSettings
 from dragoman.pipeline.document_translator import DocumentTranslator
 from dragoman.pipeline.sentence_cache import SentenceCache
+from dragoman.sentence_translators.engine_translator import EngineTranslator
 from dragoman.text.options import TextOptions
 
 CUES = "3\n00:00:10,000 --> 00:00:11,500\n{}\n\n4\n00:00:11,600 --> 00:00:13,000\n{}\n"
@@ -77,7 +78,8 @@ def translator(t5_small):
     direction = next(d for d in t5_small.manifest.directions if d.target == "de")
     with Engine([t5_small], EngineSettings(device="cpu", threads=1)) as engine:
         handle = engine.handle(t5_small, direction)
-        yield DocumentTranslator(t5_small, direction, handle, SentenceCache(0))
+        translator = EngineTranslator(t5_small, direction, handle)
+        yield DocumentTranslator(translator, SentenceCache(0), direction)
 
 
 def translate(translator, text, **options):

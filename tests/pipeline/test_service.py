@@ -22,8 +22,8 @@ GERMAN = "Mein Bruder hat das Haus am Freitag gekauft."
 class Labeller:
     """Translates a text to `target(text)`."""
 
-    def __init__(self, bundle, direction, handle, cache):
-        self.target = direction.target
+    def __init__(self, translator, cache, cache_key):
+        self.target = translator.model.target.language
 
     async def translate(self, texts, options, on_progress=None):
         if on_progress:

@@ -65,14 +65,14 @@ def align(
     anchors: Sequence[Anchor],
     attention: Attention | None,
 ) -> Alignment:
-    """Aligns a sentence with its translation. Without attention, only copies are linked."""
+    """Aligns a sentence with its translation. Without attention, words are taken to keep their order."""
     source = _units_around(sentence.text, [anchor.source for anchor in anchors])
     target = _units_around(unmasking.text, [anchor.target for anchor in anchors])
     if attention:
         shown = [masking.forward(unit) for unit in source]
         weights = shares(attention, shown, [unmasking.backward(unit) for unit in target])
     else:
-        weights = [[0.0] * len(source) for _ in target]
+        weights = _diagonal(len(target), len(source))
     source_words = [sentence.text[slice(*unit)].casefold() for unit in source]
     target_words = [unmasking.text[slice(*unit)].casefold() for unit in target]
     _favour_like_words(weights, source_words, target_words)
@@ -81,6 +81,12 @@ def align(
         _pin(weights, source.index(anchor.source), target.index(anchor.target))
     alignment = Alignment(source, target, _balance(weights))
     return _cut_at_inner_marks(alignment, sentence, unmasking.text, anchors)
+
+
+def _diagonal(rows: int, columns: int) -> list[list[float]]:
+    """Weights that fall with the distance between two words' places in their sentences."""
+    centres = [(row + 0.5) * columns / rows - 0.5 for row in range(rows)]
+    return [[1 / (1 + (column - at) ** 2) for column in range(columns)] for at in centres]
 
 
 def _units_around(text: str, whole: Sequence[Range]) -> list[Range]:

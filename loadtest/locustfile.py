@@ -10,9 +10,11 @@ from pathlib import Path
 
 import gevent
 from locust import between, events, task
-from locust.runners import WorkerRunner
-from locust_texts import Texts
-from locust_user import REFUSED, TranslationUser
+from locust.argument_parser import LocustArgumentParser
+from locust.env import Environment
+from locust.runners import Runner, WorkerRunner
+from texts import Texts
+from user import REFUSED, TranslationUser
 
 
 class PoliteUser(TranslationUser):
@@ -57,8 +59,8 @@ class DocumentSender(PoliteUser):
         self.ask("document", self.texts.document(random.randint(3_000, 15_000)))
 
 
-@events.init_command_line_parser.add_listener
-def add_options(parser) -> None:
+@events.init_command_line_parser.add_listener  # type: ignore[untyped-decorator]
+def add_options(parser: LocustArgumentParser) -> None:
     parser.add_argument("--source", default="en")
     parser.add_argument("--target", default="de")
     parser.add_argument("--text", default="", help="a file of sentences, one a line")
@@ -70,8 +72,8 @@ def add_options(parser) -> None:
     )
 
 
-@events.test_start.add_listener
-def start(environment, **_) -> None:
+@events.test_start.add_listener  # type: ignore[untyped-decorator]
+def start(environment: Environment, **_: object) -> None:
     options = environment.parsed_options
     if options is None:  # used as a library, by scenarios.py
         return
@@ -85,7 +87,7 @@ def start(environment, **_) -> None:
         gevent.spawn(_spike, environment.runner, options.spike, (options.run_time or 180) / 3)
 
 
-def _spike(runner, factor: int, seconds: float) -> None:
+def _spike(runner: Runner, factor: int, seconds: float) -> None:
     gevent.sleep(seconds)
     users = runner.target_user_count
     runner.start(users * factor, spawn_rate=users * factor)
@@ -93,11 +95,11 @@ def _spike(runner, factor: int, seconds: float) -> None:
     runner.start(users, spawn_rate=users * factor)
 
 
-@events.quitting.add_listener
-def judge(environment, **_) -> None:
-    if isinstance(environment.runner, WorkerRunner):
-        return
+@events.quitting.add_listener  # type: ignore[untyped-decorator]
+def judge(environment: Environment, **_: object) -> None:
     stats, options = environment.stats, environment.parsed_options
+    if options is None or isinstance(environment.runner, WorkerRunner):
+        return
     refused = sum(each.num_requests for each in stats.entries.values() if REFUSED in each.name)
     share = refused / max(1, stats.total.num_requests)
     answered = stats.total.num_requests - stats.total.num_failures - refused

@@ -13,14 +13,18 @@ import argparse
 import logging
 import subprocess
 import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import locust_targets as targets
-from locust_texts import Texts
-from locust_user import TranslationUser
-from own_server import Server, own_server
+sys.path.append(str(Path(__file__).resolve().parents[1]))  # the checkout, for `benchmarks`
 
+import targets
+from texts import Texts
+from user import TranslationUser
+
+from benchmarks.server_process import ServerProcess, launch_server
+from dragoman.errors import DragomanError
 from dragoman.server.http.connections import allow_many_connections
 
 # Each with its default duration in seconds.
@@ -43,6 +47,7 @@ def main() -> int:
     options, serve_options = _read_arguments()
     logging.getLogger().setLevel(logging.ERROR)
     options.reports.mkdir(parents=True, exist_ok=True)
+    scenario: Callable[[ServerProcess, int], targets.Findings]
     if options.scenario in MIXES:
         scenario, seconds = partial(_run_mix, options), MIX_SECONDS
     else:
@@ -50,7 +55,7 @@ def main() -> int:
     # The soak keeps the cache, whose growth is part of what it looks for.
     cache = [] if options.scenario == "soak" else ["--cache-size", "0"]
     log = options.reports / f"{options.scenario}-server.log"
-    with own_server([*cache, *serve_options], log) as server:
+    with launch_server([*cache, *serve_options], log) as server:
         findings = list(scenario(server, options.seconds or seconds))
     report = "".join(f"{'met   ' if met else 'MISSED'} {finding}\n" for finding, met in findings)
     (options.reports / f"{options.scenario}.txt").write_text(report)
@@ -75,17 +80,21 @@ def _read_arguments() -> tuple[argparse.Namespace, list[str]]:
     return options, serve_options
 
 
-def _run_mix(options: argparse.Namespace, server: Server, seconds: int) -> targets.Findings:
+def _run_mix(options: argparse.Namespace, server: ServerProcess, seconds: int) -> targets.Findings:
     report = options.reports / f"{options.scenario}.html"
     command = [
         *(sys.executable, "-m", "locust", "--headless", "--only-summary", "--loglevel", "ERROR"),
-        *("--locustfile", Path(__file__).with_name("locustfile.py"), "--host", server.url),
+        *("--locustfile", str(Path(__file__).with_name("locustfile.py"))),
+        *("--host", server.url),
         *("--users", str(options.users), "--spawn-rate", "5", "--run-time", str(seconds)),
-        *("--html", report, "--text", options.text or "", *MIXES[options.scenario]),
+        *("--html", str(report), "--text", str(options.text or ""), *MIXES[options.scenario]),
     ]
     yield f"Locust's objectives; its report is {report}", subprocess.call(command) == 0
 
 
 if __name__ == "__main__":
     allow_many_connections()
-    sys.exit(main())
+    try:
+        sys.exit(main())
+    except DragomanError as error:
+        sys.exit(f"error: {error}")

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import socket
 import subprocess
 import sys
@@ -18,6 +17,7 @@ from typing import Any
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
+from benchmarks.server_process import launch_server
 from dragoman.model.bundle import Bundle
 from dragoman.pipeline.service import TranslationService
 from dragoman.server.gateway import Gateway
@@ -108,34 +108,20 @@ def _loader(bundles: Sequence[Bundle]) -> Loader:
 
 
 @dataclass
-class ServerProcess(ServerAt):
+class ServedByCommand(ServerAt):
     process: subprocess.Popen[bytes]
     log: Path  # standard output and standard error
 
 
 @contextmanager
-def server_process(folder: Path, *options: str, **variables: str) -> Iterator[ServerProcess]:
+def server_process(folder: Path, *options: str, **variables: str) -> Iterator[ServedByCommand]:
     """Runs the real command on a free port, and waits until it is ready."""
     log = folder / "server.log"
-    with log.open("wb") as output:
-        command = [DRAGOMAN, "serve", "--port", "0", *options]
-        process = subprocess.Popen(
-            command, stdout=output, stderr=output, env=os.environ | variables
-        )
-    try:
-        wait_until(lambda: _announced_url(log) or process.poll() is not None)
-        url = _announced_url(log)
-        assert url, log.read_text()
-        with _client(url) as client:
-            yield ServerProcess(url, client, process, log)
-    finally:
-        process.kill()
-        process.wait()
-
-
-def _announced_url(log: Path) -> str | None:
-    lines = [line for line in log.read_text().split("\n")[:-1] if '"message": "ready"' in line]
-    return json.loads(lines[0])["url"] if lines else None
+    with (
+        launch_server(options, log, variables, PATIENCE_SECONDS) as server,
+        _client(server.url) as client,
+    ):
+        yield ServedByCommand(server.url, client, server.process, log)
 
 
 def _client(url: str) -> httpx.Client:

@@ -1,4 +1,4 @@
-"""`dragoman doctor`"""
+"""`dragoman doctor`: shows what this machine offers."""
 
 import platform
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Before a GPU serves anyone, it has to decode some probes as the CPU does."""
+"""Checks at the start that a GPU decodes some probe sentences as the CPU does."""
 
 import gc
 import logging
@@ -33,7 +33,7 @@ class SelfCheck:
         self._expected = [self._scores_on_cpu(bundle) for bundle in bundles]
 
     def start(self, start_pool: Callable[[bool], WorkerPool]) -> tuple[WorkerPool, bool]:
-        """A pool that has passed, and whether it uses CUDA graphs."""
+        """Returns a pool of workers that has passed, and whether it uses CUDA graphs."""
         if self._settings.cuda_graphs:
             try:
                 return self._start_and_check(start_pool, capture=True), True
@@ -88,7 +88,7 @@ class SelfCheck:
         return [done[job][0].score for job in jobs]
 
     def _jobs(self, bundle: Bundle, priority: Priority) -> list[Job]:
-        """They end at different steps, so that rows and slots move and the batch changes size."""
+        """Probes that end at different steps, so that rows move and the batch changes size."""
         layout = layout_for(bundle.manifest, self._settings, "float32")
         sources = probe_sources(bundle, _PROBES, layout.source_length)
         return [

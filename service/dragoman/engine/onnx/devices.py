@@ -20,7 +20,7 @@ OLDEST_CAPABILITY = (7, 5)  # the oldest that ONNX Runtime's wheel has kernels f
 
 
 class UnusableGpuError(DeviceError):
-    """There is a GPU, and its owner will want to know why it is idle."""
+    """A GPU is present, but cannot be used."""
 
 
 def choose_device(settings: EngineSettings) -> tuple[Device, Precision]:

@@ -38,11 +38,15 @@ def split_escaped_quotes(raw: str) -> list[Characters]:
     r"""Reads the `Don\'t` of a resource file, but not `'C:\'`, whose other quote is bare."""
     quotes = "".join(quote for quote in "'\"" if raw.count(quote) == raw.count("\\" + quote) > 0)
     pieces = re.split(rf"(\\[{quotes}])", raw) if quotes else [raw]
-    return [Characters(piece[index % 2 :], piece) for index, piece in enumerate(pieces) if piece]
+    return [
+        Characters(piece[1:] if index % 2 else piece, piece)
+        for index, piece in enumerate(pieces)
+        if piece
+    ]
 
 
 class Spellings:
-    """The nth `é` of a translation is spelt as the nth of its source was."""
+    """Remembers how a source spelt its characters: the nth `é` is spelt as its nth was."""
 
     def __init__(self, characters: Sequence[Characters], always: str = "") -> None:
         special = {run.text for run in characters if run.text != run.raw and len(run.text) == 1}
@@ -56,7 +60,7 @@ class Spellings:
                     self._spellings[character].append(character)
 
     def respell(self, pieces: Sequence[str | Markup], escape: Escape) -> list[str]:
-        """`escape` has the last word, given a character and the source's spelling of it."""
+        """Spells each piece by calling `escape` with a character and the source's spelling."""
         seen: defaultdict[str, int] = defaultdict(int)
 
         def spell(match: re.Match[str]) -> str:
@@ -69,7 +73,7 @@ class Spellings:
 
 
 class EntityWriter:
-    """For HTML and XML. Within an attribute's value, `quote` is the character that ends it."""
+    """Escapes text for HTML and XML. `quote` is the character that ends an attribute's value."""
 
     def __init__(self, characters: Sequence[Characters], quote: str = "") -> None:
         self._spellings = Spellings(characters, "<>" + quote)
@@ -86,7 +90,7 @@ class EntityWriter:
         return spelling.removesuffix(";") + ";" if is_reference else spelling
 
     def _is_unsafe(self, match: re.Match[str]) -> bool:
-        """The source got away with a bare character, but other text follows it now."""
+        """Whether a character that was bare in the source would be markup in its new place."""
         character, text = match[0], match.string
         following = text[match.end() : match.end() + _LONGEST_REFERENCE]
         if character == "&":

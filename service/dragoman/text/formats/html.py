@@ -1,4 +1,4 @@
-"""HTML, whole pages and fragments alike. Nothing is repaired or normalised."""
+"""Reads HTML, whole pages and fragments alike. Nothing is repaired or normalised."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -100,7 +100,7 @@ class HtmlReader:
         opening: Tag = (Markup(token.raw),)
         if has_text and (next(inherited, True) if translate is None else translate):
             opening = tuple(self._with_attribute_passages(token))
-        element = Element(name, opening, _layout(name), translate=translate)
+        element = Element(name, opening, _display(name), translate=translate)
         if name == "br":
             self._builder.add(Mark(Role.SPACE, tuple(opening), Break.LINE))
         elif name not in _VOID and not token.self_closing:
@@ -149,7 +149,7 @@ class HtmlReader:
 
 
 class _QuotingWriter(EntityWriter):
-    """A value that needed no quotes may have been translated into several words."""
+    """Puts quotes around a bare value, whose translation may be several words."""
 
     def __init__(self, characters: Sequence[Characters]) -> None:
         super().__init__(characters, '"')
@@ -165,7 +165,7 @@ def wants_translation(token: Token) -> bool | None:
     return {"yes": True, "no": False}.get(token.value("translate").lower())
 
 
-def _layout(name: str) -> Display:
+def _display(name: str) -> Display:
     if name in _BLOCKS:
         return Display.BLOCK
     if name in _CONTROLS:

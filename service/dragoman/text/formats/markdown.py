@@ -1,4 +1,4 @@
-"""Markdown: CommonMark, with GitHub's tables, task lists and footnotes, front matter and maths.
+"""Reads CommonMark, with GitHub's tables, task lists and footnotes, front matter and maths.
 
 pulldown-cmark says where in the source each thing lies. Whatever lies between is kept as markup.
 """
@@ -60,7 +60,7 @@ def read_markdown(text: str, options: TextOptions) -> Document:
 
 
 def _events(text: str) -> Iterator[_Event]:
-    """With offsets in characters, where the parser counts bytes."""
+    """The parser's events, with its offsets in bytes turned into offsets in characters."""
     characters: range | list[int] = range(len(text) + 1)
     if not text.isascii():
         characters = [0, *accumulate(int(byte & 0xC0 != 0x80) for byte in text.encode())]
@@ -107,7 +107,7 @@ class _MarkdownReader:
         return taken
 
     def _keep_up_to(self, end: int) -> None:
-        """What no event covers: a list marker, a heading's hashes, a link's definition."""
+        """Keeps what no event covers: a list marker, a heading's hashes, a link's definition."""
         if raw := self._take(end):
             if self._in_text:
                 self._builder.add(Mark(Role.AFTER, (Syntax(raw, probe=""),)))
@@ -150,10 +150,10 @@ class _MarkdownReader:
     def _inline(self, event: _Event) -> Element:
         if event.name in _HTML_NAMES:
             doubled = event.name == "Strong" or self._text.startswith("~~", event.start)
-            raw = self._take(event.start + 1 + doubled)
+            raw = self._take(event.start + (2 if doubled else 1))
             opening = Syntax(raw, probe=raw, as_html=f"<{_HTML_NAMES[event.name]}>")
             return Element(FOREIGN + event.name, (opening,), Display.INLINE)
-        raw = self._take(event.start + 1 + (event.name == "Image"))
+        raw = self._take(event.start + len("![" if event.name == "Image" else "["))
         opening = Syntax(raw, probe=raw)
         if event.name == "Link":
             return Element(FOREIGN + event.name, (opening,), Display.INLINE)
@@ -174,7 +174,7 @@ class _MarkdownReader:
         self._builder.close(depth, closing)
 
     def _end_of_link(self, link: _Event) -> Tag:
-        """`[label]` finds its target by its text, so once that changes it must name the label."""
+        """The markup that closes a link. A translated `[label]` has to name its label."""
         link_type = link.value["link_type"]
         end = link.end + 2 * (link_type == "Collapsed" and self._text.startswith("[]", link.end))
         label = self._text[link.start + 1 : link.end - 1]
@@ -217,7 +217,7 @@ class _MarkdownReader:
         self._builder.add(Mark(Role.OBJECT, (syntax,), label=label))
 
     def _add_text(self, event: _Event) -> None:
-        """An escaped character begins a new event, which leaves the backslash out."""
+        """Adds text, with the backslash that the parser leaves out before an escaped character."""
         escaped = self._position < event.start and self._text[event.start - 1] == "\\"
         self._keep_up_to(event.start - escaped)
         self._in_text = True
@@ -227,7 +227,7 @@ class _MarkdownReader:
             self._builder.add(Characters(event.value if _REFERENCE.fullmatch(raw) else raw, raw))
 
     def _add_break(self, event: _Event) -> None:
-        """With the `> ` or the indentation that begins the next line."""
+        """Adds a line break, with the `> ` or the indentation that begins the next line."""
         if event.kind == "HardBreak":
             strength, probe = Break.LINE, "\\\n"
         else:
@@ -241,7 +241,7 @@ class _MarkdownReader:
         self._builder.add(Mark(Role.SPACE, (Syntax(raw, probe=probe),), strength))
 
     def _read_html_block(self, lines: list[_Event]) -> None:
-        """Its elements stay open, since `<details>` or `<div translate="no">` may hold Markdown."""
+        """Reads a block of HTML and leaves its elements open, since they may hold Markdown."""
         run_end = self._position
         for line in lines:
             if ">" in self._text[run_end : line.start]:  # a quote's marker is not part of the HTML

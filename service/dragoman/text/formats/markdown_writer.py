@@ -40,7 +40,7 @@ _FORMULA_OR_DOLLAR = re.compile(r"(?P<formula>\$\$|\$(?=\S)[^$]++(?<=\S)\$(?![\w
 
 
 def without_false_maths(text: str) -> str:
-    """For the parser's eyes only, which would take `$HOME or %1$s` for a formula and an s."""
+    """Hides from the parser each `$` that begins no formula, as in `$HOME or %1$s`."""
     text = _DOLLAR_IN_A_WORD.sub("%", text)
     return _FORMULA_OR_DOLLAR.sub(lambda match: match["formula"] or "%", text)
 
@@ -53,7 +53,7 @@ class Syntax(Markup):
 
 
 class MarkdownWriter:
-    """`context` puts a passage into a block of its own kind: a heading may begin with "1."."""
+    """Writes one passage. `context` is the block around it: a heading may begin with "1."."""
 
     def __init__(self, characters: Sequence[Characters], context: str) -> None:
         self._spellings = Spellings(characters, _ANYWHERE + _AT_AN_EDGE)
@@ -71,7 +71,7 @@ class MarkdownWriter:
         return _join(pieces, spelt, html=True, probe=False)
 
     def _reads_as(self, text: str, markdown: str) -> bool:
-        """Markup that fails shows up as text, and text that has become markup goes missing."""
+        """Whether the Markdown, once parsed, shows exactly this text."""
         block = without_false_maths(self._context.replace("{}", markdown))
         events = pyromark.events(block, options=EXTENSIONS)
         found = "".join(e["Text"] for e in events if isinstance(e, dict) and "Text" in e)
@@ -95,7 +95,7 @@ def _as_in_source(match: re.Match[str], spelling: str | None) -> str:
 
 
 def _at_edges(match: re.Match[str], spelling: str | None) -> str:
-    """What would begin a list or a heading, or make an image of the link that follows."""
+    """Escapes what would begin a list or a heading, or make an image of the link that follows."""
     marker = _BLOCK_MARKER.match(match.string)
     begins = marker is not None and marker.end() == match.end()
     ends = match.end() == len(match.string) and match[0] in "!#\\"
@@ -104,7 +104,7 @@ def _at_edges(match: re.Match[str], spelling: str | None) -> str:
 
 
 def _everywhere(match: re.Match[str], spelling: str | None) -> str:
-    """But for the underscores within a name or an address, which are never markup."""
+    """Escapes all that could be markup, but for the underscores within a name or an address."""
     spelt = _at_edges(match, spelling)
     around = match.string[max(match.start() - 1, 0) : match.end() + 1]
     within_word = spelt == "_" and len(around) == 3 and around[::2].isalnum()

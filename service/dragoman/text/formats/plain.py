@@ -1,4 +1,4 @@
-"""Plain text, which may be an ICU message: `{n, plural, one {# file} other {# files}}`.
+"""Reads plain text, which may be an ICU message: `{n, plural, one {# file} other {# files}}`.
 
 A choice is one word of the sentence around it, and each of its branches is a text of its own.
 """
@@ -37,7 +37,7 @@ class _MessageReader:
         self._partners = _pair_braces(text) if _CHOICE.search(text) else {}
 
     def message(self, start: int, end: int, count: str, depth: int) -> Passage:
-        """Within a plural, `#` stands for a number such as `count`."""
+        """Reads a message or a branch. Within a plural, `#` stands for a number such as `count`."""
         if depth > self._max_depth:
             raise InputError(f"the markup is nested more than {self._max_depth} deep")
         nodes: list[Characters | Mark] = []
@@ -58,7 +58,7 @@ class _MessageReader:
             start = self._partners.get(start, start) + 1
 
     def _choice(self, start: int, count: str, depth: int) -> Mark | None:
-        """None if this is a simple argument, or malformed."""
+        """Reads a plural or a select. None if this is a simple argument, or malformed."""
         if not (head := _CHOICE.match(self._text, start)):
             return None
         selectors, end = [], head.end()

@@ -1,4 +1,4 @@
-"""SubRip subtitles. A cue's number and timing are a kind of line break within the running text."""
+"""Reads SubRip subtitles. A cue's number and timing are a line break within the running text."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -49,7 +49,7 @@ def read_srt(text: str, options: TextOptions) -> Document:
 
 
 def _read_cues(text: str) -> list[_Cue]:
-    """Forgives what players forgive: missing numbers, missing blank lines, stray text."""
+    """Cuts a file into cues. As players do, it accepts missing numbers and blank lines."""
     lines = _LINE.findall(text)
     timings = [_TIMING.match(line) for line in lines]
     if text.strip() and not any(timings):
@@ -81,7 +81,7 @@ def _seconds(parts: Sequence[str]) -> int:
 
 
 def _take_ellipses(nodes: list[str | Mark], header: str, body: str) -> tuple[str, str]:
-    """Dots that only say "continued in the next cue" stay at the cut, unseen by the model."""
+    """Moves dots that only say "continued in the next cue" into the header, as markup."""
     last = nodes[-1]
     if not isinstance(last, str) or not last.endswith(_ELLIPSES):
         return header, body
@@ -93,7 +93,7 @@ def _take_ellipses(nodes: list[str | Mark], header: str, body: str) -> tuple[str
 
 
 def _read_text(body: str, max_depth: int) -> Iterator[str | Mark]:
-    """Tags around whole lines stay with the lines. Others follow their words."""
+    """Reads a cue's text. Tags around whole lines stay there, and others follow their words."""
     pieces = _TAG.split(body)  # text, tag, text, ...
     roles = dict.fromkeys(range(1, len(pieces), 2), Role.AFTER)
     starts_line = _at_line_edge(pieces)

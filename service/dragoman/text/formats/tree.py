@@ -76,7 +76,7 @@ class TreeBuilder:
         del self.stack[depth:]
 
     def passage(self, characters: Sequence[Characters], dialect: Dialect) -> Passage:
-        """One that is not part of the running text: an attribute's value."""
+        """Adds a passage that is not part of the running text, such as an attribute's value."""
         original = Markup("".join(run.raw for run in characters))
         texts = [run.text for run in characters]
         passage = Passage(texts, [original], dialect.writer(characters), dialect.line_end)
@@ -181,7 +181,7 @@ def original(nodes: Iterable[Characters | Mark]) -> Iterator[Markup | Passage]:
 
 
 def _role_as_a_whole(element: Element) -> Role | None:
-    """For an inline element whose content is no part of the sentence."""
+    """The role of an inline element whose content is no part of the sentence, or None."""
     if element.display is Display.OBJECT or element.name == "svg":
         return Role.ICON
     if element.translate is False:

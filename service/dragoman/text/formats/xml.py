@@ -1,4 +1,4 @@
-"""XML, as documents or as fragments with no single root.
+"""Reads XML, as documents or as fragments with no single root.
 
 An element with text beside it is part of the sentence, and any other holds text of its own.
 """
@@ -57,7 +57,7 @@ def _write_cdata(pieces: Sequence[str | Markup], warnings: list[TextWarning]) ->
 
 
 def _check_well_formed(text: str) -> None:
-    """Entities can be declared only in a DTD, and none is ever read."""
+    """Refuses malformed XML, and any internal DTD, which could declare entities."""
 
     def refuse_subset(name: str, system: object, public: object, has_subset: int) -> None:
         if has_subset:

@@ -48,7 +48,7 @@ def _strength(space: str, following: str, line_end: Break) -> Break:
 
 
 def _collapse_empty_elements(nodes: Sequence[str | Mark]) -> list[str | Mark]:
-    """An element with no word in it has nothing to follow, so it travels as a single mark."""
+    """Makes one mark of each element that has no word in it to follow."""
     result: list[str | Mark] = []
     opened: list[int] = []
     last_word = -1

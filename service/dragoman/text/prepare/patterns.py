@@ -160,7 +160,7 @@ def _matches(text: str) -> Iterator[tuple[str, int, int]]:
 
 
 def _length_without_punctuation(address: str) -> int:
-    """A final full stop or unmatched bracket belongs to the sentence around an address."""
+    """The length of an address without a final stop or unmatched bracket of its sentence."""
     unmatched = {")": address.count(")") - address.count("(")}
     unmatched["]"] = address.count("]") - address.count("[")
     length = len(address)

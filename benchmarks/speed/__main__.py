@@ -1,6 +1,6 @@
 """Measure Dragoman beside CTranslate2, on the same weights and cores in the same run.
 
-    python loadtest/benchmark.py text newstest2014.en newstest2014.de
+    python -m benchmarks.speed text newstest2014.en newstest2014.de
 
 Each result is printed, and added to the report as a line of JSON. Needs Linux and an idle machine.
 """
@@ -10,11 +10,10 @@ import json
 import tempfile
 from pathlib import Path
 
-import benchmark_synthetic as synthetic
-from benchmark_chart import draw
-from benchmark_peer import PeerSetting
-from benchmark_text import SCENARIOS, Comparison
-
+from benchmarks.speed import synthetic
+from benchmarks.speed.chart import draw
+from benchmarks.speed.ctranslate2_peer import PeerSetting
+from benchmarks.speed.real_text import SCENARIOS, Comparison
 from dragoman.engine.machine import hardware
 from dragoman.errors import DragomanError
 

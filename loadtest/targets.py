@@ -9,13 +9,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import gevent
+from harness import Outcome, traffic
 from locust import constant, task
 from locust.exception import StopUser
-from locust_harness import Outcome, traffic
-from locust_raw import Flood, Quitter
-from locust_user import TranslationUser
 from locustfile import DocumentSender, ListSender, Typist
-from own_server import Server
+from raw_users import Flood, Quitter
+from user import TranslationUser
+
+from benchmarks.server_process import ServerProcess
 
 Findings = Iterator[tuple[str, bool]]
 
@@ -37,7 +38,7 @@ class Prober(TranslationUser):
         self.client.get("/health", name="health")
 
 
-def overload(server: Server, seconds: float) -> Findings:
+def overload(server: ServerProcess, seconds: float) -> Findings:
     """Ten times capacity. Capacity is measured first, for up to another minute."""
     with traffic(server, {Hurried: _SATURATING_USERS}) as outcomes:
         peak = _translations_a_second(outcomes, min(seconds, 60))
@@ -63,7 +64,7 @@ def overload(server: Server, seconds: float) -> Findings:
     yield f"slowest /health {slowest:.3f} s; target 200 within 1 s", healthy and slowest < 1
 
 
-def document(server: Server, seconds: float) -> Findings:
+def document(server: ServerProcess, seconds: float) -> Findings:
     """Single sentences, for half the time alone and for half beside a long document."""
     sentences = [TranslationUser.texts.sentence() for _ in range(10_000)]
 
@@ -102,7 +103,7 @@ def document(server: Server, seconds: float) -> Findings:
     yield f"the document went on at {decoded / (seconds / 2):.1f} sentences/s", decoded > 0
 
 
-def soak(server: Server, seconds: float) -> Findings:
+def soak(server: ServerProcess, seconds: float) -> Findings:
     """Mixed load with disconnects. The first quarter is the warm-up."""
     megabytes = []
     with traffic(server, {Typist: 16, ListSender: 3, DocumentSender: 1, Quitter: 2}) as outcomes:
@@ -125,7 +126,7 @@ def soak(server: Server, seconds: float) -> Findings:
     yield f"rows, sentences and queue held when idle: {held:g}; target 0", held == 0
 
 
-def sigterm(server: Server, seconds: float) -> Findings:
+def sigterm(server: ServerProcess, seconds: float) -> Findings:
     """Stops a server that has sentences and documents in progress."""
 
     class Steady(TranslationUser):

@@ -2,13 +2,13 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,8 @@ class PeerSetting:
 
 
 @dataclass(frozen=True)
-class Run:
-    outputs: list
+class TimedRun:
+    outputs: list[Any]  # token ids, or text
     seconds: float
     peak_mb: float
     ready_seconds: float | None = None  # of a server
@@ -43,23 +43,36 @@ def run_peer(
     clients: int = 0,
     device: str = "cpu",
     **options: object,
-) -> Run:
+) -> TimedRun:
     """One call for all sources, or with `clients`, that many callers with one sentence a call."""
-    task = {"folder": str(folder), "sources": sources, "clients": clients, "device": device}
-    task |= {"setting": asdict(setting), "options": options}
+    task = {
+        "folder": str(folder),
+        "sources": sources,
+        "clients": clients,
+        "device": device,
+        "setting": asdict(setting),
+        "options": options,
+    }
     variables = os.environ | ({"CT2_FORCE_CPU_ISA": setting.isa} if setting.isa else {})
     answer = subprocess.check_output(
-        [sys.executable, __file__], input=json.dumps(task), env=variables, text=True
+        [sys.executable, "-P", __file__], input=json.dumps(task), env=variables, text=True
     )
-    return Run(**json.loads(answer))
+    return TimedRun(**json.loads(answer))
 
 
 def peak_mb(process_id: int) -> float:
     status = Path(f"/proc/{process_id}/status").read_text()
-    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
 
-def _translate(folder, sources, clients, device, setting, options) -> Run:
+def _translate(
+    folder: str,
+    sources: list[list[int]],
+    clients: int,
+    device: str,
+    setting: dict[str, Any],
+    options: dict[str, Any],
+) -> TimedRun:
     import ctranslate2
 
     translator = ctranslate2.Translator(
@@ -69,10 +82,10 @@ def _translate(folder, sources, clients, device, setting, options) -> Run:
         intra_threads=setting["threads"],
         max_queued_batches=-1,
     )
-    sources = [[str(token) for token in source] for source in sources]
+    pieces = [[str(token) for token in source] for source in sources]
 
-    def start(numbers: list[int]) -> list:
-        batch = [sources[number] for number in numbers]
+    def start(numbers: list[int]) -> Any:
+        batch = [pieces[number] for number in numbers]
         cap = {"max_decoding_length": max(map(len, batch)) + 50}
         return translator.translate_batch(batch, asynchronous=True, **cap | options)
 
@@ -93,7 +106,7 @@ def _translate(folder, sources, clients, device, setting, options) -> Run:
         results = [pending[number].result() for number in range(len(sources))]
     seconds = time.perf_counter() - started
     outputs = [[int(token) for token in result.hypotheses[0]] for result in results]
-    return Run(outputs, seconds, peak_mb(os.getpid()))
+    return TimedRun(outputs, seconds, peak_mb(os.getpid()))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Measure language detection on files of sentences, one a line, named by language: `news.de`.
 
-python loadtest/detection.py wmt/*.{en,de,fr,ro}
+python -m benchmarks.quality.detection_accuracy wmt/*.{en,de,fr,ro}
 """
 
 import argparse
@@ -32,7 +32,7 @@ VIEWS: dict[str, Callable[[str], str]] = {
 
 
 def read_sentences(files: Sequence[Path]) -> dict[str, list[str]]:
-    sentences = defaultdict(list)
+    sentences: dict[str, list[str]] = defaultdict(list)
     for file in files:
         lines = file.read_text(encoding="utf-8-sig").split("\n")
         sentences[file.suffix.removeprefix(".")] += [line for line in lines if line.strip()]

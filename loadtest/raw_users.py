@@ -9,8 +9,9 @@ from types import SimpleNamespace
 
 import gevent.pool
 from locust import between, task
-from locust_user import REFUSED, TranslationUser, find_fault
-from own_server import LOOPBACK
+from user import REFUSED, TranslationUser, find_fault
+
+from benchmarks.server_process import LOOPBACK
 
 _LENGTH = re.compile(rb"\r\ncontent-length: (\d+)")
 _REUSE_SECONDS = 20
@@ -20,7 +21,7 @@ class _RawUser(TranslationUser):
     abstract = True
 
     def connect(self) -> socket.socket:
-        return socket.create_connection((LOOPBACK, int(self.host.rpartition(":")[2])))
+        return socket.create_connection((LOOPBACK, int(str(self.host).rpartition(":")[2])))
 
     def request_for(self, text: str) -> bytes:
         body = json.dumps(self.fields | {"q": text})
@@ -97,7 +98,7 @@ def _read_reply(connection: socket.socket) -> tuple[bytes, bytes]:
     while chunk := connection.recv(65_536):
         data += chunk
         head, gap, body = data.partition(b"\r\n\r\n")
-        if gap and len(body) >= int(_LENGTH.search(head)[1]):
+        if gap and (length := _LENGTH.search(head)) and len(body) >= int(length[1]):
             return head, body
     raise ConnectionResetError
 

@@ -4,10 +4,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from locust import User
 from locust.env import Environment
-from own_server import Server
+
+from benchmarks.server_process import ServerProcess
 
 
 @dataclass(frozen=True)
@@ -24,19 +26,21 @@ class Outcome:
 
 
 @contextmanager
-def traffic(server: Server, users: dict[type[User], int]) -> Iterator[list[Outcome]]:
+def traffic(server: ServerProcess, users: dict[type[User], int]) -> Iterator[list[Outcome]]:
     """Runs so many users of each kind during the block, and yields the growing list of outcomes."""
     counted = [type(kind.__name__, (kind,), {"fixed_count": n}) for kind, n in users.items()]
     environment = Environment(user_classes=counted, host=server.url)
     outcomes: list[Outcome] = []
 
-    @environment.events.request.add_listener
-    def record(name, response, response_time, exception, **_) -> None:
+    @environment.events.request.add_listener  # type: ignore[untyped-decorator]
+    def record(
+        name: str, response: Any, response_time: float, exception: object, **_: object
+    ) -> None:
         now, fault = time.monotonic(), str(exception) if exception else None
         outcomes.append(Outcome(name, response.status_code, fault, now - response_time / 1000, now))
 
-    @environment.events.user_error.add_listener
-    def record_crash(exception, **_) -> None:
+    @environment.events.user_error.add_listener  # type: ignore[untyped-decorator]
+    def record_crash(exception: Exception, **_: object) -> None:
         now = time.monotonic()
         outcomes.append(Outcome("user", 0, repr(exception), now, now))
 

@@ -1,7 +1,7 @@
 """What every simulated user can do: ask for a translation, and check the reply."""
 
 from locust import FastHttpUser
-from locust_texts import Texts
+from texts import Texts
 
 REFUSED = " (429)"  # ends the name under which a refusal is counted
 

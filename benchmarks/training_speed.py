@@ -1,6 +1,6 @@
 """Dragoman's training step beside `torch.nn.Transformer` of the same size in a plain loop.
 
-    python loadtest/training_speed.py --train train.en train.de --threads 2
+    python -m benchmarks.training_speed --train train.en train.de --threads 2
 
 Both learn from the same batches, with the same dropout in the same places, label smoothing and
 clipping. Each has a process of its own, since ours tunes its process. They take turns, a step
@@ -30,7 +30,7 @@ from dragoman_training.data.corpus import Indices, Side
 from dragoman_training.data.text import ParallelText
 from dragoman_training.learner import Learner
 from dragoman_training.model.transformer import Transformer
-from dragoman_training.preparation import Job, prepare
+from dragoman_training.preparation import TrainingJob, prepare
 from dragoman_training.processes import Hardware, local_device, tune_process
 from dragoman_training.run import Run
 from dragoman_training.settings import Recipe, parse_overrides
@@ -82,7 +82,8 @@ class PlainTransformer(nn.Module):
 
     def _embed(self, ids: Tensor) -> Tensor:
         embedded = self.embedding(ids) * self.spec.embedding_scale
-        return self.dropout(embedded + self.positions[: ids.shape[1]])
+        dropped: Tensor = self.dropout(embedded + self.positions[: ids.shape[1]])
+        return dropped
 
 
 def plain_loop(run: Run, hardware: Hardware) -> StepFunction:
@@ -96,7 +97,10 @@ def plain_loop(run: Run, hardware: Hardware) -> StepFunction:
         return pad_sequence(rows, batch_first=True, padding_value=spec.pad_id).to(hardware.device)
 
     def step(pairs: Indices, _number: int) -> float:
-        tokens, total = int(run.train.target.lengths(pairs).sum()), 0.0
+        tokens, total = (
+            int(run.train.target.lengths(pairs).sum()),
+            torch.zeros((), device=hardware.device),
+        )
         for part in micro_batches(run.train, pairs, limit):
             source, labels = padded(run.train.source, part), padded(run.train.target, part)
             shifted = nn.functional.pad(labels[:, :-1], (1, 0), value=spec.start_id)
@@ -108,7 +112,7 @@ def plain_loop(run: Run, hardware: Hardware) -> StepFunction:
                     label_smoothing=recipe.label_smoothing,
                     reduction="sum",
                 )
-            (loss / tokens).backward()
+            torch.autograd.backward(loss / tokens)
             total += loss.detach()
         if recipe.clip_norm:
             nn.utils.clip_grad_norm_(model.parameters(), recipe.clip_norm)
@@ -195,7 +199,7 @@ def main() -> None:
     text = ParallelText(*options.train)
     with tempfile.TemporaryDirectory() as folder:
         names = {"recipe_name": options.recipe, "source": "en", "target": "de"}
-        run = prepare(Job(**names, recipe=recipe, train=text, valid=text, out=Path(folder)))
+        run = prepare(TrainingJob(**names, recipe=recipe, train=text, valid=text, out=Path(folder)))
         print(
             f"{options.recipe}, {parameter_count(run.model.spec):,} parameters, torch "
             f"{torch.__version__} on {local_device()}, {options.threads} threads; target tokens/s\n"

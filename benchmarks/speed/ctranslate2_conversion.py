@@ -1,12 +1,14 @@
 """Gives CTranslate2 the very weights of a bundle. Token number n is named "n" there."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from ctranslate2.specs import Activation, TransformerSpec
 
 from dragoman.model.bundle import Bundle
 from dragoman.model.positions import sinusoids
+from dragoman.model.spec import Stack
 from dragoman.model.weights import embedding_name, output_name
 
 _ACTIVATIONS = {
@@ -53,7 +55,7 @@ class _Filler:
         self.spec = bundle.spec
         self.weights = bundle.read_weights()
 
-    def stack(self, theirs, stack: str, embeddings) -> None:
+    def stack(self, theirs: Any, stack: Stack, embeddings: Any) -> None:
         spec = self.spec
         embeddings.weight = self.weights[embedding_name(spec, stack)]
         theirs.scale_embeddings = spec.scale_embeddings
@@ -75,25 +77,25 @@ class _Filler:
                 self._attention(layer.attention, f"{name}.cross_attention", "query", "key value")
             self._feed_forward(layer.ffn, f"{name}.feed_forward")
 
-    def _attention(self, theirs, name: str, *fused: str) -> None:
+    def _attention(self, theirs: Any, name: str, *fused: str) -> None:
         theirs.queries_scale = self.spec.attention_scale
         for linear, parts in zip(theirs.linear, [*fused, "output"], strict=True):
             self._linear(linear, name, parts)
         self._norm(theirs.layer_norm, f"{name}_norm")
 
-    def _feed_forward(self, theirs, name: str) -> None:
+    def _feed_forward(self, theirs: Any, name: str) -> None:
         self._linear(theirs.linear_0, name, "gate" if self.spec.gated else "expand")
         if self.spec.gated:
             self._linear(theirs.linear_0_noact, name, "expand")
         self._linear(theirs.linear_1, name, "contract")
         self._norm(theirs.layer_norm, f"{name}_norm")
 
-    def _linear(self, theirs, block: str, parts: str) -> None:
+    def _linear(self, theirs: Any, block: str, parts: str) -> None:
         for kind in ["weight", "bias"] if self.spec.linear_bias else ["weight"]:
             tensors = [self.weights[f"{block}.{part}.{kind}"] for part in parts.split()]
             setattr(theirs, kind, np.concatenate(tensors))
 
-    def _norm(self, theirs, name: str) -> None:
+    def _norm(self, theirs: Any, name: str) -> None:
         theirs.gamma = self.weights[f"{name}.weight"]
         if self.spec.norm_kind == "layer":
             theirs.beta = self.weights[f"{name}.bias"]

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from benchmarks.speed.report import Row
+
 _TITLES = {
     "bulk": "Large requests",
     "clients": "64 clients, a sentence each",
@@ -10,7 +12,7 @@ _TITLES = {
 }
 
 
-def draw(rows: list[dict], path: Path) -> None:
+def draw(rows: list[Row], path: Path) -> None:
     """The first model, text and beam of the report, with each engine's best plain run."""
     from matplotlib.figure import Figure
 

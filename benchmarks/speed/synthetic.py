@@ -4,15 +4,17 @@ import argparse
 import io
 import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Sized
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 import numpy as np
-from benchmark_conversion import convert
-from benchmark_peer import PeerSetting, run_peer
 from sentencepiece import SentencePieceTrainer
 
+from benchmarks.speed.ctranslate2_conversion import convert
+from benchmarks.speed.ctranslate2_peer import PeerSetting, run_peer
+from benchmarks.speed.report import Row
 from dragoman.engine.backend import Capacity
 from dragoman.engine.engine import Engine
 from dragoman.engine.jobs import Job, SearchOptions, Source
@@ -38,7 +40,7 @@ _VOCABULARY = 37_000
 _LENGTH = 28  # tokens in and out: about the mean of newstest2014
 
 
-def forced_lengths(options: argparse.Namespace, work: Path) -> Iterator[dict]:
+def forced_lengths(options: argparse.Namespace, work: Path) -> Iterator[Row]:
     """Both engines as libraries. Equal lengths spare CTranslate2 all padding."""
     on_gpu = options.device == "cuda"
     try:
@@ -50,7 +52,7 @@ def forced_lengths(options: argparse.Namespace, work: Path) -> Iterator[dict]:
     count = options.sentences or (4096 if on_gpu else 64)
     sentences = np.random.default_rng(0).integers(3, _VOCABULARY, (count, _LENGTH)).tolist()
 
-    def row(engine: str, seconds: float, outputs: list) -> dict:
+    def row(engine: str, seconds: float, outputs: Sequence[Sized]) -> Row:
         if any(len(output) != _LENGTH for output in outputs):
             raise SystemExit(f"{engine} did not keep to the forced length")
         speed = {"per_second": round(count / seconds, 2)}
@@ -61,7 +63,11 @@ def forced_lengths(options: argparse.Namespace, work: Path) -> Iterator[dict]:
     workers = (1, 2) if on_gpu else (hardware.usable_cores(),)
     batches = (64, 256, 512) if on_gpu else (8, 16, 32)
     sources = [[*tokens, bundle.spec.end_id] for tokens in sentences]
-    search = {"beam_size": 4, "min_decoding_length": _LENGTH, "max_decoding_length": _LENGTH}
+    search: dict[str, Any] = {
+        "beam_size": 4,
+        "min_decoding_length": _LENGTH,
+        "max_decoding_length": _LENGTH,
+    }
     for setting in (PeerSetting(each, 1, batch) for each in workers for batch in batches):
         run = run_peer(work, setting, sources, device=options.device, **search)
         yield row(f"CTranslate2 {setting}", run.seconds, run.outputs)
@@ -75,7 +81,7 @@ def forced_lengths(options: argparse.Namespace, work: Path) -> Iterator[dict]:
         yield row("Dragoman", time.perf_counter() - started, outputs)
 
 
-def host_step(_: argparse.Namespace, work: Path) -> Iterator[dict]:
+def host_step(options: argparse.Namespace, work: Path) -> Iterator[Row]:
     """What a GPU would wait for: a step of 256 sentences at beam 4, with the graphs stubbed out."""
     bundle = _endless_bundle(work / "bundle", 64, 64, 1, layers=1)
     layout = layout_for(bundle.manifest, EngineSettings(), "float16")
@@ -88,7 +94,7 @@ def host_step(_: argparse.Namespace, work: Path) -> Iterator[dict]:
 
     times = []
     with (
-        patch.object(runtime.ort.InferenceSession, "run_with_iobinding", lambda *_: None),
+        patch("onnxruntime.InferenceSession.run_with_iobinding", lambda *_: None),
         patch.object(Sessions, "encode", lambda *_: None),
         patch.object(AttentionCache, "write", lambda *_: None),
     ):
@@ -107,9 +113,12 @@ def host_step(_: argparse.Namespace, work: Path) -> Iterator[dict]:
 def _endless_bundle(path: Path, d_model: int, d_ff: int, heads: int, layers: int) -> Bundle:
     """The paper's model, with a bias against the end mark: an output is as long as its source."""
     spec = ModelSpec(
-        **dict.fromkeys(["source_vocabulary_size", "target_vocabulary_size"], _VOCABULARY),
-        **dict.fromkeys(["encoder_layers", "decoder_layers"], layers),
-        **dict.fromkeys(["d_k", "d_v"], d_model // heads),
+        source_vocabulary_size=_VOCABULARY,
+        target_vocabulary_size=_VOCABULARY,
+        encoder_layers=layers,
+        decoder_layers=layers,
+        d_k=d_model // heads,
+        d_v=d_model // heads,
         d_model=d_model,
         d_ff=d_ff,
         heads=heads,

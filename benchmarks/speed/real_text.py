@@ -12,12 +12,14 @@ from dataclasses import replace
 from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
+from typing import Any
 
-from benchmark_conversion import convert
-from benchmark_peer import PeerSetting, Run, peak_mb, run_peer
-from own_server import LOOPBACK, Server, own_server
-from sacrebleu.metrics import BLEU
+from sacrebleu.metrics.bleu import BLEU
 
+from benchmarks.server_process import LOOPBACK, ServerProcess, launch_server
+from benchmarks.speed.ctranslate2_conversion import convert
+from benchmarks.speed.ctranslate2_peer import PeerSetting, TimedRun, peak_mb, run_peer
+from benchmarks.speed.report import Row
 from dragoman.common.files import read_text, split_lines
 from dragoman.engine.machine import hardware
 from dragoman.pulling import obtain
@@ -33,7 +35,7 @@ _CLIENTS_SENTENCES = 400
 _LATENCY_SENTENCES = 40
 _SWEEP_SENTENCES = 128
 
-Engines = dict[str, Callable[[list[str]], Run]]
+Engines = dict[str, Callable[[list[str]], TimedRun]]
 
 
 class Comparison:
@@ -53,7 +55,7 @@ class Comparison:
         )
         convert(self.bundle, work, "int8")
 
-    def rows(self) -> Iterator[dict]:
+    def rows(self) -> Iterator[Row]:
         options, scenarios = self.options, self.options.scenarios
         if "bulk" in scenarios:
             settings = options.peers
@@ -62,7 +64,7 @@ class Comparison:
                 sweep = self._contest("sweep", self._peers(swept), _SWEEP_SENTENCES)
                 yield from sweep
                 speeds = {each: row["per_second"] for each, row in zip(swept, sweep, strict=True)}
-                settings = sorted(swept, key=speeds.get, reverse=True)[:_FINALISTS]
+                settings = sorted(swept, key=speeds.__getitem__, reverse=True)[:_FINALISTS]
             engines = self._peers(settings) | self._servers(options.variants)
             if options.vmap_corpus:
                 self._write_vmap()
@@ -79,12 +81,12 @@ class Comparison:
             for count in (30, 300):
                 yield from self._contest("scaling", self._servers(), count)
 
-    def _contest(self, scenario: str, engines: Engines, a_round: int | None = None) -> list[dict]:
+    def _contest(self, scenario: str, engines: Engines, a_round: int | None = None) -> list[Row]:
         """Engines take turns on each part of the text, so that a slow spell hits them all."""
         rounds = self.options.rounds
         pairs = self._sample(a_round and a_round * rounds)
         parts = [pairs[first::rounds] for first in range(min(rounds, len(pairs)))]
-        runs = {name: [] for name in engines}
+        runs: dict[str, list[TimedRun]] = {name: [] for name in engines}
         for part in parts:
             for name, translate in engines.items():
                 runs[name].append(translate([text for text, _ in part]))
@@ -99,7 +101,7 @@ class Comparison:
         chosen = [by_length[int((n + 0.5) * len(by_length) / count)] for n in range(count)]
         return [self.pairs[index] for index in sorted(chosen)]
 
-    def _peers(self, settings: Sequence[PeerSetting], note: str = "", **extra) -> Engines:
+    def _peers(self, settings: Sequence[PeerSetting], note: str = "", **extra: Any) -> Engines:
         return {f"CTranslate2 {each}{note}": partial(self._peer, each, extra) for each in settings}
 
     def _servers(self, variants: Sequence[str] = ("",), clients: int = 0) -> Engines:
@@ -108,21 +110,21 @@ class Comparison:
                 pass
         return {f"Dragoman {v}".strip(): partial(self._served, v, clients) for v in variants}
 
-    def _peer(self, setting: PeerSetting, extra: dict, texts: list[str]) -> Run:
+    def _peer(self, setting: PeerSetting, extra: dict[str, Any], texts: list[str]) -> TimedRun:
         bundle = self.bundle
         prefix, end = bundle.prefix_ids(self.direction), bundle.spec.end_id
         sources = [[*prefix, *bundle.source_vocabulary.encode(text), end] for text in texts]
-        search = {"beam_size": self.options.beam_size, "length_penalty": 0.6}
+        search: dict[str, Any] = {"beam_size": self.options.beam_size, "length_penalty": 0.6}
         run = run_peer(self.work, setting, sources, **search, **extra)
         unknown = bundle.spec.unknown_id  # dropping it scores better than printing it
         texts = [bundle.target_vocabulary.decode(t for t in o if t != unknown) for o in run.outputs]
         return replace(run, outputs=texts)
 
-    def _start(self, variant: str) -> AbstractContextManager[Server]:
+    def _start(self, variant: str) -> AbstractContextManager[ServerProcess]:
         options = ["--model", str(self.bundle.path), "--device", "cpu", "--cache-size", "0"]
-        return own_server(options + shlex.split(variant), self.work / "server.log")
+        return launch_server(options + shlex.split(variant), self.work / "server.log")
 
-    def _served(self, variant: str, clients: int, texts: list[str]) -> Run:
+    def _served(self, variant: str, clients: int, texts: list[str]) -> TimedRun:
         launched = time.perf_counter()
         with self._start(variant) as server:
             ready_seconds = time.perf_counter() - launched
@@ -134,7 +136,7 @@ class Comparison:
                 replies = list(pool.map(lambda q: self._post(server.port, q), requests))
             seconds = time.perf_counter() - started
             outputs = [text for q in replies for text in q]
-            return Run(outputs, seconds, peak_mb(server.process.pid), ready_seconds)
+            return TimedRun(outputs, seconds, peak_mb(server.process.pid), ready_seconds)
 
     def _post(self, port: int, texts: list[str]) -> list[str]:
         options = self.options
@@ -148,12 +150,12 @@ class Comparison:
         connection.close()
         if "error" in reply:
             raise SystemExit(f"the server refused a request: {reply['error']}")
-        return reply["translatedText"]
+        return list(reply["translatedText"])
 
-    def _row(self, scenario: str, engine: str, runs: list[Run], references: list[str]) -> dict:
+    def _row(self, scenario: str, engine: str, runs: list[TimedRun], references: list[str]) -> Row:
         outputs = [text for run in runs for text in run.outputs]
         seconds = sum(run.seconds for run in runs)
-        row = {
+        row: Row = {
             "scenario": scenario,
             "engine": engine,
             "model": self.bundle.name,
@@ -167,7 +169,7 @@ class Comparison:
             "peak_mb": round(max(run.peak_mb for run in runs)),
         }
         if runs[0].ready_seconds is not None:
-            row["ready_seconds"] = round(max(run.ready_seconds for run in runs), 1)
+            row["ready_seconds"] = round(max(run.ready_seconds or 0 for run in runs), 1)
         return row
 
     def _write_vmap(self) -> None:

@@ -1,0 +1,1 @@
+"""What the text layer keeps, and how often language detection is right."""

@@ -1,0 +1,179 @@
+"""Measures the text layer: what it keeps, and what it costs on plain text.
+
+    python -m benchmarks.quality.fidelity spans newstest2014.en newstest2014.de
+    python -m benchmarks.quality.fidelity plain newstest2014.en newstest2014.de --every 3
+
+docs/fidelity.md explains the methods and holds the results.
+"""
+
+import argparse
+import asyncio
+import html
+import random
+import re
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from sacrebleu.metrics.bleu import BLEU
+
+from dragoman.engine.engine import Engine
+from dragoman.engine.settings import EngineSettings
+from dragoman.pipeline.document_translator import DocumentTranslator
+from dragoman.pipeline.sentence_cache import SentenceCache
+from dragoman.pulling import obtain
+from dragoman.sentence_translators.engine_translator import EngineTranslator
+from dragoman.sentence_translators.interface import DecodingOptions, SentenceTranslator
+from dragoman.text.core.requests import Attention, Candidate
+from dragoman.text.options import TextOptions
+from dragoman.text.results import DocumentTranslation
+
+PLACEHOLDERS = ["%s", "%1$d", "{user_name}", "{{ item.title }}", "${TOTAL}", "%(place)s", "@ada_l"]
+PLACEHOLDERS += ["https://example.org/a?lang=en", "help@example.org", "/var/log/app.log", "🎉"]
+TERMS = ("Steuergerät", "Einkaufskorb", "Wartungsfenster", "Übergabepunkt", "Ölwanne", "Team Board")
+
+
+def document_translator(translator: SentenceTranslator) -> DocumentTranslator:
+    return DocumentTranslator(translator, SentenceCache(0), cache_key=None)
+
+
+@dataclass(frozen=True)
+class Case:
+    text: str
+    glossary: dict[str, str]
+    must_keep: Sequence[str]
+    name: str | None  # what `<b>` was put around
+
+
+def make_case(source: str, reference: str, rng: random.Random) -> Case | None:
+    """Two placeholders, a glossary term, a link around some words and `<b>` around a name."""
+    pieces = re.split(r"(\w+(?:[-.,'’]\w+)*)", source)  # the words are at odd indices
+    words = pieces[1::2]
+    once = [n for n, word in enumerate(words) if source.lower().count(word.lower()) == 1]
+    common = [n for n in once if words[n].islower() and words[n].isalpha() and len(words[n]) > 3]
+    if len(common) < 3:
+        return None
+    # A name or a number is whatever the human translator kept, too.
+    kept = set(re.findall(r"\w+", reference))
+    names = [n for n in once if n and words[n] in kept and not words[n][0].islower()]
+    name = rng.choice(names) if names else None
+    marked = [html.escape(word, quote=False) for word in words]
+    term, *replaced = rng.sample(common, 3)
+    glossary = {words[term]: rng.choice(TERMS)}
+    placeholders = rng.sample(PLACEHOLDERS, 2)
+    for index, placeholder in zip(replaced, placeholders, strict=True):
+        marked[index] = placeholder
+    tags = ['<a href="/x">', "</a>"]
+    if name is not None:
+        marked[name] = f"<b>{marked[name]}</b>"
+        tags += ["<b>", "</b>"]
+    first = rng.randrange(len(words))
+    marked[first] = tags[0] + marked[first]
+    marked[min(first + rng.randrange(3), len(words) - 1)] += tags[1]
+    pieces = [html.escape(piece, quote=False) for piece in pieces]
+    pieces[1::2] = marked
+    must_keep = [*placeholders, *glossary.values(), *tags]
+    return Case("".join(pieces), glossary, must_keep, None if name is None else words[name])
+
+
+async def measure_spans(
+    translator: DocumentTranslator, sources: Sequence[str], references: Sequence[str], count: int
+) -> list[tuple[Case, DocumentTranslation]]:
+    rng = random.Random(0)
+    pairs = rng.sample(list(zip(sources, references, strict=True)), len(sources))
+    cases = [case for pair in pairs if (case := make_case(*pair, rng))][:count]
+    options = [TextOptions(format="html", glossary=case.glossary) for case in cases]
+    replies = await asyncio.gather(*map(translator.translate, ([c.text] for c in cases), options))
+    outcomes = [(case, result) for case, (result,) in zip(cases, replies, strict=True)]
+    tally: Counter[str] = Counter()
+    for case, result in outcomes:
+        tally["whole"] += all(result.text.count(item) == 1 for item in case.must_keep)
+        tally["quiet"] += not result.warnings
+        if case.name:
+            inside = result.text.partition("<b>")[2].partition("</b>")[0]
+            tally["named"] += 1
+            tally["on"] += case.name in inside
+            tally["exact"] += case.name == inside
+    print(f"everything back exactly once: {tally['whole']} of {len(cases)}")
+    print(f"without a warning: {tally['quiet']} of {len(cases)}")
+    print(f"tag on its name or number: {tally['on']} of {tally['named']}")
+    print(f"and on nothing else: {tally['exact']} of {tally['named']}")
+    return outcomes
+
+
+class CountingTranslator(EngineTranslator):
+    """Counts what is asked of the engine, which unlike time is the same in every run."""
+
+    decodes = characters = alignments = 0
+
+    def translate(
+        self, sentences: Sequence[str], options: DecodingOptions, *, bulk: bool
+    ) -> list[Future[list[Candidate]]]:
+        self.decodes += len(sentences)
+        self.characters += sum(map(len, sentences))
+        return super().translate(sentences, options, bulk=bulk)
+
+    def align(self, sentence: str, candidate: Candidate, *, bulk: bool) -> Future[Attention]:
+        self.alignments += 1
+        return super().align(sentence, candidate, bulk=bulk)
+
+
+def measure_plain(
+    new_translator: Callable[[], CountingTranslator], pairs: Sequence[tuple[str, str]], rounds: int
+) -> None:
+    sources, references = zip(*pairs, strict=True)
+
+    def bare(translator: SentenceTranslator) -> list[str]:
+        futures = translator.translate(sources, translator.defaults, bulk=True)
+        return [future.result()[0].text for future in futures]
+
+    def full(translator: SentenceTranslator) -> list[str]:
+        work = document_translator(translator).translate(sources, TextOptions())
+        return [result.text for result in asyncio.run(work)]
+
+    best: dict[str, float] = {}
+    for number in range(rounds):
+        for path in (full, bare) if number % 2 else (bare, full):
+            counted, started = new_translator(), time.perf_counter()
+            outputs = path(counted)
+            speed = len(sources) / (time.perf_counter() - started)
+            best[path.__name__] = max(speed, best.get(path.__name__, 0))
+            print(
+                f"{path.__name__}: BLEU {BLEU().corpus_score(outputs, [references]).score:.2f}, "
+                f"{speed:.2f} sentences/s, {counted.decodes} decodes "
+                f"of {counted.characters} characters, {counted.alignments} alignments"
+            )
+    print(f"the text layer costs {1 - best['full'] / best['bare']:.1%} of throughput")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measurement", choices=("spans", "plain"))
+    parser.add_argument("source", type=Path, help="English sentences, one a line")
+    parser.add_argument("reference", type=Path, help="their translations")
+    parser.add_argument("--model", default="google-t5/t5-small")
+    parser.add_argument("--to", default="de")
+    parser.add_argument("--count", type=int, default=500, help="spans: how many sentences")
+    parser.add_argument("--every", type=int, default=1, help="plain: use every Nth sentence")
+    parser.add_argument("--rounds", type=int, default=2, help="the fastest counts")
+    arguments = parser.parse_args()
+    bundle = obtain(arguments.model)
+    direction = next(each for each in bundle.manifest.directions if each.target == arguments.to)
+    sources = arguments.source.read_text("utf-8").splitlines()
+    references = arguments.reference.read_text("utf-8").splitlines()
+    with Engine([bundle], EngineSettings()) as engine:
+        counting = partial(CountingTranslator, bundle, direction, engine.handle(bundle, direction))
+        if arguments.measurement == "spans":
+            translator = document_translator(counting())
+            asyncio.run(measure_spans(translator, sources, references, arguments.count))
+        else:
+            pairs = list(zip(sources, references, strict=True))[:: arguments.every]
+            measure_plain(counting, pairs, arguments.rounds)
+
+
+if __name__ == "__main__":
+    main()

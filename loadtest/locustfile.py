@@ -72,6 +72,12 @@ def add_options(parser: LocustArgumentParser) -> None:
     )
 
 
+@events.init.add_listener  # type: ignore[untyped-decorator]
+def refresh_clock(**_: object) -> None:
+    """gevent's clock stands still during imports, which would count towards the run time."""
+    gevent.get_hub().loop.update_now()
+
+
 @events.test_start.add_listener  # type: ignore[untyped-decorator]
 def start(environment: Environment, **_: object) -> None:
     options = environment.parsed_options

@@ -9,7 +9,8 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from typing import Any, Self, TypedDict, Unpack, overload
 
-from dragoman.engine.settings import DeviceChoice, EngineSettings, PrecisionChoice
+from dragoman.common.validation import check_value
+from dragoman.engine.settings import CacheSize, DeviceChoice, EngineSettings, PrecisionChoice
 from dragoman.errors import EngineError, InputError
 from dragoman.pipeline.sentence_cache import DEFAULT_CACHE_SIZE
 from dragoman.pipeline.service import Translation, TranslationService
@@ -59,8 +60,7 @@ class Translator:
         threads: int | None = None,
         cache_size: int = DEFAULT_CACHE_SIZE,
     ) -> None:
-        if isinstance(cache_size, bool) or not isinstance(cache_size, int) or cache_size < 0:
-            raise InputError("cache_size must be a whole number of at least 0")
+        check_value("cache_size", cache_size, CacheSize)
         settings = EngineSettings(device=device, precision=precision, threads=threads)
         pairs = pairs.split(",") if isinstance(pairs, str) else pairs
         bundles = choose_bundles(_names("model", model), _names("pairs", pairs), settings)
@@ -157,7 +157,7 @@ class _ServiceThread:
             return asyncio.run_coroutine_threadsafe(work, self._loop)
 
     def stop(self) -> None:
-        """Doesn't wait, since the garbage collector may call it on any thread."""
+        """Tells the loop to end. It doesn't wait, as the garbage collector may call it anywhere."""
         with self._lock:
             if not self._stopped:
                 self._stopped = True

@@ -5,7 +5,7 @@ import pytest
 from dragoman.common.files import (
     atomic_file,
     atomic_folder,
-    detect_encoding,
+    decode,
     read_text,
     split_lines,
 )
@@ -29,8 +29,38 @@ TEXT = "Grüße – “quoted” for 5 €\r\nsecond line\n"
 )
 def test_every_way_of_saving_gives_the_same_text(mark, encoding, guessed):
     data = mark + TEXT.encode(encoding)
-    assert read_text(data) == TEXT
-    assert detect_encoding(data) == (encoding, guessed)
+    decoded = decode(data, None, "a.txt")
+    assert (decoded.text, bool(decoded.warning)) == (TEXT, guessed)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize(
+    "text", ["", "Hi\n", "café", "5 €", "“Ça va?”", "Asesoró a", "BMW für alle"]
+)
+def test_short_files_are_not_mistaken(text, encoding):
+    assert read_text(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("text", ["Привет, как твои дела?", "उन्होंने कहा कि यह ठीक है"])
+def test_utf16_without_a_mark_needs_no_latin_letters(text, encoding):
+    assert read_text(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ('<meta charset="windows-1251"><p>Привет', "cp1251"),
+        ('<meta http-equiv="Content-Type" content="text/html; charset=shift_jis">東京', "sjis"),
+        ("<?xml version='1.0' encoding='ISO-8859-2'?><a>Łódź</a>", "iso8859-2"),
+        ('<meta charset="iso-8859-1">“5 €”', "cp1252"),
+        ('<meta charset="windows-1251">Привет', "utf-8"),
+        ('<meta charset="utf-8">Tür', "cp1252"),
+        ('<meta charset="klingon">Tür', "cp1252"),
+    ],
+)
+def test_a_declared_charset_is_honoured_unless_the_bytes_contradict_it(text, encoding):
+    assert read_text(text.encode(encoding)) == text
 
 
 def test_a_named_encoding_wins():
@@ -41,7 +71,8 @@ def test_a_named_encoding_wins():
     ("data", "encoding", "complaint"),
     [
         (b"\x81\x8d", None, "cannot be read as"),
-        (b"PK\x03\x04\x00\x00 an archive, not a text", None, "NUL"),
+        (b"PK\x03\x04\x00\x00 an archive, not a text", None, "cannot be read as text"),
+        (b"a\x00b", "utf-8", "NUL"),
         (b"caf\xe9", "utf-8", "cannot be read as utf-8"),
         (b"text", "klingon", "not a known text encoding"),
         (b"text", "base64", "not a known text encoding"),

@@ -32,7 +32,7 @@ def show_logs() -> Iterator[None]:
 
 
 def warn(message: str) -> None:
-    """Not through `logging`, since the message may quote the user's text."""
+    """Prints a warning. It may quote the user's text, so it does not go through `logging`."""
     tqdm.write(f"warning: {message}", file=sys.stderr)
 
 

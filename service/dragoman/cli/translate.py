@@ -7,8 +7,9 @@ import typer
 
 from dragoman.cli import flags
 from dragoman.cli.console import warn
-from dragoman.cli.streams import STREAM, check_writable, declare_utf8, read_input, write_output
-from dragoman.common.files import split_lines
+from dragoman.cli.streams import STREAM, check_writable, read_input, write_output
+from dragoman.common.files import declare_utf8, split_lines
+from dragoman.common.format_table import TEXT_FORMATS, format_for_name
 from dragoman.engine.settings import EngineSettings
 
 
@@ -25,7 +26,7 @@ def translate(
     ] = STREAM,
     format: Annotated[
         str | None,
-        typer.Option(help="text, html, xml, markdown or srt. By default, the file's extension."),
+        typer.Option(help=f"{', '.join(TEXT_FORMATS)}. By default, the file's extension."),
     ] = None,
     lines: Annotated[
         bool, typer.Option("--lines", help="Treat each line as one segment; write one line for it.")
@@ -45,11 +46,10 @@ def translate(
 ) -> None:
     """Translate a file, or standard input."""
     from dragoman.cli.translating import one_line, translate_texts
-    from dragoman.text.formats import format_for_path
     from dragoman.text.options import TextOptions
 
     text_options = TextOptions(
-        format=format or ("text" if lines else format_for_path(file)),
+        format=format or ("text" if lines else format_for_name(file).name),
         beam_size=beam_size,
         length_penalty=length_penalty,
         split_sentences=not lines,
@@ -79,4 +79,4 @@ def _read_glossary(path: Path, encoding: str | None) -> dict[str, str]:
 
     # Spreadsheets put tabs in files named .csv too, so only .tsv settles the matter.
     format = "tsv" if path.suffix.lower() == ".tsv" else None
-    return parse_glossary(read_input(path, encoding, prefer_unicode=True), format)
+    return parse_glossary(read_input(path, None, legacy=encoding), format)

@@ -1,49 +1,97 @@
 """Reading text as people save it, and writing files and folders whole or not at all."""
 
-import codecs
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from dragoman.errors import InputError
 
-# UTF-32 comes first, since its little-endian mark begins with that of UTF-16.
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_WESTERN = "cp1252"
+# As in browsers, ASCII and Latin-1 mean Windows-1252. Unicode is known without a declaration.
+_IDLE_DECLARATIONS = ("ascii", "iso8859_1", "utf")
+_SHORTEST_SAMPLE = 8  # bytes; the library recognises no UTF-16 in less
+_LEAST_CONFIDENCE = 0.8  # what it gives UTF-16 with zero bytes; below that are mere statistics
+
+# A browser looks for the declaration in the first 1,024 bytes.
+_DECLARATION_REACH = 1024
+_DECLARATION = re.compile(
+    r"""(?:<\?xml\s[^<>]*?encoding|<meta\s[^<>]*?charset)\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Decoded:
+    text: str  # without its byte-order mark, and with its line ends as they are
+    encoding: str
+    warning: str | None = None  # set if the encoding is a guess
 
 
 def read_text(source: Path | bytes, encoding: str | None = None) -> str:
-    """The text without its byte-order mark, and with its line ends as they are."""
-    name, data = (
-        (str(source), read_bytes(source)) if isinstance(source, Path) else ("the input", source)
-    )
-    return decode(data, encoding or detect_encoding(data)[0], name)
+    """The text of a file, or of bytes that were read from one."""
+    if isinstance(source, Path):
+        return decode(read_bytes(source), encoding, str(source)).text
+    return decode(source, encoding, "the input").text
 
 
-def decode(data: bytes, encoding: str, name: str) -> str:
+def decode(data: bytes, encoding: str | None, name: str, *, legacy: str | None = None) -> Decoded:
+    """Turns the bytes of the file called `name` into text.
+
+    Without an `encoding`, bytes that are not Unicode are read as `legacy`, by default the charset
+    that they declare as HTML or XML, or else Windows-1252.
+    """
+    warning = None
     try:
+        if not encoding:
+            encoding, is_guess = _recognise(data, legacy)
+            warning = f"{name} is not UTF-8, and was read as {encoding}" if is_guess else None
+        if not encoding:
+            raise InputError(f"{name} cannot be read as text; save it as UTF-8")
         text = data.decode(encoding)
     except LookupError:
         raise InputError(
-            f"{encoding!r} is not a known text encoding; save {name} as UTF-8"
+            f"{encoding or legacy!r} is not a known text encoding; save {name} as UTF-8"
         ) from None
     except UnicodeError:
         raise InputError(f"{name} cannot be read as {encoding}; save it as UTF-8") from None
     if "\0" in text:
         raise InputError(f"{name} holds NUL characters, so it is not plain text; save it as UTF-8")
-    return text.removeprefix("\ufeff")
+    return Decoded(text.removeprefix("\ufeff"), encoding, warning)
+
+
+def _recognise(data: bytes, legacy: str | None) -> tuple[str | None, bool]:
+    """The encoding, and whether neither the bytes nor the caller vouch for it."""
+    import bytesense
+
+    declared = bytesense.hint_from_content(data)
+    stated = legacy or (
+        declared if declared and not declared.startswith(_IDLE_DECLARATIONS) else None
+    )
+    found = bytesense.from_bytes(
+        data if len(data) >= _SHORTEST_SAMPLE else (data or b" ") * _SHORTEST_SAMPLE,
+        cp_isolation=[*_UNICODE, stated or _WESTERN],
+        encoding_hint=stated or _WESTERN,
+        min_confidence=_LEAST_CONFIDENCE,
+    )
+    encoding = found.encoding and found.encoding.replace("_", "-")
+    return encoding, not (stated or found.bom_detected or encoding == "utf-8")
+
+
+def declare_utf8(markup: str) -> str:
+    """Changes the charset that HTML or XML declares to UTF-8, in which all output is written."""
+    declared = _DECLARATION.search(markup, endpos=_DECLARATION_REACH)
+    if not declared or declared[1].lower() in ("utf-8", "utf8"):
+        return markup
+    return f"{markup[: declared.start(1)]}utf-8{markup[declared.end(1) :]}"
 
 
 def split_lines(text: str) -> list[str]:
-    """Unlike `str.splitlines`, break at line feeds alone, so that parallel files stay aligned."""
+    """Splits at line feeds alone, unlike `str.splitlines`, so that parallel files stay aligned."""
     end = "\n" if "\n" in text else "\r"  # old Mac programs write carriage returns only
     lines = text.removesuffix(end).split(end) if text else []
     return [line.removesuffix("\r") for line in lines]
@@ -54,22 +102,6 @@ def read_bytes(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-
-
-def detect_encoding(data: bytes) -> tuple[str, bool]:
-    """The encoding, and whether it is a guess: others may read the same bytes differently."""
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if data.startswith(mark):
-            return encoding, False
-    # In UTF-16, every space, digit and Latin letter has a zero byte, always on the same side.
-    even_zeros, odd_zeros = data[0::2].count(0), data[1::2].count(0)
-    if abs(even_zeros - odd_zeros) > len(data) / 16:
-        return ("utf-16-be" if even_zeros > odd_zeros else "utf-16-le"), True
-    try:
-        data.decode("utf-8")
-    except UnicodeDecodeError:
-        return "windows-1252", True
-    return "utf-8", b"\0" in data
 
 
 @contextmanager
@@ -124,6 +156,6 @@ def _temporary_sibling(path: Path) -> Path:
 
 
 def _flush(path: Path) -> None:
-    """Without this, a power cut can keep the rename and lose the content."""
+    """Writes a file through to the disk, or a power cut could keep its name and not its content."""
     with path.open("r+b") as file:
         os.fsync(file.fileno())

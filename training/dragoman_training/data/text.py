@@ -1,9 +1,9 @@
 """Parallel text, read as a stream, since a corpus can be larger than memory."""
 
-import codecs
 import gzip
 import hashlib
 import io
+import json
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,11 +13,6 @@ from pathlib import Path
 from dragoman.errors import InputError
 
 _GZIP_MAGIC = b"\x1f\x8b"
-# UTF-32 comes first, since its little-endian mark begins with that of UTF-16.
-_WIDE_ENCODINGS = {
-    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
-    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
-}
 
 
 def read_lines(path: Path) -> Iterator[str]:
@@ -29,18 +24,13 @@ def read_lines(path: Path) -> Iterator[str]:
     try:
         with path.open("rb") as file:
             binary = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP_MAGIC) else file
-            encoding = _encoding(binary.peek(4))
+            encoding = json.detect_encoding(binary.peek(4))  # UTF-8, UTF-16 or UTF-32
             with io.TextIOWrapper(binary, encoding, errors="replace", newline="\n") as text:
                 for line in text:
                     yield line.rstrip("\r\n")
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"cannot read {path}: {reason}") from None
-
-
-def _encoding(head: bytes) -> str:
-    wide = (name for name, marks in _WIDE_ENCODINGS.items() if head.startswith(marks))
-    return next(wide, "utf-8-sig")
 
 
 @dataclass(frozen=True)

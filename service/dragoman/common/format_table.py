@@ -1,0 +1,45 @@
+"""The table of formats, which the command, the routes and the page all read."""
+
+from dataclasses import dataclass
+from pathlib import PurePath
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    label: str
+    extensions: tuple[str, ...]
+    media_type: str
+    reader: str  # "module:function", imported when it is first needed
+
+    @property
+    def is_text(self) -> bool:
+        """Whether a string can be in this format, and not only a file."""
+        return self.reader.startswith(_TEXT)
+
+
+_TEXT = "dragoman.text.formats."
+
+# fmt: off
+FORMATS = (
+    Format("text", "Plain text", (".txt",), "text/plain",
+           _TEXT + "plain:read_plain"),
+    Format("html", "HTML", (".html", ".htm", ".xhtml"), "text/html",
+           _TEXT + "html:read_html"),
+    Format("xml", "XML", (".xml",), "application/xml",
+           _TEXT + "xml:read_xml"),
+    Format("markdown", "Markdown", (".md", ".markdown"), "text/markdown",
+           _TEXT + "markdown:read_markdown"),
+    Format("srt", "SubRip subtitles", (".srt",), "application/x-subrip",
+           _TEXT + "srt:read_srt"),
+)
+# fmt: on
+
+BY_NAME = {format.name: format for format in FORMATS}
+TEXT_FORMATS = tuple(format.name for format in FORMATS if format.is_text)
+
+
+def format_for_name(file_name: str | PurePath) -> Format:
+    """The format that a file's extension stands for; plain text if it is none that we know."""
+    extension = PurePath(file_name).suffix.lower()
+    return next((each for each in FORMATS if extension in each.extensions), BY_NAME["text"])

@@ -30,7 +30,7 @@ loadtest: $(VENV)/.installed-loadtest
 	$(BIN)/python loadtest/scenarios.py $(or $(SCENARIO),mixed) $(ARGS)
 
 benchmark: $(VENV)/.installed-benchmark
-	$(BIN)/python loadtest/benchmark.py $(ARGS)
+	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

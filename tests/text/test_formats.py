@@ -3,7 +3,6 @@
 import pytest
 
 from dragoman.errors import InputError
-from dragoman.text.formats import format_for_path
 from tests.support.handles import ScriptedHandle, translate, word_for_word
 
 WORDS = {"cat": "dog", "green": "white", "house": "table", "Cat": "Dog"}
@@ -229,8 +228,3 @@ def test_bad_documents_are_refused_before_any_decoding(t5_small, format, text, m
 def test_nesting_up_to_the_limit_is_translated_and_optional_end_tags_do_not_nest(t5_small):
     for text in ("<b>" * 256 + "a cat" + "</b>" * 256, "<p>cat<ul>" + "<li>cat" * 300):
         assert looked_up(t5_small, text, "html") == text.replace("cat", "dog")
-
-
-def test_the_format_follows_the_extension():
-    names = ["a.HTM", "a.md", "a.en.srt", "a.xml", "a.txt", "README"]
-    assert list(map(format_for_path, names)) == ["html", "markdown", "srt", "xml", "text", "text"]

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from dragoman.common.format_table import TEXT_FORMATS
 from dragoman.errors import InputError
-from dragoman.text.options import FORMATS
 from tests.support.handles import ENDLESS, ScriptedHandle, translate, word_for_word
 
 quick = settings(max_examples=25, derandomize=True, deadline=None, database=None)
@@ -151,7 +151,7 @@ def structure(format, text):
     return Outline(text).tags
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", TEXT_FORMATS)
 @quick
 @given(seed=seeds)
 def test_an_echo_changes_nothing(t5_small, format, seed):
@@ -159,7 +159,7 @@ def test_an_echo_changes_nothing(t5_small, format, seed):
     assert translate(ScriptedHandle(t5_small), text, format=format).text == text
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", TEXT_FORMATS)
 @quick
 @given(seed=seeds)
 def test_only_the_words_change(t5_small, format, seed):
@@ -169,7 +169,7 @@ def test_only_the_words_change(t5_small, format, seed):
     assert translate(word_for_word(t5_small, DICTIONARY), text, format=format).text == expected
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", TEXT_FORMATS)
 @quick
 @given(seed=seeds)
 def test_a_mad_model_loses_no_span_and_breaks_no_markup(t5_small, format, seed):
@@ -183,7 +183,7 @@ def test_a_mad_model_loses_no_span_and_breaks_no_markup(t5_small, format, seed):
         assert not re.search(r"⁇|X\d|\ufffc", output)
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", TEXT_FORMATS)
 @settings(quick, max_examples=80)
 @given(text=rubbish, seed=seeds)
 def test_rubbish_is_refused_or_comes_back(t5_small, format, text, seed):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from pkgutil import resolve_name
 
-from dragoman.common.format_table import BY_NAME, format_for_name
+from dragoman.common.format_table import BY_NAME
 from dragoman.text.core.document import Document
 from dragoman.text.core.passages import Markup
 from dragoman.text.options import TextOptions
@@ -26,7 +26,3 @@ def read_document(text: str, options: TextOptions) -> Document:
 def _reader(format: str) -> _Reader:
     reader: _Reader = resolve_name(BY_NAME[format].reader)
     return reader
-
-
-def format_for_path(path: str) -> str:
-    return format_for_name(path).name

@@ -26,7 +26,7 @@ def assert_refused(server, reply, status, words):
         ({"target": "auto"}, "en-de"),
         ({"source": "x" * 10_000}, "source must have at most 64"),
         ({"model": "nobody/" + "x\n" * 10_000}, "parrot"),
-        ({"format": "pdf"}, "format must be 'text', 'html'"),
+        ({"format": "pdf"}, "format must be one of text, html, xml"),
         ({"beam_size": 9}, "beam_size must be less than or equal to 8"),
         ({"beam_size": 0}, "beam_size"),
         ({"beam_size": True}, "beam_size must be a valid integer"),

@@ -10,12 +10,21 @@ from starlette.middleware.cors import CORSMiddleware
 from dragoman.server.gateway import Gateway
 from dragoman.server.http.refusals import error_response
 from dragoman.server.middleware import BodyMiddleware, ReportingMiddleware, SheddingMiddleware
-from dragoman.server.routes import deepl, languages, libretranslate, page, status, translate
+from dragoman.server.routes import (
+    deepl,
+    formats,
+    languages,
+    libretranslate,
+    page,
+    status,
+    translate,
+)
 from dragoman.server.routes.openapi import KEY_SCHEMES
 
 _ROUTERS = (
     translate.router,
     languages.router,
+    formats.router,
     libretranslate.router,
     deepl.router,
     status.router,

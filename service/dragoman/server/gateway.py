@@ -12,7 +12,7 @@ from starlette.requests import Request
 from dragoman.errors import InputError
 from dragoman.server.http.access import KeyRing, RateLimiter, key_in, read_keys
 from dragoman.server.http.admission import DEFAULT_QUEUE_CHARACTERS, Admission
-from dragoman.server.http.parameters import Body, read_parameters
+from dragoman.server.http.parameters import Body, Parameters, Upload, read_parameters
 from dragoman.server.http.refusals import CLIENT_LEFT, RefusalError
 from dragoman.server.logs import note
 from dragoman.server.metrics import Metrics
@@ -67,6 +67,16 @@ class Gateway:
 
     async def accept(self, request: Request, model: type[Body]) -> Body:
         """Checks the key and the rate limit, and returns the request's parameters."""
+        return (await self._admit(request)).parse(model)
+
+    async def accept_file(self, request: Request, model: type[Body]) -> tuple[Body, Upload]:
+        """As `accept`, for a multipart form with a part named `file`."""
+        parameters = await self._admit(request)
+        if not isinstance(file := parameters.values.get("file"), Upload):
+            raise InputError("file is required, as one part of a multipart form")
+        return parameters.parse(model), file
+
+    async def _admit(self, request: Request) -> Parameters:
         self.require_open()
         parameters = await read_parameters(request, self.settings)
         if self.keys.required:
@@ -76,7 +86,7 @@ class Gateway:
         else:
             caller = request.client.host if request.client else ""
         self._rate_limiter.take(caller)
-        return parameters.parse(model)
+        return parameters
 
     async def translate(
         self,

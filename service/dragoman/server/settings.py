@@ -19,6 +19,7 @@ from dragoman.engine.settings import (
 )
 from dragoman.errors import InputError
 from dragoman.pipeline.sentence_cache import DEFAULT_CACHE_SIZE
+from dragoman.text.options import DEFAULT_MAX_DEPTH, Depth
 
 VARIABLE_PREFIX = "DRAGOMAN_"
 
@@ -80,7 +81,7 @@ class ServerSettings(BaseSettings):
     max_body_bytes: int = Field(2 * 1024 * 1024, ge=1, description="The largest request body.")
     max_items: int = Field(1024, ge=1, description="The most texts in a request.")
     max_characters: int = Field(200_000, ge=1, description="The most characters in a request.")
-    max_depth: int = Field(256, ge=1, description="The deepest nesting of markup.")
+    max_depth: Depth = Field(DEFAULT_MAX_DEPTH, description="The deepest nesting of markup.")
     queue_characters: int | None = Field(
         None, ge=1, description="Text to accept before 429; if unset 500,000, on a GPU 8,000,000."
     )

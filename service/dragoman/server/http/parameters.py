@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl
 
 from pydantic import BaseModel, BeforeValidator, ValidationError
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import UploadFile
 from starlette.requests import Request
 
 from dragoman.common.validation import describe_error
@@ -31,6 +32,12 @@ def _check_texts(value: object) -> object:
 
 # Checked by hand for one clear message, where pydantic would give one for each side of the union.
 Texts = Annotated[str | list[str], BeforeValidator(_check_texts)]
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    data: bytes
 
 
 @dataclass(frozen=True)
@@ -99,12 +106,7 @@ async def _read_multipart(request: Request, max_fields: int, max_bytes: int) -> 
     limits = {"max_files": max_fields, "max_fields": max_fields, "max_part_size": max_bytes}
     try:
         async with request.form(**limits) as form:
-            fields = [
-                (name, part if isinstance(part, str) else (await part.read()).decode("utf-8-sig"))
-                for name, part in form.multi_items()
-            ]
-        for _, value in fields:
-            value.encode()  # a declared charset such as UTF-7 can spell a lone surrogate
+            fields = [(name, await _read_part(name, part)) for name, part in form.multi_items()]
     except UnicodeError:
         raise InputError("a part of the form is not valid UTF-8") from None
     except ValueError:
@@ -112,8 +114,16 @@ async def _read_multipart(request: Request, max_fields: int, max_bytes: int) -> 
     return _group(fields)
 
 
-def _group(fields: Iterable[tuple[str, str]]) -> dict[str, Any]:
-    groups: dict[str, list[str]] = {}
+async def _read_part(name: str, part: str | UploadFile) -> str | Upload:
+    if isinstance(part, str):
+        part.encode()  # a declared charset such as UTF-7 can spell a lone surrogate
+        return part
+    data = await part.read()
+    return Upload(part.filename or "", data) if name == "file" else data.decode("utf-8-sig")
+
+
+def _group(fields: Iterable[tuple[str, object]]) -> dict[str, Any]:
+    groups: dict[str, list[object]] = {}
     for name, value in fields:
         groups.setdefault(name, []).append(value)
     return {name: values[0] if len(values) == 1 else values for name, values in groups.items()}

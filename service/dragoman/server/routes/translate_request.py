@@ -1,14 +1,15 @@
 """The parameters of `POST /translate`."""
 
 import json
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator
 
+from dragoman.common.format_table import TEXT_FORMATS
 from dragoman.server.gateway import MAX_BEAM_SIZE
 from dragoman.server.http.parameters import Texts
 from dragoman.server.routes.fields import LanguageCode
-from dragoman.text.options import MAX_LENGTH_PENALTY, TextOptions
+from dragoman.text.options import BeamSize, LengthPenalty, TextOptions
 
 if TYPE_CHECKING:
     pass
@@ -29,14 +30,12 @@ class TranslateRequest(BaseModel):
     )
     source: LanguageCode = Field(description="A language code, or `auto` to detect each text's.")
     target: LanguageCode = Field(description="A language code, with or without a region.")
-    format: Literal["text", "html", "markdown", "srt"] = "text"
-    beam_size: int | None = Field(
-        None, ge=1, le=MAX_BEAM_SIZE, description="By default the model's own, usually 4."
+    format: str = Field("text", json_schema_extra={"enum": list(TEXT_FORMATS)})
+    beam_size: BeamSize | None = Field(
+        None, le=MAX_BEAM_SIZE, description="By default the model's own, usually 4."
     )
-    length_penalty: float | None = Field(
+    length_penalty: LengthPenalty | None = Field(
         None,
-        ge=0,
-        le=MAX_LENGTH_PENALTY,
         description="Alpha in ((5 + length) / 6) ^ alpha. By default the model's own, usually 0.6.",
     )
     alternatives: int = Field(

@@ -13,8 +13,9 @@ _STRICT = ConfigDict(strict=True, arbitrary_types_allowed=True, protected_namesp
 
 def check_fields(instance: object) -> None:
     """Raises `InputError` unless each field of a dataclass fits its annotation."""
+    kind: type = type(instance)
     try:
-        _model_of(instance.__class__).model_validate(vars(instance))
+        _model_of(kind).model_validate(vars(instance))
     except ValidationError as error:
         raise InputError(describe_error(error)) from None
 

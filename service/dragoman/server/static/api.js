@@ -17,6 +17,16 @@ export const fetchLanguages = () => call("languages");
 
 export const fetchSettings = () => call("frontend/settings");
 
+export const fetchFormats = () => call("formats");
+
+/** Has the server read a file's bytes as text. */
+export function fetchText(file, key) {
+  const body = new FormData();
+  body.set("file", file);
+  if (key) body.set("api_key", key);
+  return call("read_file", { method: "POST", body });
+}
+
 export function fetchTranslation(parameters, signal) {
   const headers = { "Content-Type": "application/json" };
   return call("translate", { method: "POST", headers, body: JSON.stringify(parameters), signal });

@@ -1,6 +1,6 @@
 // Joins the parts of the page, and translates whenever one of them changes.
 
-import { ApiError, fetchLanguages, fetchSettings, fetchTranslation } from "./api.js";
+import { ApiError, fetchFormats, fetchLanguages, fetchSettings, fetchTranslation } from "./api.js";
 import { byId } from "./dom.js";
 import { readFile, watchForFiles } from "./files.js";
 import { Glossary } from "./glossary.js";
@@ -26,11 +26,11 @@ class Page {
   #timer;
   #request = new AbortController();
 
-  constructor(languages, settings) {
+  constructor(languages, settings, formats) {
     const afterTyping = () => this.#schedule(settings.frontendTimeout);
     const highlighter = new Highlighter();
     this.#settings = settings;
-    this.#source = new SourcePane(highlighter, settings.charLimit, afterTyping);
+    this.#source = new SourcePane(highlighter, formats, settings.charLimit, afterTyping);
     this.#result = new ResultPane(highlighter);
     this.#glossary = new Glossary(afterTyping);
     this.#pickers = new LanguagePickers(languages, settings.language, {
@@ -43,7 +43,7 @@ class Page {
     byId("key-field").hidden = !settings.keyRequired;
     this.#key.addEventListener("input", afterTyping);
     byId("retry").onclick = () => this.#schedule(0);
-    watchForFiles((file) => this.#open(file));
+    watchForFiles(formats, (file) => this.#open(file));
     this.#languagesChanged();
   }
 
@@ -54,7 +54,7 @@ class Page {
 
   async #open(file) {
     try {
-      const opened = await readFile(file, this.#settings.charLimit);
+      const opened = await readFile(file, this.#settings.charLimit, this.#key.value.trim());
       this.#source.setText(opened.text, opened);
       this.#schedule(0);
     } catch (error) {
@@ -140,7 +140,7 @@ class Page {
 
 async function start() {
   try {
-    new Page(...(await Promise.all([fetchLanguages(), fetchSettings()])));
+    new Page(...(await Promise.all([fetchLanguages(), fetchSettings(), fetchFormats()])));
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     showError(error.message, { canRetry: true });

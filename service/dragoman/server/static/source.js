@@ -11,7 +11,8 @@ export class SourcePane {
   #edited = false;
   file = null; // as readFile returns it
 
-  constructor(highlighter, characterLimit, onChange) {
+  constructor(highlighter, formats, characterLimit, onChange) {
+    this.#format.append(...formats.filter(({ text }) => text).map(({ label, name }) => new Option(label, name)));
     this.#highlighter = highlighter;
     this.#characterLimit = characterLimit;
     this.#onChange = onChange;

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -85,6 +86,27 @@ def test_as_many_are_averaged_as_validate_best(toy_run: Path, tmp_path: Path) ->
 
     assert count == 2
     torch.testing.assert_close(model.state_dict(), good)
+
+
+@pytest.mark.parametrize("damage", ["cut short", "partly zeroed", "no progress"])
+def test_export_falls_back_past_a_damaged_checkpoint(damage, toy_run, tmp_path: Path, capsys):
+    run = shutil.copytree(toy_run, tmp_path / "run")
+    damaged, whole = Checkpoints(run).newest_first()[:2]
+    content = (damaged.path / "weights.pt").read_bytes()
+    middle = len(content) // 2
+    if damage == "no progress":
+        (damaged.path / "progress.json").unlink()
+    else:
+        rest = b"" if damage == "cut short" else bytes(64) + content[middle + 64 :]
+        (damaged.path / "weights.pt").write_bytes(content[:middle] + rest)
+
+    assert dragoman("export", run, tmp_path / "bundle", "--average", 1) == 0
+
+    assert damaged.path.name in capsys.readouterr().err
+    bundle = open_bundle(tmp_path / "bundle")
+    assert f"step {whole.progress().step}," in bundle.manifest.origin
+    for name, tensor in bundle.read_weights().items():
+        np.testing.assert_array_equal(tensor, whole.weights()[name])
 
 
 def test_export_refuses_what_is_not_a_run_or_not_a_bundle(toy_run: Path, tmp_path: Path, capsys):

@@ -63,7 +63,7 @@ def choose_direction(bundle: Bundle, source: str | None, target: str | None) -> 
 
 
 def choose_sites(spec: ModelSpec, kinds: Sequence[Kind], layers: Sequence[int]) -> list[Site]:
-    """By default, every kind of attention in the last layer."""
+    """The attention blocks to draw. By default, every kind in the last layer."""
     sites = []
     for kind in kinds or KINDS:
         depth = spec.layers(_stack(kind))

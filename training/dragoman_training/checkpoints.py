@@ -10,6 +10,7 @@ of the seed and the step.
 
 import json
 import shutil
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -62,6 +63,9 @@ class Checkpoint:
 
     def _load(self, name: str) -> dict[str, Any]:
         try:
+            with zipfile.ZipFile(self.path / name) as archive:  # torch.load checks no checksums
+                if archive.testzip():
+                    raise zipfile.BadZipFile
             # With weights_only, a checkpoint from elsewhere cannot run code.
             state: dict[str, Any] = torch.load(self.path / name, "cpu", weights_only=True)
         except Exception:  # a damaged archive or pickle raises errors of many kinds
@@ -76,6 +80,22 @@ class Checkpoints:
     def newest_first(self) -> list[Checkpoint]:
         paths = self.folder.glob("step-" + "[0-9]" * 8)
         return [Checkpoint(path) for path in sorted(paths, reverse=True)]
+
+    def readable(self, count: int) -> list[Checkpoint]:
+        """The newest `count` checkpoints whose weights are whole, or as many as there are."""
+        whole: list[Checkpoint] = []
+        for checkpoint in self.newest_first():
+            try:
+                checkpoint.weights()
+            except DamagedCheckpointError as error:
+                logger.warning("%s, so that checkpoint is left out", error)
+                continue
+            whole.append(checkpoint)
+            if len(whole) == count:
+                break
+        if not whole:
+            raise TrainingError(f"every checkpoint in {self.folder} is damaged")
+        return whole
 
     def restore(self, model: torch.nn.Module, optimiser: torch.optim.Optimizer) -> Progress | None:
         """Load the newest checkpoint that is whole, if the run has any."""
@@ -116,7 +136,7 @@ class Checkpoints:
             ) from None
 
     def prune(self, keep: int) -> None:
-        """Call only once a new checkpoint is safe on the disk."""
+        """Delete old checkpoints. Call only once a new one is safe on the disk."""
         found = self.newest_first()
         for checkpoint in found[max(keep, _RESUMABLE) :]:
             # Renamed first, so that a kill can't leave half a checkpoint under a real name.
@@ -126,7 +146,7 @@ class Checkpoints:
         self.remove_debris()
 
     def remove_debris(self) -> None:
-        """What a killed process left half written."""
+        """Delete what a killed process left half written."""
         for path in self.folder.glob(".*.partial"):
             shutil.rmtree(path, ignore_errors=True)
 

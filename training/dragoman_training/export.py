@@ -34,11 +34,11 @@ Pair = tuple[list[int], list[int]]  # the source whole, and the target without i
 
 
 def export(run: Run, destination: Path, name: str, average: int | None = None) -> Bundle:
-    """Nothing at `destination` changes until the new bundle has passed its check."""
+    """Write a run as a bundle, which replaces `destination` only once it has passed its check."""
     check_replaceable(destination)
-    checkpoints = Checkpoints(run.path).newest_first()
-    if not checkpoints:
+    if not Checkpoints(run.path).newest_first():
         raise InputError(f"{run.path} has no checkpoint yet")
+    checkpoints = Checkpoints(run.path).readable(average or run.recipe.average)
     model, count = average_checkpoints(run, checkpoints, average)
     step = checkpoints[0].progress().step
     origin = f"{run.record.manifest.origin}, step {step}, mean of {count} checkpoint(s)"
@@ -81,7 +81,7 @@ def average_checkpoints(
 
 
 def _running_means(checkpoints: Sequence[Checkpoint]) -> Iterator[dict[str, Tensor]]:
-    """One checkpoint in memory at a time: twenty of big's would take 17 GB."""
+    """The mean of the first one, two, three... checkpoints, reading one at a time."""
     mean: dict[str, Tensor] = {}
     for number, checkpoint in enumerate(checkpoints, 1):
         weights = checkpoint.weights()

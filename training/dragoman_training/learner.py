@@ -26,7 +26,7 @@ class StepResult:
 
 
 def compile_layers(model: Transformer) -> None:
-    """Layer by layer, so that a stack's layers share one graph, for batches of any shape."""
+    """Compile each layer, so that a stack's layers share one graph, for batches of any shape."""
     # PyTorch compiles only eight variants of a function, and Table 3 has twenty models.
     torch.compiler.reset()
     # DDP can exchange gradients between the layers' graphs; it has no need to cut them further.
@@ -69,7 +69,7 @@ class Learner:
         return StepResult(loss, surprise, norm.item(), tokens, applied=finite)
 
     def _seed_dropout(self, step: int) -> None:
-        """From the step's number, so that a resumed run draws what an unbroken one would."""
+        """Seed dropout from the step's number, so that a resumed run matches an unbroken one."""
         entropy = np.random.SeedSequence([self.recipe.seed, step, self.hardware.rank])
         torch.manual_seed(int(entropy.generate_state(1)[0]))
 

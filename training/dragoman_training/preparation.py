@@ -77,7 +77,7 @@ def _conflicts(record: RunRecord, job: TrainingJob) -> list[str]:
 
 
 def _with_recipe(run: Run, recipe: Recipe) -> Run:
-    """Take on the settings that may change between sittings, such as `max_steps`."""
+    """Take on the settings that may change on resuming, such as `max_steps`."""
     if recipe == run.recipe:
         return run
     for (name, old), (_, new) in zip(run.recipe, recipe, strict=True):
@@ -172,7 +172,7 @@ def _new_model(job: TrainingJob, models: dict[str, bytes]) -> Manifest:
 
 
 def _adopt_model(job: TrainingJob, init: Bundle) -> Manifest:
-    """The result serves only the pair that it was tuned on, since it forgets the others."""
+    """Start from a bundle's model, for the one pair that it is tuned on: it forgets the others."""
     for name in init.manifest.tokenizer_files:
         shutil.copyfile(init.path / name, job.out / name)
     changes = {
@@ -185,7 +185,7 @@ def _adopt_model(job: TrainingJob, init: Bundle) -> Manifest:
 
 
 def _prefix(job: TrainingJob, init: Bundle) -> tuple[str, ...]:
-    """The one that serving gives this pair."""
+    """The prefix that serving gives this pair."""
     if known := directions_by_pair(init).get((job.source, job.target)):
         return known.prefix
     logger.warning("%s has to learn %s-%s, which is new to it", init.name, job.source, job.target)

@@ -31,7 +31,7 @@ class Hardware:
 
     @property
     def leads(self) -> bool:
-        """The first process alone prepares, validates, reports and saves."""
+        """Whether this is the first process, which alone prepares, validates and saves."""
         return self.rank == 0
 
     def wait_for_all(self) -> None:
@@ -52,7 +52,7 @@ class Hardware:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.uses_bfloat16(recipe))
 
     def compiles(self, recipe: Recipe) -> bool:
-        """On a CPU the time goes into matrix products, which compiling doesn't speed up."""
+        """Whether to compile the layers. It doesn't speed up a CPU's matrix products."""
         if recipe.compile is not None:
             return recipe.compile
         if self.device.type != "cuda":

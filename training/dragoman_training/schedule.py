@@ -29,7 +29,7 @@ class Budget:
         self._started = time.monotonic()
 
     def resume(self, seconds: float) -> None:
-        """An interrupted run keeps its clock. One that reached its deadline gets a new one."""
+        """Go on with an interrupted run's clock, or with a new one if it reached its deadline."""
         if seconds < self.max_seconds:
             self._started -= seconds
 

@@ -32,7 +32,7 @@ class Score:
 
 
 def choose_rows(names: Sequence[str]) -> list[Variation]:
-    """A name is a whole row's, or a group's letter. No names means every row."""
+    """The rows with these names or group letters, or all of them."""
 
     def matches(row: Variation, name: str) -> bool:
         return name.lower() in (row.name, row.name.partition("-")[0])
@@ -86,7 +86,7 @@ def run_table(recipes: Mapping[str, Recipe], job: TrainingJob, hardware: Hardwar
 
 
 def _score(run: Run, hardware: Hardware) -> Score:
-    """As the paper does: on the validation set, by beam search, with no averaging."""
+    """Score as the paper does: on the validation set, by beam search, with no averaging."""
     bundle = export(run, run.path / "bundle", run.record.recipe_name, average=1)
     _, surprise = losses(Transformer.from_bundle(bundle).to(hardware.device), run)
     sources = run.valid.source.sentences(np.arange(len(run.valid), dtype=np.int64))

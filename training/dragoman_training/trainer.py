@@ -143,7 +143,7 @@ class Trainer:
         return on_the_step or minutes >= self.recipe.checkpoint_minutes
 
     def _save(self, epoch: int, *, validating: bool, last: bool) -> None:
-        """Weights that give no finite loss never take the place of a good checkpoint."""
+        """Save a checkpoint, unless the weights give no finite loss."""
         if self.failed_steps and last:
             raise self._diverged(self.progress.step)
         if self.failed_steps or not self.reporter:  # only the leading process saves
@@ -159,7 +159,7 @@ class Trainer:
         self.checkpoints.prune(self.recipe.average)
 
     def _uncompiled(self) -> AbstractContextManager[object]:
-        """Validation is too short to repay compiling the layers again without dropout."""
+        """Run the layers uncompiled: validation is too short to repay compiling them again."""
         stance: AbstractContextManager[object] = torch.compiler.set_stance("force_eager")
         return stance
 

@@ -22,7 +22,7 @@ class TrainingPlan:
 
     @property
     def spec(self) -> ModelSpec:
-        """Supposing, for a new model, that the text fills its vocabulary."""
+        """The model's spec, supposing for a new one that the text fills its vocabulary."""
         if self.init:
             return self.init.spec
         size = self.recipe.vocabulary_size

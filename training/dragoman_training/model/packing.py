@@ -21,7 +21,7 @@ class Packing:
 
     @classmethod
     def of(cls, lengths: Tensor, device: torch.device) -> Self:
-        """`lengths` is on the CPU, where reading its values doesn't stall a GPU."""
+        """The packing of these lengths, which are on the CPU so that reading them stalls no GPU."""
         longest = int(lengths.max())
         present = torch.arange(longest) < lengths[:, None]
         slots = present.flatten().nonzero().squeeze(1)

@@ -28,7 +28,7 @@ class LayerStack(nn.Module):
         self.final_norm: Transform = make_norm(spec) if spec.norm_place == "pre" else nn.Identity()
 
     def add_positions(self, embedded: Tensor, places: Tensor, longest: int) -> Tensor:
-        """The bottom of the stack. `places` gives each token's place, all below `longest`."""
+        """Add position signals. `places` gives each token's place, all below `longest`."""
         states = embedded * self.spec.embedding_scale
         if self.spec.positions == "learned":
             states = states + self.positions(places)
@@ -92,7 +92,7 @@ class Decoder(LayerStack):
 
 
 def _round_up(length: int) -> int:
-    """To a power of two, so that a few tables serve every batch."""
+    """Round up to a power of two, so that a few tables serve every batch."""
     return 1 << (length - 1).bit_length()
 
 

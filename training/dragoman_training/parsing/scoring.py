@@ -35,7 +35,7 @@ class BracketScore:
 
 
 def score_trees(predictions: Iterable[Tree], golds: Iterable[Tree]) -> BracketScore:
-    """Over all sentences, whatever their length. The root and the tags are not scored."""
+    """Score all sentences, whatever their length. The root and the tags are not scored."""
     matched = predicted_total = gold_total = 0
     for prediction, gold in zip(predictions, golds, strict=True):
         # The gold tags say which words are punctuation, in both trees.
@@ -48,7 +48,7 @@ def score_trees(predictions: Iterable[Tree], golds: Iterable[Tree]) -> BracketSc
 
 
 def _brackets(tree: Tree, counted: Sequence[int]) -> Counter[Bracket]:
-    """`counted[i]` is how many of the first i words count."""
+    """A tree's labelled spans. `counted[i]` is how many of the first i words count."""
     brackets: Counter[Bracket] = Counter()
 
     def visit(node: Tree | Word, start: int) -> int:
@@ -66,7 +66,7 @@ def _brackets(tree: Tree, counted: Sequence[int]) -> Counter[Bracket]:
 
 
 def linearised_f1(outputs: Sequence[str], references: Sequence[str]) -> float:
-    """The words don't affect the score, so the reference's tags can stand in for them."""
+    """The F1 of linearised trees. The reference's tags stand in for the words."""
     words = [tags(reference) for reference in references]
     return score_trees(map(restore, outputs, words), map(restore, references, words)).f1
 

@@ -37,12 +37,12 @@ class Tree:
 
 
 def escape(word: str) -> str:
-    """Treebanks spell out the brackets in a sentence, to tell them from the tree's."""
+    """Spell out a word's brackets as treebanks do, to tell them from the tree's."""
     return word.replace("(", "-LRB-").replace(")", "-RRB-")
 
 
 def read_treebank(path: Path | bytes, encoding: str | None = None) -> list[Tree]:
-    """From a file, or from its content."""
+    """The trees of a file, given its path or its content."""
     name = path if isinstance(path, Path) else "the input"
     try:
         trees = parse_trees(read_text(path, encoding))

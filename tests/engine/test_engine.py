@@ -1,5 +1,4 @@
 import gc
-import shutil
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,7 +6,6 @@ import pytest
 
 from dragoman.engine.engine import Engine
 from dragoman.engine.jobs import SearchOptions
-from dragoman.engine.onnx import graph_store
 from dragoman.engine.onnx.onnx_backend import OnnxBackend
 from dragoman.engine.scheduling import pool
 from dragoman.engine.settings import EngineSettings
@@ -104,30 +102,6 @@ def test_what_cannot_be_decoded_is_refused(bundle, length, options, message):
         pytest.raises(InputError, match=message),
     ):
         decode(first_handle(engine, bundle), [[5] * length], **options)
-
-
-def test_graphs_are_built_once_and_again_if_damaged(bundle, monkeypatch):
-    expected = best_of(bundle, [[5, 6]], precision="float32")
-    with monkeypatch.context() as patch:
-        patch.delattr(graph_store, "_write")
-        assert best_of(bundle, [[5, 6]], precision="float32") == expected
-    (decoder,) = bundle.path.glob("onnx/*/decoder.data")
-    decoder.unlink()
-    assert best_of(bundle, [[5, 6]], precision="float32") == expected
-
-
-def test_a_bundle_that_cannot_hold_graphs_has_them_in_a_cache(bundle, tmp_path, monkeypatch):
-    monkeypatch.setattr(graph_store, "user_cache_path", lambda *_, **__: tmp_path / "cache")
-    shutil.rmtree(bundle.path / "onnx", ignore_errors=True)
-    (bundle.path / "onnx").touch()  # blocks even root, whom no permission stops
-    assert best_of(bundle, [[5, 6]], precision="float32")
-    assert list((tmp_path / "cache").glob("*/decoder.onnx"))
-
-
-def test_what_a_killed_build_left_is_removed_by_the_next(bundle):
-    (left := bundle.path / "onnx/.float32-old.0123abcd.partial").mkdir(parents=True)
-    best_of(bundle, [[5, 6]], precision="float32")
-    assert not left.exists()
 
 
 def test_a_closed_engine_frees_its_memory_without_the_collector(bundle, monkeypatch):

@@ -1,4 +1,4 @@
-"""The narrow door between the search and a model. Only a back end touches the caches."""
+"""The interface between the search and a model. Only a back end touches the caches."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

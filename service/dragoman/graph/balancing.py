@@ -30,6 +30,6 @@ def fit_balance(states: Floats, weight: Floats) -> Balance:
 
 
 def _relative(sizes: Floats) -> Floats:
-    """With a floor: a channel that the probes left still may move for real text."""
+    """Sizes over their mean, with a floor: a channel that no probe moved may yet move."""
     relative: Floats = np.maximum(sizes / max(sizes.mean(), np.float32(1e-20)), 0.01)
     return relative

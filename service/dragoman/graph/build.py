@@ -17,7 +17,7 @@ from dragoman.model.weights import Weights
 def write_graphs(
     folder: Path, layout: Layout, weights: Weights, calibration: Calibration | None = None
 ) -> None:
-    """A layout with an int8 cache or a shortlist needs a calibration."""
+    """Write the graphs into `folder`. An int8 cache or a shortlist needs a calibration."""
     if calibration and layout.int8_cache:
         weights = rescale_for_cache(layout.spec, weights, calibration.scales)
     shortlist, balance = _fit_output(layout, weights, calibration) if calibration else (None, None)

@@ -14,7 +14,7 @@ from dragoman.graph.writer import GraphWriter, Value
 
 
 class CachePlanes:
-    """Each plane is an input of the decoder, and an output that is bound to the same memory."""
+    """A cache's planes as inputs of the decoder, and as outputs bound to the same memory."""
 
     def __init__(self, graph: GraphWriter, layout: Layout, side: str, length: int) -> None:
         self._graph = graph

@@ -19,7 +19,7 @@ class _Cache:
     def attend(
         self, query: Value, new: Value | None, last: Value, bias: Value | None, *, seats: int
     ) -> Value:
-        """`last` is each entry's last filled position. `new` is None if `query` packs all three."""
+        """Attend up to each entry's `last` position. `new` is None if `query` packs all three."""
         graph, layout, spec = self._layers.graph, self._layers.layout, self._layers.spec
         past = self._planes.read_next()
 
@@ -64,7 +64,7 @@ class GroupedSelfAttention:
 
 
 class GroupedCrossAttention:
-    """A slot's beams pose as a group of query heads that share one head of keys and values."""
+    """Cross-attention, with a slot's beams as query heads that share its keys and values."""
 
     def __init__(self, layers: Layers) -> None:
         graph, layout = layers.graph, layers.layout
@@ -72,7 +72,7 @@ class GroupedCrossAttention:
         self._cache = _Cache(layers, "source", layout.source_length)
         self._last = graph.input("source_last", np.int32, ["source_entries"])
         self._no_new_keys = graph.input(
-            "nothing", layout.float_type, ["source_entries", 0, layout.attention_width]
+            "no_new_keys", layout.float_type, ["source_entries", 0, layout.attention_width]
         )
         # Queries go from [row, head] order to [slot, head, seat] order, and their results back.
         heads = np.arange(layout.spec.heads, dtype=np.int32)

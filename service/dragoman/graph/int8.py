@@ -23,7 +23,7 @@ class QuantisedRows:
 
 
 def step_and_zero(*, relu: bool) -> tuple[np.float32, np.uint8]:
-    """With `relu`, all 8 bits go to the positive side, and clamping at zero is the activation."""
+    """The step and zero point of a row. With `relu`, all 8 bits go to the positive side."""
     return (np.float32(1 / 255), np.uint8(0)) if relu else (np.float32(1 / 127), np.uint8(128))
 
 
@@ -62,7 +62,7 @@ def multiply(
     saturating: bool,
     scaled: bool = True,
 ) -> Value:
-    """Unless `scaled`, each row is off by a positive factor, which is enough for ranking."""
+    """rows × weightᵀ. Unless `scaled`, each row is off by a positive factor, as ranking allows."""
     quantised, scales = quantise_weight(weight, saturating=saturating)
     # The operator applies a scale for each row of its first operand in place, after the product.
     return graph.op(

@@ -71,7 +71,7 @@ def _pick_rare(layers: Layers, reduced: Value, shortlist: Shortlist) -> Value:
 
 
 def _best_columns(graph: GraphWriter, estimates: Value, columns: int) -> Value:
-    """TopK is slow and a maximum is fast. So the estimates are dealt into piles.
+    """Each row's best columns. TopK is slow, so the estimates are dealt into piles.
 
     Only the piles with the best maxima are searched: the best columns cannot be anywhere else.
     """
@@ -98,7 +98,7 @@ def _score(layers: Layers, states: Value, bias: Floats, picked: Value) -> Value:
 
 
 def _tokens_of(graph: GraphWriter, columns: Value, common: Tokens, picked: Value) -> Value:
-    """The first columns are the common tokens, and the rest each row's own picks."""
+    """The token of each column: the common tokens come first, then each row's own picks."""
     last_common = np.int64(len(common) - 1)
     if_common = graph.op("Gather", common, graph.op("Min", columns, last_common))
     pick = graph.op("Max", graph.op("Sub", columns, last_common + 1), np.int64(0))

@@ -64,7 +64,7 @@ def miss_rate(shortlist: Shortlist, weight: Floats, states: Floats) -> float:
 
 
 def _rank_tokens(weight: Floats, states: Floats) -> Tokens:
-    """By mean probability, at a high temperature: what fits in general, not what was said."""
+    """Tokens by mean probability, at a high temperature, so that the probes matter less."""
     total = np.zeros(len(weight), np.float32)
     for part in _in_parts(states):
         logits = part @ weight.T / 3

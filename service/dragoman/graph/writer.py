@@ -1,4 +1,4 @@
-"""A small pen for ONNX graphs: one call writes one node."""
+"""Builds an ONNX graph, one node to a call, and saves it."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 import onnx_ir as ir
+from numpy.lib import format as npy
 from numpy.typing import DTypeLike, NDArray
 
 Value = ir.Value
 Operand = Value | NDArray[Any] | np.generic | None  # arrays become constants; None skips an input
 
 _DOMAINS = {"": "", "ort": "com.microsoft", "dragoman": "dragoman"}
+_LARGEST_INLINE = 256  # bytes. Larger constants go to the file of weights.
+_ALIGNMENT = 64  # a cache line
 
 
 class GraphWriter:
@@ -19,6 +22,8 @@ class GraphWriter:
         self.name = name
         self.metadata: dict[str, str] = {}
         self._tables: dict[str, NDArray[Any]] = {}
+        self._weights: list[tuple[int, NDArray[Any]]] = []  # each with its offset in the file
+        self._weight_bytes = 0
         self._graph = ir.Graph([], [], nodes=[], name=name, opset_imports={"": 23})
 
     def input(self, name: str, dtype: DTypeLike, shape: Sequence[int | str]) -> Value:
@@ -33,7 +38,7 @@ class GraphWriter:
 
     def constant(self, array: NDArray[Any] | np.generic) -> Value:
         name = f"constant_{len(self._graph.initializers)}"
-        tensor = ir.tensor(np.array(array, order="C"), name=name)
+        tensor = self._tensor(name, np.array(array, order="C"))
         value = Value(
             name=name,
             const_value=tensor,
@@ -45,7 +50,7 @@ class GraphWriter:
 
     def table(self, name: str, array: NDArray[Any]) -> Value:
         """A large matrix to look rows up in. As an input, it is loaded once for all graphs."""
-        self._tables[name] = array
+        self._tables[name] = np.ascontiguousarray(array)
         return self.input(name, array.dtype, array.shape)
 
     def op(self, operator: str, *inputs: Operand, **attributes: Any) -> Value:
@@ -66,20 +71,38 @@ class GraphWriter:
         return node.outputs
 
     def reshape(self, value: Value, *shape: int) -> Value:
-        """Only constant shapes: arithmetic on shapes would run on the host, even beside a GPU."""
+        """Reshape to a constant shape. Arithmetic on shapes would run on the host, not a GPU."""
         return self.op("Reshape", value, integers(*shape))
 
     def cast(self, value: Value, dtype: DTypeLike) -> Value:
         return self.op("Cast", value, to=int(_onnx_type(dtype)))
 
     def save(self, folder: Path) -> None:
-        """Weights go to a file of their own: a protobuf holds only 2 GB, and is slow to parse."""
+        """Write the graph, and its weights apart: a protobuf holds 2 GB, and is slow to parse."""
         model = ir.Model(
             self._graph, ir_version=10, producer_name="dragoman", metadata_props=self.metadata
         )
-        ir.save(model, folder / f"{self.name}.onnx", external_data=f"{self.name}.data")
+        ir.save(model, folder / f"{self.name}.onnx")
+        # Through Python's files: when NumPy writes to a full disk, its error gives no cause.
+        with (folder / f"{self.name}.data").open("wb") as file:
+            for offset, array in self._weights:
+                file.seek(offset)
+                file.write(array.data)
         for name, array in self._tables.items():
-            np.save(folder / f"{name}.npy", array)
+            with (folder / f"{name}.npy").open("wb") as file:
+                npy.write_array_header_1_0(file, npy.header_data_from_array_1_0(array))
+                file.write(array.data)
+
+    def _tensor(self, name: str, array: NDArray[Any]) -> ir.TensorProtocol:
+        if array.nbytes <= _LARGEST_INLINE:
+            return ir.tensor(array, name=name)
+        offset = -(-self._weight_bytes // _ALIGNMENT) * _ALIGNMENT
+        self._weights.append((offset, array))
+        self._weight_bytes = offset + array.nbytes
+        place = (f"{self.name}.data", offset, array.nbytes)
+        return ir.ExternalTensor(
+            *place, _onnx_type(array.dtype), shape=ir.Shape(array.shape), name=name
+        )
 
 
 def integers(*values: int) -> NDArray[np.int64]:

@@ -27,13 +27,13 @@ def suits_platform() -> bool:
 
 @cache
 def library_path() -> Path:
-    """Named after its sources, so that a library left from an older checkout is never loaded."""
+    """The library's path. It is named after its sources, so an outdated one is never loaded."""
     sources = b"".join(file.read_bytes() for file in sorted(_FOLDER.glob("*.[ch]")))
     return _FOLDER / f"kernels-{hashlib.sha256(sources).hexdigest()[:10]}.so"
 
 
 def is_loadable() -> bool:
-    """Ask only on a CPU that has the features."""
+    """Whether the library loads. Ask only on a CPU that has the features."""
     try:
         ctypes.CDLL(str(library_path()))
     except OSError:
@@ -42,7 +42,7 @@ def is_loadable() -> bool:
 
 
 def system_compiler() -> list[str] | None:
-    """One that works: gcc is often installed without the C library's headers."""
+    """A C compiler that works. gcc is often installed without the C library's headers."""
     command = shlex.split(os.environ.get("CC", "")) or ["cc"]
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "trial.c")

@@ -53,7 +53,7 @@ class Bundle:
         return tuple(ids[piece] for piece in direction.prefix)
 
     def read_weights(self) -> Weights:
-        """Large and not cached: serving reads the graphs, and needs these only to build them."""
+        """Verify and read the weights. They are not kept: serving needs only the graphs."""
         self.verify_weights()
         return load_file(self.path / WEIGHTS_FILE)
 
@@ -140,7 +140,7 @@ def _verify_checksum(bundle: Bundle, name: str) -> None:
 
 
 def _verify_weights_header(bundle: Bundle) -> None:
-    """safetensors compares its header with the file's size, which catches a copy cut short."""
+    """Check the tensors' shapes and the file's size, which catches a copy cut short."""
     path = bundle.path / WEIGHTS_FILE
     try:
         path.open("rb").close()  # safetensors would report any failure here as a missing file

@@ -25,7 +25,7 @@ def relative_buckets(spec: ModelSpec, stack: Stack, length: int) -> NDArray[np.i
 
 
 def _bucket(distances: NDArray[np.int64], buckets: int, max_distance: int) -> NDArray[np.int64]:
-    """Half of the buckets hold one distance each; the rest widen geometrically."""
+    """Each distance's bucket. Half of them hold one distance, and the rest widen geometrically."""
     exact = buckets // 2
     wide = buckets - exact
     # Bucket exact + k starts at exact * (max_distance / exact) ** (k / wide). Some of these are

@@ -13,7 +13,7 @@ Shapes = dict[str, tuple[int, ...]]
 
 
 def embedding_name(spec: ModelSpec, stack: Stack) -> str:
-    """A tied matrix is stored once, under the name of its first use."""
+    """The name of a stack's embedding. A tied matrix has the name of its first use."""
     if stack == "encoder" or spec.shared_embeddings:
         return "source_embedding.weight"
     return "target_embedding.weight"

@@ -28,7 +28,7 @@ def usable_cores(cgroup: Path = _CGROUP) -> int:
 
 
 def usable_memory(cgroup: Path = _CGROUP) -> int | None:
-    """In bytes. None where the system does not say."""
+    """The bytes that the process may use, or None where the system does not say."""
     limits = _numbers(cgroup / "memory.max") + _numbers(cgroup / "memory/memory.limit_in_bytes")
     if hasattr(os, "sysconf"):
         limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
@@ -40,13 +40,13 @@ def cpu_name() -> str:
 
 
 def cpu_features() -> list[str]:
-    """Those that decide the speed of int8 and float32 products."""
+    """The features that decide the speed of int8 and float32 products."""
     wanted = ("avx2", "avx512f", "avx512_vnni", "avx_vnni", "amx_int8", "asimddp", "i8mm")
     return [feature for feature in wanted if feature in _flags()]
 
 
 def int8_saturates() -> bool:
-    """Without VNNI, x86 adds pairs of uint8 × int8 products in 16 bits: 2 × 255 × 127 overflows."""
+    """Whether pairs of uint8 × int8 products are added in 16 bits, as on x86 without VNNI."""
     is_x86 = platform.machine().lower() in ("x86_64", "amd64")
     has_vnni = any(feature.endswith("vnni") for feature in cpu_features())
     return is_x86 and not has_vnni

@@ -28,7 +28,7 @@ class ModelPlan:
 
     @property
     def cache_bytes(self) -> int:
-        """For one worker."""
+        """The size of one worker's caches."""
         return sum(_cache_bytes(self.layout, batch) for batch in (self.main, self.express))
 
     @property
@@ -54,7 +54,7 @@ class Plan:
     models: Sequence[ModelPlan]
 
     def session_limit(self, model: ModelPlan) -> int:
-        """An arena grows by doubling, so it needs room for twice what is in use."""
+        """The most that a GPU session may allocate: twice its need, as an arena doubles."""
         return 2 * model.work_bytes + 64 * MB
 
     @property
@@ -143,11 +143,11 @@ def _cache_bytes(layout: Layout, capacity: Capacity) -> int:
 
 
 def _weight_bytes(layout: Layout) -> int:
-    """A bound. Layers and the output projection are each in up to three graphs, or in float32."""
+    """A bound on the loaded weights: each is in up to three graphs, or in float32."""
     parameters = sum(map(math.prod, weight_shapes(layout.spec).values()))
     return 3 * parameters * (1 if layout.precision == "int8" else layout.float_type.itemsize)
 
 
 def _is_addressable(model: ModelPlan) -> bool:
-    """Some CUDA kernels index a tensor with 32 bits."""
+    """Whether the caches can be indexed with 32 bits, as some CUDA kernels do."""
     return _cache_bytes(model.layout, model.main) // model.layout.cache_type.itemsize < 2**31

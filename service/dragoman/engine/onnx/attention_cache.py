@@ -10,7 +10,7 @@ from dragoman.graph.layout import Layout
 
 
 class AttentionCache:
-    """[planes, entries, heads, positions, head_size]. An entry is a row or a slot."""
+    """Keys and values, [planes, entries, heads, positions, head_size], of rows or of slots."""
 
     def __init__(self, device: Device, layout: Layout, entries: int, positions: int) -> None:
         self._entry_shape = (layout.spec.heads, positions, layout.head_size)

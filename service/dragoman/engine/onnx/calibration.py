@@ -21,7 +21,7 @@ _HEADROOM = 1.25  # real text goes beyond what the probes reach, and is clipped 
 
 
 def calibrate(bundle: Bundle, folder: Path, layout: Layout) -> Calibration:
-    """`folder` holds the graphs of `layout`, which has neither approximation."""
+    """Translate probes with the graphs in `folder`, which have no int8 cache or shortlist."""
     settings = SessionSettings(threads=min(hardware.usable_cores(), 4), short_lived=True)
     sessions = Sessions(folder, layout, settings)
     search, backend = standalone_search(sessions, _AT_ONCE)

@@ -21,7 +21,7 @@ from dragoman.model.bundle import Bundle
 def forced_log_probs(
     bundle: Bundle, source: Sequence[int], target: Sequence[int], settings: EngineSettings
 ) -> NDArray[np.float32]:
-    """[len(target) + 1, vocabulary], on the CPU. `source` has its prefix and end mark already."""
+    """Log-probabilities, [len(target) + 1, vocabulary]. `source` has its prefix and end mark."""
     settings = replace(settings, device="cpu", shortlist=False)
     layout = layout_for(bundle.manifest, settings, choose_device(settings)[1])
     sessions = Sessions(graph_folder(bundle, layout), layout, SessionSettings(short_lived=True))

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,7 +66,7 @@ class LoadedModel:
         layout = self._plan.layout
         folder = graph_folder(self._bundle, layout)
         try:
-            return Sessions(folder, layout, settings)
+            return Sessions(folder, layout, settings, partial(graph_folder, self._bundle, layout))
         except Exception as error:
             if isinstance(error, DragomanError) or is_out_of_memory(error):
                 raise

@@ -41,7 +41,7 @@ class OnnxBackend:
     def __init__(
         self, sessions: Callable[[], Sessions], capacity: Capacity, *, fixed_sizes: bool = False
     ) -> None:
-        """`sessions` is asked before each run, so that a worker can borrow idle cores."""
+        """Allocate the buffers. `sessions` is asked before each run, to make use of idle cores."""
         self._sessions = sessions
         self._capacity = capacity
         self._layout = layout = sessions().layout
@@ -115,13 +115,13 @@ class OnnxBackend:
 
     def _shape_for(self, step: StepInput) -> _Shape:
         rows, slots, candidates = len(step.tokens), step.slots, step.candidates
-        if self._fixed_sizes:  # every row has a seat, so the slots decide
+        if self._fixed_sizes:  # the rows are padded to SEATS for each slot
             slots = next(size for size in self._fixed_sizes if size >= slots)
             rows, candidates = slots * SEATS, max(candidates, _FIXED_CANDIDATES)
         return _Shape(rows, slots, min(candidates, self._layout.spec.target_vocabulary_size))
 
     def _send(self, step: StepInput) -> None:
-        """Padding rows write at position 0 of cache rows that no beam owns, and are ignored."""
+        """Copy a step's inputs to the device. Padding rows write where no beam reads."""
         rows = len(step.tokens)
         self._inputs.fill(0)
         tokens, positions, seat_of_row, row_of_seat, source_last = self._inputs
@@ -146,8 +146,8 @@ class OnnxBackend:
         for index, (name, size) in enumerate(inputs.items()):
             if name in read:
                 self._device_inputs.bind_input(decoder, name, size, index * self._inputs.shape[1])
-        if "nothing" in read:
-            self.states.bind_input(decoder, "nothing", (slots, 0, layout.attention_width))
+        if "no_new_keys" in read:
+            self.states.bind_input(decoder, "no_new_keys", (slots, 0, layout.attention_width))
         self.target_cache.bind(decoder, "target", rows)
         self.source_cache.bind(decoder, "source", slots)
         self.states.bind_output(decoder, "states", (rows, layout.spec.d_model))

@@ -21,6 +21,7 @@ from dragoman.kernels.library import library_path
 Session = Any  # onnxruntime has no type annotations
 Binding = Any
 
+VERSION: str = ort.__version__
 CUDA_PROVIDER = "CUDAExecutionProvider"
 
 
@@ -35,7 +36,7 @@ class SessionSettings:
 
 
 def available_providers() -> list[str]:
-    """Those built into the wheel. CUDA is listed even where it cannot work."""
+    """The providers built into the wheel. CUDA is listed even where it cannot work."""
     return list(ort.get_available_providers())
 
 
@@ -48,7 +49,7 @@ def map_weights(graph: Path) -> mmap.mmap | None:
 def open_session(
     path: Path, settings: SessionSettings, weights: mmap.mmap | None = None
 ) -> Session:
-    """The caller must keep `weights` for as long as the session runs."""
+    """Load a graph. The caller must keep `weights` for as long as the session runs."""
     options = ort.SessionOptions()
     options.intra_op_num_threads = settings.threads
     options.log_severity_level = 4  # errors reach us as exceptions
@@ -88,21 +89,21 @@ def input_names(session: Session) -> set[str]:
 
 @cache
 def _register_shared_arena() -> None:
-    """With one arena for each graph, each would keep its own peak for good."""
+    """Give all graphs one arena. With one each, each would keep its own peak for good."""
     kind = (ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT)
     with suppress(Exception):  # the program around us may have registered one, which will do
         ort.create_and_register_allocator(ort.OrtMemoryInfo("Cpu", *kind), ort.OrtArenaCfg({}))
 
 
 def replay_options(graph_id: int | None) -> Any:
-    """An id's first run captures a CUDA graph, and later ones replay it. None does neither."""
+    """Options that capture a CUDA graph on an id's first run, then replay it. None: neither."""
     options = ort.RunOptions()
     options.add_run_config_entry("gpu_graph_id", str(-1 if graph_id is None else graph_id))
     return options
 
 
 def to_device(array: NDArray[Any], device: Device) -> Any:
-    """On a CPU, the result shares the array's memory."""
+    """An array as a tensor on the device. On a CPU, the two share their memory."""
     return ort.OrtValue.ortvalue_from_numpy(array, device)
 
 
@@ -118,7 +119,7 @@ class Buffer:
         self._value.update_inplace(array)
 
     def read(self) -> NDArray[Any]:
-        """On a CPU this is a view, valid until the buffer is next written."""
+        """The contents. On a CPU this is a view, valid until the buffer is next written."""
         array: NDArray[Any] = self._value.numpy()
         return array
 
@@ -135,7 +136,7 @@ class Buffer:
     def bind_in_place(
         self, binding: Binding, name: str, shape: tuple[int, ...], offset: int = 0
     ) -> None:
-        """An operator whose output is its input's buffer writes only what changes."""
+        """Bind an input and its output to one place, so that only what changes is written."""
         self.bind_input(binding, name, shape, offset)
         self.bind_output(binding, f"{name}_after", shape, offset)
 
@@ -154,7 +155,7 @@ class Buffer:
 
 
 class LargeCudaBuffer(Buffer):
-    """Of exactly its size, and only for graphs to use: it cannot be read or written from here.
+    """GPU memory of exactly its size, which graphs can read and write but Python cannot.
 
     ONNX Runtime would round it up to a power of two, and never give the memory back.
     """

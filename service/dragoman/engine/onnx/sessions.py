@@ -2,7 +2,7 @@
 
 import copy
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -27,10 +27,18 @@ from dragoman.model.weights import embedding_name
 
 
 class Sessions:
-    def __init__(self, folder: Path, layout: Layout, settings: SessionSettings) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        layout: Layout,
+        settings: SessionSettings,
+        find_again: Callable[[], Path] | None = None,
+    ) -> None:
+        """Open the graphs in `folder`. `find_again` checks them before one is opened later."""
         self.layout = layout
         self.device = settings.device
         self._folder = folder
+        self._find_again = find_again or (lambda: folder)
         self._settings = replace(settings, kernels=layout.kernels)
         self._alignment: Session = None
         self._alignment_lock = threading.Lock()
@@ -49,7 +57,7 @@ class Sessions:
         self._open_model(settings.threads)
 
     def on_threads(self, threads: int) -> Self:
-        """A session's threads are fixed as it opens, so the model's graphs are opened again.
+        """The same graphs, opened again to run on more threads: a session's number is fixed.
 
         Unless the products are the compiled ones, that costs a second copy of the layers.
         """
@@ -58,7 +66,7 @@ class Sessions:
         return twin
 
     def new_binding(self, session: Session) -> Binding:
-        """With the tables that the graph reads bound already."""
+        """A binding in which the tables that the graph reads are bound already."""
         binding = session.io_binding()
         for name in input_names(session) & self._tables.keys():
             binding.bind_ortvalue_input(name, self._tables[name])
@@ -86,6 +94,7 @@ class Sessions:
         """[target, source]: the cross-attention with which each target token is predicted."""
         with self._alignment_lock:  # loaded on first use: plain text never needs it
             if self._alignment is None:
+                self._folder = self._find_again()
                 self._alignment = self._open("alignment", capture=False)
         inputs = {
             "tokens": [self.layout.spec.start_id, *target[:-1]],

@@ -21,7 +21,7 @@ _IMPORTERS: dict[str, Callable[[HuggingFaceCheckpoint], ImportedModel]] = {
 
 
 def check_model_type(folder: Path) -> str:
-    """Needs only the configuration, so that a pull can stop before it downloads the weights."""
+    """The checkpoint's family, if supported. This needs no weights, so a pull can stop early."""
     model_type = str(HuggingFaceCheckpoint(folder).config.get("model_type"))
     if model_type not in _IMPORTERS:
         supported = " and ".join(sorted(_IMPORTERS))
@@ -53,6 +53,6 @@ def import_checkpoint(folder: Path, destination: Path, *, name: str, origin: str
 
 
 def _check_finite(weights: Weights) -> None:
-    """Rounding to int8 would turn a NaN into an ordinary number, and hide it from the probe."""
+    """Refuse NaN and infinity, which rounding to int8 would turn into ordinary numbers."""
     if broken := [name for name, tensor in weights.items() if not np.isfinite(tensor).all()]:
         raise ModelError(f"some weights are not finite, first in {broken[0]}")

@@ -81,7 +81,7 @@ def _untangle_embeddings(tensors: Tensors) -> None:
 
 
 def _head_repeats_embedding(tensors: Tensors) -> bool:
-    """A stored lm_head always counts, whatever the configuration says about tying."""
+    """Whether the output is tied. A stored lm_head counts, whatever the configuration says."""
     head = tensors.get("lm_head.weight")
     return head is not None and np.array_equal(head, tensors["shared.weight"])
 

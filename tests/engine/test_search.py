@@ -5,26 +5,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dragoman.engine.monitoring import EngineObserver
 from dragoman.errors import EngineError
 from tests.support.bundles import END_ID
-from tests.support.scripted import endless_model, job, scripted_batch, toy_model
-
-QUIET = EngineObserver()
-WORDS = [token for token in range(5) if token != END_ID]
-
-
-def search(one_job, model=toy_model):
-    batch, backend = scripted_batch(one_job.rows, model)
-    batch.admit([one_job], QUIET)
-    while not (done := batch.step(QUIET)):
-        pass
-    return done[0][1], backend
-
-
-def score(source, tokens, alpha):
-    log_prob = sum(toy_model(source, tokens[:i])[token] for i, token in enumerate(tokens))
-    return log_prob / ((5 + len(tokens)) / 6) ** alpha
+from tests.support.scripted import (
+    QUIET,
+    WORDS,
+    endless_model,
+    job,
+    score,
+    scripted_batch,
+    search,
+    toy_model,
+)
 
 
 def without_end(tokens):

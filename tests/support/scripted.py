@@ -6,12 +6,15 @@ import numpy as np
 
 from dragoman.engine.backend import Candidates, Capacity
 from dragoman.engine.jobs import Job, Priority, SearchOptions, Source
+from dragoman.engine.monitoring import EngineObserver
 from dragoman.engine.scheduling.batch import Batch
 from dragoman.graph.layout import SEATS, Layout
 from tests.support.bundles import END_ID, tiny_spec
 from tests.support.reference import log_softmax
 
 LAYOUT = Layout(spec=tiny_spec(), precision="float32", source_length=32, target_length=40)
+QUIET = EngineObserver()
+WORDS = [token for token in range(5) if token != END_ID]
 
 
 @cache
@@ -72,3 +75,16 @@ def scripted_batch(rows, model=toy_model):
 def job(*source, max_length=8, bulk=False, **options):
     priority = Priority.BULK if bulk else Priority.INTERACTIVE
     return Job(Source(source), SearchOptions(**options), max_length, priority)
+
+
+def search(one_job, model=toy_model):
+    batch, backend = scripted_batch(one_job.rows, model)
+    batch.admit([one_job], QUIET)
+    while not (done := batch.step(QUIET)):
+        pass
+    return done[0][1], backend
+
+
+def score(source, tokens, alpha):
+    log_prob = sum(toy_model(source, tokens[:i])[token] for i, token in enumerate(tokens))
+    return log_prob / ((5 + len(tokens)) / 6) ** alpha

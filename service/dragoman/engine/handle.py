@@ -76,6 +76,8 @@ class ModelHandle:
             raise InputError(f"beam_size must be from 1 to {self.max_beam_size}")
         if not 1 <= options.hypotheses <= options.beam_size:
             raise InputError("cannot return more hypotheses than the beam holds")
+        if not all(spellings and all(spellings) for spellings in options.required):
+            raise InputError("a required phrase must have tokens")
         if not math.isfinite(options.length_penalty):
             raise InputError("length_penalty must be a finite number")
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from dragoman.graph.layout import SEATS
 
 Result = TypeVar("Result")
+Tokens = tuple[int, ...]
 
 
 class Priority(Enum):
@@ -25,6 +26,14 @@ class SearchOptions:
     beam_size: int = 4
     length_penalty: float = 0.6  # alpha in ((5 + length) / 6) ** alpha
     hypotheses: int = 1  # how many results to return, at most beam_size
+    # Phrases that each result must hold. Each comes as its spellings, of which any one will do.
+    # They need a beam of about 4: some of it holds hypotheses that have not got to them yet.
+    required: tuple[tuple[Tokens, ...], ...] = ()
+    no_repeat_ngram: int = 0  # if not 0, no run of this many tokens is written twice
+
+    @property
+    def steers(self) -> bool:
+        return bool(self.required or self.no_repeat_ngram)
 
 
 @dataclass(frozen=True)

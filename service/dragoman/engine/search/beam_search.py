@@ -5,34 +5,17 @@ what begins or ends. A beam is known by its flat index into tables of [sentence,
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dragoman.engine.backend import Backend, Candidates, Indices, StepInput
 from dragoman.engine.jobs import Hypothesis, Job
-from dragoman.engine.search.row_placement import Children, Placement, append_rows
-
-_STATE = np.dtype(
-    [
-        ("beam", np.intp),
-        ("alpha", np.float64),
-        ("length", np.intp),  # tokens generated so far
-        ("max_length", np.intp),
-        ("threshold", np.float64),  # the score that a hypothesis must beat to be among the results
-    ]
-)
-
-
-def length_penalty(length: Indices, alpha: NDArray[np.float64]) -> NDArray[np.float64]:
-    return ((5 + length) / 6) ** alpha
-
-
-@dataclass
-class Sentence:
-    job: Job
-    results: list[Hypothesis] = field(default_factory=list)  # best first
+from dragoman.engine.search.greedy import greedy_step
+from dragoman.engine.search.row_placement import NONE, Children, Placement, indices_of
+from dragoman.engine.search.running_sentences import RunningSentences, Sentence, length_penalty
+from dragoman.engine.search.steering import STEERED_CANDIDATES, Beam, rank_extensions
 
 
 @dataclass(frozen=True)
@@ -46,109 +29,138 @@ class _Ranking:
 
 class BeamSearch:
     def __init__(self, backend: Backend, placement: Placement, end_id: int) -> None:
-        self.sentences: list[Sentence] = []
         self.placement = placement
+        self._running = RunningSentences(placement)
         self._backend = backend
         self._end_id = end_id
-        self._state = np.empty(0, _STATE)
-        self._log_probs = np.empty(
-            (0, 1), np.float32
-        )  # [sentence, place]; -inf if no beam is there
+
+    @property
+    def sentences(self) -> list[Sentence]:
+        return self._running.sentences
 
     def add(self, jobs: Sequence[Job]) -> None:
         sources = [job.source for job in jobs for _ in range(job.slots)]
         self._backend.admit(sources, self.placement.live_slots)
-
-        width = max(self._log_probs.shape[1], *(job.rows for job in jobs))
-        self.placement.add(np.array([job.slots for job in jobs]), width)
-        log_probs = np.full((len(jobs), width), -np.inf, np.float32)
-        log_probs[:, 0] = 0
-        self._log_probs = append_rows(self._log_probs, log_probs, -np.inf)
-        states = [
-            (job.rows, job.options.length_penalty, 0, job.max_length, -np.inf) for job in jobs
-        ]
-        self._state = np.concatenate([self._state, np.array(states, _STATE)], dtype=_STATE)
-        self.sentences += map(Sentence, jobs)
+        self._running.add(jobs)
 
     def abandon_cancelled(self) -> None:
-        """With a threshold that nothing can beat, a sentence ends at its next step."""
-        cancelled = [sentence.job.future.cancelled() for sentence in self.sentences]
-        self._state["threshold"][np.array(cancelled, bool)] = np.inf
+        self._running.abandon_cancelled()
 
     def step(self) -> list[Sentence]:
         """Extend every beam by one token, and return the sentences that are done."""
-        ranking = self._rank(self._backend.step(self._step_input()))
-        self._state["length"] += 1
+        running = self._running
+        if running.width == 1 and not running.steered:
+            done = greedy_step(running, self._backend, self._end_id)
+        else:
+            done = self._beam_step()
+        if not len(done):
+            return []
+        retired, slot_moves = running.retire(done)
+        self._backend.move_slots(*slot_moves)
+        return retired
+
+    def _beam_step(self) -> Indices:
+        running = self._running
+        candidates = self._backend.step(self._step_input())
+        ranking = self._rank(candidates)
+        if running.steered:
+            self._steer(ranking, candidates)
+        running.length += 1
         self._record_endings(ranking)
 
-        chosen = np.flatnonzero(self._survivors(ranking))
+        chosen = indices_of(self._survivors(ranking))
         sentences = chosen // ranking.tokens.shape[1]
-        lengths = self._state["length"].take(sentences)
+        lengths = running.length.take(sentences)
         children = Children(
             sentences, ranking.beams.take(chosen), ranking.tokens.take(chosen), lengths
         )
         beams, copies = self.placement.follow(children)
         self._backend.copy_rows(copies)
-        self._log_probs.fill(-np.inf)
-        self._log_probs.put(beams, ranking.log_probs.take(chosen))
-        return self._retire(np.bincount(sentences, minlength=len(self.sentences)))
+        running.log_probs.fill(-np.inf)
+        running.log_probs.put(beams, ranking.log_probs.take(chosen))
+        return indices_of(np.bincount(sentences, minlength=len(running.sentences)) == 0)
 
     def _step_input(self) -> StepInput:
         placement = self.placement
         sentence_of_row, seats = placement.locate_rows()
-        positions = self._state["length"].take(sentence_of_row)
+        positions = self._running.length.take(sentence_of_row)
         return StepInput(
             tokens=placement.history[np.arange(placement.live_rows), positions],
             positions=positions.astype(np.int32),
             seats=seats,
             slots=placement.live_slots,
             # One row may supply a whole beam, besides the end mark.
-            candidates=self._log_probs.shape[1] + 1,
+            candidates=max(
+                self._running.width + 1, STEERED_CANDIDATES * bool(self._running.steered)
+            ),
         )
 
     def _rank(self, candidates: Candidates) -> _Ranking:
         """Twice the beam is enough: at most one extension of each beam is an end mark."""
         rows = self.placement.rows
         count, width = rows.shape
-        per_row = candidates.tokens.shape[1]
-        totals = candidates.log_probs.take(rows, axis=0)  # [sentence, place, candidate]
-        totals += self._log_probs[:, :, None]
+        per_row = min(candidates.tokens.shape[1], width + 1)
+        totals = candidates.log_probs[:, :per_row].take(
+            rows, axis=0
+        )  # [sentence, place, candidate]
+        totals += self._running.log_probs[:, :, None]
         best = _best_first(totals.reshape(count, -1), 2 * width)
-        tokens = candidates.tokens.take(rows, axis=0).take(best)
+        tokens = candidates.tokens[:, :per_row].take(rows, axis=0).take(best)
         return _Ranking(totals.take(best), tokens, best // per_row)
+
+    def _steer(self, ranking: _Ranking, candidates: Candidates) -> None:
+        """Rank again for the sentences whose jobs steer their search."""
+        for index, sentence in enumerate(self.sentences):
+            if sentence.job.options.steers:
+                beams = self._beams_of(index, candidates)
+                ranked = rank_extensions(beams, sentence.job.options, self._end_id)
+                ranking.log_probs[index] = -np.inf
+                for rank, extension in enumerate(ranked[: ranking.tokens.shape[1]]):
+                    ranking.log_probs[index, rank] = extension.log_prob
+                    ranking.tokens[index, rank] = extension.token
+                    ranking.beams[index, rank] = extension.beam
+
+    def _beams_of(self, sentence: int, candidates: Candidates) -> list[Beam]:
+        rows, length = self.placement.rows[sentence].tolist(), self._running.length[sentence]
+        tokens = candidates.tokens[:, :STEERED_CANDIDATES]
+        log_probs = candidates.log_probs[:, :STEERED_CANDIDATES]
+        return [
+            Beam(
+                number=sentence * len(rows) + place,
+                log_prob=float(self._running.log_probs[sentence, place]),
+                history=tuple(self.placement.history[row, 1 : length + 1].tolist()),
+                next_log_probs=dict(
+                    zip(tokens[row].tolist(), log_probs[row].tolist(), strict=True)
+                ),
+            )
+            for place, row in enumerate(rows)
+            if row != NONE
+        ]
 
     def _record_endings(self, ranking: _Ranking) -> None:
         """A hypothesis ends if it is within the beam, and is an end mark or at the cap."""
-        state = self._state
+        running = self._running
         ends = ranking.tokens == self._end_id
-        ends[state["length"] == 1] = False  # or silence could outscore a long sentence
-        ends[state["length"] == state["max_length"]] = True
-        endings = np.flatnonzero(ends)
+        ends[running.length == 1] = False  # or silence could outscore a long sentence
+        ends[running.length == running.max_length] = True
+        endings = indices_of(ends)
+        if not len(endings):
+            return
         sentences, ranks = np.divmod(endings, ends.shape[1])
-        ending = state.take(sentences)
-        scores = ranking.log_probs.take(endings) / length_penalty(ending["length"], ending["alpha"])
-        kept = (ranks < ending["beam"]) & (scores > ending["threshold"])
+        lengths = running.length[sentences]
+        scores = ranking.log_probs.take(endings) / length_penalty(lengths, running.alpha[sentences])
+        kept = (ranks < running.beam[sentences]) & (scores > running.threshold[sentences])
         rows = self.placement.rows.take(ranking.beams.take(endings))
 
-        thresholds, history = state["threshold"], self.placement.history
-        columns = (sentences, scores, rows, ending["length"], ranking.tokens.take(endings))
+        columns = (sentences, scores, rows, lengths, ranking.tokens.take(endings))
         for sentence, score, row, length, last in zip(
-            *(c[kept].tolist() for c in columns), strict=True
+            *(column[kept].tolist() for column in columns), strict=True
         ):
-            if score > thresholds[sentence]:  # a better ending in this same step may have raised it
+            if score > running.threshold[sentence]:  # an ending of this step may have raised it
                 finished = last == self._end_id
-                tokens = history[row, 1:length].tolist() + ([] if finished else [last])
-                self._record(sentence, Hypothesis(tuple(tokens), score, finished))
-
-    def _record(self, index: int, hypothesis: Hypothesis) -> None:
-        options, results = self.sentences[index].job.options, self.sentences[index].results
-        results.append(hypothesis)
-        results.sort(key=lambda result: -result.score)
-        del results[options.hypotheses :]
-        if options.beam_size == 1:  # greedy search stops at its first end mark
-            self._state["threshold"][index] = np.inf
-        elif len(results) == options.hypotheses:
-            self._state["threshold"][index] = results[-1].score
+                tokens = self.placement.history[row, 1:length].tolist()
+                tokens += [] if finished else [last]
+                running.record(sentence, Hypothesis(tuple(tokens), score, finished))
 
     def _survivors(self, ranking: _Ranking) -> NDArray[np.bool_]:
         """The best unfinished hypotheses, less those that can no longer reach the threshold.
@@ -156,27 +168,15 @@ class BeamSearch:
         Log-probabilities only fall, so a hypothesis scores at most its present one under the most
         generous penalty still open to it. Dropping the hopeless therefore changes no result.
         """
-        state = self._state
-        best_length = np.where(state["alpha"] > 0, state["max_length"], state["length"])
-        least = state["threshold"] * length_penalty(best_length, state["alpha"])
-        least[state["length"] == state["max_length"]] = np.inf
+        running = self._running
+        best_length = np.where(running.alpha > 0, running.max_length, running.length)
+        least = running.threshold * length_penalty(best_length, running.alpha)
+        least[running.length == running.max_length] = np.inf
         unfinished = ranking.tokens != self._end_id
-        within_beam = unfinished.cumsum(axis=1, dtype=np.int16) <= state["beam"][:, None]
+        within_beam = unfinished.cumsum(axis=1, dtype=np.int16) <= running.beam[:, None]
         hopeful = ranking.log_probs > least[:, None]
         survivors: NDArray[np.bool_] = unfinished & within_beam & hopeful
         return survivors
-
-    def _retire(self, beams_left: Indices) -> list[Sentence]:
-        done = [
-            self.sentences.pop(index) for index in np.flatnonzero(beams_left == 0)[::-1].tolist()
-        ]
-        if done:
-            alive = np.flatnonzero(beams_left)
-            self._state = self._state.take(alive)
-            width = int(self._state["beam"].max(initial=1))
-            self._log_probs = self._log_probs[:, :width].take(alive, axis=0)
-            self._backend.move_slots(*self.placement.keep(alive, width))
-        return done
 
 
 def _best_first(log_probs: NDArray[np.float32], count: int) -> Indices:

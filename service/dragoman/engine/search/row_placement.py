@@ -51,7 +51,7 @@ class Placement:
 
     def locate_rows(self) -> tuple[Indices, Indices]:
         """The sentence and the seat of each live row."""
-        beams = np.flatnonzero(self.rows != NONE)
+        beams = indices_of(self.rows != NONE)
         beam_of_row = np.empty_like(beams)
         beam_of_row[self.rows.take(beams)] = beams
         places = np.arange(self.rows.shape[1])
@@ -65,19 +65,32 @@ class Placement:
         former_rows = self.rows.take(beams)
         rows = pack(former_rows)
 
-        moved = np.flatnonzero(rows != parent_rows)
+        moved = indices_of(rows != parent_rows)
         sources, targets, stops = parent_rows[moved], rows[moved], children.lengths[moved]
-        histories = self.history.take(sources, axis=0)
+        history = self.history[:, : stops.max(initial=0) + 1]  # the rest is not written yet
+        histories = history[sources]
         # A row taken over from a relative already holds their common beginning.
-        first_difference = (histories != self.history.take(targets, axis=0)).argmax(axis=1)
+        first_difference = (histories != history[targets]).argmax(axis=1)
         starts = np.where(targets == former_rows[moved], first_difference, 0)
 
-        self.history[targets] = histories
+        history[targets] = histories
         self.history[rows, children.lengths] = children.tokens
         self.rows.fill(NONE)
         self.rows.put(beams, rows)
         self.live_rows = len(rows)
         return beams, Copies(sources, targets, starts, stops)
+
+    def release(self, sentences: Indices, lengths: Indices) -> Copies:
+        """Free the rows of these sentences, where each has one, and fill the gaps from the end."""
+        rows = self.rows[:, 0]
+        self.live_rows -= len(sentences)
+        freed = rows[sentences]
+        rows[sentences] = NONE
+        moving = (rows >= self.live_rows).nonzero()[0]
+        sources, targets = rows[moving], freed[freed < self.live_rows]
+        self.history[targets] = self.history[sources]
+        rows[moving] = targets
+        return Copies(sources, targets, np.zeros(len(moving), np.intp), lengths[moving])
 
     def keep(self, sentences: Indices, width: int) -> tuple[Indices, Indices]:
         """Forget the other sentences, whose rows are gone already, and say which slots move."""
@@ -97,10 +110,10 @@ class Placement:
         continuing_child[children.parents] = (
             numbers  # of several children, the last one written wins
         )
-        others = np.flatnonzero(continuing_child.take(children.parents) != numbers)
+        others = indices_of(continuing_child.take(children.parents) != numbers)
 
         # The nth of a sentence's other children takes the nth of its vacant beams.
-        vacant = np.flatnonzero(continuing_child == NONE)
+        vacant = indices_of(continuing_child == NONE)
         sentences = children.sentences.take(others)
         nth = np.arange(len(others)) - sentences.searchsorted(sentences)
         beams = children.parents.copy()
@@ -108,13 +121,18 @@ class Placement:
         return beams
 
 
+def indices_of(mask: NDArray[np.bool_]) -> Indices:
+    """`np.flatnonzero`, without the wrappers that cost more than the work on small arrays."""
+    return mask.ravel().nonzero()[0]
+
+
 def pack(entries: Indices) -> Indices:
     """Renumber n entries as 0 to n - 1. Only those that are NONE or beyond the end change."""
     count = len(entries)
-    leaves = np.flatnonzero((entries == NONE) | (entries >= count))
+    leaves = indices_of((entries == NONE) | (entries >= count))
     packed = entries.copy()
     packed[leaves] = count
-    packed[leaves] = np.flatnonzero(np.bincount(packed, minlength=count)[:count] == 0)
+    packed[leaves] = indices_of(np.bincount(packed, minlength=count)[:count] == 0)
     return packed
 
 

@@ -1,0 +1,88 @@
+"""The sentences that a search is working on, as tables with one line for each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dragoman.engine.backend import Indices
+from dragoman.engine.jobs import Hypothesis, Job
+from dragoman.engine.search.row_placement import Placement, append_rows
+
+
+def length_penalty(length: Indices, alpha: NDArray[np.float64]) -> NDArray[np.float64]:
+    return ((5 + length) / 6) ** alpha
+
+
+@dataclass
+class Sentence:
+    job: Job
+    results: list[Hypothesis] = field(default_factory=list)  # best first
+
+
+class RunningSentences:
+    def __init__(self, placement: Placement) -> None:
+        self.placement = placement
+        self.sentences: list[Sentence] = []
+        self.steered = 0  # how many of them
+        self.beam = np.empty(0, np.intp)
+        self.length = np.empty(0, np.intp)  # tokens generated so far
+        self.max_length = np.empty(0, np.intp)
+        self.alpha = np.empty(0, np.float64)
+        self.threshold = np.empty(0, np.float64)  # the score to beat, to be among the results
+        self.log_probs = np.empty((0, 1), np.float32)  # [sentence, place]; -inf if no beam is there
+
+    @property
+    def width(self) -> int:
+        """The widest beam."""
+        return self.log_probs.shape[1]
+
+    def add(self, jobs: Sequence[Job]) -> None:
+        beams = [job.rows for job in jobs]
+        width = max(self.width, *beams)
+        self.placement.add(np.array([job.slots for job in jobs]), width)
+        log_probs = np.full((len(jobs), width), -np.inf, np.float32)
+        log_probs[:, 0] = 0
+        self.log_probs = append_rows(self.log_probs, log_probs, -np.inf)
+        self.beam = np.concatenate([self.beam, beams])
+        self.length = np.concatenate([self.length, [0] * len(jobs)])
+        self.max_length = np.concatenate([self.max_length, [job.max_length for job in jobs]])
+        self.alpha = np.concatenate([self.alpha, [job.options.length_penalty for job in jobs]])
+        self.threshold = np.concatenate([self.threshold, [-np.inf] * len(jobs)])
+        self.sentences += map(Sentence, jobs)
+        self.steered += sum(job.options.steers for job in jobs)
+
+    def abandon_cancelled(self) -> None:
+        """They end at their next step, with a threshold that nothing can beat."""
+        cancelled = np.array([each.job.future.cancelled() for each in self.sentences], bool)
+        self.threshold[cancelled] = np.inf
+        self.max_length[cancelled] = self.length[cancelled] + 1
+
+    def record(self, index: int, hypothesis: Hypothesis) -> None:
+        """Add it to the sentence's results, if it is good enough."""
+        if not hypothesis.score > self.threshold[index]:
+            return
+        options, results = self.sentences[index].job.options, self.sentences[index].results
+        results.append(hypothesis)
+        results.sort(key=lambda result: -result.score)
+        del results[options.hypotheses :]
+        if options.beam_size == 1:  # greedy search stops at its first end mark
+            self.threshold[index] = np.inf
+        elif len(results) == options.hypotheses:
+            self.threshold[index] = results[-1].score
+
+    def retire(self, done: Indices) -> tuple[list[Sentence], tuple[Indices, Indices]]:
+        """Take out sentences whose rows are gone already. Also says which slots must move."""
+        retired = [self.sentences.pop(index) for index in reversed(done.tolist())]
+        if self.steered:
+            self.steered -= sum(sentence.job.options.steers for sentence in retired)
+        stays = np.ones(len(self.beam), bool)
+        stays[done] = False
+        alive = stays.nonzero()[0]
+        self.beam, self.length = self.beam[alive], self.length[alive]
+        self.max_length, self.alpha = self.max_length[alive], self.alpha[alive]
+        self.threshold = self.threshold[alive]
+        width = int(self.beam.max(initial=1)) if self.width > 1 else 1
+        self.log_probs = self.log_probs[:, :width].take(alive, axis=0)
+        return retired, self.placement.keep(alive, width)

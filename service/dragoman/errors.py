@@ -13,6 +13,14 @@ class ModelError(DragomanError):
     """A model cannot be found, downloaded, imported or opened."""
 
 
+class UnavailableError(ModelError):
+    """A model cannot be had just now. Other pairs still work, and this one may later."""
+
+    def __init__(self, message: str, retry_after: int) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after  # seconds
+
+
 class DeviceError(DragomanError):
     """The device is missing, broken or out of memory."""
 

@@ -24,7 +24,7 @@ def test_a_gpu_plan_follows_what_the_card_has_free(t5_small, monkeypatch):
     for free_mb in (40_000, 4_000):
         monkeypatch.setattr(cuda, "free_memory", lambda free_mb=free_mb: free_mb * MB)
         found = plan(t5_small, device="cuda", precision="float16")
-        assert found.workers == 1 and found.total_bytes < free_mb * MB
+        assert found.workers == 2 and found.total_bytes < free_mb * MB
         rows.append(found.models[0].main.rows)
     assert rows[0] == 1024 > rows[1] > 100
 

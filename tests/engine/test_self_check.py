@@ -25,17 +25,18 @@ def start(bundle, monkeypatch, broken_when=(), broken="admit", **settings):
     plan = make_plan([bundle.manifest], settings, "cpu", "float16")
     healthy = getattr(OnnxBackend, broken)
 
-    def start_pool(capture):
+    pool = WorkerPool(1)
+
+    def add_model(capture):
         monkeypatch.setattr(
             OnnxBackend, broken, (lambda *_: None) if capture in broken_when else healthy
         )
-        return WorkerPool(
-            [LoadedModel(bundle, plan.models[0], plan, capture=capture).new_replica], 1
-        )
+        return pool.add(LoadedModel(bundle, plan.models[0], plan, capture=capture).new_replica)
 
-    pool, captured = SelfCheck([bundle], settings).start(start_pool)
-    pool.stop()
-    return captured
+    try:
+        return SelfCheck(bundle, settings).load(pool, add_model)[1]
+    finally:
+        pool.stop()
 
 
 def test_a_healthy_device_uses_cuda_graphs_unless_told_not_to(bundle, monkeypatch):

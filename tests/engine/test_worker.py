@@ -12,14 +12,16 @@ from tests.support.scripted import endless_model, job, scripted_batch
 
 
 class Rig:
-    def __init__(self, workers=1):
-        self.scheduler = Scheduler(workers)
+    def __init__(self, workers=1, least_share=1):
+        self.scheduler = Scheduler(workers, least_share)
+        self.scheduler.open_model(0)
         self.backends, self.workers = [], []
         for number in range(workers):
             pairs = [scripted_batch(rows, endless_model) for rows in (32, 8)]
             self.backends += [backend for _, backend in pairs]
             replica = Replica(0, pairs[0][0], pairs[1][0], align=None)
-            self.workers.append(Worker(number, self.scheduler, [replica]))
+            self.workers.append(Worker(number, self.scheduler))
+            self.workers[-1].add(replica)
 
     def clock(self):
         return sum(sum(backend.steps) for backend in self.backends)
@@ -50,8 +52,8 @@ class Rig:
 
 @pytest.fixture
 def make_rig(monkeypatch):
-    def make(workers=1):
-        rig = Rig(workers)
+    def make(**options):
+        rig = Rig(**options)
         monkeypatch.setattr(worker_module, "time", SimpleNamespace(monotonic=rig.clock))
         return rig
 
@@ -73,6 +75,14 @@ def test_workers_share_a_request_evenly(make_rig):
     rig.submit(6)
     rig.turns(1)
     assert [sum(map(len, worker.batches)) for worker in rig.workers] == [3, 3]
+
+
+@pytest.mark.parametrize(("sentences", "shares"), [(4, [4, 0]), (6, [4, 2]), (12, [6, 6])])
+def test_workers_on_one_device_do_not_split_a_small_batch(make_rig, sentences, shares):
+    rig = make_rig(workers=2, least_share=4)
+    rig.submit(sentences)
+    rig.turns(1)
+    assert [sum(map(len, worker.batches)) for worker in rig.workers] == shares
 
 
 def test_a_lone_sentence_is_not_slowed_by_a_document(make_rig):

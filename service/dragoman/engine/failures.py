@@ -25,6 +25,10 @@ def stopped() -> EngineError:
     return EngineError("the engine has been stopped")
 
 
+def unloaded() -> EngineError:
+    return EngineError("the model has been unloaded")
+
+
 def report_failure(error: Exception) -> EngineError:
     """Log what went wrong in a batch, and return the error for its callers."""
     # No text gets this far down, so the message is safe to log. Only it says what a GPU objects to.

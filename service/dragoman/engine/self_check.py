@@ -2,7 +2,7 @@
 
 import gc
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
@@ -27,44 +27,46 @@ _STRAYS = 2  # a near tie can send a healthy search down another path
 
 
 class SelfCheck:
-    def __init__(self, bundles: Sequence[Bundle], settings: EngineSettings) -> None:
-        self._bundles = bundles
+    def __init__(self, bundle: Bundle, settings: EngineSettings) -> None:
+        self._bundle = bundle
         self._settings = settings
-        self._expected = [self._scores_on_cpu(bundle) for bundle in bundles]
+        self._expected = self._scores_on_cpu(bundle)
 
-    def start(self, start_pool: Callable[[bool], WorkerPool]) -> tuple[WorkerPool, bool]:
-        """Returns a pool of workers that has passed, and whether it uses CUDA graphs."""
+    def load(self, pool: WorkerPool, add_model: Callable[[bool], int]) -> tuple[int, bool]:
+        """Returns the number of a model that has passed, and whether it uses CUDA graphs.
+
+        `add_model` adds it to the pool, with or without them.
+        """
         if self._settings.cuda_graphs:
             try:
-                return self._start_and_check(start_pool, capture=True), True
+                return self._add_and_check(pool, add_model, capture=True), True
             except DeviceError as error:
                 logger.warning("CUDA graphs are switched off, because with them %s", error)
             gc.collect()  # give the first attempt's memory back to the device
         try:
-            return self._start_and_check(start_pool, capture=False), False
+            return self._add_and_check(pool, add_model, capture=False), False
         except DeviceError as error:
             raise DeviceError(f"the GPU failed its self-check: {error}") from None
 
-    def _start_and_check(
-        self, start_pool: Callable[[bool], WorkerPool], *, capture: bool
-    ) -> WorkerPool:
-        pool = None
+    def _add_and_check(
+        self, pool: WorkerPool, add_model: Callable[[bool], int], *, capture: bool
+    ) -> int:
+        model = None
         try:
-            pool = start_pool(capture)
-            for model in range(len(self._bundles)):
-                self._check(pool, model, Priority.INTERACTIVE)  # the express batch
-                self._check(pool, model, Priority.BULK)  # the main one
+            model = add_model(capture)
+            self._check(pool, model, Priority.INTERACTIVE)  # the express batch
+            self._check(pool, model, Priority.BULK)  # the main one
         except Exception as error:
-            if pool is not None:
-                pool.stop()
+            if model is not None:
+                pool.remove(model)
             if isinstance(error, ModelError):
                 raise
             cause = OUT_OF_MEMORY if is_out_of_memory(error) else " ".join(str(error).split())
             raise DeviceError(cause) from None
-        return pool
+        return model
 
     def _check(self, pool: WorkerPool, model: int, priority: Priority) -> None:
-        bundle, expected = self._bundles[model], self._expected[model]
+        bundle, expected = self._bundle, self._expected
         jobs = self._jobs(bundle, priority)
         pool.scheduler.submit(model, jobs)
         scores = [job.future.result(timeout=120)[0].score for job in jobs]

@@ -15,6 +15,7 @@ from dragoman.model.weights import weight_shapes
 
 MB = 2**20
 
+_GPU_WORKERS = 2  # one has the device while the other does its bookkeeping
 _MOST_WORKERS = 16  # beyond this, workers mostly wait for the GIL
 _MOST_LONE_WORKER_THREADS = 4  # one sentence's products are too small to share further
 _SESSIONS = 6  # on a GPU, each has a work space of its own
@@ -59,22 +60,30 @@ class Plan:
 
     @property
     def total_bytes(self) -> int:
-        total = 0
-        for model in self.models:
-            on_gpu = self.device == "cuda"
-            work = _SESSIONS * self.session_limit(model) if on_gpu else model.work_bytes
-            total += _weight_bytes(model.layout) + self.workers * (model.cache_bytes + work)
-        return total
+        return sum(map(self.bytes_of, self.models))
+
+    def bytes_of(self, model: ModelPlan) -> int:
+        if self.device == "cuda":  # the workers take turns, so they share the work space
+            work = _SESSIONS * self.session_limit(model)
+        else:
+            work = self.workers * model.work_bytes
+        return _weight_bytes(model.layout) + self.workers * model.cache_bytes + work
 
 
 def make_plan(
-    manifests: Sequence[Manifest], settings: EngineSettings, device: Device, precision: Precision
+    manifests: Sequence[Manifest],
+    settings: EngineSettings,
+    device: Device,
+    precision: Precision,
+    *,
+    budget: int | None = None,
 ) -> Plan:
     """The largest batches that are useful and fit. All models shrink together."""
     threads = settings.threads or hardware.usable_cores()
-    workers = 1 if device == "cuda" else min(threads, _MOST_WORKERS)
+    workers = _GPU_WORKERS if device == "cuda" else min(threads, _MOST_WORKERS)
     layouts = [layout_for(manifest, settings, precision) for manifest in manifests]
-    budget = _budget(settings, device)
+    if budget is None:
+        budget = memory_budget(settings, device)
 
     rows = 1024 if device == "cuda" else 64
     while True:
@@ -82,7 +91,8 @@ def make_plan(
             _plan_model(layout, max(rows, manifest.search.beam_size), device)
             for layout, manifest in zip(layouts, manifests, strict=True)
         ]
-        plan = Plan(device, precision, workers, min(workers, _MOST_LONE_WORKER_THREADS), models)
+        lone_threads = 1 if device == "cuda" else min(workers, _MOST_LONE_WORKER_THREADS)
+        plan = Plan(device, precision, workers, lone_threads, models)
         if plan.total_bytes <= budget and all(map(_is_addressable, models)):
             return plan
         if rows <= 8:  # the widest beam that the server accepts
@@ -117,7 +127,7 @@ def layout_for(manifest: Manifest, settings: EngineSettings, precision: Precisio
     )
 
 
-def _budget(settings: EngineSettings, device: Device) -> int:
+def memory_budget(settings: EngineSettings, device: Device) -> int:
     stated = settings.memory_mb * MB if settings.memory_mb else None
     if device == "cuda":  # the rest is for the driver's own needs, such as captured graphs
         available = int(cuda.free_memory() * 0.85)

@@ -1,7 +1,9 @@
 """A model, loaded as its plan says."""
 
 import logging
+import threading
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 
 import numpy as np
@@ -16,17 +18,22 @@ from dragoman.engine.onnx.onnx_backend import OnnxBackend
 from dragoman.engine.onnx.runtime import SessionSettings
 from dragoman.engine.onnx.sessions import Sessions
 from dragoman.engine.scheduling.batch import Batch
+from dragoman.engine.scheduling.shared_device import SharedDeviceBackend
 from dragoman.engine.scheduling.worker import Replica
 from dragoman.errors import DragomanError
 from dragoman.model.bundle import Bundle
 
 logger = logging.getLogger(__name__)
 
+# Held by whoever runs or captures anything on the GPU: a capture fails if another thread intrudes.
+_GPU = threading.Lock()
+
 
 class LoadedModel:
     def __init__(self, bundle: Bundle, model: ModelPlan, plan: Plan, *, capture: bool) -> None:
         self._bundle = bundle
         self._plan = model
+        self._device = _GPU if plan.device == "cuda" else nullcontext()
         settings = SessionSettings(
             device=plan.device, capture=capture, work_bytes=plan.session_limit(model)
         )
@@ -47,18 +54,19 @@ class LoadedModel:
 
         def new_batch(capacity: Capacity) -> Batch:
             backend = OnnxBackend(sessions, capacity, fixed_sizes=layout.precision == "float16")
-            if self._one_thread.device == "cuda":
-                backend.warm_up()
-            return Batch(self._bundle.name, backend, layout, capacity)
+            if self._one_thread.device == "cpu":
+                return Batch(self._bundle.name, backend, layout, capacity)
+            backend.warm_up()
+            return Batch(self._bundle.name, SharedDeviceBackend(backend, _GPU), layout, capacity)
 
-        return Replica(
-            number, new_batch(self._plan.main), new_batch(self._plan.express), self._align
-        )
+        with self._device:
+            main, express = new_batch(self._plan.main), new_batch(self._plan.express)
+        return Replica(number, main, express, self._align)
 
     def _align(self, job: AlignmentJob) -> NDArray[np.float32]:
-        attention = self._one_thread.align(job.source, job.target)[:, job.own_tokens] + np.float32(
-            1e-30
-        )
+        with self._device:
+            attention = self._one_thread.align(job.source, job.target)
+        attention = attention[:, job.own_tokens] + np.float32(1e-30)
         shares: NDArray[np.float32] = attention / attention.sum(axis=1, keepdims=True)
         return shares
 

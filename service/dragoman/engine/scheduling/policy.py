@@ -11,7 +11,7 @@ wait in a queue for each. These are the decisions, in the order that a worker me
 """
 
 import heapq
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -24,6 +24,9 @@ Task = TypeVar("Task", bound=Hashable)
 
 # Interactive work gets this many times the time, and the admissions, that bulk work gets.
 INTERACTIVE_WEIGHT = 4
+
+# On a GPU, the second worker starts at this many sentences: with the default beam, half a batch.
+LEAST_GPU_SHARE = 128
 
 _LOOK_AHEAD = 16  # how far beyond a full admission to look for sentences of similar length
 
@@ -73,10 +76,20 @@ def is_worth_admitting(batch: RunningBatch) -> bool:
     return batch.room.rows * 8 >= batch.capacity.rows
 
 
-def even_share(*, waiting: int, running: int, running_here: int, workers: int) -> int:
-    """How many waiting sentences would bring one worker up to its share of all of them."""
-    share = -(-(running + waiting) // workers)
-    return min(waiting, share - running_here)
+def even_share(
+    *, waiting: int, running: Counter[int], worker: int, workers: int, least: int
+) -> int:
+    """How many waiting sentences would bring one worker up to its share of all of them.
+
+    A share is never under `least`. Workers that have one device between them gain nothing by
+    splitting a small batch, so no more of them start than can each have that many.
+    """
+    total = running.total() + waiting
+    share = max(-(-total // workers), least)
+    busy = sum(count > 0 for count in running.values())
+    if not running[worker] and busy * least >= total:
+        return 0
+    return min(waiting, share - running[worker])
 
 
 class BatchChoice:

@@ -3,12 +3,16 @@
 import atexit
 import threading
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from itertools import count
 
+from dragoman.engine.failures import unloaded
 from dragoman.engine.monitoring import EngineObserver, EngineStatus
 from dragoman.engine.scheduling.scheduler import Scheduler
 from dragoman.engine.scheduling.worker import Replica, Worker
+from dragoman.errors import EngineError
 
 NewReplica = Callable[[int, Callable[[], bool]], Replica]
 
@@ -19,27 +23,36 @@ HOPELESS_FAILURES = 20
 class WorkerPool:
     """Runs one single-threaded worker on each core, which beats one worker with many threads."""
 
-    def __init__(self, models: Sequence[NewReplica], workers: int) -> None:
-        self.scheduler = Scheduler(workers)
-        started: list[Future[Worker]] = [Future() for _ in range(workers)]
+    def __init__(self, workers: int, least_share: int = 1) -> None:
+        self.scheduler = Scheduler(workers, least_share)
+        self._workers = [Worker(number, self.scheduler) for number in range(workers)]
         self._threads = [
-            threading.Thread(
-                target=self._work,
-                args=(number, models, future),
-                name=f"dragoman-worker-{number}",
-                daemon=True,
-            )
-            for number, future in enumerate(started)
+            threading.Thread(target=worker.run, name=f"dragoman-worker-{number}", daemon=True)
+            for number, worker in enumerate(self._workers)
         ]
+        self._model_numbers = count()
         for thread in self._threads:
             thread.start()
         # A daemon thread that is inside ONNX Runtime as Python exits would abort the process.
         atexit.register(self.stop)
+
+    def add(self, new_replica: NewReplica) -> int:
+        """Have each worker make its replica of a model, and return the model's number."""
+        model = next(self._model_numbers)
+        others_are_idle = self.scheduler.others_are_idle
         try:
-            self._workers = [future.result() for future in started]
-        except BaseException:
-            self.stop()
+            self._on_each_worker(lambda worker: worker.add(new_replica(model, others_are_idle)))
+        except Exception:
+            self.remove(model)
             raise
+        self.scheduler.open_model(model)
+        return model
+
+    def remove(self, model: int) -> None:
+        """Its work that is waiting or running fails."""
+        self.scheduler.close_model(model)
+        with suppress(EngineError):  # the workers have stopped, and dropped everything
+            self._on_each_worker(lambda worker: worker.remove(model, unloaded()))
 
     def report_to(self, observer: EngineObserver) -> None:
         for worker in self._workers:
@@ -65,15 +78,10 @@ class WorkerPool:
             if thread is not threading.current_thread():
                 thread.join(timeout=30)  # a worker that hangs must not keep the process alive
 
-    def _work(self, number: int, models: Sequence[NewReplica], started: Future[Worker]) -> None:
-        try:
-            others_are_idle = self.scheduler.others_are_idle
-            replicas = [
-                new_replica(model, others_are_idle) for model, new_replica in enumerate(models)
-            ]
-        except Exception as error:
-            started.set_exception(error)
-            return
-        worker = Worker(number, self.scheduler, replicas)
-        started.set_result(worker)
-        worker.run()
+    def _on_each_worker(self, action: Callable[[Worker], None]) -> None:
+        futures = [
+            self.scheduler.submit_command(number, partial(action, worker))
+            for number, worker in enumerate(self._workers)
+        ]
+        for future in futures:
+            future.result()

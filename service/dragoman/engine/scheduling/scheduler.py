@@ -1,31 +1,64 @@
 """Holds the queues under a lock. It is the one place where callers and workers meet."""
 
 import threading
-from collections import Counter, defaultdict, deque
+from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from typing import Any
 
 from dragoman.engine.backend import Capacity
-from dragoman.engine.failures import stopped
+from dragoman.engine.failures import stopped, unloaded
 from dragoman.engine.jobs import AlignmentJob, Job, Priority, settle
 from dragoman.engine.scheduling.policy import Offer, WaitingLine, even_share
 
-_Queue = tuple[int, Priority]  # a model, and a priority
+# Something that one worker must do on its own thread, between two turns.
+Command = tuple[Callable[[], None], Future[None]]
+
+
+class _ModelQueues:
+    def __init__(self) -> None:
+        self.sentences = {priority: WaitingLine() for priority in Priority}
+        self.alignments = {priority: deque[AlignmentJob]() for priority in Priority}
+
+    def __bool__(self) -> bool:
+        return any(self.sentences.values()) or any(self.alignments.values())
+
+    def clear(self) -> list[Future[Any]]:
+        futures: list[Future[Any]] = []
+        for priority in Priority:
+            futures += [job.future for job in self.sentences[priority].clear()]
+            futures += [job.future for job in self.alignments[priority]]
+            self.alignments[priority].clear()
+        return futures
 
 
 class Scheduler:
-    """Workers and models are known by number. Bulk and interactive work wait in separate lines."""
+    """Workers and models are known by number. Each model has a queue for each priority."""
 
-    def __init__(self, workers: int) -> None:
+    def __init__(self, workers: int, least_share: int = 1) -> None:
+        # Workers read these at every step, without the lock.
+        self.models_waiting: frozenset[int] = frozenset()
+        self.commands = [deque[Command]() for _ in range(workers)]
         self.cancellations = 0  # only ever grows: a worker looks for them when it has changed
         self.closed = False
+
         self._workers = workers
+        self._least_share = least_share
         self._idle_workers = 0
         self._changed = threading.Condition()
-        self._lines: defaultdict[_Queue, WaitingLine] = defaultdict(WaitingLine)
-        self._alignments: defaultdict[_Queue, deque[AlignmentJob]] = defaultdict(deque)
+        self._queues: dict[int, _ModelQueues] = {}
         self._running: dict[Priority, Counter[int]] = {each: Counter() for each in Priority}
+
+    def open_model(self, model: int) -> None:
+        with self._changed:
+            self._queues[model] = _ModelQueues()
+
+    def close_model(self, model: int) -> None:
+        with self._changed:
+            futures = self._queues.pop(model, _ModelQueues()).clear()
+            self._update_waiting(model)
+        for future in futures:
+            settle(future, unloaded())
 
     def submit(self, model: int, request: Sequence[Job]) -> None:
         """The jobs of one request all have the same priority."""
@@ -34,34 +67,52 @@ class Scheduler:
         for job in request:
             job.future.add_done_callback(self._note_cancellation)
         with self._changed:
-            self._refuse_if_closed()
-            self._lines[model, request[0].priority].add(request)
+            self._open_queues(model).sentences[request[0].priority].add(request)
+            self._update_waiting(model)
             self._changed.notify_all()
 
     def submit_alignment(self, model: int, job: AlignmentJob) -> None:
         with self._changed:
-            self._refuse_if_closed()
-            self._alignments[model, job.priority].append(job)
+            self._open_queues(model).alignments[job.priority].append(job)
+            self._update_waiting(model)
             self._changed.notify_all()
+
+    def submit_command(self, worker: int, command: Callable[[], None]) -> Future[None]:
+        future: Future[None] = Future()
+        with self._changed:
+            if self.closed:
+                raise stopped()
+            self.commands[worker].append((command, future))
+            self._changed.notify_all()
+        return future
+
+    def take_command(self, worker: int) -> Command | None:
+        with self._changed:
+            return self.commands[worker].popleft() if self.commands[worker] else None
 
     def offer(self, worker: int, model: int, priority: Priority) -> Offer | None:
         with self._changed:
-            line, running = self._lines[model, priority], self._running[priority]
+            if model not in self.models_waiting:
+                return None
+            line, running = self._queues[model].sentences[priority], self._running[priority]
             if not line:
                 return None
             count = even_share(
                 waiting=len(line),
-                running=running.total(),
-                running_here=running[worker],
+                running=running,
+                worker=worker,
                 workers=self._workers,
+                least=self._least_share,
             )
             return Offer(line.first(), count) if count > 0 else None
 
     def take(self, worker: int, model: int, priority: Priority, room: Capacity) -> list[Job]:
         with self._changed:
-            offer = self.offer(worker, model, priority)
-            jobs = self._lines[model, priority].take(room, offer.count) if offer else []
+            if not (offer := self.offer(worker, model, priority)):
+                return []
+            jobs = self._queues[model].sentences[priority].take(room, offer.count)
             self._running[priority][worker] += len(jobs)
+            self._update_waiting(model)
             return jobs
 
     def release(self, worker: int, jobs: Sequence[Job]) -> None:
@@ -71,17 +122,22 @@ class Scheduler:
 
     def has_alignment(self, model: int, priority: Priority) -> bool:
         with self._changed:
-            return bool(self._alignments[model, priority])
+            return model in self.models_waiting and bool(self._queues[model].alignments[priority])
 
     def take_alignment(self, model: int, priority: Priority) -> AlignmentJob | None:
         with self._changed:
-            jobs = self._alignments[model, priority]
-            return jobs.popleft() if jobs else None
+            if not self.has_alignment(model, priority):
+                return None
+            job = self._queues[model].alignments[priority].popleft()
+            self._update_waiting(model)
+            return job
 
     def drop_cancelled(self) -> None:
         with self._changed:
-            for line in self._lines.values():
-                line.drop_cancelled()
+            for model in self.models_waiting:
+                for line in self._queues[model].sentences.values():
+                    line.drop_cancelled()
+                self._update_waiting(model)
 
     def wait_until(self, has_work: Callable[[], bool]) -> None:
         with self._changed:
@@ -90,11 +146,11 @@ class Scheduler:
             self._idle_workers -= 1
 
     def others_are_idle(self) -> bool:
-        return self._idle_workers == self._workers - 1 and not self.waiting()
+        return self._idle_workers == self._workers - 1 and not self.models_waiting
 
     def waiting(self) -> int:
         with self._changed:
-            return sum(map(len, self._lines.values()))
+            return sum(len(line) for q in self._queues.values() for line in q.sentences.values())
 
     def running(self) -> int:
         with self._changed:
@@ -103,18 +159,25 @@ class Scheduler:
     def close(self) -> None:
         with self._changed:
             self.closed = True
-            futures: list[Future[Any]] = [
-                job.future for line in self._lines.values() for job in line.clear()
-            ]
-            futures += [job.future for jobs in self._alignments.values() for job in jobs]
-            self._alignments.clear()
+            futures = [future for queues in self._queues.values() for future in queues.clear()]
+            self.models_waiting = frozenset()
+            for commands in self.commands:
+                futures += [future for _, future in commands]
+                commands.clear()
             self._changed.notify_all()
         for future in futures:
             settle(future, stopped())
 
-    def _refuse_if_closed(self) -> None:
+    def _open_queues(self, model: int) -> _ModelQueues:
         if self.closed:
             raise stopped()
+        if model not in self._queues:
+            raise unloaded()
+        return self._queues[model]
+
+    def _update_waiting(self, model: int) -> None:
+        if bool(self._queues.get(model)) != (model in self.models_waiting):
+            self.models_waiting ^= {model}
 
     def _note_cancellation(self, future: Future[Any]) -> None:
         if future.cancelled():

@@ -1,7 +1,7 @@
 """A worker: one thread that admits, steps and retires, turn after turn."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass
 from functools import partial
 
@@ -31,39 +31,56 @@ class Replica:
 
 @dataclass(eq=False)
 class _Task:
-    has_work: Callable[[], bool]
+    running: Sized  # the sentences that it has begun
+    has_waiting: Callable[[], bool]
     run: Callable[[], None]
     priority: Callable[[], Priority]
 
 
 class Worker:
-    def __init__(self, number: int, scheduler: Scheduler, replicas: Sequence[Replica]) -> None:
+    def __init__(self, number: int, scheduler: Scheduler) -> None:
         self.observer = EngineObserver()
         self.turn_started: float | None = None
         self.failures_in_a_row = 0
-        self.batches = [batch for replica in replicas for batch in (replica.express, replica.main)]
+        self.batches: list[Batch] = []
         self._number = number
         self._scheduler = scheduler
-        self._tasks = [task for replica in replicas for task in self._tasks_of(replica)]
+        self._replicas: dict[int, tuple[Replica, list[_Task]]] = {}
         self._clock = FairClock()
         self._cancellations = 0
 
     def run(self) -> None:
+        commands = self._scheduler.commands[self._number]
         try:
             while not self._scheduler.closed:
-                if not self.take_turn():
-                    self._scheduler.wait_until(lambda: any(task.has_work() for task in self._tasks))
+                if commands:
+                    self._obey()
+                elif not self.take_turn():
+                    self._scheduler.wait_until(lambda: bool(commands or self._ready_tasks()))
         finally:
-            for batch in self.batches:
-                self._deliver(batch.fail(stopped()))
-            for task in self._tasks:  # they point back here, and would keep the models in memory
-                self._clock.forget(task)
-            self._tasks.clear()
+            for model in list(self._replicas):
+                self.remove(model, stopped())
+
+    def add(self, replica: Replica) -> None:
+        self._replicas[replica.model] = replica, self._tasks_of(replica)
+        self.batches = [*self.batches, replica.express, replica.main]
+
+    def remove(self, model: int, error: Exception) -> None:
+        """Sentences that are still running fail with `error`."""
+        if model not in self._replicas:
+            return
+        replica, tasks = self._replicas.pop(model)
+        batches = replica.express, replica.main
+        self.batches = [batch for batch in self.batches if batch not in batches]
+        for task in tasks:
+            self._clock.forget(task)
+        for batch in batches:
+            self._deliver(batch.fail(error))
 
     def take_turn(self) -> bool:
         """Run one task once. False if there is nothing to do."""
         self._drop_cancelled()
-        ready = [task for task in self._tasks if task.has_work()]
+        ready = self._ready_tasks()
         if not ready:
             return False
         task = self._clock.choose(ready)
@@ -73,17 +90,38 @@ class Worker:
         self._clock.charge(task, time.monotonic() - started, task.priority())
         return True
 
+    def _obey(self) -> None:
+        if command := self._scheduler.take_command(self._number):
+            action, future = command
+            try:
+                action()
+            except Exception as error:
+                settle(future, error)
+            else:
+                settle(future, None)
+
+    def _ready_tasks(self) -> list[_Task]:
+        waiting = self._scheduler.models_waiting
+        return [
+            task
+            for model, (_, tasks) in self._replicas.items()
+            for task in tasks
+            if task.running or (model in waiting and task.has_waiting())
+        ]
+
     def _tasks_of(self, replica: Replica) -> list[_Task]:
         def decoding(batch: Batch) -> _Task:
             return _Task(
-                has_work=lambda: bool(batch) or self._queue_for(replica, batch) is not None,
+                running=batch,
+                has_waiting=lambda: self._queue_for(replica, batch) is not None,
                 run=partial(self._decode, replica, batch),
                 priority=lambda: Priority.BULK if batch.bulk_sentences else Priority.INTERACTIVE,
             )
 
         def aligning(priority: Priority) -> _Task:
             return _Task(
-                has_work=partial(self._scheduler.has_alignment, replica.model, priority),
+                running=(),
+                has_waiting=partial(self._scheduler.has_alignment, replica.model, priority),
                 run=partial(self._align, replica, priority),
                 priority=lambda: priority,
             )
@@ -92,7 +130,8 @@ class Worker:
 
     def _decode(self, replica: Replica, batch: Batch) -> None:
         try:
-            self._admit(replica, batch)
+            if replica.model in self._scheduler.models_waiting:
+                self._admit(replica, batch)
             outcomes = batch.step(self.observer) if batch else []
             self.failures_in_a_row = 0
         except Exception as error:

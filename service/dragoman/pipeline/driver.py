@@ -5,17 +5,19 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from dragoman.common.threads import perform
 from dragoman.errors import EngineError
-from dragoman.pipeline.sentence_cache import SentenceCache
+from dragoman.pipeline.sentence_cache import RecentlyUsed, SentenceCache
 from dragoman.sentence_translators.interface import Aligner, DecodingOptions, SentenceTranslator
 from dragoman.text.core.requests import Align, Decode, Request, Steps
 
 T = TypeVar("T")
+
+_MOST_AWAITED = 32
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +46,14 @@ _Waiting = list[tuple[_Suspended, int]]  # generators, each with the number of i
 _Miss = tuple[str, Hashable, _Waiting]  # a sentence, and its key in the cache
 
 
+class _Pending(NamedTuple):
+    """Where a future's result is to be cached, and who waits for it."""
+
+    cache: RecentlyUsed[Any]
+    key: Hashable
+    waiting: _Waiting
+
+
 class Driver(Generic[T]):
     """Resumes each generator as soon as its own replies are in, so retries join the batch."""
 
@@ -52,10 +62,11 @@ class Driver(Generic[T]):
         self._total = len(generators)
         self._ready = [_Suspended(index, steps) for index, steps in enumerate(generators)]
         self._results: dict[int, T] = {}
-        # For each future: where its result is to be cached, and which requests wait for it.
-        self._pending: dict[Future[Any], tuple[Hashable, _Waiting]] = {}
+        self._pending: dict[Future[Any], _Pending] = {}
         self._in_flight: dict[Hashable, _Waiting] = {}
         self._completed: deque[Future[Any]] = deque()
+        self._awaited = 0  # completed futures at which to wake up; 0 when awake
+        self._failed = False
         self._loop = asyncio.get_running_loop()
         self._wake = asyncio.Event()
 
@@ -81,7 +92,7 @@ class Driver(Generic[T]):
         for asker in ready:
             for number, request in enumerate(self._next_requests(asker)):
                 if isinstance(request, Decode):
-                    options = settings.retry_options if request.whole_beam else settings.options
+                    options = self._options_for(request)
                     if miss := self._look_up(request.text, options, asker, number):
                         misses[options].append(miss)
                 else:
@@ -90,7 +101,15 @@ class Driver(Generic[T]):
             sentences = [sentence for sentence, _, _ in batch]
             futures = settings.translator.translate(sentences, options, bulk=settings.bulk)
             for future, (_, key, waiting) in zip(futures, batch, strict=True):
-                self._watch(future, key, waiting)
+                self._watch(future, _Pending(settings.cache, key, waiting))
+
+    def _options_for(self, request: Decode) -> DecodingOptions:
+        options = self._settings.retry_options if request.whole_beam else self._settings.options
+        if request.required or request.no_repeat_ngram:
+            return replace(
+                options, required=request.required, no_repeat_ngram=request.no_repeat_ngram
+            )
+        return options
 
     def _next_requests(self, asker: _Suspended) -> Sequence[Request]:
         try:
@@ -117,35 +136,46 @@ class Driver(Generic[T]):
         return None
 
     def _align(self, request: Align, asker: _Suspended, number: int) -> None:
-        translator = self._settings.translator
-        if isinstance(translator, Aligner):
-            future = translator.align(request.text, request.candidate, bulk=self._settings.bulk)
-            self._watch(future, None, [(asker, number)])
-        else:
+        translator, cache = self._settings.translator, self._settings.cache.alignments
+        key = (self._settings.cache_key, request.text, request.candidate.tokens)
+        if not isinstance(translator, Aligner):
             self._deliver(asker, number, None)
+        elif (attention := cache.get(key)) is not None:
+            self._deliver(asker, number, attention)
+        else:
+            future = translator.align(request.text, request.candidate, bulk=self._settings.bulk)
+            self._watch(future, _Pending(cache, key, [(asker, number)]))
 
-    def _watch(self, future: Future[Any], key: Hashable, waiting: _Waiting) -> None:
-        self._pending[future] = key, waiting
+    def _watch(self, future: Future[Any], pending: _Pending) -> None:
+        self._pending[future] = pending
         future.add_done_callback(self._on_done)
 
     def _on_done(self, future: Future[Any]) -> None:
         """Runs on a worker's thread, perhaps after the request and its event loop have gone."""
         self._completed.append(future)
-        with suppress(RuntimeError):
-            self._loop.call_soon_threadsafe(self._wake.set)
+        if future.cancelled() or future.exception() is not None:
+            self._failed = True
+        if self._awaited and (self._failed or len(self._completed) >= self._awaited):
+            self._awaited = 0
+            with suppress(RuntimeError):
+                self._loop.call_soon_threadsafe(self._wake.set)
 
     async def _collect(self) -> None:
-        await self._wake.wait()
+        """Waits for several replies while there are many to come, since waking up is costly."""
         self._wake.clear()
+        self._awaited = awaited = min(len(self._pending) // 4 + 1, _MOST_AWAITED)
+        if len(self._completed) < awaited and not self._failed:
+            await self._wake.wait()
+        self._awaited = 0
         while self._completed:
             future = self._completed.popleft()
-            key, waiting = self._pending.pop(future)
+            cache, key, waiting = self._pending.pop(future)
             if future.cancelled():
                 raise EngineError("the engine dropped a sentence that was still wanted")
             result = future.result()
-            if key is not None:
-                self._settings.cache.put(key, result)
-                self._in_flight.pop(key, None)
+            if result:  # a translator that is out of reach has no candidates, for now
+                cache.put(key, result)
+            self._in_flight.pop(key, None)
             for asker, number in waiting:
                 self._deliver(asker, number, result)
 

@@ -3,33 +3,30 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Hashable, Sequence
+from typing import Generic, TypeVar
 
-from dragoman.errors import InputError
-from dragoman.text.core.requests import Candidate
+from dragoman.text.core.requests import Attention, Candidate
 
 DEFAULT_CACHE_SIZE = 10_000
 
 
-class SentenceCache:
-    """The `size` most recently used results; size 0 turns it off. Safe to share between threads.
+Value = TypeVar("Value")
 
-    It holds raw candidates under the masked sentence, so the text layer's options need not be in
-    the key, and sentences that differ only in their placeholders share an entry.
-    """
+
+class RecentlyUsed(Generic[Value]):
+    """The `size` most recently used values; size 0 keeps none. Safe to share between threads."""
 
     def __init__(self, size: int) -> None:
-        if size < 0:
-            raise InputError("the cache size must be 0 (off) or more")
         self.size = size
         self.hits = 0
         self.misses = 0
-        self._entries: OrderedDict[Hashable, Sequence[Candidate]] = OrderedDict()
+        self._entries: OrderedDict[Hashable, Value] = OrderedDict()
         self._lock = threading.Lock()
 
     def __len__(self) -> int:
         return len(self._entries)
 
-    def get(self, key: Hashable) -> Sequence[Candidate] | None:
+    def get(self, key: Hashable) -> Value | None:
         if not self.size:
             return None
         with self._lock:
@@ -41,11 +38,24 @@ class SentenceCache:
                 self._entries.move_to_end(key)
             return found
 
-    def put(self, key: Hashable, candidates: Sequence[Candidate]) -> None:
+    def put(self, key: Hashable, value: Value) -> None:
         if not self.size:
             return
         with self._lock:
-            self._entries[key] = candidates
+            self._entries[key] = value
             self._entries.move_to_end(key)
             if len(self._entries) > self.size:
                 self._entries.popitem(last=False)
+
+
+class SentenceCache(RecentlyUsed[Sequence[Candidate]]):
+    """Holds raw candidates under the masked sentence.
+
+    So the text layer's options need not be in the key, and sentences that differ only in their
+    placeholders share an entry.
+    """
+
+    def __init__(self, size: int) -> None:
+        super().__init__(size)
+        # An alignment takes about ten times the memory of a translation.
+        self.alignments = RecentlyUsed[Attention](-(-size // 10))

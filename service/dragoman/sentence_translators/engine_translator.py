@@ -1,5 +1,6 @@
 """Translates sentences with our own engine: text to token ids, and back."""
 
+from array import array
 from collections.abc import Sequence
 from concurrent.futures import Future
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from dragoman.common.threads import then
 from dragoman.engine.handle import ModelHandle
-from dragoman.engine.jobs import Hypothesis, SearchOptions
+from dragoman.engine.jobs import Hypothesis, SearchOptions, Tokens
 from dragoman.model.bundle import Bundle
 from dragoman.model.manifest import Direction
 from dragoman.sentence_translators.interface import DecodingOptions
@@ -38,6 +39,8 @@ class EngineTranslator:
             beam_size=options.beam_size,
             length_penalty=options.length_penalty,
             hypotheses=options.hypotheses,
+            required=tuple(map(self._spellings, options.required)),
+            no_repeat_ngram=options.no_repeat_ngram,
         )
         futures = self._handle.submit(list(map(self._source.encode, sentences)), search, bulk=bulk)
         return [then(future, self._candidates) for future in futures]
@@ -47,9 +50,18 @@ class EngineTranslator:
         ranges = self._source.token_ranges(ids), self._target.token_ranges(candidate.tokens)
 
         def with_ranges(weights: NDArray[np.float32]) -> Attention:
-            return Attention(*ranges, weights.tolist())
+            # Arrays take an eighth of the memory of lists, in the cache.
+            return Attention(*ranges, [array("f", row.tobytes()) for row in weights])
 
         return then(self._handle.align(ids, candidate.tokens, bulk=bulk), with_ranges)
+
+    def _spellings(self, phrase: str) -> tuple[Tokens, ...]:
+        """Its tokens after a space, and with none before it, as after a bracket or in Chinese."""
+        spaced = tuple(self._target.encode(phrase))
+        after_bracket = tuple(self._target.encode(f"({phrase}"))
+        bracket = tuple(self._target.encode("("))
+        joined = after_bracket[len(bracket) :] if after_bracket[: len(bracket)] == bracket else ()
+        return tuple(dict.fromkeys(filter(None, (spaced, joined))))
 
     def _candidates(self, hypotheses: list[Hypothesis]) -> list[Candidate]:
         decode = self._target.decode

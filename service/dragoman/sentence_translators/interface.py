@@ -15,6 +15,9 @@ class DecodingOptions:
     beam_size: int
     length_penalty: float
     hypotheses: int = 1  # how many candidates to return, at most beam_size
+    # These two steer the search. A translator that cannot do so ignores them.
+    required: tuple[str, ...] = ()  # phrases that each candidate must hold
+    no_repeat_ngram: int = 0  # if not 0, no run of this many tokens is written twice
 
 
 class SentenceTranslator(Protocol):

@@ -60,6 +60,8 @@ class Decode:
 
     text: str
     whole_beam: bool = False  # slower, as the search cannot stop once its best is certain
+    required: tuple[str, ...] = ()  # phrases that each candidate must hold, given a wide beam
+    no_repeat_ngram: int = 0  # if not 0, no run of this many tokens is written twice
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ def align(
     anchors: Sequence[Anchor],
     attention: Attention | None,
 ) -> Alignment:
-    """Aligns a sentence with its translation. Without attention, words are taken to keep their order."""
+    """Aligns a sentence with its translation. Without attention, word order is the guide."""
     source = _units_around(sentence.text, [anchor.source for anchor in anchors])
     target = _units_around(unmasking.text, [anchor.target for anchor in anchors])
     if attention:

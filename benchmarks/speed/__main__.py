@@ -1,4 +1,4 @@
-"""Measure Dragoman beside CTranslate2, on the same weights and cores in the same run.
+"""Measure Dragoman beside Bergamot or CTranslate2, on the same weights and cores in the same run.
 
     python -m benchmarks.speed text newstest2014.en newstest2014.de
 
@@ -12,7 +12,6 @@ from pathlib import Path
 
 from benchmarks.speed import synthetic
 from benchmarks.speed.chart import draw
-from benchmarks.speed.ctranslate2_peer import PeerSetting
 from benchmarks.speed.real_text import SCENARIOS, Comparison
 from dragoman.engine.machine import hardware
 from dragoman.errors import DragomanError
@@ -46,7 +45,14 @@ def _read_arguments() -> argparse.Namespace:
     text.add_argument("--model", default="google-t5/t5-small")
     text.add_argument("--from", dest="source", default="en")
     text.add_argument("--to", dest="target", default="de")
-    text.add_argument("--beam-size", type=int, default=4)
+    text.add_argument("--beam-size", type=int, help="by default, the model's")
+    text.add_argument(
+        "--bergamot",
+        type=Path,
+        metavar="PYTHON",
+        help="compare with this Python's bergamot; --model is then a folder",
+    )
+    text.add_argument("--repeat", type=int, default=1, help="go through the test set n times")
     text.add_argument("--every", type=int, default=1, help="use every nth sentence")
     text.add_argument("--scenarios", nargs="+", choices=SCENARIOS, default=SCENARIOS)
     text.add_argument("--rounds", type=int, default=3, help="turns that each engine takes")
@@ -54,15 +60,14 @@ def _read_arguments() -> argparse.Namespace:
         "--peer",
         dest="peers",
         action="append",
-        type=PeerSetting.parse,
-        help="WORKERSxTHREADSxBATCH; else swept",
+        help="its setting for large requests, as a report names it; else swept",
     )
     text.add_argument(
         "--variant",
         dest="variants",
         action="append",
         default=[""],
-        help='options for a further bulk run of the server, as in --variant="--no-shortlist"',
+        help='options for a further run of the server, as in --variant="--no-shortlist"',
     )
     text.add_argument("--vmap-corpus", type=Path, help="target text for CTranslate2's shortlist")
 

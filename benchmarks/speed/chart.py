@@ -20,12 +20,13 @@ def draw(rows: list[Row], path: Path) -> None:
     rows = [row for row in rows if all(row.get(key) == rows[0][key] for key in subject)]
     figure = Figure(figsize=(7, 2.9), layout="constrained")
     axes = figure.subplots()
-    for offset, engine, colour in ((-0.2, "Dragoman", "#1f6feb"), (0.2, "CTranslate2", "#9aa4b2")):
+    peer = rows[0]["engine"].split()[0]
+    for offset, engine, colour in ((-0.2, "Dragoman", "#1f6feb"), (0.2, peer, "#9aa4b2")):
         plain = [row for row in rows if re.fullmatch(rf"{engine}( \d\w+)?", row["engine"])]
         speeds = [max(r["per_second"] for r in plain if r["scenario"] == name) for name in _TITLES]
         places = [place + offset for place in range(len(speeds))]
         bars = axes.barh(places, speeds, height=0.38, color=colour, label=engine)
-        axes.bar_label(bars, fmt="%.1f", padding=3)
+        axes.bar_label(bars, fmt="%.0f", padding=3)
     axes.set_yticks(range(len(_TITLES)), _TITLES.values())
     axes.invert_yaxis()
     axes.margins(x=0.08)  # room for the longest bar's label

@@ -10,9 +10,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from benchmarks.speed.report import TimedRun, peak_mb
+
 
 @dataclass(frozen=True)
-class PeerSetting:
+class CTranslate2Setting:
     workers: int
     threads: int
     batch: int
@@ -22,22 +24,14 @@ class PeerSetting:
         return f"{self.workers}x{self.threads}x{self.batch}" + (f"x{self.isa}" if self.isa else "")
 
     @classmethod
-    def parse(cls, text: str) -> "PeerSetting":
+    def parse(cls, text: str) -> "CTranslate2Setting":
         workers, threads, batch, *isa = text.split("x")
         return cls(int(workers), int(threads), int(batch), *isa)
 
 
-@dataclass(frozen=True)
-class TimedRun:
-    outputs: list[Any]  # token ids, or text
-    seconds: float
-    peak_mb: float
-    ready_seconds: float | None = None  # of a server
-
-
 def run_peer(
     folder: Path,
-    setting: PeerSetting,
+    setting: CTranslate2Setting,
     sources: list[list[int]],
     *,
     clients: int = 0,
@@ -55,14 +49,9 @@ def run_peer(
     }
     variables = os.environ | ({"CT2_FORCE_CPU_ISA": setting.isa} if setting.isa else {})
     answer = subprocess.check_output(
-        [sys.executable, "-P", __file__], input=json.dumps(task), env=variables, text=True
+        [sys.executable, "-m", __name__], input=json.dumps(task), env=variables, text=True
     )
     return TimedRun(**json.loads(answer))
-
-
-def peak_mb(process_id: int) -> float:
-    status = Path(f"/proc/{process_id}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
 
 def _translate(

@@ -1,6 +1,21 @@
-"""The form in which a speed benchmark reports."""
+"""What a speed benchmark measures, and the form in which it reports."""
 
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 # One measurement, written as a line of JSON. Every row has a "scenario" and an "engine".
 Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class TimedRun:
+    outputs: list[Any]  # token ids, or text
+    seconds: float
+    peak_mb: float
+    ready_seconds: float | None = None  # of a server
+
+
+def peak_mb(process_id: int) -> float:
+    status = Path(f"/proc/{process_id}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024

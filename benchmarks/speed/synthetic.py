@@ -13,7 +13,7 @@ import numpy as np
 from sentencepiece import SentencePieceTrainer
 
 from benchmarks.speed.ctranslate2_conversion import convert
-from benchmarks.speed.ctranslate2_peer import PeerSetting, run_peer
+from benchmarks.speed.ctranslate2_peer import CTranslate2Setting, run_peer
 from benchmarks.speed.report import Row
 from dragoman.engine.backend import Capacity
 from dragoman.engine.engine import Engine
@@ -68,7 +68,7 @@ def forced_lengths(options: argparse.Namespace, work: Path) -> Iterator[Row]:
         "min_decoding_length": _LENGTH,
         "max_decoding_length": _LENGTH,
     }
-    for setting in (PeerSetting(each, 1, batch) for each in workers for batch in batches):
+    for setting in (CTranslate2Setting(each, 1, batch) for each in workers for batch in batches):
         run = run_peer(work, setting, sources, device=options.device, **search)
         yield row(f"CTranslate2 {setting}", run.seconds, run.outputs)
 

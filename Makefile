@@ -8,6 +8,8 @@ INSTALLED_FROM := pyproject.toml constraints.txt $(wildcard service/dragoman/ker
 
 export ORT_DISABLE_TELEMETRY := 1
 
+test test-gpu loadtest benchmark: export DRAGOMAN_FIREFOX_REGISTRY ?= off
+
 .PHONY: serve test test-gpu lint loadtest benchmark
 
 serve: $(VENV)/.installed

@@ -16,6 +16,7 @@ def _private_store(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
     """Keep the tests, and the processes that they start, out of the developer's own store."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DRAGOMAN_HOME", str(tmp_path_factory.mktemp("store")))
+        patch.setenv("DRAGOMAN_FIREFOX_REGISTRY", "off")
         yield
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from benchmarks.speed import synthetic
 from benchmarks.speed.chart import draw
 from benchmarks.speed.real_text import SCENARIOS, Comparison
+from benchmarks.speed.scripted_device import device_use
 from dragoman.engine.machine import hardware
 from dragoman.errors import DragomanError
 
@@ -77,8 +78,8 @@ def _read_arguments() -> argparse.Namespace:
     forced.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     forced.add_argument("--sentences", type=int)
 
-    host = commands.add_parser("host", help="Python's share of a step as large as a GPU's")
-    host.set_defaults(measure=synthetic.host_step)
+    host = commands.add_parser("host", help="how busy the host keeps a scripted GPU")
+    host.set_defaults(measure=device_use)
 
     commands.add_parser("chart", help="draw the report").add_argument("image", type=Path)
     return parser.parse_args()

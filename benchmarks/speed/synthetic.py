@@ -1,13 +1,11 @@
-"""Measurements that need no download: random weights with forced lengths, and no model at all."""
+"""Random weights with forced lengths, which need no download."""
 
 import argparse
 import io
-import statistics
 import time
 from collections.abc import Iterator, Sequence, Sized
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 from sentencepiece import SentencePieceTrainer
@@ -15,19 +13,10 @@ from sentencepiece import SentencePieceTrainer
 from benchmarks.speed.ctranslate2_conversion import convert
 from benchmarks.speed.ctranslate2_peer import CTranslate2Setting, run_peer
 from benchmarks.speed.report import Row
-from dragoman.engine.backend import Capacity
 from dragoman.engine.engine import Engine
-from dragoman.engine.jobs import Job, SearchOptions, Source
+from dragoman.engine.jobs import SearchOptions
 from dragoman.engine.machine import hardware
-from dragoman.engine.machine.planning import layout_for
-from dragoman.engine.monitoring import EngineObserver
-from dragoman.engine.onnx import runtime
-from dragoman.engine.onnx.attention_cache import AttentionCache
 from dragoman.engine.onnx.devices import usable_gpu
-from dragoman.engine.onnx.graph_store import graph_folder
-from dragoman.engine.onnx.onnx_backend import OnnxBackend
-from dragoman.engine.onnx.sessions import Sessions
-from dragoman.engine.scheduling.batch import Batch
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import DeviceError
 from dragoman.model.bundle import Bundle, write_bundle
@@ -36,7 +25,7 @@ from dragoman.model.spec import ModelSpec
 from dragoman.model.weights import random_weights
 
 SIZES = {"base": (512, 2048, 8), "big": (1024, 4096, 16)}  # d_model, d_ff, heads
-_VOCABULARY = 37_000
+VOCABULARY = 37_000
 _LENGTH = 28  # tokens in and out: about the mean of newstest2014
 
 
@@ -48,9 +37,9 @@ def forced_lengths(options: argparse.Namespace, work: Path) -> Iterator[Row]:
     except DeviceError as error:
         print(f"skipped: {error}")
         return
-    bundle = _endless_bundle(work / "bundle", *SIZES[options.size], layers=6)
+    bundle = endless_bundle(work / "bundle", *SIZES[options.size], layers=6)
     count = options.sentences or (4096 if on_gpu else 64)
-    sentences = np.random.default_rng(0).integers(3, _VOCABULARY, (count, _LENGTH)).tolist()
+    sentences = np.random.default_rng(0).integers(3, VOCABULARY, (count, _LENGTH)).tolist()
 
     def row(engine: str, seconds: float, outputs: Sequence[Sized]) -> Row:
         if any(len(output) != _LENGTH for output in outputs):
@@ -81,40 +70,11 @@ def forced_lengths(options: argparse.Namespace, work: Path) -> Iterator[Row]:
         yield row("Dragoman", time.perf_counter() - started, outputs)
 
 
-def host_step(options: argparse.Namespace, work: Path) -> Iterator[Row]:
-    """What a GPU would wait for: a step of 256 sentences at beam 4, with the graphs stubbed out."""
-    bundle = _endless_bundle(work / "bundle", 64, 64, 1, layers=1)
-    layout = layout_for(bundle.manifest, EngineSettings(), "float16")
-    sessions = Sessions(graph_folder(bundle, layout), layout, runtime.SessionSettings())
-    capacity = Capacity(rows=1024, slots=256, encoder_tokens=4096)
-    backend = OnnxBackend(lambda: sessions, capacity, fixed_sizes=True)
-    batch, observer = Batch(bundle.name, backend, layout, capacity), EngineObserver()
-    generator = np.random.default_rng(0)
-    log_probs, tokens = (buffer.read() for buffer in backend.results(9))
-
-    times = []
-    with (
-        patch("onnxruntime.InferenceSession.run_with_iobinding", lambda *_: None),
-        patch.object(Sessions, "encode", lambda *_: None),
-        patch.object(AttentionCache, "write", lambda *_: None),
-    ):
-        for _ in range(600):
-            if lengths := generator.integers(10, 50, batch.room.slots).tolist():
-                batch.admit([Job(Source((5,) * n), SearchOptions(), n) for n in lengths], observer)
-            log_probs[:] = -generator.exponential(2, log_probs.shape).cumsum(axis=1)
-            tokens[:] = generator.integers(3, _VOCABULARY, tokens.shape)
-            started = time.perf_counter()
-            batch.step(observer)
-            times.append(1000 * (time.perf_counter() - started))
-    milliseconds = round(statistics.median(times[100:]), 3)
-    yield {"scenario": "host step", "engine": "Dragoman", "median_ms": milliseconds}
-
-
-def _endless_bundle(path: Path, d_model: int, d_ff: int, heads: int, layers: int) -> Bundle:
+def endless_bundle(path: Path, d_model: int, d_ff: int, heads: int, layers: int) -> Bundle:
     """The paper's model, with a bias against the end mark: an output is as long as its source."""
     spec = ModelSpec(
-        source_vocabulary_size=_VOCABULARY,
-        target_vocabulary_size=_VOCABULARY,
+        source_vocabulary_size=VOCABULARY,
+        target_vocabulary_size=VOCABULARY,
         encoder_layers=layers,
         decoder_layers=layers,
         d_k=d_model // heads,

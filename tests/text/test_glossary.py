@@ -1,7 +1,9 @@
+import pickle
+
 import pytest
 
 from dragoman.errors import InputError
-from dragoman.text.glossary import parse_glossary
+from dragoman.text.glossary import Glossary, parse_glossary
 from dragoman.text.options import TextOptions
 from tests.support.handles import ScriptedHandle, translate
 
@@ -64,6 +66,19 @@ def test_files_as_spreadsheets_save_them(text):
 )
 def test_delimiters_and_quotes_within_cells(text, entries):
     assert parse_glossary(text) == entries
+
+
+def test_quotes_can_be_taken_literally():
+    assert parse_glossary('"a"\t"b"', "tsv", quoted=False) == {'"a"': '"b"'}
+
+
+def test_a_compiled_glossary_is_a_mapping_that_can_be_used_again(t5_small):
+    glossary = Glossary(TERMS)
+    for compiled in (glossary, glossary, pickle.loads(pickle.dumps(glossary))):
+        assert translate(ScriptedHandle(t5_small), "a cart", glossary=compiled).text == "a Korb"
+        assert dict(compiled) == TERMS
+    with pytest.raises(InputError, match="blank"):
+        Glossary({"a": " "})
 
 
 @pytest.mark.parametrize(

@@ -205,3 +205,21 @@ def test_details_give_each_sentence_its_score_and_its_alignment(t5_small):
     assert (segment.source, segment.translation) == ("green cat a b runs.", "runs a b dog white.")
     assert segment.score == -1.0
     assert {(0, 4), (1, 3), (2, 1), (4, 0)} <= set(segment.alignment)
+    pairs = {(segment.source[a:b], segment.translation[c:d]) for a, b, c, d in segment.offsets}
+    assert {("green", "white"), ("cat", "dog"), ("a b", "a b"), (".", ".")} <= pairs
+
+
+@pytest.mark.parametrize(
+    ("format", "text", "line"),
+    [
+        ("text", "Fine.\r\n\r\nFine. Lost.\nFine.", 3),
+        ("html", "<p\n>Fine.</p>\n<p>Fine.\n<img\n> Lost.</p>", 5),
+        ("html", '<p>Fine.\n<img\nalt="Lost."></p>', 3),
+        ("markdown", "# Fine.\n\n> Fine.\n> Lost.\n", 4),
+        ("srt", "1\n00:00:01,000 --> 00:00:02,000\nFine.\nLost.\n", 4),
+    ],
+)
+def test_a_warning_names_the_line_of_its_sentence(t5_small, format, text, line):
+    handle = ScriptedHandle(t5_small, lambda text: "" if "Lost" in text else "Gut.")
+    (warning,) = translate(handle, text, format=format).warnings
+    assert warning.place == f"line {line}"

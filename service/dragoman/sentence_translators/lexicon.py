@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
 from dragoman.model.vocabulary import Vocabulary
@@ -12,6 +13,23 @@ from dragoman.text.core.words import Range
 _PADDED_UNKNOWN = re.compile(f" ?{UNKNOWN} ?")  # SentencePiece puts a space on either side
 _LOWEST_LOG_PROBABILITY = -100.0
 _UNSPELLABLE = -1000.0
+
+
+@dataclass(frozen=True)
+class OpenLexicon:
+    """For a translator whose vocabulary we cannot see: it spells everything, and knows no word."""
+
+    language: str
+
+    def spells(self, text: str) -> bool:
+        return True
+
+    def likelihood(self, word: str) -> float:
+        return 0.0
+
+    def count_tokens(self, text: str) -> int:
+        """An estimate, by the usual four bytes a token."""
+        return -(-len(text.encode()) // 4)
 
 
 class VocabularyLexicon:

@@ -1,11 +1,13 @@
 """The one path through the text layer: a document into sentences, and their translations back."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from statistics import fmean
 
+from dragoman.text.core.document import at_line, count_line_ends
 from dragoman.text.core.marked import Marked
 from dragoman.text.core.passages import OBJECT_CHARACTER, Passage, Role
 from dragoman.text.core.rendering import Rendering, concatenate, copy, nth_best
@@ -47,15 +49,15 @@ class DocumentJob:
 
     def finish(self, results: Sequence[Sequence[Rendering]]) -> DocumentTranslation:
         best = [renderings[0] for renderings in results]
-        warnings = [*self._document.warnings, *self._warn_of_kept_messages()]
-        warnings += [warning for rendering in best for warning in rendering.warnings]
+        warnings = [*self._document.warnings, *self._placed_warnings(best)]
         texts = [self._write(best, warnings)]
         for rank in range(1, max(map(len, results), default=0)):
             texts.append(self._write([nth_best(renderings, rank) for renderings in results], []))
         text, *alternatives = dict.fromkeys(texts)
         segments = map(_segment, self.sentences, best) if self._options.details else ()
+        checks = tuple(check for rendering in best for check in rendering.checks)
         return DocumentTranslation(
-            text, tuple(alternatives), tuple(dict.fromkeys(warnings)), tuple(segments)
+            text, tuple(alternatives), tuple(dict.fromkeys(warnings)), tuple(segments), checks
         )
 
     def _cut(self, passage: Passage) -> _CutPassage:
@@ -80,29 +82,56 @@ class DocumentJob:
                 translations[cut.passage] = concatenate(cut.pieces, pieces).marked
         return self._document.write(translations, warnings)
 
-    def _warn_of_kept_messages(self) -> Iterator[TextWarning]:
-        for piece in (piece for cut in self._passages for piece in cut.pieces):
-            for span in piece.spans:
-                if ICU_CHOICE.search(kept := piece.text[span.start : span.end]):
-                    message = f"the branches of {excerpt(kept)} were kept as they are"
-                    yield TextWarning("not_translated", message)
+    def _placed_warnings(self, renderings: Sequence[Rendering]) -> Iterator[TextWarning]:
+        """The warnings about each sentence, with the line on which it starts."""
+        remaining = iter(renderings)
+        for cut in self._passages:
+            raised = {index: next(remaining).warnings for index in cut.sentences}
+            lines_before = 0
+            for index, piece in enumerate(cut.pieces):
+                for warning in (*_warn_of_kept_messages(piece), *raised.get(index, ())):
+                    yield at_line(warning, self._document.first_lines[cut.passage] + lines_before)
+                lines_before += sum(count_line_ends(mark.parts) for _, mark in piece.marks)
+
+
+def _warn_of_kept_messages(piece: Marked) -> Iterator[TextWarning]:
+    for span in piece.spans:
+        if ICU_CHOICE.search(kept := piece.text[span.start : span.end]):
+            message = f"the branches of {excerpt(kept)} were kept as they are"
+            yield TextWarning("not_translated", message)
 
 
 def _segment(sentence: Marked, rendering: Rendering) -> Segment:
-    source, source_words = _readable(sentence)
-    translation, target_words = _readable(rendering.marked)
-    links = {(source_words[before], target_words[after]) for before, after in rendering.links}
+    source, in_source = _readable(sentence)
+    translation, in_translation = _readable(rendering.marked)
+    offsets = sorted(
+        (
+            in_source[old.start],
+            in_source[old.end],
+            in_translation[new.start],
+            in_translation[new.end],
+        )
+        for old, new in rendering.links
+    )
+    source_starts, target_starts = _word_starts(source), _word_starts(translation)
+    words = {
+        (bisect_right(source_starts, old) - 1, bisect_right(target_starts, new) - 1)
+        for old, _, new, _ in offsets
+    }
     score = fmean(rendering.scores) if rendering.scores else 0.0
-    return Segment(source, translation, score, tuple(sorted(links)))
+    return Segment(source, translation, score, tuple(sorted(words)), tuple(offsets))
 
 
 def _readable(marked: Marked) -> tuple[str, list[int]]:
-    """The text with its objects spelt out, and for each offset the number of its word in that."""
+    """The text with its objects spelt out, and where each offset of `marked` lies in that."""
     characters = list(marked.text)
     for offset, mark in marked.marks:
         if mark.role in (Role.OBJECT, Role.ICON):
             characters[offset] = " ".join(mark.label.split()) or OBJECT_CHARACTER
     text = "".join(characters)
-    starts = [n for n, c in enumerate(text) if not c.isspace() and not text[n - 1 : n].strip()]
-    offsets = accumulate(map(len, characters), initial=0)
-    return text.strip(), [max(bisect_right(starts, offset) - 1, 0) for offset in offsets]
+    indent = len(text) - len(text.lstrip())
+    return text.strip(), list(accumulate(map(len, characters), initial=-indent))
+
+
+def _word_starts(text: str) -> list[int]:
+    return [word.start() for word in re.finditer(r"\S+", text)]

@@ -9,6 +9,7 @@ class TextWarning:
 
     code: str
     message: str
+    place: str = ""  # in the source, such as "line 12"
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class Segment:
     score: float  # log-probability over the length penalty; 0 if the model was not needed
     # Pairs (source word, translated word), counting the words of `str.split()` from 0.
     alignment: tuple[tuple[int, int], ...]
+    # The same links as (start, end) in `source` and (start, end) in `translation`, in code points.
+    offsets: tuple[tuple[int, int, int, int], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -28,3 +31,5 @@ class DocumentTranslation:
     alternatives: tuple[str, ...] = ()
     warnings: tuple[TextWarning, ...] = ()
     segments: tuple[Segment, ...] = ()  # empty unless details were asked for
+    # For each check that a first answer failed: its name, and "repaired" or "warned".
+    checks: tuple[tuple[str, str], ...] = ()

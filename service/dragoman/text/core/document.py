@@ -1,7 +1,8 @@
 """A document as a format has read it, and how it is written again with its translations."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import groupby
 
 from dragoman.text.core.marked import Marked
@@ -25,10 +26,42 @@ class Document:
         for passage in self.passages:
             if passage in translations:
                 pieces = merge_text(map(resolve, _interleave(translations[passage])))
-                written[passage] = Markup(passage.writer(pieces, warnings))
+                raised: list[TextWarning] = []
+                written[passage] = Markup(passage.writer(pieces, raised))
+                warnings += (at_line(warning, self.first_lines[passage]) for warning in raised)
             else:
                 written[passage] = Markup(write_plainly([*map(resolve, passage.original)], []))
         return write_plainly([*map(resolve, self.parts)], warnings)
+
+    @cached_property
+    def first_lines(self) -> dict[Passage, int]:
+        """The line of the source on which each passage starts, counting from 1."""
+        lines = dict.fromkeys(self.passages, 1)
+        line = 1
+        waiting = list(reversed(self.parts))
+        while waiting:
+            part = waiting.pop()
+            if isinstance(part, Passage):
+                lines[part] = line
+                waiting += reversed(part.original)
+            else:
+                line += count_line_ends([part])
+        return lines
+
+
+def at_line(warning: TextWarning, line: int) -> TextWarning:
+    return warning if warning.place else replace(warning, place=f"line {line}")
+
+
+def count_line_ends(parts: Iterable[Part]) -> int:
+    count = 0
+    for part in parts:
+        if isinstance(part, Passage):
+            count += count_line_ends(part.original)
+        else:
+            raw = part if isinstance(part, str) else part.raw
+            count += raw.count("\n") + raw.count("\r") - raw.count("\r\n")
+    return count
 
 
 def merge_text(pieces: Iterator[str | Markup]) -> list[str | Markup]:

@@ -37,6 +37,7 @@ class Span:
     kind: Kind
     ordered: bool = False  # `%s` and `{}` are filled in by position, so they may not swap
     replacement: str | None = None  # what comes back instead of the text itself
+    inflected: bool = False  # a term that stands in another form than the listed one
 
     def shifted(self, distance: int) -> "Span":
         return replace(self, start=self.start + distance, end=self.end + distance)

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dragoman.text.core.marked import Marked, Placed, join
-from dragoman.text.core.words import UNSPACED, units
+from dragoman.text.core.words import UNSPACED, Range, units
 from dragoman.text.results import TextWarning
+
+Link = tuple[Range, Range]  # a source word, and a word of its translation
 
 
 @dataclass(frozen=True)
@@ -14,15 +16,16 @@ class Rendering:
 
     marked: Marked
     scores: Sequence[float] = ()  # of each output of the model that went into it
-    links: Sequence[tuple[int, int]] = ()  # offsets of a source word and of its translation
+    links: Sequence[Link] = ()
     warnings: Sequence[TextWarning] = ()
+    checks: Sequence[tuple[str, str]] = ()  # as in `DocumentTranslation`
 
 
 def copy(piece: Marked) -> Rendering:
     """Renders a piece without the model. Only its glossary terms are replaced."""
     terms = [span for span in piece.spans if span.replacement]
     if not terms:
-        return Rendering(piece, links=[(unit.start, unit.start) for unit in units(piece.text)])
+        return Rendering(piece, links=[(unit, unit) for unit in units(piece.text)])
     pieces = piece.cut([edge for term in terms for edge in (term.start, term.end)])
     renderings = [
         _substitute(part, terms[index // 2].replacement or "") if index % 2 else copy(part)
@@ -44,12 +47,12 @@ def _substitute(term: Marked, text: str) -> Rendering:
         at = gaps.pop(0) if mark.width else 0 if leading else end
         marks.append(Placed(at, mark))
     marks.sort(key=lambda placed: (placed.offset, placed.mark.width))
-    return Rendering(Marked(text, marks), links=[(0, 0)])
+    return Rendering(Marked(text, marks), links=[(Range(0, len(term.text)), Range(0, end))])
 
 
 def concatenate(sources: Sequence[Marked], renderings: Sequence[Rendering]) -> Rendering:
     pieces: list[Marked] = []
-    links: list[tuple[int, int]] = []
+    links: list[Link] = []
     source_length = length = 0
     last = ""
     for source, rendering in zip(sources, renderings, strict=True):
@@ -58,12 +61,13 @@ def concatenate(sources: Sequence[Marked], renderings: Sequence[Rendering]) -> R
             pieces.append(Marked(" "))
             length += 1
         pieces.append(rendering.marked)
-        links += [(before + source_length, after + length) for before, after in rendering.links]
+        links += [(old.shifted(source_length), new.shifted(length)) for old, new in rendering.links]
         source_length, length = source_length + len(source.text), length + len(text)
         last = text[-1:] or last
     scores = [score for rendering in renderings for score in rendering.scores]
     warnings = [warning for rendering in renderings for warning in rendering.warnings]
-    return Rendering(join(pieces), scores, links, warnings)
+    checks = [check for rendering in renderings for check in rendering.checks]
+    return Rendering(join(pieces), scores, links, warnings, checks)
 
 
 def _needs_space(last: str, source: str, text: str) -> bool:

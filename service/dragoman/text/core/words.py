@@ -9,6 +9,9 @@ class Range(NamedTuple):
     start: int
     end: int
 
+    def shifted(self, distance: int) -> "Range":
+        return Range(self.start + distance, self.end + distance)
+
 
 # Accents and vowel signs. What turns a character into an emoji is no part of a word.
 _MARKS = r"[[\p{Mn}\p{Mc}\u200c]--\p{Variation_Selector}]"
@@ -19,7 +22,7 @@ UNSPACED = regex.compile(_UNSPACED, regex.V1)
 LETTER = regex.compile(r"\p{L}")
 # In a script without spaces, each character has to stand for a word.
 WORD = regex.compile(rf"[[[\p{{L}}\p{{N}}_]--{_UNSPACED}]{_MARKS}]++|{_UNSPACED}", regex.V1)
-_UNIT = regex.compile(rf"{WORD.pattern}|\S", regex.V1)
+UNIT = regex.compile(rf"{WORD.pattern}|\S", regex.V1)
 
 CLOSERS = "\"'”’“‘»«)]」』）"
 _FULL_STOPS = tuple(".!?…。！？؟।")
@@ -27,7 +30,7 @@ _FULL_STOPS = tuple(".!?…。！？؟।")
 
 def units(text: str, start: int = 0, end: int | None = None) -> list[Range]:
     """Words and single punctuation marks: the things that markup can be put around."""
-    matches = _UNIT.finditer(text, start, len(text) if end is None else end)
+    matches = UNIT.finditer(text, start, len(text) if end is None else end)
     return [Range(*match.span()) for match in matches]
 
 

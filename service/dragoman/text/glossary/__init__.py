@@ -1,7 +1,6 @@
 """Glossaries: their limits, their files, and finding their terms in a sentence."""
 
 from dragoman.text.glossary.csv_files import parse_glossary
-from dragoman.text.glossary.limits import check_glossary
-from dragoman.text.glossary.matching import Glossary
+from dragoman.text.glossary.matching import Glossary, check_glossary, find_written
 
-__all__ = ["Glossary", "check_glossary", "parse_glossary"]
+__all__ = ["Glossary", "check_glossary", "find_written", "parse_glossary"]

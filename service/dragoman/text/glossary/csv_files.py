@@ -6,23 +6,24 @@ import re
 from collections.abc import Iterator
 
 from dragoman.errors import InputError
-from dragoman.text.glossary.limits import check_glossary
+from dragoman.text.glossary.limits import check_entries
 
 _Row = tuple[int, list[str]]  # a line's number, and its cells
 
 _DECLARED_DELIMITER = re.compile(r"\Asep=([,;|])(?=[\r\n])")  # a first line that Excel may write
 
 
-def parse_glossary(text: str, format: str | None = None) -> dict[str, str]:
+def parse_glossary(text: str, format: str | None = None, *, quoted: bool = True) -> dict[str, str]:
     """Reads lines of a source term and a target term. Further columns are ignored.
 
-    `format` is "tsv" or "csv". Without it, a file that holds a tab is TSV.
+    `format` is "tsv" or "csv". Without it, a file that holds a tab is TSV. Unless `quoted`, a
+    TSV's quotes are part of its terms, as in DeepL's API.
     """
     text = text.removeprefix("\ufeff")
     if format not in (None, "tsv", "csv"):
         raise InputError("a glossary's format must be tsv or csv")
     if format == "tsv" or (format is None and "\t" in text):
-        rows = _read_tsv(text)
+        rows = _read_tsv(text) if quoted else list(_read_rows(text, "\t", quoted=False))
     elif declared := _DECLARED_DELIMITER.match(text):
         rows = list(_read_rows(text[declared.end() :], declared[1]))
     else:
@@ -33,12 +34,12 @@ def parse_glossary(text: str, format: str | None = None) -> dict[str, str]:
             raise InputError(f"glossary line {line} needs a source term and a target term")
         if entries.setdefault(cells[0], cells[1]) != cells[1]:
             raise InputError(f"glossary line {line} gives a second translation for an earlier term")
-    check_glossary(entries)
+    check_entries(entries)
     return entries
 
 
 def _read_tsv(text: str) -> list[_Row]:
-    """Reads tab-separated cells. Spreadsheets quote them; DeepL's quotes belong to the term."""
+    """Reads tab-separated cells. Quotes that do not enclose a cell belong to the term."""
     try:
         return list(_read_rows(text, "\t"))
     except InputError:

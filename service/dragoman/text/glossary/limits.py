@@ -8,7 +8,7 @@ MAX_ENTRIES = 100_000
 MAX_TERM_CHARACTERS = 256
 
 
-def check_glossary(entries: object) -> None:
+def check_entries(entries: object) -> None:
     if not isinstance(entries, Mapping):
         raise InputError("glossary must map source terms to target terms")
     if len(entries) > MAX_ENTRIES:

@@ -1,62 +1,149 @@
-"""Finds a glossary's terms in a sentence."""
+"""Finds a glossary's terms in a sentence, and their translations in the model's output."""
 
 import unicodedata
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+
+import regex
 
 from dragoman.text.core.marked import Kind, Span
 from dragoman.text.core.passages import OBJECT_CHARACTER
-from dragoman.text.core.words import units
+from dragoman.text.core.words import UNIT, Range
+from dragoman.text.glossary.inflection import is_form_of, stemmer_for
+from dragoman.text.glossary.limits import check_entries
+
+# Korean writes a particle onto its noun, so a term may end at any syllable.
+_UNIT = regex.compile(rf"\p{{Hangul}}|[A-Za-z\d]++(?=\p{{Hangul}})|{UNIT.pattern}", regex.V1)
+_WITHIN_KATAKANA = r"(?<=[\p{Katakana}ー])[\p{Katakana}ー]"
+_NO_START = regex.compile(rf"{_WITHIN_KATAKANA}|(?<=\p{{Hangul}})\p{{Hangul}}")
+_NO_END = regex.compile(_WITHIN_KATAKANA)
 
 
-@dataclass(slots=True)
-class _Node:
-    following: dict[str, "_Node"] = field(default_factory=dict)
-    entries: dict[str, str] = field(default_factory=dict)  # terms that end here, in each casing
+class Glossary(Mapping[str, str]):
+    """Source terms and their target terms, checked and indexed once.
 
-
-class Glossary:
-    """Terms in a trie of words, so that matching costs the same however many there are."""
+    Build one and pass it as `TextOptions.glossary` to use it many times. Threads may share it.
+    """
 
     def __init__(self, entries: Mapping[str, str] | None) -> None:
-        self._root = _Node()
-        for source, target in (entries or {}).items():
-            term = _normalise(" ".join(source.split()))
-            node = self._root
-            for start, end in units(term):
-                node = node.following.setdefault(term[start:end].casefold(), _Node())
-            node.entries[term] = target.strip()
+        if isinstance(entries, Glossary):
+            self._entries: dict[str, str] = entries._entries
+            self._indexes: dict[str, _Index] = entries._indexes
+            return
+        if entries is not None:
+            check_entries(entries)
+        self._entries = dict(entries or {})
+        self._indexes = {}  # by source language, since stems depend on it
 
-    def __bool__(self) -> bool:
-        return bool(self._root.following)
+    def __getitem__(self, term: str) -> str:
+        return self._entries[term]
 
-    def find(self, text: str) -> Iterator[Span]:
-        """The terms in a text: whole words only, from the left, the longest at each place."""
-        ranges = units(text)
-        keys = [_normalise(text[start:end]).casefold() for start, end in ranges]
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def find(self, text: str, language: str) -> Iterator[tuple[Span, str]]:
+        """Each term in a text, and how it is listed: from the left, the longest at each place."""
+        if language not in self._indexes:
+            self._indexes[language] = _Index(self._entries, language)
+        index = self._indexes[language]
+        ranges, words = _split(text)
+        stems = stemmer_for(language)(words)
         first = 0
-        while first < len(keys):
-            node, start, longest, resume = self._root, ranges[first].start, None, first + 1
-            for last in range(first, len(keys)):
-                if keys[last] not in node.following or keys[last] == OBJECT_CHARACTER:
+        while first < len(words):
+            start, resume = ranges[first].start, first + 1
+            for last, terms in reversed(index.starting_at(stems, first)):
+                end = ranges[last].end
+                if _NO_START.match(text, start) or _NO_END.match(text, end):
+                    continue
+                if chosen := _choose(terms, _normalise(text[start:end]), language):
+                    term, inflected = chosen
+                    target = self._entries[term].strip()
+                    yield Span(start, end, Kind.TERM, replacement=target, inflected=inflected), term
+                    resume = last + 1
                     break
-                node, end = node.following[keys[last]], ranges[last].end
-                if node.entries and (target := _choose(node.entries, _normalise(text[start:end]))):
-                    longest, resume = Span(start, end, Kind.TERM, replacement=target), last + 1
-            if longest:
-                yield longest
             first = resume
+
+
+class _Index:
+    """The terms' stems in sorted order, which finds prefixes as a trie would, in less memory."""
+
+    def __init__(self, entries: Mapping[str, str], language: str) -> None:
+        stem = stemmer_for(language)
+        self._terms: dict[str, list[str]] = {}
+        for term in entries:
+            if OBJECT_CHARACTER not in term:
+                self._terms.setdefault(" ".join(stem(_words(term))) + " ", []).append(term)
+        self._keys = sorted(self._terms)
+
+    def starting_at(self, stems: Sequence[str], first: int) -> list[tuple[int, list[str]]]:
+        """The terms that have the stems from `first` on, by their last word, shortest first."""
+        found = []
+        prefix, position = "", 0
+        for last in range(first, len(stems)):
+            prefix += stems[last] + " "
+            position = bisect_left(self._keys, prefix, position)
+            if position == len(self._keys) or not self._keys[position].startswith(prefix):
+                break
+            if prefix in self._terms:
+                found.append((last, self._terms[prefix]))
+        return found
+
+
+def check_glossary(entries: object) -> None:
+    """Raises InputError unless this is a mapping of terms within the limits."""
+    if not isinstance(entries, Glossary):
+        check_entries(entries)
+
+
+def find_written(term: str, output: str, language: str) -> Iterator[Range]:
+    """Where the model wrote a target term, inflected or not. It may begin with a capital."""
+    wanted = _words(term)
+    ranges, words = _split(output)
+    for first in range(len(words) - len(wanted) + 1):
+        if words[first][0] != wanted[0][0] or not _are_forms(words[first:], wanted, language):
+            continue
+        where = Range(ranges[first].start, ranges[first + len(wanted) - 1].end)
+        written = output[where.start : where.end]
+        pairs = zip(term, written[0].upper() + written[1:], strict=False)
+        keeps_capitals = all(a == b or a.lower() != b.lower() or a.islower() for a, b in pairs)
+        if keeps_capitals and (term[0].islower() or not written[0].islower()):
+            yield where
 
 
 def _normalise(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("’", "'")
 
 
-def _choose(entries: Mapping[str, str], found: str) -> str | None:
-    """The target term for a match. A single word listed with a capital needs its capital."""
-    if found in entries:
-        return entries[found]
-    for term, target in entries.items():
-        if term.islower() or " " in term or found.isupper():
-            return target
-    return None
+def _words(text: str) -> list[str]:
+    return _UNIT.findall(_normalise(text).lower())
+
+
+def _split(text: str) -> tuple[list[Range], list[str]]:
+    matches = list(_UNIT.finditer(text))
+    return [Range(*m.span()) for m in matches], [_normalise(m[0]).lower() for m in matches]
+
+
+def _are_forms(words: Sequence[str], bases: Sequence[str], language: str) -> bool:
+    return all(is_form_of(*pair, language) for pair in zip(words, bases, strict=False))
+
+
+def _choose(terms: Sequence[str], found: str, language: str) -> tuple[str, bool] | None:
+    """The term that fits a match best, and whether the match is an inflection of it.
+
+    Case matters only for one word that is listed with a capital: "Apple" is not "apple".
+    """
+    words = _words(found)
+    fitting = []
+    for term in terms:
+        listed, bases = _normalise(" ".join(term.split())), _words(term)
+        any_case = listed.islower() or " " in listed or found.isupper()
+        capitals = [a == b for a, b in zip(listed, found, strict=False) if a.lower() == b.lower()]
+        if (any_case or all(capitals)) and _are_forms(words, bases, language):
+            fitting.append((words != bases, listed != found, term))
+    if not fitting:
+        return None
+    inflected, _, term = min(fitting, key=lambda fit: fit[:2])
+    return term, inflected

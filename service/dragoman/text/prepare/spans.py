@@ -26,7 +26,9 @@ def protect(marked: Marked, model: Model, glossary: Glossary, *, hashtags: bool)
     if odd := {character for character in set(text) if not _is_ordinary(character, model)}:
         spans = [*merge(spans, _find_unspellable(marked, spans, odd, model), key=_start)]
     if glossary:
-        spans = _add_terms(spans, glossary.find(text))
+        spans = _add_terms(
+            spans, (s for s, _ in glossary.find(text, model.source.language) if not s.inflected)
+        )
     return Marked(text, marked.marks, _merge_neighbours(spans, text)) if spans else marked
 
 

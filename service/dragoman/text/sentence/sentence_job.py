@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from dragoman.text.core.marked import Marked
-from dragoman.text.core.rendering import Rendering, concatenate, copy, nth_best
+from dragoman.text.core.rendering import Link, Rendering, concatenate, copy, nth_best
 from dragoman.text.core.requests import Align, Attention, Decode, Model, Steps, together
 from dragoman.text.core.words import WORD, excerpt
 from dragoman.text.prepare.segmenting import trim
@@ -187,9 +187,9 @@ def _warnings(sentence: Marked, draft: Draft) -> list[TextWarning]:
     return []
 
 
-def _links(alignment: Alignment) -> list[tuple[int, int]]:
+def _links(alignment: Alignment) -> list[Link]:
     """Each target unit with the source unit that it owes most to."""
     return [
-        (alignment.source[row.index(max(row))].start, unit.start)
+        (alignment.source[row.index(max(row))], unit)
         for unit, row in zip(alignment.target, map(list, alignment.weights), strict=True)
     ]

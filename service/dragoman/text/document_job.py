@@ -54,7 +54,7 @@ class DocumentJob:
         for rank in range(1, max(map(len, results), default=0)):
             texts.append(self._write([nth_best(renderings, rank) for renderings in results], []))
         text, *alternatives = dict.fromkeys(texts)
-        segments = map(_segment, self.sentences, best) if self._options.details else ()
+        segments = map(segment_of, self.sentences, best) if self._options.details else ()
         checks = tuple(check for rendering in best for check in rendering.checks)
         return DocumentTranslation(
             text, tuple(alternatives), tuple(dict.fromkeys(warnings)), tuple(segments), checks
@@ -101,7 +101,8 @@ def _warn_of_kept_messages(piece: Marked) -> Iterator[TextWarning]:
             yield TextWarning("not_translated", message)
 
 
-def _segment(sentence: Marked, rendering: Rendering) -> Segment:
+def segment_of(sentence: Marked, rendering: Rendering) -> Segment:
+    """A sentence and its translation, as `details` reports them."""
     source, in_source = _readable(sentence)
     translation, in_translation = _readable(rendering.marked)
     offsets = sorted(

@@ -23,6 +23,9 @@ class Segment:
     alignment: tuple[tuple[int, int], ...]
     # The same links as (start, end) in `source` and (start, end) in `translation`, in code points.
     offsets: tuple[tuple[int, int, int, int], ...] = ()
+    quality: float | None = None  # 0 to 1; None unless asked for, or if too short to judge
+    model: str | None = None  # which model wrote it
+    from_memory: bool = False  # an approved translation, and not a model's
 
 
 @dataclass(frozen=True)
@@ -33,3 +36,4 @@ class DocumentTranslation:
     segments: tuple[Segment, ...] = ()  # empty unless details were asked for
     # For each check that a first answer failed: its name, and "repaired" or "warned".
     checks: tuple[tuple[str, str], ...] = ()
+    models: tuple[str, ...] = ()  # those that wrote its sentences

@@ -89,7 +89,7 @@ class ScriptedHandle:
         rows, columns = np.indices((len(target), len(source)))
         nearness = 1 / (1 + (rows * len(source) / len(target) - columns) ** 4)
         weights = (np.array(linked).reshape(nearness.shape) + 1e-9) * nearness
-        return finished(weights / weights.sum(axis=1, keepdims=True))
+        return finished((weights / weights.sum(axis=1, keepdims=True)).astype(np.float32))
 
 
 def word_for_word(bundle: Bundle, dictionary: dict[str, str], *, reverse: bool = False) -> Any:

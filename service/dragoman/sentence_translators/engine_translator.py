@@ -51,7 +51,7 @@ class EngineTranslator:
 
         def with_ranges(weights: NDArray[np.float32]) -> Attention:
             # Arrays take an eighth of the memory of lists, in the cache.
-            return Attention(*ranges, [array("f", row.tobytes()) for row in weights])
+            return Attention(*ranges, [array("f", row) for row in weights.tolist()])
 
         return then(self._handle.align(ids, candidate.tokens, bulk=bulk), with_ranges)
 

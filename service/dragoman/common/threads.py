@@ -2,27 +2,33 @@
 
 import asyncio
 from collections.abc import Callable
-from concurrent.futures import Future, InvalidStateError
+from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
+
+from dragoman.common.turns import StoppableWork
 
 T = TypeVar("T")
 U = TypeVar("U")
 
+# Long work sleeps until its turn, and must leave threads for short work. A thread is started only
+# when none is idle.
+_THREADS = ThreadPoolExecutor(256, "dragoman-text")
+
 
 async def off_the_loop(work: Callable[[], T]) -> T:
-    """Like `asyncio.to_thread`, except that a cancelled caller waits for work that has begun.
+    """Like `asyncio.to_thread`, except that cancelling stops the work at its next `checkpoint`.
 
-    A thread cannot be stopped. If its request gave up its place in the queue at once, a client
+    The caller waits for that. If its request gave up its place in the queue at once, a client
     could fill every thread by sending documents and disconnecting.
     """
-    wanted = True
-    job = asyncio.get_running_loop().run_in_executor(None, lambda: [work()] if wanted else [])
+    stoppable = StoppableWork(work)
+    job = asyncio.get_running_loop().run_in_executor(_THREADS, stoppable.run)
     try:
-        return (await asyncio.shield(job))[0]
+        return await asyncio.shield(job)
     except asyncio.CancelledError:
-        wanted = False
-        with suppress(Exception):
+        stoppable.stop()
+        with suppress(Exception, asyncio.CancelledError):
             await job
         raise
 

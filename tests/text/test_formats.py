@@ -63,7 +63,7 @@ def test_html_changes_only_where_there_is_text(t5_small, text):
 @pytest.mark.parametrize(
     "text",
     [
-        "---\ntitle: cat\n---\n# A @ {#cat}\n\nA @\n===\n\n```cat\ncat\n```\n\n    cat\n",
+        "---\nslug: cat\n---\n# A @ {#cat}\n\nA @\n===\n\n```cat\ncat\n```\n\n    cat\n",
         "> [!NOTE]\r\n> A @ that\r\n> runs  \r\n> A @\r\n\r\n1. @\r\n   - [x] a @[^cat]\r\n",
         "| A @ | `cat` |\n|---|:-:|\n| @ \\| @ | <b>@</b> |\n\n[^cat]: A @.\n",
         '![A @](cat.png "The @") [a @][cat] <https://cat.org> $cat$ \\* &amp;\n\n[cat]: /cat\n',
@@ -214,7 +214,9 @@ def test_an_unterminated_tag_is_reported(t5_small):
         ("text", "{n, select, a {" * 257 + "}}" * 257, "nested more than 256 deep"),
         ("xml", "<a>\n<b></a>", "line 2, column 6: mismatched tag"),
         ("xml", "salt & pepper", "line 1, column 7"),
-        ("xml", '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "DTD"),
+        ("xml", "<a>&unheard;</a>", "undefined entity"),
+        ("xml", '<!DOCTYPE a [<!ENTITY b "c"><a>&b;</a>', "malformed"),
+        ("markdown", "|1" * 500 + "|\n" + "|-" * 500 + "|\n" + "|1\n" * 500, "leave out"),
         ("srt", "Just some text.", "not SRT"),
     ],
 )

@@ -32,7 +32,7 @@ class Tags(HTMLParser):
         self.feed(html)
 
     def handle_starttag(self, tag, attributes):
-        self.found.append(("start", tag, [pair for pair in attributes if pair[1] is not None]))
+        self.found.append(("start", tag, [(name, value or "") for name, value in attributes]))
 
     handle_startendtag = handle_starttag
 

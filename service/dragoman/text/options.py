@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt, SkipValidation
 
@@ -14,10 +14,13 @@ from dragoman.text.glossary import check_glossary
 # Far beyond any useful value, and small enough that the penalty never overflows.
 MAX_LENGTH_PENALTY = 10
 DEFAULT_MAX_DEPTH = 256
+MAX_CONTEXT = 4000  # characters
 
 BeamSize = Annotated[int, Field(ge=1)]
 LengthPenalty = Annotated[float, Field(ge=0, le=MAX_LENGTH_PENALTY)]
 Depth = Annotated[int, Field(ge=1)]
+Formality = Literal["default", "more", "less", "prefer_more", "prefer_less"]
+Instructions = Annotated[Sequence[Annotated[str, Field(max_length=300)]], Field(max_length=10)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,14 +30,26 @@ class TextOptions:
     length_penalty: LengthPenalty | None = None  # None: the model's default
     alternatives: NonNegativeInt = 0  # further translations at most, and fewer than the beam
     split_sentences: bool = True  # false makes a text, or a block of markup, one segment
+    split_at_newlines: bool = True  # false: in text and XML, only punctuation ends a sentence
     glossary: SkipValidation[Mapping[str, str] | None] = None  # source term -> target term
     details: bool = False  # return each sentence with its score and word alignment
     ignore_tags: Sequence[str] = ()  # elements whose content is kept, in HTML and XML
+    splitting_tags: Sequence[str] = ()  # elements that end a sentence
+    non_splitting_tags: Sequence[str] = ()  # elements that never do
+    outline_detection: bool = True  # false: in XML, only `splitting_tags` end a sentence
+    keep_anchors: bool = False  # of all Markdown headings, not only those that the page links to
     translate_hashtags: bool = False
+    guesses: bool = True  # check for a dropped clause, a loop, a changed number or a copy
+    bulk: bool = False  # give way to other requests, however short this one is
+    quality: bool = False  # return each sentence with an estimate of its quality
+    # These three need a large model. The others ignore `context`, and a formality with "prefer_".
+    formality: Formality = "default"
+    context: Annotated[str, Field(max_length=MAX_CONTEXT)] = ""  # text nearby, not translated
+    custom_instructions: Instructions = ()
     max_depth: Depth = DEFAULT_MAX_DEPTH  # of nested markup
 
     def __post_init__(self) -> None:
-        if self.format not in TEXT_FORMATS:
+        if self.format not in (*TEXT_FORMATS, "inline"):  # whole files use "inline" internally
             raise InputError(f"format must be one of {', '.join(TEXT_FORMATS)}")
         if self.glossary is not None:
             check_glossary(self.glossary)

@@ -1,95 +1,61 @@
-"""Reads SubRip subtitles. A cue's number and timing are a line break within the running text."""
+"""Reads SubRip subtitles into cues."""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import pairwise
 
+from dragoman.common.pairs import Pair
+from dragoman.common.turns import checkpoint
 from dragoman.errors import InputError
 from dragoman.text.core.document import Document
 from dragoman.text.core.passages import Break, Mark, Markup, Passage, Role
+from dragoman.text.formats.cues import Cue, group_cues, join_cues
 from dragoman.text.formats.tree import markup
 from dragoman.text.options import TextOptions
 
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 _TIME = r"(\d{1,3}):(\d\d?):(\d\d?)(?:[,.:]\d{1,3})?"
 _TIMING = re.compile(rf"[ \t\ufeff]*+{_TIME}[ \t]*+-{{1,2}}>[ \t]*+{_TIME}")
-_TAG = re.compile(r"(</?[A-Za-z][^<>\r\n]*+>|\{\\[^{}\r\n]*+\})")
-_TAG_NAME = re.compile(r"</?(\w*)")
-_ELLIPSES = ("...", "…")
-_LONGEST_PAUSE = 4  # seconds; after a longer one, a new sentence begins
+_TAG = re.compile(r"(</?[A-Za-z][^<>\r\n]*+>|\{/?[bius]\}|\{(?:\\|[Yy]:)[^{}\r\n]*+\})")
+_TAG_NAME = re.compile(r"[<{](?P<slash>/?)(?P<name>\w++)(?!:)")
 
 
-@dataclass
-class _Cue:
-    header: str  # everything since the previous cue's text
-    start: int  # seconds
-    end: int
-    lines: list[str] = field(default_factory=list)
-
-
-def read_srt(text: str, options: TextOptions) -> Document:
-    nodes: list[str | Mark] = []
-    previous = None
-    for cue in _read_cues(text):
-        body = "".join(cue.lines)
-        runs_on = (
-            previous is not None
-            and cue.start - previous.start >= 0
-            and (cue.start - previous.end <= _LONGEST_PAUSE)
-        )
-        header = cue.header
-        if runs_on:
-            header, body = _take_ellipses(nodes, header, body)
-        nodes.append(markup(Role.SPACE, header, Break.LOOSE if runs_on and body else Break.HARD))
-        nodes += _read_text(body, options.max_depth)
-        previous = cue if body else None
+def read_srt(text: str, options: TextOptions, languages: Pair) -> Document:
+    cues = [
+        Cue(header, *times, [*_read_text(body, options.max_depth)])
+        for header, times, body in _cut_into_cues(text)
+    ]
+    nodes = [node for group in group_cues(cues) for node in join_cues(group)]
     passage = Passage(nodes, [Markup(text)], line_end=Break.LOOSE)
     return Document([passage], [passage])
 
 
-def _read_cues(text: str) -> list[_Cue]:
-    """Cuts a file into cues. As players do, it accepts missing numbers and blank lines."""
+def _cut_into_cues(text: str) -> Iterator[tuple[str, tuple[int, int], str]]:
+    """Each cue's header, times and text. As players do, it accepts missing numbers and gaps."""
     lines = _LINE.findall(text)
     timings = [_TIMING.match(line) for line in lines]
     if text.strip() and not any(timings):
         raise InputError("this is not SRT: no line is a timing like 00:00:01,000 --> 00:00:02,500")
-    cues: list[_Cue] = []
     header: list[str] = []
+    body: list[str] = []
     times = (0, 0)
     for line, timing, next_timing in zip(lines, timings, [*timings[1:], None], strict=False):
+        checkpoint()
+        if not (timing or line.isspace() or (next_timing and line.strip().isdigit())):
+            body.append(line)
+            continue
+        if body:
+            words = "".join(body).rstrip()
+            yield "".join(header), times, words
+            header, body = ["".join(body)[len(words) :]], []
         if timing:
             times = _seconds(timing.groups()[:3]), _seconds(timing.groups()[3:])
-        if timing or line.isspace() or (next_timing and line.strip().isdigit()):
-            header.append(line)
-            continue
-        if header or not cues:
-            cues.append(_Cue("".join(header), *times))
-            header = []
-        cues[-1].lines.append(line)
-    cues.append(_Cue("".join(header), *times))
-    for cue, following in pairwise(cues):
-        words = cue.lines[-1].rstrip()
-        following.header = cue.lines[-1][len(words) :] + following.header
-        cue.lines[-1] = words
-    return cues
+        header.append(line)
+    yield "".join(header), times, "".join(body)
 
 
 def _seconds(parts: Sequence[str]) -> int:
     hours, minutes, seconds = map(int, parts)
     return 3600 * hours + 60 * minutes + seconds
-
-
-def _take_ellipses(nodes: list[str | Mark], header: str, body: str) -> tuple[str, str]:
-    """Moves dots that only say "continued in the next cue" into the header, as markup."""
-    last = nodes[-1]
-    if not isinstance(last, str) or not last.endswith(_ELLIPSES):
-        return header, body
-    before, after = last.rstrip(".…"), body.lstrip(".…")
-    if not before.strip() or not after.lstrip()[:1].islower():
-        return header, body
-    nodes[-1] = before
-    return last[len(before) :] + header + body[: len(body) - len(after)], after
 
 
 def _read_text(body: str, max_depth: int) -> Iterator[str | Mark]:
@@ -101,14 +67,15 @@ def _read_text(body: str, max_depth: int) -> Iterator[str | Mark]:
     opened: list[tuple[str, int]] = []
     for index in roles:
         tag = pieces[index]
-        name = match[1].lower() if (match := _TAG_NAME.match(tag)) else ""
+        match = _TAG_NAME.match(tag)
+        name, closes = (match["name"].lower(), bool(match["slash"])) if match else ("", False)
         if starts_line[index] or ends_line[index]:
             roles[index] = Role.SPACE
-        if tag.startswith("</") and opened and opened[-1][0] == name:
+        if closes and opened and opened[-1][0] == name:
             start = opened.pop()[1]
             if not (starts_line[start] and ends_line[index]):
                 roles[start], roles[index] = Role.OPEN, Role.CLOSE
-        elif name and not tag.startswith("</"):
+        elif name and not closes:
             opened.append((name, index))
             if len(opened) > max_depth:
                 raise InputError(f"the markup is nested more than {max_depth} deep")

@@ -6,8 +6,10 @@ The standard library's parser would not do: it gives no offsets for attributes, 
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
+
+from dragoman.common.turns import checkpoint
 
 _SPACE = r"\t\n\f\r "
 _ATTRIBUTE = rf"""
@@ -17,13 +19,16 @@ _NEXT_IN_TAG = re.compile(rf"[{_SPACE}/]*+(?:(?P<end>>)|{_ATTRIBUTE})", re.VERBO
 _TAG_NAME = re.compile(rf"</?([^{_SPACE}/>]*+)")
 _HTML_MARKUP = re.compile(r"<(?:[A-Za-z!?]|/.)", re.DOTALL)
 _HTML_COMMENT_END = re.compile(r"--!?>")
-_XML_DECLARATION = re.compile(r"""<!(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
+_QUOTED = r"""(?:"[^"]*+"|'[^']*+')"""
+_INTERNAL_DTD = rf"""\[(?:[^\]"'<]++|{_QUOTED}|<!--.*?-->|<\?.*?\?>|<(?!!--|\?))*+\]"""
+_XML_DECLARATION = re.compile(rf"""<!(?:[^>"'\[]++|{_QUOTED}|{_INTERNAL_DTD})*+>""", re.DOTALL)
+_IN_SCRIPT = re.compile(rf"<!(?=--)|-->|</?script(?=[{_SPACE}/>])", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
 class Attribute:
     name: str
-    start: int  # of the value with its quotes, within the tag
+    start: int  # of the value with its quotes, within the tag; equal to `end` if it has none
     end: int
 
 
@@ -36,6 +41,9 @@ class Token:
     attributes: tuple[Attribute, ...] = ()
     self_closing: bool = False
 
+    def has(self, name: str) -> bool:
+        return any(attribute.name == name for attribute in self.attributes)
+
     def value(self, name: str) -> str:
         found = (self.raw[a.start : a.end] for a in self.attributes if a.name == name)
         return next(found, "").strip("\"'")
@@ -45,19 +53,51 @@ def tokenise(text: str, *, xml: bool = False, raw_text: Collection[str] = ()) ->
     """Within the elements named in `raw_text`, such as `script`, only their end tag is markup."""
     position = 0
     last_bracket = text.rfind(">")
+    never_closed: set[str] = set()
     while (start := _find_markup(text, position, xml)) is not None and start < last_bracket:
+        checkpoint()
         if position < start:
             yield Token("text", text[position:start])
         token = _read_markup(text, start, xml) or Token("broken", text[start:])
-        yield token
-        position = start + len(token.raw)
-        if token.kind == "start" and token.name in raw_text and not token.self_closing:
-            closing = re.compile(rf"</{token.name}[{_SPACE}/>]", re.I).search(text, position)
-            end = closing.start() if closing else len(text)
+        position = end = start + len(token.raw)
+        is_raw = token.kind == "start" and token.name in raw_text
+        # HTML ignores the slash of `<script/>`, unless nothing else would end it. XHTML does not.
+        if is_raw and token.self_closing and (token.name in never_closed or _is_xhtml(text)):
+            is_raw = False
+        if is_raw and (end := _end_of_raw_text(text, position, token.name)) == len(text):
+            never_closed.add(token.name)
+            is_raw = not token.self_closing
+        if is_raw:
+            yield replace(token, self_closing=False)
             yield Token("raw text", text[position:end])
             position = end
+        else:
+            yield token
     if position < len(text):
         yield Token("text", text[position:])
+
+
+def _is_xhtml(text: str) -> bool:
+    return text.startswith("<?xml") or "http://www.w3.org/1999/xhtml" in text[:1000]
+
+
+def _end_of_raw_text(text: str, start: int, name: str) -> int:
+    if name != "script":
+        closing = re.compile(rf"</{name}[{_SPACE}/>]", re.IGNORECASE).search(text, start)
+        return closing.start() if closing else len(text)
+    # Within a comment, a script may write another, whose end tag is not its own.
+    in_comment = nested = False
+    for found in _IN_SCRIPT.finditer(text, start):
+        if found[0] in ("<!", "-->"):
+            in_comment = found[0] == "<!"
+            nested = nested and in_comment
+        elif not found[0].startswith("</"):
+            nested = in_comment
+        elif nested:
+            nested = False
+        else:
+            return found.start()
+    return len(text)
 
 
 def _find_markup(text: str, position: int, xml: bool) -> int | None:
@@ -99,10 +139,9 @@ def _read_tag(text: str, start: int, xml: bool) -> Token | None:
     attributes = []
     position = head.end()
     while (match := _NEXT_IN_TAG.match(text, position)) and not match["end"]:
-        if match["value"]:
-            value_start, value_end = match.span("value")
-            name = match["attribute"].lower()
-            attributes.append(Attribute(name, value_start - start, value_end - start))
+        value_start, value_end = match.span("value") if match["value"] else (match.end(),) * 2
+        name = match["attribute"].lower()
+        attributes.append(Attribute(name, value_start - start, value_end - start))
         position = match.end()
     if not match:
         return None

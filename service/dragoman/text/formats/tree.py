@@ -8,12 +8,14 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
+from dragoman.common.turns import checkpoint
 from dragoman.errors import InputError
 from dragoman.text.core.document import Document
 from dragoman.text.core.passages import Break, Mark, Markup, Passage, Role, Writer
 from dragoman.text.core.words import LETTER
 
 DEEPEST = 400  # whatever limit is asked for: walking the tree takes two stack frames a level
+_ICONS = ("i", "svg")
 
 
 class Characters(NamedTuple):
@@ -75,6 +77,11 @@ class TreeBuilder:
         self.stack[depth].closing = closing
         del self.stack[depth:]
 
+    def is_translated(self, own_choice: bool | None) -> bool:
+        """Whether an element that is opened now is translated. None leaves it to its parents."""
+        choices = (own_choice, *(element.translate for element in reversed(self.stack)))
+        return next((choice for choice in choices if choice is not None), True)
+
     def passage(self, characters: Sequence[Characters], dialect: Dialect) -> Passage:
         """Adds a passage that is not part of the running text, such as an attribute's value."""
         original = Markup("".join(run.raw for run in characters))
@@ -113,9 +120,13 @@ class _Divider:
         )
         elements = [child for child in parent.children if isinstance(child, Element)]
         is_menu = not in_text and all(child.display is not Display.INLINE for child in elements)
-        for child in parent.children:
+        for index, child in enumerate(parent.children):
+            checkpoint()
             if not isinstance(child, Element):
                 self._add(child, translate)
+                continue
+            if _is_empty(child):
+                self._add(_placeholder(parent.children, index), translate)
                 continue
             blocks = {Display.BLOCK: True, Display.UNKNOWN: not in_text, Display.CONTROL: is_menu}
             if translate and not blocks.get(child.display):
@@ -151,7 +162,8 @@ class _Divider:
         run.append(Mark(Role.OPEN, tuple(element.opening)))
         self._walk(element, True, in_text=in_text or element.display is Display.INLINE)
         if self._run is not run:  # a block within it has ended the passage
-            self._run.append(Mark(Role.AFTER, tuple(element.closing or ())))
+            self._flush()
+            self._parts += element.closing or ()
         elif element.closing is None:
             run[self._unclosed.pop()] = Mark(Role.AFTER, tuple(element.opening))
         else:
@@ -159,10 +171,17 @@ class _Divider:
             run.append(Mark(Role.CLOSE, tuple(element.closing)))
 
     def _flush(self) -> None:
+        """Ends the passage. It is cut at each tag that is still open, so no word crosses one."""
         run, self._run = self._run, []
-        while self._unclosed:
-            index = self._unclosed.pop()
-            run[index] = Mark(Role.AFTER, tuple(original([run[index]])))
+        start = 0
+        for index in self._unclosed:
+            self._add_passage(run[start:index])
+            self._parts += original([run[index]])
+            start = index + 1
+        self._unclosed.clear()
+        self._add_passage(run[start:])
+
+    def _add_passage(self, run: Sequence[Characters | Mark]) -> None:
         characters = [node for node in run if isinstance(node, Characters)]
         if not any(node.text.strip() for node in characters):
             self._parts += original(run)
@@ -178,6 +197,28 @@ def original(nodes: Iterable[Characters | Mark]) -> Iterator[Markup | Passage]:
     for node in nodes:
         parts = [node.raw] if isinstance(node, Characters) else node.parts
         yield from (Markup(part) if isinstance(part, str) else part for part in parts)
+
+
+def _is_empty(element: Element) -> bool:
+    is_inline = element.display not in (Display.BLOCK, Display.OBJECT)
+    return is_inline and not element.children and element.closing is not None
+
+
+def _placeholder(siblings: Sequence[Node], index: int) -> Mark:
+    """The mark for an empty element: a word of the sentence, or an icon or anchor beside it."""
+    element = siblings[index]
+    assert isinstance(element, Element)
+    parts = (*element.opening, *(element.closing or ()))
+    if element.name == "a":
+        return Mark(Role.AFTER, parts)
+    before, after = (_text_at(siblings, at) for at in (index - 1, index + 1))
+    continues = after.lstrip()[:1].islower() or (before[-1:] == " " and before[-2:-1].islower())
+    return Mark(Role.OBJECT if continues and element.name not in _ICONS else Role.ICON, parts)
+
+
+def _text_at(nodes: Sequence[Node], index: int) -> str:
+    node = nodes[index] if 0 <= index < len(nodes) else None
+    return node.text if isinstance(node, Characters) else ""
 
 
 def _role_as_a_whole(element: Element) -> Role | None:

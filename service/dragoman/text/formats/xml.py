@@ -1,16 +1,21 @@
 """Reads XML, as documents or as fragments with no single root.
 
-An element with text beside it is part of the sentence, and any other holds text of its own.
+An element with text beside it is part of the sentence, and any other holds text of its own. A DTD
+is kept as it is, and no parser sees it, so no entity is ever expanded or fetched.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
+from html.entities import html5
+from itertools import takewhile
 from xml.parsers import expat
 
+from dragoman.common.pairs import Pair
 from dragoman.errors import InputError
 from dragoman.text.core.document import Document
-from dragoman.text.core.passages import Break, Markup, Role, write_plainly
+from dragoman.text.core.passages import Break, Mark, Markup, Role, write_plainly
 from dragoman.text.formats.entities import EntityWriter, read_characters, split_escaped_quotes
-from dragoman.text.formats.html import wants_translation
+from dragoman.text.formats.tag_rules import displays_from, wants_translation, with_target_language
 from dragoman.text.formats.tokeniser import Token, tokenise
 from dragoman.text.formats.tree import Characters, Dialect, Display, Element, TreeBuilder, markup
 from dragoman.text.options import TextOptions
@@ -18,64 +23,108 @@ from dragoman.text.results import TextWarning
 
 _CDATA_START, _CDATA_END = "<![CDATA[", "]]>"
 _WRAPPER = "<fragment>"
-_XML = Dialect(EntityWriter, Break.LOOSE)
-_CDATA = Dialect(lambda characters: _write_cdata, Break.LOOSE)
+_NAMED_REFERENCE = re.compile(r"(&[^\W\d][\w.:-]*+;)")
+_DECLARED_ENTITY = re.compile(r"<!ENTITY\s++([^\s%]++)")
+_PREDEFINED = ("&amp;", "&lt;", "&gt;", "&quot;", "&apos;")
 
 
-def read_xml(text: str, options: TextOptions) -> Document:
-    builder = TreeBuilder(_XML, options.max_depth)
-    _check_well_formed(text)
-    kept = set(options.ignore_tags)
+def read_xml(text: str, options: TextOptions, languages: Pair) -> Document:
+    preamble = [*takewhile(_is_preamble, tokenise(text, xml=True))]
+    doctype = next((each.raw for each in preamble if each.raw.startswith("<!DOCTYPE")), "")
+    _check_well_formed(text, preamble)
+    declared = {f"&{name};" for name in _DECLARED_ENTITY.findall(doctype)}.difference(_PREDEFINED)
+    dialect = Dialect(EntityWriter, Break.LOOSE if options.split_at_newlines else Break.FOLD)
+    builder = TreeBuilder(dialect, options.max_depth)
+    elements = _ElementRules(options)
     for token in tokenise(text, xml=True):
         if token.kind == "text":
-            for run in split_escaped_quotes(token.raw):
-                builder.add(*read_characters(run.raw) if run.text == run.raw else [run])
+            builder.add(*_read_text(token.raw, declared))
         elif token.kind == "end":
             builder.close(len(builder.stack) - 1, (Markup(token.raw),))
-        elif token.kind == "start" and not token.self_closing:
-            translate = False if token.name in kept else wants_translation(token)
-            builder.open(Element("", (Markup(token.raw),), Display.UNKNOWN, translate=translate))
+        elif token.kind == "start":
+            elements.start(builder, token, languages)
+        elif token.raw.startswith(_CDATA_START):
+            builder.add(_cdata_section(token.raw, dialect))
         else:
-            _add_leaf(builder, token)
+            builder.add(markup(Role.AFTER, token.raw))
     return builder.finish()
 
 
-def _add_leaf(builder: TreeBuilder, token: Token) -> None:
-    if token.raw.startswith(_CDATA_START):
-        text = token.raw[len(_CDATA_START) : -len(_CDATA_END)]
-        section = Element("", (Markup(_CDATA_START),), Display.BLOCK, (Markup(_CDATA_END),))
-        section.children = [_CDATA, Characters(text, text), _XML]
-        builder.add(section)
-    elif token.name == "br":
-        builder.add(markup(Role.SPACE, token.raw, Break.LINE))
-    else:
-        builder.add(markup(Role.ICON if token.kind == "start" else Role.AFTER, token.raw))
+class _ElementRules:
+    """Applies the options that name elements."""
+
+    def __init__(self, options: TextOptions) -> None:
+        self._kept = set(options.ignore_tags)
+        self._displays = displays_from(options)
+        self._default = Display.UNKNOWN if options.outline_detection else Display.INLINE
+
+    def start(self, builder: TreeBuilder, token: Token, languages: Pair) -> None:
+        display = self._displays.get(token.name, self._default)
+        if token.self_closing and token.name == "br":
+            builder.add(markup(Role.SPACE, token.raw, Break.LINE))
+            return
+        translate = False if token.name in self._kept else wants_translation(token)
+        if token.attributes and builder.is_translated(translate):
+            token = with_target_language(token, languages, xml=True)
+        builder.open(Element("", (Markup(token.raw),), display, translate=translate))
+        if token.self_closing:
+            builder.close(len(builder.stack) - 1, ())
+
+
+def _read_text(raw: str, declared: Collection[str]) -> Iterator[Characters | Mark]:
+    """An entity that is not one of HTML's stands for unknown words, as a placeholder does."""
+    for run in split_escaped_quotes(raw):
+        if run.text != run.raw:
+            yield run
+            continue
+        for index, piece in enumerate(_NAMED_REFERENCE.split(run.raw)):
+            if index % 2 and (piece in declared or piece[1:] not in html5):
+                yield Mark(Role.OBJECT, (Markup(piece),), label=piece)
+            else:
+                yield from read_characters(piece)
+
+
+def _cdata_section(raw: str, outside: Dialect) -> Element:
+    text = raw[len(_CDATA_START) : -len(_CDATA_END)]
+    section = Element("", (Markup(_CDATA_START),), Display.BLOCK, (Markup(_CDATA_END),))
+    inside = Dialect(lambda characters: _write_cdata, outside.line_end)
+    section.children = [inside, Characters(text, text), outside]
+    return section
 
 
 def _write_cdata(pieces: Sequence[str | Markup], warnings: list[TextWarning]) -> str:
     return write_plainly(pieces, warnings).replace(_CDATA_END, f"]]{_CDATA_END}{_CDATA_START}>")
 
 
-def _check_well_formed(text: str) -> None:
-    """Refuses malformed XML, and any internal DTD, which could declare entities."""
+def _check_well_formed(text: str, preamble: Sequence[Token]) -> None:
+    """Refuses malformed XML. The parser gets a copy with blanks for the DTD and the entities."""
+    has_doctype = any(token.raw.startswith("<!DOCTYPE") for token in preamble)
+    is_document = has_doctype or any(token.raw.startswith("<?xml ") for token in preamble)
 
-    def refuse_subset(name: str, system: object, public: object, has_subset: int) -> None:
-        if has_subset:
-            raise InputError("XML with an internal DTD subset is not supported")
+    def hide_if_known(reference: re.Match[str]) -> str:
+        is_known = has_doctype or reference[0][1:] in html5
+        return "_" * len(reference[0]) if is_known else reference[0]
 
-    first = next((t for t in tokenise(text, xml=True) if not _is_preamble(t)), None)
-    is_document = first is not None and first.raw.startswith(("<?xml ", "<!DOCTYPE"))
+    head = "".join(
+        re.sub(r"[^\r\n]", " ", token.raw) if token.raw.startswith("<!DOCTYPE") else token.raw
+        for token in preamble
+    )
+    checked = head + _NAMED_REFERENCE.sub(hide_if_known, text[len(head) :])
     parser = expat.ParserCreate("utf-8")
-    parser.StartDoctypeDeclHandler = refuse_subset
+    parser.StartDoctypeDeclHandler = _refuse_doctype
     try:
-        parser.Parse((text if is_document else f"{_WRAPPER}{text}</fragment>").encode(), True)
+        parser.Parse((checked if is_document else f"{_WRAPPER}{checked}</fragment>").encode(), True)
     except expat.ExpatError as error:
-        column = error.offset + 1 - len(_WRAPPER) * (error.lineno == 1 and not is_document)
+        shift = len(_WRAPPER) if error.lineno == 1 and not is_document else 0
         raise InputError(
-            f"the XML is malformed at line {error.lineno}, column {column}: "
+            f"the XML is malformed at line {error.lineno}, column {error.offset + 1 - shift}: "
             f"{expat.errors.messages[error.code]}"
         ) from None
 
 
+def _refuse_doctype(*_: object) -> None:
+    raise InputError("the XML is malformed: its DOCTYPE never ends")
+
+
 def _is_preamble(token: Token) -> bool:
-    return token.raw.isspace() or token.raw.startswith("<!--")
+    return token.raw.isspace() or (token.kind == "other" and not token.raw.startswith(_CDATA_START))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from dragoman.common.turns import checkpoint
 from dragoman.text.core.marked import Marked, Placed
 from dragoman.text.core.passages import OBJECT_CHARACTER, Break, Mark, Passage, Role
 from dragoman.text.core.requests import Lexicon
@@ -17,9 +18,10 @@ _COLUMN_GAP = 3  # spaces
 
 def flatten(passage: Passage, lexicon: Lexicon) -> Marked:
     nodes: list[str | Mark] = []
-    for is_text, group in groupby(passage.nodes, lambda node: isinstance(node, str)):
+    for is_text, group in groupby(passage.nodes, _is_word):
+        checkpoint()
         run = list(group)
-        for node in lift("".join(map(str, run)), lexicon) if is_text else run:
+        for node in lift(run, lexicon) if is_text else run:
             nodes += _split_spaces(node, passage.line_end) if isinstance(node, str) else [node]
     if len(nodes) == 1 and isinstance(nodes[0], str):
         return Marked(nodes[0])
@@ -29,6 +31,7 @@ def flatten(passage: Passage, lexicon: Lexicon) -> Marked:
 def _split_spaces(text: str, line_end: Break) -> Iterator[str | Mark]:
     pieces = _ANY_BUT_AN_INNER_SPACE.split(text)
     for index, piece in enumerate(pieces):
+        checkpoint()
         if index % 2:
             yield Mark(Role.SPACE, (piece,), _strength(piece, pieces[index + 1], line_end))
         elif piece:
@@ -80,6 +83,7 @@ def _lay_out(nodes: Iterable[str | Mark]) -> Marked:
     marks: list[Placed] = []
     length = 0
     for is_word, group in groupby(nodes, _is_word):
+        checkpoint()
         run = list(group)
         if is_word:
             for node in run:

@@ -7,6 +7,7 @@ starts, or it stops at the next place where it could start again.
 import re
 from collections.abc import Iterator
 
+from dragoman.common.turns import checkpoint
 from dragoman.text.core.marked import Kind, Span
 
 
@@ -23,10 +24,16 @@ _PROSE_IN_BRACES = r"\{[^\W\d_]++(?:,?\ [^\W\d_]++){3,}+[.!?]?\}"
 _NAMED_PERCENT = r"(?<!\w)%(?:(?![sd]|(?:hh|ll)[diux]\b)[a-z][a-z_]{2,}+(?![\w%])|\#@\w++@)"
 _SEGMENT = r"[\w.@%+~*-]++"
 _WINDOWS_FOLDER = r"[\w.$()-]++(?:\ [A-Z(\d][\w.()-]*+){0,3}\\"
+_BBCODE_WITHOUT_WORDS = r"""(?i:\[(?P<verbatim>code|img|url|email|youtube|video|noparse|php|html)
+    (?:(?<!url)(?<!email)[=\ ][^\[\]\n]{0,200}+)?\]
+    (?:[^\[]|\[(?!/?(?P=verbatim)\b))*+\[/(?P=verbatim)\])"""
+_BBCODE = r"""\[(?:/[A-Za-z_\d]{0,20}|[A-Za-z]{1,20}=[^\[\]\n]{1,500}+)\]"""
 
 # Name, kind and pattern. At one position, the first that matches wins.
 _SYNTAXES = (
     ("code", Kind.HIDDEN, r"(?<!`)(?:```[^`\n]++```|``[^\n]{1,500}?``|`[^`\n]++`)"),
+    ("bbcode", Kind.HIDDEN, f"{_BBCODE_WITHOUT_WORDS} | {_BBCODE}"),
+    ("keys", Kind.HIDDEN, r"""(?<![\w+])\+\+(?:(?:[\w-]++|"[^"\n]{1,40}")\+)++\+"""),
     (
         "logic",
         Kind.BARRIER,
@@ -34,7 +41,7 @@ _SYNTAXES = (
         | \{\{~?\ ?(?:[\#/^!]|else\b|end\b|if\ |range\ )[^{}\n]*+\}\}
         | <%(?![=-])[^<\n]{0,500}?%> | <br\ ?/?> | </?(?:p|div|li|ul|ol|tr|td|h\d)>(?!\ [a-z])
         | (?<!\\)(?:\\[nrt])++(?![a-z]++\\) | (?<=\ )[|•·](?=\ ) | \x1b\[[\d;]{0,20}[A-Za-z]
-        | ^:::++\ ?[a-z][\w-]*+ | ^(?:!!!|\?\?\?\+?)\ [a-z]++(?=\ "|$)""",
+        | \[(?:\*|br|hr)\] | ^:::++\ ?[a-z][\w-]*+ | ^(?:!!!|\?\?\?\+?)\ [a-z]++(?=\ "|$)""",
     ),
     ("variable", Kind.HIDDEN, rf"{_NAMED_PERCENT} | \$t\([^()\n]++\) | \*\|[\w:]++\|\*"),
     (
@@ -53,7 +60,7 @@ _SYNTAXES = (
         | <[%?][^<\n]{{0,500}}?[%?]> | \[\[[^\[\]\n]++\]\] | \[(?=\^|\w*?[_\d])\^?\w{{1,60}}\]
         | &[\#\w]\w{{1,31}}; | (?<![A-Z])\$\d(?!\w|[.,]\d|\ [mbt]r?illion)""",
     ),
-    ("tag", Kind.HIDDEN, r"</?\w[\w:.-]*+(?:\ [^<>\n]{0,500}+)?/?(?<!\ )>"),
+    ("tag", Kind.HIDDEN, r"</>|</?\w[\w:.-]*+(?:[\ =][^<>\n]{0,500}+)?/?(?<!\ )>"),
     (
         "url",
         Kind.HIDDEN,
@@ -113,7 +120,7 @@ _PATTERN = re.compile("|".join(f"(?P<{n}>{pattern})" for n, _, pattern in _SYNTA
 _TRIGGER = re.compile(
     r"[`{<\\|•·\x1b%$\[&:;/@#^=_+*\d]|\.\w|[a-z][A-Z]|\(\)|[ (\"']-|-[->]|\w{64}|^[!?]"
 )
-_ORDERED = ("logic", "positional", "tag")
+_ORDERED = ("logic", "bbcode", "positional", "tag")
 _VERBATIM = ("code", "logic", "variable", "positional", "placeholder", "email", "emoticon")
 _OPEN_ENDED = ("url", "path", "file", "option")
 
@@ -123,13 +130,13 @@ ICU_CHOICE = re.compile(_CHOICE)
 # What is one span even if it runs over several lines.
 _BLOCK = re.compile(
     rf"""(?<!`)```[^`]++``` | \{{%(?:[^%{{]|%(?!\}})|\{{(?!%))*+%\}}
-    | (?=\{{\{{|{_CHOICE}){_braces(5)}""",
+    | {_BBCODE_WITHOUT_WORDS} | (?=\{{\{{|{_CHOICE}){_braces(5)}""",
     re.VERBOSE,
 )
 
 
 def find_blocks(text: str) -> list[Span]:
-    if "{" not in text and "```" not in text:
+    if "{" not in text and "```" not in text and "[/" not in text:
         return []
     return [Span(*block.span(), Kind.HIDDEN) for block in _BLOCK.finditer(text)]
 
@@ -151,8 +158,15 @@ def find_verbatim(text: str) -> Iterator[tuple[int, int]]:
             yield start, end
 
 
+def find_verbatim_bbcode(text: str) -> Iterator[tuple[int, int]]:
+    """The elements, such as `[code]` and `[img]`, that hold no words."""
+    for element in re.finditer(_BBCODE_WITHOUT_WORDS, text, re.VERBOSE) if "[/" in text else ():
+        yield element.span()
+
+
 def _matches(text: str) -> Iterator[tuple[str, int, int]]:
     for match in _PATTERN.finditer(text):
+        checkpoint()
         name, end = str(match.lastgroup), match.end()
         if name in _OPEN_ENDED:
             end = match.start() + _length_without_punctuation(match[0])

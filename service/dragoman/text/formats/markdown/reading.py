@@ -1,27 +1,25 @@
-"""Reads CommonMark, with GitHub's tables, task lists and footnotes, front matter and maths.
+"""Builds the tree of a Markdown page from the parser's events.
 
-pulldown-cmark says where in the source each thing lies. Whatever lies between is kept as markup.
+Whatever lies between the events is kept as markup.
 """
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Sequence
 from functools import partial
-from itertools import accumulate
-from typing import Any, NamedTuple
+from itertools import takewhile
 
-import pyromark
-
+from dragoman.common.pairs import Pair
+from dragoman.common.turns import checkpoint
 from dragoman.text.core.document import Document
-from dragoman.text.core.passages import Break, Mark, Markup, Role
+from dragoman.text.core.passages import Break, Mark, Markup, Role, Writer
 from dragoman.text.formats.entities import EntityWriter, read_characters
 from dragoman.text.formats.html import FOREIGN, HTML, HtmlReader
-from dragoman.text.formats.markdown_writer import (
-    EXTENSIONS,
-    MarkdownWriter,
-    Syntax,
-    without_false_maths,
-)
+from dragoman.text.formats.markdown.escaping import MarkdownWriter, Syntax
+from dragoman.text.formats.markdown.events import Event, parse
+from dragoman.text.formats.markdown.heading_anchors import HeadingAnchors, with_anchors
+from dragoman.text.formats.markdown.site_syntax import ATTRIBUTE_LIST
+from dragoman.text.formats.markdown.source_text import SourceText
 from dragoman.text.formats.tree import (
     Characters,
     Dialect,
@@ -35,10 +33,9 @@ from dragoman.text.formats.tree import (
 from dragoman.text.options import TextOptions
 
 _HTML_NAMES = {"Emphasis": "em", "Strong": "strong", "Strikethrough": "del"}
-_KEPT_BLOCKS = ("CodeBlock", "MetadataBlock")
 _OBJECTS = ("Code", "InlineMath", "DisplayMath")
 _CONTEXTS = {"Heading": "# {}", "TableCell": "|{}|\n|-|", "Image": "![{}](x)"}
-_SELF_LABELLED = ("Shortcut", "Collapsed")
+_SELF_LABELLED = ("Shortcut", "Collapsed", "CollapsedUnknown")
 _WRAPPED_LINE = 50  # characters; a shorter line was ended on purpose
 _LINE_PREFIX = re.compile(r"[ \t>]*+")
 _TITLE = re.compile(
@@ -47,50 +44,34 @@ _TITLE = re.compile(
 _REFERENCE = re.compile(r"&#?\w+;")
 
 
-class _Event(NamedTuple):
-    kind: str  # "Start", "End", "Text", "Code", ...
-    name: str  # of what starts or ends
-    value: Any
-    start: int
-    end: int
+def read_markdown(text: str, options: TextOptions, languages: Pair) -> Document:
+    return _MarkdownReader(text, options, languages).read()
 
 
-def read_markdown(text: str, options: TextOptions) -> Document:
-    return _MarkdownReader(text, options).read()
+def _dialect(block: str, anchors: Sequence[str] = ()) -> Dialect:
+    def writer(characters: Sequence[Characters]) -> Writer:
+        plain = MarkdownWriter(characters, _CONTEXTS.get(block, "{}"))
+        return with_anchors(plain, anchors) if anchors else plain
 
-
-def _events(text: str) -> Iterator[_Event]:
-    """The parser's events, with its offsets in bytes turned into offsets in characters."""
-    characters: range | list[int] = range(len(text) + 1)
-    if not text.isascii():
-        characters = [0, *accumulate(int(byte & 0xC0 != 0x80) for byte in text.encode())]
-    for event, where in pyromark.events_with_range(without_false_maths(text), options=EXTENSIONS):
-        kind, value = _unpack(event)
-        name, value = _unpack(value) if kind in ("Start", "End") else ("", value)
-        yield _Event(kind, name, value, characters[where["start"]], characters[where["end"]])
-
-
-def _dialect(block: str) -> Dialect:
-    return Dialect(partial(MarkdownWriter, context=_CONTEXTS.get(block, "{}")), Break.WRAP)
-
-
-def _unpack(variant: Any) -> tuple[str, Any]:
-    return (variant, None) if isinstance(variant, str) else next(iter(variant.items()))
+    return Dialect(writer, Break.WRAP)
 
 
 class _MarkdownReader:
-    def __init__(self, text: str, options: TextOptions) -> None:
+    def __init__(self, text: str, options: TextOptions, languages: Pair) -> None:
         self._text = text
-        self._events = deque(_events(text))
         self._builder = TreeBuilder(HTML, options.max_depth)
-        self._html = HtmlReader(self._builder, options)
-        self._position = 0
+        self._html = HtmlReader(self._builder, options, languages)
+        self._source = SourceText(text, self._builder.document, self._html)
+        self._take = self._source.take
+        self._events = deque(parse(self._source.commonmark.text))
+        self._anchors = HeadingAnchors(text, keep_all=options.keep_anchors)
         self._line_start = 0
         self._in_text = False
-        self._open: list[tuple[int, _Event]] = []  # with the depth of each in the tree
+        self._open: list[tuple[int, Event]] = []  # with the depth of each in the tree
 
     def read(self) -> Document:
         while self._events:
+            checkpoint()
             event = self._events.popleft()
             if event.kind == "Start":
                 self._start(event)
@@ -98,56 +79,64 @@ class _MarkdownReader:
                 self._end(event)
             else:
                 self._leaf(event)
-        self._add_verbatim(self._take(len(self._text)))
+        self._add_markup(len(self._text))
         return self._builder.finish()
-
-    def _take(self, end: int) -> str:
-        taken = self._text[self._position : end]
-        self._position = max(self._position, end)
-        return taken
 
     def _keep_up_to(self, end: int) -> None:
         """Keeps what no event covers: a list marker, a heading's hashes, a link's definition."""
-        if raw := self._take(end):
-            if self._in_text:
-                self._builder.add(Mark(Role.AFTER, (Syntax(raw, probe=""),)))
-            else:
-                self._add_verbatim(raw)
+        if end <= self._source.position:
+            return
+        if self._in_text:
+            self._builder.add(Mark(Role.AFTER, (Syntax(self._take(end), probe=""),)))
+        else:
+            self._add_markup(end)
 
-    def _add_verbatim(self, raw: str) -> None:
-        self._builder.add(Element("", (Markup(raw),), Display.BLOCK))
+    def _add_markup(self, end: int) -> None:
+        """Ends the passage, and keeps the source up to `end`."""
+        self._builder.add(Element("", self._source.take_markup(end), Display.BLOCK))
         self._in_text = False
 
-    def _skip_to_end(self, name: str) -> list[_Event]:
+    def _skip_to_end(self, name: str) -> list[Event]:
         inner = []
         while (event := self._events.popleft())[:2] != ("End", name):
             inner.append(event)
         return inner
 
-    def _start(self, event: _Event) -> None:
+    def _start(self, event: Event) -> None:
         name = event.name
         is_inline = name in _HTML_NAMES or name in ("Link", "Image")
         if not is_inline:
-            self._add_verbatim(self._take(event.start))
+            self._add_markup(event.start)
             self._line_start = event.start
         self._keep_up_to(event.start)
         self._in_text = is_inline
         if name == "HtmlBlock":
             self._read_html_block(self._skip_to_end(name))
-        elif name in _KEPT_BLOCKS:
+        elif name == "CodeBlock":
             self._skip_to_end(name)
-            self._add_verbatim(self._take(event.end))
+            self._builder.add(Element("", (Markup(self._take(event.end)),), Display.BLOCK))
         elif name == "Link" and event.value["link_type"] in ("Autolink", "Email"):
             self._skip_to_end(name)
             self._add_object(event)
         else:
             self._open.append((len(self._builder.stack), event))
-            self._builder.open(self._inline(event) if is_inline else self._block(name))
+            self._builder.open(self._inline(event) if is_inline else self._block(event))
 
-    def _block(self, name: str) -> Element:
-        return Element(FOREIGN + name, (), Display.BLOCK, children=[_dialect(name)])
+    def _block(self, event: Event) -> Element:
+        dialect = self._heading_dialect(event) if event.name == "Heading" else _dialect(event.name)
+        return Element(FOREIGN + event.name, (), Display.BLOCK, children=[dialect])
 
-    def _inline(self, event: _Event) -> Element:
+    def _heading_dialect(self, heading: Event) -> Dialect:
+        is_title = self._source.commonmark.text[heading.start] != self._text[heading.start]
+        anchors: Sequence[str] = ()
+        if not is_title and not heading.value["id"]:
+            inner = takewhile(lambda event: event[:2] != ("End", "Heading"), self._events)
+            words = "".join(event.value for event in inner if event.kind in ("Text", "Code"))
+            anchors = self._anchors.to_keep(words)
+        is_underlined = not is_title and self._text[heading.start] != "#"
+        return _dialect("Paragraph" if is_underlined else "Heading", anchors)
+
+    def _inline(self, event: Event) -> Element:
         if event.name in _HTML_NAMES:
             doubled = event.name == "Strong" or self._text.startswith("~~", event.start)
             raw = self._take(event.start + (2 if doubled else 1))
@@ -162,7 +151,7 @@ class _MarkdownReader:
         children: list[Node] = [_dialect("Image")]
         return Element(FOREIGN + event.name, (opening,), Display.OBJECT, None, children, translate)
 
-    def _end(self, event: _Event) -> None:
+    def _end(self, event: Event) -> None:
         depth, start = self._open.pop()
         if start.name in _HTML_NAMES:
             raw = self._take(event.end)
@@ -171,12 +160,19 @@ class _MarkdownReader:
             closing = self._end_of_link(start)
         else:
             closing, self._in_text = (), False
-        self._builder.close(depth, closing)
+        self._builder.close(depth, (*closing, *self._attribute_list()) if closing else ())
 
-    def _end_of_link(self, link: _Event) -> Tag:
+    def _attribute_list(self) -> tuple[Syntax, ...]:
+        """Takes a `{ .button }`, which has to stay glued to the link or the code before it."""
+        found = ATTRIBUTE_LIST.match(self._text, self._source.position)
+        return (Syntax(self._take(found.end()), probe=""),) if found else ()
+
+    def _end_of_link(self, link: Event) -> Tag:
         """The markup that closes a link. A translated `[label]` has to name its label."""
         link_type = link.value["link_type"]
-        end = link.end + 2 * (link_type == "Collapsed" and self._text.startswith("[]", link.end))
+        end = link.end
+        if link_type.startswith("Collapsed") and self._text.startswith("[]", end):
+            end += len("[]")
         label = self._text[link.start + 1 : link.end - 1]
         raw = self._take(end)
         if link_type in _SELF_LABELLED and link.name == "Link":
@@ -191,7 +187,7 @@ class _MarkdownReader:
             Syntax(raw[title.end("text") :], probe=""),
         )
 
-    def _leaf(self, event: _Event) -> None:
+    def _leaf(self, event: Event) -> None:
         if event.kind == "Text":
             self._add_text(event)
             return
@@ -208,17 +204,23 @@ class _MarkdownReader:
             self._builder.add(markup(Role.AFTER, self._take(event.end)))
         else:  # a rule, or a task's box
             end = event.end + self._text.startswith((" ", "\t"), event.end)
-            self._add_verbatim(self._take(end))
+            self._add_markup(end)
 
-    def _add_object(self, event: _Event) -> None:
+    def _add_object(self, event: Event) -> None:
         raw = self._take(event.end)
-        syntax = Syntax(raw, probe=raw) if event.kind == "Code" else Markup(raw)
+        syntax = Syntax(raw, probe=raw) if raw.startswith("`") else Markup(raw)
         label = raw.strip("`" if event.kind == "Code" else "<>$")
-        self._builder.add(Mark(Role.OBJECT, (syntax,), label=label))
+        self._builder.add(Mark(Role.OBJECT, (syntax, *self._attribute_list()), label=label))
 
-    def _add_text(self, event: _Event) -> None:
+    def _add_text(self, event: Event) -> None:
         """Adds text, with the backslash that the parser leaves out before an escaped character."""
-        escaped = self._position < event.start and self._text[event.start - 1] == "\\"
+        if line_end := self._source.commonmark.rewritten.get(event.start):
+            # A line of site syntax, but indented so far that it continues a paragraph.
+            self._keep_up_to(event.start)
+            self._builder.add(
+                Mark(Role.SPACE, (Syntax(self._take(line_end), probe=" "),), Break.HARD)
+            )
+        escaped = self._source.position < event.start and self._text[event.start - 1] == "\\"
         self._keep_up_to(event.start - escaped)
         self._in_text = True
         if escaped:
@@ -226,7 +228,7 @@ class _MarkdownReader:
         if raw := self._take(event.end):
             self._builder.add(Characters(event.value if _REFERENCE.fullmatch(raw) else raw, raw))
 
-    def _add_break(self, event: _Event) -> None:
+    def _add_break(self, event: Event) -> None:
         """Adds a line break, with the `> ` or the indentation that begins the next line."""
         if event.kind == "HardBreak":
             strength, probe = Break.LINE, "\\\n"
@@ -240,18 +242,18 @@ class _MarkdownReader:
         raw = self._take(prefix.end() if prefix else event.end)
         self._builder.add(Mark(Role.SPACE, (Syntax(raw, probe=probe),), strength))
 
-    def _read_html_block(self, lines: list[_Event]) -> None:
+    def _read_html_block(self, lines: list[Event]) -> None:
         """Reads a block of HTML and leaves its elements open, since they may hold Markdown."""
-        run_end = self._position
+        run_end = self._source.position
         for line in lines:
             if ">" in self._text[run_end : line.start]:  # a quote's marker is not part of the HTML
                 self._feed_html(run_end)
-                self._add_verbatim(self._take(line.start))
+                self._add_markup(line.start)
             run_end = line.end
         self._feed_html(run_end)
 
     def _feed_html(self, end: int) -> None:
-        end = self._position + len(self._text[self._position : end].rstrip())
+        end = self._source.position + len(self._text[self._source.position : end].rstrip())
         self._builder.add(HTML)
         self._html.feed(self._take(end))
         self._builder.add(_dialect("Item"))  # the text of a tight list item may follow

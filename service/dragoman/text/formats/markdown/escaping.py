@@ -9,40 +9,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pyromark
-from pyromark import Options
 
 from dragoman.text.core.passages import Markup
 from dragoman.text.core.words import excerpt
 from dragoman.text.formats.entities import Spellings
+from dragoman.text.formats.markdown.events import EXTENSIONS, without_false_maths
 from dragoman.text.formats.tree import Characters
 from dragoman.text.results import TextWarning
-
-EXTENSIONS = (
-    Options.ENABLE_TABLES
-    | Options.ENABLE_FOOTNOTES
-    | Options.ENABLE_STRIKETHROUGH
-    | Options.ENABLE_TASKLISTS
-    | Options.ENABLE_HEADING_ATTRIBUTES
-    | Options.ENABLE_YAML_STYLE_METADATA_BLOCKS
-    | Options.ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS
-    | Options.ENABLE_MATH
-    | Options.ENABLE_GFM
-)
 
 _ANYWHERE = "\\`*_[]<&~|"
 _AT_AN_EDGE = "#>+-=.)!:"
 _BLOCK_MARKER = re.compile(r" *+(?:\d{1,9}[.)]|[#>+=:-])")
 _SILENT_OBJECT = "![](x)"
-_DOLLAR_IN_A_WORD = re.compile(r"(?<=[\w/:}])\$(?=[\w{(])")
-
-# As in Pandoc, a `$` that begins a word ends no formula.
-_FORMULA_OR_DOLLAR = re.compile(r"(?P<formula>\$\$|\$(?=\S)[^$]++(?<=\S)\$(?![\w{]))|\$(?=[\w{(])")
-
-
-def without_false_maths(text: str) -> str:
-    """Hides from the parser each `$` that begins no formula, as in `$HOME or %1$s`."""
-    text = _DOLLAR_IN_A_WORD.sub("%", text)
-    return _FORMULA_OR_DOLLAR.sub(lambda match: match["formula"] or "%", text)
+# Python-Markdown, which MkDocs uses, would show a backslash before these.
+_AS_ENTITY = {"<": "&lt;", "&": "&amp;", "~": "&#126;"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,4 +88,6 @@ def _everywhere(match: re.Match[str], spelling: str | None) -> str:
     spelt = _at_edges(match, spelling)
     around = match.string[max(match.start() - 1, 0) : match.end() + 1]
     within_word = spelt == "_" and len(around) == 3 and around[::2].isalnum()
-    return "\\" + spelt if spelt in (*_ANYWHERE,) and not within_word else spelt
+    if spelt not in (*_ANYWHERE,) or within_word:
+        return spelt
+    return _AS_ENTITY.get(spelt, "\\" + spelt)

@@ -1,0 +1,74 @@
+"""Takes the accelerator out of a menu item, such as `Save &as`, and marks the translation."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+
+import regex
+
+from dragoman.text.core.passages import Markup, Passage, write_plainly
+from dragoman.text.results import TextWarning
+
+_LONGEST_ITEM = 100  # characters
+_IN_BRACKETS = re.compile(r" ?\((?P<sign>[&_])(?P<key>[A-Za-z\d])\)(?=\W*\Z)")  # 開く(&O)
+_IN_A_WORD = re.compile(
+    r"""(?<![^\s("'«“„-])(?P<before>[^\W\d_]*+)(?P<sign>[&_])(?P<key>[^\W\d_])(?P<after>[^\W\d_]*+)
+    (?![\w;=]|[./]\w)""",
+    re.VERBOSE,
+)
+_SHORT = 2  # letters: `&` joins whole words in "Drag&drop", but not in "E&xit" or "Cu&t"
+# A word of the text, or else a placeholder or a tag, whose letters cannot be keys.
+_WORD_OR_SYNTAX = regex.compile(
+    r"""\{[^{}]*+\}|<[^<>]*+>|\[[^\[\]]*+\]|[%$@:\\][!-~]++|(?P<word>[\p{L}\p{M}]++)"""
+)
+_TYPED_DIRECTLY = regex.compile(r"[\p{L}--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]]", regex.V1)
+_CLOSING_SIGNS = " .…:："
+
+
+def read_menu_item(text: str) -> Passage | None:
+    """The item without its accelerator, or None if the text is no such thing."""
+    if len(text) > _LONGEST_ITEM or "\n" in text.strip() or text.count("{") != text.count("}"):
+        return None
+    if found := _IN_BRACKETS.search(text):
+        plain = text[: found.start()] + text[found.end() :]
+    elif found := next(filter(_is_accelerator, _IN_A_WORD.finditer(text)), None):
+        plain = text[: found.start("sign")] + text[found.end("sign") :]
+    else:
+        return None
+    if "\\'" in text or '\\"' in text or re.search(r",\s*(?:plural|select)\s*,", text):
+        return None
+    return Passage([plain], [Markup(text)], partial(_write, sign=found["sign"], key=found["key"]))
+
+
+def _is_accelerator(found: re.Match[str]) -> bool:
+    """Tells one from `R&D`, `a&b`, `_emphasis_`, `user_name` and `Rename the _id field.`"""
+    text, before, rest = found.string, found["before"], found["key"] + found["after"]
+    if found["sign"] == "_":
+        unpaired = len(re.findall(r"(?<![^\s(])_|_(?![^\W_])", text)) <= 1
+        is_label = text[0] == "_" or (text[0].isupper() and not re.search(r"\w[.!?](?!\.)", text))
+        if not unpaired or not is_label or (not before and found.start() == 0 and rest.islower()):
+            return False
+        if before and not before.istitle():
+            return False
+    elif text.replace("&&", "").replace(" & ", "").count("&") != 1:
+        return False
+    if not before:
+        return True
+    is_one_word = rest.islower() and (before.istitle() or len(before + rest) > _SHORT + 1)
+    if found["sign"] == "_":
+        return is_one_word and (len(before) <= _SHORT + 1 or len(rest) == 1)
+    return is_one_word and (min(len(before), len(rest)) <= _SHORT + 1)
+
+
+def _write(pieces: Sequence[str | Markup], warnings: list[TextWarning], sign: str, key: str) -> str:
+    """Prefers the source's key, which is known not to clash with the menu's other items."""
+    text = write_plainly(pieces, warnings)
+    words = [each.span() for each in _WORD_OR_SYNTAX.finditer(text) if each["word"]]
+    initials = [start for start, _ in words if _TYPED_DIRECTLY.match(text, start)]
+    letters = [offset for start, end in words for offset in range(start, end)]
+    if len(initials) == len(words) > 0:
+        same = (offset for offset in (*initials, *letters) if text[offset].lower() == key.lower())
+        offset = next(same, initials[0])
+        return text[:offset] + sign + text[offset:]
+    end = len(text.rstrip().rstrip(_CLOSING_SIGNS))
+    return f"{text[:end]}({sign}{key.upper()}){text[end:]}"

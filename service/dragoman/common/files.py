@@ -7,7 +7,10 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from io import TextIOWrapper
 from pathlib import Path
+from typing import BinaryIO, TextIO
 
 from dragoman.errors import InputError
 
@@ -23,6 +26,10 @@ _DECLARATION_REACH = 1024
 _DECLARATION = re.compile(
     r"""(?:<\?xml\s[^<>]*?encoding|<meta\s[^<>]*?charset)\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE
 )
+
+
+class EncodingError(InputError):
+    """Bytes are not text in the encoding that was named or found."""
 
 
 @dataclass(frozen=True)
@@ -45,40 +52,69 @@ def decode(data: bytes, encoding: str | None, name: str, *, legacy: str | None =
     Without an `encoding`, bytes that are not Unicode are read as `legacy`, by default the charset
     that they declare as HTML or XML, or else Windows-1252.
     """
-    warning = None
+    with _explaining_failures(name, encoding or legacy):
+        found, is_guess = (encoding, False) if encoding else _recognise(data, name, legacy)
+        text = data.decode(found)
+    if "\0" in text:
+        raise EncodingError(
+            f"{name} holds NUL characters, so it is not plain text; save it as UTF-8"
+        )
+    warning = f"{name} is not UTF-8, and was read as {found}" if is_guess else None
+    return Decoded(text.removeprefix("\ufeff"), found, warning)
+
+
+@contextmanager
+def decode_stream(stream: BinaryIO, name: str, *, legacy: str | None = None) -> Iterator[TextIO]:
+    """Like `decode`, for a file too large to hold. Its line ends all become line feeds."""
+    with _explaining_failures(name, legacy):
+        encoding, _ = _recognise(stream, name, legacy)
+    stream.seek(0)
+    text = TextIOWrapper(stream, encoding)
     try:
-        if not encoding:
-            encoding, is_guess = _recognise(data, legacy)
-            warning = f"{name} is not UTF-8, and was read as {encoding}" if is_guess else None
-        if not encoding:
-            raise InputError(f"{name} cannot be read as text; save it as UTF-8")
-        text = data.decode(encoding)
+        yield text
+    finally:
+        if not text.closed:
+            text.detach()  # or it would close the caller's stream
+
+
+@contextmanager
+def _explaining_failures(name: str, encoding: str | None) -> Iterator[None]:
+    try:
+        yield
     except LookupError:
-        raise InputError(
-            f"{encoding or legacy!r} is not a known text encoding; save {name} as UTF-8"
+        raise EncodingError(
+            f"{encoding!r} is not a known text encoding; save {name} as UTF-8"
         ) from None
     except UnicodeError:
-        raise InputError(f"{name} cannot be read as {encoding}; save it as UTF-8") from None
-    if "\0" in text:
-        raise InputError(f"{name} holds NUL characters, so it is not plain text; save it as UTF-8")
-    return Decoded(text.removeprefix("\ufeff"), encoding, warning)
+        raise EncodingError(f"{name} cannot be read as {encoding}; save it as UTF-8") from None
 
 
-def _recognise(data: bytes, legacy: str | None) -> tuple[str | None, bool]:
-    """The encoding, and whether neither the bytes nor the caller vouch for it."""
+def _recognise(content: bytes | BinaryIO, name: str, legacy: str | None) -> tuple[str, bool]:
+    """The encoding, and whether neither the bytes nor the caller vouch for it.
+
+    The library tries a mark, UTF-16, UTF-8 and the hint, in that order. Detectors that rank
+    encodings by their statistics misread short files: "café", "5 €", "BMW".
+    """
     import bytesense
 
-    declared = bytesense.hint_from_content(data)
-    stated = legacy or (
-        declared if declared and not declared.startswith(_IDLE_DECLARATIONS) else None
-    )
-    found = bytesense.from_bytes(
-        data if len(data) >= _SHORTEST_SAMPLE else (data or b" ") * _SHORTEST_SAMPLE,
+    if isinstance(content, bytes):
+        head = content if len(content) >= _SHORTEST_SAMPLE else (content or b" ") * _SHORTEST_SAMPLE
+        detect = partial(bytesense.from_bytes, head)
+    else:
+        content.seek(0)
+        head = content.read(_DECLARATION_REACH)
+        content.seek(0)
+        detect = partial(bytesense.from_fp, content)
+    declared = bytesense.hint_from_content(head) or ""
+    stated = legacy or ("" if declared.startswith(_IDLE_DECLARATIONS) else declared)
+    found = detect(
         cp_isolation=[*_UNICODE, stated or _WESTERN],
         encoding_hint=stated or _WESTERN,
         min_confidence=_LEAST_CONFIDENCE,
     )
-    encoding = found.encoding and found.encoding.replace("_", "-")
+    if not found.encoding:
+        raise EncodingError(f"{name} cannot be read as text; save it as UTF-8")
+    encoding = found.encoding.replace("_", "-")
     return encoding, not (stated or found.bom_detected or encoding == "utf-8")
 
 
@@ -97,11 +133,16 @@ def split_lines(text: str) -> list[str]:
     return [line.removesuffix("\r") for line in lines]
 
 
-def read_bytes(path: Path) -> bytes:
+def open_binary(path: Path) -> BinaryIO:
     try:
-        return path.read_bytes()
+        return path.open("rb")
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def read_bytes(path: Path) -> bytes:
+    with open_binary(path) as stream:
+        return stream.read()
 
 
 @contextmanager
@@ -117,6 +158,16 @@ def atomic_file(path: Path) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_stream(path: Path) -> Iterator[BinaryIO]:
+    """Like `atomic_file`, with the temporary file open. A failure to write it names `path`."""
+    try:
+        with atomic_file(path) as temporary, temporary.open("w+b") as stream:
+            yield stream
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
 @contextmanager

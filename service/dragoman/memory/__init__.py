@@ -1,0 +1,1 @@
+"""Translation memory: approved translations, which win over the model."""

@@ -1,0 +1,81 @@
+"""A memory read from files, and indexed in a temporary database so that it may be of any size."""
+
+import sqlite3
+import threading
+import weakref
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from dragoman.common.files import open_binary
+from dragoman.common.languages import normalise_code
+from dragoman.errors import InputError
+from dragoman.memory.entries import Entry, keys_of
+from dragoman.memory.reading import read_entries
+
+_ROWS_AT_ONCE = 1000
+_SCHEMA = """
+    PRAGMA journal_mode = OFF;
+    CREATE TABLE entries (id INTEGER PRIMARY KEY, source_language, target_language, source, target);
+    CREATE TABLE keys (key, entry);
+"""
+_LOOK_UP = """
+    SELECT source_language, target_language, source, target FROM entries
+    WHERE id = (SELECT max(entry) FROM keys WHERE key = ?)
+"""
+
+
+class FileMemory:
+    """Reads its files when it is first used. Of two entries for one sentence, the later wins."""
+
+    def __init__(self, paths: Sequence[Path], target: str | None = None) -> None:
+        """`target` is the language of a file that names none."""
+        self._paths = paths
+        self._target = target
+        self._lock = threading.Lock()
+        self._database: sqlite3.Connection | None = None
+
+    def look_up(self, keys: Collection[bytes]) -> dict[bytes, Entry]:
+        with self._lock:
+            database = self._open()
+            rows = ((key, database.execute(_LOOK_UP, (key,)).fetchone()) for key in keys)
+            return {key: Entry(*row) for key, row in rows if row}
+
+    def pairs(self) -> set[tuple[str, str]]:
+        """The source and target languages of the entries."""
+        with self._lock:
+            rows = self._open().execute(
+                "SELECT DISTINCT source_language, target_language FROM entries"
+            )
+            return {(normalise_code(source), normalise_code(target)) for source, target in rows}
+
+    def _open(self) -> sqlite3.Connection:
+        if self._database is None:
+            # Without a name, SQLite keeps a file that no other process sees, and deletes it.
+            database = sqlite3.connect("", check_same_thread=False)
+            weakref.finalize(self, database.close)
+            try:
+                self._fill(database)
+            except sqlite3.OperationalError as error:
+                raise InputError(
+                    f"cannot index the memory in the temporary folder: {error}"
+                ) from None
+            self._database = database
+        return self._database
+
+    def _fill(self, database: sqlite3.Connection) -> None:
+        database.executescript(_SCHEMA)
+        entries = enumerate(self._entries())
+        while rows := list(islice(entries, _ROWS_AT_ONCE)):
+            database.executemany(
+                "INSERT INTO entries VALUES (?, ?, ?, ?, ?)", [(id, *entry) for id, entry in rows]
+            )
+            keys = [(key, id) for id, entry in rows for key in keys_of(entry)]
+            database.executemany("INSERT INTO keys VALUES (?, ?)", keys)
+        database.execute("CREATE INDEX by_key ON keys (key, entry)")  # far quicker at the end
+        database.commit()
+
+    def _entries(self) -> Iterator[Entry]:
+        for path in self._paths:
+            with open_binary(path) as stream:
+                yield from read_entries(stream, str(path), target=self._target)

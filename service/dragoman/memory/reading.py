@@ -1,0 +1,37 @@
+"""Reads the entries of a TMX, PO or XLIFF file as a stream, so that its size does not matter."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import BinaryIO
+
+from dragoman.common.files import decode_stream
+from dragoman.errors import InputError
+from dragoman.memory.entries import Entry
+from dragoman.memory.po_entries import read_po_entries
+from dragoman.memory.tmx import TmxEntries
+from dragoman.memory.xliff_entries import XliffEntries
+
+_EXTENSIONS = (".tmx", ".po", ".xlf", ".xliff")
+_PO_CHARSET = re.compile(rb"Content-Type: text/plain; charset=(?!CHARSET|(?i:utf|ascii))([\w-]+)")
+_PO_HEADER_BYTES = 16384
+
+
+def read_entries(
+    stream: BinaryIO, name: str, *, source: str | None = None, target: str | None = None
+) -> Iterator[Entry]:
+    """The name's extension gives the format. The languages count where the file names none."""
+    extension = PurePath(name).suffix.lower()
+    if extension not in _EXTENSIONS:
+        raise InputError(f"{name} is no memory: its name must end in {', '.join(_EXTENSIONS)}")
+    stream.seek(0)
+    charset = _PO_CHARSET.search(stream.read(_PO_HEADER_BYTES)) if extension == ".po" else None
+    with decode_stream(stream, name, legacy=charset[1].decode() if charset else None) as text:
+        try:
+            if extension == ".po":
+                yield from read_po_entries(text, source, target)
+            else:
+                reader = TmxEntries() if extension == ".tmx" else XliffEntries(source, target)
+                yield from reader.read(text)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None

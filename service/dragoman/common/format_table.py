@@ -11,6 +11,7 @@ class Format:
     extensions: tuple[str, ...]
     media_type: str
     reader: str  # "module:function", imported when it is first needed
+    root: str | None = None  # the root element by which it is known in a file named .xml
 
     @property
     def is_text(self) -> bool:
@@ -28,14 +29,19 @@ FORMATS = (
            _TEXT + "html:read_html"),
     Format("xml", "XML", (".xml",), "application/xml",
            _TEXT + "xml:read_xml"),
-    Format("markdown", "Markdown", (".md", ".markdown"), "text/markdown",
+    Format("markdown", "Markdown", (".md", ".markdown", ".mdx"), "text/markdown",
            _TEXT + "markdown:read_markdown"),
     Format("srt", "SubRip subtitles", (".srt",), "application/x-subrip",
            _TEXT + "srt:read_srt"),
 )
 # fmt: on
 
-BY_NAME = {format.name: format for format in FORMATS}
+# Not offered to users: the paragraphs of files travel in it.
+INLINE = Format(
+    "inline", "Text with numbered marks", (), "text/plain", _TEXT + "inline:read_inline"
+)
+
+BY_NAME = {format.name: format for format in (*FORMATS, INLINE)}
 TEXT_FORMATS = tuple(format.name for format in FORMATS if format.is_text)
 
 

@@ -77,7 +77,7 @@ def _run(sessions: Sessions, workers: int, rows: int, beam_size: int) -> tuple[f
     pool = WorkerPool(workers, LEAST_GPU_SHARE)
     with (
         patch("onnxruntime.InferenceSession.run_with_iobinding", run_graph),
-        patch("dragoman.engine.onnx.attention_cache.AttentionCache.write", lambda *_: None),
+        patch("dragoman.engine.onnx.decoder_cache.DecoderCache.write", lambda *_: None),
         patch.object(Sessions, "encode", lambda *_: None),
     ):
         pool.scheduler.submit(pool.add(new_replica), jobs)

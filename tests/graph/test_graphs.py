@@ -51,10 +51,10 @@ def test_every_beam_of_a_mixed_batch_has_the_score_of_its_own_history(bundle, pr
             )
 
 
-def test_alignment_is_the_mean_cross_attention_of_the_second_to_last_layer(bundle):
+def test_alignment_is_the_mean_cross_attention_of_one_layer(bundle):
     reference, (source, target) = ReferenceModel(bundle), random_sentences(2)
     reference.log_probs([*source, END_ID], target[:-1])
-    layer = bundle.spec.decoder_layers - 2
+    layer = bundle.spec.alignment_layer or bundle.spec.decoder_layers - 2
     expected = reference.attention[f"decoder.layers.{layer}.cross_attention"].mean(axis=0)[:, :-1]
     with start_engine(bundle, precision="float32") as engine:
         found = first_handle(engine, bundle).align(source, target).result(60)

@@ -3,6 +3,7 @@ import numpy as np
 from dragoman.engine.machine.hardware import int8_saturates
 from dragoman.engine.onnx.runtime import SessionSettings, open_session
 from dragoman.graph import int8
+from dragoman.graph.projection import Projection
 from dragoman.graph.writer import GraphWriter
 
 WEIGHT = np.random.default_rng(0).standard_normal((48, 515), dtype=np.float32)
@@ -13,7 +14,9 @@ def product(folder, rows, weight, relu=False):
     inputs = graph.input("rows", np.float32, ["rows", weight.shape[1]])
     quantised = int8.quantise_rows(graph, inputs, relu=relu)
     graph.output(
-        "y", int8.multiply(graph, quantised, weight, saturating=int8_saturates()), np.float32
+        "y",
+        int8.multiply(graph, quantised, Projection(weight), saturating=int8_saturates()),
+        np.float32,
     )
     graph.save(folder)
     return open_session(folder / "product.onnx", SessionSettings()).run(None, {"rows": rows})[0]

@@ -109,7 +109,7 @@ def test_what_is_written_comes_back(path):
         (lambda p: edit_manifest(p, checksums={}), "does not match its checksum"),
         (lambda p: edit_manifest(p, source_vocabulary={"sentencepiece": "../x"}), "damaged"),
         (lambda p: edit_manifest(p, spec=tiny_spec(d_ff=8).model_dump()), "wrong shape"),
-        (lambda p: edit_manifest(p, format_version=2, novelty=1), "version 2.*upgrade Dragoman"),
+        (lambda p: edit_manifest(p, format_version=3, novelty=1), "version 3.*upgrade Dragoman"),
         (lambda p: (p / "vocabulary.spm").unlink(), "vocabulary.spm is missing"),
         (lambda p: flip_last_byte(p / "vocabulary.spm"), "vocabulary.spm does not match"),
         (lambda p: (p / "weights.safetensors").unlink(), "weights.safetensors is missing"),

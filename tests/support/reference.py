@@ -34,8 +34,17 @@ ARCHITECTURES = {
     },
     "t5": T5_STYLE,
     "flan": T5_STYLE | {"gated": True, "activation": "gelu_tanh", "tied_output": False},
+    "firefox": {
+        "history": "ssru",
+        "positions": "sinusoidal_marian",
+        "embed_start": False,
+        "output_bias": True,
+        "alignment_layer": 1,
+    },
     "odd-heads": {"heads": 3, "d_k": 5, "d_v": 11, "d_ff": 37, "decoder_layers": 3},
 }
+
+TRAINABLE = {name: fields for name, fields in ARCHITECTURES.items() if "history" not in fields}
 
 
 def log_softmax(x):
@@ -61,6 +70,8 @@ class ReferenceModel:
     def stack(self, stack, tokens, memory=None):
         spec, length = self.spec, len(tokens)
         x = self.weights[embedding_name(spec, stack)][list(tokens)] * spec.embedding_scale
+        if stack == "decoder" and not spec.embed_start:
+            x[0] = 0
         bias = np.triu(np.full((length, length), -np.inf), 1) if stack == "decoder" else 0
         if spec.positions == "relative":
             table = self.weights[f"{stack}.relative_bias.weight"]
@@ -71,7 +82,11 @@ class ReferenceModel:
             x = x + sinusoids(spec, length)
         for index in range(spec.layers(stack)):
             layer = f"{stack}.layers.{index}"
-            x = self.residual(x, f"{layer}.self_attention", lambda y, n: self.attend(y, n, y, bias))
+            if stack == "decoder" and spec.history == "ssru":
+                x = self.residual(x, f"{layer}.ssru", self.ssru)
+            else:
+                name = f"{layer}.self_attention"
+                x = self.residual(x, name, lambda y, n: self.attend(y, n, y, bias))
             if memory is not None:
                 name = f"{layer}.cross_attention"
                 x = self.residual(x, name, lambda y, n: self.attend(y, n, memory, 0))
@@ -92,6 +107,14 @@ class ReferenceModel:
         self.attention[name] = np.exp(log_softmax(scores * self.spec.attention_scale + bias))
         context = (self.attention[name] @ heads(keys, "value")).transpose(1, 0, 2)
         return self.linear(context.reshape(len(x), -1), f"{name}.output")
+
+    def ssru(self, x, name):
+        cells, cell = [], 0
+        for row in x:
+            forget = 1 / (1 + np.exp(-self.linear(row, f"{name}.forget")))
+            cell = forget * cell + (1 - forget) * self.linear(row, f"{name}.input")
+            cells.append(cell)
+        return np.maximum(cells, 0)
 
     def feed_forward(self, x, name):
         activate, hidden = ACTIVATIONS[self.spec.activation], self.linear(x, f"{name}.expand")

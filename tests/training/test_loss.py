@@ -6,7 +6,7 @@ from dragoman_training.loss import Objective
 from dragoman_training.model.pair_batch import PairBatch
 from dragoman_training.model.transformer import Transformer
 from tests.support.bundles import tiny_spec
-from tests.support.training import ARCHITECTURES, CPU, random_model, random_sentences
+from tests.support.training import CPU, TRAINABLE, random_model, random_sentences
 
 # Enough target tokens for two whole chunks and part of a third.
 BATCH = PairBatch.of(random_sentences(*[6] * 19), random_sentences(*range(21, 40), seed=1), CPU)
@@ -26,7 +26,7 @@ def plain_losses(model: Transformer, smoothing: float) -> tuple[Tensor, Tensor]:
     ("name", "smoothing"), [("paper", 0.1), ("marian", 0.2), ("learned-positions", 0.0)]
 )
 def test_the_fused_loss_and_its_gradients_equal_the_plain_ones(name: str, smoothing: float) -> None:
-    model = random_model(tiny_spec(**ARCHITECTURES[name]))
+    model = random_model(tiny_spec(**TRAINABLE[name]))
     fused, plain = Objective(model, smoothing)(BATCH), plain_losses(model, smoothing)
 
     torch.testing.assert_close(tuple(fused), plain, rtol=1e-5, atol=0)
@@ -37,7 +37,7 @@ def test_the_fused_loss_and_its_gradients_equal_the_plain_ones(name: str, smooth
 
 
 def test_bfloat16_gives_nearly_the_same_loss_and_float32_gradients() -> None:
-    model = random_model(tiny_spec(**ARCHITECTURES["marian"]))
+    model = random_model(tiny_spec(**TRAINABLE["marian"]))
     exact = Objective(model, 0.1)(BATCH).smoothed
     with torch.autocast("cpu", torch.bfloat16):
         rounded = Objective(model, 0.1)(BATCH).smoothed

@@ -9,7 +9,7 @@ from dragoman import Translator
 from dragoman_training.loss import Objective
 from tests.support.bundles import tiny_spec
 from tests.support.training import (
-    ARCHITECTURES,
+    TRAINABLE,
     ToyTask,
     dragoman,
     newest,
@@ -25,7 +25,7 @@ pytestmark = [
 
 
 def loss_and_gradient(name: str, device: str, *, bfloat16: bool, compiled: bool):
-    model = random_model(tiny_spec(**ARCHITECTURES[name])).to(device).train()
+    model = random_model(tiny_spec(**TRAINABLE[name])).to(device).train()
     if compiled:
         torch.compiler.reset()  # past its limit of variants, it would quietly stop compiling
         for layer in (*model.encoder.layers, *model.decoder.layers):
@@ -36,7 +36,7 @@ def loss_and_gradient(name: str, device: str, *, bfloat16: bool, compiled: bool)
     return loss.item(), torch.cat([each.flatten() for each in gradients]).cpu()
 
 
-@pytest.mark.parametrize("name", ARCHITECTURES)
+@pytest.mark.parametrize("name", TRAINABLE)
 @pytest.mark.parametrize(("bfloat16", "compiled"), [(False, False), (True, False), (True, True)])
 def test_the_gpu_agrees_with_the_cpu(name: str, bfloat16: bool, compiled: bool) -> None:
     expected_loss, expected = loss_and_gradient(name, "cpu", bfloat16=False, compiled=False)

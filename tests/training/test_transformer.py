@@ -12,14 +12,14 @@ from dragoman_training.model.pair_batch import PairBatch, Sentences
 from dragoman_training.model.transformer import Transformer
 from tests.support.bundles import tiny_spec
 from tests.support.checkpoints import marian_checkpoint, t5_checkpoint
-from tests.support.training import ARCHITECTURES, CPU, ragged_batch, random_model, random_sentences
+from tests.support.training import CPU, TRAINABLE, ragged_batch, random_model, random_sentences
 
-every_architecture = pytest.mark.parametrize("name", ARCHITECTURES)
+every_architecture = pytest.mark.parametrize("name", TRAINABLE)
 
 
 @every_architecture
 def test_the_state_dict_is_the_canonical_weights(name: str) -> None:
-    spec = tiny_spec(**ARCHITECTURES[name])
+    spec = tiny_spec(**TRAINABLE[name])
     state = Transformer(spec).state_dict()
     assert {key: tuple(tensor.shape) for key, tensor in state.items()} == weight_shapes(spec)
 
@@ -109,7 +109,7 @@ def test_an_imported_model_agrees_with_transformers(make, options, tmp_path: Pat
 
 @every_architecture
 def test_the_decoder_cannot_see_the_future(name: str) -> None:
-    model = random_model(tiny_spec(**ARCHITECTURES[name]))
+    model = random_model(tiny_spec(**TRAINABLE[name]))
     source, target = random_sentences(6, 9)
     changed = [*target[:4], *(token + 1 for token in target[4:])]
 
@@ -122,7 +122,7 @@ def test_the_decoder_cannot_see_the_future(name: str) -> None:
 
 @every_architecture
 def test_a_pair_is_unaffected_by_its_batch(name: str) -> None:
-    model = random_model(tiny_spec(**ARCHITECTURES[name]))
+    model = random_model(tiny_spec(**TRAINABLE[name]))
     sources, targets = random_sentences(5, 9, 1), random_sentences(7, 2, 4, seed=1)
     alone = [model(PairBatch.of([s], [t], CPU)) for s, t in zip(sources, targets, strict=True)]
     torch.testing.assert_close(model(PairBatch.of(sources, targets, CPU)), torch.cat(alone))
@@ -131,7 +131,7 @@ def test_a_pair_is_unaffected_by_its_batch(name: str) -> None:
 @every_architecture
 def test_cached_greedy_decoding_equals_recomputing_every_step(name: str) -> None:
     # Tied to its input, a random model only repeats itself, whatever the cache holds.
-    model = random_model(tiny_spec(**(ARCHITECTURES[name] | {"tied_output": False})))
+    model = random_model(tiny_spec(**(TRAINABLE[name] | {"tied_output": False})))
     sources = random_sentences(5, 9, 1)
 
     outputs = greedy_decode(model, Sentences.of(sources, CPU), max_length=12)

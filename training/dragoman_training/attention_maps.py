@@ -19,6 +19,7 @@ from dragoman_training.heat_maps import HeatMap
 from dragoman_training.model.attention import MultiHeadAttention, Scope
 from dragoman_training.model.pair_batch import PairBatch, Sentences
 from dragoman_training.model.transformer import Transformer
+from dragoman_training.training_plan import check_trainable
 
 Kind = Literal["encoder", "decoder", "cross"]
 
@@ -85,6 +86,7 @@ def attention_maps(
     """A row of maps for each site, with one map for each head. Heads count from 1."""
     if wrong := [head for head in heads if not 1 <= head <= bundle.spec.heads]:
         raise InputError(f"the model has heads 1 to {bundle.spec.heads}, not {wrong[0]}")
+    check_trainable(bundle)
     model = Transformer.from_bundle(bundle)
     source, target = _token_ids(bundle, model, direction, sentence, translation)
     weights = attention_weights(model, PairBatch.of([source], [target], _CPU), sites)

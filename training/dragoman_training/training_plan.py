@@ -44,6 +44,7 @@ def plan(name: str, target: str, changes: Mapping[str, object], init: str | None
     from dragoman.pulling import obtain  # loads the engine, which training has no other use for
 
     bundle = obtain(init)
+    check_trainable(bundle)
     return TrainingPlan(_shaped_like(recipe, bundle).but(**changes), bundle)
 
 
@@ -67,3 +68,12 @@ def describe(plan: TrainingPlan) -> str:
     settings = plan.recipe.model_dump() | derived
     lines = [f"{name} = {str(value).lower()}" for name, value in settings.items()]
     return "\n".join([*lines, "", f"parameters: {parameter_count(spec):,}"])
+
+
+def check_trainable(bundle: Bundle) -> None:
+    """Refuse a model that has no PyTorch module here."""
+    if bundle.spec.history != "self_attention" or not bundle.spec.embed_start:
+        raise InputError(
+            f"{bundle.name} has an SSRU decoder, as Firefox models do, which Dragoman can serve "
+            "but cannot train or draw; use an Opus-MT or T5 model, or one trained here"
+        )

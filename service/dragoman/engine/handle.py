@@ -34,7 +34,7 @@ class ModelHandle:
         self._model = model
         self._layout = plan.layout
         self._prefix = bundle.prefix_ids(direction)
-        self._extra_length = bundle.manifest.search.extra_length
+        self._longest_output = bundle.manifest.search.longest_output
         self.max_source_tokens = plan.layout.source_length - len(self._prefix) - 1
         self.max_beam_size = plan.main.rows
 
@@ -63,7 +63,7 @@ class ModelHandle:
         return job.future
 
     def job(self, tokens: Sequence[int], options: SearchOptions, *, bulk: bool = False) -> Job:
-        max_length = min(len(tokens) + self._extra_length, self._layout.target_length)
+        max_length = min(self._longest_output(len(tokens)), self._layout.target_length)
         return Job(self._source(tokens), options, max(max_length, 1), _priority(bulk))
 
     def _source(self, tokens: Sequence[int]) -> Source:

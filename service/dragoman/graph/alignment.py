@@ -1,14 +1,20 @@
 """Which source tokens the decoder looks at as it writes a given translation.
 
 The fused step returns no attention weights, so this graph reads the whole translation at once with
-attention spelt out. It stops at the second-to-last layer, whose attention follows words best.
+attention spelt out. It stops at the layer whose attention follows words best: the one that was
+trained to, or else the second to last.
 """
+
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from dragoman.graph.layers import Layers, ResidualStream
+from dragoman.graph.layers import Layers, ResidualStream, Sublayer
 from dragoman.graph.layout import IMPOSSIBLE, Layout
+from dragoman.graph.ssru import SsruScan
 from dragoman.graph.writer import GraphWriter, Value, integers
+from dragoman.model.spec import History
 from dragoman.model.weights import Weights
 
 
@@ -17,15 +23,21 @@ def build_alignment(layout: Layout, weights: Weights) -> GraphWriter:
     layers = Layers(graph, layout, weights)
     tokens = graph.input("tokens", np.int32, ["target"])
     positions = graph.input("positions", np.int32, ["target"])
-    attention = _PlainAttention(layers, positions)
+    attention = _PlainAttention(layers)
 
     stream = ResidualStream(layers, layers.embed("decoder", tokens, positions))
-    last = max(layout.spec.decoder_layers - 2, 0)
+    spec = layout.spec
+    histories: dict[History, Callable[[Value], Sublayer]] = {
+        "self_attention": attention.on_target,
+        "ssru": partial(SsruScan, layers),
+    }
+    history = histories[spec.history](positions)
+    last = max(spec.decoder_layers - 2, 0) if spec.alignment_layer is None else spec.alignment_layer
     for index in range(last):
-        stream.apply(f"decoder.layers.{index}.self_attention", attention.on_target)
+        stream.apply(f"decoder.layers.{index}.{spec.history}", history)
         stream.apply(f"decoder.layers.{index}.cross_attention", attention.on_source)
         stream.apply(f"decoder.layers.{index}.feed_forward", layers.feed_forward)
-    stream.apply(f"decoder.layers.{last}.self_attention", attention.on_target)
+    stream.apply(f"decoder.layers.{last}.{spec.history}", history)
     name = f"decoder.layers.{last}.cross_attention"
     by_head = attention.source_weights(stream.input_of(name), name)
     graph.output("attention", graph.op("ReduceMean", by_head, integers(0), keepdims=0), np.float32)
@@ -35,7 +47,7 @@ def build_alignment(layout: Layout, weights: Weights) -> GraphWriter:
 class _PlainAttention:
     """softmax(Q Kᵀ * scale + bias) V, in float32. Tensors are [heads, tokens, head_size]."""
 
-    def __init__(self, layers: Layers, positions: Value) -> None:
+    def __init__(self, layers: Layers) -> None:
         graph, layout = layers.graph, layers.layout
         self._layers = layers
         self._graph = graph
@@ -44,17 +56,20 @@ class _PlainAttention:
         self._memory = graph.op("Transpose", memory, perm=[1, 2, 0, 3])
         self._next_plane = 0
 
-        length = layout.target_length
+    def on_target(self, positions: Value) -> Sublayer:
+        graph, length = self._graph, self._layers.layout.target_length
         bias = np.triu(np.full((1, length, length), IMPOSSIBLE, np.float32), k=1)
-        if (relative := layers.relative_bias("decoder")) is not None:
+        if (relative := self._layers.relative_bias("decoder")) is not None:
             bias = bias + relative.transpose(1, 0, 2)
         rows = graph.op("Gather", bias, positions, axis=1)
-        self._causal_bias = graph.op("Gather", rows, positions, axis=2)
+        causal_bias = graph.op("Gather", rows, positions, axis=2)
 
-    def on_target(self, states: Value, name: str) -> Value:
-        query, key, value = (self._heads(states, name, part) for part in ("query", "key", "value"))
-        scores = self._graph.op("Add", self._scores(query, key), self._causal_bias)
-        return self._mix(self._graph.op("Softmax", scores), value, name)
+        def attend(states: Value, name: str) -> Value:
+            query, key, value = (self._heads(states, name, p) for p in ("query", "key", "value"))
+            scores = graph.op("Add", self._scores(query, key), causal_bias)
+            return self._mix(graph.op("Softmax", scores), value, name)
+
+        return attend
 
     def on_source(self, states: Value, name: str) -> Value:
         return self._mix(self.source_weights(states, name), self._take_plane(), name)

@@ -27,12 +27,14 @@ def write_graphs(
     build_output(layout, weights, shortlist, balance).save(folder)
     build_alignment(layout, weights).save(folder)
     build_cache_write(layout).save(folder)
-    build_cache_copy(layout).save(folder)
+    for side, shape in layout.caches.items():
+        build_cache_copy(side, shape).save(folder)
 
 
 def _fit_output(
     layout: Layout, weights: Weights, calibration: Calibration
 ) -> tuple[Shortlist | None, Balance]:
-    weight, bias = output_projection(layout.spec, weights)
+    projection = output_projection(layout.spec, weights)
+    weight, bias = projection.floats, projection.bias_or_zeros
     shortlist = fit_shortlist(weight, bias, calibration.states) if layout.shortlist else None
     return shortlist, fit_balance(calibration.states, weight)

@@ -16,7 +16,7 @@ class CompiledSelfAttention:
     def __init__(self, layers: Layers, positions: Value) -> None:
         graph, layout = layers.graph, layers.layout
         self._layers = layers
-        self._planes = CachePlanes(graph, layout, "target", layout.target_length)
+        self._planes = CachePlanes(graph, layout.target_cache, "target")
         rows = graph.cast(graph.op("Size", positions), np.int32)
         self._entries = graph.op("Range", np.int32(0), rows, np.int32(1))
         self._last = positions
@@ -36,7 +36,7 @@ class CompiledCrossAttention:
     def __init__(self, layers: Layers) -> None:
         graph, layout = layers.graph, layers.layout
         self._layers = layers
-        self._planes = CachePlanes(graph, layout, "source", layout.source_length)
+        self._planes = CachePlanes(graph, layout.source_cache, "source")
         seats = graph.reshape(graph.input("seat_of_row", np.int32, ["rows", 1]), -1)
         self._slots = graph.op("Div", seats, np.int32(SEATS))
         source_last = graph.input("source_last", np.int32, ["source_entries"])
@@ -57,7 +57,7 @@ def _attend(
     last: Value,
     bias: Operand,
 ) -> Value:
-    past, scale = planes.read_next(), np.float32(layers.spec.attention_scale)
+    past, scale = planes.read_next(2), np.float32(layers.spec.attention_scale)
     context, *present = layers.graph.ops(
         "dragoman.Attend", 3, projected, *past, entries, last, scale, bias
     )

@@ -11,17 +11,18 @@ from dragoman.graph.writer import Value
 class _Cache:
     """Attention over one cache. Each call takes the next layer's two planes."""
 
-    def __init__(self, layers: Layers, side: str, length: int) -> None:
+    def __init__(self, layers: Layers, side: str) -> None:
         self._layers = layers
-        self._length = length
-        self._planes = CachePlanes(layers.graph, layers.layout, side, length)
+        shape = layers.layout.caches[side]
+        self._length = shape.positions
+        self._planes = CachePlanes(layers.graph, shape, side)
 
     def attend(
         self, query: Value, new: Value | None, last: Value, bias: Value | None, *, seats: int
     ) -> Value:
         """Attend up to each entry's `last` position. `new` is None if `query` packs all three."""
         graph, layout, spec = self._layers.graph, self._layers.layout, self._layers.spec
-        past = self._planes.read_next()
+        past = self._planes.read_next(2)
 
         # The capacity stands for the total length: a captured CUDA graph would freeze any other.
         inputs = [query, new, new, *past, last, np.int32(self._length), None, None, None, bias]
@@ -50,7 +51,7 @@ class GroupedSelfAttention:
     def __init__(self, layers: Layers, positions: Value) -> None:
         self._layers = layers
         self._positions = positions
-        self._cache = _Cache(layers, "target", layers.layout.target_length)
+        self._cache = _Cache(layers, "target")
         self._bias = None
         if (table := layers.relative_bias("decoder")) is not None:
             # [rows, heads, 1, target_length]
@@ -69,7 +70,7 @@ class GroupedCrossAttention:
     def __init__(self, layers: Layers) -> None:
         graph, layout = layers.graph, layers.layout
         self._layers = layers
-        self._cache = _Cache(layers, "source", layout.source_length)
+        self._cache = _Cache(layers, "source")
         self._last = graph.input("source_last", np.int32, ["source_entries"])
         self._no_new_keys = graph.input(
             "no_new_keys", layout.float_type, ["source_entries", 0, layout.attention_width]

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from dragoman.graph.projection import Projection
 from dragoman.graph.writer import GraphWriter, Value, integers
 
 
@@ -57,13 +58,20 @@ def quantise_weight(
 def multiply(
     graph: GraphWriter,
     rows: QuantisedRows,
-    weight: NDArray[np.float32],
+    projection: Projection,
     *,
     saturating: bool,
     scaled: bool = True,
 ) -> Value:
     """rows × weightᵀ. Unless `scaled`, each row is off by a positive factor, as ranking allows."""
-    quantised, scales = quantise_weight(weight, saturating=saturating)
+    quantised: NDArray[np.integer] = projection.weight
+    weight_zero = None
+    if projection.steps is None:
+        quantised, scales = quantise_weight(projection.weight, saturating=saturating)
+    else:
+        scales = projection.steps
+        if saturating:  # stored values keep their size. Unsigned, they are multiplied exactly.
+            quantised, weight_zero = quantised.view(np.uint8) ^ 128, np.uint8(128)
     # The operator applies a scale for each row of its first operand in place, after the product.
     return graph.op(
         "ort.MatMulIntegerToFloat",
@@ -72,4 +80,5 @@ def multiply(
         rows.peaks if scaled else np.float32(1),
         scales * rows.step,
         rows.zero,
+        weight_zero,
     )

@@ -1,25 +1,21 @@
 """The parts that the encoder and the decoder have in common. States are [tokens, d_model]."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from dragoman.graph import compiled, int8
 from dragoman.graph.layout import Layout
+from dragoman.graph.projection import Projection
 from dragoman.graph.writer import GraphWriter, Value
 from dragoman.model.positions import relative_buckets, sinusoids
 from dragoman.model.spec import Stack
-from dragoman.model.weights import Weights, embedding_name
+from dragoman.model.weights import Weights, embedding_name, step_name
 
 Sublayer = Callable[[Value, str], Value]  # from states and the sub-layer's name to its update
-
-
-@dataclass(frozen=True)
-class Projection:
-    weight: NDArray[np.float32]  # [outputs, inputs]
-    bias: NDArray[np.float32] | None = None
 
 
 class Layers:
@@ -37,6 +33,8 @@ class Layers:
         states = self.look_up(embedding_name(spec, stack), tokens, self.stream_type)
         if spec.scale_embeddings:
             states = graph.op("Mul", states, self.stream_type.type(spec.embedding_scale))
+        if stack == "decoder" and not spec.embed_start:
+            states = graph.op("Where", self.has_past(positions), states, self.stream_type.type(0))
         if spec.positions == "relative":
             return states
         if spec.positions == "learned":
@@ -46,10 +44,19 @@ class Layers:
         signal = graph.op("Gather", signals.astype(self.stream_type), positions)
         return graph.op("Add", states, signal)
 
+    def has_past(self, positions: Value) -> Value:
+        """[rows, 1]: false at the decoder's first position."""
+        later = np.arange(self.layout.target_length)[:, None] > 0
+        return self.graph.op("Gather", later, positions)
+
     def look_up(self, matrix: str, tokens: Value, dtype: DTypeLike) -> Value:
-        return self.graph.cast(self.graph.op("Gather", self.table(matrix), tokens), dtype)
+        vectors = self.graph.cast(self.graph.op("Gather", self.table(matrix), tokens), dtype)
+        step = self.weights.get(step_name(matrix))
+        return vectors if step is None else self.graph.op("Mul", vectors, step.astype(dtype))
 
     def table(self, matrix: str) -> Value:
+        if step_name(matrix) in self.weights:
+            return self.graph.table(matrix, self.weights[matrix])
         stored_type = np.float32 if self.layout.precision == "float32" else np.float16
         return self.graph.table(matrix, self.weights[matrix].astype(stored_type))
 
@@ -67,10 +74,8 @@ class Layers:
         if self.layout.precision == "int8":
             rows = self.quantise(states, relu=relu)
             if self.layout.compiled_products:
-                return compiled.multiply(graph, rows, projection.weight, projection.bias)
-            product = int8.multiply(
-                graph, rows, projection.weight, saturating=self.layout.saturating
-            )
+                return compiled.multiply(graph, rows, projection.floats, projection.bias)
+            product = int8.multiply(graph, rows, projection, saturating=self.layout.saturating)
         else:
             states = graph.op("Relu", states) if relu else states
             product = graph.op("MatMul", states, projection.weight.T.astype(dtype))
@@ -84,15 +89,16 @@ class Layers:
 
     def into_heads(self, states: Value, names: Sequence[str]) -> Value:
         """Query, key or value projections side by side, in one product."""
-        parts = [self._named(name) for name in names]
-        weight = np.concatenate([self._pad_heads(part.weight) for part in parts])
-        biases = [self._pad_heads(part.bias) for part in parts if part.bias is not None]
-        return self.project(states, Projection(weight, np.concatenate(biases) if biases else None))
+        parts = [self._named(name).with_outputs(self._pad_heads) for name in names]
+        return self.project(states, Projection.joined(parts))
+
+    def side_by_side(self, names: Sequence[str]) -> Projection:
+        return Projection.joined([self._named(name) for name in names])
 
     def out_of_heads(self, context: Value, attention: str) -> Value:
         """An attention block's output projection, ready to join the residual stream."""
         output = self._named(f"{attention}.output")
-        padded = Projection(self._pad_heads(output.weight.T).T, output.bias)
+        padded = replace(output, weight=self._pad_heads(output.weight.T).T)
         return self.widen(self.project(context, padded))
 
     def feed_forward(self, states: Value, name: str) -> Value:
@@ -134,12 +140,12 @@ class Layers:
                 return self.graph.op("ort.QuickGelu", value, alpha=1.0)
 
     def _named(self, name: str) -> Projection:
-        return Projection(self.weights[f"{name}.weight"], self.weights.get(f"{name}.bias"))
+        return Projection.of(self.weights, f"{name}.weight", self.weights.get(f"{name}.bias"))
 
-    def _pad_heads(self, array: NDArray[np.float32]) -> NDArray[np.float32]:
+    def _pad_heads(self, array: NDArray[Any]) -> NDArray[Any]:
         """[heads * size, ...] to [heads * head_size, ...]"""
         by_head = array.reshape(self.spec.heads, -1, *array.shape[1:])
-        padded = np.zeros((self.spec.heads, self.layout.head_size, *array.shape[1:]), np.float32)
+        padded = np.zeros((self.spec.heads, self.layout.head_size, *array.shape[1:]), array.dtype)
         padded[:, : by_head.shape[1]] = by_head
         return padded.reshape(-1, *array.shape[1:])
 

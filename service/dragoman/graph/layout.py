@@ -1,12 +1,13 @@
 """What the graphs and the engine that runs them must agree on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dragoman.model.spec import ModelSpec
+from dragoman.model.spec import History, ModelSpec
 
 Precision = Literal["int8", "float32", "float16"]
 
@@ -21,12 +22,31 @@ PANEL = 2 * LANES  # the columns that their product computes at once
 IMPOSSIBLE = -1e30
 
 
+@dataclass(frozen=True)
+class CacheShape:
+    """A cache is [planes, entries, heads, positions, size]. An entry is a row or a slot."""
+
+    planes: int
+    heads: int
+    positions: int
+    size: int
+    dtype: np.dtype[Any]
+
+    @property
+    def entry(self) -> tuple[int, int, int]:
+        return self.heads, self.positions, self.size
+
+    @property
+    def entry_bytes(self) -> int:
+        return self.planes * self.heads * self.positions * self.size * self.dtype.itemsize
+
+
 @dataclass(frozen=True, kw_only=True)
 class Layout:
     spec: ModelSpec
     precision: Precision
     source_length: int  # positions in the cross-attention cache
-    target_length: int  # positions in the self-attention cache
+    target_length: int  # the longest output
     int8_cache: bool = False
     shortlist: bool = False  # where one can be fitted: see shortlist.py
     saturating: bool = False  # whether the CPU's int8 products can overflow: see int8.py
@@ -48,7 +68,7 @@ class Layout:
 
     @property
     def planes(self) -> int:
-        """A cache has a plane of keys, then one of values, for each decoder layer."""
+        """Attention's cache has a plane of keys, then one of values, for each decoder layer."""
         return 2 * self.spec.decoder_layers
 
     @property
@@ -58,6 +78,33 @@ class Layout:
     @property
     def cache_type(self) -> np.dtype[Any]:
         return np.dtype(np.int8) if self.int8_cache else self.float_type
+
+    @property
+    def source_cache(self) -> CacheShape:
+        return _keys_and_values(self, self.source_length)
+
+    @property
+    def target_cache(self) -> CacheShape:
+        return _STATE_OF[self.spec.history](self)
+
+    @property
+    def caches(self) -> dict[str, CacheShape]:
+        return {"source": self.source_cache, "target": self.target_cache}
+
+
+def _keys_and_values(layout: Layout, length: int) -> CacheShape:
+    return CacheShape(layout.planes, layout.spec.heads, length, layout.head_size, layout.cache_type)
+
+
+def _one_vector(layout: Layout) -> CacheShape:
+    return CacheShape(layout.spec.decoder_layers, 1, 1, layout.spec.d_model, layout.float_type)
+
+
+# What a row must remember, by the sub-layer through which the decoder sees its past.
+_STATE_OF: dict[History, Callable[[Layout], CacheShape]] = {
+    "self_attention": lambda layout: _keys_and_values(layout, layout.target_length),
+    "ssru": _one_vector,
+}
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,27 @@
 """From the decoder's states to each row's best next tokens, so that no logits leave the device."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from dragoman.graph import compiled, int8
 from dragoman.graph.balancing import Balance
-from dragoman.graph.layers import Layers, Projection
+from dragoman.graph.layers import Layers
 from dragoman.graph.layout import IMPOSSIBLE, Layout
+from dragoman.graph.projection import Projection
 from dragoman.graph.shortlist import PILE, RESCORED, Floats, Shortlist, Tokens
 from dragoman.graph.writer import GraphWriter, Value, integers
 from dragoman.model.spec import ModelSpec
 from dragoman.model.weights import Weights, output_name
 
 
-def output_projection(spec: ModelSpec, weights: Weights) -> tuple[Floats, Floats]:
-    """The weight, with the output scale folded in, and the bias."""
-    weight = weights[output_name(spec)] * np.float32(spec.output_scale)
-    return weight, weights.get("output.bias", np.zeros(len(weight), np.float32))
+def output_projection(spec: ModelSpec, weights: Weights) -> Projection:
+    """The projection onto the vocabulary, with the output scale folded in."""
+    plain = Projection.of(weights, output_name(spec), weights.get("output.bias"))
+    scale = np.float32(spec.output_scale)
+    if plain.steps is None:
+        return replace(plain, weight=plain.weight * scale)
+    return replace(plain, steps=plain.steps * scale)
 
 
 def build_output(
@@ -26,28 +32,29 @@ def build_output(
     layers = Layers(graph, layout, weights)
     states = graph.input("states", layout.float_type, ["rows", spec.d_model])
     count = graph.input("count", np.int64, [1])
-    weight, bias = output_projection(spec, weights)
-    bias = np.where(np.arange(len(bias)) == spec.pad_id, np.float32(IMPOSSIBLE), bias)
+    whole = output_projection(spec, weights)
+    bias = whole.bias_or_zeros.copy()
+    bias[spec.pad_id] = IMPOSSIBLE
+    whole = replace(whole, bias=bias)
 
     if balance is not None:
         balanced = graph.op("Div", graph.op("Sub", states, balance.centre), balance.divisors)
 
-    def project(weight: Floats, bias: Floats) -> Value:
+    def project(projection: Projection) -> Value:
+        bias = projection.bias_or_zeros
         if balance is not None:
-            return layers.project(balanced, Projection(*balance.absorb(weight, bias)))
-        product = layers.project(states, Projection(weight))
+            return layers.project(balanced, Projection(*balance.absorb(projection.floats, bias)))
+        product = layers.project(states, replace(projection, bias=None))
         return graph.op("Add", graph.cast(product, np.float32), bias)  # too large for float16
 
     if shortlist is None:
-        log_probs, tokens = graph.ops(
-            "TopK", 2, graph.op("LogSoftmax", project(weight, bias)), count
-        )
+        log_probs, tokens = graph.ops("TopK", 2, graph.op("LogSoftmax", project(whole)), count)
     else:
         graph.metadata["shortlist_rank"] = str(len(shortlist.reduce))
-        reduced = project(shortlist.reduce[:, :-1], shortlist.reduce[:, -1])
+        reduced = project(Projection(shortlist.reduce[:, :-1], shortlist.reduce[:, -1]))
         picked = _pick_rare(layers, reduced, shortlist)
         rare_logits = _score(layers, states, bias, picked)
-        common_logits = project(weight[shortlist.common], bias[shortlist.common])
+        common_logits = project(whole.with_outputs(lambda array: array[shortlist.common]))
         logits = graph.op("Concat", common_logits, rare_logits, axis=1)
         log_probs, columns = graph.ops("TopK", 2, graph.op("LogSoftmax", logits), count)
         tokens = _tokens_of(graph, columns, shortlist.common, picked)
@@ -64,7 +71,7 @@ def _pick_rare(layers: Layers, reduced: Value, shortlist: Shortlist) -> Value:
         best = compiled.pick_best(graph, rows, shortlist.expand, RESCORED)
     else:
         estimates = int8.multiply(
-            graph, rows, shortlist.expand, saturating=layout.saturating, scaled=False
+            graph, rows, Projection(shortlist.expand), saturating=layout.saturating, scaled=False
         )
         best = _best_columns(graph, estimates, len(shortlist.rare))
     return graph.op("Gather", shortlist.rare, best)

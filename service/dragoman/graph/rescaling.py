@@ -24,6 +24,8 @@ def rescale_for_cache(spec: ModelSpec, weights: Weights, scales: CacheScales) ->
     for kind, planes in (("self_attention", scales.target), ("cross_attention", scales.source)):
         for index in range(spec.decoder_layers):
             name = f"decoder.layers.{index}.{kind}"
+            if f"{name}.key.weight" not in weights:
+                continue
             key_steps = planes[2 * index, :, : spec.d_k].ravel()
             value_steps = planes[2 * index + 1, :, : spec.d_v].ravel()
             scale_outputs(f"{name}.key", np.reciprocal(key_steps))

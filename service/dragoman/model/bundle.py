@@ -9,18 +9,26 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save, save_file
 
 from dragoman.common.files import atomic_folder
 from dragoman.errors import ModelError
-from dragoman.model.manifest import Direction, Manifest, VocabularyFiles, parse_manifest
+from dragoman.model.manifest import (
+    FORMAT_VERSION,
+    Direction,
+    Manifest,
+    VocabularyFiles,
+    parse_manifest,
+)
 from dragoman.model.spec import ModelSpec
 from dragoman.model.vocabulary import Vocabulary
-from dragoman.model.weights import Weights, check_weights
+from dragoman.model.weights import Weights, as_floats, check_weights
 
 MANIFEST_FILE = "manifest.json"
 WEIGHTS_FILE = "weights.safetensors"
+SHORTLIST_FILE = "shortlist.safetensors"
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +61,23 @@ class Bundle:
         return tuple(ids[piece] for piece in direction.prefix)
 
     def read_weights(self) -> Weights:
+        """The weights as float32."""
+        return as_floats(self.read_stored_weights())
+
+    def read_stored_weights(self) -> Weights:
         """Verify and read the weights. They are not kept: serving needs only the graphs."""
-        self.verify_weights()
+        _verify_checksum(self, WEIGHTS_FILE)
         return load_file(self.path / WEIGHTS_FILE)
+
+    def read_shortlist(self) -> NDArray[np.uint16]:
+        """[source vocabulary, width]: the target tokens that each source token allows."""
+        _verify_checksum(self, SHORTLIST_FILE)
+        return load_file(self.path / SHORTLIST_FILE)["targets"]
 
     def verify_weights(self) -> None:
         _verify_checksum(self, WEIGHTS_FILE)
+        if self.manifest.lexical_shortlist:
+            _verify_checksum(self, SHORTLIST_FILE)
 
     def _read_vocabulary(self, files: VocabularyFiles) -> Vocabulary:
         ids = json.loads((self.path / files.ids).read_bytes()) if files.ids else None
@@ -91,7 +110,11 @@ def open_bundle(path: Path) -> Bundle:
 
 
 def write_bundle(
-    path: Path, manifest: Manifest, weights: Weights, tokenizer_files: Mapping[str, bytes]
+    path: Path,
+    manifest: Manifest,
+    weights: Weights,
+    tokenizer_files: Mapping[str, bytes],
+    shortlist: NDArray[np.uint16] | None = None,
 ) -> Bundle:
     """Write a bundle whole or not at all. It may replace another bundle, but nothing else."""
     check_weights(manifest.spec, {name: tensor.shape for name, tensor in weights.items()})
@@ -100,7 +123,10 @@ def write_bundle(
     try:
         check_replaceable(path)
         with atomic_folder(path) as folder:
-            manifest = _write_files(folder, manifest, weights, tokenizer_files)
+            files = dict(tokenizer_files)
+            if shortlist is not None:
+                files[SHORTLIST_FILE] = save({"targets": shortlist})
+            manifest = _write_files(folder, manifest, weights, files)
     except (OSError, SafetensorError) as error:
         raise ModelError(f"cannot write the bundle {path}: {error}") from None
     return Bundle(path, manifest)
@@ -116,14 +142,22 @@ def check_replaceable(path: Path) -> None:
 
 
 def _write_files(
-    folder: Path, manifest: Manifest, weights: Weights, tokenizer_files: Mapping[str, bytes]
+    folder: Path, manifest: Manifest, weights: Weights, files: Mapping[str, bytes]
 ) -> Manifest:
-    tensors = {name: np.ascontiguousarray(tensor, np.float32) for name, tensor in weights.items()}
+    tensors = {
+        name: np.ascontiguousarray(tensor, np.int8 if tensor.dtype == np.int8 else np.float32)
+        for name, tensor in weights.items()
+    }
     save_file(tensors, folder / WEIGHTS_FILE)
-    for name, content in tokenizer_files.items():
+    for name, content in files.items():
         (folder / name).write_bytes(content)
-    checksums = {name: _sha256(folder / name) for name in (WEIGHTS_FILE, *tokenizer_files)}
-    manifest = manifest.model_copy(update={"checksums": checksums})
+    written = {
+        "format_version": FORMAT_VERSION,
+        "int8_weights": any(tensor.dtype == np.int8 for tensor in tensors.values()),
+        "lexical_shortlist": SHORTLIST_FILE in files,
+        "checksums": {name: _sha256(folder / name) for name in (WEIGHTS_FILE, *files)},
+    }
+    manifest = manifest.model_copy(update=written)
     (folder / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
     # safetensors makes its file private, and a server often runs as another user.
     shutil.copymode(folder / MANIFEST_FILE, folder / WEIGHTS_FILE)

@@ -9,7 +9,7 @@ from dragoman.common.languages import normalise_code
 from dragoman.errors import ModelError
 from dragoman.model.spec import ModelSpec
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # only adds fields, whose defaults are what version 1 did
 
 # A plain name, so that a manifest cannot point outside its bundle.
 FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
@@ -32,7 +32,11 @@ class SearchDefaults(_Record):
 
     beam_size: PositiveInt = 4
     length_penalty: float = 0.6
-    extra_length: NonNegativeInt = 50  # an output may be this much longer than its source
+    length_factor: PositiveInt = 1
+    extra_length: NonNegativeInt = 50
+
+    def longest_output(self, source_tokens: int) -> int:
+        return self.length_factor * source_tokens + self.extra_length
 
 
 class VocabularyFiles(_Record):
@@ -51,7 +55,10 @@ class Manifest(_Record):
     target_vocabulary: VocabularyFiles
     origin: str = ""  # a hub id and revision, a folder's name, or a recipe
     licence: str | None = None
-    checksums: dict[FileName, str] = {}  # SHA-256 of each stored file; filled in on writing
+    # These are filled in on writing.
+    int8_weights: bool = False  # whether any matrices are stored as int8
+    lexical_shortlist: bool = False
+    checksums: dict[FileName, str] = {}  # SHA-256 of each stored file
 
     @property
     def tokenizer_files(self) -> set[str]:

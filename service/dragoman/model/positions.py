@@ -7,8 +7,13 @@ from dragoman.model.spec import ModelSpec, Stack
 
 
 def sinusoids(spec: ModelSpec, length: int) -> NDArray[np.float32]:
-    """[length, d_model]: sines and cosines, interleaved (the paper) or in halves (Marian)."""
-    frequencies = 10_000.0 ** (-np.arange(0, spec.d_model, 2) / spec.d_model)
+    """[length, d_model]: sines and cosines, interleaved (the paper) or in halves.
+
+    In Marian's own table the last frequency is 1 / 10,000. The others stop one step short of it.
+    """
+    half = spec.d_model // 2
+    steps = max(half - 1, 1) if spec.positions == "sinusoidal_marian" else half
+    frequencies = 10_000.0 ** (-np.arange(half) / steps)
     angles = np.outer(np.arange(length), frequencies)  # [length, d_model / 2]
     axis = 2 if spec.positions == "sinusoidal_interleaved" else 1
     table = np.stack([np.sin(angles), np.cos(angles)], axis=axis)

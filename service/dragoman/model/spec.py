@@ -12,7 +12,10 @@ from pydantic import (
 )
 
 Stack = Literal["encoder", "decoder"]
-Positions = Literal["sinusoidal_interleaved", "sinusoidal_halves", "learned", "relative"]
+Positions = Literal[
+    "sinusoidal_interleaved", "sinusoidal_halves", "sinusoidal_marian", "learned", "relative"
+]
+History = Literal["self_attention", "ssru"]
 Activation = Literal["relu", "gelu", "gelu_tanh", "swish"]
 
 
@@ -35,6 +38,9 @@ class ModelSpec(BaseModel):
     d_k: PositiveInt
     d_v: PositiveInt
 
+    history: History = "self_attention"  # the sub-layer by which a decoder layer sees its past
+    alignment_layer: NonNegativeInt | None = None  # by default, the decoder's second to last
+
     norm_place: Literal["post", "pre"] = "post"  # "pre" also ends each stack with a norm
     norm_kind: Literal["layer", "rms"] = "layer"  # "rms" subtracts no mean and has no bias
     norm_epsilon: PositiveFloat = 1e-6
@@ -53,6 +59,7 @@ class ModelSpec(BaseModel):
     scale_attention: bool = True  # by 1 / sqrt(d_k)
     scale_output: bool = False  # the decoder's last states, by 1 / sqrt(d_model)
 
+    embed_start: bool = True  # otherwise the decoder's first input is zeros, plus its position
     shared_embeddings: bool = True  # the target embedding is the source embedding
     tied_output: bool = True  # the output projection is the target embedding
 
@@ -70,6 +77,8 @@ class ModelSpec(BaseModel):
             raise ValueError("a special id lies outside the vocabulary")
         if self.positions.startswith("sinusoidal") and self.d_model % 2:
             raise ValueError("sinusoidal positions need an even d_model")
+        if (self.alignment_layer or 0) >= self.decoder_layers:
+            raise ValueError("the alignment layer lies outside the decoder")
         return self
 
     def layers(self, stack: Stack) -> int:

@@ -1,6 +1,7 @@
 """The canonical names and shapes of a model's weights. Projections are [outputs, inputs]."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from dragoman.errors import ModelError
 from dragoman.model.spec import ModelSpec, Stack
 
-Weights = Mapping[str, NDArray[np.float32]]
+Weights = Mapping[str, NDArray[Any]]  # float32, or int8 with a step: see `step_name`
 Shapes = dict[str, tuple[int, ...]]
 
 
@@ -21,6 +22,20 @@ def embedding_name(spec: ModelSpec, stack: Stack) -> str:
 
 def output_name(spec: ModelSpec) -> str:
     return embedding_name(spec, "decoder") if spec.tied_output else "output.weight"
+
+
+def step_name(matrix: str) -> str:
+    """The name of the one float that says what 1 stands for in an int8 matrix."""
+    return f"{matrix}.step"
+
+
+def as_floats(weights: Weights) -> Weights:
+    steps = {name: weights[step_name(name)] for name in weights if step_name(name) in weights}
+    return {
+        name: tensor * steps[name] if name in steps else tensor
+        for name, tensor in weights.items()
+        if not name.endswith(step_name(""))
+    }
 
 
 def weight_shapes(spec: ModelSpec) -> Shapes:
@@ -38,6 +53,8 @@ def weight_shapes(spec: ModelSpec) -> Shapes:
 def check_weights(spec: ModelSpec, found: Mapping[str, tuple[int, ...]]) -> None:
     """Report every missing, unexpected and misshapen tensor at once."""
     expected = weight_shapes(spec)
+    matrices = [name for name, shape in expected.items() if len(shape) == 2]
+    expected |= {step_name(name): (1,) for name in matrices if step_name(name) in found}
     faults = {
         "missing": [name for name in expected if name not in found],
         "unexpected": [name for name in found if name not in expected],
@@ -50,6 +67,12 @@ def check_weights(spec: ModelSpec, found: Mapping[str, tuple[int, ...]]) -> None
     report = "; ".join(f"{fault}: {', '.join(names)}" for fault, names in faults.items() if names)
     if report:
         raise ModelError(f"the weights do not fit the architecture ({report})")
+
+
+def check_finite(weights: Weights) -> None:
+    """Refuse NaN and infinity, which rounding to int8 would turn into ordinary numbers."""
+    if broken := [name for name, tensor in weights.items() if not np.isfinite(tensor).all()]:
+        raise ModelError(f"some weights are not finite, first in {broken[0]}")
 
 
 def random_weights(spec: ModelSpec, seed: int = 0) -> Weights:
@@ -85,13 +108,19 @@ def _stack_shapes(spec: ModelSpec, stack: Stack) -> Shapes:
         linear(f"{name}.output", spec.d_model, spec.heads * spec.d_v)
         norm(f"{name}_norm")
 
+    def ssru(name: str) -> None:
+        shapes[f"{name}.input.weight"] = (spec.d_model, spec.d_model)
+        linear(f"{name}.forget", spec.d_model, spec.d_model)
+        norm(f"{name}_norm")
+
     if spec.positions == "learned":
         shapes[f"{stack}.positions.weight"] = (spec.learned_positions, spec.d_model)
     if spec.positions == "relative":
         shapes[f"{stack}.relative_bias.weight"] = (spec.relative_buckets, spec.heads)
     for index in range(spec.layers(stack)):
         layer = f"{stack}.layers.{index}"
-        attention(f"{layer}.self_attention")
+        first = spec.history if stack == "decoder" else "self_attention"
+        {"self_attention": attention, "ssru": ssru}[first](f"{layer}.{first}")
         if stack == "decoder":
             attention(f"{layer}.cross_attention")
         if spec.gated:

@@ -88,7 +88,9 @@ def make_plan(
     rows = 1024 if device == "cuda" else 64
     while True:
         models = [
-            _plan_model(layout, max(rows, manifest.search.beam_size), device)
+            _plan_model(
+                layout, max(rows, manifest.search.beam_size), manifest.search.beam_size, device
+            )
             for layout, manifest in zip(layouts, manifests, strict=True)
         ]
         lone_threads = 1 if device == "cuda" else min(workers, _MOST_LONE_WORKER_THREADS)
@@ -106,17 +108,19 @@ def make_plan(
 def layout_for(manifest: Manifest, settings: EngineSettings, precision: Precision) -> Layout:
     spec = manifest.spec
     source_length = settings.segment_tokens
-    target_length = source_length + manifest.search.extra_length
+    target_length = manifest.search.longest_output(source_length)
     if spec.positions == "learned":
         source_length = min(source_length, spec.learned_positions)
         target_length = min(target_length, spec.learned_positions)
+    # Both approximations rescale weights, and those that are int8 already would be rounded twice.
+    calibrated = precision == "int8" and not manifest.int8_weights
     return Layout(
         spec=spec,
         precision=precision,
         source_length=source_length,
         target_length=target_length,
-        int8_cache=precision == "int8" and settings.int8_cache,
-        shortlist=precision == "int8"
+        int8_cache=calibrated and settings.int8_cache,
+        shortlist=calibrated
         and settings.shortlist
         and is_worth_a_shortlist(spec.target_vocabulary_size),
         saturating=precision == "int8" and hardware.int8_saturates(),
@@ -135,21 +139,21 @@ def memory_budget(settings: EngineSettings, device: Device) -> int:
     return stated or int((hardware.usable_memory() or 2**33) * 0.75)
 
 
-def _plan_model(layout: Layout, rows: int, device: Device) -> ModelPlan:
+def _plan_model(layout: Layout, rows: int, beam_size: int, device: Device) -> ModelPlan:
     def capacity(rows: int) -> Capacity:
         # Fixed shapes have a row for each seat. Otherwise, spare slots let narrow beams fill up.
         slots = -(-rows // SEATS)
         if layout.precision == "float16":
             tokens = 4 * rows if device == "cuda" else 0
             return Capacity(slots * SEATS, slots, max(tokens, 2 * layout.source_length))
-        return Capacity(rows, slots * 3 // 2, 2 * layout.source_length)
+        return Capacity(rows, max(slots * 3 // 2, rows // beam_size), 2 * layout.source_length)
 
     return ModelPlan(layout, capacity(rows), capacity(min(rows, 64 if device == "cuda" else 16)))
 
 
 def _cache_bytes(layout: Layout, capacity: Capacity) -> int:
-    cells = capacity.rows * layout.target_length + capacity.slots * layout.source_length
-    return cells * layout.planes * layout.attention_width * layout.cache_type.itemsize
+    rows, slots = layout.target_cache.entry_bytes, layout.source_cache.entry_bytes
+    return capacity.rows * rows + capacity.slots * slots
 
 
 def _weight_bytes(layout: Layout) -> int:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from dragoman.engine.jobs import Job, SearchOptions
 from dragoman.engine.machine import hardware
-from dragoman.engine.onnx.attention_cache import AttentionCache
+from dragoman.engine.onnx.decoder_cache import DecoderCache
 from dragoman.engine.onnx.runtime import SessionSettings
 from dragoman.engine.onnx.sessions import Sessions
 from dragoman.engine.onnx.standalone import standalone_search
@@ -44,7 +44,7 @@ def calibrate(bundle: Bundle, folder: Path, layout: Layout) -> Calibration:
     return Calibration(scales, np.nan_to_num(np.concatenate(states)).clip(-1e6, 1e6))
 
 
-def _peaks(cache: AttentionCache) -> NDArray[np.float32]:
+def _peaks(cache: DecoderCache) -> NDArray[np.float32]:
     """[planes, heads, head_size]: the largest magnitude in each channel."""
     planes = cache.buffer.read()
     return np.stack([np.abs(plane).max(axis=0).max(axis=1) for plane in planes])

@@ -97,10 +97,11 @@ def _write(folder: Path, bundle: Bundle, layout: Layout) -> None:
     from dragoman.graph.build import write_graphs  # slow to import, and seldom needed
 
     plain = replace(layout, int8_cache=False, shortlist=False)
-    write_graphs(folder, plain, bundle.read_weights())
+    read = bundle.read_stored_weights if layout.precision == "int8" else bundle.read_weights
+    write_graphs(folder, plain, read())
     if layout != plain:  # the weights are read again, so as not to hold them beside the caches
         calibration = calibrate(bundle, folder, plain)
-        write_graphs(folder, layout, bundle.read_weights(), calibration)
+        write_graphs(folder, layout, read(), calibration)
 
 
 def _return_freed_memory() -> None:

@@ -13,7 +13,7 @@ import numpy as np
 
 from dragoman.engine.backend import Candidates, Capacity, Copies, Indices, StepInput
 from dragoman.engine.jobs import Source
-from dragoman.engine.onnx.attention_cache import AttentionCache, spread
+from dragoman.engine.onnx.decoder_cache import DecoderCache, spread
 from dragoman.engine.onnx.runtime import Binding, Buffer, input_names, replay_options
 from dragoman.engine.onnx.sessions import Sessions
 from dragoman.graph.layout import SEATS
@@ -46,8 +46,8 @@ class OnnxBackend:
         self._capacity = capacity
         self._layout = layout = sessions().layout
         device = sessions().device
-        self.target_cache = AttentionCache(device, layout, capacity.rows, layout.target_length)
-        self.source_cache = AttentionCache(device, layout, capacity.slots, layout.source_length)
+        self.target_cache = DecoderCache(device, layout.target_cache, capacity.rows)
+        self.source_cache = DecoderCache(device, layout.source_cache, capacity.slots)
         self._source_lengths = np.ones(capacity.slots, np.intp)
 
         # All of a step's inputs travel to the device in one copy: one row of this table for each.
@@ -92,11 +92,12 @@ class OnnxBackend:
         return Candidates(log_probs, tokens)
 
     def copy_rows(self, copies: Copies) -> None:
-        self._copy(self.target_cache, copies)
+        self._copy("target", self.target_cache, copies)
 
     def move_slots(self, sources: Indices, targets: Indices) -> None:
         lengths = self._source_lengths[sources]
-        self._copy(self.source_cache, Copies(sources, targets, np.zeros_like(lengths), lengths))
+        copies = Copies(sources, targets, np.zeros_like(lengths), lengths)
+        self._copy("source", self.source_cache, copies)
         self._source_lengths[targets] = lengths
 
     def results(self, candidates: int) -> tuple[Buffer, Buffer]:
@@ -109,9 +110,9 @@ class OnnxBackend:
             )
         return self._results[candidates]
 
-    def _copy(self, within: AttentionCache, copies: Copies) -> None:
+    def _copy(self, side: str, within: DecoderCache, copies: Copies) -> None:
         if len(copies.sources):
-            within.copy(self._sessions().cache_copy, copies, self._capacity.encoder_tokens)
+            within.copy(self._sessions().cache_copy[side], copies, self._capacity.encoder_tokens)
 
     def _shape_for(self, step: StepInput) -> _Shape:
         rows, slots, candidates = len(step.tokens), step.slots, step.candidates

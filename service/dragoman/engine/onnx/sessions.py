@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dragoman.engine.jobs import Source
-from dragoman.engine.onnx.attention_cache import spread
+from dragoman.engine.onnx.decoder_cache import spread
 from dragoman.engine.onnx.runtime import (
     Binding,
     Session,
@@ -47,13 +47,17 @@ class Sessions:
         names = {embedding_name(spec, "encoder"), embedding_name(spec, "decoder")}
         names |= {path.stem for path in folder.glob("*.npy")}
         self._tables = {
-            name: to_device(np.load(folder / f"{name}.npy"), self.device) for name in names
+            name: to_device(np.load(folder / f"{name}.npy", mmap_mode="r"), self.device)
+            for name in names
         }
         # The compiled products read weights as they lie in the file. The standard ones repack them.
         shared = ("encoder", "decoder", "output") if layout.compiled_products else ()
         self._weights = {graph: map_weights(folder / f"{graph}.onnx") for graph in shared}
         self.cache_write = self._open("cache_write", threads=1, capture=False)
-        self.cache_copy = self._open("cache_copy", threads=1, capture=False)
+        self.cache_copy = {
+            side: self._open(f"{side}_cache_copy", threads=1, capture=False)
+            for side in layout.caches
+        }
         self._open_model(settings.threads)
 
     def on_threads(self, threads: int) -> Self:

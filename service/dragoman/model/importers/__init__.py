@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
 from pydantic import ValidationError
 
 from dragoman.errors import ModelError
@@ -12,7 +11,7 @@ from dragoman.model.importers.checkpoint import CONFIG_FILE, HuggingFaceCheckpoi
 from dragoman.model.importers.marian import import_marian
 from dragoman.model.importers.t5 import import_t5
 from dragoman.model.manifest import Manifest, describe_faults
-from dragoman.model.weights import Weights
+from dragoman.model.weights import check_finite
 
 _IMPORTERS: dict[str, Callable[[HuggingFaceCheckpoint], ImportedModel]] = {
     "marian": import_marian,
@@ -33,7 +32,7 @@ def import_checkpoint(folder: Path, destination: Path, *, name: str, origin: str
     checkpoint = HuggingFaceCheckpoint(folder, name)
     try:
         model = _IMPORTERS[check_model_type(folder)](checkpoint)
-        _check_finite(model.weights)
+        check_finite(model.weights)
         manifest = Manifest(
             name=name,
             spec=model.spec,
@@ -50,9 +49,3 @@ def import_checkpoint(folder: Path, destination: Path, *, name: str, origin: str
         raise ModelError(f"cannot import {name}: {CONFIG_FILE} is not valid ({faults})") from None
     except ModelError as error:
         raise ModelError(f"cannot import {name}: {error}") from None
-
-
-def _check_finite(weights: Weights) -> None:
-    """Refuse NaN and infinity, which rounding to int8 would turn into ordinary numbers."""
-    if broken := [name for name, tensor in weights.items() if not np.isfinite(tensor).all()]:
-        raise ModelError(f"some weights are not finite, first in {broken[0]}")

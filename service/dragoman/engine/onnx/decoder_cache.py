@@ -1,4 +1,4 @@
-"""A cache of attention keys and values, allocated once and changed in place."""
+"""A cache of what the decoder reads at each step, allocated once and changed in place."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,27 +6,26 @@ from numpy.typing import NDArray
 from dragoman.engine.backend import Copies, Indices
 from dragoman.engine.onnx.runtime import Binding, Buffer, LargeCudaBuffer, Session
 from dragoman.engine.settings import Device
-from dragoman.graph.layout import Layout
+from dragoman.graph.layout import CacheShape
 
 
-class AttentionCache:
-    """Keys and values, [planes, entries, heads, positions, head_size], of rows or of slots."""
+class DecoderCache:
+    """The slots' keys and values, or whatever the decoder's layers remember for each row."""
 
-    def __init__(self, device: Device, layout: Layout, entries: int, positions: int) -> None:
-        self._entry_shape = (layout.spec.heads, positions, layout.head_size)
-        self._planes = layout.planes
+    def __init__(self, device: Device, shape: CacheShape, entries: int) -> None:
+        self._entry_shape = shape.entry
+        self._planes = shape.planes
+        self._positions = positions = shape.positions
         self._copy_bindings: dict[Session, Binding] = {}
         kind = LargeCudaBuffer if device == "cuda" else Buffer
-        self.buffer = kind(device, (layout.planes, entries, *self._entry_shape), layout.cache_type)
+        self.buffer = kind(device, (shape.planes, entries, *shape.entry), shape.dtype)
 
         # Seen as a flat list of head vectors, which is how the graphs that change it see it.
-        self._entry_vectors = layout.spec.heads * positions
+        self._entry_vectors = shape.heads * positions
         self._plane_vectors = entries * self._entry_vectors
-        self._flat_shape = (layout.planes * self._plane_vectors, layout.head_size)
-        plane_offsets = np.arange(layout.planes, dtype=np.int64) * self._plane_vectors
-        self._offsets = np.add.outer(
-            plane_offsets, np.arange(layout.spec.heads) * positions
-        ).ravel()
+        self._flat_shape = (shape.planes * self._plane_vectors, shape.size)
+        plane_offsets = np.arange(shape.planes, dtype=np.int64) * self._plane_vectors
+        self._offsets = np.add.outer(plane_offsets, np.arange(shape.heads) * positions).ravel()
 
     def bind(self, binding: Binding, side: str, entries: int) -> None:
         """Give the decoder the first `entries` of each plane."""
@@ -43,9 +42,11 @@ class AttentionCache:
         session.run_with_iobinding(binding)
 
     def copy(self, session: Session, copies: Copies, cells_at_once: int) -> None:
-        copy_of_cell, offsets = spread(copies.stops - copies.starts)
+        """Copy runs of positions. A state that does not grow holds them all in its last one."""
+        starts = np.minimum(copies.starts, self._positions - 1)
+        copy_of_cell, offsets = spread(np.minimum(copies.stops, self._positions) - starts)
         sources, targets = (
-            _column((entries * self._entry_vectors + copies.starts).take(copy_of_cell) + offsets)
+            _column((entries * self._entry_vectors + starts).take(copy_of_cell) + offsets)
             for entries in (copies.sources, copies.targets)
         )
         if session not in self._copy_bindings:

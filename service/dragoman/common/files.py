@@ -152,7 +152,7 @@ def atomic_file(path: Path) -> Iterator[Path]:
     temporary = _temporary_sibling(path)
     try:
         yield temporary
-        _flush(temporary)
+        flush(temporary)
         if path.exists():
             shutil.copymode(path, temporary)
         temporary.replace(path)
@@ -180,7 +180,7 @@ def atomic_folder(path: Path) -> Iterator[Path]:
         yield temporary
         for file in temporary.rglob("*"):
             if file.is_file():
-                _flush(file)
+                flush(file)
         replace_folder(temporary, path)
     finally:
         shutil.rmtree(temporary, ignore_errors=True)
@@ -206,7 +206,7 @@ def _temporary_sibling(path: Path) -> Path:
     return path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.partial")
 
 
-def _flush(path: Path) -> None:
+def flush(path: Path) -> None:
     """Writes a file through to the disk, or a power cut could keep its name and not its content."""
     with path.open("r+b") as file:
         os.fsync(file.fileno())

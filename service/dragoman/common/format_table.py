@@ -18,6 +18,11 @@ class Format:
         """Whether a string can be in this format, and not only a file."""
         return self.reader.startswith(_TEXT)
 
+    @property
+    def is_catalogue(self) -> bool:
+        """Whether its messages have keys, so that a translation merges with an earlier one."""
+        return self.reader.startswith("dragoman.documents.catalogues.")
+
 
 _TEXT = "dragoman.text.formats."
 

@@ -7,6 +7,7 @@ from dragoman.memory.entries import Entry
 from dragoman.memory.xml_entries import SegmentText, XmlEntries
 
 _PAIRS = ("trans-unit", "segment")  # what holds a source and its target, in each version
+_APPROVED = ("reviewed", "signed-off", "final")
 _UNFINISHED = ("new", "needs-", "initial")
 
 
@@ -48,7 +49,9 @@ class XliffEntries(XmlEntries):
 
 
 def _is_finished(attributes: Mapping[str, str]) -> bool:
+    state = attributes.get("state", "")
+    awaits_review = attributes.get("subState", "").endswith(":needs-review")
     is_suggestion = attributes.get("state-qualifier") == "mt-suggestion"
-    if attributes.get("state") in ("final", "signed-off", "reviewed"):
-        return True
-    return not (attributes.get("state", "").startswith(_UNFINISHED) or is_suggestion)
+    return state in _APPROVED or not (
+        state.startswith(_UNFINISHED) or awaits_review or is_suggestion
+    )

@@ -1,0 +1,125 @@
+"""Translates a whole file: reads it into units, sends those as strings, and writes the result."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path, PurePath
+from typing import Any, BinaryIO
+
+from dragoman.common.files import atomic_stream, open_binary
+from dragoman.common.languages import AUTO, ENGLISH, normalise_code
+from dragoman.common.threads import off_the_loop
+from dragoman.documents.prepared_file import PreparedFile, read_file
+from dragoman.documents.units import FileLimits, SourceFile, text_of
+from dragoman.memory.entries import Memory
+from dragoman.pipeline.unit_translation import OnProgress, TextTranslator, UnitTranslator
+from dragoman.text.options import TextOptions
+from dragoman.text.results import TextWarning
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileTranslation:
+    """What became of one file."""
+
+    source: str  # as detected, if "auto" was asked for
+    target: str
+    format: str
+    characters: int  # of the text that was translated
+    model: str | None = None
+    warnings: tuple[TextWarning, ...] = ()
+
+
+async def prepare_file(
+    stream: BinaryIO,
+    name: str,
+    *,
+    source: str,
+    target: str,
+    format: str | None = None,
+    encoding: str | None = None,
+    limits: FileLimits = FileLimits(),  # noqa: B008 (it is frozen)
+    served: Collection[str] = (),
+) -> PreparedFile:
+    """Reads a file, or refuses it. Detection favours the `served` languages."""
+    file = SourceFile(
+        stream=stream, name=name, source=source, target=target, encoding=encoding, limits=limits
+    )
+    return await off_the_loop(lambda: read_and_detect(file, format, served))
+
+
+def read_and_detect(file: SourceFile, format: str | None, served: Collection[str]) -> PreparedFile:
+    """Reads a file whose source language may be "auto"."""
+    source, target = normalise_code(file.source), normalise_code(file.target)
+    file = replace(file, target=target, asked_target=file.target)
+    prepared = read_file(replace(file, source=ENGLISH if source == AUTO else source), format)
+    if source != AUTO:
+        return prepared
+    from dragoman.text.detection import detect
+
+    text = "\n".join(text_of(unit.content) for unit in prepared.parsed.units)
+    found = detect(text, {*served, target})
+    source = found[0].language if found else target  # without words, there is nothing to translate
+    return (
+        prepared if source == ENGLISH else read_file(replace(prepared.file, source=source), format)
+    )
+
+
+async def translate_file(
+    service: TextTranslator,
+    prepared: PreparedFile,
+    output: BinaryIO,
+    *,
+    options: TextOptions,
+    model: str | None = None,
+    memory: Memory | None = None,
+    on_progress: OnProgress | None = None,
+) -> FileTranslation:
+    """Translates as bulk work, and writes to an empty stream. Cancelling stops the decoding."""
+    units = prepared.parsed.units
+    translator = UnitTranslator(service, options, model, memory)
+    translated = await translator.translate(prepared.file, units, on_progress)
+    await off_the_loop(lambda: prepared.write(translated.contents, output))
+    return FileTranslation(
+        source=prepared.file.source,
+        target=prepared.file.target,
+        format=prepared.format.name,
+        characters=prepared.characters,
+        model=translated.model,
+        warnings=(*prepared.warnings, *chain.from_iterable(translated.warnings.values())),
+    )
+
+
+async def translate_path(
+    service: TextTranslator,
+    path: Path,
+    output: Path,
+    *,
+    source: str,
+    target: str,
+    format: str | None,
+    encoding: str | None,
+    **how: Any,
+) -> FileTranslation:
+    """Like `translate_file`, for files on disk. The output is written whole or not at all."""
+    with open_binary(path) as stream:
+        prepared = await prepare_file(
+            stream,
+            str(path),
+            source=source,
+            target=target,
+            format=format,
+            encoding=encoding,
+            served=service.sources(target) if normalise_code(source) == AUTO else (),
+        )
+        with atomic_stream(output) as written:
+            return await translate_file(service, prepared, written, **how)
+
+
+def output_name(name: str, target: str) -> str:
+    """What a file's translation is called: `report.de.docx`. A template becomes a catalogue."""
+    path = PurePath(name)
+    return f"{path.stem}.{target}{translated_suffix(path.suffix)}"
+
+
+def translated_suffix(suffix: str) -> str:
+    return ".po" if suffix.lower() == ".pot" else suffix

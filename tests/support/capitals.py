@@ -1,0 +1,75 @@
+"""A translator for tests of files, projects and memories: the real formats, and no model."""
+
+import asyncio
+import io
+from contextlib import closing
+
+from dragoman.documents.text_units import TextUnits
+from dragoman.documents.units import text_of
+from dragoman.pipeline.file_translation import prepare_file, translate_file
+from dragoman.pipeline.service import Translation
+from dragoman.text.options import TextOptions
+from dragoman.text.results import DocumentTranslation, Segment, TextWarning
+
+
+class Capitals:
+    """Writes capitals, and warns of any text with the word "lose" in it."""
+
+    def __init__(self):
+        self.seen = []  # the text of each passage that it was given
+        self.options = []
+        self.before_each_call = lambda: None
+
+    def sources(self, target):
+        return {"en"}
+
+    def close(self):
+        pass
+
+    def opened(self, *_):
+        return closing(self)
+
+    async def documents(self, texts, options, languages=("en", "de")):
+        self.before_each_call()
+        self.options.append(options)
+        return [self._document(text, options, languages) for text in texts]
+
+    async def translate(
+        self, texts, *, source, target, options, model=None, memory=None, on_progress=None
+    ):
+        results = await self.documents(texts, options, (source, target))
+        return [
+            Translation(
+                text=each.text, source=source, target=target, model="caps", warnings=each.warnings
+            )
+            for each in results
+        ]
+
+    def _document(self, text, options, languages):
+        document = TextUnits(text, options, languages)
+        words = [text_of(unit.content).strip() for unit in document.units]
+        self.seen += words
+        translations = {
+            unit: [node.upper() if isinstance(node, str) else node for node in unit.content]
+            for unit in document.units
+        }
+        return DocumentTranslation(
+            document.write(translations),
+            warnings=(TextWarning("lost", "something was lost"),) * (" lose" in text),
+            segments=tuple(Segment(each, each.upper(), -1.0, ()) for each in words),
+        )
+
+
+def translate_bytes(data, name, service=None, on_progress=None, **asked):
+    """The translated file's bytes, and the result."""
+
+    async def work():
+        languages = {"source": "en", "target": "de"}
+        prepared = await prepare_file(io.BytesIO(data), name, **(languages | asked))
+        return await translate_file(
+            service or Capitals(), prepared, output, options=TextOptions(), on_progress=on_progress
+        )
+
+    output = io.BytesIO()
+    result = asyncio.run(work())
+    return output.getvalue(), result

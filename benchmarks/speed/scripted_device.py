@@ -1,7 +1,7 @@
 """How busy the host keeps a GPU. The real workers, search and back end drive a scripted device."""
 
 import argparse
-import threading
+import hashlib
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import wait
@@ -15,6 +15,7 @@ from benchmarks.speed.synthetic import VOCABULARY, endless_bundle
 from dragoman.engine.backend import Capacity
 from dragoman.engine.jobs import Job, Priority, SearchOptions, Source
 from dragoman.engine.machine.planning import layout_for
+from dragoman.engine.onnx.device_access import GpuAccess
 from dragoman.engine.onnx.graph_store import graph_folder
 from dragoman.engine.onnx.onnx_backend import OnnxBackend
 from dragoman.engine.onnx.runtime import SessionSettings
@@ -22,13 +23,28 @@ from dragoman.engine.onnx.sessions import Sessions
 from dragoman.engine.scheduling.batch import Batch
 from dragoman.engine.scheduling.policy import LEAST_GPU_SHARE
 from dragoman.engine.scheduling.pool import WorkerPool
-from dragoman.engine.scheduling.shared_device import SharedDeviceBackend
 from dragoman.engine.scheduling.worker import Replica
 from dragoman.engine.settings import EngineSettings
 from dragoman.graph.layout import SEATS
 
 _STEP_SECONDS = 0.001
 _SENTENCES = 12_000
+
+
+class _ScriptedDevice:
+    """Spins without the GIL, as a thread that waits for CUDA does. A sleep would overshoot."""
+
+    def __init__(self) -> None:
+        self.starts: list[float] = []
+        self.seconds: list[float] = []
+        self._rounds = 1000
+
+    def step(self) -> None:
+        self.starts.append(time.perf_counter())
+        before = time.thread_time()  # leaves out the wait for the GIL afterwards
+        hashlib.pbkdf2_hmac("sha256", b"", b"", self._rounds)
+        self.seconds.append(time.thread_time() - before)
+        self._rounds = round(self._rounds * (_STEP_SECONDS / self.seconds[-1]) ** 0.5)
 
 
 def device_use(options: argparse.Namespace, work: Path) -> Iterator[Row]:
@@ -53,20 +69,19 @@ def device_use(options: argparse.Namespace, work: Path) -> Iterator[Row]:
 
 def _run(sessions: Sessions, workers: int, rows: int, beam_size: int) -> tuple[float, float]:
     """The share of the time that the device was busy, and the sentences done in a second."""
-    generator, device, steps = np.random.default_rng(0), threading.Lock(), []
+    generator, device = np.random.default_rng(0), _ScriptedDevice()
 
     def run_graph(session: object, *_: object) -> None:
         if session is sessions.decoder:
-            steps.append(time.perf_counter())
-            time.sleep(_STEP_SECONDS)
+            device.step()
 
     def new_batch(rows: int) -> Batch:
         capacity = Capacity(rows, rows // SEATS, 4 * rows)
-        backend = OnnxBackend(lambda: sessions, capacity, fixed_sizes=True)
+        backend = OnnxBackend(lambda: sessions, capacity, fixed_sizes=True, access=GpuAccess())
         log_probs, tokens = (buffer.read() for buffer in backend.results(9))
         log_probs[:] = -generator.exponential(2, log_probs.shape).cumsum(axis=1)
         tokens[:] = generator.integers(3, VOCABULARY, tokens.shape)
-        return Batch("scripted", SharedDeviceBackend(backend, device), sessions.layout, capacity)
+        return Batch("scripted", backend, sessions.layout, capacity)
 
     def new_replica(model: int, _: Callable[[], bool]) -> Replica:
         return Replica(model, new_batch(rows), new_batch(64), lambda job: np.zeros(0, np.float32))
@@ -83,6 +98,6 @@ def _run(sessions: Sessions, workers: int, rows: int, beam_size: int) -> tuple[f
         pool.scheduler.submit(pool.add(new_replica), jobs)
         wait([job.future for job in jobs])
         pool.stop()
-    loaded = steps[: len(steps) * 9 // 10]  # without the tail, in which the batches run empty
-    busy = (len(loaded) - 1) * _STEP_SECONDS / (loaded[-1] - loaded[0])
-    return busy, len(jobs) / (steps[-1] - steps[0])
+    starts, loaded = device.starts, len(device.starts) * 9 // 10  # in the tail, batches run empty
+    busy = sum(device.seconds[:loaded]) / (starts[loaded] - starts[0])
+    return busy, len(jobs) / (starts[-1] - starts[0])

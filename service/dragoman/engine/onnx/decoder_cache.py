@@ -8,6 +8,8 @@ from dragoman.engine.onnx.runtime import Binding, Buffer, LargeCudaBuffer, Sessi
 from dragoman.engine.settings import Device
 from dragoman.graph.layout import CacheShape
 
+Cells = NDArray[np.int64]  # [cells, 1]
+
 
 class DecoderCache:
     """The slots' keys and values, or whatever the decoder's layers remember for each row."""
@@ -41,18 +43,21 @@ class DecoderCache:
         binding.bind_cpu_input("targets", _column(entries * self._entry_vectors + positions))
         session.run_with_iobinding(binding)
 
-    def copy(self, session: Session, copies: Copies, cells_at_once: int) -> None:
-        """Copy runs of positions. A state that does not grow holds them all in its last one."""
+    def cells_of(self, copies: Copies) -> tuple[Cells, Cells]:
+        """The cells to copy from and to. A state that does not grow has one for all positions."""
         starts = np.minimum(copies.starts, self._positions - 1)
         copy_of_cell, offsets = spread(np.minimum(copies.stops, self._positions) - starts)
         sources, targets = (
             _column((entries * self._entry_vectors + starts).take(copy_of_cell) + offsets)
             for entries in (copies.sources, copies.targets)
         )
+        return sources, targets
+
+    def copy(self, session: Session, sources: Cells, targets: Cells, cells_at_once: int) -> None:
         if session not in self._copy_bindings:
             self._copy_bindings[session] = self._bind_flat(session)
         binding = self._copy_bindings[session]
-        for start in range(0, len(offsets), cells_at_once):
+        for start in range(0, len(sources), cells_at_once):
             binding.bind_cpu_input("sources", sources[start : start + cells_at_once])
             binding.bind_cpu_input("targets", targets[start : start + cells_at_once])
             session.run_with_iobinding(binding)
@@ -64,7 +69,7 @@ class DecoderCache:
         return binding
 
 
-def _column(cells: Indices) -> NDArray[np.int64]:
+def _column(cells: Indices) -> Cells:
     return cells.astype(np.int64, copy=False)[:, None]
 
 

@@ -1,9 +1,7 @@
 """A model, loaded as its plan says."""
 
 import logging
-import threading
 from collections.abc import Callable
-from contextlib import nullcontext
 from functools import partial
 
 import numpy as np
@@ -13,27 +11,24 @@ from dragoman.engine.backend import Capacity
 from dragoman.engine.failures import is_out_of_memory
 from dragoman.engine.jobs import AlignmentJob
 from dragoman.engine.machine.planning import ModelPlan, Plan
+from dragoman.engine.onnx.device_access import DeviceAccess, GpuAccess
 from dragoman.engine.onnx.graph_store import graph_folder
 from dragoman.engine.onnx.onnx_backend import OnnxBackend
 from dragoman.engine.onnx.runtime import SessionSettings
 from dragoman.engine.onnx.sessions import Sessions
 from dragoman.engine.scheduling.batch import Batch
-from dragoman.engine.scheduling.shared_device import SharedDeviceBackend
 from dragoman.engine.scheduling.worker import Replica
 from dragoman.errors import DragomanError
 from dragoman.model.bundle import Bundle
 
 logger = logging.getLogger(__name__)
 
-# Held by whoever runs or captures anything on the GPU: a capture fails if another thread intrudes.
-_GPU = threading.Lock()
-
 
 class LoadedModel:
     def __init__(self, bundle: Bundle, model: ModelPlan, plan: Plan, *, capture: bool) -> None:
         self._bundle = bundle
         self._plan = model
-        self._device = _GPU if plan.device == "cuda" else nullcontext()
+        self._access = GpuAccess if plan.device == "cuda" else DeviceAccess
         settings = SessionSettings(
             device=plan.device, capture=capture, work_bytes=plan.session_limit(model)
         )
@@ -46,26 +41,27 @@ class LoadedModel:
         return "shortlist_rank" in self._one_thread.output.get_modelmeta().custom_metadata_map
 
     def new_replica(self, number: int, others_are_idle: Callable[[], bool]) -> Replica:
-        """Call this on the worker's own thread: a CUDA graph belongs to the thread that made it."""
+        """Allocate one worker's batches."""
         layout = self._plan.layout
 
         def sessions() -> Sessions:
             return self._many_threads if others_are_idle() else self._one_thread
 
         def new_batch(capacity: Capacity) -> Batch:
-            backend = OnnxBackend(sessions, capacity, fixed_sizes=layout.precision == "float16")
-            if self._one_thread.device == "cpu":
-                return Batch(self._bundle.name, backend, layout, capacity)
-            backend.warm_up()
-            return Batch(self._bundle.name, SharedDeviceBackend(backend, _GPU), layout, capacity)
+            fixed_sizes = layout.precision == "float16"
+            backend = OnnxBackend(
+                sessions, capacity, fixed_sizes=fixed_sizes, access=self._access()
+            )
+            if self._one_thread.device == "cuda":
+                backend.warm_up()
+            return Batch(self._bundle.name, backend, layout, capacity)
 
-        with self._device:
-            main, express = new_batch(self._plan.main), new_batch(self._plan.express)
+        main = self._access().run(partial(new_batch, self._plan.main))
+        express = self._access().run(partial(new_batch, self._plan.express))
         return Replica(number, main, express, self._align)
 
     def _align(self, job: AlignmentJob) -> NDArray[np.float32]:
-        with self._device:
-            attention = self._one_thread.align(job.source, job.target)
+        attention = self._access().run(partial(self._one_thread.align, job.source, job.target))
         attention = attention[:, job.own_tokens] + np.float32(1e-30)
         shares: NDArray[np.float32] = attention / attention.sum(axis=1, keepdims=True)
         return shares

@@ -7,13 +7,17 @@ is padded to the next of a few fixed sizes.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dragoman.engine.backend import Candidates, Capacity, Copies, Indices, StepInput
 from dragoman.engine.jobs import Source
 from dragoman.engine.onnx.decoder_cache import DecoderCache, spread
+from dragoman.engine.onnx.device_access import DeviceAccess
 from dragoman.engine.onnx.runtime import Binding, Buffer, input_names, replay_options
 from dragoman.engine.onnx.sessions import Sessions
 from dragoman.graph.layout import SEATS
@@ -39,10 +43,16 @@ class _BoundStep:
 
 class OnnxBackend:
     def __init__(
-        self, sessions: Callable[[], Sessions], capacity: Capacity, *, fixed_sizes: bool = False
+        self,
+        sessions: Callable[[], Sessions],
+        capacity: Capacity,
+        *,
+        fixed_sizes: bool = False,
+        access: DeviceAccess | None = None,
     ) -> None:
         """Allocate the buffers. `sessions` is asked before each run, to make use of idle cores."""
         self._sessions = sessions
+        self._access = access or DeviceAccess()
         self._capacity = capacity
         self._layout = layout = sessions().layout
         device = sessions().device
@@ -68,28 +78,24 @@ class OnnxBackend:
         sessions = self._sessions()
         lengths = np.array([len(source.tokens) for source in sources])
         source_of_token, positions = spread(lengths)
-        memory = sessions.encode(sources)
-        self.source_cache.write(
-            sessions.cache_write, memory, first_slot + source_of_token, positions
+        slots, write = first_slot + source_of_token, self.source_cache.write
+        self._access.run(
+            lambda: write(sessions.cache_write, sessions.encode(sources), slots, positions)
         )
         self._source_lengths[first_slot : first_slot + len(sources)] = lengths
 
     def step(self, step: StepInput) -> Candidates:
         sessions = self._sessions()
         shape = self._shape_for(step)
-        if (sessions, shape) not in self._bound:
+        if (bound := self._bound.get((sessions, shape))) is None:
             if len(self._bound) >= _MOST_BINDINGS and not self._fixed_sizes:
                 self._bound.clear()
-            self._bound[sessions, shape] = self._bind(sessions, shape)
-        bound = self._bound[sessions, shape]
+            bound = self._access.run(partial(self._bind, sessions, shape))
+            self._bound[sessions, shape] = bound
         self._send(step)
-        sessions.decoder.run_with_iobinding(bound.decoder, bound.run_options)
-        sessions.output.run_with_iobinding(bound.output, bound.run_options)
-        log_probs, tokens = (
-            buffer.read()[: len(step.tokens), : step.candidates]
-            for buffer in self.results(shape.candidates)
-        )
-        return Candidates(log_probs, tokens)
+        log_probs, tokens = self._access.run(partial(self._run, sessions, bound, shape.candidates))
+        live = slice(len(step.tokens)), slice(step.candidates)
+        return Candidates(log_probs[live], tokens[live])
 
     def copy_rows(self, copies: Copies) -> None:
         self._copy("target", self.target_cache, copies)
@@ -110,9 +116,15 @@ class OnnxBackend:
             )
         return self._results[candidates]
 
+    def _run(self, sessions: Sessions, bound: _BoundStep, candidates: int) -> list[NDArray[Any]]:
+        sessions.decoder.run_with_iobinding(bound.decoder, bound.run_options)
+        sessions.output.run_with_iobinding(bound.output, bound.run_options)
+        return [buffer.read() for buffer in self.results(candidates)]
+
     def _copy(self, side: str, within: DecoderCache, copies: Copies) -> None:
         if len(copies.sources):
-            within.copy(self._sessions().cache_copy[side], copies, self._capacity.encoder_tokens)
+            session, at_once = self._sessions().cache_copy[side], self._capacity.encoder_tokens
+            self._access.prepare(partial(within.copy, session, *within.cells_of(copies), at_once))
 
     def _shape_for(self, step: StepInput) -> _Shape:
         rows, slots, candidates = len(step.tokens), step.slots, step.candidates
@@ -131,7 +143,7 @@ class OnnxBackend:
         seat_of_row[:rows] = step.seats
         row_of_seat[step.seats] = np.arange(rows)
         source_last[: step.slots] = self._source_lengths[: step.slots] - 1
-        self._device_inputs.write(self._inputs)
+        self._access.prepare(partial(self._device_inputs.write, self._inputs))
 
     def _bind(self, sessions: Sessions, shape: _Shape) -> _BoundStep:
         rows, slots, layout = shape.rows, shape.slots, self._layout

@@ -11,7 +11,7 @@ from dragoman.engine.failures import stopped, unloaded
 from dragoman.engine.jobs import AlignmentJob, Job, Priority, settle
 from dragoman.engine.scheduling.policy import Offer, WaitingLine, even_share
 
-# Something that one worker must do on its own thread, between two turns.
+# Something that one worker must do between two turns.
 Command = tuple[Callable[[], None], Future[None]]
 
 

@@ -8,9 +8,10 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
-from dragoman.text.detection import detect
+from dragoman.text.detection import detect, detect_items
 
 TARGET_PERCENT = 99.0
+LIST_LENGTH = 20
 
 
 def first_three_words(sentence: str) -> str:
@@ -45,6 +46,16 @@ def count_right(texts: Sequence[str], language: str, served: Collection[str]) ->
     return sum(bool(found) and found[0].language == language for found in results)
 
 
+def count_right_in_lists(texts: Sequence[str], language: str, served: Collection[str]) -> int:
+    """Judge each sentence's last word, in lists that are to be translated into another language."""
+    words = [text.split()[-1] for text in texts]
+    target = min(set(served) - {language}, default=language)
+    lists = (words[start : start + LIST_LENGTH] for start in range(0, len(words), LIST_LENGTH))
+    items = (item for each in lists for item in detect_items(each, served, target))
+    # What has no words is returned as it is, which is right in any language.
+    return sum(item is None or item.best.language == language for item in items)
+
+
 def print_row(name: str, total: int, right: Sequence[int]) -> None:
     percentages = " | ".join(f"{count / total:.2%}" for count in right)
     print(f"| {name} | {total:,} | {percentages} |", flush=True)
@@ -58,10 +69,12 @@ def main() -> None:
     sentences = read_sentences(arguments.files)
     served = set(arguments.served.split(",") if arguments.served else sentences)
 
-    print(f"| Language | Sentences | {' | '.join(VIEWS)} |\n|---|---|{'---|' * len(VIEWS)}")
+    columns = [*VIEWS, f"One word, in a list of {LIST_LENGTH}"]
+    print(f"| Language | Sentences | {' | '.join(columns)} |\n|---|---|{'---|' * len(columns)}")
     rows = []
     for language, texts in sorted(sentences.items()):
         row = [count_right(list(map(view, texts)), language, served) for view in VIEWS.values()]
+        row.append(count_right_in_lists(texts, language, served))
         print_row(language, len(texts), row)
         rows.append(row)
     total = sum(map(len, sentences.values()))

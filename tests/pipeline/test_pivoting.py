@@ -39,4 +39,6 @@ def test_legs_that_never_line_up_lose_only_their_alignment():
 
 def test_the_second_leg_keeps_only_the_terms_that_the_first_put_in():
     options = TextOptions(glossary={"poison": "Gift", "voiture rouge": "Flitzer"})
-    assert second_leg_options(options, ["La Voiture\nrouge"]).glossary == {"Flitzer": "Flitzer"}
+    assert second_leg_options(options, ["La Voiture\nrouge"], "en").glossary == {
+        "Flitzer": "Flitzer"
+    }

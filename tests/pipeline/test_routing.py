@@ -21,7 +21,7 @@ def router(tmp_path_factory):
 
 
 def legs(route):
-    return [f"{leg.bundle.name} {leg.direction.source}-{leg.direction.target}" for leg in route]
+    return [f"{leg.model.name} {leg.direction.source}-{leg.direction.target}" for leg in route]
 
 
 @pytest.mark.parametrize(
@@ -72,3 +72,43 @@ def test_sources_of_a_target(router):
     assert router.sources("de", "spare") == {"en"}
     with pytest.raises(InputError, match="to Chinese"):
         router.sources("zh")
+
+
+@pytest.fixture(scope="module")
+def varieties(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("varieties")
+    models = {
+        "chinese": ("en-zh", "en-zh_Hans", "en-zh_Hant", "en-yue", "en-wuu"),
+        "portuguese": ("en-pob", "en-pt"),
+        "in": ("zh-en",),
+    }
+    return Router([tiny_bundle(folder / key, name=key, pairs=each) for key, each in models.items()])
+
+
+@pytest.mark.parametrize(
+    ("asked", "direction"),
+    [
+        ("zh", "zh_Hans"),
+        ("zh-CN", "zh_Hans"),
+        ("ZH-HANS", "zh_Hans"),
+        ("zt", "zh_Hant"),
+        ("zh-TW", "zh_Hant"),
+        ("yue", "yue"),
+        ("pt", "pt"),
+        ("pt-PT", "pt"),
+        ("PT-BR", "pob"),
+        ("pb", "pob"),
+    ],
+)
+def test_a_script_or_region_reaches_its_own_token(varieties, asked, direction):
+    assert varieties.route("en", asked)[-1].direction.target == direction
+
+
+def test_languages_are_listed_in_both_spellings_and_without_dialects(varieties):
+    listed = {language["code"]: language for language in varieties.languages}
+    assert list(listed) == ["en", "pt", "pt-BR", "zh", "zh-Hans", "zh-Hant", "zt"]
+    assert listed["en"]["targets"] == list(listed)[1:]
+    assert listed["pt-BR"]["name"] == "Brazilian Portuguese"
+    for code, language in listed.items():
+        assert all(varieties.route(code, target) for target in language["targets"])
+    assert "en" in listed["zh-Hant"]["targets"]

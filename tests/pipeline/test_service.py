@@ -88,6 +88,31 @@ def test_a_detected_language_that_is_not_served_is_named(service):
         )
 
 
+SHORT_ITEMS = ["Question", "Password", "Menu", "Save changes", "Forgot your password?", "Cancel"]
+
+
+def test_short_items_follow_their_list(service):
+    results = translate(service, [*SHORT_ITEMS, FRENCH], "auto")
+    assert [result.source for result in results] == ["en"] * len(SHORT_ITEMS) + ["fr"]
+    french = translate(
+        service, ["Question", "Menu", "Annuler", FRENCH, "Mot de passe oublié"], "auto"
+    )
+    assert {result.source for result in french} == {"fr"}
+
+
+@pytest.mark.parametrize("others", [[], [GERMAN]])
+@pytest.mark.parametrize("word", [*SHORT_ITEMS, "Hand", "Garten", "Winter"])
+def test_a_doubtful_text_never_comes_back_unchanged_in_silence(service, word, others):
+    result = translate(service, [word, *others], "auto")[0]
+    assert result.text != word or [each.code for each in result.warnings] == ["uncertain_language"]
+
+
+def test_a_short_item_in_a_language_not_served_does_not_fail_its_list(service):
+    kept, translated = translate(service, ["Привет", ENGLISH], "auto")
+    assert (kept.text, translated.text) == ("Привет", f"de({ENGLISH})")
+    assert [warning.code for warning in kept.warnings] == ["uncertain_language"]
+
+
 def test_when_one_language_fails_the_others_are_cancelled(service, monkeypatch):
     cancelled = asyncio.Event()
 

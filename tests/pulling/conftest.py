@@ -2,7 +2,9 @@ import pytest
 from huggingface_hub import constants
 
 from tests.support.checkpoints import marian_checkpoint
+from tests.support.firefox import write_firefox_model
 from tests.support.hub import FakeHub
+from tests.support.mirror import Mirror
 
 
 @pytest.fixture
@@ -19,6 +21,16 @@ def hub(store, tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HOME", str(tmp_path / "hub-home"))
     monkeypatch.setenv("HF_TOKEN", "a-test-token")
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def mirror(hub, monkeypatch):
+    """An empty registry of Firefox models, beside the empty hub."""
+    server = Mirror()
+    monkeypatch.setenv("DRAGOMAN_FIREFOX_REGISTRY", server.url)
+    monkeypatch.setattr("dragoman.pulling.firefox_registry._REMEMBERED_SECONDS", -1)
     yield server
     server.stop()
 
@@ -41,3 +53,15 @@ def make_checkpoint(tmp_path_factory):
 def checkpoint(make_checkpoint):
     """English to German and French."""
     return make_checkpoint(target_tokens=(">>deu<<", ">>fra<<"))
+
+
+@pytest.fixture
+def no_probe(monkeypatch):
+    """Random weights seldom stop, so the probe would reject them."""
+    monkeypatch.setattr("dragoman.pulling.installing.probe", lambda bundle, settings: None)
+
+
+@pytest.fixture(scope="session")
+def firefox_folder(tmp_path_factory):
+    """Marian's binary files, with random weights."""
+    return write_firefox_model(tmp_path_factory.mktemp("firefox") / "enpt", pair="enpt")

@@ -21,9 +21,9 @@ def chosen(refs=(), pairs=()):
     return [bundle.name for bundle in choose_bundles(refs, pairs, CPU)]
 
 
-def test_an_empty_store_gets_german_and_french(hub, checkpoint):
-    for name in (f"{OPUS}en-de", f"{OPUS}en-fr", T5):
-        hub.publish(name, checkpoint)
+def test_an_empty_store_gets_german_and_french(hub, make_checkpoint):
+    for target in ("de", "fr"):
+        hub.publish(f"{OPUS}en-{target}", make_checkpoint(languages=("en", target)))
     assert chosen() == [f"{OPUS}en-de", f"{OPUS}en-fr"]
 
 

@@ -11,6 +11,7 @@ from dragoman.cli import training
 from dragoman.cli.console import show_logs
 from dragoman.cli.doctor import doctor
 from dragoman.cli.evaluate import evaluate
+from dragoman.cli.languages import languages
 from dragoman.cli.models import models
 from dragoman.cli.pull import pull
 from dragoman.cli.serve import serve
@@ -18,7 +19,7 @@ from dragoman.cli.translate import translate
 from dragoman.errors import DragomanError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (serve, translate, pull, models, evaluate, doctor):
+for command in (serve, translate, pull, models, languages, evaluate, doctor):
     app.command()(command)
 training.register(app)
 

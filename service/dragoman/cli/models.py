@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+from dragoman.cli.tables import print_table
 from dragoman.errors import ModelError
 
 logger = logging.getLogger(__name__)
@@ -20,7 +21,7 @@ def models() -> None:
     if not folders:
         logger.info("the store %s is empty; try `dragoman pull en-de`", store_folder())
     if rows := [row for row in map(_describe, folders) if row]:
-        _print_table([_HEADINGS, *rows])
+        print_table([_HEADINGS, *rows])
 
 
 def _describe(path: Path) -> Sequence[str] | None:
@@ -37,9 +38,3 @@ def _describe(path: Path) -> Sequence[str] | None:
     size = sum(file.stat().st_size for file in path.rglob("*") if file.is_file())
     served = shown if manifest.task == "translation" else f"({manifest.task})"
     return manifest.name, served, f"{size / 1e6:,.0f} MB", manifest.licence or "unknown", str(path)
-
-
-def _print_table(rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())

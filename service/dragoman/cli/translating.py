@@ -5,15 +5,13 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from dragoman.cli.console import progress_bar
-from dragoman.common.languages import AUTO, ENGLISH, normalise_code
-from dragoman.common.pairs import reachable_pairs
+from dragoman.common.languages import AUTO, normalise_code
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError
-from dragoman.model.bundle import Bundle
-from dragoman.model.store import stored_manifests
+from dragoman.pipeline.model_directory import ModelDirectory
 from dragoman.pipeline.routing import Router
 from dragoman.pipeline.service import Translation, TranslationService
-from dragoman.pulling import choose_bundles
+from dragoman.pulling.defaults import ModelFinder, choose_bundles
 from dragoman.text.options import TextOptions
 
 
@@ -25,8 +23,7 @@ def translate_texts(
     settings: EngineSettings,
     options: TextOptions,
 ) -> list[Translation]:
-    bundles = _choose(refs, normalise_code(source), normalise_code(target), settings)
-    with closing(TranslationService(bundles, settings)) as service, progress_bar() as progress:
+    with service_for(source, [target], refs, settings) as service, progress_bar() as progress:
         work = service.translate(
             texts, source=source, target=target, options=options, on_progress=progress
         )
@@ -37,24 +34,18 @@ def one_line(translation: Translation) -> str:
     return translation.text.replace("\n", " ")
 
 
-def _choose(
-    refs: Sequence[str] | None, source: str, target: str, settings: EngineSettings
-) -> list[Bundle]:
-    if source == target:
+def service_for(
+    source: str, targets: Sequence[str], refs: Sequence[str] | None, settings: EngineSettings
+) -> closing[TranslationService]:
+    """Start a service for one command. With `auto`, it pulls the models of what it detects."""
+    source = normalise_code(source)
+    if source in map(normalise_code, targets):
         raise InputError("--from and --to name the same language")
-    if not refs:
-        sources = _stored_sources(target) if source == AUTO else [source]
-        return choose_bundles([], [f"{each}-{target}" for each in sources], settings)
-    bundles = choose_bundles(refs, [], settings)
-    if source != AUTO:
+    if source == AUTO and not refs:
+        directory = ModelDirectory([], follow_store=True, finder=ModelFinder(settings))
+        return closing(TranslationService(directory, settings))
+    pairs = [] if refs else [f"{source}-{normalise_code(target)}" for target in targets]
+    bundles = choose_bundles(refs, pairs, settings)
+    for target in targets if source != AUTO else ():
         Router(bundles).route(source, target)  # to refuse a wrong pair before the engine starts
-    return bundles
-
-
-def _stored_sources(target: str) -> list[str]:
-    """The languages that the store can take to `target`; failing any, English."""
-    pairs = {pair for manifest in stored_manifests().values() for pair in manifest.pairs}
-    sources = {source for source, reached in reachable_pairs(pairs) if reached == target} - {target}
-    if not sources and target == ENGLISH:
-        raise InputError("no model in the store translates to English; name the language: --from")
-    return sorted(sources) or [ENGLISH]
+    return closing(TranslationService(bundles, settings))

@@ -52,6 +52,11 @@ def language_name(code: str) -> str:
     return _english_names().get(language, code)
 
 
+def variety_name(code: str) -> str:
+    """Like `language_name`, but keep a script or region that CLDR names: Brazilian Portuguese."""
+    return _english_names().get(standard_tag(code).replace("-", "_")) or language_name(code)
+
+
 @cache
 def _english_names() -> dict[str, str]:
     return dict(Locale(ENGLISH).languages)

@@ -3,18 +3,21 @@
 import logging
 import os
 import re
+import time
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 from dragoman.errors import InputError, ModelError
-from dragoman.model.bundle import is_bundle, read_manifest
+from dragoman.model.bundle import MANIFEST_FILE, Bundle, is_bundle, read_manifest
 from dragoman.model.manifest import Manifest
 
 logger = logging.getLogger(__name__)
 
-# "mine", "owner/model" or "owner/model@revision". A leading dot marks the store's work folders.
-_NAME = re.compile(r"\w[\w.+-]*(/\w[\w.+-]*)?(@\w[\w./+-]*)?")
+# "mine", "firefox:en-de" or "owner/model@revision". A leading dot marks the store's work folders.
+_NAME = re.compile(r"(firefox:)?\w[\w.+-]*(/\w[\w.+-]*)?(@\w[\w./+-]*)?")
+_FALLBACK_MARK = ".fallback"  # an empty file in a bundle's folder
+_RESCAN_SECONDS = 2.0
 _LONGEST_NAME = 200
 
 
@@ -38,7 +41,7 @@ def stored_path(name: str) -> Path:
     """Where the model of this name is kept, whether or not it is there."""
     if not is_model_name(name):
         raise InputError(f"{name!r} cannot name a model: use letters, digits, '.', '_' and '-'")
-    return store_folder() / name.replace("/", "--")
+    return store_folder() / re.sub("[/:]", "--", name)
 
 
 def bundle_destination(name_or_folder: str) -> Path:
@@ -59,13 +62,8 @@ def stored_folders() -> list[Path]:
 
 def stored_manifests() -> dict[Path, Manifest]:
     """Read every stored manifest. One that cannot be read is logged and left out."""
-    manifests = {}
-    for path in stored_folders():
-        try:
-            manifests[path] = read_manifest(path)
-        except ModelError as error:
-            logger.warning("%s", error)
-    return manifests
+    bundles = filter(None, map(_unopened, stored_folders()))
+    return {bundle.path: bundle.manifest for bundle in bundles}
 
 
 def find_stored(name: str) -> Path | None:
@@ -77,6 +75,64 @@ def find_stored(name: str) -> Path | None:
         if name == manifest.name or ("@" in name and name == manifest.origin):
             return path
     return None
+
+
+def mark_as_fallback(bundle: Path) -> None:
+    """Record that nobody asked for this model: it was pulled because a better one could not be."""
+    (bundle / _FALLBACK_MARK).touch()
+
+
+def unmark_as_fallback(bundle: Path) -> None:
+    if is_marked_as_fallback(bundle):
+        (bundle / _FALLBACK_MARK).unlink()
+
+
+def is_marked_as_fallback(bundle: Path) -> bool:
+    return (bundle / _FALLBACK_MARK).exists()
+
+
+class StoreWatcher:
+    """Follows the store's bundles. One stays the same object until its manifest changes.
+
+    Only manifests are read: `open_bundle` checks the other files, when a model is loaded.
+    """
+
+    def __init__(self) -> None:
+        self._folder = store_folder()
+        self._found: dict[tuple[Path, int | None], Bundle | None] = {}
+        self._scanned_at = -float("inf")
+        self._modified: int | None = None
+
+    @property
+    def bundles(self) -> list[Bundle]:
+        return [bundle for bundle in self._found.values() if bundle]
+
+    def refresh(self, *, at_once: bool = False) -> bool:
+        """Look again, and say whether anything has changed. Cheap enough for every request."""
+        # A pull renames a folder into place, which shows here. A slow copy shows at a later scan.
+        modified, now = _modified_at(self._folder), time.monotonic()
+        if not at_once and modified == self._modified and now - self._scanned_at < _RESCAN_SECONDS:
+            return False
+        self._modified, self._scanned_at = modified, now
+        before = self._found
+        keys = [(path, _modified_at(path / MANIFEST_FILE)) for path in stored_folders()]
+        self._found = {key: before[key] if key in before else _unopened(key[0]) for key in keys}
+        return before.keys() != self._found.keys()
+
+
+def _modified_at(path: Path) -> int | None:
+    try:
+        return path.stat().st_mtime_ns
+    except OSError:
+        return None
+
+
+def _unopened(path: Path) -> Bundle | None:
+    try:
+        return Bundle(path, read_manifest(path))
+    except ModelError as error:
+        logger.warning("%s", error)
+        return None
 
 
 def _user_cache() -> Path:

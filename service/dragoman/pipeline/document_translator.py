@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from dragoman.common.threads import perform
+from dragoman.common.turns import checkpoint
 from dragoman.errors import InputError
 from dragoman.pipeline.driver import Driver, DriverSettings
 from dragoman.pipeline.sentence_cache import SentenceCache
@@ -36,11 +37,13 @@ class DocumentTranslator:
     ) -> list[DocumentTranslation]:
         """Translate the texts. Cancelling stops the translator's work too."""
         size = sum(map(len, texts)) + len(texts) + 10 * len(options.glossary or ())
-        heavy = size > _MOST_ON_THE_LOOP
+        has_syntax = options.format != "text" or any("{" in text for text in texts)
+        heavy = size > _MOST_ON_THE_LOOP or has_syntax  # parsing can be slow at any size
         decoding = self._decoding(options)
         jobs = await perform(lambda: self._read(texts, options), heavy=heavy)
         tasks = [task for job in jobs for task in job.tasks(decoding.hypotheses)]
-        bulk = sum(len(s.text) for job in jobs for s in job.sentences) > _MOST_INTERACTIVE
+        characters = sum(len(sentence.text) for job in jobs for sentence in job.sentences)
+        bulk = options.bulk or characters > _MOST_INTERACTIVE
         results = await Driver(self._settings(decoding, bulk), tasks).run(on_progress, heavy=heavy)
         return await perform(lambda: _finish(jobs, results), heavy=heavy)
 
@@ -76,4 +79,8 @@ def _finish(
     jobs: Sequence[DocumentJob], results: Sequence[list[Rendering]]
 ) -> list[DocumentTranslation]:
     remaining = iter(results)
-    return [job.finish(list(islice(remaining, len(job.sentences)))) for job in jobs]
+    documents = []
+    for job in jobs:
+        checkpoint()
+        documents.append(job.finish(list(islice(remaining, len(job.sentences)))))
+    return documents

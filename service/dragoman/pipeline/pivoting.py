@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from dragoman.text.glossary import Glossary
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation, Segment
 
@@ -13,24 +14,24 @@ def first_leg_options(options: TextOptions) -> TextOptions:
     return replace(options, alternatives=0)
 
 
-def second_leg_options(options: TextOptions, originals: Sequence[str]) -> TextOptions:
+def second_leg_options(options: TextOptions, originals: Sequence[str], source: str) -> TextOptions:
     """Make the second leg keep the glossary's target terms, which the first has put in."""
     if not options.glossary:
         return options
     # Only terms in use: a German "Gift" that nobody asked for must not freeze an English "gift".
-    text = " ".join(" ".join(originals).casefold().split())
-    used = {
-        target.casefold(): target
-        for source, target in options.glossary.items()
-        if " ".join(source.casefold().split()) in text
-    }
+    glossary = Glossary(options.glossary)
+    found = (
+        span for text in originals for span, _ in glossary.find(" ".join(text.split()), source)
+    )
+    used = {term.casefold(): term for span in found if (term := span.replacement)}
     return replace(options, glossary={term: term for term in used.values()})
 
 
 def join_legs(first: DocumentTranslation, second: DocumentTranslation) -> DocumentTranslation:
     segments = (_chain(*runs) for runs in _matching_runs(first.segments, second.segments))
     warnings = dict.fromkeys(first.warnings + second.warnings)
-    return replace(second, warnings=tuple(warnings), segments=tuple(segments))
+    checks = first.checks + second.checks
+    return replace(second, warnings=tuple(warnings), segments=tuple(segments), checks=checks)
 
 
 def _matching_runs(
@@ -61,9 +62,16 @@ def _visible_length(text: str) -> int:
 
 def _merge(segments: Sequence[Segment]) -> Segment:
     alignment: list[tuple[int, int]] = []
-    source_words = target_words = 0
+    offsets: list[tuple[int, int, int, int]] = []
+    source_words = target_words = source_at = target_at = 0
     for segment in segments:
         alignment += [(i + source_words, j + target_words) for i, j in segment.alignment]
+        offsets += [
+            (a + source_at, b + source_at, c + target_at, d + target_at)
+            for a, b, c, d in segment.offsets
+        ]
+        source_at += len(segment.source) + 1
+        target_at += len(segment.translation) + 1
         source_words += len(segment.source.split())
         target_words += len(segment.translation.split())
     return Segment(
@@ -71,6 +79,7 @@ def _merge(segments: Sequence[Segment]) -> Segment:
         translation=" ".join(segment.translation for segment in segments),
         score=sum(segment.score for segment in segments),
         alignment=tuple(alignment),
+        offsets=tuple(offsets),
     )
 
 
@@ -81,9 +90,16 @@ def _chain(first: Segment, second: Segment) -> Segment:
         for english, target in second.alignment:
             targets[english].append(target)
     links = {(source, target) for source, english in first.alignment for target in targets[english]}
+    offsets = {
+        (*into[:2], *out[2:])
+        for into in (first.offsets if first.translation == second.source else ())
+        for out in second.offsets
+        if into[2] < out[1] and out[0] < into[3]
+    }
     return Segment(
         source=first.source,
         translation=second.translation,
         score=first.score + second.score,
         alignment=tuple(sorted(links)),
+        offsets=tuple(sorted(offsets)),
     )

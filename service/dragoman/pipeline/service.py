@@ -1,29 +1,33 @@
 """Translates texts for the server, the command line and `Translator`: detect, route, pivot."""
 
-import asyncio
-from collections import defaultdict
-from collections.abc import Callable, Coroutine, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING
 
-from dragoman.common.languages import AUTO, ENGLISH, normalise_code
+from dragoman.common.languages import AUTO, normalise_code
 from dragoman.common.pairs import PIVOT
+from dragoman.common.tasks import all_or_none
 from dragoman.common.threads import off_the_loop
 from dragoman.engine.engine import Engine
 from dragoman.engine.monitoring import EngineObserver
 from dragoman.engine.settings import EngineSettings
-from dragoman.errors import InputError, ModelError
+from dragoman.errors import InputError, ModelError, UnavailableError
 from dragoman.model.bundle import Bundle
 from dragoman.pipeline import pivoting
 from dragoman.pipeline.document_translator import DocumentTranslator
+from dragoman.pipeline.item_languages import Source, choose_sources
+from dragoman.pipeline.model_directory import ModelDirectory
+from dragoman.pipeline.model_pool import ModelPool
+from dragoman.pipeline.progress import OnProgress, Progress
 from dragoman.pipeline.routing import Leg, Route, Router
 from dragoman.pipeline.sentence_cache import DEFAULT_CACHE_SIZE, SentenceCache
-from dragoman.sentence_translators.engine_translator import EngineTranslator
-from dragoman.text.detection import detect
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation, Segment, TextWarning
 
-OnProgress = Callable[[int, int], None]  # sentences done, and in all
+if TYPE_CHECKING:
+    from dragoman.memory.entries import Memory
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,35 +45,40 @@ class Translation:
     segments: tuple[Segment, ...] = ()
 
 
-@dataclass(frozen=True)
-class _Plan:
-    """What is to be done with one text."""
-
-    source: str
-    route: Route
-    confidence: float | None = None
-
-
 class TranslationService:
+    """Serves a fixed list of bundles, or whatever a directory has or can get."""
+
     def __init__(
         self,
-        bundles: Sequence[Bundle],
+        models: Sequence[Bundle] | ModelDirectory,
         settings: EngineSettings,
         cache_size: int = DEFAULT_CACHE_SIZE,
         observer: EngineObserver | None = None,
     ) -> None:
-        for bundle in bundles:
+        self.directory = models if isinstance(models, ModelDirectory) else ModelDirectory(models)
+        for bundle in self.directory.named:
             if bundle.manifest.task != "translation":
                 raise ModelError(
                     f"{bundle.name} is a {bundle.manifest.task} model, not a translator"
                 )
-        self.bundles = tuple(bundles)
-        self.router = Router(bundles)
         self.cache = SentenceCache(cache_size)
-        self.engine = Engine(bundles, settings, observer)
-        self._translators: dict[Leg, DocumentTranslator] = {}
+        self.checks: Counter[tuple[str, str]] = Counter()  # by check and outcome
+        self.engine = Engine(self.directory.named, settings, observer)
+        self.pool = ModelPool(self.engine, pinned=self.directory.named)
+
+    @property
+    def router(self) -> Router:
+        return self.directory.router
+
+    @property
+    def bundles(self) -> tuple[Bundle, ...]:
+        return self.directory.bundles
+
+    def sources(self, target: str, model: str | None = None) -> set[str]:
+        return self.router.sources(target, model)
 
     def close(self) -> None:
+        self.pool.close()
         self.engine.close()
 
     async def translate(
@@ -80,97 +89,92 @@ class TranslationService:
         target: str,
         model: str | None = None,
         options: TextOptions,
+        memory: "Memory | None" = None,
         on_progress: OnProgress | None = None,
     ) -> list[Translation]:
         _check_texts(texts)
-        plans = await self._plan(texts, source, target, model)
-        items: dict[Route, list[int]] = defaultdict(list)
-        for index, plan in enumerate(plans):
-            items[plan.route].append(index)
-        progress = _Progress(on_progress)
-        batches = await _all_or_none(
-            self._follow(route, [texts[index] for index in indices], options, progress)
-            for route, indices in items.items()
-        )
-        documents = {route: iter(batch) for route, batch in zip(items, batches, strict=True)}
-        return [_report(next(documents[plan.route]), plan, target) for plan in plans]
+        sources, routes = await self._plan(texts, normalise_code(source), target, model)
+        groups: dict[tuple[str, Route], list[int]] = defaultdict(list)
+        for index, (each, route) in enumerate(zip(sources, routes, strict=True)):
+            groups[each.language, route].append(index)
+        progress, target = Progress(on_progress), normalise_code(target)
+        translations: dict[int, Translation] = {}
+
+        async def translate_group(language: str, route: Route, indices: list[int]) -> None:
+            group = [texts[index] for index in indices]
+            follow = partial(self._follow, route, progress=progress)
+            if memory and route:
+                from dragoman.memory.applying import translate_with_memory
+
+                work = translate_with_memory(memory, group, language, target, options, follow)
+            else:
+                work = follow(group, options)
+            for index, document in zip(indices, await work, strict=True):
+                translations[index] = _report(route, document, sources[index], target)
+
+        parts = [translate_group(*key, indices) for key, indices in groups.items()]
+        await (parts[0] if len(parts) == 1 else all_or_none(parts))
+        return [translations[index] for index in range(len(texts))]
 
     async def _plan(
         self, texts: Sequence[str], source: str, target: str, model: str | None
-    ) -> list[_Plan]:
-        if normalise_code(source) != AUTO:
-            route = self.router.route(source, target, model)
-            return [_Plan(normalise_code(source), route)] * len(texts)
-        served = self.router.sources(target, model) | {normalise_code(target)}
-        detections = await off_the_loop(lambda: [detect(text, served) for text in texts])
-        plans = []
-        for index, found in enumerate(detections):
-            if not found:  # no words, so nothing to translate
-                plans.append(_Plan(ENGLISH, (), confidence=0.0))
-                continue
+    ) -> tuple[list[Source], list[Route]]:
+        """Find each text's language and route."""
+        if source != AUTO:
+            route = await self.directory.route(source, target, model)
+            return [Source(source)] * len(texts), [route] * len(texts)
+        try:
+            return await self._detect(texts, self.sources(target, model), target, model)
+        except UnavailableError as unavailable:
+            # Perhaps only a doubtful guess needed that model. A sure one will fail again.
             try:
-                route = self.router.route(found[0].language, target, model)
+                return await self._detect(texts, self.directory.sources_here(target), target, model)
+            except InputError:
+                raise unavailable from None
+
+    async def _detect(
+        self, texts: Sequence[str], served: set[str], target: str, model: str | None
+    ) -> tuple[list[Source], list[Route]]:
+        sources = await off_the_loop(lambda: choose_sources(texts, served, normalise_code(target)))
+        first_items: dict[str, int] = {}
+        for index, each in enumerate(sources):
+            if not each.is_kept:
+                first_items.setdefault(each.language, index)
+        for language, index in first_items.items():  # to refuse before anything is pulled
+            try:
+                self.router.steps(language, target, model)
             except InputError as error:
                 subject = _name_item(index, texts)
-                raise InputError(
-                    f"{subject} was detected as {found[0].language}: {error}"
-                ) from None
-            plans.append(_Plan(found[0].language, route, found[0].confidence))
-        return plans
+                raise InputError(f"{subject} was detected as {language}: {error}") from None
+        found = await all_or_none(self.directory.route(each, target, model) for each in first_items)
+        routes = dict(zip(first_items, found, strict=True))
+        return sources, [() if each.is_kept else routes[each.language] for each in sources]
 
     async def _follow(
-        self, route: Route, texts: Sequence[str], options: TextOptions, progress: "_Progress"
+        self, route: Route, texts: Sequence[str], options: TextOptions, progress: Progress
     ) -> list[DocumentTranslation]:
         if not route:
             return [DocumentTranslation(text) for text in texts]
-        first = self._translator(route[0])
         if len(route) == 1:
-            return await first.translate(texts, options, progress.part())
-        english = await first.translate(texts, pivoting.first_leg_options(options), progress.part())
-        final = await self._translator(route[1]).translate(
+            return await self._run(route[0], texts, options, progress)
+        source = normalise_code(route[0].direction.source)
+        english = await self._run(route[0], texts, pivoting.first_leg_options(options), progress)
+        final = await self._run(
+            route[1],
             [document.text for document in english],
-            await off_the_loop(lambda: pivoting.second_leg_options(options, texts)),
-            progress.part(),
+            await off_the_loop(lambda: pivoting.second_leg_options(options, texts, source)),
+            progress,
         )
         return [pivoting.join_legs(*legs) for legs in zip(english, final, strict=True)]
 
-    def _translator(self, leg: Leg) -> DocumentTranslator:
-        if leg not in self._translators:
-            handle = self.engine.handle(leg.bundle, leg.direction)
-            translator = EngineTranslator(leg.bundle, leg.direction, handle)
-            self._translators[leg] = DocumentTranslator(translator, self.cache, cache_key=leg)
-        return self._translators[leg]
-
-
-class _Progress:
-    """Adds up the progress of a request's parts: its source languages and their legs."""
-
-    def __init__(self, report: OnProgress | None) -> None:
-        self._report = report
-        self._parts: dict[object, tuple[int, int]] = {}
-
-    def part(self) -> OnProgress | None:
-        if (report := self._report) is None:
-            return None
-
-        def update(done: int, total: int) -> None:
-            self._parts[update] = done, total
-            counts = self._parts.values()
-            report(sum(done for done, _ in counts), sum(total for _, total in counts))
-
-        return update
-
-
-async def _all_or_none(
-    work: Iterable[Coroutine[Any, Any, list[DocumentTranslation]]],
-) -> list[list[DocumentTranslation]]:
-    """Run the parts together, and cancel the others as soon as one fails."""
-    tasks = [asyncio.create_task(coroutine) for coroutine in work]
-    try:
-        return await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
+    async def _run(
+        self, leg: Leg, texts: Sequence[str], options: TextOptions, progress: Progress
+    ) -> list[DocumentTranslation]:
+        async with self.pool.lend(leg.model, leg.direction) as translator:
+            documents = DocumentTranslator(translator, self.cache, cache_key=leg)
+            results = await documents.translate(texts, options, progress.part())
+        self.checks.update(check for result in results for check in result.checks)
+        return results
 
 
 def _check_texts(texts: Sequence[str]) -> None:
@@ -190,15 +194,17 @@ def _name_item(index: int, texts: Sequence[str]) -> str:
     return "the text" if len(texts) == 1 else f"item {index}"
 
 
-def _report(document: DocumentTranslation, plan: _Plan, target: str) -> Translation:
+def _report(
+    route: Route, document: DocumentTranslation, source: Source, target: str
+) -> Translation:
     return Translation(
         text=document.text,
-        source=plan.source,
-        target=normalise_code(target),
-        confidence=plan.confidence,
-        model="+".join(leg.bundle.name for leg in plan.route) or None,
-        via=PIVOT if len(plan.route) > 1 else None,
+        source=source.language,
+        target=target,
+        confidence=source.confidence,
+        model="+".join(leg.model.name for leg in route) or None,
+        via=PIVOT if len(route) > 1 else None,
         alternatives=document.alternatives,
-        warnings=document.warnings,
+        warnings=(source.warning, *document.warnings) if source.warning else document.warnings,
         segments=document.segments,
     )

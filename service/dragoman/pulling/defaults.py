@@ -1,35 +1,24 @@
 """Which models a user gets who names language pairs, or nothing at all."""
 
 import logging
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterable, Sequence
 
-from dragoman.common.languages import normalise_code
-from dragoman.common.pairs import Pair, find_route
+from dragoman.common.pairs import Pair, find_route, parse_pair, possible_routes
 from dragoman.engine.settings import EngineSettings
-from dragoman.errors import InputError, ModelError
+from dragoman.errors import ModelError
 from dragoman.model import store
 from dragoman.model.bundle import Bundle, open_bundle
-from dragoman.model.manifest import Manifest
-from dragoman.pulling.references import DEFAULT_SETTINGS, obtain, pull
+from dragoman.pulling.firefox import pull_firefox
+from dragoman.pulling.firefox_registry import Registry
+from dragoman.pulling.published import FIREFOX_PREFIX, firefox_name, opus_names
+from dragoman.pulling.references import DEFAULT_SETTINGS, obtain, pull, sound_copy
 from dragoman.pulling.refusal import HubRefusalError
 
 logger = logging.getLogger(__name__)
 
-FIRST_PAIRS = ("en-de", "en-fr")  # what an empty store is filled with
-FALLBACK_MODEL = "google-t5/t5-small"
-_FALLBACK_PAIRS = (("en", "de"), ("en", "fr"), ("en", "ro"))
-_LANGUAGE = r"([A-Za-z]{2,3}(?:_[A-Za-z0-9]{2,4})?)"
-_PAIR = re.compile(f"{_LANGUAGE}-{_LANGUAGE}")
-
-
-def is_pair(text: str) -> bool:
-    return _PAIR.fullmatch(text) is not None
-
-
-def default_model(pair: Pair) -> str:
-    return f"Helsinki-NLP/opus-mt-{'-'.join(pair)}"
+FIRST_PAIRS = (("en", "de"), ("en", "fr"))  # what an empty store is filled with
+LAST_RESORT = "google-t5/t5-small"
+_LAST_RESORT_PAIRS = (("en", "de"), ("en", "fr"), ("en", "ro"))
 
 
 def choose_bundles(
@@ -37,81 +26,150 @@ def choose_bundles(
     pairs: Sequence[str] | None,
     settings: EngineSettings = DEFAULT_SETTINGS,
 ) -> list[Bundle]:
-    """The models named, then those for the pairs that these lack; if neither, the whole store."""
+    """Open the models named, then those for the pairs that these lack; if neither, the store's."""
+    finder = ModelFinder(settings)
     if not refs and not pairs:
+        finder.fill_store()
         stored = [open_bundle(path) for path in store.stored_folders()]
-        translators = [bundle for bundle in stored if bundle.manifest.task == "translation"]
-        return _by_preference(translators or pull_pairs(FIRST_PAIRS, settings))
-    wanted = [_parse_pair(pair) for pair in pairs or ()]
+        return by_preference(each for each in stored if each.manifest.task == "translation")
+    wanted = [parse_pair(pair) for pair in pairs or ()]
     named = [obtain(ref, settings) for ref in refs or ()]
     lacking = [pair for pair in wanted if not any(pair in b.manifest.pairs for b in named)]
-    return _distinct([*named, *_by_preference(_bundles_for(lacking, settings))])
+    found = [bundle for pair in lacking for bundle in finder.find(pair, beside=named)]
+    return _distinct([*named, *by_preference(found)])
 
 
 def pull_pairs(pairs: Sequence[str], settings: EngineSettings = DEFAULT_SETTINGS) -> list[Bundle]:
-    """Each pair's default model, even if the store has another that serves the pair."""
-    return _pull_defaults([_parse_pair(pair) for pair in pairs], settings)
+    """Pull each pair's default models, even if the store has others that serve the pair."""
+    finder = ModelFinder(settings)
+    return [bundle for pair in list(map(parse_pair, pairs)) for bundle in finder.pull(pair)]
 
 
-def _parse_pair(text: str) -> Pair:
-    match = _PAIR.fullmatch(text.strip())
-    if not match:
-        raise InputError(f"{text!r} is not a language pair; write two codes, such as en-de")
-    source, target = normalise_code(match[1]), normalise_code(match[2])
-    if source == target:
-        raise InputError(f"{text!r} is not a language pair: both languages are the same")
-    return source, target
+class ModelFinder:
+    """Finds a pair's models: in the store, at Mozilla, in Opus-MT, through English, or t5-small."""
 
+    def __init__(self, settings: EngineSettings) -> None:
+        self.registry = Registry()
+        self._settings = settings
 
-def _bundles_for(pairs: Sequence[Pair], settings: EngineSettings) -> list[Bundle]:
-    manifests = store.stored_manifests() if pairs else {}
-    routes = {pair: _stored_route(pair, manifests) for pair in pairs}
-    stored = [open_bundle(path) for route in routes.values() for path in route]
-    return stored + _pull_defaults([pair for pair, route in routes.items() if not route], settings)
+    def find(self, pair: Pair, beside: Sequence[Bundle] = ()) -> list[Bundle]:
+        """Use the models `beside` and the store's where they serve, and pull the rest."""
+        stored = stored_translators()
 
+        def here(leg: Pair) -> Bundle | None:
+            if named := _first_serving(leg, beside):
+                return named
+            bundle = _first_serving(leg, stored)
+            return bundle and (self._replacement(bundle, leg) or open_bundle(bundle.path))
 
-def _stored_route(pair: Pair, manifests: Mapping[Path, Manifest]) -> list[Path]:
-    """The stored model that serves a pair, or the two that serve it through English."""
+        if find_route(pair, lambda leg: _first_serving(leg, [*beside, *stored])):
+            return list(find_route(pair, here) or ())
+        return self._first_route(pair, lambda leg: here(leg) or self._pull_direct(leg))
 
-    def best(leg: Pair) -> Path | None:
-        serving = [
-            path
-            for path, manifest in manifests.items()
-            if manifest.task == "translation" and leg in manifest.pairs
-        ]
-        return min(serving, key=lambda path: _rank(manifests[path]), default=None)
+    def pull(self, pair: Pair) -> list[Bundle]:
+        return self._first_route(pair, self._pull_direct)
 
-    return list(find_route(pair, best) or ())
+    def fill_store(self) -> None:
+        """Give an empty store its first pairs, and replace the fall-backs that these once got."""
+        stored = stored_translators()
+        for pair in FIRST_PAIRS:
+            if not stored:
+                self.find(pair)
+            elif bundle := _first_serving(pair, stored):
+                self._replacement(bundle, pair)
 
+    def _first_route(self, pair: Pair, model_for: Callable[[Pair], Bundle]) -> list[Bundle]:
+        failures = []
+        for legs in possible_routes(pair):
+            try:
+                return [model_for(leg) for leg in legs]
+            except ModelError as error:
+                failures.append(str(error))
+        # The last route is the likeliest to exist, so its failure says most.
+        cause = failures[-1] if failures else "no model converts between these two"
+        raise ModelError(f"no model for {'-'.join(pair)}: {cause}")
 
-def _pull_defaults(pairs: Iterable[Pair], settings: EngineSettings) -> list[Bundle]:
-    bundles, refused = [], []
-    for pair in pairs:
-        name = default_model(pair)
+    def _replacement(self, stored: Bundle, pair: Pair) -> Bundle | None:
+        """Ask Mozilla again for a pair that a fall-back serves."""
+        if is_fallback(stored):
+            try:
+                return self._pull_firefox(pair)
+            except ModelError as error:
+                level = logging.INFO if self.registry.url else logging.DEBUG
+                logger.log(level, "keeping %s for %s: %s", stored.name, "-".join(pair), error)
+        return None
+
+    def _pull_direct(self, pair: Pair) -> Bundle:
         try:
-            bundles.append(pull(name, settings))
-        except HubRefusalError as error:
-            if pair not in _FALLBACK_PAIRS:
-                raise ModelError(
-                    f"no model for {'-'.join(pair)}: the store has none, and the hub refused "
-                    f"{name} (HTTP {error.status}); check the codes, or name a model"
-                ) from None
-            refused.append(name)
-    if refused:
-        logger.warning("the hub refused %s; using %s instead", ", ".join(refused), FALLBACK_MODEL)
-        bundles.append(pull(FALLBACK_MODEL, settings))
-    return bundles
+            return self._pull_firefox(pair)
+        except ModelError as error:
+            passed_over = str(error)
+        try:
+            bundle = self._pull_opus(pair)
+        except ModelError as error:
+            passed_over += f"; {error}"
+            # Any other trouble at the hub would stop this download too.
+            if not isinstance(error, _NotInOpusError) or pair not in _LAST_RESORT_PAIRS:
+                raise ModelError(passed_over) from None
+            bundle = pull(LAST_RESORT, self._settings)
+        logger.warning("using %s for %s: %s", bundle.name, "-".join(pair), passed_over)
+        return bundle
+
+    def _pull_firefox(self, pair: Pair) -> Bundle:
+        name = firefox_name(pair)
+        return sound_copy(name) or pull_firefox(name, self.registry, self._settings)
+
+    def _pull_opus(self, pair: Pair) -> Bundle:
+        refused = []
+        for name in opus_names(pair):
+            try:
+                was_stored = store.find_stored(name) is not None
+                bundle = sound_copy(name) or pull(name, self._settings)
+            except HubRefusalError as error:
+                refused.append(f"{name} (HTTP {error.status})")
+                continue
+            if not was_stored:
+                store.mark_as_fallback(bundle.path)
+            if pair not in bundle.manifest.pairs:
+                raise ModelError(f"the files of {name} do not list {'-'.join(pair)}")
+            return bundle
+        raise _NotInOpusError(
+            f"the hub refused {' and '.join(refused)}" if refused else "Opus-MT has none"
+        )
 
 
-def _rank(manifest: Manifest) -> int:
+class _NotInOpusError(ModelError):
+    """The hub answered, and has none of the pair's Opus-MT models."""
+
+
+def is_fallback(bundle: Bundle) -> bool:
+    """Tell whether a model only stands in until the pair's Firefox model can be had."""
+    return bundle.name == LAST_RESORT or store.is_marked_as_fallback(bundle.path)
+
+
+def by_preference(bundles: Iterable[Bundle]) -> list[Bundle]:
+    return sorted(bundles, key=_rank)
+
+
+def _rank(bundle: Bundle) -> tuple[int, int]:
     """Rank a model, lowest first. One's own comes last, as it may be a first experiment."""
-    if any(manifest.name == default_model(pair) for pair in manifest.pairs):
-        return 0
-    return 1 if manifest.name == FALLBACK_MODEL else 2
+    if bundle.name.startswith(FIREFOX_PREFIX):
+        return 0, 0
+    pairs = bundle.manifest.pairs
+    if any(bundle.name in opus_names(pair) for pair in pairs):
+        return 1, len(pairs)  # a model of one pair before one of a whole family
+    return 2 if bundle.name == LAST_RESORT else 3, 0
 
 
-def _by_preference(bundles: Iterable[Bundle]) -> list[Bundle]:
-    return sorted(bundles, key=lambda bundle: _rank(bundle.manifest))
+def stored_translators() -> list[Bundle]:
+    manifests = store.stored_manifests().items()
+    return by_preference(
+        Bundle(path, each) for path, each in manifests if each.task == "translation"
+    )
+
+
+def _first_serving(pair: Pair, bundles: Iterable[Bundle]) -> Bundle | None:
+    return next((bundle for bundle in bundles if pair in bundle.manifest.pairs), None)
 
 
 def _distinct(bundles: Iterable[Bundle]) -> list[Bundle]:

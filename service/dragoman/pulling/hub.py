@@ -25,7 +25,7 @@ constants.HF_HUB_DISABLE_TELEMETRY = True
 
 logger = logging.getLogger(__name__)
 
-_TIMEOUT_SECONDS = 30
+_TIMEOUT_SECONDS = 10
 _LOG_INTERVAL_SECONDS = 5.0
 _SMALL_FILES = (
     CARD_FILE,

@@ -1,13 +1,16 @@
 """Putting a new bundle in its place: one process at a time, and only once it has translated."""
 
+import atexit
 import logging
 import math
 import shutil
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from dragoman.common.files import replace_folder
+from dragoman.common.memory import release_free_memory
 from dragoman.engine.jobs import SearchOptions
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import DeviceError, EngineError, ModelError
@@ -19,10 +22,22 @@ logger = logging.getLogger(__name__)
 # several probes, two of them in no language, and stopping on one is enough.
 _PROBES = ("The house is wonderful.", "Berlin, 1990.", "1, 2, 3")
 
-Converter = Callable[[Path, Path], Bundle]  # given a scratch folder and where to write the bundle
+Fetcher = Callable[[Path], None]  # downloads into a scratch folder
+Converter = Callable[[Path, Path], Bundle]  # given that folder and where to write the bundle
+
+# Downloads may overlap, but conversions take turns: each holds several copies of a model's weights.
+_converting = threading.Lock()
+# A pull on a daemon thread is cut short at exit, which ONNX Runtime would answer by aborting.
+atexit.register(_converting.acquire)
 
 
-def install(path: Path, origin: str, convert: Converter, settings: EngineSettings) -> Bundle:
+def install(
+    path: Path,
+    origin: str,
+    convert: Converter,
+    settings: EngineSettings,
+    fetch: Fetcher | None = None,
+) -> Bundle:
     """Make `path` a bundle of this origin, unless it already is one."""
     if bundle := _installed(path, origin):
         return bundle
@@ -34,13 +49,20 @@ def install(path: Path, origin: str, convert: Converter, settings: EngineSetting
         with _workspace(path) as workspace:
             if bundle := _installed(path, origin):  # by the process that we waited for
                 return bundle
-            bundle = convert(workspace / "checkpoint", workspace / "bundle")
-            shutil.rmtree(workspace / "checkpoint", ignore_errors=True)
-            _keep_if_sound(bundle, path, settings)
+            scratch = workspace / "checkpoint"
+            scratch.mkdir()
+            if fetch:
+                fetch(scratch)
+            with _converting:
+                bundle = convert(scratch, workspace / "bundle")
+                shutil.rmtree(scratch, ignore_errors=True)
+                _keep_if_sound(bundle, path, settings)
     except OSError as error:
         raise ModelError(
             f"cannot write to {path.parent}: {error.strerror}; DRAGOMAN_HOME chooses another store"
         ) from None
+    finally:
+        release_free_memory()
     return open_bundle(path)
 
 
@@ -54,7 +76,9 @@ def probe(bundle: Bundle, settings: EngineSettings) -> None:
     with Engine([bundle], settings) as engine:
         handle = engine.handle(bundle, bundle.manifest.directions[0])
         sources = [source[: handle.max_source_tokens] for source in sources]
-        options = SearchOptions(beam_size=min(SearchOptions.beam_size, handle.max_beam_size))
+        options = SearchOptions(
+            beam_size=min(bundle.manifest.search.beam_size, handle.max_beam_size)
+        )
         try:
             results = [future.result() for future in handle.submit(sources, options)]
         except EngineError as error:

@@ -4,15 +4,27 @@ import html
 import re
 import threading
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
+from dragoman.common.languages import ENGLISH
+from dragoman.common.turns import checkpoint
+
 # A served language counts as this many times likelier before the text is seen. That settles a
 # word or two, which could be in many languages, and a whole sentence outweighs it.
 _SERVED_ODDS = 5.0
+# English keeps its share as more languages are served: it counts once more for each so many.
+_LANGUAGES_PER_ENGLISH = 25
+# Nobody asks for a translation into the language that a text is in, though a list may hold some.
+_TARGET_DISCOUNT = 0.5
+# A guess of this probability was right for over 99% of words and phrases, in ten languages.
+_SURE = 0.8
+_LIST_SHARE = 0.8  # of what is expected of an item before it is seen; the rest keeps lists mixed
+_ROUNDS = 5
+_PLAUSIBLE = 0.01
 _EXCERPTS = 5
 _EXCERPT_CHARACTERS = 250
 _CANDIDATES = 3
@@ -36,7 +48,7 @@ _NOT_PROSE = re.compile(
       <(script|style|pre|code)\b (?:(?!<\1\b).)*? </\1\s*>
     | <!-- (?:(?!<!--).)*? -->
     | ``` .*? ``` | `[^`\n]+`
-    | \]\( [^()\s]* \)                              # the address of a Markdown link
+    | \[ | \]\( [^()\s]* \)                         # a Markdown link, but for its text
     | \{ [^{}"]{0,60} \}                            # {name}, {{ name }}, {% if name %}
     | % (?:\(\w+\)|\d+\$)? [-+\#.\d]{0,8} [a-z]\b   # %s, %(name)s, %1$d
     | \$ \w+
@@ -59,21 +71,99 @@ class Detection:
     confidence: float  # 0 to 100
 
 
+@dataclass(frozen=True)
+class ItemLanguage:
+    """What one item of a list is taken for."""
+
+    best: Detection
+    best_served: Detection | None  # None if no served language is plausible
+    is_sure: bool  # judged by the item alone, without its list
+
+
+_Weights = Mapping[str, float]  # of each language
+
+
 def detect(text: str, served: Collection[str]) -> list[Detection]:
-    """The likeliest languages, best first, served or not; none if the text has no words."""
+    """Return the likeliest languages, best first, served or not; none if the text has no words."""
+    evidence = _evidence(text, served)
+    return _ranking(_combine(evidence, _prior(evidence, served)))
+
+
+def detect_items(
+    texts: Sequence[str], sources: Collection[str], target: str
+) -> list[ItemLanguage | None]:
+    """Judge each item by itself where that is enough, and otherwise with the help of its list.
+
+    This is expectation-maximisation: the items estimate the list's mix of languages, and the mix
+    settles the doubtful items. An item without words is None.
+    """
+    served = {*sources, target}
+    evidence = {text: found for text in set(texts) if (found := _evidence(text, served))}
+    prior = _prior(next(iter(evidence.values()), {}), served, target)
+    beliefs = {text: _combine(found, prior) for text, found in sorted(evidence.items())}
+    doubtful = {text for text, belief in beliefs.items() if max(belief.values()) < _SURE}
+    for _ in range(_ROUNDS if doubtful and len(beliefs) > 1 else 0):
+        total = _add_up(beliefs.values())
+        share = _LIST_SHARE / (len(beliefs) - 1)
+        for text in doubtful:
+            # Without the item's own vote, which would only confirm its first guess.
+            expected = {
+                language: share * (total[language] - own) + (1 - _LIST_SHARE) * prior[language]
+                for language, own in beliefs[text].items()
+            }
+            beliefs[text] = _combine(evidence[text], expected)
+    items = {text: _item(belief, served, text not in doubtful) for text, belief in beliefs.items()}
+    return [items.get(text) for text in texts]
+
+
+def _item(belief: _Weights, served: Collection[str], is_sure: bool) -> ItemLanguage:
+    plausible = {key: each for key, each in belief.items() if key in served and each >= _PLAUSIBLE}
+    return ItemLanguage(_ranking(belief)[0], next(iter(_ranking(plausible)), None), is_sure)
+
+
+def _evidence(text: str, served: Collection[str]) -> _Weights:
+    checkpoint()
     prose = _prose(text)
     if not any(character.isalpha() for character in prose):
-        return []
+        return {}
     with _loading:
         identifier = _load_identifier()
     weights: defaultdict[str, float] = defaultdict(float)
     for label, probability in identifier.rank(_sample(prose)):
         if label != _NOT_A_LANGUAGE:
-            language = label if label in served else _VARIETIES.get(label, label)
-            weights[language] += probability * (_SERVED_ODDS if language in served else 1.0)
+            weights[label if label in served else _VARIETIES.get(label, label)] += probability
+    return weights
+
+
+def _prior(languages: Iterable[str], served: Collection[str], target: str = "") -> _Weights:
+    odds = {language: _SERVED_ODDS if language in served else 1.0 for language in languages}
+    if ENGLISH in odds and ENGLISH in served:
+        odds[ENGLISH] *= 1 + len(served) / _LANGUAGES_PER_ENGLISH
+    if target in odds:
+        odds[target] *= _TARGET_DISCOUNT
+    return _normalised(odds)
+
+
+def _combine(evidence: _Weights, prior: _Weights) -> _Weights:
+    return _normalised({language: each * prior[language] for language, each in evidence.items()})
+
+
+def _normalised(weights: _Weights) -> _Weights:
     total = sum(weights.values()) or 1.0
-    best = sorted(weights, key=weights.__getitem__, reverse=True)[:_CANDIDATES]
-    return [Detection(language, round(100 * weights[language] / total, 1)) for language in best]
+    return {language: weight / total for language, weight in weights.items()}
+
+
+def _add_up(beliefs: Iterable[_Weights]) -> _Weights:
+    total: defaultdict[str, float] = defaultdict(float)
+    for belief in beliefs:
+        for language, probability in belief.items():
+            total[language] += probability
+    return total
+
+
+def _ranking(belief: _Weights) -> list[Detection]:
+    best = sorted(belief, key=belief.__getitem__, reverse=True)[:_CANDIDATES]
+    return [Detection(language, round(100 * belief[language], 1)) for language in best]
 
 
 @cache

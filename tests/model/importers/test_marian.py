@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import numpy as np
@@ -127,3 +128,26 @@ def test_sources_come_from_the_tokenizer_and_a_familys_from_the_card(folder, sid
 def test_the_name_gives_the_languages_where_no_file_does(folder):
     (folder / "tokenizer_config.json").unlink()
     assert directions(imported(folder, "someone/opus-mt-tc-big-fr-en-tuned")) == {("fr", "en"): ()}
+
+
+def test_romanian_is_not_written_with_the_token_for_moldavian(tmp_path):
+    folder = tmp_path / "checkpoint"
+    marian_checkpoint(folder, languages=("en", "ro"), target_tokens=[">>mol<<", ">>ron<<"])
+    assert directions(imported(folder)) == {("en", "ro"): (">>ron<<",)}
+
+
+def test_a_table_of_ids_for_another_tokenizer_is_refused(folder):
+    ids = json.loads((folder / "vocab.json").read_text())
+    renamed = {
+        f"{piece}x" if len(piece) > 1 and piece[0] != "<" else piece: n for piece, n in ids.items()
+    }
+    (folder / "vocab.json").write_text(json.dumps(renamed))
+    with pytest.raises(ModelError, match=r"vocab.json lacks \d+ of the \d+ pieces of source.spm"):
+        imported(folder)
+
+
+def test_a_tied_embedding_may_be_stored_as_the_head_alone(folder):
+    expected = imported(folder).read_weights()
+    head = expected["source_embedding.weight"]
+    edit_tensors(folder, {"model.shared.weight": None, "lm_head.weight": head})
+    np.testing.assert_equal(imported(folder).read_weights(), expected)

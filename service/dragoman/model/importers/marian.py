@@ -16,6 +16,7 @@ from dragoman.model.importers.marian_languages import marian_directions
 from dragoman.model.importers.tensors import Tensors, read_tensors, take_tied
 from dragoman.model.manifest import VocabularyFiles
 from dragoman.model.spec import ModelSpec, Stack
+from dragoman.model.vocabulary import Vocabulary
 from dragoman.model.weights import embedding_name
 
 logger = logging.getLogger(__name__)
@@ -25,6 +26,8 @@ _SHARED = "model.shared.weight"
 _ENCODER_EMBEDDING = "model.encoder.embed_tokens.weight"
 _DECODER_EMBEDDING = "model.decoder.embed_tokens.weight"
 _HEAD = "lm_head.weight"
+# Sound models lack about one piece in a thousand; a family's may lack more of its rare languages'.
+_MOST_PIECES_MISSING = 0.2
 
 
 class _MarianConfig(BaseModel):
@@ -64,6 +67,8 @@ def import_marian(checkpoint: HuggingFaceCheckpoint) -> ImportedModel:
     target = checkpoint.read_vocabulary(target_files, config.target_size)
     if not source.ids.get("</s>") == target.ids.get("</s>") == config.eos_token_id:
         raise ModelError(f"its vocabulary does not give </s> the model's id {config.eos_token_id}")
+    _check_coverage(source, source_files)
+    _check_coverage(target, target_files)
     directions = marian_directions(checkpoint, tokenizer, source.ids)
     tensors = read_tensors(checkpoint)
     spec = _spec(config, target.unknown_id, _shares_embeddings(config, tensors))
@@ -74,6 +79,18 @@ def import_marian(checkpoint: HuggingFaceCheckpoint) -> ImportedModel:
         source_vocabulary=source_files,
         target_vocabulary=target_files,
     )
+
+
+def _check_coverage(vocabulary: Vocabulary, files: VocabularyFiles) -> None:
+    """Refuse a table of ids made for another tokenizer: the model would see mostly `<unk>`."""
+    pieces = vocabulary.sentencepiece
+    size = pieces.get_piece_size()
+    missing = sum(pieces.id_to_piece(number) not in vocabulary.ids for number in range(size))
+    if missing > _MOST_PIECES_MISSING * size:
+        raise ModelError(
+            f"{files.ids} lacks {missing:,} of the {size:,} pieces of {files.sentencepiece}, "
+            "so the two do not belong together"
+        )
 
 
 def _shares_embeddings(config: _MarianConfig, tensors: Tensors) -> bool:
@@ -118,7 +135,9 @@ def _canonical_weights(tensors: Tensors, spec: ModelSpec, model_name: str) -> Te
     if spec.tied_output and _HEAD in tensors:
         # Some published files hold a head that was never trained, and that gives garbage.
         head, embedding = tensors.pop(_HEAD), weights.get(embedding_name(spec, "decoder"))
-        if embedding is not None and not np.array_equal(head, embedding):
+        if embedding is None:  # of tensors that are tied, a file may store any one
+            weights[embedding_name(spec, "decoder")] = head
+        elif not np.array_equal(head, embedding):
             logger.warning(
                 "%s: ignoring lm_head, as the output is tied to the embedding", model_name
             )

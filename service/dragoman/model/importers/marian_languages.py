@@ -1,7 +1,7 @@
 """Which languages a Marian checkpoint translates. No single file says so for every model."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from dragoman.common.languages import standard_tag
@@ -11,19 +11,24 @@ from dragoman.model.manifest import Direction
 
 _TARGET_TOKEN = re.compile(r">>(\w+)<<")
 _OPUS_NAME = re.compile(r"opus-mt-(?:tc-(?:bible-)?(?:big|base)-)?([A-Za-z_]+)-([A-Za-z_]+)")
+_MOLDAVIAN = ("mo", "mol")  # aliases of Romanian whose training text may be Cyrillic
+# The model cards of this family name its members only in their prose.
+_FAMILIES = {"romance": {"ca", "es", "fr", "gl", "it", "pt", "ro"}}
 
 
 def marian_directions(
-    checkpoint: HuggingFaceCheckpoint, tokenizer: Mapping[str, Any], pieces: Iterable[str]
+    checkpoint: HuggingFaceCheckpoint, tokenizer: Mapping[str, Any], pieces: Mapping[str, int]
 ) -> tuple[Direction, ...]:
     """List a checkpoint's directions. A token such as `>>fra<<` chooses among several targets."""
     source_side, target_side = _declared_sides(checkpoint, tokenizer)
     prefixes: dict[str, tuple[str, ...]] = {}
-    for token in filter(None, map(_TARGET_TOKEN.fullmatch, pieces)):
+    tokens = filter(None, map(_TARGET_TOKEN.fullmatch, pieces))
+    # Of two tokens for one language, the lower id was the commoner in training.
+    for token in sorted(tokens, key=lambda token: (token[1] in _MOLDAVIAN, pieces[token[0]])):
         prefixes.setdefault(standard_tag(token[1]), (token[0],))
     prefixes = prefixes or {standard_tag(target_side): ()}
 
-    sources = _codes(source_side)
+    sources = _FAMILIES.get(source_side.lower(), set()).copy() or _codes(source_side)
     if any(len(code.partition("-")[0]) > 2 for code in sources):
         # Perhaps a family, such as "roa". The card lists its members, mixed with the targets.
         listed = {standard_tag(code) for code in checkpoint.card_list("language")}

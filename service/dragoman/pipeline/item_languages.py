@@ -1,0 +1,52 @@
+"""Decides which language to translate each text from, when the source is `auto`."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from dragoman.common.languages import ENGLISH, language_name
+from dragoman.text.detection import ItemLanguage, detect_items
+from dragoman.text.results import TextWarning
+
+_LONGEST_SHORT_ITEM = 40  # bytes of UTF-8, which weigh an ideograph about as the detector does
+
+
+@dataclass(frozen=True)
+class Source:
+    """The language that one text is read as."""
+
+    language: str
+    confidence: float | None = None  # from 0 to 100; None if the caller named the language
+    is_kept: bool = False  # the text comes back as it is
+    warning: TextWarning | None = None
+
+
+def choose_sources(texts: Sequence[str], served: Collection[str], target: str) -> list[Source]:
+    """Choose each text's source. It is one that is not served only where that is clear."""
+    items = detect_items(texts, served, target)
+    return [
+        _choose(item, target, may_fail=len(texts) == 1 or len(text.encode()) > _LONGEST_SHORT_ITEM)
+        for text, item in zip(texts, items, strict=True)
+    ]
+
+
+def _choose(item: ItemLanguage | None, target: str, *, may_fail: bool) -> Source:
+    if item is None:  # no words, so nothing to translate
+        return Source(ENGLISH, 0.0, is_kept=True)
+    best, served = item.best, item.best_served
+    if served is None or (item.is_sure and served != best):
+        if may_fail:
+            return Source(best.language, best.confidence)
+        warning = _doubt(best.language, "which is not served, so it was left as it is")
+        return Source(best.language, best.confidence, is_kept=True, warning=warning)
+    if served.language == target:
+        doubt = None if item.is_sure else _doubt(target, "the target, so it was left as it is")
+        return Source(target, served.confidence, is_kept=True, warning=doubt)
+    if served != best:
+        instead = f"which is not served, so it was read as {language_name(served.language)}"
+        return Source(served.language, served.confidence, warning=_doubt(best.language, instead))
+    return Source(best.language, best.confidence)
+
+
+def _doubt(language: str, outcome: str) -> TextWarning:
+    message = f"the text may be in {language_name(language)}, {outcome}; name the source if you can"
+    return TextWarning("uncertain_language", message)

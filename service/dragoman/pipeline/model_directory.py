@@ -1,0 +1,141 @@
+"""The models that a service has or can get: those named, the store's, and the published ones."""
+
+import logging
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dragoman.common.languages import normalise_code
+from dragoman.common.pairs import Pair
+from dragoman.errors import DragomanError, ModelError, UnavailableError
+from dragoman.model.bundle import Bundle
+from dragoman.model.store import StoreWatcher
+from dragoman.pipeline.background import in_background, shared_result
+from dragoman.pipeline.routing import Route, Router
+from dragoman.pulling.defaults import ModelFinder, by_preference, is_fallback
+from dragoman.pulling.published import firefox_models, opus_models
+
+logger = logging.getLogger(__name__)
+
+RETRY_SECONDS = 10  # after a failed pull, its pair is refused at once for this long
+_FALLBACK_SECONDS = 60  # how often to ask Mozilla again for a pair that a fall-back serves
+_REGISTRY_PATIENCE_SECONDS = 1.0  # at the start; a slower answer is taken in when it comes
+
+
+@dataclass
+class _Pull:
+    """One attempt to get a pair's model, which all who ask for the pair share."""
+
+    is_first: bool
+    outcome: Future[None] = field(init=False)
+    ended_at: float = float("inf")
+
+
+class ModelDirectory:
+    """Knows the `named` models and, if told to, follows the store and pulls with a `finder`."""
+
+    def __init__(
+        self,
+        named: Sequence[Bundle],
+        *,
+        follow_store: bool = False,
+        finder: ModelFinder | None = None,
+    ) -> None:
+        self.named = tuple(named)
+        self._store = StoreWatcher() if follow_store else None
+        self._finder = finder
+        self._stored: list[Bundle] = []
+        self._fallbacks: set[Path] = set()
+        self._obtainable: set[Pair] = set()
+        self._pulls: dict[Pair, _Pull] = {}
+        self._lock = threading.RLock()
+        self._router = Router(self.named)
+        if finder:
+            self._add_obtainable(set(opus_models()))
+        if finder and finder.registry.url:
+            self._add_obtainable(set(firefox_models()))
+            wait([in_background(self._read_registry)], _REGISTRY_PATIENCE_SECONDS)
+
+    @property
+    def router(self) -> Router:
+        self._follow_store()
+        return self._router
+
+    @property
+    def bundles(self) -> tuple[Bundle, ...]:
+        """The models that are here, loaded or not, the preferred first."""
+        self._follow_store()
+        return (*self.named, *self._stored)
+
+    async def route(self, source: str, target: str, model: str | None = None) -> Route:
+        """Find a pair's route, after pulling the models that it lacks."""
+        if self._finder and model is None:
+            steps = self.router.steps(source, target)
+            # Both legs download at once.
+            pulls = [(pair, pull) for pair in steps if (pull := self._pull_to_await(pair))]
+            for pair, pull in pulls:
+                try:
+                    await shared_result(pull)
+                except DragomanError as error:
+                    if self.router.default_model(pair) is None:
+                        raise UnavailableError(str(error), RETRY_SECONDS) from None
+        return self.router.route(source, target, model)
+
+    def sources_here(self, target: str) -> set[str]:
+        """Return the languages that reach `target` without a pull."""
+        pairs = Router(self.bundles).pairs()
+        return {source for source, reached in pairs if reached == normalise_code(target)}
+
+    def _pull_to_await(self, pair: Pair) -> Future[None] | None:
+        here = self._router.default_model(pair)
+        if here and (here in self.named or here.path not in self._fallbacks):
+            return None
+        with self._lock:
+            pull = self._pulls.get(pair)
+            pause = _FALLBACK_SECONDS if here else RETRY_SECONDS
+            if pull is None or time.monotonic() - pull.ended_at > pause:
+                self._pulls[pair] = started = pull = _Pull(is_first=pull is None)
+                pull.outcome = in_background(lambda: self._pull(pair, started))
+        # Only the first attempt to replace a fall-back holds up requests that it could serve.
+        return pull.outcome if here is None or pull.is_first else None
+
+    def _pull(self, pair: Pair, pull: _Pull) -> None:
+        assert self._finder is not None
+        try:
+            self._finder.find(pair)
+            self._follow_store(at_once=True)
+        except DragomanError as error:
+            logger.warning("%s", error)
+            raise
+        finally:
+            pull.ended_at = time.monotonic()
+
+    def _read_registry(self) -> None:
+        """Add the pairs that a mirror or a newer registry has, and the table lacks."""
+        assert self._finder is not None
+        with suppress(ModelError):  # a pull reports it, if one is ever needed
+            self._add_obtainable(set(self._finder.registry.releases()))
+
+    def _add_obtainable(self, pairs: set[Pair]) -> None:
+        with self._lock:
+            self._obtainable = self._obtainable | pairs
+            self._router = Router([*self.named, *self._stored], self._obtainable)
+
+    def _follow_store(self, *, at_once: bool = False) -> None:
+        if self._store is None:
+            return
+        with self._lock:
+            if not self._store.refresh(at_once=at_once):
+                return
+            named = {bundle.path.resolve() for bundle in self.named}
+            self._stored = by_preference(
+                bundle
+                for bundle in self._store.bundles
+                if bundle.manifest.task == "translation" and bundle.path.resolve() not in named
+            )
+            self._fallbacks = {bundle.path for bundle in self._stored if is_fallback(bundle)}
+            self._router = Router([*self.named, *self._stored], self._obtainable)

@@ -25,6 +25,8 @@ class Format:
 
 
 _TEXT = "dragoman.text.formats."
+_CATALOGUES = "dragoman.documents.catalogues."
+_SUBTITLES = "dragoman.documents.subtitles."
 
 # fmt: off
 FORMATS = (
@@ -38,6 +40,22 @@ FORMATS = (
            _TEXT + "markdown:read_markdown"),
     Format("srt", "SubRip subtitles", (".srt",), "application/x-subrip",
            _TEXT + "srt:read_srt"),
+    Format("vtt", "WebVTT subtitles", (".vtt",), "text/vtt",
+           _SUBTITLES + "webvtt:read_webvtt"),
+    Format("ass", "ASS subtitles", (".ass", ".ssa"), "text/x-ssa",
+           _SUBTITLES + "ass:read_ass"),
+    Format("po", "gettext PO", (".po", ".pot"), "text/x-gettext-translation",
+           _CATALOGUES + "po:read_po"),
+    Format("xliff", "XLIFF", (".xlf", ".xliff"), "application/xliff+xml",
+           _CATALOGUES + "xliff:read_xliff", root="xliff"),
+    Format("json", "JSON messages", (".json", ".arb"), "application/json",
+           _CATALOGUES + "json_catalogue:read_json"),
+    Format("yaml", "YAML messages", (".yml", ".yaml"), "application/yaml",
+           _CATALOGUES + "rails:read_yaml"),
+    Format("android", "Android resources", (), "application/xml",
+           _CATALOGUES + "android:read_android", root="resources"),
+    Format("strings", "Apple strings", (".strings",), "text/plain",
+           _CATALOGUES + "apple:read_apple_strings"),
 )
 # fmt: on
 

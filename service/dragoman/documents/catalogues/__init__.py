@@ -1,0 +1,1 @@
+"""Localisation catalogues. Each is translated by editing its text, so that its layout is kept."""

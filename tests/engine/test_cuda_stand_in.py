@@ -10,7 +10,7 @@ from dragoman.engine.machine import cuda
 from dragoman.engine.onnx import devices
 from dragoman.errors import DeviceError
 from tests.support.bundles import tiny_bundle
-from tests.support.cuda_stand_in import build_stand_in
+from tests.support.cuda_stand_in import build_stand_in, compiled_capabilities
 from tests.support.reference import ARCHITECTURES
 
 # A session on CUDA refuses to open if a node would run on the CPU, or if a step cannot be captured.
@@ -35,6 +35,7 @@ for path in sys.argv[1:]:
         print("stand-in: stopped", file=sys.stderr)
         print(started.info.device, started.info.precision, started.info.cuda_graphs)
 """
+START_ONLY = RUN_EVERY_GRAPH[: RUN_EVERY_GRAPH.index("        handle =")] + "        pass"
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +46,12 @@ def libraries(tmp_path_factory):
 @pytest.fixture(scope="module")
 def bundle(tmp_path_factory):
     return tiny_bundle(tmp_path_factory.mktemp("cuda") / "tiny")
+
+
+@pytest.fixture(scope="module")
+def bundle_64(tmp_path_factory):
+    """With heads of the usual size, for which the fused kernels are chosen."""
+    return tiny_bundle(tmp_path_factory.mktemp("cuda") / "wide-heads", d_k=64, d_v=64)
 
 
 def python(libraries, *arguments, **settings):
@@ -72,6 +79,32 @@ def test_every_node_runs_on_cuda_and_steps_are_captured_at_the_start(libraries, 
         assert "replayed" in serving and "captured" not in serving
 
 
+@pytest.mark.parametrize("capability", [75, 86, 90, 120])
+def test_no_generation_of_card_builds_a_cudnn_graph(libraries, bundle_64, capability, monkeypatch):
+    monkeypatch.setenv("ORT_ENABLE_ATTENTION_KERNEL_DEBUG_INFO", "1")
+    result = python(libraries, "-c", START_ONLY, bundle_64.path, CAPABILITY=capability)
+    assert result.returncode == 0, result.stderr[-3000:]
+    assert "SdpaKernel=" in result.stdout and "SdpaKernel=CUDNN" not in result.stdout
+
+
+def test_the_stand_in_would_notice_cudnn(libraries, bundle_64, monkeypatch):
+    monkeypatch.setenv("ORT_ENABLE_ATTENTION_KERNEL_DEBUG_INFO", "1")
+    monkeypatch.setenv("ORT_ENABLE_CUDNN_FLASH_ATTENTION", "1")
+    result = python(libraries, "-c", START_ONLY, bundle_64.path, CAPABILITY=90)
+    assert "SdpaKernel=CUDNN" in result.stdout
+
+
+def test_the_cards_that_are_accepted_are_those_that_the_wheel_has_code_for():
+    assert compiled_capabilities() == set(devices.COMPILED_CAPABILITIES)
+
+
+def test_auto_leaves_a_gpu_that_computes_nonsense(libraries, bundle):
+    options = ["--from", "en", "--to", "de", "--model", bundle.path]
+    result = python(libraries, "-m", "dragoman", "translate", "-", *options)
+    assert result.returncode == 0 and result.stdout
+    assert "decoding on the CPU, because the GPU failed its self-check" in result.stderr
+
+
 def test_caches_take_only_the_memory_planned_for_them(libraries):
     script = """
 from dragoman.engine.onnx.runtime import LargeCudaBuffer
@@ -97,6 +130,7 @@ def test_running_out_of_memory_names_the_setting(libraries, bundle):
     ("settings", "cause"),
     [
         ({"CAPABILITY": 70}, "too old: it has compute capability 7.0"),
+        ({"CAPABILITY": 100}, "no code for Stand-in, which has compute capability 10.0"),
         ({"DRIVER": 12040}, "driver is too old: it supports CUDA 12.4"),
         ({"INIT_STATUS": 100}, "sees no GPU"),
     ],
@@ -116,6 +150,6 @@ def test_missing_libraries_are_named(monkeypatch):
     monkeypatch.setattr(devices, "find_gpu", lambda: cuda.Gpu("Card", (8, 0), (13, 0)))
     monkeypatch.setattr(devices, "available_providers", lambda: [devices.CUDA_PROVIDER])
     monkeypatch.setattr(devices.ort, "cuda_version", "13.0")
-    monkeypatch.setattr(devices, "_loads", lambda name: "cudnn" not in name)
+    monkeypatch.setattr(devices, "can_load", lambda name: "cudnn" not in name)
     with pytest.raises(DeviceError, match=r"missing \(libcudnn.so.9\).*\[cuda\]"):
         devices.usable_gpu()

@@ -1,5 +1,7 @@
 /* Enough of NVIDIA's libraries for ONNX Runtime to believe in a GPU. Memory is the host's, and
    kernels do nothing. Every function that is not here is generated to return success. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +11,9 @@ static long setting(const char *name, long otherwise) {
     const char *value = getenv(name);
     return value ? atol(value) : otherwise;
 }
+
+static int major(void) { return setting("STAND_IN_CAPABILITY", 80) / 10; }
+static int minor(void) { return setting("STAND_IN_CAPABILITY", 80) % 10; }
 
 /* The beginning of cudaDeviceProp. */
 struct properties {
@@ -27,14 +32,14 @@ int cudaGetDeviceProperties(struct properties *p, int device) {
     *p = (struct properties){
         .name = "Stand-in", .memory = 8UL << 30, .shared_memory = 49152, .warp = 32,
         .threads_per_block = 1024, .block = {1024, 1024, 64}, .grid = {1 << 30, 65535, 65535},
-        .major = 8, .minor = 0, .processors = 64};
+        .major = major(), .minor = minor(), .processors = 64};
     return 0;
 }
 
 int cudaGetDeviceCount(int *count) { *count = 1; return 0; }
 int cudaGetDevice(int *device) { *device = 0; return 0; }
 int cudaDeviceGetAttribute(int *value, int attribute, int device) {
-    *value = attribute == 75 ? 8 : attribute == 76 ? 0 : attribute == 16 ? 64 : 163840;
+    *value = attribute == 75 ? major() : attribute == 76 ? minor() : attribute == 16 ? 64 : 163840;
     return 0;
 }
 int cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks) { *blocks = 1; return 0; }
@@ -44,6 +49,7 @@ int cublasCreate_v2(void **handle) { *handle = malloc(1); return 0; }
 int cublasLtCreate(void **handle) { *handle = malloc(1); return 0; }
 int cudnnCreate(void **handle) { *handle = malloc(1); return 0; }
 int cudnnSetStream(void) { return 0; }
+size_t cudnnGetVersion(void) { return 92000; }
 int cudnnDestroy(void) { return 0; }
 int cudaStreamEndCapture(void *stream, void **graph) { *graph = malloc(1); return 0; }
 int cudaGraphInstantiate(void **executable) {
@@ -71,9 +77,19 @@ int cuDeviceGet(int *device) { *device = 0; return 0; }
 int cuDeviceGetName(char *name) { strcpy(name, "Stand-in"); return 0; }
 int cuDriverGetVersion(int *version) { *version = setting("STAND_IN_DRIVER", 13000); return 0; }
 int cuDeviceGetAttribute(int *value, int attribute) {
-    long capability = setting("STAND_IN_CAPABILITY", 80);
-    *value = attribute == 75 ? capability / 10 : capability % 10;
+    *value = attribute == 75 ? major() : minor();
     return 0;
 }
 int cuMemGetInfo_v2(size_t *available, size_t *total) { *available = *total = 8UL << 30; return 0; }
 int cudaMemGetInfo(size_t *available, size_t *total) { return cuMemGetInfo_v2(available, total); }
+int cuMemGetInfo(size_t *available, size_t *total) { return cuMemGetInfo_v2(available, total); }
+int cuMemAlloc(void **memory, size_t size) { return cudaMalloc(memory, size); }
+int cuMemFree(void *memory) { return cudaFree(memory); }
+
+/* NVIDIA's Python bindings find every function through this one. */
+static int succeed(void) { return 0; }
+int cuGetProcAddress_v2(const char *name, void **function) {
+    void *found = dlsym(dlopen("libcuda.so.1", RTLD_NOW), name);
+    *function = found ? found : (void *)succeed;
+    return 0;
+}

@@ -4,8 +4,10 @@ Placement, the test for capture, every kernel's checks of its inputs and all all
 No kernel computes anything.
 """
 
+import mmap
 import re
 import shutil
+import struct
 import subprocess
 from pathlib import Path
 
@@ -14,6 +16,7 @@ import pytest
 from dragoman.engine.onnx.runtime import ort
 
 PROVIDER = Path(ort.__file__).parent / "capi" / "libonnxruntime_providers_cuda.so"
+_FAT_BINARY = struct.pack("<I", 0xBA55ED50)
 
 
 def build_stand_in(folder: Path) -> Path:
@@ -43,6 +46,24 @@ def build_stand_in(folder: Path) -> Path:
             folder / library,
         )
     return folder
+
+
+def compiled_capabilities() -> set[tuple[int, int]]:
+    """The generations of cards that the provider has machine code for, from its fat binaries."""
+    if not PROVIDER.exists() or not shutil.which("readelf"):
+        pytest.skip("needs the onnxruntime-gpu wheel and binutils")
+    section = re.search(r"\.nv_fatbin +\w+ +\w+ (\w+) (\w+)", _run("readelf", "-SW", PROVIDER))
+    start, size = (int(number, 16) for number in section.groups())
+    end, found = start + size, set()
+    with PROVIDER.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        while (start := data.find(_FAT_BINARY, start, end)) >= 0:
+            header, size = struct.unpack_from("<HQ", data, start + 6)
+            entry, start = start + header, start + header + size
+            while entry < start:
+                header, size = struct.unpack_from("<IQ", data, entry + 4)
+                found.add(divmod(struct.unpack_from("<I", data, entry + 28)[0], 10))
+                entry += header + size
+    return found
 
 
 def _run(*command) -> str:

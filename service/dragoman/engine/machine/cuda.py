@@ -1,15 +1,14 @@
-"""Asks NVIDIA's driver about the GPU.
+"""Asks NVIDIA's driver about the GPU, and for memory on it.
 
 ONNX Runtime would fall back to the CPU without a word, so it cannot be asked.
 """
 
 import ctypes
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 from dragoman.errors import DeviceError
-
-_CAPABILITY_ATTRIBUTES = (75, 76)  # CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR and _MINOR
-_NO_DEVICE = 100  # CUDA_ERROR_NO_DEVICE
 
 
 @dataclass(frozen=True)
@@ -24,48 +23,94 @@ class Gpu:
 
 
 def find_gpu() -> Gpu:
-    driver = _Driver()
-    name = ctypes.create_string_buffer(256)
-    device = driver.fetch("cuDeviceGet", 0)
-    driver.call("cuDeviceGetName", name, len(name), device)
-    major, minor = (driver.fetch("cuDeviceGetAttribute", a, device) for a in _CAPABILITY_ATTRIBUTES)
-    version = driver.fetch("cuDriverGetVersion")
-    return Gpu(name.value.decode(), (major, minor), (version // 1000, version % 1000 // 10))
+    driver = _driver()
+    (device,) = _call(driver.cuDeviceGet, 0)
+    (name,) = _call(driver.cuDeviceGetName, 256, device)
+    attribute = driver.CUdevice_attribute
+    (major,), (minor,) = (
+        _call(driver.cuDeviceGetAttribute, each, device)
+        for each in (
+            attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+            attribute.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+        )
+    )
+    (version,) = _call(driver.cuDriverGetVersion)
+    driver_cuda = version // 1000, version % 1000 // 10
+    return Gpu(name.partition(b"\0")[0].decode(), (major, minor), driver_cuda)
 
 
 def free_memory() -> int:
     """Bytes free on the GPU, with this process's own context already counted."""
-    driver = _Driver()
-    context, free, total = ctypes.c_void_p(), ctypes.c_size_t(), ctypes.c_size_t()
-    # The primary context is the one that ONNX Runtime will use, so it is kept.
-    driver.call("cuDevicePrimaryCtxRetain", ctypes.byref(context), driver.fetch("cuDeviceGet", 0))
-    driver.call("cuCtxSetCurrent", context)
-    driver.call("cuMemGetInfo_v2", ctypes.byref(free), ctypes.byref(total))
-    return free.value
+    free, _ = _call(_in_context().cuMemGetInfo)
+    return int(free)
 
 
-class _Driver:
-    def __init__(self) -> None:
-        try:
-            self._library = ctypes.CDLL("libcuda.so.1")
-        except OSError:
-            raise DeviceError(
-                "no NVIDIA driver was found (a container must be given access to the GPU)"
-            ) from None
-        self.call("cuInit", 0)
+def allocate_zeros(size: int) -> int:
+    """The address of so many bytes on the GPU. Give them back with `release`."""
+    driver = _in_context()
+    (address,) = _call(driver.cuMemAlloc, size)
+    _call(driver.cuMemsetD8, address, 0, size)
+    _call(driver.cuCtxSynchronize)
+    return int(address)
 
-    def call(self, function: str, *arguments: object) -> None:
-        status = self._library[function](*arguments)
-        if status == _NO_DEVICE:
-            raise DeviceError("the NVIDIA driver sees no GPU (is CUDA_VISIBLE_DEVICES hiding it?)")
-        if status:
-            raise DeviceError(f"the NVIDIA driver does not work: {function} gave error {status}")
 
-    def fetch(self, function: str, *arguments: int) -> int:
-        result = ctypes.c_int()
-        self.call(function, ctypes.byref(result), *arguments)
-        return result.value
+def release(address: int) -> None:
+    _in_context().cuMemFree(address)
+
+
+def can_load(library: str) -> bool:
+    try:
+        ctypes.CDLL(library)
+    except OSError:
+        return False
+    return True
 
 
 def dotted(version: tuple[int, int]) -> str:
     return ".".join(map(str, version))
+
+
+def _driver() -> Any:
+    """NVIDIA's bindings. They are large, so a machine without a driver never imports them."""
+    if not can_load("libcuda.so.1"):
+        raise DeviceError(
+            "no NVIDIA driver was found (a container must be given access to the GPU)"
+        )
+    try:
+        from cuda.bindings import driver
+    except ImportError:
+        raise DeviceError("the package cuda-bindings is missing") from None
+    _call(driver.cuInit, 0)
+    return driver
+
+
+@cache
+def _primary_context() -> Any:
+    """The context that ONNX Runtime uses too. It is kept for the life of the process."""
+    driver = _driver()
+    (context,) = _call(driver.cuDevicePrimaryCtxRetain, *_call(driver.cuDeviceGet, 0))
+    return context
+
+
+def _in_context() -> Any:
+    """The driver, made ready for calls from this thread."""
+    driver = _driver()
+    _call(driver.cuCtxSetCurrent, _primary_context())
+    return driver
+
+
+def _call(function: Any, *arguments: object) -> list[Any]:
+    """The results of a call, which the bindings return after its status."""
+    try:
+        status, *results = function(*arguments)
+    except RuntimeError as error:  # the driver lacks the function, or cannot be loaded
+        raise DeviceError(f"the NVIDIA driver does not work: {error}") from None
+    if status.name == "CUDA_ERROR_OUT_OF_MEMORY":
+        raise MemoryError
+    if status.name == "CUDA_ERROR_NO_DEVICE":
+        raise DeviceError("the NVIDIA driver sees no GPU (is CUDA_VISIBLE_DEVICES hiding it?)")
+    if status.name != "CUDA_SUCCESS":
+        raise DeviceError(
+            f"the NVIDIA driver does not work: {function.__name__} gave {status.name}"
+        )
+    return results

@@ -1,14 +1,14 @@
 """Turns what the operator asked for into a device and a precision, and says why."""
 
 import contextlib
-import ctypes
 import io
 import logging
+import os
 from importlib.util import find_spec
 
 import onnxruntime as ort
 
-from dragoman.engine.machine.cuda import Gpu, dotted, find_gpu
+from dragoman.engine.machine.cuda import Gpu, can_load, dotted, find_gpu
 from dragoman.engine.onnx.runtime import CUDA_PROVIDER, available_providers
 from dragoman.engine.settings import Device, EngineSettings
 from dragoman.errors import DeviceError
@@ -16,7 +16,11 @@ from dragoman.graph.layout import Precision
 
 logger = logging.getLogger(__name__)
 
-OLDEST_CAPABILITY = (7, 5)  # the oldest that ONNX Runtime's wheel has kernels for
+# ONNX Runtime's wheel has machine code for these, and none that a driver could compile. Each also
+# runs on later minor versions. A newer wheel than this one is left to the self-check.
+COMPILED_CAPABILITIES = ((7, 5), (8, 0), (8, 6), (8, 9), (9, 0), (12, 0))
+KNOWN_RUNTIME = (1, 32)
+OLDEST_CAPABILITY = COMPILED_CAPABILITIES[0]
 
 
 class UnusableGpuError(DeviceError):
@@ -37,6 +41,9 @@ def choose_device(settings: EngineSettings) -> tuple[Device, Precision]:
         level = logging.WARNING if isinstance(error, UnusableGpuError) else logging.INFO
         logger.log(level, "decoding on the CPU, because %s", error)
         return "cpu", on_cpu
+    # From capability 9.0 on, attention would build a cuDNN graph for each new shape of batch, and
+    # keep them all. The provider option for this would also fix the choice among other kernels.
+    os.environ.setdefault("ORT_ENABLE_CUDNN_FLASH_ATTENTION", "0")
     logger.info("decoding on the GPU, because %s is present and usable", gpu.name)
     return "cuda", "float16"
 
@@ -53,6 +60,12 @@ def usable_gpu() -> Gpu:
         raise UnusableGpuError(
             f"{gpu.name} is too old: it has compute capability {dotted(gpu.capability)}, "
             f"and {dotted(OLDEST_CAPABILITY)} is the least"
+        )
+    is_known = tuple(map(int, ort.__version__.split(".")[:2])) <= KNOWN_RUNTIME
+    if is_known and gpu.capability[0] not in {major for major, _ in COMPILED_CAPABILITIES}:
+        raise UnusableGpuError(
+            f"ONNX Runtime {ort.__version__} has no code for {gpu.name}, "
+            f"which has compute capability {dotted(gpu.capability)}"
         )
     needed = int(ort.cuda_version.split(".")[0])
     if gpu.driver_cuda[0] < needed:
@@ -75,12 +88,4 @@ def missing_libraries() -> list[str]:
             ort.preload_dlls()
     major = ort.cuda_version.split(".")[0]
     names = [f"lib{name}.so.{major}" for name in ("cudart", "cublas", "cublasLt")]
-    return [name for name in (*names, "libcurand.so.10", "libcudnn.so.9") if not _loads(name)]
-
-
-def _loads(library: str) -> bool:
-    try:
-        ctypes.CDLL(library)
-    except OSError:
-        return False
-    return True
+    return [name for name in (*names, "libcurand.so.10", "libcudnn.so.9") if not can_load(name)]

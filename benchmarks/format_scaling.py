@@ -23,27 +23,38 @@ from dragoman.sentence_translators.lexicon import VocabularyLexicon
 from dragoman.text.core.requests import Candidate, Model
 from dragoman.text.options import TextOptions
 
+# Each is repeated to make a document. Most begin something that never ends.
 HOSTILE = {
     "text": (
-        "word ",
-        "a",
-        "a.",
-        "{",
-        "{{a ",
-        "%",
-        "<a ",
-        "*a ",
-        "[a](",
-        "a@",
-        "a/",
-        "1,",
-        "é😀",
-        "\n",
+        *(
+            "word ",
+            "a",
+            "a.",
+            "{",
+            "{{a ",
+            "%",
+            "<a ",
+            "*a ",
+            "[a](",
+            "a@",
+            "a/",
+            "1,",
+            "é😀",
+            "\n",
+        ),
+        *("[b]a [/i]", "[code]a [/b]", "[b]a[/b] ", "++a", "§a", "{n, plural, other {# a}} "),
     ),
-    "html": ("<a ", "<b>a</b>", "<!--", "&", "&amp;", "<p>a", "a<br>", "</b>a ", '<a b="', "<b>"),
-    "xml": ("<a>b</a>", "a <b/> ", "<a>", "&amp;"),
-    "markdown": ("*a ", "**a** ", "[", "[a](", "`a``", "- a\n", "a\n", "|a", "\\*", "> "),
-    "srt": ("a\n", "<i>a</i> ", "00:00:01,000 --> 00:00:02,000\na\n"),
+    "html": (
+        *("<a ", "<b>a</b>", "<!--", "&", "&amp;", "<p>a", "a<br>", "</b>a ", '<a b="', "<b>"),
+        *("<script/>", "a <i></i> ", "<a lang=en title=a>"),
+    ),
+    "xml": ("<a>b</a>", "a <b/> ", "<a>", "&amp;", "&nbsp;a", "<!DOCTYPE a [<!--", "<!-- -->"),
+    "markdown": (
+        *("*a ", "**a** ", "[", "[a](", "`a``", "- a\n", "a\n", "|a", "\\*", "> ", "[a][b] "),
+        *('!!! a "a"\n', "<Tab {\n", "export const a = {\n\n", ":::{a}\n", "\\begin{a}\n", "\\(a_"),
+        *("# a\n", "---\na: a\n", "){.a", "```{note}\n"),
+    ),
+    "srt": ("a\n", "<i>a</i> ", "00:00:01,000 --> 00:00:02,000\na\n", "AL: a\n"),
 }
 FIRST_CUE = "1\n00:00:00,000 --> 00:00:01,000\n"
 

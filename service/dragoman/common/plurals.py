@@ -29,7 +29,10 @@ def plural_category(language: str, number: float) -> str:
 @cache
 def whole_numbers(language: str, category: str) -> tuple[int, ...]:
     """The category's numbers below 200, with the best to show to a model first."""
-    return tuple(n for n in WHOLE_NUMBERS if plural_category(language, n) == category)
+    numbers = [n for n in WHOLE_NUMBERS if plural_category(language, n) == category]
+    if category == "other":  # which holds 1 too, in a language without plurals
+        numbers.sort(key=lambda number: number == 1)
+    return tuple(numbers)
 
 
 def sample_number(language: str, category: str) -> str:

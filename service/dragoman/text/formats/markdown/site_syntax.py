@@ -64,6 +64,7 @@ _COMPONENT_NAME = re.compile(r"[A-Z]\w*?[a-z]")
 _MARKDOWN_ATTRIBUTE = re.compile(r"\smarkdown(?:[\s>]|=(?![\"']?0))")
 _REST_OF_LINE = re.compile(r"[ \t]*+(?=[\r\n]|\Z)")
 _ANY_BUT_A_LINE_END = re.compile(r"[^\r\n]")
+_LONGEST_BLOCK = 20_000  # characters that are searched for its last line
 _HEADING, _ITEM, _WIDE_ITEM = "#", "- #", "-  #"
 
 
@@ -89,7 +90,6 @@ class _Rewriter:
         self._pieces: list[str] = []
         self._copied = 0  # so much of the text is in the pieces
         self._scanned = 0  # no tag starts before this, as a search for its end has shown
-        self._never_closed: set[str] = set()
         self._code_fence = ""
         self._directive_fences: list[str] = []
         self._open_components: Counter[str] = Counter()
@@ -179,15 +179,10 @@ class _Rewriter:
         return mdx.end_of_statement(self._text, start) if starts_block else None
 
     def _hide_up_to(self, closing: str, start: int, end: int) -> None:
-        """Hides a line, and all up to the next one that consists of `closing` if there is one."""
-        found = None
-        if closing not in self._never_closed:
-            line = re.compile(rf"(?m)^[ \t>]*+{re.escape(closing)}(?=[ \t\r]*+$)")
-            found = line.search(self._text, end)
-        if found:
+        """Hides a block, if a later line consists of `closing`."""
+        line = re.compile(rf"\n[ \t>]*+{re.escape(closing)}(?=[ \t\r]*+(?:\n|\Z))")
+        if found := line.search(self._text, end, end + _LONGEST_BLOCK):
             self._replace(start, found.end(), _HEADING)
-        else:
-            self._never_closed.add(closing)
 
     def _replace(
         self, start: int, end: int, marker: str, title: tuple[int, int] | None = None

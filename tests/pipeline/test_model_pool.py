@@ -42,7 +42,7 @@ def bundles(tmp_path_factory):
 
 @pytest.fixture
 def engine(monkeypatch):
-    monkeypatch.setattr("dragoman.pipeline.model_pool.release_free_memory", lambda: None)
+    monkeypatch.setattr("dragoman.pipeline.model_pool.release_free_memory", lambda **_: None)
     return SmallEngine()
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import EngineError, InputError, ModelError
-from dragoman.pipeline import service as service_module
+from dragoman.pipeline import local_models
 from dragoman.pipeline.service import TranslationService
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation, TextWarning
@@ -43,7 +43,7 @@ def service(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bundles")
     bundles = [tiny_bundle(folder / pair, name=pair, pairs=[pair]) for pair in ("en-de", "fr-en")]
     with pytest.MonkeyPatch.context() as patch, closing(TranslationService(bundles, CPU)) as made:
-        patch.setattr(service_module, "DocumentTranslator", Labeller)
+        patch.setattr(local_models, "DocumentTranslator", Labeller)
         yield made
 
 

@@ -122,7 +122,7 @@ class ModelPool:
             raise EngineError("the engine has been stopped")
         logger.info("loading %s", bundle.name)
         self._engine.load(opened)
-        release_free_memory()
+        release_free_memory(collect=False)
         with self._changed:
             model = self._loaded[bundle] = _Loaded(opened, users=1)
         return model

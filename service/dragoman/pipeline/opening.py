@@ -40,7 +40,7 @@ def open_service(
     directory = ModelDirectory([], follow_store=True)
     service = TranslationService(directory, settings, cache_size, observer)
     try:
-        service.pool.preload(directory.bundles[:_MOST_PRELOADED])
+        service.local.preload(directory.bundles[:_MOST_PRELOADED])
     except BaseException:
         service.close()
         raise

@@ -1,6 +1,6 @@
 """Translates texts for the server, the command line and `Translator`: detect, route, pivot."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,19 +10,17 @@ from dragoman.common.languages import AUTO, normalise_code
 from dragoman.common.pairs import PIVOT
 from dragoman.common.tasks import all_or_none
 from dragoman.common.threads import off_the_loop
-from dragoman.engine.engine import Engine
 from dragoman.engine.monitoring import EngineObserver
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError, ModelError, UnavailableError
 from dragoman.model.bundle import Bundle
 from dragoman.pipeline import pivoting
-from dragoman.pipeline.document_translator import DocumentTranslator
 from dragoman.pipeline.item_languages import Source, choose_sources
+from dragoman.pipeline.local_models import LocalModels
 from dragoman.pipeline.model_directory import ModelDirectory
-from dragoman.pipeline.model_pool import ModelPool
 from dragoman.pipeline.progress import OnProgress, Progress
 from dragoman.pipeline.routing import Leg, Route, Router
-from dragoman.pipeline.sentence_cache import DEFAULT_CACHE_SIZE, SentenceCache
+from dragoman.pipeline.sentence_cache import DEFAULT_CACHE_SIZE
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation, Segment, TextWarning
 
@@ -61,10 +59,9 @@ class TranslationService:
                 raise ModelError(
                     f"{bundle.name} is a {bundle.manifest.task} model, not a translator"
                 )
-        self.cache = SentenceCache(cache_size)
-        self.checks: Counter[tuple[str, str]] = Counter()  # by check and outcome
-        self.engine = Engine(self.directory.named, settings, observer)
-        self.pool = ModelPool(self.engine, pinned=self.directory.named)
+        self.local = LocalModels(self.directory.named, settings, cache_size, observer)
+        self.engine, self.pool = self.local.engine, self.local.pool
+        self.cache, self.checks = self.local.cache, self.local.checks
 
     @property
     def router(self) -> Router:
@@ -78,8 +75,7 @@ class TranslationService:
         return self.router.sources(target, model)
 
     def close(self) -> None:
-        self.pool.close()
-        self.engine.close()
+        self.local.close()
 
     async def translate(
         self,
@@ -170,11 +166,7 @@ class TranslationService:
     async def _run(
         self, leg: Leg, texts: Sequence[str], options: TextOptions, progress: Progress
     ) -> list[DocumentTranslation]:
-        async with self.pool.lend(leg.model, leg.direction) as translator:
-            documents = DocumentTranslator(translator, self.cache, cache_key=leg)
-            results = await documents.translate(texts, options, progress.part())
-        self.checks.update(check for result in results for check in result.checks)
-        return results
+        return await self.local.translate(leg.model, leg.direction, texts, options, progress.part())
 
 
 def _check_texts(texts: Sequence[str]) -> None:

@@ -10,10 +10,10 @@ export ORT_DISABLE_TELEMETRY := 1
 
 test test-gpu loadtest benchmark: export DRAGOMAN_FIREFOX_REGISTRY ?= off
 
-.PHONY: serve test test-gpu lint loadtest benchmark
+.PHONY: serve test test-gpu lint loadtest benchmark gpu-kit gpu-report
 
 serve: $(VENV)/.installed
-	$(BIN)/dragoman serve $(ARGS)
+	DRAGOMAN_PAIRS=$${DRAGOMAN_PAIRS:-all} $(BIN)/dragoman serve $(ARGS)
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
@@ -33,6 +33,13 @@ loadtest: $(VENV)/.installed-loadtest
 
 benchmark: $(VENV)/.installed-benchmark
 	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+gpu-kit: $(VENV)/.installed
+	$(BIN)/python -m benchmarks.gpu.kit $(ARGS)
+
+# For a machine with no network, so it installs nothing.
+gpu-report:
+	$(PYTHON) -m benchmarks.gpu $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -56,6 +56,19 @@ FORMATS = (
            _CATALOGUES + "android:read_android", root="resources"),
     Format("strings", "Apple strings", (".strings",), "text/plain",
            _CATALOGUES + "apple:read_apple_strings"),
+    Format("docx", "Word document", (".docx",),
+           "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+           "dragoman.documents.office.docx:read_docx"),
+    Format("pptx", "PowerPoint presentation", (".pptx",),
+           "application/vnd.openxmlformats-officedocument.presentationml.presentation",
+           "dragoman.documents.office.pptx:read_pptx"),
+    Format("xlsx", "Excel workbook", (".xlsx",),
+           "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+           "dragoman.documents.office.xlsx:read_xlsx"),
+    Format("odt", "OpenDocument text", (".odt",), "application/vnd.oasis.opendocument.text",
+           "dragoman.documents.office.odt:read_odt"),
+    Format("epub", "EPUB book", (".epub",), "application/epub+zip",
+           "dragoman.documents.epub:read_epub"),
 )
 # fmt: on
 

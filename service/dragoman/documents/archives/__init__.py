@@ -1,0 +1,1 @@
+"""What Office files and e-books share: a zip archive whose XML parts are edited."""

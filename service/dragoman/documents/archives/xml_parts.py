@@ -1,0 +1,120 @@
+"""Parses and writes an archive's XML parts. No entity is expanded, and no DTD is fetched."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import TypeAlias, cast
+from xml.parsers import expat
+
+from lxml import etree
+
+from dragoman.errors import InputError
+
+Element: TypeAlias = etree._Element
+
+XML = "{http://www.w3.org/XML/1998/namespace}"
+_DEEPEST = 256  # libxml2's own limit
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def parse(chunks: Iterable[bytes], name: str, depth: int) -> Element:
+    *_, root = parse_gradually(chunks, name, depth)
+    assert root is not None
+    return root
+
+
+def parse_gradually(
+    chunks: Iterable[bytes], name: str, depth: int, watched: str = "{*}none"
+) -> Iterator[Element | None]:
+    """After each chunk, yields the `watched` element if it has begun. At last, yields the root."""
+    parser = etree.XMLPullParser(
+        ["start"], tag=watched, resolve_entities=False, load_dtd=False, no_network=True
+    )
+    too_deep = InputError(f"its part {name} is nested more than {min(depth, _DEEPEST)} deep")
+    found: Element | None = None
+    try:
+        for chunk in _without_entities(chunks, name):
+            parser.feed(chunk)
+            for _, element in parser.read_events():
+                found = cast(Element, element) if found is None else found
+            yield found
+        root: Element = parser.close()
+    except etree.XMLSyntaxError as error:
+        if "depth" in str(error):
+            raise too_deep from None
+        raise InputError(f"its part {name} is malformed XML, at line {error.lineno}") from None
+    if depth < _DEEPEST and root.xpath(f"boolean({'/*' * (depth + 1)})"):
+        raise too_deep
+    yield root
+
+
+def _without_entities(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
+    """Reads ahead of libxml2 as far as the root, since that expands entities within attributes."""
+
+    def refuse(*_: object) -> None:
+        raise InputError(f"its part {name} declares XML entities, which are never expanded")
+
+    def stop(*_: object) -> None:
+        raise EOFError
+
+    prolog = expat.ParserCreate()
+    prolog.EntityDeclHandler = refuse
+    prolog.StartElementHandler = stop
+    remaining = iter(chunks)
+    for chunk in remaining:
+        try:
+            prolog.Parse(chunk)
+        except InputError:
+            raise
+        except (expat.ExpatError, LookupError, ValueError):
+            line = prolog.ErrorLineNumber
+            raise InputError(f"its part {name} is malformed XML, at line {line}") from None
+        except EOFError:
+            yield chunk
+            break
+        yield chunk
+    yield from remaining
+
+
+def serialise(root: Element) -> bytes:
+    tree = root.getroottree()
+    standalone = ' standalone="yes"' if tree.docinfo.standalone else ""
+    declaration = f'<?xml version="1.0" encoding="UTF-8"{standalone}?>\n'
+    return (declaration + etree.tostring(tree, encoding="unicode")).encode()
+
+
+def name_of(element: Element) -> str:
+    """The tag without its namespace; empty for a comment or a processing instruction."""
+    return _split(element.tag)[1]
+
+
+def namespace_of(element: Element) -> str:
+    """With its braces, ready to go before a name."""
+    return _split(element.tag)[0]
+
+
+@lru_cache(maxsize=1024)
+def _split(tag: object) -> tuple[str, str]:
+    namespace, brace, name = tag.rpartition("}") if isinstance(tag, str) else ("", "", "")
+    return namespace + brace, name
+
+
+def attribute(element: Element, name: str) -> str:
+    """The value of an attribute in any namespace, or an empty string."""
+    return next((str(value) for key, value in element.items() if _split(key)[1] == name), "")
+
+
+def text_within(element: Element) -> str:
+    return "".join(map(str, element.itertext()))
+
+
+def set_text(element: Element, text: str) -> None:
+    """Sets a text whose white space must not be trimmed."""
+    element.text = text
+    if text != " ".join(text.split()):
+        element.set(f"{XML}space", "preserve")
+
+
+def fit_for_xml(text: str) -> str:
+    """Without the control codes that no XML file can hold."""
+    return _NOT_IN_XML.sub("", text)

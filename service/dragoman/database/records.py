@@ -1,0 +1,78 @@
+"""What the database gives back. Times are seconds since 1970."""
+
+import hashlib
+from dataclasses import dataclass
+from time import gmtime, strftime
+from typing import Any, Literal
+
+Pair = tuple[str, str]  # a source language and a target language
+JobStatus = Literal["queued", "translating", "done", "error"]
+
+
+@dataclass(frozen=True)
+class NamedKey:
+    name: str
+    digest: bytes
+    quota: int | None  # characters a month
+    rate_limit: int | None  # requests a minute; None leaves it to the server
+    created: float
+    revoked: float | None
+
+
+@dataclass(frozen=True)
+class DictionaryInfo:
+    """A glossary's terms for one language pair."""
+
+    pair: Pair
+    entry_count: int
+    revision: str  # new at each change, so that it can name a compiled copy
+
+
+@dataclass(frozen=True)
+class GlossaryInfo:
+    id: str
+    name: str
+    created: float
+    dictionaries: tuple[DictionaryInfo, ...]
+
+
+@dataclass(frozen=True)
+class MemoryInfo:
+    id: int
+    name: str
+    entry_count: int
+    created: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class DocumentRecord:
+    """A file that was uploaded for translation, and how far that has come."""
+
+    id: str
+    owner: str
+    secret: bytes  # the digest of what must be shown, beside the id, to fetch it
+    request: dict[str, Any]
+    characters: int
+    size: int  # bytes, of the upload until it is done and then of the result
+    created: float
+    expires: float
+    status: JobStatus = "queued"
+    progress: float = 0
+    attempts: int = 0  # also tells the present attempt's writes from those of an earlier one
+    started: float | None = None
+    warnings: tuple[dict[str, str], ...] = ()
+    error: str | None = None
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status in ("done", "error")
+
+
+def digest_of(secret: str) -> bytes:
+    """Hashes a secret for storing. Ours are long and random, so a fast hash is enough."""
+    return hashlib.sha256(secret.encode(errors="surrogatepass")).digest()
+
+
+def month_of(time: float) -> str:
+    """The calendar month in UTC, by which usage is counted: `2026-01`."""
+    return strftime("%Y-%m", gmtime(time))

@@ -1,0 +1,145 @@
+"""The tables. A change here needs a migration in `migrations/versions/`, and a new `REVISION`.
+
+`owner` is the name of the caller's key, or empty on a server without keys.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+from dragoman.errors import InputError
+
+REVISION = "1"
+
+metadata = MetaData()
+
+
+class _Text(TypeDecorator[str]):
+    """Text without NUL. PostgreSQL cannot store that, and SQLite should behave the same."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        if value and "\0" in value:
+            raise InputError("a name or a text to store may not hold a NUL character")
+        return value
+
+
+def _required(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+keys = Table(
+    "keys",
+    metadata,
+    Column("name", _Text, primary_key=True),
+    _required("digest", LargeBinary),
+    Column("quota", BigInteger),
+    Column("rate_limit", Integer),
+    _required("created", Double),
+    Column("revoked", Double),
+)
+
+usage = Table(
+    "usage",
+    metadata,
+    Column("month", _Text, primary_key=True),
+    Column("owner", _Text, primary_key=True),
+    _required("characters", BigInteger),
+)
+
+glossaries = Table(
+    "glossaries",
+    metadata,
+    Column("id", _Text, primary_key=True),
+    _required("owner", _Text),
+    _required("name", _Text),
+    _required("created", Double),
+    Index("glossaries_by_owner", "owner"),
+)
+
+dictionaries = Table(
+    "dictionaries",
+    metadata,
+    Column("glossary_id", ForeignKey("glossaries.id", ondelete="CASCADE"), primary_key=True),
+    Column("source", _Text, primary_key=True),
+    Column("target", _Text, primary_key=True),
+    _required("entry_count", Integer),
+    _required("revision", _Text),
+    _required("entries", JSON),
+)
+
+memories = Table(
+    "memories",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("owner", _Text),  # null while a deleted memory's entries are being removed
+    _required("name", _Text),
+    _required("entry_count", BigInteger),
+    _required("created", Double),
+    Index("memories_by_name", "owner", "name", unique=True),
+    sqlite_autoincrement=True,  # an id is never used again
+)
+
+# An entry has a row under each of its keys, so that a look-up reads one index.
+memory_entries = Table(
+    "memory_entries",
+    metadata,
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("memory_id", ForeignKey("memories.id"), nullable=False),
+    _required("key", LargeBinary),
+    _required("exact", Boolean),  # whether the key is the entry's own, or its pattern's
+    _required("source_language", _Text),
+    _required("target_language", _Text),
+    _required("source", _Text),
+    _required("target", _Text),
+    Index("memory_entries_by_key", "memory_id", "key", unique=True),
+    Index("memory_entries_in_order", "memory_id", "id"),
+)
+
+documents = Table(
+    "documents",
+    metadata,
+    Column("id", _Text, primary_key=True),
+    _required("owner", _Text),
+    _required("secret", LargeBinary),
+    _required("characters", BigInteger),
+    _required("size", BigInteger),
+    _required("created", Double),
+    _required("expires", Double),
+    _required("status", _Text),
+    _required("progress", Double),
+    _required("attempts", Integer),
+    Column("started", Double),
+    Column("leased_until", Double),  # after this, another replica may take the job over
+    Column("error", _Text),
+    _required("request", JSON),
+    _required("warnings", JSON),
+    Index("documents_by_status", "status"),
+    Index("documents_by_expiry", "expires"),
+)
+
+# The upload until it is translated, and then the result. In pieces, so that memory stays bounded.
+document_chunks = Table(
+    "document_chunks",
+    metadata,
+    Column("document_id", ForeignKey("documents.id", ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    _required("data", LargeBinary),
+)

@@ -1,0 +1,133 @@
+"""Stores glossaries. As at DeepL, each has a dictionary of terms for each of its pairs."""
+
+import secrets
+import time
+import uuid
+from collections.abc import Mapping
+from itertools import groupby
+
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+
+from dragoman.database.exceptions import NotFoundError, no_glossary
+from dragoman.database.records import DictionaryInfo, GlossaryInfo, Pair
+from dragoman.database.schema import dictionaries, glossaries
+from dragoman.database.transactions import Connections
+from dragoman.errors import InputError
+from dragoman.text.glossary import check_glossary
+
+MAX_GLOSSARIES = 1_000  # of one owner; Weblate keeps under this number, which is DeepL's
+
+Terms = Mapping[Pair, Mapping[str, str]]
+
+_WITH_DICTIONARIES = (
+    select(
+        *glossaries.c["id", "name", "created"],
+        *dictionaries.c["source", "target", "entry_count", "revision"],
+    )
+    .select_from(glossaries.outerjoin(dictionaries))
+    .order_by(glossaries.c.created, glossaries.c.id, dictionaries.c.source, dictionaries.c.target)
+)
+
+
+class StoredGlossaries:
+    def __init__(self, connections: Connections) -> None:
+        self._connections = connections
+
+    def all(self, owner: str) -> list[GlossaryInfo]:
+        with self._connections.reading() as connection:
+            return _describe(connection, glossaries.c.owner == owner)
+
+    def get(self, owner: str, id: str) -> GlossaryInfo:
+        with self._connections.reading() as connection:
+            return _describe_one(connection, owner, id)
+
+    def entries(self, owner: str, id: str, pair: Pair) -> dict[str, str]:
+        query = select(dictionaries.c.entries).join(glossaries)
+        with self._connections.reading() as connection:
+            entries = connection.scalar(query.where(_owned(owner, id), _dictionary(id, pair)))
+        if entries is None:
+            raise _no_dictionary()
+        return dict(entries)
+
+    def create(self, owner: str, name: str, terms: Terms) -> GlossaryInfo:
+        id = str(uuid.uuid4())
+        count = select(func.count()).where(glossaries.c.owner == owner)
+        with self._connections.writing() as connection:
+            if connection.execute(count).scalar_one() >= MAX_GLOSSARIES:
+                raise InputError(f"a key may have {MAX_GLOSSARIES:,} glossaries; delete one first")
+            row = {"id": id, "owner": owner, "name": name, "created": time.time()}
+            connection.execute(insert(glossaries), row)
+            for pair, entries in terms.items():
+                _replace(connection, id, pair, entries)
+            return _describe_one(connection, owner, id)
+
+    def change(
+        self, owner: str, id: str, terms: Terms, *, merge: bool, name: str | None = None
+    ) -> GlossaryInfo:
+        """Replaces the dictionaries of these pairs, or with `merge` adds the terms to them."""
+        with self._connections.writing() as connection:
+            # This also locks the glossary, so that one of two merges cannot undo the other.
+            rename = update(glossaries).values(name=name or glossaries.c.name)
+            if not connection.execute(rename.where(_owned(owner, id))).rowcount:
+                raise no_glossary()
+            for pair, entries in terms.items():
+                stored = select(dictionaries.c.entries).where(_dictionary(id, pair))
+                kept = connection.scalar(stored) if merge else None
+                _replace(connection, id, pair, {**(kept or {}), **entries})
+            return _describe_one(connection, owner, id)
+
+    def delete(self, owner: str, id: str) -> None:
+        with self._connections.writing() as connection:
+            if not connection.execute(delete(glossaries).where(_owned(owner, id))).rowcount:
+                raise no_glossary()
+
+    def delete_dictionary(self, owner: str, id: str, pair: Pair) -> None:
+        with self._connections.writing() as connection:
+            _describe_one(connection, owner, id)
+            if not connection.execute(delete(dictionaries).where(_dictionary(id, pair))).rowcount:
+                raise _no_dictionary()
+
+
+def _no_dictionary() -> NotFoundError:
+    return NotFoundError("there is no glossary with this id and this language pair")
+
+
+def _owned(owner: str, id: str) -> ColumnElement[bool]:
+    return (glossaries.c.id == id) & (glossaries.c.owner == owner)
+
+
+def _dictionary(id: str, pair: Pair) -> ColumnElement[bool]:
+    columns = dictionaries.c
+    return (columns.glossary_id == id) & (columns.source == pair[0]) & (columns.target == pair[1])
+
+
+def _replace(connection: Connection, id: str, pair: Pair, entries: Mapping[str, str]) -> None:
+    check_glossary(entries)
+    connection.execute(delete(dictionaries).where(_dictionary(id, pair)))
+    row = {"glossary_id": id, "source": pair[0], "target": pair[1], "entries": dict(entries)}
+    connection.execute(
+        insert(dictionaries), row | {"entry_count": len(entries), "revision": secrets.token_hex(16)}
+    )
+
+
+def _describe_one(connection: Connection, owner: str, id: str) -> GlossaryInfo:
+    if not (found := _describe(connection, _owned(owner, id))):
+        raise no_glossary()
+    return found[0]
+
+
+def _describe(connection: Connection, condition: ColumnElement[bool]) -> list[GlossaryInfo]:
+    rows = connection.execute(_WITH_DICTIONARIES.where(condition))
+    return [
+        GlossaryInfo(
+            id,
+            name,
+            created,
+            tuple(
+                DictionaryInfo((row.source, row.target), row.entry_count, row.revision)
+                for row in group
+                if row.revision  # null for a glossary whose dictionaries were all deleted
+            ),
+        )
+        for (id, name, created), group in groupby(rows, lambda row: row[:3])
+    ]

@@ -1,0 +1,37 @@
+"""Stores how many characters each caller has translated in each month."""
+
+from collections.abc import Mapping
+
+from sqlalchemy import Connection, select
+
+from dragoman.database.schema import usage
+from dragoman.database.transactions import Connections, upsert
+
+Counts = Mapping[tuple[str, str], int]  # by month and owner
+
+
+class StoredUsage:
+    def __init__(self, connections: Connections) -> None:
+        self._connections = connections
+
+    def add(self, counts: Counts) -> None:
+        with self._connections.writing() as connection:
+            add_usage(connection, counts)
+
+    def of_month(self, month: str) -> dict[str, int]:
+        query = select(usage.c.owner, usage.c.characters).where(usage.c.month == month)
+        with self._connections.reading() as connection:
+            return dict(connection.execute(query).all())
+
+
+def add_usage(connection: Connection, counts: Counts) -> None:
+    insert = upsert(connection, usage)
+    total = usage.c.characters + insert.excluded.characters
+    connection.execute(
+        insert.on_conflict_do_update(index_elements=["month", "owner"], set_={"characters": total}),
+        [
+            {"month": month, "owner": owner, "characters": characters}
+            # Sorted, so that two replicas lock the rows in the same order.
+            for (month, owner), characters in sorted(counts.items())
+        ],
+    )

@@ -18,7 +18,9 @@ RUN --mount=type=cache,target=/root/.cache/pip \
 FROM python:3.11-slim-bookworm AS runtime
 RUN useradd --uid 10001 --user-group --create-home dragoman \
     && install --directory --owner dragoman --group dragoman /models /home/dragoman/.cache
+# Uploads are spooled to TMPDIR, which should be a disk even where /tmp is memory.
 ENV PATH=/opt/dragoman/bin:$PATH \
+    TMPDIR=/home/dragoman/.cache \
     DRAGOMAN_HOME=/models \
     DRAGOMAN_HOST=0.0.0.0 \
     DRAGOMAN_PORT=8000

@@ -17,6 +17,9 @@ services:
     depends_on:
       share-models:
         condition: service_completed_successfully
+      postgres:
+        condition: service_healthy
+        required: false  # only with its profile
     restart: unless-stopped
     # The default deadline and a margin, so that every accepted request is answered.
     stop_grace_period: ${STOP_GRACE_PERIOD:-620s}
@@ -24,7 +27,7 @@ services:
       - "${DRAGOMAN_HOST:-127.0.0.1}:${DRAGOMAN_PORT:-8000}:8000"
     read_only: true
     tmpfs:
-      - /tmp:size=256m  # the language detector unpacks its model here
+      - /tmp:size=256m
     volumes:
       - ./models:/models
       - cache:/home/dragoman/.cache
@@ -33,7 +36,8 @@ services:
     # A name without a value is passed on from .env or the shell, if it is set there.
     environment:
       - DRAGOMAN_MODEL
-      - DRAGOMAN_PAIRS
+      - DRAGOMAN_PAIRS=${DRAGOMAN_PAIRS:-all}
+      - DRAGOMAN_FIREFOX_REGISTRY
       - DRAGOMAN_DEVICE
       - DRAGOMAN_PRECISION
       - DRAGOMAN_THREADS
@@ -44,14 +48,21 @@ services:
       - DRAGOMAN_INT8_CACHE
       - DRAGOMAN_KERNELS
       - DRAGOMAN_CUDA_GRAPHS
+      - DRAGOMAN_GUESSES
       - DRAGOMAN_API_KEY
       - DRAGOMAN_API_KEY_FILE
+      - DRAGOMAN_DATABASE_URL
       - DRAGOMAN_RATE_LIMIT
       - DRAGOMAN_CORS_ORIGIN
       - DRAGOMAN_MAX_BODY_BYTES
       - DRAGOMAN_MAX_ITEMS
       - DRAGOMAN_MAX_CHARACTERS
       - DRAGOMAN_MAX_DEPTH
+      - DRAGOMAN_MAX_FILE_BYTES
+      - DRAGOMAN_MAX_FILE_CHARACTERS
+      - DRAGOMAN_MAX_IMPORT_BYTES
+      - DRAGOMAN_DOCUMENT_BYTES
+      - DRAGOMAN_DOCUMENT_SECONDS
       - DRAGOMAN_QUEUE_CHARACTERS
       - DRAGOMAN_DEADLINE
       - DRAGOMAN_READ_TIMEOUT
@@ -73,6 +84,22 @@ services:
     volumes:
       - ./models:/models
     command: [sh, -c, "chgrp -hR 10001 /models && chmod -R g+rwX /models || true"]
+
+  # docker compose --profile postgres up, with the password and the URL in .env
+  postgres:
+    <<: *confined
+    profiles: [postgres]
+    image: postgres:17
+    user: postgres
+    restart: unless-stopped
+    volumes:
+      - postgres:/var/lib/postgresql/data
+    environment:
+      - POSTGRES_USER=dragoman
+      - POSTGRES_PASSWORD
+    healthcheck:
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, dragoman]
+      interval: 5s
 
   prometheus:
     <<: *confined
@@ -130,4 +157,5 @@ services:
 
 volumes:
   cache:
+  postgres:
   prometheus:

@@ -14,6 +14,7 @@ applications:
       # Any variable of `dragoman serve` but the host and the port.
       env_vars:
         DRAGOMAN_PAIRS: en-de
+        # On several machines, also set DRAGOMAN_DATABASE_URL to a PostgreSQL server.
     deployments:
       - name: Dragoman
         ray_actor_options:

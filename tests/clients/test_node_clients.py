@@ -33,7 +33,15 @@ def test_deepl_node(server, key):
     assert results["xml"] == f"<a><b>{GERMAN}</b><x>{ENGLISH}</x><y>{ENGLISH}</y></a>"
     assert results["targets"] == ["de", "fr", "ro"]
     assert results["limitReached"] is False
-    assert "does not support context" in results["refused"]
+    assert "does not support formality=more" in results["refused"]
+    assert results["pairs"] == ["de", "fr", "ro"]
+    glossary, document = results["glossary"], results["document"]
+    assert "Palais" in glossary["text"]
+    assert glossary["entries"] == {"house": "Palais", "=a": '"b"'}
+    assert glossary["gone"].startswith("GlossaryNotFoundError")
+    assert document["text"] == f"# {glossary['text']}\n"
+    assert document["entries"] == {"house": "Palais", "cat": "Katze"}
+    assert document["left"] == [{"sourceLangCode": "en", "targetLangCode": "de", "entryCount": 2}]
     assert results["wrongKey"].startswith("AuthorizationError")
 
 

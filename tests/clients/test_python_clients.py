@@ -75,3 +75,51 @@ def test_deepl_errors_reach_the_caller(server, deepl_client):
         deepl_client.translate_text(ENGLISH, target_lang="JA")
     with pytest.raises(deepl.AuthorizationException):
         deepl.DeepLClient("wrong", server_url=server.url).get_usage()
+
+
+def test_deepl_glossaries_of_one_pair(deepl_client):
+    terms = {"house": "Palais", "=a": '"b"'}
+    glossary = deepl_client.create_glossary("Häuser", "EN", "DE", terms)
+    assert (glossary.name, glossary.entry_count, glossary.ready) == ("Häuser", 2, True)
+    assert glossary.glossary_id in [each.glossary_id for each in deepl_client.list_glossaries()]
+    assert deepl_client.get_glossary_entries(glossary) == terms
+    assert "Palais" in deepl_client.translate_text_with_glossary(ENGLISH, glossary).text
+    deepl_client.delete_glossary(glossary)
+    with pytest.raises(deepl.GlossaryNotFoundException):
+        deepl_client.get_glossary(glossary.glossary_id)
+    from_csv = deepl_client.create_glossary_from_csv("csv", "EN", "DE", '"a, b",c,en,de\r\n')
+    assert deepl_client.get_glossary_entries(from_csv) == {"a, b": "c"}
+    assert [each.target_lang for each in deepl_client.get_glossary_languages()] == [
+        "de",
+        "fr",
+        "ro",
+    ]
+
+
+def test_deepl_multilingual_glossaries(deepl_client):
+    def terms(target, **entries):
+        return deepl.MultilingualGlossaryDictionaryEntries("EN", target, entries)
+
+    client = deepl_client
+    glossary = client.create_multilingual_glossary("v3", [terms("DE", a="b"), terms("FR", a="c")])
+    client.replace_multilingual_glossary_dictionary(glossary, terms("DE", house="Palais"))
+    client.update_multilingual_glossary_dictionary(glossary, terms("DE", cat="Katze"))
+    client.delete_multilingual_glossary_dictionary(glossary, source_lang="EN", target_lang="FR")
+    glossary = client.update_multilingual_glossary_name(glossary, "renamed")
+    assert (glossary.name, [each.entry_count for each in glossary.dictionaries]) == ("renamed", [2])
+    [stored] = client.get_multilingual_glossary_entries(glossary, "EN", "DE").dictionaries
+    assert deepl.convert_tsv_to_dict(stored.entries) == {"house": "Palais", "cat": "Katze"}
+    result = client.translate_text(ENGLISH, source_lang="EN", target_lang="DE", glossary=glossary)
+    assert "Palais" in result.text
+    client.delete_multilingual_glossary(glossary)
+    assert "renamed" not in [each.name for each in client.list_multilingual_glossaries()]
+
+
+def test_deepl_documents(deepl_client, tmp_path):
+    page, translated = tmp_path / "Über uns.html", tmp_path / "de.html"
+    page.write_text(f"<p>{ENGLISH}</p>")
+    status = deepl_client.translate_document_from_filepath(page, translated, target_lang="DE")
+    assert translated.read_text() == f"<p>{GERMAN}</p>"
+    assert status.billed_characters >= len(ENGLISH)
+    with pytest.raises(deepl.DeepLException, match="does not convert"):
+        deepl_client.translate_document_from_filepath(page, tmp_path / "de.pdf", target_lang="DE")

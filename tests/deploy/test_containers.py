@@ -64,6 +64,17 @@ def test_every_setting_can_be_chosen_in_dot_env(tmp_path):
 
 
 @needs_compose
+def test_the_postgres_profile_works_from_the_example(tmp_path):
+    example = (ROOT / ".env.example").read_text().replace("#DRAGOMAN_DATABASE", "DRAGOMAN_DATABASE")
+    dot_env = example.replace("#POSTGRES_PASSWORD=", "POSTGRES_PASSWORD=chosen")
+    every = services(tmp_path, "--profile", "postgres", dot_env=dot_env)
+    account = every["postgres"]["environment"]
+    url = "postgresql://{POSTGRES_USER}:{POSTGRES_PASSWORD}@postgres/{POSTGRES_USER}"
+    assert every["dragoman"]["environment"]["DRAGOMAN_DATABASE_URL"] == url.format(**account)
+    assert "ports" not in every["postgres"]
+
+
+@needs_compose
 def test_the_override_adds_a_gpu(tmp_path):
     files = ("-f", "docker-compose.yml", "-f", "docker-compose.gpu.yml")
     server = services(tmp_path, *files)["dragoman"]

@@ -55,6 +55,7 @@ def write_config(folder: Path) -> None:
     application["runtime_env"]["env_vars"] = {
         "DRAGOMAN_MODEL": str(model),
         "DRAGOMAN_DEVICE": "cpu",
+        "DRAGOMAN_DATABASE_URL": f"sqlite:///{folder}/shared.db",
     }
     [deployment] = application["deployments"]
     deployment["ray_actor_options"]["num_cpus"] = 1
@@ -85,6 +86,9 @@ def kill_one_of_two_replicas(folder: str) -> None:
     expected = server.translate().json()
     assert expected["translatedText"]
     assert server.client.get("/info").json()["workers"] == 1
+    pair, file = {"source": "en", "target": "de"}, {"file": ("a.txt", "Hello.")}
+    link = server.client.post("/translate_file", data=pair, files=file).json()["translatedFileUrl"]
+    assert {server.client.get(link).text for _ in range(10)} == {expected["translatedText"]}
 
     processes = psutil.process_iter(["cmdline"])
     victim, _ = (each for each in processes if "ServeReplica" in str(each.info["cmdline"]))

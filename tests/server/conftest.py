@@ -4,6 +4,8 @@ import pytest
 
 from dragoman.model.bundle import Bundle
 from tests.support.bundles import parrot_bundle
+from tests.support.databases import database, database_url, postgresql  # noqa: F401
+from tests.support.routed_service import routed_service
 from tests.support.server import RunningServer, running_server
 
 
@@ -21,3 +23,9 @@ def parrots(parrot: Bundle, tmp_path_factory: pytest.TempPathFactory) -> Iterato
     french = parrot_bundle(folder / "french", name="french", pairs=["fr-en"])
     with running_server([parrot, second, french]) as server:
         yield server
+
+
+@pytest.fixture
+def capitals(tmp_path_factory: pytest.TempPathFactory):
+    """A scripted service for en-de, en-fr and de-en."""
+    return routed_service(tmp_path_factory.mktemp("capitals"), "en-de", "en-fr", "de-en")

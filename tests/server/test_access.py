@@ -1,7 +1,8 @@
 import pytest
 
 from dragoman.errors import InputError
-from dragoman.server.http.access import RateLimiter, read_keys
+from dragoman.server.accounts.key_ring import read_keys
+from dragoman.server.accounts.throttling import RateLimiter
 from dragoman.server.http.refusals import RefusalError
 from dragoman.server.settings import ServerSettings
 from tests.support.scripted_service import ScriptedService
@@ -50,12 +51,12 @@ def test_each_key_has_its_own_rate_limit():
 
 def test_the_bucket_refills_evenly_and_no_further_than_a_minute():
     now = 0.0
-    limiter = RateLimiter(6, clock=lambda: now)
+    limiter = RateLimiter(clock=lambda: now)
 
     def take_all() -> tuple[int, int]:
         for taken in range(100):
             try:
-                limiter.take("caller")
+                limiter.take("caller", 6)
             except RefusalError as refusal:
                 return taken, refusal.retry_after
         raise AssertionError("never refused")

@@ -41,25 +41,18 @@ def test_a_form_means_the_same_as_json(server, service):
     server.client.post("/v2/translate", json=common | as_json, headers=KEY).raise_for_status()
     server.client.post("/v2/translate", data=common | as_form, headers=KEY).raise_for_status()
     options = TextOptions(format="xml", ignore_tags=("x", "y"), split_sentences=False)
-    call = {"texts": ["a", "b"], "source": "auto", "target": "en-us", "model": None}
+    call = {"texts": ["a", "b"], "source": "auto", "target": "en-us", "model": None, "memory": None}
     assert service.calls[-2:] == [call | {"options": options}] * 2
 
 
 @pytest.mark.parametrize(
     ("name", "fields"),
     [
-        ("context", {"context": "About banks."}),
         ("custom_instructions", {"custom_instructions": ["Be brief."]}),
-        ("glossary_id", {"glossary_id": "1"}),
-        ("glossary_ids", {"glossary_ids": ["1"]}),
+        ("glossary_ids", {"glossary_id": "1", "glossary_ids": ["2"]}),
         ("style_id", {"style_id": "1"}),
-        ("translation_memory_id", {"translation_memory_id": "1"}),
         ("formality", {"formality": "more"}),
         ("model_type", {"model_type": "quality_optimized"}),
-        ("splitting_tags", {"tag_handling": "xml", "splitting_tags": ["p"]}),
-        ("non_splitting_tags", {"tag_handling": "xml", "non_splitting_tags": ["p"]}),
-        ("outline_detection", {"tag_handling": "xml", "outline_detection": False}),
-        ("split_sentences", {"split_sentences": "nonewlines", "text": ["eins\nzwei"]}),
         ("tag_handling", {"tag_handling": "pdf"}),
         ("target_lang", {"target_lang": None}),
         ("text", {"text": []}),
@@ -76,16 +69,25 @@ def test_what_cannot_be_done_is_refused_by_name(server, name, fields):
 @pytest.mark.parametrize(
     "fields",
     [
-        {"context": "", "glossary_ids": []},
+        {"context": "About banks.", "glossary_ids": []},
         {"formality": "prefer_more"},
         {"preserve_formatting": True, "show_billed_characters": True},
-        {"split_sentences": "nonewlines"},
-        {"split_sentences": "nonewlines", "tag_handling": "html", "text": ["eins\nzwei"]},
-        {"splitting_tags": ["p"], "outline_detection": False},
     ],
 )
 def test_options_that_demand_nothing_are_accepted(server, fields):
     assert translate(server, **fields).status_code == 200
+
+
+def test_the_options_for_tags_and_lines_reach_the_translator(server, service):
+    tags = {"splitting_tags": ["p"], "non_splitting_tags": "b,i", "outline_detection": False}
+    translate(server, tag_handling="xml", split_sentences="nonewlines", **tags)
+    assert service.calls[-1]["options"] == TextOptions(
+        format="xml",
+        splitting_tags=("p",),
+        non_splitting_tags=("b", "i"),
+        outline_detection=False,
+        split_at_newlines=False,
+    )
 
 
 def test_a_preferred_model_type_is_answered_with_the_real_one(server):

@@ -28,7 +28,7 @@ def test_each_item_is_detected_and_routed_by_itself(server):
 
 
 def test_an_unserved_language_is_named(server):
-    response = server.translate([ENGLISH, SPANISH], source="auto", target="fr")
+    response = server.translate([ENGLISH, f"{SPANISH} {SPANISH}"], source="auto", target="fr")
     assert response.status_code == 400
     assert "item 1" in response.json()["error"]
     assert "Spanish" in response.json()["error"]

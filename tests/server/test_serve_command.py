@@ -16,6 +16,7 @@ import pytest
 from dragoman.cli.main import run
 from dragoman.engine.settings import EngineSettings
 from dragoman.server import running
+from dragoman.server.accounts.key_ring import name_of_fixed_key
 from dragoman.server.logs import JsonFormatter
 from dragoman.server.settings import ServerSettings
 from tests.support.scripted_service import ScriptedService
@@ -129,7 +130,8 @@ def test_sigterm_finishes_accepted_work_and_the_log_is_private(t5_small, tmp_pat
     log = server.log.read_text()
     assert SECRET not in log.lower()
     lines = {each.get("request_id"): each for each in map(json.loads, log.splitlines())}
-    expected = {"route": "/translate", "status": 200, "caller": "key-1", "characters": len(SECRET)}
+    caller = name_of_fixed_key(asked["api_key"])
+    expected = {"route": "/translate", "status": 200, "caller": caller, "characters": len(SECRET)}
     assert expected.items() <= lines[first.headers["x-request-id"]].items()
     assert lines["from-a-proxy"]["status"] == 404
 

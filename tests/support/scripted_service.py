@@ -39,6 +39,8 @@ class ScriptedService:
         self.engine = SimpleNamespace(info=_INFO, status=lambda: self.status)
         self.cache = SentenceCache(0)
         self.bundles = []
+        self.pool = SimpleNamespace(loaded=())
+        self.checks = {}
         return self
 
     async def translate(self, texts: Sequence[str], **asked: Any) -> list[SimpleNamespace]:

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from http.client import HTTPResponse
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import httpx
@@ -72,9 +73,11 @@ def running_server(
     models: Sequence[Bundle] | Loader, *, wait: bool = True, **settings: Any
 ) -> Iterator[RunningServer]:
     """Serves the bundles, or whatever service the function returns. Keywords are settings."""
-    gateway = Gateway(ServerSettings(**({"port": 0, "device": "cpu", "threads": 1} | settings)))
+    folder = TemporaryDirectory()
+    defaults = {"port": 0, "device": "cpu", "threads": 1, "database_url": _database_in(folder.name)}
+    gateway = Gateway(ServerSettings(**(defaults | settings)))
     server = _ServerWithoutLastCall(gateway, models if callable(models) else _loader(models))
-    with listen(gateway.settings) as listener:
+    with folder, listen(gateway.settings) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.serve_on, args=[listener], daemon=True)
         thread.start()
@@ -117,11 +120,16 @@ class ServedByCommand(ServerAt):
 def server_process(folder: Path, *options: str, **variables: str) -> Iterator[ServedByCommand]:
     """Runs the real command on a free port, and waits until it is ready."""
     log = folder / "server.log"
+    variables = {"DRAGOMAN_DATABASE_URL": _database_in(folder)} | variables
     with (
         launch_server(options, log, variables, PATIENCE_SECONDS) as server,
         _client(server.url) as client,
     ):
         yield ServedByCommand(server.url, client, server.process, log)
+
+
+def _database_in(folder: str | Path) -> str:
+    return f"sqlite:///{folder}/dragoman.db"
 
 
 def _client(url: str) -> httpx.Client:

@@ -12,9 +12,11 @@ from dragoman.server.http.refusals import error_response
 from dragoman.server.middleware import BodyMiddleware, ReportingMiddleware, SheddingMiddleware
 from dragoman.server.routes import (
     deepl,
+    documents,
     formats,
     languages,
     libretranslate,
+    memories,
     page,
     status,
     translate,
@@ -26,7 +28,9 @@ _ROUTERS = (
     languages.router,
     formats.router,
     libretranslate.router,
-    deepl.router,
+    documents.router,
+    memories.router,
+    *deepl.ROUTERS,
     status.router,
     page.router,
 )
@@ -49,6 +53,7 @@ def create_app(gateway: Gateway) -> FastAPI:
         redoc_url=None,
         # Its OpenTelemetry records hold query strings and the messages of exceptions.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        lifespan=lambda _: gateway.background_work(),  # for Ray; `running.py` does without
         exception_handlers={HTTPException: _answer_http_error},
         # Outermost first: a browser can read a refusal only if it too has the CORS headers.
         middleware=[
@@ -68,9 +73,9 @@ def _cors(origins: list[str]) -> Middleware:
     return Middleware(
         CORSMiddleware,
         allow_origins=[origin.rstrip("/") for origin in origins],
-        allow_methods=["GET", "POST"],
+        allow_methods=["GET", "POST", "PUT", "PATCH", "DELETE"],
         allow_headers=["*"],
-        expose_headers=["Retry-After", "X-Request-ID"],
+        expose_headers=["Content-Disposition", "Retry-After", "X-Request-ID"],
     )
 
 

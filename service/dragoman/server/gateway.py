@@ -1,23 +1,29 @@
 """The one way from any API's routes to the translator, so that all obey the same rules."""
 
 import asyncio
-from collections import Counter
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from typing import TYPE_CHECKING, Any
 
 from starlette.requests import Request
 
+from dragoman.database.location import locate
 from dragoman.errors import InputError
-from dragoman.server.http.access import KeyRing, RateLimiter, key_in, read_keys
+from dragoman.server.accounts.key_ring import ANYONE, Caller, KeyRing, key_in, read_keys
+from dragoman.server.accounts.throttling import RateLimiter
+from dragoman.server.accounts.usage_meter import UsageMeter
+from dragoman.server.document_jobs.job_queue import JobQueue
+from dragoman.server.document_jobs.job_runner import JobRunner
 from dragoman.server.http.admission import DEFAULT_QUEUE_CHARACTERS, Admission
-from dragoman.server.http.parameters import Body, Parameters, Upload, read_parameters
-from dragoman.server.http.refusals import CLIENT_LEFT, RefusalError
+from dragoman.server.http.deadlines import while_awaited
+from dragoman.server.http.parameters import Body, read_parameters
+from dragoman.server.http.refusals import RefusalError
+from dragoman.server.http.uploads import Upload, Uploads
 from dragoman.server.logs import note
 from dragoman.server.metrics import Metrics
 from dragoman.server.settings import ServerSettings
-from dragoman.text.options import TextOptions
+from dragoman.server.storage import Storage
+from dragoman.server.stored_choices import NO_CHOICES, StoredChoiceFinder, StoredChoices
 
 if TYPE_CHECKING:
     from dragoman.pipeline.service import Translation, TranslationService
@@ -30,20 +36,36 @@ class Gateway:
 
     def __init__(self, settings: ServerSettings) -> None:
         self.settings = settings
-        self.keys = KeyRing(read_keys(settings))
         self.metrics = Metrics()
+        self.storage = Storage(locate(settings.database_url))
+        self.keys = KeyRing(read_keys(settings), self.storage)
+        self.usage = UsageMeter(self.storage)
+        self._finder = StoredChoiceFinder(self.storage)
+        self.jobs = JobQueue(settings, self.storage, self.usage, self._finder)
+        self.importing = asyncio.Lock()  # one memory at a time, since each takes a core
         self.draining = False
         self.in_progress = 0
-        self._rate_limiter = RateLimiter(settings.rate_limit)
-        self._usage: Counter[str | None] = Counter()
-        self._service: TranslationService | None = None
         self.admission = Admission(0)  # sized in `open`, once the device is known
+        self._rate_limiter = RateLimiter()
+        self._uploads = Uploads(settings)
+        self._service: TranslationService | None = None
 
     def open(self, service: "TranslationService") -> None:
         default = DEFAULT_QUEUE_CHARACTERS[service.engine.info.device]
         self.admission = Admission(self.settings.queue_characters or default)
         self.metrics.watch(service, self.admission)
         self._service = service
+
+    @asynccontextmanager
+    async def background_work(self) -> AsyncIterator[None]:
+        """Runs document jobs during the block, and stores the last usage after it."""
+        task = asyncio.create_task(self._run_jobs())
+        try:
+            yield
+        finally:
+            task.cancel()
+            await asyncio.wait([task], timeout=5)
+            await self.usage.flush()
 
     def drain(self) -> None:
         """Refuses new work. What is in progress carries on."""
@@ -53,6 +75,7 @@ class Gateway:
         self.drain()
         if self._service is not None:
             self._service.close()
+        self.storage.close()
 
     @property
     def service(self) -> "TranslationService":
@@ -65,28 +88,27 @@ class Gateway:
             raise RefusalError(503, "the server is shutting down; try again", retry_after=1)
         return self.service
 
-    async def accept(self, request: Request, model: type[Body]) -> Body:
-        """Checks the key and the rate limit, and returns the request's parameters."""
-        return (await self._admit(request)).parse(model)
-
-    async def accept_file(self, request: Request, model: type[Body]) -> tuple[Body, Upload]:
-        """As `accept`, for a multipart form with a part named `file`."""
-        parameters = await self._admit(request)
-        if not isinstance(file := parameters.values.get("file"), Upload):
-            raise InputError("file is required, as one part of a multipart form")
-        return parameters.parse(model), file
-
-    async def _admit(self, request: Request) -> Parameters:
+    async def accept(self, request: Request, model: type[Body], *, is_poll: bool = False) -> Body:
+        """Checks the key and the rate limit, which spares polls, and returns the parameters."""
         self.require_open()
         parameters = await read_parameters(request, self.settings)
-        if self.keys.required:
-            key = key_in(request.headers) or parameters.values.get("api_key")
-            caller = request.state.caller = self.keys.identify(key)
-            note(caller=caller)
-        else:
-            caller = request.client.host if request.client else ""
-        self._rate_limiter.take(caller)
-        return parameters
+        key = key_in(request.headers) or parameters.values.get("api_key")
+        await self._admit(request, key, is_poll=is_poll)
+        return parameters.parse(model)
+
+    @asynccontextmanager
+    async def accept_file(
+        self, request: Request, model: type[Body], max_bytes: int
+    ) -> AsyncIterator[tuple[Body, Upload]]:
+        """As `accept`, for a form with a file. A key in the header is checked before it is read."""
+        self.require_open()
+        if key := key_in(request.headers):
+            await self._admit(request, key)
+        with self.keeping_open():
+            async with self._uploads.receive(request, max_bytes) as (parameters, upload):
+                if not key:
+                    await self._admit(request, parameters.values.get("api_key"))
+                yield parameters.parse(model), upload
 
     async def translate(
         self,
@@ -96,18 +118,25 @@ class Gateway:
         source: str,
         target: str,
         model: str | None = None,
-        options: TextOptions,
+        options: dict[str, Any],
+        choices: StoredChoices = NO_CHOICES,
     ) -> "list[Translation]":
-        """Translates the texts of a request that has been through `accept`."""
-        if options.max_depth != self.settings.max_depth:
-            options = replace(options, max_depth=self.settings.max_depth)
-        glossary_size = sum(len(a) + len(b) for a, b in (options.glossary or {}).items())
-        async with self.working_on(request, texts, extra_characters=glossary_size):
+        """Translates the texts of a request that has been through `accept`.
+
+        `options` are the arguments of `TextOptions` that the request gave.
+        """
+        caller, characters = caller_of(request), sum(map(len, texts))
+        chosen = self.settings.text_options(options)
+        glossary_size = sum(len(a) + len(b) for a, b in (chosen.glossary or {}).items())
+        async with (
+            self.usage.reserving(caller, characters),
+            self.working_on(request, texts, extra_characters=glossary_size),
+        ):
+            chosen, memory = await self._finder.apply(caller.name, choices, source, target, chosen)
             translations = await self.service.translate(
-                texts, source=source, target=target, model=model, options=options
+                texts, source=source, target=target, model=model, options=chosen, memory=memory
             )
-        characters = sum(map(len, texts))
-        self._usage[_key_holder(request)] += characters
+            self.usage.count(caller, characters)
         self.metrics.characters.inc(characters)
         return translations
 
@@ -121,17 +150,37 @@ class Gateway:
         note(items=len(texts), characters=characters)
         _check_limit("items", len(texts), self.settings.max_items)
         _check_limit("characters", characters, self.settings.max_characters)
-        with self.admission.reserve(characters + extra_characters, len(texts)):
-            self.in_progress += 1
-            try:
-                async with _while_awaited(request, self.settings.deadline):
-                    yield
-            finally:
-                self.in_progress -= 1
+        with self.admission.reserve(characters + extra_characters, len(texts)), self.keeping_open():
+            async with while_awaited(request, self.settings.deadline):
+                yield
 
-    def characters_translated(self, request: Request) -> int:
-        """Counts the characters of this request's key, or everyone's if there are no keys."""
-        return self._usage[_key_holder(request)]
+    @contextmanager
+    def keeping_open(self) -> Iterator[None]:
+        """Marks work that a stopping server waits for."""
+        self.in_progress += 1
+        try:
+            yield
+        finally:
+            self.in_progress -= 1
+
+    async def _admit(self, request: Request, key: object, *, is_poll: bool = False) -> None:
+        address = request.client.host if request.client else ""
+        caller = ANYONE
+        if await self.keys.are_required():
+            caller = await self.keys.identify(key, address)
+            note(caller=caller.name)
+        request.scope["caller"] = caller
+        per_minute = self.settings.rate_limit if caller.rate_limit is None else caller.rate_limit
+        if per_minute and not is_poll:
+            self._rate_limiter.take(caller.name or address, per_minute)
+
+    async def _run_jobs(self) -> None:
+        await self.keys.are_required()  # so that the database opens while the models load
+        while self._service is None:
+            await asyncio.sleep(0.1)
+        await JobRunner(
+            self._service, self.settings, self.storage, self.jobs, self._finder, self.metrics
+        ).run()
 
 
 def gateway_of(request: Request) -> Gateway:
@@ -139,36 +188,12 @@ def gateway_of(request: Request) -> Gateway:
     return gateway
 
 
-def _key_holder(request: Request) -> str | None:
-    return getattr(request.state, "caller", None)
+def caller_of(request: Request) -> Caller:
+    """Who sent a request that has been through `accept`."""
+    caller: Caller = request.scope["caller"]
+    return caller
 
 
 def _check_limit(what: str, amount: int, limit: int) -> None:
     if amount > limit:
         raise InputError(f"the request has {amount:,} {what} and the limit is {limit:,}; split it")
-
-
-@asynccontextmanager
-async def _while_awaited(request: Request, deadline: float) -> AsyncIterator[None]:
-    """Cancels the block at the deadline, which a client that leaves brings forward to now."""
-    timeout = asyncio.timeout(deadline)
-
-    async def watch_client() -> None:
-        while (await request.receive())["type"] != "http.disconnect":
-            pass
-        if not timeout.expired():
-            timeout.reschedule(0)
-
-    watcher = asyncio.create_task(watch_client())
-    try:
-        async with timeout:
-            yield
-    except TimeoutError:
-        if not timeout.expired():
-            raise
-        if watcher.done():
-            raise RefusalError(CLIENT_LEFT, "the client closed the connection") from None
-        message = f"not finished within the deadline of {deadline:g} s; send less at a time"
-        raise RefusalError(504, message) from None
-    finally:
-        watcher.cancel()

@@ -23,6 +23,7 @@ class Metrics(EngineObserver):
         self.registry = CollectorRegistry()
         ProcessCollector(namespace="dragoman", registry=self.registry)
         self.characters = self._counter("characters", "Characters of the requests translated.")
+        self.documents = self._counter("documents", "Document jobs that ended here.", "outcome")
         self._requests = self._counter("requests", "Requests answered.", "route", "status")
         self._tokens = self._counter("tokens", "Tokens read and written.", "model", "side")
         self._sentences = self._counter("sentences", "Sentences decoded.", "model", "outcome")
@@ -102,12 +103,22 @@ class _Levels(Collector):
             ("sentences_waiting", "Sentences in the queue.", status.waiting),
             ("sentences_running", "Sentences in a batch.", status.running),
             ("batch_rows", "Attention cache rows held; 0 when idle.", status.rows_in_use),
+            ("models_loaded", "Models in memory.", len(self._service.pool.loaded)),
         ):
             yield GaugeMetricFamily(f"dragoman_{name}", meaning, value)
         yield CounterMetricFamily("dragoman_cache_hits", "Sentences found cached.", cache.hits)
         yield CounterMetricFamily("dragoman_cache_misses", "Sentences not cached.", cache.misses)
         yield from self._queue_levels()
+        yield self._checks()
         yield self._engine_info()
+
+    def _checks(self) -> Metric:
+        checks = CounterMetricFamily(
+            "dragoman_checks", "Faults found in translations.", labels=["check", "outcome"]
+        )
+        for labels, count in list(self._service.checks.items()):
+            checks.add_metric(labels, count)
+        return checks
 
     def _engine_info(self) -> Metric:
         info = self._service.engine.info

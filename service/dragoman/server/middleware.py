@@ -5,13 +5,13 @@ import logging
 import random
 import re
 import time
-from contextlib import ExitStack
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from dragoman.server.gateway import Gateway
-from dragoman.server.http.admission import SHORT_REQUEST_CHARACTERS, Pool
+from dragoman.server.http.admission import SHORT_REQUEST_CHARACTERS, Pool, Reservation
 from dragoman.server.http.refusals import CLIENT_LEFT, RefusalError, error_response
+from dragoman.server.http.uploads import UPLOAD_PATHS
 from dragoman.server.logs import request_fields
 from dragoman.server.settings import ServerSettings
 
@@ -19,9 +19,7 @@ _PROBES = frozenset({"/health", "/ready", "/metrics"})
 _TRANSLATION_PATHS = frozenset({"/translate", "/v2/translate"})
 _REQUEST_ID = re.compile(rb"[A-Za-z0-9_-]{8,64}")
 
-# Bodies past the first size share memory for this many of the largest.
-_SMALL_BODY_BYTES = 32_768
-_LARGE_BODIES = 32
+_LARGE_BODIES = 32  # all but small bodies share the memory of this many of the largest
 
 logger = logging.getLogger(__name__)
 
@@ -106,11 +104,11 @@ class BodyMiddleware:
         self._memory = Pool("large", _LARGE_BODIES * settings.max_body_bytes, retry_after=5)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
+        if scope["type"] != "http" or UPLOAD_PATHS.fullmatch(scope["path"]):
             await self._app(scope, receive, send)
             return
         self._check_size(_declared_size(scope) or 0)
-        with ExitStack() as held:
+        with Reservation(self._memory) as held:
             unread = [await self._read(receive, held)]
 
             async def replay() -> Message:
@@ -120,19 +118,14 @@ class BodyMiddleware:
 
             await self._app(scope, replay, send)
 
-    async def _read(self, receive: Receive, held: ExitStack) -> bytes:
+    async def _read(self, receive: Receive, held: Reservation) -> bytes:
         body = bytearray()
-        reserved = _SMALL_BODY_BYTES
         try:
             async with asyncio.timeout(self._seconds):
                 while (message := await receive())["type"] == "http.request":
                     body += message.get("body", b"")
                     self._check_size(len(body))
-                    if len(body) > reserved:
-                        # In steps, so that a body sent byte by byte makes few reservations.
-                        step = len(body) - reserved + _SMALL_BODY_BYTES
-                        held.enter_context(self._memory.reserve(step))
-                        reserved += step
+                    held.grow_to(len(body))
                     if not message.get("more_body"):
                         return bytes(body)
         except TimeoutError:

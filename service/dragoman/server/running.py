@@ -53,12 +53,12 @@ def run(settings: ServerSettings) -> None:
 
 def load_service(gateway: Gateway) -> "TranslationService":
     # Imported here, so that the port is open and answering while ONNX Runtime loads.
-    from dragoman.pipeline.service import TranslationService
-    from dragoman.pulling import choose_bundles
+    from dragoman.pipeline.opening import open_service
 
     settings = gateway.settings
-    bundles = choose_bundles(settings.model, settings.pairs, settings.engine)
-    return TranslationService(bundles, settings.engine, settings.cache_size, gateway.metrics)
+    return open_service(
+        settings.model, settings.pairs, settings.engine, settings.cache_size, gateway.metrics
+    )
 
 
 def _load_and_freeze(gateway: Gateway) -> "TranslationService":
@@ -114,6 +114,10 @@ class Server(uvicorn.Server):
             self._gateway.close()
         if self._load_error is not None:
             raise self._load_error
+
+    async def serve(self, sockets: list[socket.socket] | None = None) -> None:
+        async with self._gateway.background_work():
+            await super().serve(sockets)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """Starts to drain. uvicorn's would raise the signal again, but a clean stop exits 0."""

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from dragoman.common.validation import describe_error
+from dragoman.documents.units import FileLimits
 from dragoman.engine.settings import (
     CacheSize,
     DeviceChoice,
@@ -19,7 +20,7 @@ from dragoman.engine.settings import (
 )
 from dragoman.errors import InputError
 from dragoman.pipeline.sentence_cache import DEFAULT_CACHE_SIZE
-from dragoman.text.options import DEFAULT_MAX_DEPTH, Depth
+from dragoman.text.options import DEFAULT_MAX_DEPTH, Depth, TextOptions
 
 VARIABLE_PREFIX = "DRAGOMAN_"
 
@@ -41,8 +42,10 @@ class ServerSettings(BaseSettings):
         env_prefix=VARIABLE_PREFIX, env_ignore_empty=True, frozen=True, allow_inf_nan=False
     )
 
-    model: Several = Field([], description="A bundle, a name in the store or a hub id.")
-    pairs: Several = Field([], description="Pairs to serve with their default models: en-de,en-fr.")
+    model: Several = Field([], description="A folder, a stored name, firefox:en-de or a hub id.")
+    pairs: Several = Field(
+        [], description="Pairs to serve: en-de,en-fr; or all, each pulled at its first request."
+    )
     host: str = Field("127.0.0.1", description="The address to listen on.")
     port: int = Field(8000, ge=0, le=65535, description="The port to listen on; 0 picks one.")
 
@@ -70,9 +73,15 @@ class ServerSettings(BaseSettings):
         _ENGINE.kernels, description="On a CPU in int8, use Dragoman's compiled operators."
     )
     cuda_graphs: bool = Field(_ENGINE.cuda_graphs, description="On a GPU, replay captured steps.")
+    guesses: bool = Field(
+        True, description="Check for a dropped clause, a loop, a changed number or a copy."
+    )
 
     api_key: Several = Field([], repr=False, description="A key that clients must send.")
     api_key_file: Path | None = Field(None, description="A file of such keys, one a line.")
+    database_url: str = Field(
+        "", repr=False, description="sqlite:///PATH or postgresql://...; by default in the store."
+    )
     rate_limit: int = Field(
         0, ge=0, description="Requests a minute for each key (without keys, address); 0 is none."
     )
@@ -82,6 +91,11 @@ class ServerSettings(BaseSettings):
     max_items: int = Field(1024, ge=1, description="The most texts in a request.")
     max_characters: int = Field(200_000, ge=1, description="The most characters in a request.")
     max_depth: Depth = Field(DEFAULT_MAX_DEPTH, description="The deepest nesting of markup.")
+    max_file_bytes: int = Field(FileLimits.size, ge=1, description="The largest file to translate.")
+    max_file_characters: int = Field(10_000_000, ge=1, description="The most text in such a file.")
+    max_import_bytes: int = Field(2**30, ge=1, description="The largest file for a memory.")
+    document_bytes: int = Field(2**31, ge=1, description="The room for all stored documents.")
+    document_seconds: float = Field(3600, gt=0, description="How long a result can be fetched.")
     queue_characters: int | None = Field(
         None, ge=1, description="Text to accept before 429; if unset 500,000, on a GPU 8,000,000."
     )
@@ -91,6 +105,11 @@ class ServerSettings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = Field(
         "info", description="info logs each request, and debug the probes too."
     )
+
+    def text_options(self, asked: dict[str, Any]) -> TextOptions:
+        """Makes a request's options from what it asked for, and from the operator's choices."""
+        defaults: dict[str, Any] = {"max_depth": self.max_depth, "guesses": self.guesses}
+        return TextOptions(**defaults | asked)
 
     @property
     def engine(self) -> EngineSettings:

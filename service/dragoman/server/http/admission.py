@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from typing import Self
 
 from dragoman.server.http.refusals import RefusalError
 
@@ -12,6 +13,7 @@ DEFAULT_QUEUE_CHARACTERS = {"cpu": 500_000, "cuda": 8_000_000}
 SHORT_REQUEST_CHARACTERS = 2_000
 _SHORT_SHARE = 1 / 8
 _ITEM_CHARACTERS = 16  # even a text of one letter takes a place in a batch for a few steps
+_FREE_BYTES = 32_768
 
 
 @dataclass
@@ -43,6 +45,27 @@ class Pool:
             yield
         finally:
             self.used -= amount
+
+
+class Reservation:
+    """A share of a pool for a body that is still arriving. Its first bytes are free."""
+
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._amount = 0
+
+    def grow_to(self, size: int) -> None:
+        if (more := size - _FREE_BYTES - self._amount) > 0:
+            if self._pool.full:
+                raise self._pool.refusal()
+            self._pool.used += more
+            self._amount += more
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.used -= self._amount
 
 
 class Admission:

@@ -9,7 +9,6 @@ from urllib.parse import parse_qsl
 
 from pydantic import BaseModel, BeforeValidator, ValidationError
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import UploadFile
 from starlette.requests import Request
 
 from dragoman.common.validation import describe_error
@@ -34,10 +33,8 @@ def _check_texts(value: object) -> object:
 Texts = Annotated[str | list[str], BeforeValidator(_check_texts)]
 
 
-@dataclass(frozen=True)
-class Upload:
-    name: str
-    data: bytes
+class NoParameters(BaseModel):
+    """For a route that takes nothing but a key."""
 
 
 @dataclass(frozen=True)
@@ -46,8 +43,12 @@ class Parameters:
     typed: bool  # JSON has types of its own, whereas a form has only strings
 
     def parse(self, model: type[Body]) -> Body:
-        """Validates the values. Unknown fields are ignored, and null counts as absent."""
+        """Validates the values. Unknown ones are ignored, and null or a blank option is absent."""
         given = {name: value for name, value in self.values.items() if value is not None}
+        if not self.typed:  # a browser sends a form's unused fields too
+            for name, field in model.model_fields.items():
+                if given.get(name) == "" and not field.is_required():
+                    del given[name]
         try:
             return model.model_validate(given, strict=self.typed)
         except ValidationError as error:
@@ -67,8 +68,11 @@ async def read_parameters(request: Request, settings: ServerSettings) -> Paramet
         form = await run_in_threadpool(_read_urlencoded, body, max_fields)
     else:
         form = _read_urlencoded(body, max_fields)
-    query = _read_urlencoded(request.scope["query_string"], max_fields)
-    return Parameters(query | form, typed=False)
+    return Parameters(read_query(request, max_fields) | form, typed=False)
+
+
+def read_query(request: Request, max_fields: int = _FIELDS_BESIDE_TEXTS) -> dict[str, Any]:
+    return _read_urlencoded(request.scope["query_string"], max_fields)
 
 
 def _read_json(body: bytes) -> dict[str, Any]:
@@ -97,7 +101,7 @@ def _read_urlencoded(data: bytes, max_fields: int) -> dict[str, Any]:
         items = max_fields - _FIELDS_BESIDE_TEXTS
         raise InputError(f"the form has too many fields; the limit is {items:,} texts")
     try:
-        return _group(parse_qsl(data.decode(), keep_blank_values=True, errors="strict"))
+        return group_fields(parse_qsl(data.decode(), keep_blank_values=True, errors="strict"))
     except UnicodeDecodeError:
         raise InputError("the parameters are not valid UTF-8") from None
 
@@ -106,24 +110,21 @@ async def _read_multipart(request: Request, max_fields: int, max_bytes: int) -> 
     limits = {"max_files": max_fields, "max_fields": max_fields, "max_part_size": max_bytes}
     try:
         async with request.form(**limits) as form:
-            fields = [(name, await _read_part(name, part)) for name, part in form.multi_items()]
+            fields = [
+                (name, part if isinstance(part, str) else (await part.read()).decode("utf-8-sig"))
+                for name, part in form.multi_items()
+            ]
+        for _, value in fields:
+            value.encode()  # a declared charset such as UTF-7 can spell a lone surrogate
     except UnicodeError:
         raise InputError("a part of the form is not valid UTF-8") from None
     except ValueError:
         raise InputError("the body is not a valid multipart form") from None
-    return _group(fields)
+    return group_fields(fields)
 
 
-async def _read_part(name: str, part: str | UploadFile) -> str | Upload:
-    if isinstance(part, str):
-        part.encode()  # a declared charset such as UTF-7 can spell a lone surrogate
-        return part
-    data = await part.read()
-    return Upload(part.filename or "", data) if name == "file" else data.decode("utf-8-sig")
-
-
-def _group(fields: Iterable[tuple[str, object]]) -> dict[str, Any]:
-    groups: dict[str, list[object]] = {}
+def group_fields(fields: Iterable[tuple[str, str]]) -> dict[str, Any]:
+    groups: dict[str, list[str]] = {}
     for name, value in fields:
         groups.setdefault(name, []).append(value)
     return {name: values[0] if len(values) == 1 else values for name, values in groups.items()}

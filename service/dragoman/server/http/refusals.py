@@ -5,10 +5,11 @@ import logging
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from dragoman.errors import DragomanError, InputError
+from dragoman.database.exceptions import DatabaseError, NotFoundError, StorageFullError
+from dragoman.errors import DragomanError, InputError, UnavailableError
 from dragoman.server.http.replies import json_response
 
-DEEPL_PREFIX = "/v2/"
+DEEPL_PREFIXES = ("/v2/", "/v3/")
 
 # nginx's status for a client that left. It is counted and logged, and nobody receives it.
 CLIENT_LEFT = 499
@@ -32,10 +33,30 @@ class MissingKeyError(RefusalError):
         super().__init__(400, "this server needs a key, as api_key or in the Authorization header")
 
 
+class QuotaError(RefusalError):
+    """A request that would pass its key's quota. DeepL has a status of its own for it."""
+
+    def __init__(self, characters: int, used: int, quota: int) -> None:
+        super().__init__(
+            429,
+            f"the request has {characters:,} characters, and this key has used {used:,} of its "
+            f"quota of {quota:,} a month; the count starts again on the first, in UTC",
+        )
+
+
+_DEEPL_STATUSES: dict[type[Exception], int] = {MissingKeyError: 403, QuotaError: 456}
+
+
 def error_response(path: str, error: Exception) -> Response:
+    if isinstance(error, DatabaseError):
+        error = RefusalError(503, str(error), retry_after=5)
+    elif isinstance(error, UnavailableError):
+        error = RefusalError(503, str(error), retry_after=error.retry_after)
+    elif isinstance(error, StorageFullError):
+        error = RefusalError(429, str(error), retry_after=60)
     status, message = _explain(error)
-    if path.startswith(DEEPL_PREFIX):
-        status = 403 if isinstance(error, MissingKeyError) else status
+    if path.startswith(DEEPL_PREFIXES):
+        status = _DEEPL_STATUSES.get(type(error), status)
         response = json_response({"message": message}, status)
     else:
         response = json_response({"error": message}, status)
@@ -50,6 +71,8 @@ def _explain(error: Exception) -> tuple[int, str]:
     match error:
         case RefusalError():
             return error.status, str(error)
+        case NotFoundError():
+            return 404, str(error)
         case InputError():
             return 400, str(error)
         case HTTPException(status_code=404):

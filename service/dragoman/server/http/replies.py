@@ -1,9 +1,28 @@
-"""Writes a reply as JSON."""
+"""Writes a reply: as JSON, or as a file to save."""
+
+from collections.abc import AsyncIterable
+from urllib.parse import quote
 
 from pydantic_core import to_json
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
 
 
 def json_response(content: object, status: int = 200) -> Response:
     """Serialises dictionaries, dataclasses and models without FastAPI's second validation."""
     return Response(to_json(content), status, media_type="application/json")
+
+
+def attachment(
+    content: AsyncIterable[bytes], name: str, media_type: str, size: int | None = None
+) -> Response:
+    """Streams a user's file, which a browser must save and never show as one of our pages."""
+    plain = "".join(each if each.isascii() and each not in '"\\%' else "_" for each in name)
+    headers = {
+        "content-disposition": f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name)}",
+        "content-security-policy": "sandbox; default-src 'none'",
+        "x-content-type-options": "nosniff",
+        "cache-control": "no-store",
+    }
+    if size is not None:
+        headers["content-length"] = str(size)
+    return StreamingResponse(content, headers=headers, media_type=media_type)

@@ -1,15 +1,29 @@
 """The fields that several routes' requests and replies share."""
 
+import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Annotated, NotRequired
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 from typing_extensions import TypedDict  # pydantic refuses typing's before Python 3.12
+
+from dragoman.text.results import TextWarning
 
 if TYPE_CHECKING:
     from dragoman.pipeline.service import Translation
 
 LanguageCode = Annotated[str, Field(min_length=1, max_length=64)]
+
+
+def _check_language(code: str) -> str:
+    if not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8}){0,3}", code):
+        raise ValueError("must be a language code, such as en or pt-BR")
+    return code
+
+
+# Nothing else checks the language of what is stored, since no model need serve it.
+StoredLanguage = Annotated[str, AfterValidator(_check_language)]
 
 
 class DetectedLanguage(TypedDict):
@@ -23,11 +37,24 @@ class ItemWarning(TypedDict):
     item: int
     code: str
     message: str
+    place: NotRequired[str]
 
 
 def item_warnings(results: Sequence["Translation"]) -> list[ItemWarning]:
     return [
-        {"item": item, "code": warning.code, "message": warning.message}
+        _item_warning(item, warning)
         for item, result in enumerate(results)
         for warning in result.warnings
     ]
+
+
+def timestamp(time: float) -> str:
+    """Writes a time in ISO 8601, with the fraction that DeepL's Python client insists on."""
+    return datetime.fromtimestamp(time, UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+
+
+def _item_warning(item: int, warning: TextWarning) -> ItemWarning:
+    described: ItemWarning = {"item": item, "code": warning.code, "message": warning.message}
+    if warning.place:
+        described["place"] = warning.place
+    return described

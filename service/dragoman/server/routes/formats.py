@@ -42,9 +42,12 @@ async def formats() -> list[FormatInfo]:
 @router.post("/read_file", include_in_schema=False)
 async def read_file(request: Request) -> Response:
     """Turns a file's bytes into text, as the command does. It is for the page alone."""
-    asked, file = await gateway_of(request).accept_file(request, _ReadFileRequest)
+    gateway = gateway_of(request)
+    limit = gateway.settings.max_body_bytes
+    async with gateway.accept_file(request, _ReadFileRequest, limit) as (asked, file):
+        data = file.stream.read()
     format = format_for_name(file.name)
-    decoded = await off_the_loop(lambda: decode(file.data, asked.encoding or None, file.name))
+    decoded = await off_the_loop(lambda: decode(data, asked.encoding or None, file.name))
     return json_response(
         {
             "text": decoded.text,

@@ -3,9 +3,10 @@
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict  # pydantic refuses typing's before Python 3.12
 
+from dragoman.common.format_table import FORMATS
 from dragoman.common.languages import AUTO, ENGLISH, language_name
 from dragoman.common.threads import off_the_loop
 from dragoman.server.gateway import gateway_of
@@ -22,7 +23,9 @@ _TYPING_PAUSE_MILLISECONDS = 250
 
 
 class DetectRequest(BaseModel):
-    q: Texts = Field(description="A text. A list is judged as one text.", examples=["Guten Tag!"])
+    model_config = ConfigDict(json_schema_extra={"examples": [{"q": "Guten Tag!"}]})
+
+    q: Texts = Field(description="A text. A list is judged as one text.")
     api_key: Any = Field(None, description="Ignored unless the server has keys.")
 
 
@@ -70,15 +73,15 @@ async def detect_language(request: Request) -> Response:
 )
 async def frontend_settings(request: Request) -> FrontendSettings:
     gateway = gateway_of(request)
+    needs_key = await gateway.keys.are_required()
     return {
         "charLimit": gateway.settings.max_characters,
         "frontendTimeout": _TYPING_PAUSE_MILLISECONDS,
-        "apiKeys": gateway.keys.required,
-        "keyRequired": gateway.keys.required,
-        # These three describe /suggest and /translate_file, which we don't have.
+        "apiKeys": needs_key,
+        "keyRequired": needs_key,
         "suggestions": False,
-        "filesTranslation": False,
-        "supportedFilesFormat": [],
+        "filesTranslation": True,
+        "supportedFilesFormat": sorted({name for each in FORMATS for name in each.extensions}),
         "language": _default_pair(gateway.service.router.pairs()),
     }
 
@@ -87,6 +90,7 @@ def _default_pair(pairs: list[tuple[str, str]]) -> DefaultPair:
     """Picks a page's first pair. It detects the source only if there is more than one."""
     source, target = pairs[0]
     if any(other != source for other, _ in pairs):
+        target = ENGLISH if any(each == ENGLISH for _, each in pairs) else target
         return {"source": {"code": AUTO, "name": "Auto Detect"}, "target": _named(target)}
     return {"source": _named(source), "target": _named(target)}
 

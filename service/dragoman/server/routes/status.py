@@ -42,6 +42,10 @@ class Limits(BaseModel):
     max_characters: int
     max_depth: int
     max_beam_size: int
+    max_file_bytes: int
+    max_file_characters: int
+    max_import_bytes: int
+    document_seconds: float = Field(description="How long a translated file can be fetched.")
     segment_tokens: int
     queue_characters: int
     deadline: float = Field(description="In seconds.")
@@ -94,7 +98,7 @@ async def info(request: Request) -> Info:
         shortlist=engine.shortlist,
         kernels=engine.kernels,
         cache_size=gateway.settings.cache_size,
-        key_required=gateway.keys.required,
+        key_required=await gateway.keys.are_required(),
         limits=_describe_limits(gateway),
     )
 
@@ -128,15 +132,9 @@ def _describe_model(bundle: Bundle) -> ModelInfo:
 
 
 def _describe_limits(gateway: Gateway) -> Limits:
-    settings = gateway.settings
-    return Limits(
-        max_body_bytes=settings.max_body_bytes,
-        max_items=settings.max_items,
-        max_characters=settings.max_characters,
-        max_depth=settings.max_depth,
-        max_beam_size=MAX_BEAM_SIZE,
-        segment_tokens=gateway.service.engine.info.segment_tokens,
-        queue_characters=sum(pool.capacity for pool in gateway.admission.pools),
-        deadline=settings.deadline,
-        rate_limit=settings.rate_limit,
-    )
+    in_effect = {
+        "max_beam_size": MAX_BEAM_SIZE,
+        "segment_tokens": gateway.service.engine.info.segment_tokens,
+        "queue_characters": sum(pool.capacity for pool in gateway.admission.pools),
+    }
+    return Limits(**gateway.settings.model_dump(include=set(Limits.model_fields)) | in_effect)

@@ -51,7 +51,8 @@ async def translate(request: Request) -> Response:
         source=asked.source,
         target=asked.target,
         model=asked.model,
-        options=asked.options(),
+        options=asked.option_arguments(),
+        choices=asked.choices(),
     )
     return json_response(_reply(asked, translations))
 

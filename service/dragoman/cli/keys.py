@@ -1,0 +1,107 @@
+"""`dragoman keys`: the named keys of a server. Running servers follow each change at once."""
+
+import logging
+import time
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from dragoman.cli.tables import print_table
+from dragoman.database.location import URL_VARIABLE, locate
+from dragoman.database.records import NamedKey, month_of
+from dragoman.errors import InputError
+
+if TYPE_CHECKING:
+    from dragoman.database.database import Database
+
+logger = logging.getLogger(__name__)
+
+app = typer.Typer(help="Add, list and revoke a server's named keys.", rich_markup_mode=None)
+
+Name = Annotated[str, typer.Argument(help="Whose key it is. The log shows this name.")]
+Quota = Annotated[
+    int | None, typer.Option(min=0, max=10**15, help="Characters a month; 0 is no quota.")
+]
+RateLimit = Annotated[
+    int | None,
+    typer.Option(min=0, max=10**9, help="Requests a minute; 0 is none. By default the server's."),
+]
+DatabaseUrl = Annotated[
+    str | None,
+    typer.Option(envvar=URL_VARIABLE, metavar="URL", help="By default, SQLite in the store."),
+]
+
+
+@app.command()
+def add(
+    name: Name, quota: Quota = None, rate_limit: RateLimit = None, database_url: DatabaseUrl = None
+) -> None:
+    """Make a key and print it. From then on, the server needs a key from everyone."""
+    with _open(database_url) as database:
+        _show(database.keys.add(name, quota=quota or None, rate_limit=rate_limit))
+
+
+@app.command("list")
+def list_keys(database_url: DatabaseUrl = None) -> None:
+    """List the keys, with the characters that each has used this month."""
+    keys: list[NamedKey] = []
+    if locate(database_url).exists():
+        with _open(database_url) as database:
+            keys, used = database.keys.all(), database.usage.of_month(month_of(time.time()))
+    if not keys:
+        logger.info("there are no named keys; try `dragoman keys add NAME`")
+        return
+    headings = ("NAME", "USED", "QUOTA", "RATE LIMIT", "CREATED", "REVOKED")
+    print_table([headings, *(_describe(key, used.get(key.name, 0)) for key in keys)])
+
+
+@app.command("set")
+def set_limits(
+    name: Name, quota: Quota = None, rate_limit: RateLimit = None, database_url: DatabaseUrl = None
+) -> None:
+    """Change a key's quota or rate limit."""
+    changes: dict[str, int | None] = {}
+    if quota is not None:
+        changes["quota"] = quota or None
+    if rate_limit is not None:
+        changes["rate_limit"] = rate_limit
+    if not changes:
+        raise InputError("give --quota, --rate-limit or both")
+    with _open(database_url) as database:
+        database.keys.change(name, **changes)
+
+
+@app.command()
+def revoke(name: Name, database_url: DatabaseUrl = None) -> None:
+    """Stop a key from working. What it has stored is kept, for `renew`."""
+    with _open(database_url) as database:
+        database.keys.revoke(name)
+
+
+@app.command()
+def renew(name: Name, database_url: DatabaseUrl = None) -> None:
+    """Replace a key with a new one, which keeps its glossaries, memories and usage."""
+    with _open(database_url) as database:
+        _show(database.keys.renew(name))
+
+
+def _open(url: str | None) -> "closing[Database]":
+    from dragoman.database.database import Database
+
+    return closing(Database(locate(url)))
+
+
+def _show(key: str) -> None:
+    print(key)
+    logger.info("only its hash is stored, so this key cannot be shown again")
+
+
+def _describe(key: NamedKey, used: int) -> tuple[str, ...]:
+    rate_limit = "default" if key.rate_limit is None else f"{key.rate_limit or 'none'}"
+    quota = f"{key.quota:,}" if key.quota else "none"
+    return key.name, f"{used:,}", quota, rate_limit, _day(key.created), _day(key.revoked)
+
+
+def _day(moment: float | None) -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime(moment)) if moment else "-"

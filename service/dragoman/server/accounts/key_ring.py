@@ -1,0 +1,121 @@
+"""Tells who is calling: by the keys of the server's options, or by the database's named keys."""
+
+import hashlib
+import math
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from starlette.datastructures import Headers
+
+from dragoman.common.files import read_text
+from dragoman.database.records import digest_of
+from dragoman.errors import InputError
+from dragoman.server.accounts.throttling import WrongKeyLimiter
+from dragoman.server.http.refusals import MissingKeyError, RefusalError
+from dragoman.server.settings import ServerSettings
+from dragoman.server.storage import SharedCall, Storage
+
+_KEY_SCHEMES = ("bearer", "deepl-auth-key")
+_FRESH_SECONDS = 0.25  # how long the named keys are trusted before they are read again
+_OPENING_SECONDS = 3  # the first reading may have to create or upgrade the tables
+_NAMING_ROUNDS = 20_000
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str  # owns what the caller stores, and is safe to log
+    quota: int | None = None  # characters a month
+    rate_limit: int | None = None  # None leaves it to the server
+
+
+ANYONE = Caller("")  # every caller of a server without keys
+
+
+class KeyRing:
+    """Keeps a copy of the keys' hashes, so that callers are known while the database is away."""
+
+    def __init__(self, fixed_keys: Iterable[str], storage: Storage) -> None:
+        self._fixed: dict[bytes, Caller | None] = dict.fromkeys(map(digest_of, fixed_keys))
+        self._named: dict[bytes, Caller | None] | None = None  # a revoked key has no caller
+        self._storage = storage
+        self._read_at = -math.inf
+        self._reading = SharedCall(self._read, "read the keys")
+        self._wrong_keys = WrongKeyLimiter()
+
+    async def are_required(self) -> bool:
+        """True if there are keys, or may be. Revoking the last one does not open the server."""
+        if time.monotonic() - self._read_at > _FRESH_SECONDS:
+            await self._refresh()
+        return bool(self._fixed) or self._named != {}
+
+    async def identify(self, key: object, address: str) -> Caller:
+        """Finds a key's caller, or refuses the request. Call it only if keys `are_required`."""
+        if key is None or key == "":
+            if not self._fixed:
+                self._require_named_keys()
+            raise MissingKeyError
+        if not isinstance(key, str):
+            raise InputError("api_key must be a string")
+        # Only hashes are compared, so the time that it takes says nothing about a key.
+        digest = digest_of(key)
+        await self._wrong_keys.wait_for_turn(address, digest)
+        if (caller := self._find(key, digest)) is None:
+            await self._refresh()  # it may have been added a moment ago
+            caller = self._find(key, digest)
+        if caller is None:
+            self._wrong_keys.refused(address, digest)
+            self._require_named_keys()
+            raise RefusalError(403, "this key is not one of the server's")
+        self._wrong_keys.accepted(address, digest)
+        return caller
+
+    def _find(self, key: str, digest: bytes) -> Caller | None:
+        if digest not in self._fixed:
+            return (self._named or {}).get(digest)
+        caller = self._fixed[digest] = self._fixed[digest] or Caller(name_of_fixed_key(key))
+        return caller
+
+    def _require_named_keys(self) -> None:
+        if self._named is None:
+            message = "the database is away, so keys cannot be checked; try again"
+            raise RefusalError(503, message, retry_after=5)
+
+    async def _refresh(self) -> None:
+        if not self._storage.in_use:
+            self._named, self._read_at = {}, time.monotonic()
+        elif self._storage.is_open:
+            await self._reading.wait()
+        else:
+            await self._reading.wait(_OPENING_SECONDS)
+
+    async def _read(self) -> None:
+        began = time.monotonic()
+        keys = await self._storage.run(lambda database: database.keys.all())
+        self._read_at = began
+        self._named = {
+            key.digest: None if key.revoked else Caller(key.name, key.quota, key.rate_limit)
+            for key in keys
+        }
+
+
+def name_of_fixed_key(key: str) -> str:
+    """Names a key by a slow hash of it, since the key may be short and the name is logged."""
+    data = key.encode(errors="surrogatepass")
+    return "key-" + hashlib.pbkdf2_hmac("sha256", data, b"dragoman", _NAMING_ROUNDS, 8).hex()
+
+
+def read_keys(settings: ServerSettings) -> list[str]:
+    if settings.api_key_file is None:
+        return settings.api_key
+    lines = [line.strip() for line in read_text(settings.api_key_file).splitlines()]
+    keys = [line for line in lines if line and not line.startswith("#")]
+    if not keys:
+        # Starting anyway would leave open a server that was meant to be closed.
+        raise InputError(f"{settings.api_key_file} holds no key; write one on each line")
+    return settings.api_key + keys
+
+
+def key_in(headers: Headers) -> str | None:
+    scheme, _, key = headers.get("authorization", "").partition(" ")
+    return key.strip() if scheme.lower() in _KEY_SCHEMES else None

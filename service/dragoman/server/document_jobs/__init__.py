@@ -1,0 +1,1 @@
+"""Translates uploaded files in the background, from a queue in the database."""

@@ -1,0 +1,121 @@
+"""Puts files into the queue, and hands back their state and their results."""
+
+import asyncio
+import hmac
+import secrets
+import time
+from collections.abc import AsyncIterator
+from typing import TYPE_CHECKING
+
+from dragoman.database.exceptions import no_document
+from dragoman.database.records import DocumentRecord, digest_of
+from dragoman.errors import InputError
+from dragoman.server.accounts.key_ring import Caller
+from dragoman.server.accounts.usage_meter import UsageMeter
+from dragoman.server.document_jobs.job_request import JobRequest
+from dragoman.server.http.uploads import Upload
+from dragoman.server.logs import note
+from dragoman.server.settings import ServerSettings
+from dragoman.server.storage import Storage
+from dragoman.server.stored_choices import StoredChoiceFinder
+
+if TYPE_CHECKING:
+    from dragoman.pipeline.service import TranslationService
+
+_WAITING_SECONDS = 24 * 3600  # after which a job that was never translated is deleted
+_READERS = 2  # reading a file takes a thread, and memory for its text
+_FIRST_POLL_SECONDS, _LAST_POLL_SECONDS = 0.02, 0.5
+
+
+class JobQueue:
+    def __init__(
+        self,
+        settings: ServerSettings,
+        storage: Storage,
+        usage: UsageMeter,
+        finder: StoredChoiceFinder,
+    ) -> None:
+        self.changed = asyncio.Event()  # set when there may be work for this replica
+        self._settings = settings
+        self._storage = storage
+        self._usage = usage
+        self._finder = finder
+        self._readers = asyncio.Semaphore(_READERS)
+
+    async def submit(
+        self,
+        service: "TranslationService",
+        caller: Caller,
+        asked: JobRequest,
+        upload: Upload,
+        secret: str = "",
+    ) -> DocumentRecord:
+        """Stores a job, having checked all that can be checked without translating."""
+        served = service.router.sources(asked.target, asked.model)
+        asked, characters = await self._examine(asked, upload, served)
+        service.router.steps(asked.source, asked.target, asked.model)
+        options = self._settings.text_options(asked.options)
+        await self._finder.apply(caller.name, asked.choices, asked.source, asked.target, options)
+        job = DocumentRecord(
+            id=secrets.token_hex(16).upper(),
+            owner=caller.name,
+            secret=digest_of(secret),
+            request=asked.model_dump(),
+            characters=characters,
+            size=upload.size,
+            created=time.time(),
+            expires=time.time() + _WAITING_SECONDS,
+        )
+        room = self._settings.document_bytes
+        async with self._usage.reserving(caller, characters):
+            await self._storage.run(lambda db: db.documents.add(job, upload.stream, room))
+        self.changed.set()
+        return job
+
+    async def find(self, id: str, *, owner: str | None, secret: str = "") -> DocumentRecord:
+        """Someone else's job looks like none. With no `owner`, the secret alone is enough."""
+        if not self._storage.in_use:
+            raise no_document()
+        job = await self._storage.run(lambda db: db.documents.get(id))
+        if owner not in (None, job.owner) or not hmac.compare_digest(job.secret, digest_of(secret)):
+            raise no_document()
+        return job
+
+    async def wait(self, job: DocumentRecord, seconds: float) -> DocumentRecord:
+        """Gives the job's state once it has ended, on any replica, or else after `seconds`."""
+        id, end, pause = job.id, time.monotonic() + seconds, _FIRST_POLL_SECONDS
+        while not job.has_ended and time.monotonic() < end:
+            await asyncio.sleep(pause)
+            pause = min(pause * 1.5, _LAST_POLL_SECONDS)
+            job = await self._storage.run(lambda db: db.documents.get(id))
+        return job
+
+    async def read(self, job: DocumentRecord) -> AsyncIterator[bytes]:
+        """Gives the job's file in pieces: its result if it is done, and otherwise the upload."""
+        position, left = 0, job.size
+        while left > 0:
+            chunk = await self._chunk(job.id, position)
+            position, left = position + 1, left - len(chunk)
+            yield chunk
+
+    async def delete(self, job: DocumentRecord) -> None:
+        """Whichever replica works on the job stops when it next renews its lease."""
+        await self._storage.run(lambda db: db.documents.delete(job.id))
+
+    async def _chunk(self, id: str, position: int) -> bytes:
+        return await self._storage.run(lambda db: db.documents.chunk(id, position))
+
+    async def _examine(
+        self, asked: JobRequest, upload: Upload, served: set[str]
+    ) -> tuple[JobRequest, int]:
+        """Settles the file's format and language, and counts its characters."""
+        if not (asked.name or asked.format):
+            raise InputError("the file needs a name, by which its format is known")
+        async with self._readers:
+            prepared = await asked.prepare(upload.stream, self._settings, served)
+        characters, limit = prepared.characters, self._settings.max_file_characters
+        note(characters=characters)
+        if characters > limit:
+            raise InputError(f"the file has {characters:,} characters and the limit is {limit:,}")
+        settled = {"source": prepared.source, "format": prepared.format.name}
+        return asked.model_copy(update=settled), characters

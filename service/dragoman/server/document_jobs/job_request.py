@@ -1,0 +1,59 @@
+"""What was asked for with a file. It is stored as JSON, so old fields keep their meaning."""
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from pydantic import BaseModel
+
+from dragoman.common.format_table import BY_NAME
+from dragoman.documents.units import FileLimits
+from dragoman.server.http.uploads import plain_file_name
+from dragoman.server.settings import ServerSettings
+from dragoman.server.stored_choices import StoredChoices
+
+if TYPE_CHECKING:
+    from dragoman.documents.prepared_file import PreparedFile
+
+
+class JobRequest(BaseModel):
+    name: str
+    source: str  # once stored, never "auto"
+    target: str
+    format: str | None = None  # once stored, never None
+    encoding: str | None = None
+    model: str | None = None
+    glossary_ids: tuple[str, ...] = ()
+    memory: str = ""
+    options: dict[str, Any] = {}  # arguments of `TextOptions`
+
+    @property
+    def choices(self) -> StoredChoices:
+        return StoredChoices(self.glossary_ids, self.memory)
+
+    @property
+    def media_type(self) -> str:
+        return BY_NAME[self.format or "text"].media_type
+
+    @property
+    def result_name(self) -> str:
+        from dragoman.pipeline.file_translation import output_name
+
+        return plain_file_name(output_name(self.name or "document", self.target.lower()))
+
+    async def prepare(
+        self, file: BinaryIO, settings: ServerSettings, served: Collection[str] = ()
+    ) -> "PreparedFile":
+        """Reads the file's text, or refuses the file."""
+        from dragoman.pipeline.file_translation import prepare_file  # it loads ONNX Runtime
+
+        file.seek(0)
+        return await prepare_file(
+            file,
+            self.name,
+            source=self.source,
+            target=self.target,
+            format=self.format,
+            encoding=self.encoding,
+            limits=FileLimits(size=settings.max_file_bytes, depth=settings.max_depth),
+            served=served,
+        )

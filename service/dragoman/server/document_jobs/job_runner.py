@@ -1,0 +1,150 @@
+"""Takes jobs from the queue and translates them."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING
+
+from dragoman.database.exceptions import DatabaseError
+from dragoman.database.records import DocumentRecord
+from dragoman.errors import DragomanError, InputError
+from dragoman.server.document_jobs.job_queue import JobQueue
+from dragoman.server.document_jobs.job_request import JobRequest
+from dragoman.server.http.uploads import scratch_file
+from dragoman.server.metrics import Metrics
+from dragoman.server.settings import ServerSettings
+from dragoman.server.storage import Storage
+from dragoman.server.stored_choices import StoredChoiceFinder
+
+if TYPE_CHECKING:
+    from dragoman.pipeline.service import TranslationService
+
+JOBS_AT_ONCE = 4  # one fills the batches; the others keep a small file from waiting for a book
+LEASE_SECONDS = 10.0
+_RENEWAL_SECONDS = 0.5  # also how often progress is stored
+_POLL_SECONDS = 1  # for jobs that other replicas took in, or left
+_MAX_ATTEMPTS = 3
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class _Progress:
+    share: float = 0
+
+    def update(self, done: int, total: int) -> None:
+        self.share = max(self.share, done / max(1, total))
+
+
+@dataclass
+class JobRunner:
+    service: "TranslationService"
+    settings: ServerSettings
+    storage: Storage
+    queue: JobQueue
+    finder: StoredChoiceFinder
+    metrics: Metrics
+
+    async def run(self) -> None:
+        """Works until it is cancelled, and then puts its unfinished jobs back."""
+        running: set[asyncio.Task[None]] = set()
+        try:
+            while True:
+                self.queue.changed.clear()
+                if self.storage.in_use:
+                    with suppress(DatabaseError):  # requests report it, and the next round retries
+                        await self._start_jobs(running)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_POLL_SECONDS):
+                        await self.queue.changed.wait()
+        finally:
+            for task in running:
+                task.cancel()
+            await asyncio.gather(*running, return_exceptions=True)
+
+    async def _start_jobs(self, running: set[asyncio.Task[None]]) -> None:
+        await self.storage.run(lambda db: db.documents.delete_expired())
+        while len(running) < JOBS_AT_ONCE and (
+            job := await self.storage.run(lambda db: db.documents.lease_next(LEASE_SECONDS))
+        ):
+            running.add(task := asyncio.create_task(self._hold(job)))
+            task.add_done_callback(running.discard)
+            task.add_done_callback(lambda _: self.queue.changed.set())
+
+    async def _hold(self, job: DocumentRecord) -> None:
+        """Renews the lease while the job is translated, and stops the work if the job is gone."""
+        progress = _Progress()
+        work = asyncio.create_task(self._attempt(job, progress))
+        try:
+            while not (await asyncio.wait([work], timeout=_RENEWAL_SECONDS))[0]:
+                with suppress(DatabaseError):
+                    if not await self.storage.run(
+                        lambda db: db.documents.renew_lease(job, LEASE_SECONDS, progress.share)
+                    ):
+                        return
+        except asyncio.CancelledError:
+            await self.storage.run(lambda db: db.documents.release(job))
+            raise
+        finally:
+            work.cancel()
+            await asyncio.wait([work])
+
+    async def _attempt(self, job: DocumentRecord, progress: _Progress) -> None:
+        with suppress(DatabaseError):  # the lease runs out, and the job is tried again
+            try:
+                await self._translate(job, progress)
+            except DatabaseError:
+                raise
+            except Exception as error:
+                message, expires = _explain(error), time.time() + self.settings.document_seconds
+                await self.storage.run(lambda db: db.documents.fail(job, message, expires))
+                self._report(job, "error")
+
+    async def _translate(self, job: DocumentRecord, progress: _Progress) -> None:
+        from dragoman.pipeline.file_translation import translate_file  # it loads ONNX Runtime
+
+        if job.attempts > _MAX_ATTEMPTS:
+            raise DragomanError(f"the translation was interrupted {_MAX_ATTEMPTS} times")
+        asked = JobRequest.model_validate(job.request)
+        options, memory = await self.finder.apply(
+            job.owner,
+            asked.choices,
+            asked.source,
+            asked.target,
+            self.settings.text_options(asked.options),
+        )
+        with scratch_file() as upload, scratch_file() as output:
+            async for chunk in self.queue.read(job):
+                upload.write(chunk)
+            result = await translate_file(
+                self.service,
+                await asked.prepare(upload, self.settings),
+                output,
+                options=options,
+                model=asked.model,
+                memory=memory,
+                on_progress=progress.update,
+            )
+            warnings = [asdict(warning) for warning in result.warnings]
+            expires = time.time() + self.settings.document_seconds
+            await self.storage.run(lambda db: db.documents.finish(job, output, warnings, expires))
+        self.metrics.characters.inc(job.characters)
+        self._report(job, "done")
+
+    def _report(self, job: DocumentRecord, outcome: str) -> None:
+        self.metrics.documents.labels(outcome).inc()
+        fields = {"outcome": outcome, "caller": job.owner, "characters": job.characters}
+        fields["seconds"] = round(time.time() - job.created, 3)
+        logger.info("document", extra={"fields": fields})
+
+
+def _explain(error: Exception) -> str:
+    if not isinstance(error, InputError):
+        logger.error("document failed", exc_info=error)
+    if isinstance(error, DragomanError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"the server cannot write a temporary file: {error.strerror}"
+    return "internal error; the server's log has the details"

@@ -1,0 +1,63 @@
+"""What DeepL's routes share: the shape of an error, and the options of a translation."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from dragoman.errors import InputError
+from dragoman.server.http.parameters import Texts
+from dragoman.server.routes.fields import LanguageCode
+from dragoman.server.routes.openapi import describe_errors
+from dragoman.server.stored_choices import StoredChoices
+
+_MAX_GLOSSARIES = 5
+# Any value of one of these asks for something that Dragoman doesn't have.
+_UNSUPPORTED = ("custom_instructions", "style_id")
+
+
+class DeepLError(BaseModel):
+    message: str = Field(description="What is wrong, and what would be right.")
+
+
+DEEPL_ERRORS = describe_errors(also=(456,), body=DeepLError)
+
+
+class DeepLParameters(BaseModel):
+    """An option of DeepL's that would change the result and can't be honoured is refused."""
+
+    model_config = ConfigDict(extra="allow")
+
+    target_lang: LanguageCode
+    source_lang: str = Field("", max_length=64, description="Detected if absent.")
+    formality: Literal["default", "prefer_less", "prefer_more", "less", "more"] = Field(
+        "default", description="`less` and `more` are refused, and a preference has no effect."
+    )
+    glossary_id: str = Field("", description="A stored glossary.")
+    glossary_ids: Texts = Field([], description="Up to five. Where they differ, the first wins.")
+    translation_memory_id: str = Field("", description="The name of a stored memory.")
+
+    def choices(self) -> StoredChoices:
+        ids = names_in(self.glossary_ids)
+        if len(ids) > _MAX_GLOSSARIES or (ids and self.glossary_id):
+            raise InputError(f"give either glossary_id, or up to {_MAX_GLOSSARIES} glossary_ids")
+        return StoredChoices(ids or names_in(self.glossary_id)[:1], self.translation_memory_id)
+
+    def refuse_unsupported(self) -> None:
+        if refused := list(self._unsupported_options()):
+            raise InputError(f"this server does not support {', '.join(refused)}; leave it out")
+
+    def _unsupported_options(self) -> Iterator[str]:
+        yield from (name for name in _UNSUPPORTED if (self.model_extra or {}).get(name))
+        if self.formality in ("less", "more"):
+            yield f"formality={self.formality}"
+
+
+def as_list(value: str | list[str]) -> list[str]:
+    return [value] if isinstance(value, str) else value
+
+
+def names_in(value: str | list[str]) -> tuple[str, ...]:
+    """Reads a list, which some clients join with commas."""
+    names = (name.strip() for joined in as_list(value) for name in joined.split(","))
+    return tuple(filter(None, names))

@@ -1,0 +1,100 @@
+"""Finds the stored glossaries and the memory that a request names."""
+
+from collections import OrderedDict
+from dataclasses import dataclass, replace
+from threading import Lock
+from typing import TYPE_CHECKING
+
+from dragoman.common.languages import AUTO, normalise_code
+from dragoman.common.threads import off_the_loop
+from dragoman.database.exceptions import NotFoundError
+from dragoman.database.records import DictionaryInfo, GlossaryInfo
+from dragoman.errors import InputError
+from dragoman.memory.entries import Memory
+from dragoman.server.storage import Storage
+from dragoman.text.glossary import Glossary
+from dragoman.text.options import TextOptions
+
+if TYPE_CHECKING:
+    from dragoman.database.database import Database
+
+_CACHED_TERMS = 300_000
+_TERMS_OF_AN_EMPTY_GLOSSARY = 100  # what one costs beside its terms
+
+
+@dataclass(frozen=True)
+class StoredChoices:
+    glossary_ids: tuple[str, ...] = ()  # where two have a term, the first wins
+    memory: str = ""
+
+
+NO_CHOICES = StoredChoices()
+
+
+class StoredChoiceFinder:
+    """Keeps the glossaries last used compiled, and asks the database only if they have changed."""
+
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
+        self._compiled: OrderedDict[tuple[str, ...], Glossary] = OrderedDict()  # by revisions
+        self._compiling = Lock()
+
+    async def apply(
+        self, owner: str, choices: StoredChoices, source: str, target: str, options: TextOptions
+    ) -> tuple[TextOptions, Memory | None]:
+        """Gives the options with the stored terms beneath their own, and the memory."""
+        if choices == NO_CHOICES:
+            return options, None
+        if not self._storage.in_use:
+            raise NotFoundError("this server has no stored glossary or memory")
+
+        def find(database: "Database") -> tuple[Glossary | None, Memory | None]:
+            ids, name = choices.glossary_ids, choices.memory
+            return (
+                self._glossary(database, owner, ids, source, target) if ids else None,
+                database.memories.open(owner, name) if name else None,
+            )
+
+        stored, memory = await self._storage.run(find)
+        if stored is None:
+            return options, memory
+        if own := options.glossary:
+            merged = await off_the_loop(lambda: Glossary({**stored, **own}))
+            return replace(options, glossary=merged), memory
+        return replace(options, glossary=stored), memory
+
+    def _glossary(
+        self, database: "Database", owner: str, ids: tuple[str, ...], source: str, target: str
+    ) -> Glossary:
+        chosen = {id: _choose(database.glossaries.get(owner, id), source, target) for id in ids}
+        revisions = tuple(dictionary.revision for dictionary in chosen.values())
+        with self._compiling:
+            if revisions not in self._compiled:
+                terms: dict[str, str] = {}
+                for id, dictionary in reversed(chosen.items()):
+                    terms |= database.glossaries.entries(owner, id, dictionary.pair)
+                self._compiled[revisions] = Glossary(terms)
+                self._forget_oldest()
+            self._compiled.move_to_end(revisions)
+            return self._compiled[revisions]
+
+    def _forget_oldest(self) -> None:
+        size = sum(len(each) + _TERMS_OF_AN_EMPTY_GLOSSARY for each in self._compiled.values())
+        while size > _CACHED_TERMS:
+            size -= len(self._compiled.popitem(last=False)[1]) + _TERMS_OF_AN_EMPTY_GLOSSARY
+
+
+def _choose(glossary: GlossaryInfo, source: str, target: str) -> DictionaryInfo:
+    """Picks the dictionary for a pair. The source may be `auto` if only one has that target."""
+    source, target = normalise_code(source), normalise_code(target)
+    fitting = [
+        each
+        for each in glossary.dictionaries
+        if each.pair[1] == target and source in (AUTO, each.pair[0])
+    ]
+    if len(fitting) > 1:
+        raise InputError("the glossary has terms from several languages; name the source language")
+    if not fitting:
+        pairs = ", ".join("-".join(each.pair) for each in glossary.dictionaries) or "none"
+        raise InputError(f"the glossary has no terms for this language pair; its pairs are {pairs}")
+    return fitting[0]

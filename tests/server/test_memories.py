@@ -1,0 +1,76 @@
+"""Named memories, in front of a model that translates everything as "the"."""
+
+import pytest
+
+from tests.support.server import running_server
+
+TMX = """<?xml version="1.0" encoding="UTF-8"?>
+<tmx version="1.4"><header srclang="en"/><body>
+<tu><tuv xml:lang="en-US"><seg>You have 3 messages.</seg></tuv>
+<tuv xml:lang="de"><seg>Sie haben 3 Nachrichten.</seg></tuv></tu>
+<tu><tuv xml:lang="en"><seg>Q &amp; A</seg></tuv><tuv xml:lang="de"><seg>=FAQ</seg></tuv></tu>
+</body></tmx>"""
+
+
+def send(server, name, content, file_name="m.tmx", **fields):
+    files = {"file": (file_name, content)}
+    return server.client.post(f"/memories/{name}/import", data=fields, files=files)
+
+
+def add(server, name, source, target):
+    entries = {"source": "en", "target": "de", "entries": [{"source": source, "target": target}]}
+    return server.client.post(f"/memories/{name}/entries", json=entries)
+
+
+@pytest.fixture
+def server(parrot, database_url):
+    with running_server([parrot], database_url=database_url, api_key="mine,theirs") as running:
+        running.client.headers["authorization"] = "Bearer mine"
+        yield running
+
+
+def test_approved_translations_win_by_every_way_in(server):
+    assert send(server, "shop", TMX.encode("utf-8-sig")).json()["entry_count"] == 2
+    assert add(server, "shop", "Q & A", "Fragen").json()["entry_count"] == 2
+
+    reply = server.translate(["You have 12 messages.", "Q & A"], memory="shop", details=True).json()
+    assert reply["translatedText"] == ["Sie haben 12 Nachrichten.", "Fragen"]
+    assert all(segment["from_memory"] for [segment] in reply["segments"])
+    assert server.translate("Q & A").json()["translatedText"] != "Fragen"
+
+    asked = {"text": ["Q & A"], "source_lang": "EN", "target_lang": "DE"}
+    deepl = server.client.post("/v2/translate", json=asked | {"translation_memory_id": "shop"})
+    assert deepl.json()["translations"][0]["text"] == "Fragen"
+
+
+def test_an_export_imports_whole_and_a_bad_import_changes_nothing(server):
+    send(server, "first", TMX)
+    send(server, "first", 'msgid "Open"\nmsgstr "Öffnen"\n', "de.po", target="de")
+    exported = server.client.get("/memories/first/export").content
+    assert send(server, "second", exported).json()["entry_count"] == 3
+    assert server.client.get("/memories/second/export").content == exported
+
+    broken = TMX.replace("3 messages", "new").replace("=FAQ</seg>", "=FAQ")
+    for name in ("first", "third"):
+        reply = send(server, name, broken)
+        assert (reply.status_code, "line 5" in reply.json()["error"]) == (400, True)
+    assert server.client.get("/memories/first/export").content == exported
+    assert [each["name"] for each in server.client.get("/memories").json()] == ["first", "second"]
+
+
+def test_a_key_sees_only_its_own_and_can_delete_them(server):
+    add(server, "shop", "Open", "Öffnen")
+    server.client.headers["authorization"] = "Bearer theirs"
+    assert server.client.get("/memories").json() == []
+    replies = [
+        server.translate(memory="shop"),
+        server.client.get("/memories/shop"),
+        server.client.get("/memories/shop/export"),
+        server.client.delete("/memories/shop"),
+    ]
+    assert [reply.status_code for reply in replies] == [404] * 4
+    add(server, "shop", "Open", "Offen")
+    assert server.client.delete("/memories/shop").status_code == 204
+    assert server.translate(memory="shop").status_code == 404
+    server.client.headers["authorization"] = "Bearer mine"
+    assert server.translate("Open", memory="shop").json()["translatedText"] == "Öffnen"

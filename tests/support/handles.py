@@ -13,6 +13,10 @@ from dragoman.model.bundle import Bundle
 from dragoman.pipeline.document_translator import DocumentTranslator
 from dragoman.pipeline.sentence_cache import SentenceCache
 from dragoman.sentence_translators.engine_translator import EngineTranslator
+from dragoman.sentence_translators.interface import DecodingOptions
+from dragoman.sentence_translators.lexicon import OpenLexicon
+from dragoman.text.core.requests import Attention, Candidate, Model
+from dragoman.text.core.words import Range
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation
 
@@ -114,3 +118,47 @@ def translate(handle: Any, text: str, target: str = "de", **options: Any) -> Doc
         translator_for(handle, target).translate([text], TextOptions(**options))
     )
     return result
+
+
+class TextModel:
+    """A translator between any two languages, which has no vocabulary and answers from a table.
+
+    Its attention links the texts that `links` pairs up. Without `links`, it has none.
+    """
+
+    max_beam_size = 4
+    defaults = DecodingOptions(beam_size=4, length_penalty=0.6)
+
+    def __init__(
+        self, pair: str, answers: dict[str, str | list[str]], links: dict[str, str] | None = None
+    ) -> None:
+        source, target = pair.split(">")
+        self.model = Model(OpenLexicon(source), OpenLexicon(target), max_source_tokens=100)
+        self.seen: list[str] = []
+        self._answers = answers
+        self._links = links
+
+    def translate(
+        self, sentences: Sequence[str], options: DecodingOptions, *, bulk: bool
+    ) -> list[Future[list[Candidate]]]:
+        self.seen += sentences
+        answers = [self._answers.get(sentence, sentence) for sentence in sentences]
+        beams = [[answer] if isinstance(answer, str) else answer for answer in answers]
+        return [
+            finished([Candidate(text, -1.0, True) for text in beam[: options.hypotheses]])
+            for beam in beams
+        ]
+
+    def align(self, sentence: str, candidate: Candidate, *, bulk: bool) -> Future[Any]:
+        if self._links is None:
+            return finished(None)
+        weights = np.full((len(candidate.text), len(sentence)), 1e-3)
+        for source, target in self._links.items():
+            row, column = candidate.text.index(target), sentence.index(source)
+            weights[row : row + len(target), column : column + len(source)] = 1
+        tokens = ([Range(n, n + 1) for n in range(len(t))] for t in (sentence, candidate.text))
+        return finished(Attention(*tokens, (weights / weights.sum(1, keepdims=True)).tolist()))
+
+    def __call__(self, text: str, **options: Any) -> DocumentTranslation:
+        translator = DocumentTranslator(self, SentenceCache(0), None)
+        return asyncio.run(translator.translate([text], TextOptions(**options)))[0]

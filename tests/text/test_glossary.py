@@ -5,7 +5,7 @@ import pytest
 from dragoman.errors import InputError
 from dragoman.text.glossary import Glossary, parse_glossary
 from dragoman.text.options import TextOptions
-from tests.support.handles import ScriptedHandle, translate
+from tests.support.handles import ScriptedHandle, TextModel, translate
 
 TERMS = {"cart": "Korb", "cart item": "Posten", "Apple": "Apple Inc.", "name": "R&D <Ä>"}
 
@@ -26,7 +26,7 @@ def test_terms_are_matched_whole_and_longest_first(t5_small, text, expected):
 
 def test_a_term_is_hidden_when_the_model_will_not_leave_it_alone(t5_small):
     handle = ScriptedHandle(
-        t5_small, lambda text: text.replace("Korb", "Korbes").replace("of", "des")
+        t5_small, lambda text: text.replace("Korb", "Wagens").replace("of", "des")
     )
     assert translate(handle, "size of cart", glossary=TERMS).text == "size des Korb"
 
@@ -115,3 +115,75 @@ def test_a_bad_file_is_refused(text, message):
 def test_bad_options_are_refused_by_name(options):
     with pytest.raises(InputError, match=next(iter(options))):
         TextOptions(**options)
+
+
+@pytest.mark.parametrize(
+    ("pair", "source", "terms", "output"),
+    [
+        ("en>de", "Name the workspace.", {"workspace": "Bereich"}, "Name des Bereichs."),
+        ("en>de", "Open both carts.", {"cart": "Korb"}, "Öffne beide Körbe."),
+        ("en>pt", "Settings are here.", {"setting": "configuração"}, "Configurações estão aqui."),
+        ("en>ru", "Open the cart.", {"cart": "корзина"}, "Откройте корзину."),
+        ("en>ko", "Open the cart.", {"cart": "장바구니"}, "장바구니를 여세요."),
+        ("zh>en", "打开购物车。", {"购物车": "basket"}, "Open the basket."),
+    ],
+)
+def test_a_term_that_the_model_wrote_is_left_alone(pair, source, terms, output):
+    model = TextModel(pair, {source: output})
+    assert model(source, glossary=terms).text == output
+    assert model.seen == [source]
+
+
+@pytest.mark.parametrize(
+    "wrong", ["Öffne den Kontakt.", "Öffne das Benutzerkonto.", "Öffne konto."]
+)
+def test_a_word_that_only_looks_like_the_term_is_not_the_term(wrong):
+    answers = {"Open the account.": wrong, "Open the Konto.": "Öffne das Konto."}
+    result = TextModel("en>de", answers)("Open the account.", glossary={"account": "Konto"})
+    assert result.text == "Öffne das Konto."
+
+
+def test_the_words_around_a_term_are_not_lost():
+    answers = {
+        "Pick the size of the cart.": "Wähle die Größe des Wagens.",
+        "Pick the size of the Korb.": "Wähle den Korb.",
+        "Pick the size of the X1.": "Wähle die Größe von X1.",
+    }
+    result = TextModel("en>de", answers)("Pick the size of the cart.", glossary={"cart": "Korb"})
+    assert result.text == "Wähle die Größe von Korb."
+
+
+@pytest.mark.parametrize(
+    ("language", "term", "text", "found"),
+    [
+        ("en", "policy", "Two policies, one policy, no police", ["policies", "policy"]),
+        ("en", "note", "notes, noted, not, notices", ["notes"]),
+        ("en", "inbox", "Inboxes", ["Inboxes"]),
+        ("en", "cookie", "cookies, cook", ["cookies"]),
+        ("en", "cart item", "cart items", ["cart items"]),
+        ("pt", "informação", "informações para informar", ["informações"]),
+        ("ru", "корзина", "в корзине", ["корзине"]),
+        ("ko", "카트", "카트를 스카트", ["카트"]),
+        ("ja", "カート", "カートとスカート", ["カート"]),
+        ("th", "ตะกร้า", "เปิดตะกร้าสินค้า", ["ตะกร้า"]),
+    ],
+)
+def test_a_term_is_found_in_its_inflected_forms_and_without_spaces(language, term, text, found):
+    spans = Glossary({term: "x"}).find(text, language)
+    assert [text[span.start : span.end] for span, _ in spans] == found
+
+
+@pytest.mark.parametrize(
+    ("text", "terms", "is_term"),
+    [
+        ("Note that it rains.", {"note": "Notiz"}, False),
+        ("Please note the date.", {"note": "Notiz"}, False),
+        ("You can file a claim.", {"file": "Akte"}, False),
+        ("Read the note that I left.", {"note": "Notiz"}, True),
+        ("Note: it rains.", {"note": "Notiz"}, True),
+        ("Deploy the app.", {"deploy": "ausrollen"}, True),
+    ],
+)
+def test_a_noun_does_not_capture_a_verb(text, terms, is_term):
+    (target,) = terms.values()
+    assert (target in TextModel("en>de", {})(text, glossary=terms).text) == is_term

@@ -27,6 +27,13 @@ def segments(bundle, text, **options):
         ("Dear friends of ours,\n\nwe are back.", ["Dear friends of ours,", "we are back."]),
         ("[Update] The shop is open.", ["Update", "The shop is open."]),
         ("Line one\\nLine two | Help", ["Line one", "Line two", "Help"]),
+        ("〔Update〕 The shop is open.", ["Update", "The shop is open."]),
+        ("Type this::", ["Type this"]),
+        (
+            "Ask for infor-\nmation or well-\nknown facts",
+            ["Ask for information or well-known facts"],
+        ),
+        ("Ask for infor\u00ad\nmation today.", ["Ask for information today."]),
         ("Run `a. B` now.", ["Run X1 now."]),
     ],
 )

@@ -2,8 +2,8 @@
 
 import pytest
 
-from dragoman.text.rules.numbers import changes_currency, lost_numbers
-from tests.support.handles import ENDLESS, ScriptedHandle, translate, word_for_word
+from dragoman.text.rules.typography import restore_punctuation
+from tests.support.handles import ENDLESS, ScriptedHandle, TextModel, translate, word_for_word
 
 
 def scripted(bundle, answers, **options):
@@ -18,34 +18,6 @@ def test_a_good_sentence_costs_one_decode_and_no_alignment(t5_small):
     handle = scripted(t5_small, {"Good day.": "Guten Tag."})
     assert translate(handle, "Good day.").text == "Guten Tag."
     assert (handle.seen, handle.alignments) == (["Good day."], 0)
-
-
-@pytest.mark.parametrize(
-    ("source", "output", "lost"),
-    [
-        ("355870 boxes", "355.870 Kisten", False),
-        ("355870 boxes", "355 870 Kisten", False),
-        ("1,234.50 euros", "1.234,5 Euro", False),
-        ("at 5:30 p.m.", "um 17.30 Uhr", False),
-        ("3 cats", "drei Katzen", False),
-        ("the 1990s", "die 90er Jahre", False),
-        ("on 12/25/2020", "am 25.12.2020", False),
-        ("in 2010 500 came", "2010 kamen 500", False),
-        ("355870 boxes", "35870 Kisten", True),
-        ("2.5 litres", "25 Liter", True),
-        ("1,500 euros", "1,5 Euro", True),
-        ("-5 degrees", "5 Grad", True),
-        ("7 and 7", "7", True),
-        ("4096 boxes", "4096 4096 Kisten", True),
-    ],
-)
-def test_numbers_are_compared_by_value(source, output, lost):
-    assert bool(lost_numbers(source, output, "de")) == lost
-
-
-def test_a_change_of_currency_is_a_change_of_value():
-    assert changes_currency("It costs £5.", "Es kostet 5 Euro.")
-    assert not changes_currency("It costs £5.", "Es kostet 5 Pfund.")
 
 
 def test_a_changed_number_is_taken_from_another_hypothesis_or_hidden(t5_small):
@@ -183,12 +155,18 @@ def test_title_case_is_undone_but_names_are_not(t5_small, title, shown):
         ("Please wait…", "Bitte warten...", "Bitte warten…"),
         ("It is [here].", "Es ist [hier] .", "Es ist [hier]."),
         ("Is it done?", "Ist es fertig", "Ist es fertig?"),
-        ("Yes — always.", "Ja - immer.", "Ja — immer."),
         ('"Come here."', '"Komm her.', '"Komm her."'),
     ],
 )
 def test_the_writers_punctuation_is_kept(t5_small, source, output, final):
     assert translate(ScriptedHandle(t5_small, lambda text: output), source).text == final
+
+
+def test_a_dash_that_the_model_was_not_shown_is_restored():
+    model = TextModel("en>de", {}).model
+    source, output = "Yes — always.", "Ja - immer."
+    assert list(restore_punctuation(source, "Yes - always.", output, model)) == [(3, 4, "—")]
+    assert not list(restore_punctuation(source, source, output, model))
 
 
 def test_alternatives_join_each_sentences_nth_best_and_skip_faulty_ones(t5_small):

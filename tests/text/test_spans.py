@@ -118,3 +118,21 @@ def test_hashtags_can_be_translated(t5_small):
     handle = ScriptedHandle(t5_small, lambda text: text.replace("summer", "Sommer"))
     assert translate(handle, "in #summer now").text == "in #summer now"
     assert translate(handle, "in #summer now", translate_hashtags=True).text == "in #Sommer now"
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("%d day ago", "1 day ago"),
+        ("{count} new message from %1$s", "1 new message from X1"),
+        ("%d hour and %d minute", "1 hour and 1 minute"),
+        ("%d new messages", "27 new messages"),
+        ("%d people online", "27 people online"),
+        ("%d selected", "27 selected"),
+        ("Page %d of the book", "Page 27 of the book"),
+    ],
+)
+def test_a_count_before_a_singular_noun_is_shown_as_one(t5_small, text, shown):
+    handle = ScriptedHandle(t5_small, lambda text: f"So {text}")
+    assert translate(handle, text).text.lower() == f"so {text}".lower()
+    assert handle.seen == [shown]

@@ -14,6 +14,7 @@ from dragoman.model.bundle import Bundle
 from dragoman.model.manifest import Direction
 from dragoman.sentence_translators.interface import DecodingOptions
 from dragoman.sentence_translators.lexicon import VocabularyLexicon
+from dragoman.sentence_translators.quirks import quirks_of
 from dragoman.text.core.requests import Attention, Candidate, Model
 
 
@@ -24,7 +25,10 @@ class EngineTranslator:
         self._handle = handle
         self._source = VocabularyLexicon(bundle.source_vocabulary, direction.source)
         self._target = VocabularyLexicon(bundle.target_vocabulary, direction.target)
-        self.model = Model(self._source, self._target, handle.max_source_tokens)
+        self._quirks = quirks_of(bundle.manifest.spec, self._target)
+        self.model = Model(
+            self._source, self._target, handle.max_source_tokens, self._quirks.longest_reliable
+        )
         self.max_beam_size = handle.max_beam_size
         search = bundle.manifest.search
         self.defaults = DecodingOptions(
@@ -64,5 +68,7 @@ class EngineTranslator:
         return tuple(dict.fromkeys(filter(None, (spaced, joined))))
 
     def _candidates(self, hypotheses: list[Hypothesis]) -> list[Candidate]:
-        decode = self._target.decode
-        return [Candidate(decode(h.tokens), h.score, h.finished, h.tokens) for h in hypotheses]
+        decode, respell = self._target.decode, self._quirks.respell
+        return [
+            Candidate(respell(decode(h.tokens)), h.score, h.finished, h.tokens) for h in hypotheses
+        ]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from statistics import fmean
 
+from dragoman.common.turns import checkpoint
 from dragoman.text.core.document import at_line, count_line_ends
 from dragoman.text.core.marked import Marked
 from dragoman.text.core.passages import OBJECT_CHARACTER, Passage, Role
@@ -21,6 +22,7 @@ from dragoman.text.prepare.patterns import ICU_CHOICE
 from dragoman.text.prepare.segmenting import split_at_line_ends, split_sentences, trim
 from dragoman.text.prepare.spans import protect
 from dragoman.text.results import DocumentTranslation, Segment, TextWarning
+from dragoman.text.rules.scripts import parts_sentences_by_spaces
 from dragoman.text.sentence.sentence_job import SentenceJob, has_words
 
 
@@ -38,14 +40,16 @@ class DocumentJob:
         self._options = options
         self._model = model
         self._glossary = glossary
-        self._document = read_document(text, options)
+        self._document = read_document(
+            text, options, (model.source.language, model.target.language)
+        )
         self._passages = [self._cut(passage) for passage in self._document.passages]
         self.sentences = [cut.pieces[index] for cut in self._passages for index in cut.sentences]
 
     def tasks(self, translations: int) -> list[Steps[list[Rendering]]]:
         """A task for each sentence, which returns up to so many translations of it."""
-        translator = SentenceJob(self._model, translations, self._options.details)
-        return [translator.translate(sentence) for sentence in self.sentences]
+        job = SentenceJob(self._model, translations, self._options.details, self._options.guesses)
+        return [job.translate(sentence) for sentence in self.sentences]
 
     def finish(self, results: Sequence[Sequence[Rendering]]) -> DocumentTranslation:
         best = [renderings[0] for renderings in results]
@@ -54,7 +58,8 @@ class DocumentJob:
         for rank in range(1, max(map(len, results), default=0)):
             texts.append(self._write([nth_best(renderings, rank) for renderings in results], []))
         text, *alternatives = dict.fromkeys(texts)
-        segments = map(segment_of, self.sentences, best) if self._options.details else ()
+        wants_segments = self._options.details or self._options.quality
+        segments = map(segment_of, self.sentences, best) if wants_segments else ()
         checks = tuple(check for rendering in best for check in rendering.checks)
         return DocumentTranslation(
             text, tuple(alternatives), tuple(dict.fromkeys(warnings)), tuple(segments), checks
@@ -65,21 +70,25 @@ class DocumentJob:
         marked = flatten(passage, lexicon)
         pieces = []
         for line in split_at_line_ends(marked, lexicon) if split and marked.marks else [marked]:
+            checkpoint()
             hashtags = not self._options.translate_hashtags
             line = protect(line, self._model, self._glossary, hashtags=hashtags)
             for sentence in split_sentences(line, lexicon) if split else [line]:
+                checkpoint()
                 pieces += [piece for piece in trim(sentence) if piece.text or piece.marks]
         return _CutPassage(passage, pieces, [n for n, p in enumerate(pieces) if has_words(p)])
 
     def _write(self, renderings: Sequence[Rendering], warnings: list[TextWarning]) -> str:
         translations = {}
+        spaced = parts_sentences_by_spaces(self._model.target.language)
         remaining = iter(renderings)
         for cut in self._passages:
+            checkpoint()
             translated = {index: next(remaining) for index in cut.sentences}
             pieces = [translated.get(index) or copy(p) for index, p in enumerate(cut.pieces)]
             pairs = zip(pieces, cut.pieces, strict=True)
             if any(rendering.marked.text != piece.text for rendering, piece in pairs):
-                translations[cut.passage] = concatenate(cut.pieces, pieces).marked
+                translations[cut.passage] = concatenate(cut.pieces, pieces, spaced=spaced).marked
         return self._document.write(translations, warnings)
 
     def _placed_warnings(self, renderings: Sequence[Rendering]) -> Iterator[TextWarning]:
@@ -92,6 +101,17 @@ class DocumentJob:
                 for warning in (*_warn_of_kept_messages(piece), *raised.get(index, ())):
                     yield at_line(warning, self._document.first_lines[cut.passage] + lines_before)
                 lines_before += sum(count_line_ends(mark.parts) for _, mark in piece.marks)
+
+
+def retranslate(
+    sentence: Marked, options: TextOptions, model: Model, glossary: Glossary
+) -> Steps[list[Rendering]]:
+    """Translates a sentence that was prepared for another model, or written by one."""
+    bare = Marked(sentence.text, sentence.marks)
+    protected = protect(bare, model, glossary, hashtags=not options.translate_hashtags)
+    if not has_words(protected):
+        return [copy(protected)]
+    return (yield from SentenceJob(model, 1, options.details, options.guesses).translate(protected))
 
 
 def _warn_of_kept_messages(piece: Marked) -> Iterator[TextWarning]:

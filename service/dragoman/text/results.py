@@ -37,3 +37,5 @@ class DocumentTranslation:
     # For each check that a first answer failed: its name, and "repaired" or "warned".
     checks: tuple[tuple[str, str], ...] = ()
     models: tuple[str, ...] = ()  # those that wrote its sentences
+    # Of each segment, as a mean over its tokens: evidence for the quality score.
+    log_probabilities: tuple[float | None, ...] = ()

@@ -74,6 +74,8 @@ class Marked:
 
     def outside_spans(self, filler: str = " ") -> str:
         """The text with every character of its spans overwritten."""
+        if not self.spans:
+            return self.text
         return overwrite(self.text, ((span.start, span.end) for span in self.spans), filler)
 
 

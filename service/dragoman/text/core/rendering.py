@@ -3,11 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import regex
+
 from dragoman.text.core.marked import Marked, Placed, join
-from dragoman.text.core.words import UNSPACED, Range, units
+from dragoman.text.core.words import Range, units
 from dragoman.text.results import TextWarning
 
 Link = tuple[Range, Range]  # a source word, and a word of its translation
+
+_WIDE = r"\p{East_Asian_Width=Wide}\p{East_Asian_Width=Fullwidth}"
+_FULL_WIDTH = regex.compile(rf"[[{_WIDE}]--[\p{{Hangul}}\p{{Emoji}}]]", regex.V1)
+_BEFORE_A_SPACE = regex.compile(r"[\w\p{Terminal_Punctuation}\p{Pe}\p{Pf}\"]")
+_AFTER_A_SPACE = regex.compile(r"[\w\p{Ps}\p{Pi}\"¿¡\ufffc]")
 
 
 @dataclass(frozen=True)
@@ -50,30 +57,51 @@ def _substitute(term: Marked, text: str) -> Rendering:
     return Rendering(Marked(text, marks), links=[(Range(0, len(term.text)), Range(0, end))])
 
 
-def concatenate(sources: Sequence[Marked], renderings: Sequence[Rendering]) -> Rendering:
+def concatenate(
+    sources: Sequence[Marked], renderings: Sequence[Rendering], *, spaced: bool | None = None
+) -> Rendering:
+    """Joins the translations of neighbouring pieces.
+
+    `spaced` says whether the target language puts spaces between sentences and clauses. They are
+    added or dropped to suit it; without it, they stay as they are.
+    """
+    if len(renderings) == 1:
+        return renderings[0]
     pieces: list[Marked] = []
     links: list[Link] = []
     source_length = length = 0
-    last = ""
+    last_source = last = ""
     for source, rendering in zip(sources, renderings, strict=True):
-        text = rendering.marked.text
-        if _needs_space(last, source.text, text):
+        marked = rendering.marked
+        if spaced and _lacks_space(last_source, source.text, last, marked.text):
             pieces.append(Marked(" "))
             length += 1
-        pieces.append(rendering.marked)
+        elif spaced is False and _has_spare_space(last, marked):
+            marked = Marked(marked.text.rstrip(" "))
+        pieces.append(marked)
+        text = marked.text
         links += [(old.shifted(source_length), new.shifted(length)) for old, new in rendering.links]
         source_length, length = source_length + len(source.text), length + len(text)
-        last = text[-1:] or last
+        last_source, last = source.text[-1:] or last_source, text[-1:] or last
     scores = [score for rendering in renderings for score in rendering.scores]
     warnings = [warning for rendering in renderings for warning in rendering.warnings]
     checks = [check for rendering in renderings for check in rendering.checks]
     return Rendering(join(pieces), scores, links, warnings, checks)
 
 
-def _needs_space(last: str, source: str, text: str) -> bool:
-    """Whether to add a space, as between the English translations of Chinese sentences."""
-    changes_script = bool(UNSPACED.match(source)) and text[:1].isascii()
-    return changes_script and bool(last.strip())
+def _lacks_space(last_source: str, source: str, last: str, text: str) -> bool:
+    """Whether two pieces touch only because Chinese or Japanese put no space between them."""
+    if not _AFTER_A_SPACE.match(text) or not _BEFORE_A_SPACE.match(last) or _FULL_WIDTH.match(last):
+        return False
+    opens_quote = last == '"' and last_source == '"'
+    return not opens_quote and bool(_FULL_WIDTH.search(last_source + source[:1]))
+
+
+def _has_spare_space(last: str, piece: Marked) -> bool:
+    """Whether a piece is a plain space, or a sign and a space, after a full-width character."""
+    if piece.marks or not piece.text.endswith(" ") or len(piece.text) > 2:
+        return False
+    return bool(_FULL_WIDTH.match(piece.text.rstrip(" ") or last))
 
 
 def nth_best(renderings: Sequence[Rendering], rank: int) -> Rendering:

@@ -5,7 +5,7 @@ reads top to bottom, knows no engine and no event loop, and its driver can batch
 """
 
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 from dragoman.text.core.words import Range
@@ -35,6 +35,9 @@ class Model:
     source: Lexicon
     target: Lexicon
     max_source_tokens: int
+    longest_reliable: int | None = None  # characters; a longer sentence is cut at a clause
+    # Filled in as they are met: the characters that may be shown to it as they are.
+    ordinary_characters: set[str] = field(default_factory=set, compare=False, repr=False)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """What counts as a word, in scripts with and without spaces."""
 
+import re
 from typing import NamedTuple
 
 import regex
@@ -18,14 +19,20 @@ _MARKS = r"[[\p{Mn}\p{Mc}\u200c]--\p{Variation_Selector}]"
 # Han, kana, and the scripts that need a dictionary to break lines (Thai, Lao, Burmese, Khmer).
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=CJ}\p{Line_Break=SA}]"
 
+# Thai writes some vowels before their consonant, and some after it as letters of their own.
+_CLUSTER = rf"\p{{Logical_Order_Exception}}?{_UNSPACED}[{_MARKS}ะาำະາຳ]*+"
+
 UNSPACED = regex.compile(_UNSPACED, regex.V1)
 LETTER = regex.compile(r"\p{L}")
 # In a script without spaces, each character has to stand for a word.
-WORD = regex.compile(rf"[[[\p{{L}}\p{{N}}_]--{_UNSPACED}]{_MARKS}]++|{_UNSPACED}", regex.V1)
+WORD = regex.compile(rf"{_CLUSTER}|[[[\p{{L}}\p{{N}}_]{_MARKS}]--{_UNSPACED}]++", regex.V1)
 UNIT = regex.compile(rf"{WORD.pattern}|\S", regex.V1)
+_LATIN_WORD = re.compile(r"\w+")
+_BEYOND_LATIN = re.compile("[^\0-\u02ff\u2010-\u2027]")
 
 CLOSERS = "\"'”’“‘»«)]」』）"
-_FULL_STOPS = tuple(".!?…。！？؟।")
+_STOP = regex.compile(r"[\p{Sentence_Terminal}…]")
+_SENTENCE_END = regex.compile(r"(?<!\b\p{L}{1,2})\.(?!\w)|[\p{Sentence_Terminal}--.]", regex.V1)
 
 
 def units(text: str, start: int = 0, end: int | None = None) -> list[Range]:
@@ -34,13 +41,26 @@ def units(text: str, start: int = 0, end: int | None = None) -> list[Range]:
     return [Range(*match.span()) for match in matches]
 
 
+def split_words(text: str) -> list[str]:
+    """The words of a text. For Latin letters, the standard library finds the same ones faster."""
+    return (WORD if _BEYOND_LATIN.search(text) else _LATIN_WORD).findall(text)
+
+
 def joins_words(character: str) -> bool:
-    """Whether a letter written next to this character would run into the same word."""
-    return character.isalnum() and not UNSPACED.match(character)
+    """Whether a Latin letter written next to this character would run into the same word.
+
+    Not in scripts without capitals, which write particles and articles onto a name: "X1은".
+    """
+    return character.isdigit() or character.islower() or character.isupper()
 
 
 def ends_sentence(text: str) -> bool:
-    return text.rstrip(CLOSERS + " ").endswith(_FULL_STOPS)
+    return bool(_STOP.match(text.rstrip(CLOSERS + " ")[-1:]))
+
+
+def count_sentence_ends(text: str) -> int:
+    """Counts full stops and their like, but not those after an initial or within a number."""
+    return len(_SENTENCE_END.findall(text))
 
 
 def excerpt(text: str, limit: int = 60) -> str:

@@ -13,6 +13,17 @@ from dragoman.common.languages import normalise_code
 _ENGLISH_ENDING = re.compile(r"(?<=\w{2})(?:(?<=[sxzho])es?|ies?|y|(?<!s)s)$")
 _LONGEST_CHANGE = 2  # letters at a word's end that an ending may replace: "ação", "ações"
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_INFINITIVES = {
+    "de nl": r"(?:[^A-ZÄÖÜ]\w*|.* [a-zäöü]+)(?:en|ern|eln)$",
+    "fr ca": r"\S*(?:er|ir|ar|re)\b",
+    "es pt gl": r"\S*[aeií]r(?:se)?\b",
+    "it": r"\S*[aei]r(?:e|si)\b",
+    "ro": "a ",
+    "pl": r"\S*ć\b",
+    "cs sk": r"\S*[aeěií][tť]\b",
+    "ru uk": r"\S*т[ьи](?:ся)?\b",
+    "tr": r".*m[ae]k$",
+}
 
 
 @cache
@@ -41,3 +52,11 @@ def is_form_of(word: str, base: str, language: str) -> bool:
     stem, base_stem = stemmer_for(language)([word, base])
     word, base = (_ACCENTS.sub("", normalize("NFD", form)) for form in (word, base))
     return stem == base_stem and word.startswith(base[:-_LONGEST_CHANGE])
+
+
+def is_infinitive(term: str, language: str) -> bool:
+    """Whether a term has the form in which its language lists verbs."""
+    code = normalise_code(language)
+    return any(
+        re.match(form, term) for codes, form in _INFINITIVES.items() if code in codes.split()
+    )

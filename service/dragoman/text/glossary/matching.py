@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import regex
 
+from dragoman.common.turns import checkpoint
 from dragoman.text.core.marked import Kind, Span
 from dragoman.text.core.passages import OBJECT_CHARACTER
 from dragoman.text.core.words import UNIT, Range
@@ -53,6 +54,7 @@ class Glossary(Mapping[str, str]):
         stems = stemmer_for(language)(words)
         first = 0
         while first < len(words):
+            checkpoint()
             start, resume = ranges[first].start, first + 1
             for last, terms in reversed(index.starting_at(stems, first)):
                 end = ranges[last].end
@@ -74,6 +76,7 @@ class _Index:
         stem = stemmer_for(language)
         self._terms: dict[str, list[str]] = {}
         for term in entries:
+            checkpoint()
             if OBJECT_CHARACTER not in term:
                 self._terms.setdefault(" ".join(stem(_words(term))) + " ", []).append(term)
         self._keys = sorted(self._terms)

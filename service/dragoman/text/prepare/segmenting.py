@@ -5,23 +5,29 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+import regex
 import sentencex
 
+from dragoman.common.turns import checkpoint
 from dragoman.text.core.marked import Kind, Marked, Span, overwrite
 from dragoman.text.core.passages import Break, Role
 from dragoman.text.core.requests import Lexicon
-from dragoman.text.core.words import CLOSERS, LETTER, WORD, ends_sentence
+from dragoman.text.core.words import CLOSERS, LETTER, UNSPACED, WORD, ends_sentence, split_words
 from dragoman.text.prepare.patterns import find_blocks
+from dragoman.text.rules import english
 from dragoman.text.rules.casing import is_common_word
+from dragoman.text.rules.hyphenation import is_hyphenated
+from dragoman.text.rules.lengths import length_in_letters
 
 _MOST_LOOSE_LINES = 8  # captions without any punctuation must not become one endless sentence
 _FULL_LINE = 40  # characters: a line this long was probably wrapped, not ended
 
 _QUOTES = re.compile(r"""["“”„«»()\[\]]|(?<!\w)['‘’]|['‘’](?!\w)""")
 _SMALL_START = re.compile(r"(?<=[.!?] )[^\W\d_]")
-_SENTENCE_END = re.compile(r"[.!?…。！？](?:\W|$)")
-_ANSWER = re.compile(r"\b(?:OK|(?<!\w )No)\.(?= [A-Z])")  # sentencex sees abbreviations
-_LABEL = re.compile(r" ?\[[^\[\]]{1,40}\](?= \w)")
+_SENTENCE_END = regex.compile(r"[.!?…](?:\W|$)|(?![.!?])\p{Sentence_Terminal}")
+_OPENING = r"[\p{Ps}--[({„‚]]"
+_BRACKETS = regex.compile(rf"{_OPENING}\p{{Pe}}", regex.V1)
+_LABEL = regex.compile(rf" ?{_OPENING}[^\p{{Ps}}\p{{Pe}}]{{1,40}}\p{{Pe}}(?= \w)", regex.V1)
 _BULLET = re.compile(r"(?:\(?(?:\d{1,3}(?:\.\d{1,2}){0,3}|[a-z])[.)]|\[[ xX]\])(?: |$)")
 _LEADING_SIGNS = re.compile(r"(?:[ *•>#=_|~&:;,/…–—]|[-+](?!\d)|\.(?!\d))++")
 _TRAILING_SIGNS = " *=_|~-–—"
@@ -38,6 +44,7 @@ def split_at_line_ends(marked: Marked, lexicon: Lexicon) -> list[Marked]:
     cuts = []
     joined, reaches_stop = 0, False
     for index in reversed(range(len(breaks))):  # backwards, to know whether a full stop will come
+        checkpoint()
         (offset, strength), before, after = breaks[index], lines[index], lines[index + 1]
         has_stop = bool(_SENTENCE_END.search(after)) or after.endswith(":")
         reaches_stop = reaches_stop or has_stop
@@ -49,7 +56,7 @@ def split_at_line_ends(marked: Marked, lexicon: Lexicon) -> list[Marked]:
                 strength is Break.LINE and reaches_stop and _is_wrapped(before, after, lexicon)
             )
         joined += 1
-        if not runs_on:
+        if not runs_on and not (strength is not Break.HARD and is_hyphenated(before, after)):
             cuts.append(offset)
             joined, reaches_stop = 0, False
     cuts = sorted({*cuts, *_between_glued_elements(marked)})
@@ -70,9 +77,10 @@ def _runs_on(before: str, after: str, lexicon: Lexicon) -> bool:
 
 
 def _is_wrapped(before: str, after: str, lexicon: Lexicon) -> bool:
-    if ends_sentence(before) or before.endswith(":") or before.count(" ") < 2:
+    if ends_sentence(before) or before.endswith((":", "：")) or len(split_words(before)) < 3:
         return False
-    return (after[:1].islower() or len(before) >= _FULL_LINE) and _runs_on(before, after, lexicon)
+    is_full = length_in_letters(before, lexicon.language) >= _FULL_LINE
+    return (after[:1].islower() or is_full) and _runs_on(before, after, lexicon)
 
 
 def _between_glued_elements(marked: Marked) -> Iterator[int]:
@@ -115,13 +123,13 @@ def _sentence_ends(line: Marked, language: str) -> Iterator[int]:
             end += 1
         following = shadow[end : end + 4].lstrip(" -–—")
         spaced = text[end : end + 1] == " " or not text[end - 1 : end].isascii()
-        if spaced and not following[:1].islower():
+        if (spaced or UNSPACED.match(text, end)) and not following[:1].islower():
             yield end
 
 
 def _other_ends(line: Marked, lexicon: Lexicon) -> Iterator[int]:
     """The ends that sentencex misses: at template logic, an emoji, an answer or a label."""
-    for answer in _ANSWER.finditer(line.text):
+    for answer in english.ANSWER.finditer(line.text) if lexicon.language == "en" else ():
         if answer[0] == "OK." or _starts_sentence(line.text, answer.end(), lexicon):
             yield answer.end()
     for span in line.spans:
@@ -132,9 +140,11 @@ def _other_ends(line: Marked, lexicon: Lexicon) -> Iterator[int]:
     label = _LABEL.match(line.text)
     if label and line.text[label.end() + 1].isupper():
         yield label.end()
-    for offset, mark in line.marks:
-        if mark.parts == ("】",) and _starts_sentence(line.text, offset, lexicon):
-            yield offset
+    # Brackets that the vocabulary lacks have become marks.
+    for (start, opening), (end, closing) in pairwise(line.marks[:2]):
+        signs = "".join(part for part in opening.parts + closing.parts if isinstance(part, str))
+        if start == 0 and _BRACKETS.fullmatch(signs) and _starts_sentence(line.text, end, lexicon):
+            yield end
 
 
 def _starts_sentence(text: str, offset: int, lexicon: Lexicon) -> bool:
@@ -155,6 +165,8 @@ def trim(sentence: Marked) -> list[Marked]:
     if bullet := _BULLET.match(shadow, start):
         start = bullet.end()
     end = max(start, len(shadow.rstrip(_TRAILING_SIGNS)))
+    if shadow.endswith("::", start, end):  # as before a block of code in reStructuredText
+        end = max(start, len(shadow[:end].rstrip(":")))
     for opening, closing in _PAIRS:
         start, end = _without_lone_half(shadow, start, end, opening, closing)
     if shadow.startswith("[", start) and shadow.find("]", start) == end - 1:

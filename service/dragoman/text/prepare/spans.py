@@ -4,36 +4,51 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from heapq import merge
 
 from dragoman.text.core.marked import Kind, Marked, Span, overwrite
 from dragoman.text.core.passages import OBJECT_CHARACTER, Role
 from dragoman.text.core.requests import UNKNOWN, Model
 from dragoman.text.core.words import LETTER, units
-from dragoman.text.glossary import Glossary
+from dragoman.text.glossary import Glossary, is_infinitive
 from dragoman.text.prepare.patterns import find_syntaxes
-from dragoman.text.rules.scripts import is_foreign_letter
+from dragoman.text.rules import english
+from dragoman.text.rules.scripts import is_foreign_letter, translate_punctuation, usual_script
 from dragoman.text.rules.typography import LOOKALIKES
 
 _LONGEST_NAME_SHOWN = 24  # characters; the model rarely copies more without a slip
+_TIME_OR_MEASURE = re.compile(r"\d\d?h\d\d(?:min)?|[kcm]?m[23]|[a-z][A-Z][a-z]")  # 20h30, km2, eKr
+_DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{4}")
+_SURNAME = re.compile(r"[A-Z][a-z]{1,2}[A-Z][a-z]+")  # McCoy and DeVito, but not StringBuilder
 _WHOLE_NUMBER = re.compile(r"[0-9]++(?:[.,][0-9]++)*+(?!\w)")
 
 
 def protect(marked: Marked, model: Model, glossary: Glossary, *, hashtags: bool) -> Marked:
     text = marked.text
-    spans = [_hide_if_hard(span, text, model) for span in find_syntaxes(text, hashtags=hashtags)]
-    if odd := {character for character in set(text) if not _is_ordinary(character, model)}:
+    found = find_syntaxes(text, hashtags=hashtags)
+    spans = [_hide_if_hard(span, text, model) for span in found if not _is_prose(span, text, model)]
+    if odd := _odd_characters(text, model):
         spans = [*merge(spans, _find_unspellable(marked, spans, odd, model), key=_start)]
     if glossary:
-        spans = _add_terms(
-            spans, (s for s, _ in glossary.find(text, model.source.language) if not s.inflected)
-        )
+        spans = _add_terms(spans, _find_terms(text, glossary, model))
     return Marked(text, marked.marks, _merge_neighbours(spans, text)) if spans else marked
 
 
 def _start(span: Span) -> int:
     return span.start
+
+
+def _is_prose(span: Span, text: str, model: Model) -> bool:
+    """Whether what looks like an identifier is something that a translator would rewrite."""
+    if span.kind is not Kind.NAME:
+        return False
+    name, source = text[span.start : span.end], model.source.language
+    if name == "|":  # typed for the full stop of Indian scripts
+        return translate_punctuation(".", "en", source) == "।"
+    if _TIME_OR_MEASURE.fullmatch(name) or (source != "en" and _DOTTED_DATE.fullmatch(name)):
+        return True
+    is_spelt_anew = usual_script(model.target.language) not in ("Latn", None)
+    return is_spelt_anew and bool(_SURNAME.fullmatch(name))
 
 
 def _hide_if_hard(span: Span, text: str, model: Model) -> Span:
@@ -45,9 +60,15 @@ def _hide_if_hard(span: Span, text: str, model: Model) -> Span:
     return span
 
 
-@lru_cache(maxsize=16384)
+def _odd_characters(text: str, model: Model) -> set[str]:
+    """The characters that the model cannot be trusted with. It remembers those that it can."""
+    unseen = set(text) - model.ordinary_characters
+    odd = {character for character in unseen if not _is_ordinary(character, model)}
+    model.ordinary_characters.update(unseen - odd)
+    return odd
+
+
 def _is_ordinary(character: str, model: Model) -> bool:
-    """Whether the model can be trusted with a character."""
     category = unicodedata.category(character)
     if character == " " or character in LOOKALIKES:
         return True
@@ -74,7 +95,7 @@ def _find_unspellable(
         category = unicodedata.category(unit[0])
         if len(unit) > 1 or category[0] == "L":
             # A decomposed é is ordinary, though its accent alone is not.
-            if not all(_is_ordinary(c, model) for c in unicodedata.normalize("NFC", unit)):
+            if _odd_characters(unicodedata.normalize("NFC", unit), model):
                 yield Span(start, end, Kind.FOREIGN if category[0] == "L" else _kind_of_sign(unit))
         elif start in objects:
             yield Span(start, end, Kind.HIDDEN)
@@ -91,6 +112,17 @@ def _kind_of_sign(unit: str) -> Kind:
         category in ("Sm", "Sc") or category[0] == "N" or unit in "§\\_"
     ) and unit not in "→←"
     return Kind.HIDDEN if is_word else Kind.DECORATION
+
+
+def _find_terms(text: str, glossary: Glossary, model: Model) -> Iterator[Span]:
+    """The glossary's terms, but not where a noun such as "note" is used as a verb."""
+    is_english = model.source.language == "en"
+    for span, listed in glossary.find(text, model.source.language):
+        as_verb = (
+            is_english and listed.islower() and english.is_used_as_verb(text, span.start, span.end)
+        )
+        if not as_verb or is_infinitive(span.replacement or "", model.target.language):
+            yield span
 
 
 def _add_terms(spans: Sequence[Span], terms: Iterable[Span]) -> list[Span]:

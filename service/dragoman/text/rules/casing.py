@@ -12,11 +12,11 @@ import regex
 
 from dragoman.text.core.requests import Lexicon
 from dragoman.text.core.words import Range
+from dragoman.text.rules.english import SHORT_STRESSED_WORDS
 
 _LETTERS = re.compile(r"[^\W\d_]++(?:['’][^\W\d_]++)?")
-# A vocabulary cannot tell these from "WHO" or "US", and a stressed "NOT" matters.
-_SHORT_AND_STRESSED = ("NOT", "ALL", "ANY", "AND", "YOU")
-_CAPITALS_IN_A_ROW = regex.compile("|".join([r"\p{Lu}{4}", *_SHORT_AND_STRESSED]))
+_CAPITALS_IN_A_ROW = regex.compile("|".join([r"\p{Lu}{4}", *SHORT_STRESSED_WORDS]))
+_CASELESS = regex.compile(r"\p{Lo}")
 
 # Differences of likelihood, in natural logarithms.
 _SOMEWHAT = 0.3
@@ -42,7 +42,7 @@ def normalise(text: str, prose: str, lexicon: Lexicon, *, insist: bool = False) 
 
     `prose` is `text` with its spans blanked. To `insist` is to recase even a short title.
     """
-    if prose.isupper():
+    if is_in_capitals(prose):
         return _from_capitals(text, prose, lexicon)
     if _CAPITALS_IN_A_ROW.search(prose) and (stressed := _stressed_words(prose, lexicon)):
         lowered = [(where, text[slice(*where)].lower()) for where in stressed]
@@ -50,16 +50,14 @@ def normalise(text: str, prose: str, lexicon: Lexicon, *, insist: bool = False) 
     return Casing(_from_title_case(text, prose, lexicon, insist))
 
 
+def is_in_capitals(text: str) -> bool:
+    """Whether all letters are capitals. An acronym in a script that has no case is not enough."""
+    return text.isupper() and not _CASELESS.search(text)
+
+
 def is_common_word(word: str, lexicon: Lexicon) -> bool:
     """Whether a word is usually written small, unlike a name or a German noun."""
     return _prefers_small(word, lexicon) > _SOMEWHAT
-
-
-def is_plain_language(prose: str, lexicon: Lexicon) -> bool:
-    """Whether a translation that merely repeats these words has failed, rather than kept a name."""
-    words = _LETTERS.findall(prose)
-    plain = sum(word.islower() or _prefers_small(word, lexicon) > _CLEARLY for word in words)
-    return plain > 0 and plain >= 0.7 * len(words)
 
 
 def in_capitals(text: str) -> str:
@@ -113,7 +111,7 @@ def _stressed_words(prose: str, lexicon: Lexicon) -> list[Range]:
 
 
 def _is_shouted(word: str, lexicon: Lexicon) -> bool:
-    if word in _SHORT_AND_STRESSED:
+    if word in SHORT_STRESSED_WORDS:
         return lexicon.language == "en"
     small = lexicon.likelihood(word.lower())
     return len(word) > _SHORT_WORD and small > max(_EVERYDAY_WORD, lexicon.likelihood(word) + _FAR)

@@ -1,138 +1,138 @@
-"""Compares numbers by value, however a language groups, points or spells them."""
+"""Compares a translation's numbers with its source's, and corrects the form of copied ones."""
 
 import re
-import unicodedata
-from collections import Counter
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
 
 from dragoman.text.core.rewriting import Edit
+from dragoman.text.rules import cldr, english
+from dragoman.text.rules.amounts import NUMBER, Amount, read_amounts
 
-NUMBER = re.compile(r"(?:(?<![^\s(])[-−])?\d++(?:[.,:'’]\d++)*+")
-# With its currency sign, for when a number has to be hidden from the model.
-AMOUNT = re.compile(rf"[$€£¥]?{NUMBER.pattern}(?:%|st\b|nd\b|rd\b|th\b)?")
+DIGIT = re.compile(r"\d")
 
-_SPACED_GROUP = re.compile(r"(?<=\d) (?=\d{3}(?!\d))")
-_SPACED_POINT = re.compile(r"(?<=\d[.,:]) (?=\d)")
-_GROUPED = re.compile(r"([1-9]\d{0,2}(?:([.,'’])\d{3})(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
-_ENGLISH_STYLE = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?|\d+\.\d{3}")
-_CLOCK = re.compile(r"\d ?[ap]\.?m\b|o['’]clock|\d ?(?:Uhr|h\b|heures)", re.IGNORECASE)
-_DECADE = re.compile(r"(?<=\b(?:19|20))\d0(?='?s\b)")
-_CURRENCIES = {
-    "dollar": re.compile(r"\$|USD|(?i:dol+ar)"),
-    "euro": re.compile(r"€|EUR|(?i:\beuros?\b)"),
-    "pound": re.compile(r"£|GBP|(?i:pound|pfund|livre|lire\b)"),
-}
-
-# Good style spells small numbers out. In other languages that merely costs a second attempt.
-_STEMS = {
-    "de": "null ein|erst zwei|beide drei|dritt vier fünf sechs sieb acht neun zehn elf zwölf",
-    "en": "zero one|first|an?\\b two|second three|third four five|fifth six seven eight nine|ninth "
-    "ten eleven twelve|twelfth",
-    "es": "cero un|primer dos|segund tres|tercer cuatro cinco seis siete ocho nueve diez once doce",
-    "fr": "zéro un|premi deux|second trois quatr cinq six sept huit neu[fv] dix onz douz",
-    "ro": "zero un|o\\b|prim do[iu] trei patru cinci [șş]ase [șş]apte opt nouă zece unspre do.spre",
-}
+# "1,500" is one and a half in German, and "1.500" is more than a thousand. Nobody reads 6,000 as 6.
+_MISREAD_IF_COPIED = re.compile(r"(?:[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?|\d+\.\d{3})(?<!,000)")
+_DOTTED = re.compile(r"\d+(?:\.\d+)+")
+_NAME_BEFORE = re.compile(r"\w,? [A-Z][a-z]++ $")
+_TITLE_AFTER = re.compile(r" [A-Z][a-z]")
+_SHARE = re.compile(r" ?(?:%|per ?cent|points?\b)")
+_MINUS = re.compile("[-−–]")
+_SPELT_OUT_DIGITS = 2  # a number with no more significant digits may be written as a word
+_LAST_YEAR = 2100
+_BUDDHIST_ERA = 543  # years before ours, as Thai counts them
 
 
-def lost_numbers(source: str, output: str, target_language: str) -> list[str]:
-    """The source's numbers that the output changes, drops or repeats."""
-    if not NUMBER.search(source):
+def changed_amounts(
+    source: str, output: str, source_language: str, target_language: str
+) -> list[Amount]:
+    """The source's amounts whose value or unit the output changes, or that it drops.
+
+    A short number that is missing may have been spelt out. So it counts as changed only if the
+    output has a number that the source lacks, which needs no list of any language's numerals.
+    """
+    if not DIGIT.search(source):
         return []
-    readings = (output, _SPACED_GROUP.sub("", output), _SPACED_POINT.sub("", output))
-    found = _values(readings[0]) | _values(readings[1]) | _values(readings[2])
-    found += Counter(value[1:] for value in found.elements() if value[0] == "-")
-    lost = min(
-        (_values(source) - found, _values(_SPACED_GROUP.sub("", source)) - found),
-        key=lambda missing: missing.total(),
-    )
-    wanted = _values(source)
-    repeated = [value for value, count in wanted.items() if len(value) > 3 and found[value] > count]
-    return repeated + [
-        value for value in lost if not _is_reworded(value, source, output, found, target_language)
-    ]
+    missing, extra, changed = [], read_amounts(output, target_language), []
+    for amount in read_amounts(source, source_language):
+        equal = [other for other in extra if _have_equal_values(amount, other)]
+        if not equal:
+            missing.append(amount)
+            continue
+        twin = next((other for other in equal if not _differ_in_unit(amount, other)), equal[0])
+        extra.remove(twin)
+        if _differ_in_unit(amount, twin) or (amount.negative and not _MINUS.search(output)):
+            changed.append(amount)
+    missing, extra = _without_rewordings(missing, extra), _without_rewordings(extra, missing)
+    return changed + [amount for amount in missing if extra or _is_precise(amount)]
 
 
-def changes_currency(source: str, output: str) -> bool:
-    """Whether a currency of the source is missing from the output."""
-    if not any(sign in source for sign in "$€£"):
-        return False
-    before, after = (
-        {name for name, pattern in _CURRENCIES.items() if pattern.search(text)}
-        for text in (source, output)
-    )
-    return bool(before - after)
+def _have_equal_values(one: Amount, other: Amount) -> bool:
+    if one.value is None or other.value is None:
+        return sorted(one.parts) == sorted(other.parts)
+    if (one.scaled is None) == (other.scaled is None):
+        return (one.scaled or one.value) == (other.scaled or other.value)
+    scaled, plain = (one, other.value) if one.scaled else (other, one.value)
+    # A small number may have a scale that CLDR does not list, as in "5m" or "5bn".
+    may_be_scaled = plain < 1000 and _digits(plain) == _digits(scaled.scaled or plain)
+    return plain in (scaled.scaled, scaled.value) or may_be_scaled
 
 
-@cache
-def _separators(language: str) -> tuple[str, str]:
-    """What parts thousands and what marks decimals, from CLDR, or else as in English."""
-    from babel import localedata, numbers
+def _differ_in_unit(one: Amount, other: Amount) -> bool:
+    kinds, other_kinds = ({unit.split("-")[0] for unit in each.units} for each in (one, other))
+    return one.units.isdisjoint(other.units) and not kinds.isdisjoint(other_kinds)
 
-    locale = language if localedata.exists(language) else "en"
-    # Many fonts and encodings lack the narrow no-break space.
-    group = numbers.get_group_symbol(locale).replace("\u202f", "\u00a0")
-    return group, numbers.get_decimal_symbol(locale)
+
+def _without_rewordings(amounts: Sequence[Amount], others: Sequence[Amount]) -> list[Amount]:
+    """Leaves out the times, dates and years that the other side gives in another form."""
+    known = {number for other in others if not other.scaled for number in other.parts}
+    reworded = {form for number in known for form in _forms(number)}
+
+    def is_known(number: int) -> bool:
+        return not number or number in reworded or not known.isdisjoint(_forms(number))
+
+    return [a for a in amounts if a.scaled or not any(a.parts) or not all(map(is_known, a.parts))]
+
+
+def _forms(number: int) -> set[int]:
+    """A number, and what it may become: on the other clock, in another era, short, or a century."""
+    if number <= 12:
+        return {number, number + 12}
+    hundreds, rest = divmod(number, 100)
+    if number < _LAST_YEAR and not rest:
+        return {number, number + _BUDDHIST_ERA, hundreds, hundreds + 1}
+    return {number, number + _BUDDHIST_ERA, rest} if 1000 < number < _LAST_YEAR else {number}
+
+
+def _digits(value: Decimal) -> tuple[int, ...]:
+    return value.normalize().as_tuple().digits
+
+
+def _is_precise(amount: Amount) -> bool:
+    """Whether nobody would write the amount in words, as they may "twelve" or "the sixties"."""
+    if amount.value is None:
+        return True
+    is_decade = 1000 < amount.value < _LAST_YEAR and not amount.value % 10
+    return len(_digits(amount.value)) > _SPELT_OUT_DIGITS and not is_decade
 
 
 def localise(number: str, source_language: str, target_language: str) -> str:
-    """Rewrites a number that would be misread if copied: "1,500" is one and a half in German."""
-    if source_language != "en":
+    """A number with the target language's separators, if it has the source language's."""
+    (group, decimal), written = cldr.separators(source_language), cldr.separators(target_language)
+    group = group.replace("\u00a0", " ")
+    grouped = rf"\d{{1,3}}(?:{re.escape(group)}\d{{3}})+"
+    if not re.fullmatch(rf"(?:{grouped}|\d+)(?:{re.escape(decimal)}\d+)?", number):
         return number
-    group, decimal = _separators(target_language)
-    table = str.maketrans({",": group, ".": decimal})
-    return NUMBER.sub(
-        lambda found: (
-            found[0].translate(table)
-            if _ENGLISH_STYLE.fullmatch(found[0].lstrip("-−"))
-            else found[0]
-        ),
-        number,
-    )
+    return number.translate(str.maketrans({group: written[0], decimal: written[1]}))
 
 
-def localise_copies(
+def correct_forms(
     source: str, output: str, source_language: str, target_language: str
 ) -> Iterator[Edit]:
-    originals = NUMBER.findall(source)
-    for found in NUMBER.finditer(output) if originals else ():
-        if found[0] in originals:
-            yield Edit(*found.span(), localise(found[0], source_language, target_language))
+    """Localises the quantities that the model copied, and undoes it for labels: "§ 1.100"."""
+    numbers = [n for n in NUMBER.finditer(source) if not n[0].isdigit()]
+    if not numbers or source_language != "en":
+        return
+    labels = {n[0] for n in numbers if _is_label(n)}
+    quantities = {n[0] for n in numbers if not _is_label(n)}
+    for found in NUMBER.finditer(output):
+        if found[0] in quantities and _MISREAD_IF_COPIED.fullmatch(found[0]):
+            correct = localise(found[0], source_language, target_language)
+        else:
+            correct = found[0].replace(",", ".")
+            correct = correct if correct in labels - quantities else found[0]
+        if correct != found[0]:
+            yield Edit(*found.span(), correct)
 
 
-def _values(text: str) -> Counter[str]:
-    return Counter(value for number in NUMBER.findall(text) for value in _read(number))
-
-
-def _read(number: str) -> list[str]:
-    """One spelling for each value. A date or a version counts as its parts."""
-    sign = "-" if number[0] in "-−" else ""
-    digits = "".join(str(unicodedata.decimal(character, character)) for character in number)
-    digits = digits[len(sign) :]
-    if grouped := _GROUPED.fullmatch(digits):
-        parts = [re.sub(r"\D", "", grouped[1]), grouped[3] or ""]
-    else:
-        parts = re.split(r"\D", digits)
-    if len(parts) > 2:
-        return [part.lstrip("0") or "0" for part in parts]
-    fraction = "".join(parts[1:]).rstrip("0")
-    return [sign + (parts[0].lstrip("0") or "0") + (f".{fraction}" if fraction else "")]
-
-
-def _is_reworded(value: str, source: str, output: str, found: Counter[str], language: str) -> bool:
-    whole, point, fraction = value.partition(".")
-    if not whole.isdigit() or len(whole) > 4:
+def _is_label(number: re.Match[str]) -> bool:
+    """Whether a dotted number names a section or a version, and is no quantity."""
+    text, (start, end) = number.string, number.span()
+    if not _DOTTED.fullmatch(number[0]):
         return False
-    number = int(whole)
-    if _CLOCK.search(source):
-        hours = {str(hour) for hour in (number, number + 12, number - 12)}
-        minutes = fraction.ljust(2, "0").lstrip("0")
-        if any(hour + point + fraction in found for hour in hours):
-            return True
-        if minutes in found and not hours.isdisjoint(found):  # "9 h 30"
-            return True
-    if whole[2:] in _DECADE.findall(source) and whole[2:] in found:
+    if english.follows_name_of_part(text, start):
         return True
-    stems = _STEMS.get(language, "").split()
-    spelt = not fraction and number < len(stems)
-    return spelt and bool(re.search(rf"\b(?:{stems[number]})", output, re.IGNORECASE))
+    by_a_name = _NAME_BEFORE.search(text, max(start - 40, 0), start)
+    if not (by_a_name or (start == 0 and _TITLE_AFTER.match(text, end))) or _SHARE.match(text, end):
+        return False
+    amount = read_amounts(text[start : end + 40], "en")[0]
+    return not amount.scaled and not amount.units

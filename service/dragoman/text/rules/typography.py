@@ -4,9 +4,12 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from dragoman.text.core.requests import Lexicon
+import regex
+
+from dragoman.text.core.requests import UNKNOWN, Lexicon, Model
 from dragoman.text.core.rewriting import Edit
 from dragoman.text.core.words import CLOSERS, WORD, ends_sentence
+from dragoman.text.rules.scripts import translate_punctuation
 
 LOOKALIKES = {
     **dict.fromkeys("“”„‟«»", '"'),
@@ -15,10 +18,14 @@ LOOKALIKES = {
     "—": " - ",
     "…": "...",
 }
+# NFKC splits the Thai and Lao vowel "am", and no normalisation joins it again.
+_MENDED = {UNKNOWN: "", **{unicodedata.normalize("NFKC", vowel): vowel for vowel in "ำຳ"}}
+_DAMAGED = re.compile("|".join(_MENDED))
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _DASH = re.compile(r"(?<= )(?:--?|[–—])(?= )|—")
-_FINAL_STOP = re.compile(r"(?:\w{5}|\0)\.$")
-_STOP = re.compile(r"[.!?…]+$")
+# After a short word, a full stop may mark an abbreviation.
+_FINAL_STOP = regex.compile(r"(?:\w{5}|\0)\.$|[。।]$")
+_STOP = regex.compile(r"[\p{Sentence_Terminal}…]+$")
 _SPACE_BEFORE_STOP = re.compile(r" (?=[.,](?: |$))")
 
 
@@ -38,26 +45,42 @@ def simplify(text: str, lexicon: Lexicon) -> Iterator[Edit]:
                 yield Edit(*word.span(), plain)
 
 
-def restore_punctuation(source: str, output: str) -> Iterator[Edit]:
-    """Gives the output the source's ellipses, dashes and ending. Its spans are NUL here."""
+def restore_characters(output: str) -> Iterator[Edit]:
+    """Leaves out what the model could not write, and joins the vowels that its tokeniser split."""
+    for found in _DAMAGED.finditer(output):
+        yield Edit(*found.span(), _MENDED[found[0]])
+
+
+def restore_punctuation(source: str, shown: str, output: str, model: Model) -> Iterator[Edit]:
+    """Gives the output the ellipses and dashes that the model was not shown, and its ending.
+
+    In `output`, protected spans have been overwritten with NUL.
+    """
     if "…" in source and "..." not in source:
         yield from (Edit(*dots.span(), "…") for dots in re.finditer(r"\.\.\.", output))
-    if "—" in source or "–" in source:
+    if ("—" in source and "—" not in shown) or ("–" in source and "–" not in shown):
         dashes, written = _DASH.findall(source), list(_DASH.finditer(output))
         if len(dashes) == len(written):
             yield from (Edit(*at.span(), dash) for at, dash in zip(written, dashes, strict=True))
-    if " ." not in source and " ," not in source:
+    if (" ." in output or " ," in output) and " ." not in source and " ," not in source:
         yield from (Edit(*space.span(), "") for space in _SPACE_BEFORE_STOP.finditer(output))
-    yield from _restore_ending(source, output)
+    if source[-1] != output[-1]:
+        yield from _restore_ending(source, output, model)
 
 
-def _restore_ending(source: str, output: str) -> Iterator[Edit]:
-    end = len(output)
+def _restore_ending(source: str, output: str, model: Model) -> Iterator[Edit]:
+    end, languages = len(output), (model.source.language, model.target.language)
     if not ends_sentence(source):
-        # A heading or a fragment gains no full stop. After a short word it may be an abbreviation.
-        if _FINAL_STOP.search(output[-40:]):
+        # A heading or a fragment gains no full stop. Thai has none, so nothing marks a fragment.
+        has_stops = translate_punctuation(".", "en", model.source.language)
+        if has_stops and _FINAL_STOP.search(output[-40:]):
             yield Edit(end - 1, end, "")
     elif (stop := _STOP.search(source[-20:])) and output[-1].isalnum():
-        yield Edit(end, end, stop[0])
-    if source[-1] in '"”' and sum(map(output.count, '"„“”')) % 2 and output[-1] not in CLOSERS:
+        yield Edit(end, end, translate_punctuation(stop[0], *languages))
+    unclosed = _count_quotes(output) % 2 and not _count_quotes(source) % 2
+    if source[-1] in '"”' and unclosed and output[-1] not in CLOSERS:
         yield Edit(end, end, "“" if "„" in output else source[-1])
+
+
+def _count_quotes(text: str) -> int:
+    return sum(map(text.count, '"„“”'))

@@ -5,11 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 
+import regex
+
 from dragoman.text.core.marked import Kind, Marked, Span
 from dragoman.text.core.requests import Model
 from dragoman.text.core.rewriting import Edit, Rewrite
-from dragoman.text.core.words import Range, joins_words
-from dragoman.text.rules import casing, numbers
+from dragoman.text.core.words import joins_words
+from dragoman.text.rules import casing, english
+from dragoman.text.rules.hyphenation import join_broken_words
 from dragoman.text.rules.typography import simplify
 
 # Forms that models copy faithfully. "X1" reads as a name, which is what most spans are.
@@ -21,144 +24,109 @@ _COUNTER = re.compile(
     re.IGNORECASE,
 )
 _FIRST_COUNT = 27
-_DIGIT_AND_POINT = re.compile(r"\d[.,]")
-_ANY_STAND_IN = re.compile(r"\bZ?X\d+Q?|\[\d+\]")
+_PLAIN_TERM = regex.compile(r"\w++(?:[ '-]\w++)*+")
+_LONE_ONE = re.compile(r"(?<![\w.,])1(?!\w|[.,]\d)")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Framing:
     """One way of putting a sentence to the model."""
 
-    style: str = STYLES[0]
+    show_terms: bool = False  # a glossary's target terms take the place of its source terms
     hide_all: bool = False  # names, terms and counters too, which are otherwise shown
-    hide_numbers: bool = False
+    also_hide: Sequence[Span] = ()
+    style: str = STYLES[0]
     recase: bool = False
-    whole_beam: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class StandIn:
     span: Span
     shown: str
-    restored: str
+    expected: str  # in the output
+    restored: str | None  # None for a term that stays in whatever form the model gives it
     hidden: bool
     # Where the span touched a word, the model is shown a space, which is taken out again.
-    glued_left: bool
-    glued_right: bool
+    glued_left: bool = False
+    glued_right: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Masked:
-    rewrite: Rewrite  # from the sentence to what is shown
+    text: str  # what is shown
+    rewrite: Rewrite  # from the sentence to that
     stand_ins: Sequence[StandIn]
     casing: casing.Casing
     prose: str  # the sentence with its spans blanked
 
-    @property
-    def text(self) -> str:
-        return self.rewrite.text
-
 
 def mask(sentence: Marked, model: Model, framing: Framing) -> Masked:
+    if framing.also_hide:
+        spans = sorted([*sentence.spans, *framing.also_hide], key=lambda span: span.start)
+        sentence = Marked(sentence.text, sentence.marks, spans)
     prose = sentence.outside_spans()
-    spans = sentence.spans
-    if framing.hide_numbers:
-        spans = sorted([*spans, *_number_spans(prose, model)], key=lambda span: span.start)
-        prose = Marked(sentence.text, spans=spans).outside_spans()
     cased = casing.normalise(sentence.text, prose, model.source, insist=framing.recase)
-    stand_ins = _choose_stand_ins(sentence, spans, model, framing)
+    stand_ins = list(_choose_stand_ins(sentence, model, framing)) if sentence.spans else []
     edits = [
         Edit(s.span.start, s.span.end, " " * s.glued_left + s.shown + " " * s.glued_right)
         for s in stand_ins
     ]
-    edits += simplify(Marked(cased.text, spans=spans).outside_spans("\0"), model.source)
-    return Masked(Rewrite(cased.text, edits), stand_ins, cased, prose)
+    if sentence.marks or not prose.isascii():
+        visible = Marked(cased.text, sentence.marks, sentence.spans).outside_spans("\0")
+        edits += join_broken_words(visible, sentence.marks, model.source)
+        edits += simplify(visible, model.source)
+    rewrite = Rewrite(cased.text, edits)
+    return Masked(rewrite.text, rewrite, stand_ins, cased, prose)
 
 
-def _number_spans(prose: str, model: Model) -> Iterator[Span]:
-    for amount in numbers.AMOUNT.finditer(prose):
-        local = numbers.localise(amount[0], model.source.language, model.target.language)
-        yield Span(*amount.span(), Kind.HIDDEN, replacement=local)
-
-
-def _choose_stand_ins(
-    sentence: Marked, spans: Sequence[Span], model: Model, framing: Framing
-) -> list[StandIn]:
-    if not spans:
-        return []
-    text = sentence.text
+def _choose_stand_ins(sentence: Marked, model: Model, framing: Framing) -> Iterator[StandIn]:
+    text, spans, prose = sentence.text, sentence.spans, sentence.outside_spans()
     samples = {at: mark.sample for at, mark in sentence.marks if mark.sample}
     taken = " ".join([text, *samples.values(), *(span.replacement or "" for span in spans)])
     names = (name for n in count(1) if (name := framing.style.format(n)) not in taken)
     counts = (name for n in count(_FIRST_COUNT, 7) if (name := str(n)) not in taken)
-    stand_ins: list[StandIn] = []
+    starts, ends = {span.start for span in spans}, {span.end for span in spans}
     for span in spans:
-        restored = span.replacement or text[span.start : span.end]
-        # A target term in the source lets the model choose the right article for it.
-        legible = span.kind is Kind.NAME or (
-            span.kind is Kind.TERM and _is_legible(restored, model)
-        )
+        own = text[span.start : span.end]
+        restored = span.replacement or own
+        if span.kind is Kind.TERM and (term := _show_term(span, own, prose, model, framing)):
+            yield term
+            continue
+        hidden = framing.hide_all or span.kind is not Kind.NAME
         if framing.hide_all:
             shown = next(names)
         elif within := [sample for at, sample in samples.items() if span.start <= at < span.end]:
             shown = within[0]
+        elif not hidden:
+            shown = own
+        elif _COUNTER.fullmatch(restored):
+            shown = "1" if _is_singular(prose, span, model) else next(counts)
         else:
-            shown = restored if legible else next(counts if _COUNTER.fullmatch(restored) else names)
-        follows_span = bool(stand_ins) and stand_ins[-1].span.end == span.start
-        glued_left = follows_span or joins_words(text[span.start - 1 : span.start])
-        glued_right = joins_words(text[span.end : span.end + 1]) and not any(
-            other.start == span.end for other in spans
-        )
-        hidden = framing.hide_all or not legible
-        stand_ins.append(StandIn(span, shown, restored, hidden, glued_left, glued_right))
-    return stand_ins
+            shown = next(names)
+        glued_left = span.start in ends or joins_words(text[span.start - 1 : span.start])
+        glued_right = span.end not in starts and joins_words(text[span.end : span.end + 1])
+        yield StandIn(span, shown, shown, restored, hidden, glued_left, glued_right)
 
 
-def _is_legible(term: str, model: Model) -> bool:
-    plain = all(character.isalnum() or character in " -" for character in term)
-    return plain and "  " not in term and model.source.spells(term) and model.target.spells(term)
+def _show_term(span: Span, own: str, prose: str, model: Model, framing: Framing) -> StandIn | None:
+    """A term as words, unless it has to be hidden.
+
+    A target term in the source lets the model choose the right article for it.
+    """
+    target = span.replacement or own
+    shown = target if framing.show_terms else own.lower() if casing.is_in_capitals(prose) else own
+    if framing.show_terms and span.inflected and model.source.language == "en":
+        shown += "s" * (shown[-1].isascii() and shown[-1] != "s")
+    if framing.hide_all or not _PLAIN_TERM.fullmatch(shown) or not model.source.spells(shown):
+        return None
+    if framing.show_terms and not model.target.spells(shown):
+        return None
+    return StandIn(span, shown, target, None, hidden=False)
 
 
-def locate(stand_ins: Sequence[StandIn], output: str) -> list[Range | None]:
-    """Where each stand-in came back. None if it is missing, repeated or out of order."""
-    found: list[Range | None] = [None] * len(stand_ins)
-    # Longest first, since one name may be part of another.
-    for shown in sorted(dict.fromkeys(s.shown for s in stand_ins), key=len, reverse=True):
-        indices = [index for index, stand_in in enumerate(stand_ins) if stand_in.shown == shown]
-        places = list(_occurrences(stand_ins[indices[0]], output))
-        for start, end in places:
-            output = output[:start] + " " * (end - start) + output[end:]
-        if len(places) == len(indices):
-            for index, place in zip(indices, places, strict=True):
-                found[index] = place
-    ordered = [index for index, s in enumerate(stand_ins) if s.span.ordered and found[index]]
-    sequence = [where for index in ordered if (where := found[index])]
-    if sequence != sorted(sequence):
-        for index in ordered:
-            found[index] = None
-    return found
-
-
-def _occurrences(stand_in: StandIn, output: str) -> Iterator[Range]:
-    """Where a stand-in stands as a whole word. A name may take a genitive s."""
-    start = output.find(stand_in.shown)
-    while start >= 0:
-        end = start + len(stand_in.shown)
-        after = output[end : end + 2]
-        if stand_in.span.kind is not Kind.TERM:
-            after = after.removeprefix("s")
-        runs_left = stand_in.shown[0].isalnum() and joins_words(output[start - 1 : start])
-        runs_right = stand_in.shown[-1].isalnum() and joins_words(after[:1])
-        if stand_in.shown.isdigit():  # 27 is not in 1.27 or 27,000
-            runs_left |= bool(_DIGIT_AND_POINT.fullmatch(output[max(start - 2, 0) : start]))
-            runs_right |= bool(_DIGIT_AND_POINT.fullmatch(after[::-1]))
-        if not runs_left and not runs_right:
-            yield Range(start, end)
-        start = output.find(stand_in.shown, end)
-
-
-def has_stray_stand_in(masked: Masked, prose_of_output: str) -> bool:
-    """Whether the model made up a stand-in, such as X3 after X1 and X2."""
-    if not any(stand_in.hidden for stand_in in masked.stand_ins):
-        return False
-    return any(name not in masked.prose for name in _ANY_STAND_IN.findall(prose_of_output))
+def _is_singular(prose: str, span: Span, model: Model) -> bool:
+    return (
+        model.source.language == "en"
+        and english.counts_one_thing(prose, span.end)
+        and not _LONE_ONE.search(prose)
+    )

@@ -1,18 +1,25 @@
-"""Translates one sentence: decodes it, checks the result, and retries or cuts it if need be."""
+"""Translates one sentence: decodes it, checks the result, and repairs it if need be.
+
+A repair replaces the model's answer only if it passes every check. Otherwise the answer stays,
+with a warning. Only an answer that breaks an invariant is never returned.
+"""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from dragoman.text.core.marked import Marked
+from dragoman.text.core.marked import Kind, Marked
 from dragoman.text.core.rendering import Link, Rendering, concatenate, copy, nth_best
 from dragoman.text.core.requests import Align, Attention, Decode, Model, Steps, together
-from dragoman.text.core.words import WORD, excerpt
+from dragoman.text.core.words import excerpt, split_words
 from dragoman.text.prepare.segmenting import trim
 from dragoman.text.results import TextWarning
+from dragoman.text.rules.scripts import parts_sentences_by_spaces, translate_punctuation
 from dragoman.text.sentence import cuts
-from dragoman.text.sentence.checks import Draft, Fault, before_loop, judge
-from dragoman.text.sentence.masking import STYLES, Framing, mask
+from dragoman.text.sentence.checks import Draft, Fault, judge
+from dragoman.text.sentence.guesses import without_loop
+from dragoman.text.sentence.masking import Framing, mask
+from dragoman.text.sentence.repairs import Attempt, retries
 from dragoman.text.sentence.unmasking import unmask
 from dragoman.text.tags.breaks import NoRoomError
 from dragoman.text.tags.tag_placement import needs_attention, place
@@ -20,16 +27,25 @@ from dragoman.text.tags.word_alignment import Alignment, align
 
 _SOME_WORD = re.compile(r"[^\W\d_]{2}|[^\W\d_a-zA-Z]")
 _MOST_MARKS = 256  # placing them takes quadratic time
-_LONGEST_SAFE = 360  # characters
-_LONGEST_WORTH_TOKENISING = 1200
-_PLAUSIBLE_SCORE_GAP = 1.2
-_FEWEST_WORDS_TO_HALVE = 8
-_FEWEST_WORDS_TO_MISS = 4  # fewer are often the same in both languages: "Server online"
+_LONGEST_WORTH_TOKENISING = 1200  # characters
+
+_FIRST = Attempt()
+_WITH_TERMS_SHOWN = Attempt(framing=Framing(show_terms=True))
+_WITH_TERMS_HIDDEN = Attempt(framing=Framing(hide_all=True))
+_WARNINGS = {
+    Fault.CHARACTER: ("missing_character", "lacks a character that the model cannot write"),
+    Fault.COPY: ("not_translated", "is a copy of the source"),
+    Fault.SHORT: ("incomplete", "may leave something out"),
+    Fault.NUMBER: ("number_changed", "may have changed a number, a unit or a currency"),
+    Fault.LOOP: ("repetition", "may repeat or add something"),
+}
 
 
 def has_words(piece: Marked) -> bool:
     """Whether there is anything to translate. A lone letter is a label or a variable."""
-    return bool(_SOME_WORD.search(piece.outside_spans() if piece.spans else piece.text))
+    if _SOME_WORD.search(piece.outside_spans()):
+        return True
+    return any(span.inflected for span in piece.spans)
 
 
 @dataclass(frozen=True)
@@ -37,154 +53,164 @@ class SentenceJob:
     model: Model
     wanted: int = 1  # translations of each sentence, if the search finds as many good ones
     details: bool = False
+    guess: bool = True
 
     def translate(self, sentence: Marked) -> Steps[list[Rendering]]:
         """The translations of a trimmed sentence that has words, best first."""
-        if _is_risky(sentence) and (pieces := cuts.at_clause(sentence)):
-            return (yield from self._in_pieces(pieces))
-        drafts = yield from self._attempt(sentence, Framing())
+        if self._is_too_long_to_trust(sentence) and (pieces := cuts.at_clause(sentence)):
+            return (yield from self._in_pieces(sentence, pieces))
+        attempt = _FIRST
+        drafts = yield from self._decode(sentence, attempt)
+        if drafts and any(span.kind is Kind.TERM for span in drafts[0].lost):
+            attempt, drafts = yield from self._impose_terms(sentence, drafts[0])
         if not drafts:
-            return (yield from self._in_pieces_or_as_it_is(sentence, cuts.anywhere(sentence)))
-        if drafts[0].fault:
-            if pieces := _cut_at_once(sentence, drafts[0]):
-                return (yield from self._in_pieces(pieces))
-            drafts = yield from self._retry(sentence, drafts[0])
-        best = drafts[0]
-        if pieces := _cut_at_last(sentence, best):
-            return (yield from self._in_pieces(pieces))
-        if best.fault > Fault.SHORT or not WORD.search(best.text):
-            return [_untranslated(sentence)]
-        good = [best, *(draft for draft in drafts[1:] if not draft.fault)][: self.wanted]
-        first, *others = yield from together([self._render(sentence, draft) for draft in good])
-        if first is None:
-            pieces = cuts.at_breaks(sentence) or cuts.at_tags(sentence)
-            return (yield from self._in_pieces_or_as_it_is(sentence, pieces))
-        return [first, *filter(None, others)]
+            return (yield from self._in_pieces(sentence, cuts.anywhere(sentence)))
+        if not drafts[0].fault:
+            return (yield from self._finish(sentence, drafts))
+        best, *others = yield from self._repair(sentence, drafts, attempt.framing)
+        check = drafts[0].fault.name.lower(), "warned" if best.warnings else "repaired"
+        return [replace(best, checks=[check]), *others]
 
-    def _attempt(self, sentence: Marked, framing: Framing) -> Steps[list[Draft]]:
-        """Decodes the sentence once, and judges the candidates. None if it is too long."""
+    def _is_too_long_to_trust(self, sentence: Marked) -> bool:
+        longest = self.model.longest_reliable
+        if longest is None or not longest < len(sentence.text) <= _LONGEST_WORTH_TOKENISING:
+            return False
+        return len(sentence.text) - sum(span.end - span.start for span in sentence.spans) > longest
+
+    def _decode(self, sentence: Marked, attempt: Attempt) -> Steps[list[Draft]]:
+        """Decodes the sentence once, and judges the candidates. It has none if it is too long."""
+        model = self.model
         if len(sentence.text) > _LONGEST_WORTH_TOKENISING and not sentence.spans:
             return []
-        if len(sentence.spans) > self.model.max_source_tokens or len(sentence.marks) > _MOST_MARKS:
+        if len(sentence.spans) > model.max_source_tokens or len(sentence.marks) > _MOST_MARKS:
             return []
-        masked = mask(sentence, self.model, framing)
-        if not 0 < self.model.source.count_tokens(masked.text) <= self.model.max_source_tokens:
+        masked = mask(sentence, model, attempt.framing)
+        if not 0 < model.source.count_tokens(masked.text) <= model.max_source_tokens:
             return []
-        (candidates,) = yield [Decode(masked.text, framing.whole_beam)]
-        return [judge(masked, candidate, self.model) for candidate in candidates]
+        request = Decode(masked.text, attempt.whole_beam, attempt.required, attempt.no_repeat_ngram)
+        (candidates,) = yield [request]
+        return [judge(masked, candidate, model, guess=self.guess) for candidate in candidates]
 
-    def _retry(self, sentence: Marked, first: Draft) -> Steps[list[Draft]]:
-        """The drafts of the first framing that gives a good one; failing that, the least bad."""
-        best = [first]
-        shown = set()
-        for framing in _framings(first.fault):
-            text = mask(sentence, self.model, framing).text
-            if text in shown:
-                continue
-            shown.add(text)
-            drafts = yield from self._attempt(sentence, framing)
-            if first.fault is Fault.COPIED:
-                drafts = [draft for draft in drafts if _is_worth_more_than_copy(draft, first)]
-            drafts.sort(key=lambda draft: draft.fault)
-            if drafts and drafts[0].fault < best[0].fault:
-                best = drafts
-            if not best[0].fault:
-                break
-        if best[0].fault in (Fault.LOOP, Fault.CUT_OFF):
-            rescued = [draft for old in best if (draft := before_loop(old, self.model))]
-            return [draft for draft in rescued if not draft.fault][:1] or best
-        return best
+    def _impose_terms(self, sentence: Marked, own: Draft) -> Steps[tuple[Attempt, list[Draft]]]:
+        """Decodes again with the target terms, since the model's own words were others.
 
-    def _render(self, sentence: Marked, draft: Draft) -> Steps[Rendering | None]:
+        A foreign word in the source can make a model drop the words around it. Then the terms are
+        hidden, which keeps those words at the risk of a wrong article.
+        """
+        shown = yield from self._decode(sentence, _WITH_TERMS_SHOWN)
+        if shown and not shown[0].fault and _words_lost(own, shown[0]) > 1:
+            hidden = yield from self._decode(sentence, _WITH_TERMS_HIDDEN)
+            if hidden and not hidden[0].fault and _words_lost(own, hidden[0]) <= 1:
+                return _WITH_TERMS_HIDDEN, hidden
+        return _WITH_TERMS_SHOWN, shown
+
+    def _repair(
+        self, sentence: Marked, drafts: list[Draft], framing: Framing
+    ) -> Steps[list[Rendering]]:
+        """Cuts off a loop, retries, or goes clause by clause, or settles for the least bad."""
+        first = drafts[0]
+        shortened = self._cut_off_loop(first)
+        if shortened and not shortened.fault:
+            return (yield from self._finish(sentence, [shortened]))
+        clauses = cuts.at_clause(sentence) if first.fault is not Fault.CHARACTER else None
+        # A model that drops a clause or never stops does so in every hypothesis.
+        if not (clauses and first.fault in (Fault.SHORT, Fault.CUT_OFF)):
+            for attempt in retries(first, framing, self.model):
+                drafts = drafts + (yield from self._decode(sentence, attempt))
+                if good := [draft for draft in drafts if not draft.fault]:
+                    return (yield from self._finish(sentence, good))
+        usable = next((draft for draft in drafts if not draft.fault.breaks_invariant), None)
+        if not usable:
+            pieces = clauses or cuts.around(sentence, first.lost)
+            if not pieces and first.fault is not Fault.EMPTY:
+                pieces = cuts.anywhere(sentence)
+            return (yield from self._in_pieces(sentence, pieces))
+        # A loop that began before the translation ended leaves little to lose.
+        if pieces := clauses or (cuts.anywhere(sentence) if shortened else None):
+            renderings = yield from self._in_pieces(sentence, pieces)
+            if not renderings[0].warnings:
+                return renderings
+        return (yield from self._finish(sentence, [usable]))
+
+    def _cut_off_loop(self, draft: Draft) -> Draft | None:
+        """The draft without the loop at its end, if it has one."""
+        if draft.fault not in (Fault.LOOP, Fault.CUT_OFF):
+            return None
+        if text := without_loop(draft.masked.text, draft.text, self.model):
+            candidate = replace(draft.candidate, text=text, finished=True)
+            return judge(draft.masked, candidate, self.model, guess=True)
+        return None
+
+    def _finish(self, sentence: Marked, drafts: Sequence[Draft]) -> Steps[list[Rendering]]:
+        """Renders the first draft, and as many of the good ones after it as are wanted."""
+        best = self._render(sentence, drafts[0], self.details)
+        if others := [draft for draft in drafts[1:] if not draft.fault][: self.wanted - 1]:
+            first, *rest = yield from together([best, *(self._render(sentence, d) for d in others)])
+        else:
+            first, rest = (yield from best), []
+        if first is None:
+            pieces = cuts.at_breaks(sentence) or cuts.at_tags(sentence)
+            return (yield from self._in_pieces(sentence, pieces))
+        return [first, *filter(None, rest)]
+
+    def _render(
+        self, sentence: Marked, draft: Draft, linked: bool = False
+    ) -> Steps[Rendering | None]:
         """Puts spans and marks back into a draft. None if the marks do not fit."""
-        scores, warnings = [draft.candidate.score], _warnings(sentence, draft)
+        scores, warnings = [draft.candidate.score], _warnings(sentence, draft.fault)
         if draft.text == draft.masked.text:
             return replace(copy(sentence), scores=scores, warnings=warnings)
         attention: Attention | None = None
-        if self.details or draft.masked.casing.stressed or needs_attention(sentence):
+        if linked or draft.masked.casing.stressed or (sentence.marks and needs_attention(sentence)):
             (attention,) = yield [Align(draft.masked.text, draft.candidate)]
-        final = unmask(draft, sentence.text, self.model, attention)
-        if not sentence.marks and not self.details:
+        final = unmask(draft, sentence, self.model, attention)
+        if not sentence.marks and not linked:
             return Rendering(Marked(final.text), scores, (), warnings)
         alignment = align(sentence, draft.masked.rewrite, final.rewrite, final.anchors, attention)
         try:
             marked = place(sentence, final.text, alignment, final.anchors)
         except NoRoomError:
             return None
-        return Rendering(marked, scores, _links(alignment) if self.details else (), warnings)
+        return Rendering(marked, scores, _links(alignment) if linked else (), warnings)
 
-    def _in_pieces_or_as_it_is(
+    def _in_pieces(
         self, sentence: Marked, pieces: Sequence[Marked] | None
     ) -> Steps[list[Rendering]]:
-        if pieces:
-            return (yield from self._in_pieces(pieces))
-        return [_untranslated(sentence)]
-
-    def _in_pieces(self, pieces: Sequence[Marked]) -> Steps[list[Rendering]]:
+        """Translates each piece by itself. A sentence that has no pieces is kept as it is."""
+        if not pieces:
+            message = f"{excerpt(sentence.text)} could not be translated, and was kept as it is"
+            return [replace(copy(sentence), warnings=[TextWarning("not_translated", message)])]
         parts = [part for piece in pieces for part in trim(piece)]
         results = yield from together([self._translate_or_copy(part) for part in parts])
+        spaced = parts_sentences_by_spaces(self.model.target.language)
         return [
-            concatenate(parts, [nth_best(renderings, rank) for renderings in results])
+            concatenate(parts, [nth_best(found, rank) for found in results], spaced=spaced)
             for rank in range(max(map(len, results)))
         ]
 
     def _translate_or_copy(self, part: Marked) -> Steps[list[Rendering]]:
-        return (yield from self.translate(part)) if has_words(part) else [copy(part)]
+        if has_words(part):
+            return (yield from self.translate(part))
+        languages = self.model.source.language, self.model.target.language
+        if not part.marks and not part.spans and not any(map(str.isalnum, part.text)):
+            part = Marked(translate_punctuation(part.text, *languages))
+        return [copy(part)]
 
 
-def _is_risky(sentence: Marked) -> bool:
-    """Whether the sentence is so long that decoding it whole would probably fail."""
-    length = len(sentence.text) - sum(span.end - span.start for span in sentence.spans)
-    return _LONGEST_SAFE < length <= _LONGEST_WORTH_TOKENISING
+def _words_lost(own: Draft, imposed: Draft) -> int:
+    """How many words fewer a draft has than the model's own, leaving the terms out of account."""
+    own_gain, gain = (
+        len(split_words(draft.text)) - len(split_words(draft.masked.text))
+        for draft in (own, imposed)
+    )
+    return own_gain - gain
 
 
-def _framings(fault: Fault) -> Iterator[Framing]:
-    """The ways to retry after a fault, starting with the one that changes least."""
-    yield Framing(whole_beam=True, recase=fault in (Fault.COPIED, Fault.LOOP))
-    if fault > Fault.SHORT:
-        for style in STYLES:
-            yield Framing(style=style, hide_all=True, hide_numbers=True, whole_beam=True)
-
-
-def _is_worth_more_than_copy(draft: Draft, copied: Draft) -> bool:
-    """Whether to prefer a draft to a copy. A word or two may be the same in both languages."""
-    if len(copied.text.split()) >= _FEWEST_WORDS_TO_MISS:
-        return True
-    inflected = draft.text.lower().startswith(copied.text.lower())
-    plausible = draft.candidate.score > copied.candidate.score - _PLAUSIBLE_SCORE_GAP
-    return plausible and not inflected and 2 * len(draft.text) > len(copied.text)
-
-
-def _cut_at_once(sentence: Marked, draft: Draft) -> list[Marked] | None:
-    """The clauses to translate without a retry, for faults that every hypothesis shares."""
-    return cuts.at_clause(sentence) if draft.fault in (Fault.SHORT, Fault.CUT_OFF) else None
-
-
-def _cut_at_last(sentence: Marked, draft: Draft) -> list[Marked] | None:
-    if draft.fault < Fault.SHORT:
-        return None
-    if pieces := cuts.at_clause(sentence):
-        return pieces
-    if draft.fault is Fault.SHORT and sentence.text.count(" ") + 1 < _FEWEST_WORDS_TO_HALVE:
-        return None
-    return cuts.around(sentence, draft.lost) or cuts.anywhere(sentence)
-
-
-def _untranslated(sentence: Marked) -> Rendering:
-    message = f"{excerpt(sentence.text)} could not be translated, and was kept as it is"
-    return replace(copy(sentence), warnings=[TextWarning("not_translated", message)])
-
-
-def _warnings(sentence: Marked, draft: Draft) -> list[TextWarning]:
-    quoted = excerpt(sentence.text)
-    if draft.fault is Fault.SHORT:
-        return [TextWarning("incomplete", f"the translation of {quoted} may leave something out")]
-    if draft.fault is Fault.MISSPELT:
-        message = f"the translation of {quoted} lacks a character that the model cannot write"
-        return [TextWarning("missing_character", message)]
-    if draft.fault is Fault.COPIED and len(draft.masked.prose.split()) >= _FEWEST_WORDS_TO_MISS:
-        return [TextWarning("not_translated", f"the model gave {quoted} back unchanged")]
-    return []
+def _warnings(sentence: Marked, fault: Fault) -> list[TextWarning]:
+    if not fault:
+        return []
+    code, problem = _WARNINGS[fault]
+    return [TextWarning(code, f"the translation of {excerpt(sentence.text)} {problem}")]
 
 
 def _links(alignment: Alignment) -> list[Link]:

@@ -3,15 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from dragoman.text.core.marked import overwrite
-from dragoman.text.core.requests import UNKNOWN, Attention, Model
+from dragoman.text.core.marked import Marked, overwrite
+from dragoman.text.core.requests import Attention, Model
 from dragoman.text.core.rewriting import Edit, Rewrite
 from dragoman.text.core.words import Range, joins_words, units
 from dragoman.text.rules.casing import match_first_letter
-from dragoman.text.rules.numbers import localise_copies
-from dragoman.text.rules.typography import restore_punctuation
+from dragoman.text.rules.numbers import correct_forms
+from dragoman.text.rules.typography import restore_characters, restore_punctuation
 from dragoman.text.sentence.checks import Draft
 from dragoman.text.sentence.masking import StandIn
+from dragoman.text.tags.breaks import open_gaps
 from dragoman.text.tags.word_alignment import Anchor, shares
 
 
@@ -25,18 +26,20 @@ class Unmasked:
         return self.rewrite.text
 
 
-def unmask(draft: Draft, source: str, model: Model, attention: Attention | None) -> Unmasked:
+def unmask(draft: Draft, sentence: Marked, model: Model, attention: Attention | None) -> Unmasked:
+    source = sentence.text
     pairs = zip(draft.masked.stand_ins, draft.places, strict=True)
     located = [(stand_in, place) for stand_in, place in pairs if place]
     text = match_first_letter(source, draft.text, model.target)
     prose = overwrite(text, sorted(place for _, place in located), "\0")
-    restorations = [_restore(stand_in, place, prose) for stand_in, place in located]
+    restorations = [_restore(stand_in, place, text, prose) for stand_in, place in located]
     edits = [
         *restorations,
         *_capitals(draft, prose, attention),
-        *localise_copies(draft.masked.prose, prose, model.source.language, model.target.language),
-        *restore_punctuation(source, prose),
-        *(Edit(index, index + 1, "") for index, c in enumerate(prose) if c == UNKNOWN),
+        *correct_forms(draft.masked.prose, prose, model.source.language, model.target.language),
+        *restore_punctuation(source, draft.masked.text, prose, model),
+        *restore_characters(prose),
+        *open_gaps(sentence, prose),
     ]
     rewrite = Rewrite(text, edits)
     anchors = [
@@ -50,13 +53,13 @@ def unmask(draft: Draft, source: str, model: Model, attention: Attention | None)
     return Unmasked(rewrite, anchors)
 
 
-def _restore(stand_in: StandIn, place: Range, text: str) -> Edit:
+def _restore(stand_in: StandIn, place: Range, output: str, text: str) -> Edit:
     start, end = place
     if stand_in.glued_left and text[start - 1 : start] == " ":
         start -= 1
     if stand_in.glued_right and text[end : end + 1] == " " and joins_words(text[end + 1 : end + 2]):
         end += 1
-    return Edit(start, end, stand_in.restored)
+    return Edit(start, end, stand_in.restored or output[place.start : place.end])
 
 
 def _capitals(draft: Draft, prose: str, attention: Attention | None) -> Iterator[Edit]:

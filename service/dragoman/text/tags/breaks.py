@@ -1,16 +1,26 @@
 """Puts line ends, subtitle cues and other special white space between a translation's words."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from dragoman.text.core.marked import Placed
-from dragoman.text.core.passages import Break
+import regex
+
+from dragoman.text.core.marked import Marked, Placed
+from dragoman.text.core.passages import Break, Mark, Markup
+from dragoman.text.core.rewriting import Edit
 from dragoman.text.core.words import Range
 from dragoman.text.tags.word_alignment import Alignment, Anchor
 
 # In characters of distance from the ideal place.
 _PUNCTUATION_BONUS = 8
 _OTHER_ELEMENT_PENALTY = 40
+
+# Where Unicode lets a line break in Chinese and Japanese, and where it is best: after a comma, or
+# after the kana that end a Japanese phrase.
+_BETWEEN_IDEOGRAPHS = regex.compile(r"(?<=\p{Line_Break=ID})(?=\p{Han})")
+_AFTER_PHRASE = regex.compile(
+    r"(?<=[，、；：,;])(?=\p{Line_Break=ID})|(?<=\p{Hiragana})(?=[\p{Han}\p{Katakana}])"
+)
 
 
 class NoRoomError(Exception):
@@ -32,10 +42,10 @@ def place_spaces(
     first = 0
     for index, (offset, mark) in enumerate(essential):
         choices = gaps[first : max(len(gaps) - (len(essential) - index - 1), 0)]
-        # A cue or a `<br>` may leave an element, but never lands in one that it was not in.
-        choices = [
-            gap for gap in choices if _within(gap, extents, 1) <= _within(offset, extents, 0)
-        ]
+        # A line end may leave an element, but never lands in a new one. A `<br>` does neither.
+        fits = set.__eq__ if _is_element(mark) else set.__le__
+        around = _within(offset, extents, 0)
+        choices = [gap for gap in choices if fits(_within(gap, extents, 1), around)]
         if not choices:
             raise NoRoomError
         placed.append(Placed(_nearest(offset, source, text, choices, extents), mark))
@@ -55,6 +65,28 @@ def place_spaces(
         placed.append(Placed(gap, mark))
         gaps.remove(gap)
     return text, placed
+
+
+def open_gaps(sentence: Marked, text: str) -> Iterator[Edit]:
+    """Adds a space to a Chinese or Japanese translation for each line end that it has to hold."""
+    breaks = [at for at, mark in sentence.marks if mark.width and mark.strength >= Break.WRAP]
+    if not breaks:
+        return
+    bonuses = {gap.start(): 0.0 for gap in _BETWEEN_IDEOGRAPHS.finditer(text)}
+    bonuses |= {gap.start(): _PUNCTUATION_BONUS / 2 for gap in _AFTER_PHRASE.finditer(text)}
+    for offset in breaks:
+        ideal = offset * len(text) / len(sentence.text)
+        costs = [(abs(gap - ideal) - bonus, gap) for gap, bonus in bonuses.items()]
+        spaces = [(abs(gap - ideal), gap) for gap in _gaps(text, ())]
+        if costs and min(costs + spaces) not in spaces:
+            gap = min(costs)[1]
+            del bonuses[gap]
+            yield Edit(gap, gap, " ")
+
+
+def _is_element(mark: Mark) -> bool:
+    markup = "".join(part.raw for part in mark.parts if isinstance(part, Markup))
+    return markup.lstrip().lower().startswith("<br")
 
 
 def _gaps(text: str, anchors: Sequence[Anchor]) -> list[int]:

@@ -12,7 +12,7 @@ from dragoman.text.core.marked import Marked, Placed
 from dragoman.text.core.passages import Break, Mark, Role
 from dragoman.text.core.words import Range
 from dragoman.text.tags.breaks import NoRoomError, place_spaces
-from dragoman.text.tags.word_alignment import SHORT_WORD, Alignment, Anchor
+from dragoman.text.tags.word_alignment import Alignment, Anchor, is_slight
 
 _BELONGS = 0.5  # a target word belongs to an element that has more than this share of it
 _ANCHOR_WEIGHT = 10.0  # in words
@@ -105,6 +105,7 @@ def _check_objects_stay_inside(
 
 class _Placer:
     def __init__(self, text: str, alignment: Alignment, anchors: Sequence[Anchor]) -> None:
+        self.text = text
         self.alignment = alignment
         anchored = {anchor.target for anchor in anchors}
         self.importance = [
@@ -157,7 +158,7 @@ class _Placer:
 
         def is_spare(unit: int) -> bool:
             start, end = self.alignment.target[unit]
-            return unit not in needed and end - start <= SHORT_WORD
+            return unit not in needed and is_slight(self.text[start:end])
 
         while len(run) > 1 and element.opening and not element.children and is_spare(run[0]):
             run = run[1:]

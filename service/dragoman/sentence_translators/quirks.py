@@ -1,0 +1,25 @@
+"""What one family of models needs that the others don't."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from dragoman.model.spec import ModelSpec
+from dragoman.sentence_translators.t5_spelling import restore_letters
+from dragoman.text.core.requests import Lexicon
+
+# Past this, T5 usually gives up in mid-sentence, so decoding the sentence whole is wasted.
+_T5_LONGEST_RELIABLE = 360  # characters
+
+
+@dataclass(frozen=True)
+class Quirks:
+    respell: Callable[[str], str] = str  # mends an output, and keeps its length
+    longest_reliable: int | None = None
+
+
+def quirks_of(spec: ModelSpec, target: Lexicon) -> Quirks:
+    is_t5 = spec.positions == "relative" and spec.norm_kind == "rms"
+    if is_t5:
+        return Quirks(partial(restore_letters, lexicon=target), _T5_LONGEST_RELIABLE)
+    return Quirks()

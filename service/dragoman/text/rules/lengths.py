@@ -1,0 +1,58 @@
+"""How long a text is in English letters, so that lengths can be compared across languages.
+
+Characters, since their counts in a sentence and its translation agree better than counts of words
+(Gale and Church, 1993). `python -m benchmarks.quality.replay lengths` measures the tables.
+"""
+
+from functools import cache
+
+from dragoman.common.languages import normalise_code
+from dragoman.text.rules.scripts import usual_script
+
+# Characters for each character of English.
+_WORDINESS = {
+    "en": 1.0,
+    "ar": 0.88,
+    "de": 1.14,
+    "el": 1.2,
+    "es": 1.19,
+    "fi": 1.06,
+    "fr": 1.15,
+    "he": 0.78,
+    "hi": 0.99,
+    "it": 1.18,
+    "pl": 1.06,
+    "pt": 1.09,
+    "ro": 1.07,
+    "ru": 1.08,
+    "th": 0.96,
+    "tr": 1.03,
+    "vi": 1.05,
+}
+# Letters for each character that writes a syllable or a word. Latin names among them count as one.
+_LETTERS_PER_CHARACTER = {"Hans": 3.28, "Hant": 3.28, "Jpan": 2.36, "Kore": 2.44}
+_ALPHABETS = ("Latn", "Cyrl")  # the measured languages in these lie within a fifth of English
+
+
+@cache
+def is_measured(language: str) -> bool:
+    """Whether lengths in this language, or in its script, are known well enough to judge."""
+    script = usual_script(language)
+    return normalise_code(language) in _WORDINESS or script in (
+        *_LETTERS_PER_CHARACTER,
+        *_ALPHABETS,
+    )
+
+
+def length_in_letters(text: str, language: str) -> float:
+    wordiness, letters = _factors(language)
+    if letters == 1:
+        return len(text) / wordiness
+    latin = len(text.encode("ascii", "ignore"))
+    return latin + (len(text) - latin) * letters
+
+
+@cache
+def _factors(language: str) -> tuple[float, float]:
+    wordiness = _WORDINESS.get(normalise_code(language), 1.0)
+    return wordiness, _LETTERS_PER_CHARACTER.get(usual_script(language) or "", 1)

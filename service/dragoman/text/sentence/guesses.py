@@ -1,0 +1,112 @@
+"""The checks that can be wrong: too short, a loop, a copy. `rules/numbers.py` has the fourth.
+
+`python -m benchmarks.quality.replay` measures how often each is wrong, in each language.
+"""
+
+import re
+from collections.abc import Sequence
+from unicodedata import normalize
+
+import regex
+
+from dragoman.common.languages import normalise_code
+from dragoman.text.core.requests import Lexicon, Model
+from dragoman.text.core.words import UNSPACED, WORD, count_sentence_ends, ends_sentence, split_words
+from dragoman.text.rules.casing import is_common_word
+from dragoman.text.rules.lengths import is_measured, length_in_letters
+from dragoman.text.rules.repetition import Repeat, find_repeats
+
+# A translation's least length, as a share of its source's. Both are in English letters.
+_SHORT = 0.67
+_SHORT_WITH_A_LOST_STOP = 0.8
+_LONG = 2.5
+_SLACK = 6  # letters, since the lengths of short texts vary more
+# A phrase's letters times the square of its repeats: a clause may not stand twice in a row, a long
+# word three times, or a short word four times.
+_LOOP = 30
+# Where a doubled word has been seen to be an error. In many languages it is grammar: 谢谢.
+_WITHOUT_REDUPLICATION = ("en", "de", "fr", "pt", "ro")
+_LABEL_WORDS = 4
+_COPIED_START = 80  # characters: an output that copies so many has not begun to translate
+
+_REMARK = re.compile(r" \([^()]++\)\W?$")
+_SMALL_OR_CASELESS = regex.compile(r"[\p{Ll}\p{Lo}]")
+
+
+def is_short(source: str, output: str, model: Model) -> bool:
+    """Whether the output is so short that a clause has probably been dropped."""
+    if not is_measured(model.source.language) or not is_measured(model.target.language):
+        return False
+    wanted = length_in_letters(source, model.source.language)
+    share = (length_in_letters(output, model.target.language) + _SLACK) / wanted
+    if share >= _SHORT_WITH_A_LOST_STOP:
+        return False
+    return share < _SHORT or 0 < count_sentence_ends(output) < count_sentence_ends(source)
+
+
+def is_loop(source: str, output: str, model: Model) -> bool:
+    """Whether the output repeats itself as its source does not, or runs on far too long."""
+    if is_measured(model.source.language) and is_measured(model.target.language):
+        longest = _LONG * (length_in_letters(source, model.source.language) + _SLACK)
+        if length_in_letters(output, model.target.language) > longest:
+            return True
+    return bool(_find_loop(source, output, model) or _added_remark(source, output))
+
+
+def without_loop(source: str, output: str, model: Model) -> str | None:
+    """The output up to where it starts to repeat or explain itself, if it does so to its end."""
+    if remark := _added_remark(source, output):
+        return output[: remark.start()]
+    loop = _find_loop(source, output, model)
+    words = list(WORD.finditer(output))
+    if not loop or loop.first + loop.period * (loop.times + 1) < len(words):
+        return None
+    return output[: words[loop.first + loop.period - 1].end()]
+
+
+def _added_remark(source: str, output: str) -> re.Match[str] | None:
+    """A bracket after a label, such as "(em inglês)", which some models add to short texts."""
+    if "(" not in output or "(" in source or len(split_words(source)) > _LABEL_WORDS:
+        return None
+    return _REMARK.search(output)
+
+
+def _find_loop(source: str, output: str, model: Model) -> Repeat | None:
+    words = split_words(output.lower())
+    for repeat in find_repeats(words):
+        gap = "" if UNSPACED.match(words[repeat.first]) else " "
+        phrase = gap.join(words[repeat.first : repeat.first + repeat.period]) + gap
+        weight = (repeat.times - 1) ** 2 * length_in_letters(phrase, model.target.language)
+        if weight >= _LOOP and not _repeats_too(source, repeat):
+            return repeat
+    if 1 < len(words) <= _LABEL_WORDS and words[0] == words[-1] and _is_echo(source, words, model):
+        return Repeat(0, len(split_words(source)), 2)
+    return None
+
+
+def _is_echo(source: str, words: Sequence[str], model: Model) -> bool:
+    """Whether a word or two came back with the first one again, as in "Flags and Flags"."""
+    own = split_words(source.lower())
+    is_shorter = len(set(own)) == len(own) < len(words)
+    return is_shorter and normalise_code(model.target.language) in _WITHOUT_REDUPLICATION
+
+
+def _repeats_too(source: str, repeat: Repeat) -> bool:
+    return any(own.times >= repeat.times - 1 for own in find_repeats(split_words(source.lower())))
+
+
+def is_copy(source: str, output: str, prose: str, lexicon: Lexicon) -> bool:
+    """Whether the output is the source or a part of it, and is more than a name or a label.
+
+    `prose` is the source without its spans. One word is often the same in both languages.
+    """
+    if normalize("NFKC", output[1:_COPIED_START].rstrip(".")) not in source:
+        return False
+    words = [word for word in split_words(prose) if not word.isdigit()]
+    if output[0].lower() not in source.lower() or (len(words) < 2 and not ends_sentence(source)):
+        return False
+    capitalised = [word for word in words if not _SMALL_OR_CASELESS.match(word)]
+    return 2 * len(capitalised) <= len(words) or all(
+        is_common_word(word, lexicon) and lexicon.count_tokens(word.lower()) == 1
+        for word in capitalised
+    )

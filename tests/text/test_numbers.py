@@ -1,0 +1,100 @@
+"""Numbers, units and currencies in each language's own form. Translations are model-labelled."""
+
+import pytest
+
+from dragoman.text.rules.numbers import changed_amounts
+from tests.support.handles import TextModel
+
+SAME = [
+    ("de", "355870 boxes", "355.870 Kisten"),
+    ("de", "355870 boxes", "355 870 Kisten"),
+    ("de", "1,234.50 euros", "1.234,5 Euro"),
+    ("de", "at 5:30 p.m.", "um 17.30 Uhr"),
+    ("de", "3 cats", "drei Katzen"),
+    ("de", "the 1990s", "die 90er Jahre"),
+    ("de", "on 12/25/2020", "am 25.12.2020"),
+    ("de", "in 2010 500 came", "2010 kamen 500"),
+    ("de", "It costs £5.", "Es kostet 5 Pfund."),
+    ("de", "20 feet", "20 Fuß"),
+    ("fr", "at 9:30", "à 9 h 30"),
+    ("es", "$20", "20 dólares"),
+    ("es", "2 billion people", "2 mil millones de personas"),
+    ("pt", "£20 for 5 miles", "20 libras por 5 milhas"),
+    ("ru", "€20 for 3 days", "20 евро за три дня"),
+    ("ru", "1.5 million", "1,5 млн"),
+    ("fi", "in the 15th century", "1400-luvulla"),
+    ("zh", "5 million users", "500万用户"),
+    ("zh", "100,000", "10万"),
+    ("zh", "$5m", "500万美元"),
+    ("zt", "30 million", "3千萬"),
+    ("ja", "5 March", "3月5日"),
+    ("ja", "120 million", "1億2000万"),
+    ("ko", "35,000 won", "3만 5천 원"),
+    ("hi", "2.5 million", "25 लाख"),
+    ("hi", "1,234,567", "१२,३४,५६७"),
+    ("ar", "1,500.5", "١٬٥٠٠٫٥"),
+    ("th", "in 2020", "ในปี พ.ศ. 2563"),
+    ("xx", "3,000", "3000"),
+]
+CHANGED = [
+    ("de", "355870 boxes", "35870 Kisten"),
+    ("de", "2.5 litres", "25 Liter"),
+    ("de", "1,500 euros", "1,5 Euro"),
+    ("de", "7 and 7", "7 und 8"),
+    ("de", "It costs £5.", "Es kostet 5 Euro."),
+    ("de", "20 feet", "20 Meter"),
+    ("fr", "£5 million", "5 millions d'euros"),
+    ("pt", "6 inches", "6 centímetros"),
+    ("es", "2 billion", "2 billones"),
+    ("ru", "30 miles", "30 км"),
+    ("zh", "500 million users", "500万用户"),
+    ("zh", "100,000", "100万"),
+    ("ja", "70 mph", "70 km/h"),
+    ("th", "in 1921", "ในปี 2021"),
+]
+
+
+@pytest.mark.parametrize(("language", "english", "other"), SAME)
+def test_an_amount_in_another_form_is_the_same(language, english, other):
+    assert not changed_amounts(english, other, "en", language)
+    assert not changed_amounts(other, english, language, "en")
+
+
+@pytest.mark.parametrize(("language", "english", "other"), CHANGED)
+def test_another_value_or_unit_is_a_change(language, english, other):
+    assert changed_amounts(english, other, "en", language)
+    assert changed_amounts(other, english, language, "en")
+
+
+@pytest.mark.parametrize(("source", "output"), [("-5 degrees", "5 Grad"), ("4096 boxes", "Kisten")])
+def test_a_lost_sign_or_precise_number_is_a_change(source, output):
+    assert changed_amounts(source, output, "en", "de")
+
+
+def test_a_changed_unit_is_mended_with_the_target_languages_name_for_it():
+    answers = {"It is 30 miles away.": "Es ist 30 km weit.", "It is X1 away.": "Es ist X1 weit."}
+    result = TextModel("en>de", answers)("It is 30 miles away.")
+    assert (result.text, result.checks) == ("Es ist 30 Meilen weit.", (("number", "repaired"),))
+
+
+def test_a_number_with_a_scale_word_is_never_hidden_so_it_is_kept_with_a_warning():
+    model = TextModel("zh>en", {"公司有500万用户": "The firm has 50 million users"})
+    result = model("公司有500万用户")
+    assert result.text == "The firm has 50 million users"
+    assert [warning.code for warning in result.warnings] == ["number_changed"]
+    assert set(model.seen) == {"公司有500万用户"}
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "final"),
+    [
+        ("Read section 2.125 first.", "Lies Abschnitt 2.125.", "Lies Abschnitt 2.125."),
+        ("See tables 3.1 and 3.2.", "Siehe Tabellen 3,1 und 3,2.", "Siehe Tabellen 3.1 und 3.2."),
+        ("4.2 Open questions", "4,2 Offene Fragen", "4.2 Offene Fragen"),
+        ("We use Python 3.11.", "Wir nutzen Python 3,11.", "Wir nutzen Python 3.11."),
+        ("It weighs 2.125 kg.", "Es wiegt 2.125 kg.", "Es wiegt 2,125 kg."),
+        ("We gave Ana 3.5 million.", "Wir gaben Ana 3,5 Mio.", "Wir gaben Ana 3,5 Mio."),
+    ],
+)
+def test_a_label_keeps_its_form_and_a_quantity_takes_the_target_languages(source, output, final):
+    assert TextModel("en>de", {source: output})(source).text == final

@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from dragoman.cli import training
+from dragoman.cli import keys, training
 from dragoman.cli.console import show_logs
 from dragoman.cli.doctor import doctor
 from dragoman.cli.evaluate import evaluate
@@ -21,6 +21,7 @@ from dragoman.errors import DragomanError
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (serve, translate, pull, models, languages, evaluate, doctor):
     app.command()(command)
+app.add_typer(keys.app, name="keys")
 training.register(app)
 
 

@@ -7,6 +7,8 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 INSTALLED_FROM := pyproject.toml constraints.txt $(wildcard service/dragoman/kernels/*.[ch])
 
 export ORT_DISABLE_TELEMETRY := 1
+# The tests start many processes, and each would compile every library again.
+unexport PYTHONDONTWRITEBYTECODE
 
 test test-gpu loadtest benchmark: export DRAGOMAN_FIREFOX_REGISTRY ?= off
 

@@ -1,5 +1,6 @@
 """Compiles the kernels as the package is built. If that fails, the package works without them."""
 
+import platform
 import runpy
 import subprocess
 import sys
@@ -18,21 +19,22 @@ library = SimpleNamespace(**runpy.run_path(str(_KERNELS / "library.py")))
 class KernelsHook(BuildHookInterface):
     def dependencies(self) -> list[str]:
         """Zig's wheel is a C compiler that pip can fetch, for a machine that has none."""
-        lacks_compiler = library.suits_platform() and not library.system_compiler()
+        lacks_compiler = library.native_sets() and not library.system_compiler()
         return ["ziglang~=0.17.1"] if lacks_compiler else []
 
     def initialize(self, version: str, build_data: dict) -> None:
-        if not library.suits_platform():
+        if not library.native_sets():
             return
-        zig = [sys.executable, "-m", "ziglang", "cc", "-target", "x86_64-linux-gnu"]
+        machine = platform.machine()
+        zig = [sys.executable, "-m", "ziglang", "cc", "-target", f"{machine}-linux-gnu"]
         # An editable installation reads the checkout. Otherwise that may well be read-only.
         self._scratch = tempfile.TemporaryDirectory()
         folder = _KERNELS if version == "editable" else Path(self._scratch.name)
         try:
-            path = library.compile_library(library.system_compiler() or zig, folder)
+            paths = library.compile_library(library.system_compiler() or zig, folder)
         except (OSError, subprocess.CalledProcessError) as error:
             self.app.display_warning(f"The kernels did not compile, so int8 is slow: {error}")
             return
         if version != "editable":
-            build_data["force_include"][str(path)] = f"dragoman/kernels/{path.name}"
-            build_data.update(pure_python=False, tag="py3-none-linux_x86_64")
+            build_data["force_include"] |= {str(p): f"dragoman/kernels/{p.name}" for p in paths}
+            build_data.update(pure_python=False, tag=f"py3-none-linux_{machine}")

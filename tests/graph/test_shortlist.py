@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from dragoman.engine.machine.hardware import suits_kernels
+from dragoman.engine.machine.hardware import instruction_sets
 from dragoman.engine.onnx.runtime import SessionSettings, open_session
 from dragoman.graph.layout import Layout
 from dragoman.graph.output import build_output
@@ -17,7 +17,7 @@ STRUCTURED = NOISE / np.arange(1, WIDTH + 1, dtype=np.float32) ** 1.1
 STRUCTURED *= 10 / np.linalg.norm(STRUCTURED, axis=1, keepdims=True)  # so that any token can win
 
 
-@pytest.mark.parametrize("kernels", sorted({False, suits_kernels()}))
+@pytest.mark.parametrize("kernels", sorted({False, bool(instruction_sets())}))
 def test_the_best_tokens_are_found_whether_common_or_rare(tmp_path, kernels):
     shortlist = fit_shortlist(STRUCTURED, BIAS, STATES[:800])
     sizes = {"source_vocabulary_size": SIZE, "target_vocabulary_size": SIZE, "d_model": WIDTH}

@@ -47,6 +47,10 @@ ARCHITECTURES = {
 TRAINABLE = {name: fields for name, fields in ARCHITECTURES.items() if "history" not in fields}
 
 
+def normal(*shape, seed=0):
+    return np.random.default_rng(seed).standard_normal(shape, dtype=np.float32)
+
+
 def log_softmax(x):
     x = x - x.max(axis=-1, keepdims=True)
     return x - np.log(np.exp(x).sum(axis=-1, keepdims=True))

@@ -53,14 +53,13 @@ def _findings() -> Iterator[tuple[str, str]]:
 
 
 def _kernels() -> str:
-    from dragoman.engine.machine.hardware import suits_kernels
-    from dragoman.kernels.library import is_loadable
+    from dragoman.engine.machine.hardware import instruction_sets, kernel_set
 
-    if not suits_kernels():
-        return "not for this machine: they need x86-64 Linux and AVX2"
-    if not is_loadable():
+    if not instruction_sets():
+        return "not for this machine: they need Linux, and AVX2 or Arm's dot product"
+    if not kernel_set():
         return "missing or damaged, so int8 is slow; install again with pip --verbose to see why"
-    return "compiled"
+    return f"compiled, for {kernel_set()}"
 
 
 def _installed(package: str) -> str | None:

@@ -5,12 +5,14 @@ from pathlib import Path
 from dragoman.graph.alignment import build_alignment
 from dragoman.graph.balancing import Balance, fit_balance
 from dragoman.graph.cache_updates import build_cache_copy, build_cache_write
-from dragoman.graph.decoder import build_decoder
+from dragoman.graph.decoder import add_decoder
 from dragoman.graph.encoder import build_encoder
+from dragoman.graph.layers import Layers
 from dragoman.graph.layout import Calibration, Layout
-from dragoman.graph.output import build_output, output_projection
+from dragoman.graph.output import add_output, build_output, output_projection
 from dragoman.graph.rescaling import rescale_for_cache
 from dragoman.graph.shortlist import Shortlist, fit_shortlist
+from dragoman.graph.writer import GraphWriter
 from dragoman.model.weights import Weights
 
 
@@ -23,12 +25,17 @@ def write_graphs(
     shortlist, balance = _fit_output(layout, weights, calibration) if calibration else (None, None)
 
     build_encoder(layout, weights).save(folder)
-    build_decoder(layout, weights).save(folder)
-    build_output(layout, weights, shortlist, balance).save(folder)
+    decoder = Layers(GraphWriter("decoder"), layout, weights)
+    states = add_decoder(decoder)
+    if layout.kernels:  # one run a step, since each run has to win the GIL back
+        add_output(decoder, states, shortlist, balance)
+    else:
+        build_output(layout, weights, shortlist, balance).save(folder)
+        for side, shape in layout.caches.items():
+            build_cache_copy(side, shape).save(folder)
+    decoder.graph.save(folder)
     build_alignment(layout, weights).save(folder)
     build_cache_write(layout).save(folder)
-    for side, shape in layout.caches.items():
-        build_cache_copy(side, shape).save(folder)
 
 
 def _fit_output(

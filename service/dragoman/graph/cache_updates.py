@@ -38,6 +38,8 @@ def build_cache_write(layout: Layout) -> GraphWriter:
     memory = graph.input("memory", layout.float_type, shape)
     if layout.int8_cache:
         memory = graph.op("QuantizeLinear", memory, np.float32(1), np.int8(0))
+    elif layout.cache_type != layout.float_type:
+        memory = graph.cast(memory, layout.cache_type)
     cache, offsets = _cache_inputs(graph, layout.source_cache)
     _store(graph, layout.source_cache, cache, offsets, memory)
     return graph

@@ -1,56 +1,101 @@
-"""The 8-bit products of int8.py on the compiled kernels, and their weights as those read them."""
+"""The sub-layers that have a compiled kernel of their own: attention, and the SSRU."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dragoman.graph.int8 import QuantisedRows, step_and_zero
-from dragoman.graph.layout import PANEL
-from dragoman.graph.shortlist import Floats
-from dragoman.graph.writer import GraphWriter, Value
+from dragoman.graph.cache_updates import CachePlanes
+from dragoman.graph.layers import Layers, query_key_value
+from dragoman.graph.layout import LANES
+from dragoman.graph.projection import Floats
+from dragoman.graph.writer import Operand, Value
+from dragoman.model.spec import Stack
 
-
-def quantise_rows(graph: GraphWriter, rows: Value, *, relu: bool = False) -> QuantisedRows:
-    step, zero = step_and_zero(relu=relu)
-    quantised, peaks = graph.ops("dragoman.QuantiseRows", 2, rows, zero)
-    return QuantisedRows(quantised, peaks, step, zero)
+_NO_BIAS = np.zeros(0, np.float32)
 
 
-def multiply(graph: GraphWriter, rows: QuantisedRows, weight: Floats, bias: Floats | None) -> Value:
-    bias = _in_whole_panels(np.zeros(len(weight), np.float32) if bias is None else bias)
-    packed = _pack(_in_whole_panels(weight), rows)
-    return graph.op(
-        "dragoman.Multiply", rows.bytes, rows.peaks, *packed, bias, np.int32(len(weight))
-    )
+class CompiledEncoderAttention:
+    """Each token attends to its own sentence, which lies between two of the `starts`."""
+
+    def __init__(self, layers: Layers) -> None:
+        self._layers = layers
+        self._starts = layers.graph.input("starts", np.int32, ["bounds"])
+        self._bias = layers.graph.constant(_relative_bias(layers, "encoder"))
+
+    def __call__(self, states: Value, name: str) -> Value:
+        layers, spec = self._layers, self._layers.spec
+        context = layers.graph.op(
+            "dragoman.AttendInSentences",
+            layers.into_heads(states, query_key_value(name)),
+            *(self._starts, np.int32(spec.heads), np.float32(spec.attention_scale), self._bias),
+        )
+        return layers.out_of_heads(context, name)
 
 
-def pick_best(graph: GraphWriter, rows: QuantisedRows, weight: Floats, count: int) -> Value:
-    """[rows, count]: the outputs for which each row's product is largest."""
-    return graph.op("dragoman.PickBest", rows.bytes, *_pack(weight, rows), np.int32(count))
+class CompiledSelfAttention:
+    """A row appends its key and value to its own entry of the target cache, and reads all of it."""
+
+    def __init__(self, layers: Layers, positions: Value) -> None:
+        graph = layers.graph
+        self._layers = layers
+        self._planes = CachePlanes(graph, layers.layout.target_cache, "target")
+        self._entries = graph.input("row_numbers", np.int32, ["rows"])
+        self._last = positions
+        self._bias = graph.constant(_relative_bias(layers, "decoder"))
+
+    def __call__(self, states: Value, name: str) -> Value:
+        layers = self._layers
+        packed = layers.into_heads(states, query_key_value(name))
+        context = _attend(layers, packed, self._planes, self._entries, self._last, self._bias)
+        return layers.out_of_heads(context, name)
 
 
-def quantise_weight(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
-    """[outputs, inputs] as integers, and the scale of each output.
+class CompiledCrossAttention:
+    """A row names the entry of the source cache that it reads, so no entry ever has to move."""
 
-    Of every eight inputs, the kernel adds the products of 0, 1, 4 and 5 in 16 bits, and likewise
-    the others. A byte is at most 255, so the four weights' positive parts may add up to 128, and
-    so may their negative parts. Rounding can add 2.
-    """
-    groups = weight.reshape(len(weight), -1, 2, 2, 2)  # [outputs, eights, four, pair, input]
-    sides = [np.maximum(side, 0).sum(axis=(2, 4)).max(axis=(1, 2)) for side in (groups, -groups)]
-    scales = np.maximum(np.maximum(*sides), 1e-20) / np.float32(126)
-    return np.rint(weight / scales[:, None]).astype(np.int8), scales
+    def __init__(self, layers: Layers) -> None:
+        graph = layers.graph
+        self._layers = layers
+        self._planes = CachePlanes(graph, layers.layout.source_cache, "source")
+        self._entries = graph.input("entry_of_row", np.int32, ["rows"])
+        self._last = graph.input("source_last", np.int32, ["source_entries"])
 
-
-def _pack(
-    weight: Floats, rows: QuantisedRows
-) -> tuple[NDArray[np.int8], NDArray[np.int32], Floats]:
-    """The `Weights` of kernels/tile.h."""
-    quantised, scales = quantise_weight(weight)
-    panels = quantised.reshape(-1, PANEL, weight.shape[1] // 4, 4).transpose(0, 2, 1, 3)
-    offsets = quantised.sum(axis=1, dtype=np.int32) * -np.int32(rows.zero)
-    return panels, offsets, scales * rows.step
+    def __call__(self, states: Value, name: str) -> Value:
+        layers = self._layers
+        query = layers.into_heads(states, [f"{name}.query"])
+        context = _attend(layers, query, self._planes, self._entries, self._last, _NO_BIAS)
+        return layers.out_of_heads(context, name)
 
 
-def _in_whole_panels(array: Floats) -> Floats:
-    padding = np.zeros((-len(array) % PANEL, *array.shape[1:]), np.float32)
-    return np.concatenate([array, padding])
+class CompiledSsru:
+    def __init__(self, layers: Layers, positions: Value) -> None:
+        self._layers = layers
+        self._planes = CachePlanes(layers.graph, layers.layout.target_cache, "target")
+        self._positions = positions
+
+    def __call__(self, states: Value, name: str) -> Value:
+        layers, cells = self._layers, self._planes.read_next(1)
+        both = layers.project(states, layers.side_by_side([f"{name}.forget", f"{name}.input"]))
+        update, *after = layers.graph.ops("dragoman.Ssru", 2, both, *cells, self._positions)
+        self._planes.write_back(cells, after)
+        return update
+
+
+def _attend(
+    layers: Layers,
+    projected: Value,
+    planes: CachePlanes,
+    entries: Value,
+    last: Value,
+    bias: Operand,
+) -> Value:
+    past, scale = planes.read_next(2), np.float32(layers.spec.attention_scale)
+    operator = "dragoman.AttendInt8" if layers.layout.int8_cache else "dragoman.AttendFloat16"
+    context, *present = layers.graph.ops(operator, 3, projected, *past, entries, last, scale, bias)
+    planes.write_back(past, present)
+    return context
+
+
+def _relative_bias(layers: Layers, stack: Stack) -> Floats:
+    """[query, heads, key], with the keys in whole vectors. Empty if the model has none."""
+    if (bias := layers.relative_bias(stack)) is None:
+        return _NO_BIAS
+    return np.pad(bias, ((0, 0), (0, 0), (0, -len(bias) % LANES))).astype(np.float32)

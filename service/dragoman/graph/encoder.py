@@ -1,11 +1,12 @@
 """The encoder: source sentences in, every decoder layer's cross-attention keys and values out.
 
-The sentences' tokens are packed end to end, so no product ever runs on padding. Only attention
-sees them as a padded grid.
+The sentences' tokens are packed end to end, so no product ever runs on padding. Only the standard
+attention operators see them as a padded grid.
 """
 
 import numpy as np
 
+from dragoman.graph.compiled import CompiledEncoderAttention
 from dragoman.graph.layers import Layers, ResidualStream, query_key_value
 from dragoman.graph.layout import Layout
 from dragoman.graph.writer import GraphWriter, Value, integers
@@ -18,7 +19,7 @@ def build_encoder(layout: Layout, weights: Weights) -> GraphWriter:
     layers = Layers(graph, layout, weights)
     tokens = graph.input("tokens", np.int32, ["tokens"])
     positions = graph.input("positions", np.int32, ["tokens"])
-    self_attention = _SelfAttention(layers)
+    self_attention = (CompiledEncoderAttention if layout.kernels else _SelfAttention)(layers)
 
     stream = ResidualStream(layers, layers.embed("encoder", tokens, positions))
     for index in range(spec.encoder_layers):

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from dragoman.graph import compiled, int8
+from dragoman.graph import int8
 from dragoman.graph.layout import Layout
+from dragoman.graph.packing import pack
 from dragoman.graph.projection import Projection
 from dragoman.graph.writer import GraphWriter, Value
 from dragoman.model.positions import relative_buckets, sinusoids
@@ -71,10 +72,10 @@ class Layers:
     def project(self, states: Value, projection: Projection, *, relu: bool = False) -> Value:
         """The projection of `states`, or of their positive part."""
         graph, dtype = self.graph, self.layout.float_type
+        if self.layout.kernels:
+            return graph.op("dragoman.Project", states, self.pack(projection, relu=relu))
         if self.layout.precision == "int8":
-            rows = self.quantise(states, relu=relu)
-            if self.layout.compiled_products:
-                return compiled.multiply(graph, rows, projection.floats, projection.bias)
+            rows = int8.quantise_rows(graph, states, relu=relu)
             product = int8.multiply(graph, rows, projection, saturating=self.layout.saturating)
         else:
             states = graph.op("Relu", states) if relu else states
@@ -83,9 +84,8 @@ class Layers:
             return product
         return graph.op("Add", product, projection.bias.astype(dtype))
 
-    def quantise(self, states: Value, *, relu: bool = False) -> int8.QuantisedRows:
-        quantise_rows = compiled.quantise_rows if self.layout.kernels else int8.quantise_rows
-        return quantise_rows(self.graph, states, relu=relu)
+    def pack(self, projection: Projection, *, relu: bool = False) -> NDArray[np.uint8]:
+        return pack(projection, relu=relu, saturating=self.layout.saturating)
 
     def into_heads(self, states: Value, names: Sequence[str]) -> Value:
         """Query, key or value projections side by side, in one product."""
@@ -103,9 +103,13 @@ class Layers:
 
     def feed_forward(self, states: Value, name: str) -> Value:
         graph, spec = self.graph, self.spec
-        contract = self._named(f"{name}.contract")
-        hidden = self.project(states, self._named(f"{name}.expand"))
-        if spec.activation == "relu" and not spec.gated and not self._mixes_types:
+        expand, contract = self._named(f"{name}.expand"), self._named(f"{name}.contract")
+        plain_relu = spec.activation == "relu" and not spec.gated
+        if plain_relu and self.layout.kernels:
+            packed = self.pack(expand), self.pack(contract, relu=True)
+            return graph.ops("dragoman.FeedForward", 2, states, *packed)[0]
+        hidden = self.project(states, expand)
+        if plain_relu and not self._mixes_types:
             return self.project(hidden, contract, relu=True)
         if spec.gated:
             gate = self._activate(self.project(states, self._named(f"{name}.gate")))
@@ -186,6 +190,16 @@ class ResidualStream:
         if self._update is None:
             operator = "RMSNormalization" if rms else "LayerNormalization"
             return layers.graph.op(operator, self._states, *parameters, epsilon=spec.norm_epsilon)
+        if layers.layout.kernels:
+            weight, bias = (*parameters, np.zeros(spec.d_model, np.float32))[:2]
+            normalised, self._states = layers.graph.ops(
+                "dragoman.AddAndNormalise",
+                2,
+                *(self._states, self._update, weight, bias),
+                *(np.float32(spec.norm_epsilon), np.int32(not rms)),
+            )
+            self._update = None
+            return normalised
         operator = "ort.SkipSimplifiedLayerNormalization" if rms else "ort.SkipLayerNormalization"
         normalised, _, _, self._states = layers.graph.ops(
             operator, 4, self._states, self._update, *parameters, epsilon=spec.norm_epsilon

@@ -14,9 +14,11 @@ Precision = Literal["int8", "float32", "float16"]
 # A slot holds one source sentence's keys and values, and seats this many beams that read them.
 SEATS = 4
 
-# The compiled kernels work on this many values at once, and take no width that leaves some over.
-LANES = 8
-PANEL = 2 * LANES  # the columns that their product computes at once
+# The compiled kernels work on up to this many values at once, and take no width with some over.
+LANES = 16
+PANEL = 16  # the columns whose weights lie together for their product
+
+LEXICAL_SHORTLIST = "lexical_shortlist"  # the name of its table, in a set of graphs
 
 # Stands for minus infinity in logits: finite, so that no sum or difference becomes NaN.
 IMPOSSIBLE = -1e30
@@ -49,18 +51,15 @@ class Layout:
     target_length: int  # the longest output
     int8_cache: bool = False
     shortlist: bool = False  # where one can be fitted: see shortlist.py
+    lexical_shortlist: bool = False  # the bundle's own, which needs the kernels
     saturating: bool = False  # whether the CPU's int8 products can overflow: see int8.py
     kernels: bool = False  # whether the graphs may use the operators of dragoman.kernels
 
     @property
-    def compiled_products(self) -> bool:
-        """Our product is made for CPUs without VNNI. With it, ONNX Runtime's is left in place."""
-        return self.kernels and self.saturating
-
-    @property
     def head_size(self) -> int:
-        """Fused attention wants keys and values of one size, a multiple of 8. Zeros fill it."""
-        return -(-max(self.spec.d_k, self.spec.d_v) // 8) * 8
+        """Fused attention wants keys and values of one size, in whole vectors. Zeros fill it."""
+        multiple = LANES if self.kernels else 8
+        return -(-max(self.spec.d_k, self.spec.d_v) // multiple) * multiple
 
     @property
     def attention_width(self) -> int:
@@ -77,7 +76,9 @@ class Layout:
 
     @property
     def cache_type(self) -> np.dtype[Any]:
-        return np.dtype(np.int8) if self.int8_cache else self.float_type
+        if self.int8_cache:
+            return np.dtype(np.int8)
+        return np.dtype(np.float16) if self.kernels else self.float_type
 
     @property
     def source_cache(self) -> CacheShape:

@@ -1,10 +1,11 @@
 """From the decoder's states to each row's best next tokens, so that no logits leave the device."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from dragoman.graph import compiled, int8
+from dragoman.graph import int8
 from dragoman.graph.balancing import Balance
 from dragoman.graph.layers import Layers
 from dragoman.graph.layout import IMPOSSIBLE, Layout
@@ -27,12 +28,19 @@ def output_projection(spec: ModelSpec, weights: Weights) -> Projection:
 def build_output(
     layout: Layout, weights: Weights, shortlist: Shortlist | None, balance: Balance | None
 ) -> GraphWriter:
-    spec = layout.spec
+    """The output layer as a graph of its own."""
     graph = GraphWriter("output")
-    layers = Layers(graph, layout, weights)
-    states = graph.input("states", layout.float_type, ["rows", spec.d_model])
+    states = graph.input("states", layout.float_type, ["rows", layout.spec.d_model])
+    add_output(Layers(graph, layout, weights), states, shortlist, balance)
+    return graph
+
+
+def add_output(
+    layers: Layers, states: Value, shortlist: Shortlist | None, balance: Balance | None
+) -> None:
+    graph, spec = layers.graph, layers.spec
     count = graph.input("count", np.int64, [1])
-    whole = output_projection(spec, weights)
+    whole = output_projection(spec, layers.weights)
     bias = whole.bias_or_zeros.copy()
     bias[spec.pad_id] = IMPOSSIBLE
     whole = replace(whole, bias=bias)
@@ -44,35 +52,51 @@ def build_output(
         bias = projection.bias_or_zeros
         if balance is not None:
             return layers.project(balanced, Projection(*balance.absorb(projection.floats, bias)))
+        if layers.layout.precision != "float16":
+            return layers.project(states, projection)
         product = layers.project(states, replace(projection, bias=None))
         return graph.op("Add", graph.cast(product, np.float32), bias)  # too large for float16
 
-    if shortlist is None:
-        log_probs, tokens = graph.ops("TopK", 2, graph.op("LogSoftmax", project(whole)), count)
+    if layers.layout.lexical_shortlist and whole.steps is not None:
+        log_probs, tokens = graph.ops(
+            "dragoman.BestOfShortlist",
+            2,
+            *(states, count, layers.table(output_name(spec)), whole.steps[:1], bias),
+            graph.input("shortlists", np.uint16, ["source_entries", "longest_shortlist"]),
+            graph.input("shortlist_lengths", np.int32, ["source_entries"]),
+            graph.input("entry_of_row", np.int32, ["rows"]),
+        )
+        graph.metadata["shortlist"] = "lexical"
+    elif shortlist is None:
+        log_probs, tokens = _best(layers, project(whole), count)
     else:
-        graph.metadata["shortlist_rank"] = str(len(shortlist.reduce))
+        graph.metadata["shortlist"] = f"of rank {len(shortlist.reduce)}"
         reduced = project(Projection(shortlist.reduce[:, :-1], shortlist.reduce[:, -1]))
         picked = _pick_rare(layers, reduced, shortlist)
         rare_logits = _score(layers, states, bias, picked)
         common_logits = project(whole.with_outputs(lambda array: array[shortlist.common]))
         logits = graph.op("Concat", common_logits, rare_logits, axis=1)
-        log_probs, columns = graph.ops("TopK", 2, graph.op("LogSoftmax", logits), count)
+        log_probs, columns = _best(layers, logits, count)
         tokens = _tokens_of(graph, columns, shortlist.common, picked)
     graph.output("log_probs", log_probs, np.float32)
-    graph.output("tokens", tokens, np.int64)
-    return graph
+    graph.output("best_tokens", tokens, np.int64)
+
+
+def _best(layers: Layers, logits: Value, count: Value) -> Sequence[Value]:
+    """Each row's largest log-probabilities, and their columns."""
+    if layers.layout.kernels:
+        return layers.graph.ops("dragoman.BestTokens", 2, logits, count)
+    return layers.graph.ops("TopK", 2, layers.graph.op("LogSoftmax", logits), count)
 
 
 def _pick_rare(layers: Layers, reduced: Value, shortlist: Shortlist) -> Value:
     """[rows, RESCORED]: the rare tokens with the best estimates."""
-    graph, layout = layers.graph, layers.layout
-    rows = layers.quantise(reduced)
+    graph, layout, expand = layers.graph, layers.layout, Projection(shortlist.expand)
     if layout.kernels:
-        best = compiled.pick_best(graph, rows, shortlist.expand, RESCORED)
+        best = graph.op("dragoman.PickBest", reduced, layers.pack(expand), np.int32(RESCORED))
     else:
-        estimates = int8.multiply(
-            graph, rows, Projection(shortlist.expand), saturating=layout.saturating, scaled=False
-        )
+        rows = int8.quantise_rows(graph, reduced)
+        estimates = int8.multiply(graph, rows, expand, saturating=layout.saturating, scaled=False)
         best = _best_columns(graph, estimates, len(shortlist.rare))
     return graph.op("Gather", shortlist.rare, best)
 

@@ -43,7 +43,7 @@ def fit_shortlist(weight: Floats, bias: Floats, states: Floats) -> Shortlist | N
     common, rare = np.split(by_likelihood, [_COMMON + (len(weight) - _COMMON) % PILE])
     reduce, expand = _factorise(weight[rare], states[~trial])
     for share in _RANKS:
-        rank = max(int(share * weight.shape[1]) // LANES, 1) * LANES
+        rank = -(-int(share * (weight.shape[1] - 1)) // LANES) * LANES
         shortlist = Shortlist(common, rare, reduce[:rank], expand[:, :rank])
         if miss_rate(shortlist, weight, states[trial]) <= _TOLERATED_MISSES:
             return shortlist

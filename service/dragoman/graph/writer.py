@@ -27,6 +27,9 @@ class GraphWriter:
         self._graph = ir.Graph([], [], nodes=[], name=name, opset_imports={"": 23})
 
     def input(self, name: str, dtype: DTypeLike, shape: Sequence[int | str]) -> Value:
+        """The input of this name, which is added if it is new."""
+        if known := [value for value in self._graph.inputs if value.name == name]:
+            return known[0]
         value = Value(name=name, type=ir.TensorType(_onnx_type(dtype)), shape=ir.Shape(shape))
         self._graph.inputs.append(value)
         return value
@@ -38,7 +41,7 @@ class GraphWriter:
 
     def constant(self, array: NDArray[Any] | np.generic) -> Value:
         name = f"constant_{len(self._graph.initializers)}"
-        tensor = self._tensor(name, np.array(array, order="C"))
+        tensor = self._tensor(name, np.asarray(array, order="C"))
         value = Value(
             name=name,
             const_value=tensor,
@@ -89,9 +92,7 @@ class GraphWriter:
                 file.seek(offset)
                 file.write(array.data)
         for name, array in self._tables.items():
-            with (folder / f"{name}.npy").open("wb") as file:
-                npy.write_array_header_1_0(file, npy.header_data_from_array_1_0(array))
-                file.write(array.data)
+            save_table(folder, name, array)
 
     def _tensor(self, name: str, array: NDArray[Any]) -> ir.TensorProtocol:
         if array.nbytes <= _LARGEST_INLINE:
@@ -103,6 +104,12 @@ class GraphWriter:
         return ir.ExternalTensor(
             *place, _onnx_type(array.dtype), shape=ir.Shape(array.shape), name=name
         )
+
+
+def save_table(folder: Path, name: str, array: NDArray[Any]) -> None:
+    with (folder / f"{name}.npy").open("wb") as file:
+        npy.write_array_header_1_0(file, npy.header_data_from_array_1_0(array))
+        file.write(array.data)
 
 
 def integers(*values: int) -> NDArray[np.int64]:

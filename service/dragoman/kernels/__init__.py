@@ -1,5 +1,5 @@
-"""Compiled operators for the parts of an int8 step where ONNX Runtime's own are slow.
+"""Compiled operators for the int8 graphs, where ONNX Runtime's own are slow.
 
-They are written in C for AVX2, and ONNX Runtime loads them as custom operators. They are optional:
-without them, the same graphs are built from standard operators.
+They are written in C and compiled for each instruction set, and ONNX Runtime loads them as custom
+operators. They are optional: without them, the same graphs are built from standard operators.
 """

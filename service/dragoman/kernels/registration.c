@@ -58,6 +58,17 @@ struct Call {
 
 static const Api *api;
 
+Shape input_shape(Call *call, size_t index) {
+    Shape shape = {0};
+    void *tensor, *description;
+    if (!call->status) call->status = api->input(call->context, index, &tensor);
+    if (!call->status) call->status = api->describe(tensor, &description);
+    if (call->status) return shape;
+    call->status = api->dimensions(description, shape.of, MOST_DIMENSIONS);
+    api->release_description(description);
+    return shape;
+}
+
 void *new_output(Call *call, size_t index, size_t dimensions, const int64_t *shape) {
     void *tensor = NULL, *data = NULL;
     if (!call->status) call->status = api->output(call->context, index, shape, dimensions, &tensor);
@@ -70,7 +81,9 @@ void fail(Call *call, const char *message) {
 }
 
 void in_parallel(Call *call, void (*task)(void *, size_t), void *job, size_t count) {
-    if (!call->status) call->status = api->parallel_for(call->context, task, count, 0, job);
+    if (call->status) return;
+    if (count == 1) task(job, 0);
+    else call->status = api->parallel_for(call->context, task, count, 0, job);
 }
 
 static size_t count_types(const Type *types, size_t most) {
@@ -79,22 +92,13 @@ static size_t count_types(const Type *types, size_t most) {
     return count;
 }
 
-static Status read_input(void *context, size_t index, Tensor *input) {
-    void *tensor, *description;
-    Status status = api->input(context, index, &tensor);
-    if (!status) status = api->tensor_data(tensor, &input->data);
-    if (!status) status = api->describe(tensor, &description);
-    if (status) return status;
-    status = api->dimensions(description, input->shape, MOST_DIMENSIONS);
-    api->release_description(description);
-    return status;
-}
-
 static Status compute(const Operator *operator, void *context) {
-    Tensor inputs[MOST_INPUTS] = {0};
+    void *tensor, *inputs[MOST_INPUTS];
     Call call = {context, NULL};
-    for (size_t index = 0; index < count_types(operator->inputs, MOST_INPUTS); index++)
-        if ((call.status = read_input(context, index, &inputs[index]))) return call.status;
+    for (size_t index = 0; index < count_types(operator->inputs, MOST_INPUTS); index++) {
+        if ((call.status = api->input(context, index, &tensor))) return call.status;
+        if ((call.status = api->tensor_data(tensor, &inputs[index]))) return call.status;
+    }
     operator->compute(&call, inputs);
     return call.status;
 }
@@ -125,9 +129,7 @@ static int the_default(const Entry *_entry, size_t _at) { return 0; }
      .output_is_optional = the_default, .input_memory = the_default, .create = create,        \
      .compute = compute, .destroy = destroy}
 
-static const Entry entries[] = {
-    ENTRY(quantise_rows), ENTRY(multiply), ENTRY(attend), ENTRY(pick_best), ENTRY(score_picks),
-};
+static const Entry entries[] = {OPERATORS(ENTRY)};
 
 // The domain is never released: it is a few pointers, and must outlive the session.
 __attribute__((visibility("default")))

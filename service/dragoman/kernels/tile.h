@@ -1,72 +1,131 @@
-// The heart of every int8 product: up to four rows times a panel of 16 columns, in registers.
+// The heart of every int8 product: a few rows times a few vectors of columns, in registers.
+// The sums are exact, and so the same on every instruction set. graph/packing.py lays out the
+// weights.
 //
-// AVX2 multiplies bytes and adds neighbours in 16 bits. Widening those sums to 32 bits takes a
+// Without VNNI, AVX2 multiplies bytes and adds neighbours in 16 bits. Widening those sums takes a
 // second multiplication, and multipliers are what a core runs out of. So two sums are added while
-// still narrow, and widened together: eight inputs take three multiplications instead of four. The
-// weights are scaled so that this cannot overflow. See graph/compiled.py, which also packs them.
+// still narrow, and widened together: eight inputs take three multiplications instead of four.
+// Where weights are large enough to overflow that, their excess is in blocks of its own.
 #pragma once
 
-#include "operator.h"
+#include "quantise.h"
 
-enum { TILE_ROWS = 4, PANEL = 2 * LANES };
+enum { PANEL = 16, TILE_COLUMNS = TILE_VECTORS * LANES, BLOCK = 8 * PANEL };
 
 typedef struct {
-    const int8_t *panels;    // [columns / PANEL, depth / 4, PANEL, 4]
-    const int32_t *offsets;  // [columns]: takes back what the rows' zero point adds
-    const float *scales;     // [columns]
-    int64_t depth;
+    int64_t depth, columns;
+    int zero;                     // the rows' zero point
+    const float *scales, *bias;   // [columns]
+    const int32_t *totals;        // [columns]: the sum of each one's weights
+    const int8_t *panels;         // [columns / PANEL, depth / 4, PANEL, 4]
+    const int32_t *first_excess;  // [columns / PANEL + 1]: where each panel's blocks start
+    const int32_t *excess_depth;  // [blocks]: the first of the eight inputs that each one is for
+    const int8_t *excess;         // [blocks, 2, PANEL, 4]
 } Weights;
 
-typedef __m256 Tile[TILE_ROWS][2];
+typedef Ints Sums[TILE_ROWS][TILE_VECTORS];
 
-INLINE Weights weights_from(const Tensor inputs[3]) {
-    return (Weights){inputs[0].data, inputs[1].data, inputs[2].data, inputs[0].shape[1] * 4};
+// Packed weights start with their sizes, and then the place of each array.
+INLINE Weights unpack(const void *packed) {
+    const int32_t *head = packed;
+    const void *at[7];
+    for (int n = 0; n < 7; n++) at[n] = (const char *)packed + head[3 + n];
+    return (Weights){head[0], head[1], head[2], at[0], at[1], at[2], at[3], at[4], at[5], at[6]};
 }
 
-INLINE __m256i load_vector(const void *address) { return _mm256_loadu_si256(address); }
-
-INLINE __m256i four_bytes_in_every_lane(const uint8_t *bytes) {
+INLINE Ints four_bytes_in_every_lane(const uint8_t *bytes) {
     int32_t four;
     __builtin_memcpy(&four, bytes, sizeof four);
-    return _mm256_set1_epi32(four);
+    return four + (Ints){0};
 }
 
-// `rows` must be a constant, so that the loops unroll and the sums stay in registers.
-INLINE void fill_tile(Tile tile, const uint8_t *bytes, int rows, Weights weights, int64_t column) {
-    const int64_t depth = weights.depth;
-    const int8_t *panel = weights.panels + column * depth;
-    __m256i sums[TILE_ROWS][2];
-    UNROLLED for (int row = 0; row < rows; row++)
-        UNROLLED for (int half = 0; half < 2; half++)
-            sums[row][half] = load_vector(&weights.offsets[column + half * LANES]);
+#ifdef NARROW_SUMS
 
-    for (int64_t at = 0; at < depth; at += 8, panel += 8 * PANEL) {
-        __builtin_prefetch(panel + depth * PANEL, 0, 2);  // the same place in the next panel
-        __builtin_prefetch(panel + depth * PANEL + 64, 0, 2);
-        UNROLLED for (int row = 0; row < rows; row++) {
-            __m256i first = four_bytes_in_every_lane(&bytes[row * depth + at]);
-            __m256i second = four_bytes_in_every_lane(&bytes[row * depth + at + 4]);
-            UNROLLED for (int half = 0; half < 2; half++) {
-                __m256i narrow = _mm256_add_epi16(
-                    _mm256_maddubs_epi16(first, load_vector(panel + 32 * half)),
-                    _mm256_maddubs_epi16(second, load_vector(panel + 32 * half + 64)));
-                __m256i wide = _mm256_madd_epi16(narrow, _mm256_set1_epi16(1));
-                sums[row][half] = _mm256_add_epi32(sums[row][half], wide);
-                __asm__("" : "+x"(sums[row][half]));  // or GCC copies each sum on every turn
-            }
+INLINE void add_block(Sums sums, const uint8_t *bytes, int rows, int64_t depth,
+                      const int8_t *block) {
+    UNROLLED for (int row = 0; row < rows; row++) {
+        const Ints first = four_bytes_in_every_lane(&bytes[row * depth]);
+        const Ints second = four_bytes_in_every_lane(&bytes[row * depth + 4]);
+        UNROLLED for (int n = 0; n < TILE_VECTORS; n++) {
+            const int8_t *weights = block + 4 * LANES * n;
+            const __m256i low = narrow_products(first, load_ints(weights));
+            const __m256i high = narrow_products(second, load_ints(weights + 4 * PANEL));
+            sums[row][n] = add_widened(sums[row][n], _mm256_add_epi16(low, high));
         }
     }
-    UNROLLED for (int row = 0; row < rows; row++)
-        UNROLLED for (int half = 0; half < 2; half++)
-            tile[row][half] = _mm256_cvtepi32_ps(sums[row][half]) *
-                              _mm256_loadu_ps(&weights.scales[column + half * LANES]);
 }
 
-INLINE void multiply_tile(Tile tile, const uint8_t *bytes, int rows, Weights weights, int64_t at) {
-    switch (rows) {
-        case 1: fill_tile(tile, bytes, 1, weights, at); break;
-        case 2: fill_tile(tile, bytes, 2, weights, at); break;
-        case 3: fill_tile(tile, bytes, 3, weights, at); break;
-        default: fill_tile(tile, bytes, TILE_ROWS, weights, at);
+INLINE void add_columns(Sums sums, const uint8_t *bytes, int rows, const Weights *weights,
+                        int64_t column) {
+    const int64_t depth = weights->depth;
+    const int8_t *block = weights->panels + column * depth;
+    for (int64_t at = 0; at < depth; at += 8, block += BLOCK) {
+        __builtin_prefetch(block + depth * PANEL, 0, 2);  // the same place in the next panel
+        __builtin_prefetch(block + depth * PANEL + 64, 0, 2);
+        add_block(sums, &bytes[at], rows, depth, block);
     }
+    const int32_t *first = &weights->first_excess[column / PANEL];
+    for (int64_t n = first[0]; n < first[1]; n++)
+        add_block(sums, &bytes[weights->excess_depth[n]], rows, depth, &weights->excess[n * BLOCK]);
+}
+
+#else
+
+INLINE void add_columns(Sums sums, const uint8_t *bytes, int rows, const Weights *weights,
+                        int64_t column) {
+    const int64_t depth = weights->depth;
+    const int8_t *panels = weights->panels + column * depth;
+    for (int64_t at = 0; at < depth; at += 4, panels += 4 * PANEL) {
+        Ints vectors[TILE_VECTORS];
+        UNROLLED for (int n = 0; n < TILE_VECTORS; n++) {
+            const int8_t *place = panels + n * LANES / PANEL * PANEL * depth + n * LANES % PANEL * 4;
+            if (n * LANES % PANEL == 0) __builtin_prefetch(place + 1024);
+            vectors[n] = load_ints(place);
+        }
+        UNROLLED for (int row = 0; row < rows; row++) {
+            const Ints four = four_bytes_in_every_lane(&bytes[row * depth + at]);
+            UNROLLED for (int n = 0; n < TILE_VECTORS; n++)
+                sums[row][n] = add_products(sums[row][n], four, vectors[n]);
+        }
+    }
+}
+
+#endif
+
+// `rows` must be a constant, so that the loops unroll and the sums stay in registers.
+INLINE void multiply_rows(const uint8_t *bytes, const float *steps, int rows, const Weights *weights,
+                          int64_t column, float *product, int64_t stride) {
+    Sums sums;
+    UNROLLED for (int n = 0; n < TILE_VECTORS; n++) {
+        const Ints totals = load_ints(&weights->totals[column + n * LANES]);
+        UNROLLED for (int row = 0; row < rows; row++)
+            sums[row][n] = totals * (BYTE_BIAS - weights->zero);
+    }
+    add_columns(sums, bytes, rows, weights, column);
+    UNROLLED for (int n = 0; n < TILE_VECTORS; n++) {
+        const Floats scales = load(&weights->scales[column + n * LANES]);
+        const Floats bias = load(&weights->bias[column + n * LANES]);
+        UNROLLED for (int row = 0; row < rows; row++)
+            store(&product[row * stride + n * LANES],
+                  to_floats(sums[row][n]) * scales * steps[row] + bias);
+    }
+}
+
+// Up to TILE_ROWS quantised rows times the TILE_COLUMNS from `column` on, scaled, plus the bias.
+static void multiply_tile(const uint8_t *bytes, const float *steps, int rows,
+                          const Weights *weights, int64_t column, float *product, int64_t stride) {
+#define CASE(count)                                                                              \
+    case count:                                                                                  \
+        multiply_rows(bytes, steps, smaller(count, TILE_ROWS), weights, column, product, stride); \
+        break;
+    switch (rows) { CASE(1) CASE(2) CASE(3) CASE(4) CASE(5) CASE(6) }
+#undef CASE
+}
+
+INLINE void quantise_rows(const float *rows, int64_t count, const Weights *weights, uint8_t *bytes,
+                          float *steps) {
+    const int64_t depth = weights->depth;
+    for (int64_t row = 0; row < count; row++)
+        steps[row] =
+            quantise_row(&rows[row * depth], depth, weights->zero, BYTE_BIAS, &bytes[row * depth]);
 }

@@ -52,17 +52,19 @@ def int8_saturates() -> bool:
     return is_x86 and not has_vnni
 
 
-def suits_kernels() -> bool:
-    return library.suits_platform() and _flags() >= library.CPU_FEATURES
+def instruction_sets() -> list[str]:
+    """The kernels' instruction sets that this CPU has, fastest first."""
+    sets = library.INSTRUCTION_SETS
+    return [name for name in library.native_sets() if _flags() >= sets[name].features]
 
 
 @cache
-def runs_kernels() -> bool:
-    """Whether this CPU can run the compiled operators, and the installation has them."""
-    if suits_kernels() and not library.is_loadable():
+def kernel_set() -> str | None:
+    """The fastest of those for which the installation has the compiled operators."""
+    chosen = next(filter(library.is_loadable, instruction_sets()), None)
+    if instruction_sets() and chosen is None:
         logger.warning("the compiled kernels do not load, so int8 is slow; run `dragoman doctor`")
-        return False
-    return suits_kernels()
+    return chosen
 
 
 def _flags() -> set[str]:

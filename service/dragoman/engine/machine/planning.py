@@ -114,6 +114,9 @@ def layout_for(manifest: Manifest, settings: EngineSettings, precision: Precisio
         target_length = min(target_length, spec.learned_positions)
     # Both approximations rescale weights, and those that are int8 already would be rounded twice.
     calibrated = precision == "int8" and not manifest.int8_weights
+    fills_vectors = spec.d_model % LANES == spec.d_ff % LANES == 0
+    wants_kernels = precision == "int8" and settings.kernels and fills_vectors
+    kernel_set = hardware.kernel_set() if wants_kernels else None
     return Layout(
         spec=spec,
         precision=precision,
@@ -123,11 +126,13 @@ def layout_for(manifest: Manifest, settings: EngineSettings, precision: Precisio
         shortlist=calibrated
         and settings.shortlist
         and is_worth_a_shortlist(spec.target_vocabulary_size),
-        saturating=precision == "int8" and hardware.int8_saturates(),
-        kernels=precision == "int8"
-        and settings.kernels
-        and spec.d_model % LANES == spec.d_ff % LANES == 0
-        and hardware.runs_kernels(),
+        lexical_shortlist=kernel_set is not None
+        and settings.shortlist
+        and manifest.lexical_shortlist
+        and manifest.int8_weights
+        and spec.d_model % (4 * LANES) == 0,
+        saturating=precision == "int8" and (kernel_set == "avx2" or hardware.int8_saturates()),
+        kernels=kernel_set is not None,
     )
 
 

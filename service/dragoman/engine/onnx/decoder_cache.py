@@ -62,6 +62,16 @@ class DecoderCache:
             binding.bind_cpu_input("targets", targets[start : start + cells_at_once])
             session.run_with_iobinding(binding)
 
+    def copy_on_host(self, copies: Copies) -> None:
+        """The same as `copy`, for a cache in the CPU's memory."""
+        cache = self.buffer.read()
+        if self._positions == 1:
+            cache[:, copies.targets] = cache[:, copies.sources]
+            return
+        columns = (copies.sources, copies.targets, copies.starts, copies.stops)
+        for source, target, start, stop in zip(*(each.tolist() for each in columns), strict=True):
+            cache[:, target, :, start:stop] = cache[:, source, :, start:stop]
+
     def _bind_flat(self, session: Session) -> Binding:
         binding = session.io_binding()
         binding.bind_cpu_input("offsets", self._offsets)

@@ -23,7 +23,7 @@ from dragoman.engine.onnx.calibration import calibrate
 from dragoman.engine.onnx.graph_record import is_intact, recorded_bundle, write_record
 from dragoman.engine.onnx.runtime import VERSION
 from dragoman.errors import ModelError
-from dragoman.graph.layout import Layout
+from dragoman.graph.layout import LEXICAL_SHORTLIST, Layout
 from dragoman.model.bundle import Bundle, read_manifest
 from dragoman.model.manifest import Manifest
 
@@ -43,7 +43,7 @@ BUILDER_SOURCES = (
     "engine/onnx/*_cache.py",
     "engine/onnx/calibration.py",
     "engine/onnx/graph_store.py",
-    "engine/onnx/onnx_backend.py",
+    "engine/onnx/*_backend.py",
     "engine/onnx/sessions.py",
 )
 
@@ -95,7 +95,10 @@ def _is_usable(folder: Path, bundle: Bundle) -> bool:
 
 def _write(folder: Path, bundle: Bundle, layout: Layout) -> None:
     from dragoman.graph.build import write_graphs  # slow to import, and seldom needed
+    from dragoman.graph.writer import save_table
 
+    if layout.lexical_shortlist:
+        save_table(folder, LEXICAL_SHORTLIST, bundle.read_shortlist())
     plain = replace(layout, int8_cache=False, shortlist=False)
     read = bundle.read_stored_weights if layout.precision == "int8" else bundle.read_weights
     write_graphs(folder, plain, read())

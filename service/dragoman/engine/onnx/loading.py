@@ -11,6 +11,7 @@ from dragoman.engine.backend import Capacity
 from dragoman.engine.failures import is_out_of_memory
 from dragoman.engine.jobs import AlignmentJob
 from dragoman.engine.machine.planning import ModelPlan, Plan
+from dragoman.engine.onnx.compiled_backend import CompiledBackend
 from dragoman.engine.onnx.device_access import DeviceAccess, GpuAccess
 from dragoman.engine.onnx.graph_store import graph_folder
 from dragoman.engine.onnx.onnx_backend import OnnxBackend
@@ -38,7 +39,7 @@ class LoadedModel:
 
     @property
     def has_shortlist(self) -> bool:
-        return "shortlist_rank" in self._one_thread.output.get_modelmeta().custom_metadata_map
+        return self._one_thread.has_shortlist
 
     def new_replica(self, number: int, others_are_idle: Callable[[], bool]) -> Replica:
         """Allocate one worker's batches."""
@@ -48,6 +49,9 @@ class LoadedModel:
             return self._many_threads if others_are_idle() else self._one_thread
 
         def new_batch(capacity: Capacity) -> Batch:
+            if layout.kernels:
+                compiled = CompiledBackend(sessions, capacity)
+                return Batch(self._bundle.name, compiled, layout, capacity)
             fixed_sizes = layout.precision == "float16"
             backend = OnnxBackend(
                 sessions, capacity, fixed_sizes=fixed_sizes, access=self._access()

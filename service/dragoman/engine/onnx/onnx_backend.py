@@ -1,4 +1,4 @@
-"""The back end that runs a model's ONNX graphs, on a CPU or a GPU.
+"""The back end that runs graphs of standard operators, on a CPU or a GPU.
 
 Everything that a step reads or writes lives in buffers that are allocated once. On a CPU, a step
 runs on exactly the live rows. For CUDA graphs, whose shapes and addresses are frozen at capture, it
@@ -170,7 +170,7 @@ class OnnxBackend:
         output.bind_cpu_input("count", np.array([shape.candidates], np.int64))
         log_probs, tokens = self.results(shape.candidates)
         log_probs.bind_output(output, "log_probs", (rows, shape.candidates))
-        tokens.bind_output(output, "tokens", (rows, shape.candidates))
+        tokens.bind_output(output, "best_tokens", (rows, shape.candidates))
 
         captured = bool(self._fixed_sizes) and shape.candidates <= _FIXED_CANDIDATES
         return _BoundStep(decoder, output, replay_options(next(_graph_ids) if captured else None))

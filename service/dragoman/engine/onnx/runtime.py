@@ -1,6 +1,5 @@
 """The few things that the engine asks of ONNX Runtime: sessions, buffers and bindings."""
 
-import ctypes
 import math
 import mmap
 import weakref
@@ -14,6 +13,8 @@ import numpy as np
 import onnxruntime as ort
 from numpy.typing import DTypeLike, NDArray
 
+from dragoman.engine.machine.cuda import allocate_zeros, release
+from dragoman.engine.machine.hardware import kernel_set
 from dragoman.engine.settings import Device
 from dragoman.errors import DeviceError
 from dragoman.kernels.library import library_path
@@ -65,7 +66,7 @@ def open_session(
             "session.use_external_initializer_file_buffers_directly", "1"
         )
     if settings.kernels:
-        options.register_custom_ops_library(str(library_path()))
+        options.register_custom_ops_library(str(library_path(kernel_set())))
     if settings.device == "cpu":
         if not settings.short_lived:
             _register_shared_arena()
@@ -161,11 +162,6 @@ class LargeCudaBuffer(Buffer):
     """
 
     def _allocate(self, shape: tuple[int, ...]) -> int:
-        cuda = ctypes.CDLL(f"libcudart.so.{ort.cuda_version.split('.')[0]}")
-        address, size = ctypes.c_void_p(), ctypes.c_size_t(math.prod(shape) * self.dtype.itemsize)
-        if cuda.cudaMalloc(ctypes.byref(address), size) or address.value is None:
-            raise MemoryError
-        weakref.finalize(self, cuda.cudaFree, address)
-        if cuda.cudaMemset(address, 0, size) or cuda.cudaDeviceSynchronize():
-            raise DeviceError("the GPU's memory cannot be written")
-        return address.value
+        address = allocate_zeros(math.prod(shape) * self.dtype.itemsize)
+        weakref.finalize(self, release, address).atexit = False
+        return address

@@ -4,7 +4,7 @@ import copy
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,8 +22,7 @@ from dragoman.engine.onnx.runtime import (
     open_session,
     to_device,
 )
-from dragoman.graph.layout import Layout
-from dragoman.model.weights import embedding_name
+from dragoman.graph.layout import LEXICAL_SHORTLIST, Layout
 
 
 class Sessions:
@@ -43,27 +42,28 @@ class Sessions:
         self._alignment: Session = None
         self._alignment_lock = threading.Lock()
 
-        spec = layout.spec
-        names = {embedding_name(spec, "encoder"), embedding_name(spec, "decoder")}
-        names |= {path.stem for path in folder.glob("*.npy")}
-        self._tables = {
-            name: to_device(np.load(folder / f"{name}.npy", mmap_mode="r"), self.device)
-            for name in names
-        }
+        tables = {path.stem: np.load(path, mmap_mode="r") for path in folder.glob("*.npy")}
+        shortlist = tables.pop(LEXICAL_SHORTLIST, None)
+        self.lexical_shortlist = None if shortlist is None else np.asarray(shortlist)
+        self._tables = {name: to_device(table, self.device) for name, table in tables.items()}
         # The compiled products read weights as they lie in the file. The standard ones repack them.
-        shared = ("encoder", "decoder", "output") if layout.compiled_products else ()
-        self._weights = {graph: map_weights(folder / f"{graph}.onnx") for graph in shared}
+        mapped = ("encoder", "decoder") if layout.kernels else ()
+        self._weights = {graph: map_weights(folder / f"{graph}.onnx") for graph in mapped}
         self.cache_write = self._open("cache_write", threads=1, capture=False)
         self.cache_copy = {
             side: self._open(f"{side}_cache_copy", threads=1, capture=False)
-            for side in layout.caches
+            for side in ([] if layout.kernels else layout.caches)
         }
         self._open_model(settings.threads)
+
+    @property
+    def has_shortlist(self) -> bool:
+        return "shortlist" in self.output.get_modelmeta().custom_metadata_map
 
     def on_threads(self, threads: int) -> Self:
         """The same graphs, opened again to run on more threads: a session's number is fixed.
 
-        Unless the products are the compiled ones, that costs a second copy of the layers.
+        Without the compiled kernels, that costs a second copy of the layers.
         """
         twin = copy.copy(self)
         twin._open_model(threads)
@@ -80,13 +80,18 @@ class Sessions:
         """The sources' keys and values, token after token, left on the device."""
         lengths = np.array([len(source.tokens) for source in sources])
         sentence_of_token, positions = spread(lengths)
+        inputs: dict[str, Any] = {
+            "tokens": list(chain.from_iterable(source.tokens for source in sources)),
+            "positions": positions,
+        }
+        if self.layout.kernels:
+            inputs["starts"] = [0, *accumulate(lengths.tolist())]
+            return self._run(self.encoder, inputs, "memory")
         columns = np.arange(lengths.max())
         cell_of_token = sentence_of_token * len(columns) + positions
         token_of_cell = np.zeros((len(sources), len(columns)))
         token_of_cell[sentence_of_token, positions] = np.arange(len(positions))
-        inputs = {
-            "tokens": list(chain.from_iterable(source.tokens for source in sources)),
-            "positions": positions,
+        inputs |= {
             "token_of_cell": token_of_cell,
             "cell_of_token": cell_of_token,
             "lengths": lengths,
@@ -110,7 +115,7 @@ class Sessions:
     def _open_model(self, threads: int) -> None:
         self.encoder = self._open("encoder", threads=threads, capture=False)
         self.decoder = self._open("decoder", threads=threads)
-        self.output = self._open("output", threads=threads)
+        self.output = self.decoder if self.layout.kernels else self._open("output", threads=threads)
 
     def _open(self, graph: str, **changes: Any) -> Session:
         settings = replace(self._settings, **changes)

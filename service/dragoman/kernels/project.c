@@ -1,0 +1,81 @@
+// Projections in int8: rounding the rows, the product, and the bias, with a ReLU if it comes first.
+#include "tile.h"
+
+// A band of rows stays in the second-level cache while the weights pass by.
+enum { BAND = 72, SMALLEST_TASK = 1 << 20 };  // multiply-adds that are worth another thread's while
+
+typedef struct {
+    const Weights *weights;
+    const uint8_t *bytes;
+    const float *steps;
+    float *product;
+    int64_t rows, task_columns;
+} Band;
+
+static void multiply_columns(void *shared, size_t task) {
+    const Band band = *(const Band *)shared;
+    const int64_t columns = band.weights->columns, left = task * band.task_columns;
+    const int64_t tiles = parts(band.rows, TILE_ROWS);
+
+    for (int64_t column = left; column < smaller(left + band.task_columns, columns);
+         column += TILE_COLUMNS) {
+        // The rows are shared out evenly: a tile of one row would be slower than its share.
+        for (int64_t tile = 0, top = 0, rows; tile < tiles; tile++, top += rows) {
+            rows = band.rows / tiles + (tile < band.rows % tiles);
+            const uint8_t *bytes = &band.bytes[top * band.weights->depth];
+            float *product = &band.product[top * columns + column];
+            if (column + TILE_COLUMNS <= columns) {
+                multiply_tile(bytes, &band.steps[top], rows, band.weights, column, product, columns);
+                continue;
+            }
+            float padded[TILE_ROWS][TILE_COLUMNS];
+            multiply_tile(bytes, &band.steps[top], rows, band.weights, column, *padded, TILE_COLUMNS);
+            for (int64_t row = 0; row < rows; row++)
+                __builtin_memcpy(&product[row * columns], padded[row], 4 * (columns - column));
+        }
+    }
+}
+
+static void project_band(Call *call, const float *rows, int64_t count, const Weights *weights,
+                         float *product) {
+    uint8_t bytes[count * weights->depth] __attribute__((aligned(64)));
+    float steps[BAND];
+    quantise_rows(rows, count, weights, bytes, steps);
+
+    // Fetching the weights takes as long as multiplying them by some six rows.
+    const int64_t tile_work = (count + 6) * weights->depth * TILE_COLUMNS;
+    Band band = {weights, bytes, steps, product, count,
+                 parts(SMALLEST_TASK, tile_work) * TILE_COLUMNS};
+    in_parallel(call, multiply_columns, &band, parts(weights->columns, band.task_columns));
+}
+
+INLINE int64_t band_height(int64_t rows) { return rows ? parts(rows, parts(rows, BAND)) : 1; }
+
+// rows [rows, depth], packed weights -> [rows, columns]
+static void compute_projection(Call *call, void *const *inputs) {
+    const Weights weights = unpack(inputs[1]);
+    const float *rows = inputs[0];
+    const int64_t count = input_shape(call, 0).of[0], height = band_height(count);
+    float *product = new_matrix(call, 0, count, weights.columns);
+    for (int64_t top = 0; product && top < count; top += height)
+        project_band(call, &rows[top * weights.depth], smaller(height, count - top), &weights,
+                     &product[top * weights.columns]);
+}
+
+// rows [rows, width], two packed weights -> [rows, width], and the work space for one band
+static void compute_feed_forward(Call *call, void *const *inputs) {
+    const Weights expand = unpack(inputs[1]), contract = unpack(inputs[2]);
+    const float *rows = inputs[0];
+    const int64_t count = input_shape(call, 0).of[0], height = band_height(count);
+    float *update = new_matrix(call, 0, count, contract.columns);
+    float *hidden = new_matrix(call, 1, height, expand.columns);
+    for (int64_t top = 0; hidden && top < count; top += height) {
+        const int64_t band = smaller(height, count - top);
+        project_band(call, &rows[top * expand.depth], band, &expand, hidden);
+        project_band(call, hidden, band, &contract, &update[top * contract.columns]);
+    }
+}
+
+const Operator project = {"Project", {FLOAT32, UINT8}, {FLOAT32}, compute_projection};
+const Operator feed_forward = {
+    "FeedForward", {FLOAT32, UINT8, UINT8}, {FLOAT32, FLOAT32}, compute_feed_forward};

@@ -1,0 +1,30 @@
+// Rounds a row of floats to bytes, on a scale of the row's own. So no row affects another.
+#pragma once
+
+#include "operator.h"
+
+// The bits of non-negative floats sort as the floats do, so this compares integers. Without its
+// sign, a NaN sorts last and spoils its row, as it should. With it, negative values never win.
+INLINE float peak_of(const float *row, int64_t width, int positive_only) {
+    const int32_t kept_bits = positive_only ? ~0 : INT32_MAX;
+    Ints peaks = {0};
+    for (int64_t at = 0; at < width; at += LANES)
+        peaks = larger_ints(peaks, load_ints(&row[at]) & kept_bits);
+    union { int32_t bits; float value; } peak = {0};
+    for (int lane = 0; lane < LANES; lane++)
+        peak.bits = peaks[lane] > peak.bits ? peaks[lane] : peak.bits;
+    return peak.value;
+}
+
+// Writes each value as `zero` plus its steps, less `bias`, and returns the size of a step.
+// With a zero of 128 the steps go to ±127. With 0 they go up to 255, and clamping is a ReLU.
+INLINE float quantise_row(const float *row, int64_t width, int zero, int bias, uint8_t *bytes) {
+    const float peak = peak_of(row, width, zero == 0);
+    const float factor = peak > 1e-30f ? (255 - zero) / peak : 0;
+    const Floats lowest = every_lane(-255);
+    for (int64_t at = 0; at < width; at += LANES) {
+        const Ints steps = nearest(larger(lowest, load(&row[at]) * factor));
+        store_int8(&bytes[at], steps + (zero - 128), 128 - bias);
+    }
+    return peak / (255 - zero);
+}

@@ -1,0 +1,131 @@
+"""The compiled products against NumPy's. Their integer sums are equal on every instruction set."""
+
+import numpy as np
+import pytest
+
+from dragoman.graph.packing import pack, quantise_weight
+from dragoman.graph.projection import Projection
+from tests.support.reference import log_softmax, normal
+
+
+def integers(*shape, low=-127, high=127):
+    return np.random.default_rng(shape).integers(low, high + 1, shape)
+
+
+def project(kernels, rows, projection, relu=False):
+    packed = pack(projection, relu=relu, saturating=kernels.saturating)
+    return kernels.run("Project", [rows.astype(np.float32), packed], [np.float32])[0]
+
+
+def unscaled(weight):
+    return Projection(weight.astype(np.int8), steps=np.ones(len(weight), np.float32))
+
+
+@pytest.mark.parametrize("relu", [False, True])
+@pytest.mark.parametrize("shape", [(1, 16, 1), (2, 48, 64), (7, 512, 17), (149, 64, 700)])
+def test_a_product_is_the_exact_sum_of_its_integers(kernels, shape, relu):
+    count, depth, columns = shape
+    weight, top = integers(columns, depth, low=-128), 255 if relu else 127
+    rows = integers(count, depth, high=top)
+    rows[:, 3] = top  # so that a step is 1
+    expected = (np.maximum(rows, 0) if relu else rows) @ weight.T
+    assert np.array_equal(project(kernels, rows, unscaled(weight), relu), expected)
+
+
+def test_no_activations_can_overflow_the_narrow_sums(kernels):
+    # The worst that a column can meet is 255 wherever its weight has one sign, and 0 elsewhere.
+    floats = np.concatenate([normal(24, 256), np.abs(normal(24, 256)), np.sign(normal(24, 256))])
+    rows = np.concatenate([floats > 0, floats < 0]) * 255
+    rounded, scales = quantise_weight(floats)
+    found = project(kernels, rows, Projection(floats), relu=True)
+    assert np.array_equal(found, np.float32(rows @ rounded.T) * scales)
+
+    stored = np.rint(floats * 127).clip(-128, 127)
+    assert np.array_equal(project(kernels, rows, unscaled(stored), relu=True), rows @ stored.T)
+
+
+@pytest.mark.parametrize("relu", [False, True])
+def test_each_row_is_rounded_on_its_own_scale(kernels, relu):
+    rows = normal(6, 48) * np.float32([[1], [1e6], [1e-6], [0], [1], [1]])
+    rows[4] = -np.abs(rows[4])
+    rows[5, 0] = -1e12
+    kept = np.maximum(rows, 0) if relu else rows
+    steps = np.abs(kept).max(axis=1, keepdims=True) / (255 if relu else 127)
+    found = project(kernels, rows, unscaled(np.eye(48)), relu)
+    assert (np.abs(found - kept) <= 0.501 * steps).all()
+
+
+def test_a_number_that_is_not_one_spoils_its_own_row_and_no_other(kernels):
+    rows = normal(3, 16)
+    rows[1, 5] = np.nan
+    product = project(kernels, rows, Projection(normal(20, 16)))
+    assert np.isnan(product[1]).all() and np.isfinite(product[[0, 2]]).all()
+
+
+def test_the_feed_forward_layer_is_two_projections_with_a_relu(kernels):
+    rows = normal(80, 32)
+    expand = Projection(normal(96, 32, seed=1) / 6, normal(96))
+    contract = Projection(normal(32, 96, seed=2) / 10, normal(32))
+    packed = [pack(expand, saturating=True), pack(contract, relu=True, saturating=True)]
+
+    found, _ = kernels.run("FeedForward", [rows, *packed], [np.float32, np.float32])
+
+    assert np.array_equal(found, project(kernels, project(kernels, rows, expand), contract, True))
+    hidden = np.maximum(rows @ expand.weight.T + expand.bias, 0)
+    np.testing.assert_allclose(found, hidden @ contract.weight.T + contract.bias, atol=0.08)
+
+
+@pytest.mark.parametrize(("columns", "count"), [(3, 1), (160, 2), (1001, 9), (77, 77)])
+def test_the_best_tokens_come_in_order_and_the_earlier_wins_a_tie(kernels, columns, count):
+    logits = np.rint(normal(4, columns) * 8) - 200
+    outputs = [np.float32, np.int64]
+    log_probs, tokens = kernels.run("BestTokens", [logits, np.int64([count])], outputs)
+    assert np.array_equal(tokens, np.argsort(-logits, kind="stable")[:, :count])
+    expected = np.take_along_axis(log_softmax(logits), tokens, axis=1)
+    np.testing.assert_allclose(log_probs, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("width", [64, 256, 384])
+def test_each_row_ranks_its_own_sentences_shortlist(kernels, width):
+    table, bias, step = integers(300, width, low=-128), normal(300), np.float32([1e-4])
+    states = integers(4, width)
+    states[:, 0] = 127
+    lists = np.uint16([np.random.default_rng(seed).permutation(300)[:90] for seed in range(3)])
+    lengths, entries = np.int32([90, 3, 33]), np.int32([2, 0, 1, 0])
+    inputs = [
+        np.float32(states),
+        np.int64([5]),
+        np.int8(table),
+        step,
+        bias,
+        lists,
+        lengths,
+        entries,
+    ]
+
+    log_probs, tokens = kernels.run("BestOfShortlist", inputs, [np.float32, np.int64])
+
+    for row, entry in enumerate(entries):
+        allowed = lists[entry, : lengths[entry]]
+        expected = log_softmax(table[allowed] @ states[row] * step + bias[allowed])
+        best = np.argsort(-expected)[:5]
+        assert np.array_equal(tokens[row, : len(best)], allowed[best])
+        np.testing.assert_allclose(log_probs[row, : len(best)], expected[best], atol=1e-4)
+        assert np.isneginf(log_probs[row, len(best) :]).all()
+
+
+@pytest.mark.parametrize("count", [1, 41])
+def test_the_picks_are_the_largest_products(kernels, count):
+    weight, rows = integers(976, 16), integers(count, 16)
+    rows[:, 0] = 127
+    inputs = [np.float32(rows), pack(unscaled(weight), saturating=kernels.saturating), np.int32(64)]
+    (picks,) = kernels.run("PickBest", inputs, [np.int32])
+    expected = np.argsort(-rows @ weight.T, kind="stable")[:, :64]
+    assert np.array_equal(np.sort(picks), np.sort(expected))
+
+
+def test_each_row_scores_its_own_picks(kernels):
+    states, table = normal(3, 48), normal(50, 48, seed=1).astype(np.float16)
+    picks = integers(3, 7, low=0, high=49)
+    (found,) = kernels.run("ScorePicks", [states, table, picks], [np.float32])
+    np.testing.assert_allclose(found, np.einsum("rd,rpd->rp", states, table[picks]), atol=1e-5)

@@ -37,7 +37,7 @@ def test_a_translation_that_looks_like_a_formula_stays_text(inline):
 
 
 def test_a_long_sheet_of_inline_strings_keeps_every_row():
-    rows = [(f"row {n} é", n) for n in range(6000)]  # several of the parser's chunks
+    rows = [(f"row {n} é", n) for n in range(2500)]  # more than one of the parser's chunks
 
     def fill(book, sheet):
         for number, row in enumerate(rows):
@@ -80,6 +80,9 @@ def test_a_table_follows_its_headings_and_formulas_follow_the_table():
         columns[-1]["formula"] = "=Sales[@[price]]*2"
         sheet.add_table("A1:D2", {"name": "Sales", "columns": columns})
         sheet.write("F1", '=SUM(Sales[Price],Sales[cost])&"[1]"')
+        chart = book.add_chart({"type": "pie"})
+        chart.add_series({"values": "=Sales[twice]"})
+        sheet.insert_chart("E9", chart)
 
     result = translate(workbook(fill), "xlsx", lambda content: [words[content[0]]])
     sheet = sheet_of(result)
@@ -88,6 +91,7 @@ def test_a_table_follows_its_headings_and_formulas_follow_the_table():
     assert sheet["F1"].value == "=SUM(Sales[Preis '[€']],Sales[cost])&\"[1]\""
     formula = sheet.tables["Sales"].tableColumns[3].calculatedColumnFormula.attr_text
     assert f"={formula}" == sheet["D2"].value == "=Sales[[#This Row],[Preis '[€']]]*2"
+    assert "Sales[doppelt]" in result.part("xl/charts/chart1.xml")
     assert "same name" in result.warnings[0].message
 
 

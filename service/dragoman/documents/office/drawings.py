@@ -1,13 +1,15 @@
 """DrawingML, in which slides, shapes, charts and diagrams hold their text."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from copy import deepcopy
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from lxml import etree
 
 from dragoman.documents.archives.editing import Editor
 from dragoman.documents.archives.xml_parts import Element, name_of, namespace_of, text_within
+from dragoman.documents.office.formulas import follow_columns
 from dragoman.documents.office.relationships import Relationship, related
 from dragoman.documents.office.runs import (
     PLAIN,
@@ -21,8 +23,15 @@ from dragoman.documents.office.runs import (
 from dragoman.errors import InputError
 from dragoman.text.core.passages import Break, Role
 
-# What has become of each text in a workbook's cells; None if it stays as it is.
-CellTexts: TypeAlias = Mapping[str, str | None]
+
+@dataclass
+class CellTexts:
+    """What has become of a workbook's texts, which its charts must follow."""
+
+    cells: dict[str, str | None] = field(default_factory=dict)  # None if it stays as it is
+    columns: dict[str, str] = field(default_factory=dict)  # of tables, by their case-folded names
+
+
 TranslateWorkbook: TypeAlias = Callable[[Editor, str], CellTexts]
 
 _PARAGRAPHS = (
@@ -97,10 +106,10 @@ def _translate_chart_data(
                     return translate(workbook, f"{place}, ")
             except InputError as error:
                 editor.warn(f"the chart's workbook is kept as it is: {error}", place)
-    return {}
+    return CellTexts()
 
 
-def _translate_chart(editor: Editor, part: str, place: str, cells: CellTexts) -> None:
+def _translate_chart(editor: Editor, part: str, place: str, shown: CellTexts) -> None:
     with editor.edit(part) as root:
         translate_drawing(editor, root, place)
         labels = ("strCache", "strLit", "multiLvlStrCache", "strDim", "dlblRangeCache")
@@ -112,11 +121,12 @@ def _translate_chart(editor: Editor, part: str, place: str, cells: CellTexts) ->
         ]
         values += [*root.iterfind(".//{*}tx/{*}v"), *root.iterfind(".//{*}txData/{*}v")]
         for value in [*values, *root.iterfind(".//{*}trendline/{*}name")]:
-            if (text := value.text or "") not in cells:
+            if (text := value.text or "") not in shown.cells:
                 editor.translate_element(value, place)
-            elif translation := cells[text]:
+            elif translation := shown.cells[text]:
                 value.text = translation
                 editor.note_change()
+        follow_columns(editor, root, shown.columns)
 
 
 def _translate_paragraph(editor: Editor, paragraph: Element, place: str) -> None:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 
-from dragoman.documents.archives.editing import has_letters
+from dragoman.documents.archives.editing import Editor, has_letters
+from dragoman.documents.archives.xml_parts import Element
 
 FORMULA_TAGS = (
     *("{*}f", "{*}formula", "{*}formula1", "{*}formula2", "{*}definedName"),
@@ -45,11 +46,15 @@ class SpeltOutTexts:
         return bool(words)
 
 
-def rename_columns(formula: str, names: Mapping[str, str]) -> str:
+def follow_columns(editor: Editor, parent: Element, names: Mapping[str, str]) -> None:
     """Rewrites references such as `Sales[Price]`. The keys of `names` are case-folded."""
 
     def rename(match: re.Match[str]) -> str:
         name = names.get(re.sub(r"'(.)", r"\1", match["column"] or "").casefold())
         return match[0] if name is None else "[" + re.sub(r"[][#'@]", r"'\g<0>", name) + "]"
 
-    return _TOKEN.sub(rename, formula)
+    for formula in parent.iter(*FORMULA_TAGS) if names else ():
+        text = formula.text or ""
+        if "[" in text and (renamed := _TOKEN.sub(rename, text)) != text:
+            formula.text = renamed
+            editor.note_change()

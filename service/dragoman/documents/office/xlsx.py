@@ -9,7 +9,7 @@ from dragoman.documents.archives.editing import Editor, has_letters, read_archiv
 from dragoman.documents.archives.xml_parts import Element, name_of, namespace_of
 from dragoman.documents.office import cell_text
 from dragoman.documents.office.drawings import CellTexts, translate_attachments
-from dragoman.documents.office.formulas import FORMULA_TAGS, rename_columns
+from dragoman.documents.office.formulas import FORMULA_TAGS, follow_columns
 from dragoman.documents.office.relationships import main_part, related
 from dragoman.documents.office.runs import PLAIN, Text, plain_text
 from dragoman.documents.office.sheet_rows import edit_sheet, select
@@ -66,15 +66,16 @@ class _Workbook:
             if sheet.needs_editing:
                 edit_sheet(editor, sheet.part, partial(self._translate_sheet, sheet))
             self._translate_comments(sheet)
+        texts = CellTexts(self._cells, self._renamed)
         for sheet in survey.sheets:
-            translate_attachments(editor, sheet.parts, survey.place_of(sheet, None), self._cells)
+            translate_attachments(editor, sheet.parts, survey.place_of(sheet, None), texts)
         for part, sheet in tables.items():
             self._update_table(part, survey.place_of(sheet, None))
         with editor.edit(main) as root:
             self._update_references(root)
             if survey.computes_text:
                 self._ask_for_recalculation(root)
-        return self._cells
+        return texts
 
     def _name_columns(self, tables: dict[str, Sheet]) -> None:
         """Excel calls a file damaged unless a table's columns differ, and match their headings."""
@@ -176,11 +177,7 @@ class _Workbook:
 
     def _update_references(self, parent: Element) -> None:
         """Formulas follow renamed columns, and filters follow the cells that they select."""
-        for formula in parent.iter(*FORMULA_TAGS) if self._renamed else ():
-            text = formula.text or ""
-            if "[" in text and (renamed := rename_columns(text, self._renamed)) != text:
-                formula.text = renamed
-                self._editor.note_change()
+        follow_columns(self._editor, parent, self._renamed)
         for chosen in parent.iter("{*}filter"):
             self._follow_cells(chosen, "val")
 

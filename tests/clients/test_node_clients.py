@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -21,7 +22,8 @@ pytestmark = pytest.mark.skipif(
 
 def run(script, server, key):
     command = ["node", SCRIPTS / script, server.url, key]
-    return json.loads(subprocess.check_output(command, timeout=PATIENCE_SECONDS))
+    with TemporaryDirectory() as folder:
+        return json.loads(subprocess.check_output(command, cwd=folder, timeout=PATIENCE_SECONDS))
 
 
 def test_deepl_node(server, key):

@@ -6,6 +6,7 @@ import deepl
 import pytest
 from deep_translator import LibreTranslator
 from deep_translator.exceptions import AuthorizationException
+from deepl.api_data import MultilingualGlossaryDictionaryEntries
 from libretranslatepy import LibreTranslateAPI
 
 ENGLISH = "The house is wonderful."
@@ -98,7 +99,7 @@ def test_deepl_glossaries_of_one_pair(deepl_client):
 
 def test_deepl_multilingual_glossaries(deepl_client):
     def terms(target, **entries):
-        return deepl.MultilingualGlossaryDictionaryEntries("EN", target, entries)
+        return MultilingualGlossaryDictionaryEntries("EN", target, entries)
 
     client = deepl_client
     glossary = client.create_multilingual_glossary("v3", [terms("DE", a="b"), terms("FR", a="c")])

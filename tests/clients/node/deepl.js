@@ -1,6 +1,6 @@
 // node deepl.js URL KEY: uses deepl-node as its README does, and prints what came back.
 
-import { Writable } from "node:stream";
+import { readFileSync } from "node:fs";
 
 import { DeepLClient, GlossaryEntries } from "deepl-node";
 
@@ -36,12 +36,11 @@ async function documentWithGlossary() {
   await client.deleteMultilingualGlossaryDictionary(glossary, "en", "fr");
   const { dictionaries: left } = await client.updateMultilingualGlossaryName(glossary, "renamed");
   const { entries } = await client.getMultilingualGlossaryDictionaryEntries(glossary, "en", "de");
-  const chunks = [];
-  const output = new Writable({ write: (chunk, _, done) => (chunks.push(chunk), done()) });
+  const output = "translated.md";
   const options = { filename: "a.md", glossary };
   await client.translateDocument(Buffer.from(`# ${sentence}\n`), output, "en", "de", options);
   await client.deleteMultilingualGlossary(glossary);
-  return { text: Buffer.concat(chunks).toString(), entries: entries.entries(), left };
+  return { text: readFileSync(output, "utf8"), entries: entries.entries(), left };
 }
 
 const results = {

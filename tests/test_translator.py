@@ -28,6 +28,7 @@ def parrot(tmp_path):
 def test_the_public_names():
     assert set(dragoman.__all__) == {
         "DragomanError",
+        "FileTranslation",
         "Segment",
         "TextWarning",
         "Translation",

@@ -72,7 +72,8 @@ class Bergamot:
             "workers": workers,
             "calls": [texts[at : at + size] for at in range(0, len(texts), size)],
         }
-        command = [self._python, "-I", Path(__file__).with_name("bergamot_process.py")]
+        script = Path(__file__).with_name("bergamot_process.py")
+        command = [str(self._python), "-I", str(script)]
         answer = subprocess.check_output(command, input=json.dumps(task), text=True)
         return TimedRun(**json.loads(answer))
 

@@ -38,7 +38,9 @@ class Comparison:
             split_lines(read_text(path))[:: options.every]
             for path in (options.source_file, options.reference_file)
         )
-        self.pairs = list(zip(sources, references, strict=True)) * options.repeat
+        self.pairs: list[tuple[str, str]] = (
+            list(zip(sources, references, strict=True)) * options.repeat
+        )
         self.beam_size = options.beam_size or self.bundle.manifest.search.beam_size
         self.peer = self._choose_peer()
         factor = _FAST_MODEL_FACTOR if options.bergamot else 1

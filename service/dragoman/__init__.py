@@ -10,13 +10,22 @@ from typing import TYPE_CHECKING
 from dragoman.errors import DragomanError
 
 if TYPE_CHECKING:
+    from dragoman.pipeline.file_translation import FileTranslation
     from dragoman.pipeline.service import Translation
     from dragoman.text.results import Segment, TextWarning
     from dragoman.translator import Translator
 
-__all__ = ["DragomanError", "Segment", "TextWarning", "Translation", "Translator"]
+__all__ = [
+    "DragomanError",
+    "FileTranslation",
+    "Segment",
+    "TextWarning",
+    "Translation",
+    "Translator",
+]
 
 _MODULES = {
+    "FileTranslation": "dragoman.pipeline.file_translation",
     "Segment": "dragoman.text.results",
     "TextWarning": "dragoman.text.results",
     "Translation": "dragoman.pipeline.service",

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from dragoman.engine.monitoring import EngineInfo, EngineStatus
-from dragoman.pipeline.sentence_cache import SentenceCache
+from dragoman.pipeline.model_host import HostReport
 
 HOLD = "hold"  # a request whose first text starts with this waits for `release`
 
@@ -36,11 +36,8 @@ class ScriptedService:
     cancelled: int = 0
 
     def __call__(self, gateway: object) -> "ScriptedService":
-        self.engine = SimpleNamespace(info=_INFO, status=lambda: self.status)
-        self.cache = SentenceCache(0)
+        self.host = SimpleNamespace(report=lambda: HostReport(status=self.status, info=_INFO))
         self.bundles = []
-        self.pool = SimpleNamespace(loaded=())
-        self.checks = {}
         return self
 
     async def translate(self, texts: Sequence[str], **asked: Any) -> list[SimpleNamespace]:

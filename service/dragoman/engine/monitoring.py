@@ -1,6 +1,7 @@
 """What the engine tells about itself."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 
 class EngineObserver:
@@ -20,6 +21,16 @@ class EngineObserver:
 
     def failed(self, model: str, sentences: int) -> None:
         """An error ended these sentences. The engine carries on."""
+
+
+class Telemetry(Protocol):
+    """An observer in one process, whose counts are read in another."""
+
+    @property
+    def observer(self) -> EngineObserver: ...
+
+    def snapshot(self) -> object:
+        """All that the observer has counted, in a form that can be pickled."""
 
 
 @dataclass(frozen=True, kw_only=True)

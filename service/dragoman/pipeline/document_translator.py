@@ -17,7 +17,7 @@ from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation
 
 _MOST_ON_THE_LOOP = 1000  # characters; for less, handing over to a thread costs more than the work
-_MOST_INTERACTIVE = 2000  # characters; a larger request gives way to smaller ones
+MOST_INTERACTIVE = 2000  # characters; a larger request gives way to smaller ones
 _RETRY_BEAM = 4
 
 
@@ -43,7 +43,7 @@ class DocumentTranslator:
         jobs = await perform(lambda: self._read(texts, options), heavy=heavy)
         tasks = [task for job in jobs for task in job.tasks(decoding.hypotheses)]
         characters = sum(len(sentence.text) for job in jobs for sentence in job.sentences)
-        bulk = options.bulk or characters > _MOST_INTERACTIVE
+        bulk = options.bulk or characters > MOST_INTERACTIVE
         results = await Driver(self._settings(decoding, bulk), tasks).run(on_progress, heavy=heavy)
         return await perform(lambda: _finish(jobs, results), heavy=heavy)
 

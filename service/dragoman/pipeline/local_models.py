@@ -9,6 +9,7 @@ from dragoman.engine.settings import EngineSettings
 from dragoman.model.bundle import Bundle
 from dragoman.model.manifest import Direction
 from dragoman.pipeline.document_translator import DocumentTranslator
+from dragoman.pipeline.model_host import HostReport
 from dragoman.pipeline.model_pool import ModelPool
 from dragoman.pipeline.progress import OnProgress
 from dragoman.pipeline.routing import Leg
@@ -18,7 +19,7 @@ from dragoman.text.results import DocumentTranslation
 
 
 class LocalModels:
-    """Loads the `named` bundles now and for good, and any other at its first use."""
+    """A `ModelHost` in this process. The `named` bundles stay loaded, and others come and go."""
 
     def __init__(
         self,
@@ -26,11 +27,17 @@ class LocalModels:
         settings: EngineSettings,
         cache_size: int,
         observer: EngineObserver | None,
+        preloaded: Sequence[Bundle] = (),
     ) -> None:
         self.cache = SentenceCache(cache_size)
         self.checks: Counter[tuple[str, str]] = Counter()  # by check and outcome
         self.engine = Engine(named, settings, observer)
         self.pool = ModelPool(self.engine, pinned=named)
+        try:
+            self.preload(preloaded)
+        except BaseException:
+            self.close()
+            raise
 
     async def translate(
         self,
@@ -48,6 +55,16 @@ class LocalModels:
 
     def preload(self, bundles: Sequence[Bundle]) -> None:
         self.pool.preload(bundles)
+
+    def report(self) -> HostReport:
+        return HostReport(
+            status=self.engine.status(),
+            info=self.engine.info,
+            cache_hits=self.cache.hits,
+            cache_misses=self.cache.misses,
+            checks=self.checks.copy(),
+            loaded=frozenset(str(bundle.path) for bundle in self.pool.loaded),
+        )
 
     def close(self) -> None:
         self.pool.close()

@@ -18,6 +18,7 @@ from dragoman.pipeline import pivoting
 from dragoman.pipeline.item_languages import Source, choose_sources
 from dragoman.pipeline.local_models import LocalModels
 from dragoman.pipeline.model_directory import ModelDirectory
+from dragoman.pipeline.model_host import ModelHost
 from dragoman.pipeline.progress import OnProgress, Progress
 from dragoman.pipeline.routing import Leg, Route, Router
 from dragoman.pipeline.sentence_cache import DEFAULT_CACHE_SIZE
@@ -62,6 +63,10 @@ class TranslationService:
         self.local = LocalModels(self.directory.named, settings, cache_size, observer)
         self.engine, self.pool = self.local.engine, self.local.pool
         self.cache, self.checks = self.local.cache, self.local.checks
+
+    @property
+    def host(self) -> ModelHost:
+        return self.local
 
     @property
     def router(self) -> Router:

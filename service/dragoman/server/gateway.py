@@ -51,7 +51,7 @@ class Gateway:
         self._service: TranslationService | None = None
 
     def open(self, service: "TranslationService") -> None:
-        default = DEFAULT_QUEUE_CHARACTERS[service.engine.info.device]
+        default = DEFAULT_QUEUE_CHARACTERS[service.host.report().info.device]
         self.admission = Admission(self.settings.queue_characters or default)
         self.metrics.watch(service, self.admission)
         self._service = service

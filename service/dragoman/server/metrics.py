@@ -1,16 +1,26 @@
 """The Prometheus series. Labels hold only routes, statuses and model names, never user input."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, ProcessCollector
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Histogram,
+    Metric,
+    ProcessCollector,
+    disable_created_metrics,
+)
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, InfoMetricFamily
 from prometheus_client.registry import Collector
 
-from dragoman.engine.monitoring import EngineObserver
+from dragoman.engine.monitoring import EngineInfo, EngineObserver
 from dragoman.server.http.admission import Admission
+from dragoman.server.logs import configure_logs
+from dragoman.server.process_metrics import add_snapshots
 
 if TYPE_CHECKING:
+    from dragoman.pipeline.model_host import HostReport, ModelHost
     from dragoman.pipeline.service import TranslationService
 
 _WAITS = (0.005, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180, 600)
@@ -21,6 +31,7 @@ _SHARES = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 1)
 class Metrics(EngineObserver):
     def __init__(self) -> None:
         self.registry = CollectorRegistry()
+        self._host: ModelHost | None = None
         ProcessCollector(namespace="dragoman", registry=self.registry)
         self.characters = self._counter("characters", "Characters of the requests translated.")
         self.documents = self._counter("documents", "Document jobs that ended here.", "outcome")
@@ -44,12 +55,20 @@ class Metrics(EngineObserver):
         )
 
     def watch(self, service: "TranslationService", admission: Admission) -> None:
+        self._host = service.host
         self.registry.register(_Levels(service, admission))
         # rate() misses the first event of a series that did not exist before it.
         for status in ("200", "429", "500", "504"):
             self._requests.labels("/translate", status)
         for bundle in service.bundles:
             self._sentences.labels(bundle.name, "failed")
+
+    def collect(self) -> Iterable[Metric]:
+        """The series of the whole server."""
+        if self._host is None:
+            return self.registry.collect()
+        report = self._host.report()
+        return add_snapshots(self.registry.collect(), report.snapshots, report.final_snapshots)
 
     def answered(self, route: str, status: int, seconds: float) -> None:
         self._requests.labels(route, status).inc()
@@ -88,6 +107,18 @@ class Metrics(EngineObserver):
         )
 
 
+class ProcessTelemetry:
+    """Sets up the logs and the metrics of a translating process."""
+
+    def __init__(self, log_level: str) -> None:
+        configure_logs(log_level)
+        disable_created_metrics()  # type: ignore[no-untyped-call]
+        self.observer = Metrics()
+
+    def snapshot(self) -> list[Metric]:
+        return [family for family in self.observer.collect() if family.samples]
+
+
 class _Levels(Collector):
     """The gauges, which are read when scraped so that they cost a request nothing."""
 
@@ -96,32 +127,37 @@ class _Levels(Collector):
         self._admission = admission
 
     def collect(self) -> Iterator[Metric]:
-        status, cache = self._service.engine.status(), self._service.cache
+        report = self._service.host.report()
+        status = report.status
         for name, meaning, value in (
             ("engine_alive", "0 if a worker has stopped or keeps failing.", status.alive),
             ("engine_stalled_seconds", "Time since work last progressed.", status.stalled_seconds),
             ("sentences_waiting", "Sentences in the queue.", status.waiting),
             ("sentences_running", "Sentences in a batch.", status.running),
             ("batch_rows", "Attention cache rows held; 0 when idle.", status.rows_in_use),
-            ("models_loaded", "Models in memory.", len(self._service.pool.loaded)),
+            ("models_loaded", "Models in memory.", len(report.loaded)),
+            ("translating_processes", "Processes that translate.", report.processes),
         ):
             yield GaugeMetricFamily(f"dragoman_{name}", meaning, value)
-        yield CounterMetricFamily("dragoman_cache_hits", "Sentences found cached.", cache.hits)
-        yield CounterMetricFamily("dragoman_cache_misses", "Sentences not cached.", cache.misses)
+        yield CounterMetricFamily(
+            "dragoman_cache_hits", "Sentences found cached.", report.cache_hits
+        )
+        yield CounterMetricFamily(
+            "dragoman_cache_misses", "Sentences not cached.", report.cache_misses
+        )
         yield from self._queue_levels()
-        yield self._checks()
-        yield self._engine_info()
+        yield self._checks(report)
+        yield self._engine_info(report.info)
 
-    def _checks(self) -> Metric:
+    def _checks(self, report: "HostReport") -> Metric:
         checks = CounterMetricFamily(
             "dragoman_checks", "Faults found in translations.", labels=["check", "outcome"]
         )
-        for labels, count in list(self._service.checks.items()):
+        for labels, count in report.checks.items():
             checks.add_metric(labels, count)
         return checks
 
-    def _engine_info(self) -> Metric:
-        info = self._service.engine.info
+    def _engine_info(self, info: EngineInfo) -> Metric:
         labels = {
             "device": info.device,
             "precision": info.precision,

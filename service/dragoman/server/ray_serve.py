@@ -40,7 +40,7 @@ class Dragoman:
 
     async def check_health(self) -> None:
         """Raises if the engine is stuck, so that Ray replaces this replica."""
-        check_progress(self.app.state.gateway.service.engine.status())
+        check_progress(self.app.state.gateway.service.host.report().status)
 
 
 application = Dragoman.bind()  # type: ignore[attr-defined]  # mypy ignores class decorators

@@ -147,8 +147,8 @@ class Server(uvicorn.Server):
         fields = {
             "url": url,
             "models": [bundle.name for bundle in service.bundles],
-            "device": service.engine.info.device,
-            "precision": service.engine.info.precision,
+            "device": service.host.report().info.device,
+            "precision": service.host.report().info.precision,
         }
         logger.info("ready", extra={"fields": fields})
 

@@ -59,6 +59,7 @@ class Info(BaseModel):
     models: list[ModelInfo]
     device: str
     precision: str
+    processes: int
     workers: int
     cuda_graphs: bool
     shortlist: bool
@@ -72,7 +73,7 @@ class Info(BaseModel):
 @router.get("/health", summary="Is the engine making progress?", responses=describe_errors(503))
 async def health(request: Request) -> Status:
     """Stays 200 during overload and while the server drains. If it fails later, restart."""
-    check_progress(gateway_of(request).service.engine.status())
+    check_progress(gateway_of(request).service.host.report().status)
     return Status()
 
 
@@ -80,19 +81,21 @@ async def health(request: Request) -> Status:
 @router.get("/ready", summary="Should requests be sent here?", responses=describe_errors(503))
 async def ready(request: Request) -> Status:
     """As `/health`, but fails too once the server has been told to stop."""
-    check_progress(gateway_of(request).require_open().engine.status())
+    check_progress(gateway_of(request).require_open().host.report().status)
     return Status()
 
 
 @router.get("/info", summary="Version, models, device and limits", responses=describe_errors(503))
 async def info(request: Request) -> Info:
     gateway = gateway_of(request)
-    engine = gateway.service.engine.info
+    report = gateway.service.host.report()
+    engine = report.info
     return Info(
         version=VERSION,
         models=[_describe_model(bundle) for bundle in gateway.service.bundles],
         device=engine.device,
         precision=engine.precision,
+        processes=report.processes,
         workers=engine.workers,
         cuda_graphs=engine.cuda_graphs,
         shortlist=engine.shortlist,
@@ -105,8 +108,8 @@ async def info(request: Request) -> Info:
 
 @router.get("/metrics", summary="Prometheus metrics", response_class=PlainTextResponse)
 async def metrics(request: Request) -> Response:
-    registry = gateway_of(request).metrics.registry
-    return Response(generate_latest(registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    series = generate_latest(gateway_of(request).metrics)
+    return Response(series, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 def check_progress(status: EngineStatus) -> None:
@@ -134,7 +137,7 @@ def _describe_model(bundle: Bundle) -> ModelInfo:
 def _describe_limits(gateway: Gateway) -> Limits:
     in_effect = {
         "max_beam_size": MAX_BEAM_SIZE,
-        "segment_tokens": gateway.service.engine.info.segment_tokens,
+        "segment_tokens": gateway.service.host.report().info.segment_tokens,
         "queue_characters": sum(pool.capacity for pool in gateway.admission.pools),
     }
     return Limits(**gateway.settings.model_dump(include=set(Limits.model_fields)) | in_effect)

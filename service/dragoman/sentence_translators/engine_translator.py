@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Sequence
 from concurrent.futures import Future
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +40,7 @@ class EngineTranslator:
     def translate(
         self, sentences: Sequence[str], options: DecodingOptions, *, bulk: bool
     ) -> list[Future[list[Candidate]]]:
+        """Each sentence's candidates, best first. One that has too many tokens has none."""
         search = SearchOptions(
             beam_size=options.beam_size,
             length_penalty=options.length_penalty,
@@ -46,8 +48,11 @@ class EngineTranslator:
             required=tuple(map(self._spellings, options.required)),
             no_repeat_ngram=options.no_repeat_ngram,
         )
-        futures = self._handle.submit(list(map(self._source.encode, sentences)), search, bulk=bulk)
-        return [then(future, self._candidates) for future in futures]
+        sources = list(map(self._source.encode, sentences))
+        fits = [0 < len(ids) <= self.model.max_source_tokens for ids in sources]
+        fitting = list(compress(sources, fits))
+        futures = iter(self._handle.submit(fitting, search, bulk=bulk) if fitting else ())
+        return [then(next(futures), self._candidates) if fit else _no_candidates() for fit in fits]
 
     def align(self, sentence: str, candidate: Candidate, *, bulk: bool) -> Future[Attention]:
         ids = self._source.encode(sentence)
@@ -72,3 +77,9 @@ class EngineTranslator:
         return [
             Candidate(respell(decode(h.tokens)), h.score, h.finished, h.tokens) for h in hypotheses
         ]
+
+
+def _no_candidates() -> Future[list[Candidate]]:
+    future: Future[list[Candidate]] = Future()
+    future.set_result([])
+    return future

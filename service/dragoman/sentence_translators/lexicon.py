@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from dragoman.model.vocabulary import Vocabulary
 from dragoman.text.core.requests import UNKNOWN
@@ -40,8 +39,7 @@ class VocabularyLexicon:
         # A unigram model scores its pieces by log-probability, and a BPE model by minus their rank.
         middle = pieces.get_piece_size() // 2
         self._ranked = pieces.get_score(middle) < _LOWEST_LOG_PROBABILITY
-        # Each sentence is counted and then encoded. Keep this small: it holds users' text.
-        self.encode = lru_cache(maxsize=64)(vocabulary.encode)
+        self.encode = vocabulary.encode
 
     def spells(self, text: str) -> bool:
         ids = self._vocabulary.encode(text)
@@ -61,7 +59,10 @@ class VocabularyLexicon:
 
     def decode(self, ids: Sequence[int]) -> str:
         text = self._vocabulary.decode(ids)
-        return " ".join((_PADDED_UNKNOWN.sub(UNKNOWN, text) if UNKNOWN in text else text).split())
+        if UNKNOWN in text:
+            text = _PADDED_UNKNOWN.sub(UNKNOWN, text).strip()
+        # Only a plain space is printable white space.
+        return text if text.isprintable() and "  " not in text else " ".join(text.split())
 
     def token_ranges(self, ids: Sequence[int]) -> list[Range]:
         """Where each token lies in `decode(ids)`. A bare word start goes with the next word."""

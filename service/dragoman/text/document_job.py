@@ -19,6 +19,7 @@ from dragoman.text.glossary import Glossary
 from dragoman.text.options import TextOptions
 from dragoman.text.prepare.flattening import flatten
 from dragoman.text.prepare.patterns import ICU_CHOICE
+from dragoman.text.prepare.plain_prose import is_plain_prose
 from dragoman.text.prepare.segmenting import split_at_line_ends, split_sentences, trim
 from dragoman.text.prepare.spans import protect
 from dragoman.text.results import DocumentTranslation, Segment, TextWarning
@@ -26,7 +27,7 @@ from dragoman.text.rules.scripts import parts_sentences_by_spaces
 from dragoman.text.sentence.sentence_job import SentenceJob, has_words
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _CutPassage:
     passage: Passage
     pieces: Sequence[Marked]  # sentences and what lies between them; together, the whole passage
@@ -54,29 +55,42 @@ class DocumentJob:
     def finish(self, results: Sequence[Sequence[Rendering]]) -> DocumentTranslation:
         best = [renderings[0] for renderings in results]
         warnings = [*self._document.warnings, *self._placed_warnings(best)]
-        texts = [self._write(best, warnings)]
+        text = self._write(best, warnings)
+        alternatives = self._alternatives(results, text) if self._options.alternatives else ()
+        wants_segments = self._options.details or self._options.quality
+        segments = tuple(map(segment_of, self.sentences, best)) if wants_segments else ()
+        checks = tuple([check for rendering in best for check in rendering.checks])
+        return DocumentTranslation(
+            text, alternatives, tuple(dict.fromkeys(warnings)), segments, checks
+        )
+
+    def _alternatives(self, results: Sequence[Sequence[Rendering]], best: str) -> tuple[str, ...]:
+        """The document with each sentence's second best translation, its third best, and so on."""
+        texts = [best]
         for rank in range(1, max(map(len, results), default=0)):
             texts.append(self._write([nth_best(renderings, rank) for renderings in results], []))
-        text, *alternatives = dict.fromkeys(texts)
-        wants_segments = self._options.details or self._options.quality
-        segments = map(segment_of, self.sentences, best) if wants_segments else ()
-        checks = tuple(check for rendering in best for check in rendering.checks)
-        return DocumentTranslation(
-            text, tuple(alternatives), tuple(dict.fromkeys(warnings)), tuple(segments), checks
-        )
+        return tuple(dict.fromkeys(texts))[1:]
 
     def _cut(self, passage: Passage) -> _CutPassage:
         lexicon, split = self._model.source, self._options.split_sentences
-        marked = flatten(passage, lexicon)
+        hashtags = not self._options.translate_hashtags
         pieces = []
-        for line in split_at_line_ends(marked, lexicon) if split and marked.marks else [marked]:
-            checkpoint()
-            hashtags = not self._options.translate_hashtags
-            line = protect(line, self._model, self._glossary, hashtags=hashtags)
+        for line, is_plain in self._lines(passage):
+            line = protect(line, self._model, self._glossary, hashtags=hashtags, is_plain=is_plain)
             for sentence in split_sentences(line, lexicon) if split else [line]:
                 checkpoint()
-                pieces += [piece for piece in trim(sentence) if piece.text or piece.marks]
+                pieces += trim(sentence)
         return _CutPassage(passage, pieces, [n for n, p in enumerate(pieces) if has_words(p)])
+
+    def _lines(self, passage: Passage) -> list[tuple[Marked, bool]]:
+        """The lines that no sentence runs over, and whether each is plain prose."""
+        nodes, lexicon = passage.nodes, self._model.source
+        if len(nodes) == 1 and isinstance(nodes[0], str) and is_plain_prose(nodes[0]):
+            return [(Marked(nodes[0]), True)]
+        marked = flatten(passage, lexicon)
+        split = self._options.split_sentences and marked.marks
+        lines = split_at_line_ends(marked, lexicon) if split else [marked]
+        return [(line, is_plain_prose(line.text.strip(" "))) for line in lines]
 
     def _write(self, renderings: Sequence[Rendering], warnings: list[TextWarning]) -> str:
         translations = {}
@@ -85,14 +99,18 @@ class DocumentJob:
         for cut in self._passages:
             checkpoint()
             translated = {index: next(remaining) for index in cut.sentences}
-            pieces = [translated.get(index) or copy(p) for index, p in enumerate(cut.pieces)]
-            pairs = zip(pieces, cut.pieces, strict=True)
-            if any(rendering.marked.text != piece.text for rendering, piece in pairs):
+            pieces = [
+                translated.get(index) or copy(p, linked=False) for index, p in enumerate(cut.pieces)
+            ]
+            if [rendering.marked.text for rendering in pieces] != [p.text for p in cut.pieces]:
                 translations[cut.passage] = concatenate(cut.pieces, pieces, spaced=spaced).marked
         return self._document.write(translations, warnings)
 
     def _placed_warnings(self, renderings: Sequence[Rendering]) -> Iterator[TextWarning]:
         """The warnings about each sentence, with the line on which it starts."""
+        has_spans = any(piece.spans for cut in self._passages for piece in cut.pieces)
+        if not has_spans and not any(rendering.warnings for rendering in renderings):
+            return
         remaining = iter(renderings)
         for cut in self._passages:
             raised = {index: next(remaining).warnings for index in cut.sentences}

@@ -25,10 +25,13 @@ class Document:
 
         for passage in self.passages:
             if passage in translations:
-                pieces = merge_text(map(resolve, _interleave(translations[passage])))
+                marked = translations[passage]
+                parts = _interleave(marked)
+                pieces = merge_text(map(resolve, parts)) if marked.marks else [marked.text]
                 raised: list[TextWarning] = []
                 written[passage] = Markup(passage.writer(pieces, raised))
-                warnings += (at_line(warning, self.first_lines[passage]) for warning in raised)
+                for warning in raised:
+                    warnings.append(at_line(warning, self.first_lines[passage]))
             else:
                 written[passage] = Markup(write_plainly([*map(resolve, passage.original)], []))
         return write_plainly([*map(resolve, self.parts)], warnings)

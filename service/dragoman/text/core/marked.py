@@ -53,6 +53,8 @@ class Marked:
 
     def cut(self, offsets: Sequence[int]) -> list["Marked"]:
         """Cuts the text at each offset. A mark at a cut stays with its word."""
+        if not offsets:
+            return [self]
         bounds = [0, *offsets, len(self.text)]
         if not self.marks and not self.spans:
             return [Marked(self.text[start:end]) for start, end in pairwise(bounds)]
@@ -86,8 +88,9 @@ def join(pieces: Iterable[Marked]) -> Marked:
     length = 0
     for piece in pieces:
         texts.append(piece.text)
-        marks += [Placed(offset + length, mark) for offset, mark in piece.marks]
-        spans += [span.shifted(length) for span in piece.spans]
+        if piece.marks or piece.spans:
+            marks += [Placed(offset + length, mark) for offset, mark in piece.marks]
+            spans += [span.shifted(length) for span in piece.spans]
         length += len(piece.text)
     return Marked("".join(texts), marks, spans)
 

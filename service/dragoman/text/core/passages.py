@@ -20,6 +20,10 @@ class Role(Enum):
     SPACE = auto()  # is written for one space
 
 
+_TRAILING = (Role.CLOSE, Role.AFTER)
+_WIDE = (Role.OBJECT, Role.ICON, Role.SPACE)
+
+
 class Break(IntEnum):
     """How firmly white space parts the words on its two sides."""
 
@@ -44,11 +48,11 @@ class Mark:
 
     @property
     def trails(self) -> bool:
-        return self.role in (Role.CLOSE, Role.AFTER)
+        return self.role in _TRAILING
 
     @property
     def width(self) -> int:
-        return int(self.role in (Role.OBJECT, Role.ICON, Role.SPACE))
+        return int(self.role in _WIDE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +68,7 @@ class Writer(Protocol):
 
 
 def write_plainly(pieces: Sequence[str | Markup], warnings: list[TextWarning]) -> str:
-    return "".join(piece if isinstance(piece, str) else piece.raw for piece in pieces)
+    return "".join([piece if isinstance(piece, str) else piece.raw for piece in pieces])
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ _BEFORE_A_SPACE = regex.compile(r"[\w\p{Terminal_Punctuation}\p{Pe}\p{Pf}\"]")
 _AFTER_A_SPACE = regex.compile(r"[\w\p{Ps}\p{Pi}\"¿¡\ufffc]")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Rendering:
     """One translation of a piece of text, with the piece's marks in it."""
 
@@ -28,11 +28,11 @@ class Rendering:
     checks: Sequence[tuple[str, str]] = ()  # as in `DocumentTranslation`
 
 
-def copy(piece: Marked) -> Rendering:
+def copy(piece: Marked, *, linked: bool = True) -> Rendering:
     """Renders a piece without the model. Only its glossary terms are replaced."""
     terms = [span for span in piece.spans if span.replacement]
     if not terms:
-        return Rendering(piece, links=[(unit, unit) for unit in units(piece.text)])
+        return Rendering(piece, (), [(unit, unit) for unit in units(piece.text)] if linked else ())
     pieces = piece.cut([edge for term in terms for edge in (term.start, term.end)])
     renderings = [
         _substitute(part, terms[index // 2].replacement or "") if index % 2 else copy(part)
@@ -80,7 +80,10 @@ def concatenate(
             marked = Marked(marked.text.rstrip(" "))
         pieces.append(marked)
         text = marked.text
-        links += [(old.shifted(source_length), new.shifted(length)) for old, new in rendering.links]
+        if rendering.links:
+            links += [
+                (old.shifted(source_length), new.shifted(length)) for old, new in rendering.links
+            ]
         source_length, length = source_length + len(source.text), length + len(text)
         last_source, last = source.text[-1:] or last_source, text[-1:] or last
     scores = [score for rendering in renderings for score in rendering.scores]
@@ -91,6 +94,8 @@ def concatenate(
 
 def _lacks_space(last_source: str, source: str, last: str, text: str) -> bool:
     """Whether two pieces touch only because Chinese or Japanese put no space between them."""
+    if (last_source + source[:1]).isascii():
+        return False
     if not _AFTER_A_SPACE.match(text) or not _BEFORE_A_SPACE.match(last) or _FULL_WIDTH.match(last):
         return False
     opens_quote = last == '"' and last_source == '"'

@@ -59,7 +59,7 @@ class Attention:
 
 @dataclass(frozen=True)
 class Decode:
-    """Answered with a list of candidates, best first."""
+    """Answered with a list of candidates, best first. It is empty if the text is too long."""
 
     text: str
     whole_beam: bool = False  # slower, as the search cannot stop once its best is certain

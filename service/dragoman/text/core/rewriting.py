@@ -1,7 +1,7 @@
 """Edits to a text that remember where everything went."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from dragoman.text.core.words import Range
@@ -16,9 +16,12 @@ class Edit(NamedTuple):
 class Rewrite:
     """`text` is the original with the edits made. Of edits that overlap, the leftmost counts."""
 
-    def __init__(self, original: str, edits: Iterable[Edit]) -> None:
+    def __init__(self, original: str, edits: Sequence[Edit]) -> None:
         self._old: list[Range] = []
         self._new: list[Range] = []
+        self.text = original
+        if not edits:
+            return
         pieces: list[str] = []
         position = length = 0
         for start, end, text in sorted(edits):

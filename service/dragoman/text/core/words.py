@@ -27,8 +27,8 @@ LETTER = regex.compile(r"\p{L}")
 # In a script without spaces, each character has to stand for a word.
 WORD = regex.compile(rf"{_CLUSTER}|[[[\p{{L}}\p{{N}}_]{_MARKS}]--{_UNSPACED}]++", regex.V1)
 UNIT = regex.compile(rf"{WORD.pattern}|\S", regex.V1)
-_LATIN_WORD = re.compile(r"\w+")
-_BEYOND_LATIN = re.compile("[^\0-\u02ff\u2010-\u2027]")
+_BEYOND_LATIN = re.compile("[^\0-\x7fÀ-ÖØ-öø-ɏḀ-ỿ]")
+_SIGNS_TO_SPACES = bytes(n if n > 127 or re.match(r"\w", chr(n)) else 32 for n in range(256))
 
 CLOSERS = "\"'”’“‘»«)]」』）"
 _STOP = regex.compile(r"[\p{Sentence_Terminal}…]")
@@ -42,8 +42,10 @@ def units(text: str, start: int = 0, end: int | None = None) -> list[Range]:
 
 
 def split_words(text: str) -> list[str]:
-    """The words of a text. For Latin letters, the standard library finds the same ones faster."""
-    return (WORD if _BEYOND_LATIN.search(text) else _LATIN_WORD).findall(text)
+    """The words of a text. Among Latin letters, splitting finds the same ones far faster."""
+    if text.isascii() or not _BEYOND_LATIN.search(text):
+        return text.encode().translate(_SIGNS_TO_SPACES).decode().split()
+    return WORD.findall(text)
 
 
 def joins_words(character: str) -> bool:

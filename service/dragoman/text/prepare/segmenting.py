@@ -23,6 +23,8 @@ _MOST_LOOSE_LINES = 8  # captions without any punctuation must not become one en
 _FULL_LINE = 40  # characters: a line this long was probably wrapped, not ended
 
 _QUOTES = re.compile(r"""["“”„«»()\[\]]|(?<!\w)['‘’]|['‘’](?!\w)""")
+# Whatever is no letter, digit or common sign. Most lines have none before their last character.
+_MAY_END_SENTENCE = re.compile(r"[^\w ,:'\"()%$‘’“”-]")
 _SMALL_START = re.compile(r"(?<=[.!?] )[^\W\d_]")
 _SENTENCE_END = regex.compile(r"[.!?…](?:\W|$)|(?![.!?])\p{Sentence_Terminal}")
 _OPENING = r"[\p{Ps}--[({„‚]]"
@@ -93,6 +95,8 @@ def _between_glued_elements(marked: Marked) -> Iterator[int]:
 
 
 def split_sentences(line: Marked, lexicon: Lexicon) -> list[Marked]:
+    if not line.spans and len(line.marks) < 2 and not _MAY_END_SENTENCE.search(line.text[:-1]):
+        return [line]
     cuts = {*_sentence_ends(line, lexicon.language), *_other_ends(line, lexicon)}
     return line.cut(outside_spans(sorted(cuts), line.spans))
 
@@ -153,11 +157,16 @@ def _starts_sentence(text: str, offset: int, lexicon: Lexicon) -> bool:
 
 
 def trim(sentence: Marked) -> list[Marked]:
-    """Parts a sentence into what comes before its words, the words, and what comes after.
+    """Parts a sentence into its words, and what may come before and after them.
 
     The model tends to drop bullets, emoji and stray quotes, and has no use for them.
     """
     text = sentence.text
+    if not sentence.spans and text[-1:] in (".", "!", "?"):
+        if text[:2].isalpha() and not sentence.marks:
+            return [sentence]
+        if text[0] == " " and text[1:3].isalpha() and all(at == 0 for at, _ in sentence.marks):
+            return sentence.cut([1])
     edges = [s for s in sentence.spans if s.kind in (Kind.DECORATION, Kind.BARRIER)]
     shadow = sentence.outside_spans("x")
     shadow = overwrite(shadow, ((span.start, span.end) for span in edges), " ")
@@ -173,7 +182,8 @@ def trim(sentence: Marked) -> list[Marked]:
         start, end = start + 1, end - 1
     inner = text[start:end]
     start += len(inner) - len(inner.lstrip(" "))
-    return sentence.cut([start, start + len(inner.strip(" "))])
+    pieces = sentence.cut([start, start + len(inner.strip(" "))])
+    return [piece for piece in pieces if piece.text or piece.marks]
 
 
 def _without_lone_half(

@@ -23,9 +23,12 @@ _SURNAME = re.compile(r"[A-Z][a-z]{1,2}[A-Z][a-z]+")  # McCoy and DeVito, but no
 _WHOLE_NUMBER = re.compile(r"[0-9]++(?:[.,][0-9]++)*+(?!\w)")
 
 
-def protect(marked: Marked, model: Model, glossary: Glossary, *, hashtags: bool) -> Marked:
+def protect(
+    marked: Marked, model: Model, glossary: Glossary, *, hashtags: bool, is_plain: bool = False
+) -> Marked:
+    """The text with its spans. What `is_plain_prose` has no syntax to look for."""
     text = marked.text
-    found = find_syntaxes(text, hashtags=hashtags)
+    found = () if is_plain else find_syntaxes(text, hashtags=hashtags)
     spans = [_hide_if_hard(span, text, model) for span in found if not _is_prose(span, text, model)]
     if odd := _odd_characters(text, model):
         spans = [*merge(spans, _find_unspellable(marked, spans, odd, model), key=_start)]
@@ -62,6 +65,8 @@ def _hide_if_hard(span: Span, text: str, model: Model) -> Span:
 
 def _odd_characters(text: str, model: Model) -> set[str]:
     """The characters that the model cannot be trusted with. It remembers those that it can."""
+    if model.ordinary_characters.issuperset(text):
+        return set()
     unseen = set(text) - model.ordinary_characters
     odd = {character for character in unseen if not _is_ordinary(character, model)}
     model.ordinary_characters.update(unseen - odd)

@@ -11,7 +11,7 @@ from dragoman.text.core.words import UNSPACED
 from dragoman.text.rules import cldr
 
 NUMBER = re.compile(
-    r"(?<!\d)(?:\d{1,3}(?: \d{3}(?!\d))++(?:[.,]\d++)?|\d++(?:[.,:'’٫٬，．]\d++)*+)"
+    r"\d(?<!\d\d)(?:\d{0,2}(?: \d{3}(?!\d))++(?:[.,]\d++)?|\d*+(?:[.,:'’٫٬，．]\d++)*+)"
 )
 _GROUPED = re.compile(r"(\d{1,3}(?:([.,'’ ٬，])(?:\d\d\2)*\d{3})(?:\2\d{3})*)(?:(?!\2)\D(\d+))?")
 _RUN = re.compile(r"\d+")

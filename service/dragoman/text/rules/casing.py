@@ -16,6 +16,7 @@ from dragoman.text.rules.english import SHORT_STRESSED_WORDS
 
 _LETTERS = re.compile(r"[^\W\d_]++(?:['’][^\W\d_]++)?")
 _CAPITALS_IN_A_ROW = regex.compile("|".join([r"\p{Lu}{4}", *SHORT_STRESSED_WORDS]))
+_NO_SMALL_ASCII = re.compile(r"[^ -@\[-~]{3}")  # a far quicker search for what that could match
 _CASELESS = regex.compile(r"\p{Lo}")
 
 # Differences of likelihood, in natural logarithms.
@@ -28,7 +29,7 @@ _SHORT_WORD = 3  # letters; Title Case leaves such words small
 _HEADLINE_WORDS = 4  # fewer capitalised words than this are as likely to be a name
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Casing:
     """A sentence in ordinary case, and the capitals that its translation is to get back."""
 
@@ -44,7 +45,9 @@ def normalise(text: str, prose: str, lexicon: Lexicon, *, insist: bool = False) 
     """
     if is_in_capitals(prose):
         return _from_capitals(text, prose, lexicon)
-    if _CAPITALS_IN_A_ROW.search(prose) and (stressed := _stressed_words(prose, lexicon)):
+    if not insist and prose[1:].islower():
+        return Casing(text)
+    if _has_capitals_in_a_row(prose) and (stressed := _stressed_words(prose, lexicon)):
         lowered = [(where, text[slice(*where)].lower()) for where in stressed]
         return Casing(_respell(text, lowered, capitalise=prose[:1].isupper()), stressed=stressed)
     return Casing(_from_title_case(text, prose, lexicon, insist))
@@ -67,12 +70,18 @@ def in_capitals(text: str) -> str:
 
 def match_first_letter(source: str, output: str, lexicon: Lexicon) -> str:
     """Gives the output's first letter the case of the source's."""
+    if source[:1].isupper() and output[:1].isupper():
+        return output
     word = _LETTERS.match(output)
     if word and source[:1].isupper() and word[0].islower():
         return in_capitals(output[0]) + output[1:]
     if word and source[:1].islower() and word[0].istitle() and is_common_word(word[0], lexicon):
         return output[0].lower()[0] + output[1:]
     return output
+
+
+def _has_capitals_in_a_row(text: str) -> bool:
+    return bool(_NO_SMALL_ASCII.search(text) and _CAPITALS_IN_A_ROW.search(text))
 
 
 def _prefers_small(word: str, lexicon: Lexicon) -> float:

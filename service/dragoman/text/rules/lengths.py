@@ -7,6 +7,7 @@ Characters, since their counts in a sentence and its translation agree better th
 from functools import cache
 
 from dragoman.common.languages import normalise_code
+from dragoman.text.core.requests import Model
 from dragoman.text.rules.scripts import usual_script
 
 # Characters for each character of English.
@@ -34,8 +35,16 @@ _LETTERS_PER_CHARACTER = {"Hans": 3.28, "Hant": 3.28, "Jpan": 2.36, "Kore": 2.44
 _ALPHABETS = ("Latn", "Cyrl")  # the measured languages in these lie within a fifth of English
 
 
+def compare_lengths(source: str, output: str, model: Model) -> tuple[float, float] | None:
+    """The lengths of both, or None unless both languages have been measured."""
+    source_language, target_language = model.source.language, model.target.language
+    if not _is_measured(source_language) or not _is_measured(target_language):
+        return None
+    return length_in_letters(source, source_language), length_in_letters(output, target_language)
+
+
 @cache
-def is_measured(language: str) -> bool:
+def _is_measured(language: str) -> bool:
     """Whether lengths in this language, or in its script, are known well enough to judge."""
     script = usual_script(language)
     return normalise_code(language) in _WORDINESS or script in (

@@ -8,8 +8,8 @@ from dragoman.text.core.rewriting import Edit
 from dragoman.text.rules import cldr, english
 from dragoman.text.rules.amounts import NUMBER, Amount, read_amounts
 
-DIGIT = re.compile(r"\d")
-
+_DIGIT = re.compile(r"\d")
+_SEPARATED_DIGITS = re.compile(r"[.,](?<=\d.)\d")
 # "1,500" is one and a half in German, and "1.500" is more than a thousand. Nobody reads 6,000 as 6.
 _MISREAD_IF_COPIED = re.compile(r"(?:[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?|\d+\.\d{3})(?<!,000)")
 _DOTTED = re.compile(r"\d+(?:\.\d+)+")
@@ -30,7 +30,7 @@ def changed_amounts(
     A short number that is missing may have been spelt out. So it counts as changed only if the
     output has a number that the source lacks, which needs no list of any language's numerals.
     """
-    if not DIGIT.search(source):
+    if not _DIGIT.search(source):
         return []
     missing, extra, changed = [], read_amounts(output, target_language), []
     for amount in read_amounts(source, source_language):
@@ -109,9 +109,9 @@ def correct_forms(
     source: str, output: str, source_language: str, target_language: str
 ) -> Iterator[Edit]:
     """Localises the quantities that the model copied, and undoes it for labels: "§ 1.100"."""
-    numbers = [n for n in NUMBER.finditer(source) if not n[0].isdigit()]
-    if not numbers or source_language != "en":
+    if source_language != "en" or not _SEPARATED_DIGITS.search(source):
         return
+    numbers = [n for n in NUMBER.finditer(source) if not n[0].isdigit()]
     labels = {n[0] for n in numbers if _is_label(n)}
     quantities = {n[0] for n in numbers if not _is_label(n)}
     for found in NUMBER.finditer(output):

@@ -17,12 +17,11 @@ class Repeat(NamedTuple):
 
 def find_repeats(words: Sequence[str]) -> list[Repeat]:
     """Every run that repeats a pair of neighbours. One doubled word does not: "die die"."""
-    pairs = list(pairwise(words))
-    if len(set(pairs)) == len(pairs):
+    if len(set(pairwise(words))) >= len(words) - 1:
         return []
     last_seen: dict[tuple[str, str], int] = {}
     periods = set()
-    for index, pair in enumerate(pairs):
+    for index, pair in enumerate(pairwise(words)):
         periods.add(index - last_seen.get(pair, index))
         last_seen[pair] = index
     repeats = []

@@ -21,7 +21,7 @@ LOOKALIKES = {
 # NFKC splits the Thai and Lao vowel "am", and no normalisation joins it again.
 _MENDED = {UNKNOWN: "", **{unicodedata.normalize("NFKC", vowel): vowel for vowel in "ำຳ"}}
 _DAMAGED = re.compile("|".join(_MENDED))
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_LOOKALIKE = re.compile(f"[{''.join(LOOKALIKES)}]")
 _DASH = re.compile(r"(?<= )(?:--?|[–—])(?= )|—")
 # After a short word, a full stop may mark an abbreviation.
 _FINAL_STOP = regex.compile(r"(?:\w{5}|\0)\.$|[。।]$")
@@ -33,10 +33,10 @@ def simplify(text: str, lexicon: Lexicon) -> Iterator[Edit]:
     """Replaces the characters that the tokeniser would change, so that its offsets are ours."""
     if text.isascii():
         return
-    for match in _NOT_ASCII.finditer(text):
+    for match in _LOOKALIKE.finditer(text):
         character = match[0]
         plain = unicodedata.normalize("NFKC", character)
-        if character in LOOKALIKES and (plain != character or not lexicon.spells(character)):
+        if plain != character or not lexicon.spells(character):
             spaced = text[match.start() - 1 : match.start()] == " "
             yield Edit(*match.span(), LOOKALIKES[character].strip(" " if spaced else ""))
     if not unicodedata.is_normalized("NFKC", text):
@@ -45,10 +45,9 @@ def simplify(text: str, lexicon: Lexicon) -> Iterator[Edit]:
                 yield Edit(*word.span(), plain)
 
 
-def restore_characters(output: str) -> Iterator[Edit]:
+def restore_characters(output: str) -> list[Edit]:
     """Leaves out what the model could not write, and joins the vowels that its tokeniser split."""
-    for found in _DAMAGED.finditer(output):
-        yield Edit(*found.span(), _MENDED[found[0]])
+    return [Edit(*found.span(), _MENDED[found[0]]) for found in _DAMAGED.finditer(output)]
 
 
 def restore_punctuation(source: str, shown: str, output: str, model: Model) -> Iterator[Edit]:

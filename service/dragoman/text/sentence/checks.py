@@ -69,7 +69,7 @@ def _broken_invariant(draft: Draft) -> Fault:
         return Fault.CUT_OFF
     if draft.places and (None in draft.places or has_stray_stand_in(draft.masked, draft.prose)):
         return Fault.SPAN
-    return Fault.NONE if WORD.search(draft.prose) else Fault.EMPTY
+    return Fault.NONE if draft.prose[:1].isalnum() or WORD.search(draft.prose) else Fault.EMPTY
 
 
 def _guess(draft: Draft, model: Model) -> Fault:

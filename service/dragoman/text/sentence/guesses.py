@@ -13,7 +13,7 @@ from dragoman.common.languages import normalise_code
 from dragoman.text.core.requests import Lexicon, Model
 from dragoman.text.core.words import UNSPACED, WORD, count_sentence_ends, ends_sentence, split_words
 from dragoman.text.rules.casing import is_common_word
-from dragoman.text.rules.lengths import is_measured, length_in_letters
+from dragoman.text.rules.lengths import compare_lengths, length_in_letters
 from dragoman.text.rules.repetition import Repeat, find_repeats
 
 # A translation's least length, as a share of its source's. Both are in English letters.
@@ -35,10 +35,9 @@ _SMALL_OR_CASELESS = regex.compile(r"[\p{Ll}\p{Lo}]")
 
 def is_short(source: str, output: str, model: Model) -> bool:
     """Whether the output is so short that a clause has probably been dropped."""
-    if not is_measured(model.source.language) or not is_measured(model.target.language):
+    if not (lengths := compare_lengths(source, output, model)):
         return False
-    wanted = length_in_letters(source, model.source.language)
-    share = (length_in_letters(output, model.target.language) + _SLACK) / wanted
+    share = (lengths[1] + _SLACK) / lengths[0]
     if share >= _SHORT_WITH_A_LOST_STOP:
         return False
     return share < _SHORT or 0 < count_sentence_ends(output) < count_sentence_ends(source)
@@ -46,10 +45,9 @@ def is_short(source: str, output: str, model: Model) -> bool:
 
 def is_loop(source: str, output: str, model: Model) -> bool:
     """Whether the output repeats itself as its source does not, or runs on far too long."""
-    if is_measured(model.source.language) and is_measured(model.target.language):
-        longest = _LONG * (length_in_letters(source, model.source.language) + _SLACK)
-        if length_in_letters(output, model.target.language) > longest:
-            return True
+    lengths = compare_lengths(source, output, model)
+    if lengths and lengths[1] > _LONG * (lengths[0] + _SLACK):
+        return True
     return bool(_find_loop(source, output, model) or _added_remark(source, output))
 
 

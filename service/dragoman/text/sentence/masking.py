@@ -7,7 +7,7 @@ from itertools import count
 
 import regex
 
-from dragoman.text.core.marked import Kind, Marked, Span
+from dragoman.text.core.marked import Kind, Marked, Span, overwrite
 from dragoman.text.core.requests import Model
 from dragoman.text.core.rewriting import Edit, Rewrite
 from dragoman.text.core.words import joins_words
@@ -72,8 +72,8 @@ def mask(sentence: Marked, model: Model, framing: Framing) -> Masked:
         for s in stand_ins
     ]
     if sentence.marks or not prose.isascii():
-        visible = Marked(cased.text, sentence.marks, sentence.spans).outside_spans("\0")
-        edits += join_broken_words(visible, sentence.marks, model.source)
+        visible = overwrite(cased.text, [(s.start, s.end) for s in sentence.spans], "\0")
+        edits += join_broken_words(visible, sentence.marks, model.source) if sentence.marks else ()
         edits += simplify(visible, model.source)
     rewrite = Rewrite(cased.text, edits)
     return Masked(rewrite.text, rewrite, stand_ins, cased, prose)

@@ -48,7 +48,7 @@ def has_words(piece: Marked) -> bool:
     return any(span.inflected for span in piece.spans)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class SentenceJob:
     model: Model
     wanted: int = 1  # translations of each sentence, if the search finds as many good ones
@@ -61,7 +61,7 @@ class SentenceJob:
             return (yield from self._in_pieces(sentence, pieces))
         attempt = _FIRST
         drafts = yield from self._decode(sentence, attempt)
-        if drafts and any(span.kind is Kind.TERM for span in drafts[0].lost):
+        if drafts and drafts[0].fault and any(s.kind is Kind.TERM for s in drafts[0].lost):
             attempt, drafts = yield from self._impose_terms(sentence, drafts[0])
         if not drafts:
             return (yield from self._in_pieces(sentence, cuts.anywhere(sentence)))
@@ -85,8 +85,6 @@ class SentenceJob:
         if len(sentence.spans) > model.max_source_tokens or len(sentence.marks) > _MOST_MARKS:
             return []
         masked = mask(sentence, model, attempt.framing)
-        if not 0 < model.source.count_tokens(masked.text) <= model.max_source_tokens:
-            return []
         request = Decode(masked.text, attempt.whole_beam, attempt.required, attempt.no_repeat_ngram)
         (candidates,) = yield [request]
         return [judge(masked, candidate, model, guess=self.guess) for candidate in candidates]
@@ -144,7 +142,8 @@ class SentenceJob:
     def _finish(self, sentence: Marked, drafts: Sequence[Draft]) -> Steps[list[Rendering]]:
         """Renders the first draft, and as many of the good ones after it as are wanted."""
         best = self._render(sentence, drafts[0], self.details)
-        if others := [draft for draft in drafts[1:] if not draft.fault][: self.wanted - 1]:
+        if len(drafts) > 1 and self.wanted > 1:
+            others = [draft for draft in drafts[1:] if not draft.fault][: self.wanted - 1]
             first, *rest = yield from together([best, *(self._render(sentence, d) for d in others)])
         else:
             first, rest = (yield from best), []

@@ -16,7 +16,7 @@ from dragoman.text.tags.breaks import open_gaps
 from dragoman.text.tags.word_alignment import Anchor, shares
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Unmasked:
     rewrite: Rewrite  # from the candidate to the final words
     anchors: Sequence[Anchor]
@@ -27,20 +27,23 @@ class Unmasked:
 
 
 def unmask(draft: Draft, sentence: Marked, model: Model, attention: Attention | None) -> Unmasked:
-    source = sentence.text
-    pairs = zip(draft.masked.stand_ins, draft.places, strict=True)
-    located = [(stand_in, place) for stand_in, place in pairs if place]
-    text = match_first_letter(source, draft.text, model.target)
-    prose = overwrite(text, sorted(place for _, place in located), "\0")
-    restorations = [_restore(stand_in, place, text, prose) for stand_in, place in located]
-    edits = [
-        *restorations,
-        *_capitals(draft, prose, attention),
-        *correct_forms(draft.masked.prose, prose, model.source.language, model.target.language),
-        *restore_punctuation(source, draft.masked.text, prose, model),
-        *restore_characters(prose),
-        *open_gaps(sentence, prose),
-    ]
+    masked, languages = draft.masked, (model.source.language, model.target.language)
+    prose = text = match_first_letter(sentence.text, draft.text, model.target)
+    edits: list[Edit] = []
+    located: list[tuple[StandIn, Range]] = []
+    if masked.stand_ins:
+        located = [
+            (s, place) for s, place in zip(masked.stand_ins, draft.places, strict=True) if place
+        ]
+        prose = overwrite(text, sorted(place for _, place in located), "\0")
+        edits += [_restore(stand_in, place, text, prose) for stand_in, place in located]
+    if masked.casing.all_capitals or masked.casing.stressed:
+        edits += _capitals(draft, prose, attention)
+    if sentence.marks:
+        edits += open_gaps(sentence, prose)
+    edits += correct_forms(masked.prose, prose, *languages)
+    edits += restore_punctuation(sentence.text, masked.text, prose, model)
+    edits += restore_characters(prose)
     rewrite = Rewrite(text, edits)
     anchors = [
         Anchor(
@@ -64,8 +67,6 @@ def _restore(stand_in: StandIn, place: Range, output: str, text: str) -> Edit:
 
 def _capitals(draft: Draft, prose: str, attention: Attention | None) -> Iterator[Edit]:
     casing = draft.masked.casing
-    if not casing.all_capitals and not casing.stressed:
-        return
     words = [word for word in units(prose) if prose[word.start].isalpha()]
     if attention and not casing.all_capitals:
         stressed = [draft.masked.rewrite.forward(word) for word in casing.stressed]

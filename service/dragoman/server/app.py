@@ -9,7 +9,12 @@ from starlette.middleware.cors import CORSMiddleware
 
 from dragoman.server.gateway import Gateway
 from dragoman.server.http.refusals import error_response
-from dragoman.server.middleware import BodyMiddleware, ReportingMiddleware, SheddingMiddleware
+from dragoman.server.middleware import (
+    BodyMiddleware,
+    ReportingMiddleware,
+    SheddingMiddleware,
+    ShortcutMiddleware,
+)
 from dragoman.server.routes import (
     deepl,
     documents,
@@ -61,6 +66,7 @@ def create_app(gateway: Gateway) -> FastAPI:
             Middleware(ReportingMiddleware, gateway),
             Middleware(SheddingMiddleware, gateway),
             Middleware(BodyMiddleware, gateway.settings),
+            Middleware(ShortcutMiddleware, [*translate.router.routes, *deepl.texts.router.routes]),
         ],
     )
     app.state.gateway = gateway

@@ -15,7 +15,7 @@ from dragoman.server.accounts.usage_meter import UsageMeter
 from dragoman.server.document_jobs.job_queue import JobQueue
 from dragoman.server.document_jobs.job_runner import JobRunner
 from dragoman.server.http.admission import DEFAULT_QUEUE_CHARACTERS, Admission
-from dragoman.server.http.deadlines import while_awaited
+from dragoman.server.http.deadlines import WhileAwaited
 from dragoman.server.http.parameters import Body, read_parameters
 from dragoman.server.http.refusals import RefusalError
 from dragoman.server.http.uploads import Upload, Uploads
@@ -151,7 +151,7 @@ class Gateway:
         _check_limit("items", len(texts), self.settings.max_items)
         _check_limit("characters", characters, self.settings.max_characters)
         with self.admission.reserve(characters + extra_characters, len(texts)), self.keeping_open():
-            async with while_awaited(request, self.settings.deadline):
+            async with WhileAwaited(request, self.settings.deadline):
                 yield
 
     @contextmanager

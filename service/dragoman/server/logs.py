@@ -9,7 +9,7 @@ import threading
 import time
 import traceback
 from contextvars import ContextVar
-from datetime import UTC, datetime
+from functools import lru_cache
 
 from dragoman.errors import DeviceError, EngineError, ModelError
 
@@ -21,9 +21,21 @@ _GATHER_SECONDS = 0.05
 # What is known of the request in hand. Every line logged on its behalf carries these fields.
 request_fields: ContextVar[dict[str, object]] = ContextVar("request_fields")
 
+logger = logging.getLogger(__name__)
+
 
 def note(**fields: object) -> None:
     request_fields.get({}).update(fields)
+
+
+def log_request(level: int, fields: dict[str, object]) -> None:
+    """Logs a request. Our own handler needs no `LogRecord`, which is most of a line's cost."""
+    if logger.isEnabledFor(level):
+        match logging.root.handlers:
+            case [BackgroundHandler() as handler]:
+                handler.write(_line(time.time(), logging.getLevelName(level), "request", fields))
+            case _:
+                logger.log(level, "request", extra={"fields": fields})
 
 
 def configure_logs(level: str) -> None:
@@ -39,16 +51,21 @@ def configure_logs(level: str) -> None:
 
 class JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        line = {
-            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
-            "level": record.levelname.lower(),
-            "message": record.getMessage().strip(),
-            **request_fields.get({}),
-            **getattr(record, "fields", {}),
-        }
+        fields = dict(getattr(record, "fields", {}))
         if record.exc_info and record.exc_info[1]:
-            line["exception"] = _describe(record.exc_info[1])
-        return json.dumps(line)
+            fields["exception"] = _describe(record.exc_info[1])
+        return _line(record.created, record.levelname, record.getMessage().strip(), fields)
+
+
+def _line(moment: float, level: str, message: str, fields: dict[str, object]) -> str:
+    written = f"{_to_the_second(int(moment))}.{int(moment % 1 * 1000):03}+00:00"
+    line = {"time": written, "level": level.lower(), "message": message}
+    return json.dumps({**line, **request_fields.get({}), **fields})
+
+
+@lru_cache(maxsize=1)
+def _to_the_second(moment: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(moment))
 
 
 def _describe(error: BaseException) -> dict[str, object]:
@@ -73,8 +90,11 @@ class BackgroundHandler(logging.Handler):
         self._writer.start()
 
     def emit(self, record: logging.LogRecord) -> None:
+        self.write(self.format(record))
+
+    def write(self, line: str) -> None:
         if self._lines.qsize() < _WAITING_LINES:
-            self._lines.put(f"{self.format(record)}\n".encode())
+            self._lines.put(f"{line}\n".encode())
 
     def close(self) -> None:
         self._lines.put(None)

@@ -1,6 +1,7 @@
 """The Prometheus series. Labels hold only routes, statuses and model names, never user input."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import TYPE_CHECKING
 
 from prometheus_client import (
@@ -32,6 +33,8 @@ class Metrics(EngineObserver):
     def __init__(self) -> None:
         self.registry = CollectorRegistry()
         self._host: ModelHost | None = None
+        # Finding a series by its labels costs more than counting in it.
+        self._series = cache(lambda metric, *labels: metric.labels(*labels))
         ProcessCollector(namespace="dragoman", registry=self.registry)
         self.characters = self._counter("characters", "Characters of the requests translated.")
         self.documents = self._counter("documents", "Document jobs that ended here.", "outcome")
@@ -71,30 +74,30 @@ class Metrics(EngineObserver):
         return add_snapshots(self.registry.collect(), report.snapshots, report.final_snapshots)
 
     def answered(self, route: str, status: int, seconds: float) -> None:
-        self._requests.labels(route, status).inc()
+        self._series(self._requests, route, status).inc()
         # Refusals are instant, and would make an overloaded server look fast.
         if status < 400:
-            self._duration.labels(route).observe(seconds)
+            self._series(self._duration, route).observe(seconds)
 
     def admitted(self, model: str, waited_seconds: list[float]) -> None:
-        wait = self._wait.labels(model)
+        wait = self._series(self._wait, model)
         for seconds in waited_seconds:
             wait.observe(seconds)
 
     def encoded(self, model: str, seconds: float, tokens: int) -> None:
-        self._encoder.labels(model).observe(seconds)
-        self._tokens.labels(model, "source").inc(tokens)
+        self._series(self._encoder, model).observe(seconds)
+        self._series(self._tokens, model, "source").inc(tokens)
 
     def stepped(self, model: str, seconds: float, rows: int, capacity: int) -> None:
-        self._step.labels(model).observe(seconds)
-        self._occupancy.labels(model).observe(rows / capacity)
+        self._series(self._step, model).observe(seconds)
+        self._series(self._occupancy, model).observe(rows / capacity)
 
     def generated(self, model: str, sentences: int, tokens: int) -> None:
-        self._sentences.labels(model, "finished").inc(sentences)
-        self._tokens.labels(model, "target").inc(tokens)
+        self._series(self._sentences, model, "finished").inc(sentences)
+        self._series(self._tokens, model, "target").inc(tokens)
 
     def failed(self, model: str, sentences: int) -> None:
-        self._sentences.labels(model, "failed").inc(sentences)
+        self._series(self._sentences, model, "failed").inc(sentences)
 
     def _counter(self, name: str, meaning: str, *labels: str) -> Counter:
         return Counter(f"dragoman_{name}", meaning, labels, registry=self.registry)

@@ -5,14 +5,17 @@ import logging
 import random
 import re
 import time
+from collections.abc import Iterable
 
+from starlette.requests import Request
+from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from dragoman.server.gateway import Gateway
 from dragoman.server.http.admission import SHORT_REQUEST_CHARACTERS, Pool, Reservation
 from dragoman.server.http.refusals import CLIENT_LEFT, RefusalError, error_response
 from dragoman.server.http.uploads import UPLOAD_PATHS
-from dragoman.server.logs import request_fields
+from dragoman.server.logs import log_request, request_fields
 from dragoman.server.settings import ServerSettings
 
 _PROBES = frozenset({"/health", "/ready", "/metrics"})
@@ -20,8 +23,6 @@ _TRANSLATION_PATHS = frozenset({"/translate", "/v2/translate"})
 _REQUEST_ID = re.compile(rb"[A-Za-z0-9_-]{8,64}")
 
 _LARGE_BODIES = 32  # all but small bodies share the memory of this many of the largest
-
-logger = logging.getLogger(__name__)
 
 
 class ReportingMiddleware:
@@ -72,8 +73,8 @@ class ReportingMiddleware:
         self._gateway.metrics.answered(route, status, seconds)
         # A flood of refusals must not become a flood of log lines.
         quiet = route in _PROBES or (status == 429 and not routed)
-        fields = {"route": route, "status": status, "seconds": round(seconds, 4)}
-        logger.log(logging.DEBUG if quiet else logging.INFO, "request", extra={"fields": fields})
+        fields: dict[str, object] = {"route": route, "status": status, "seconds": round(seconds, 4)}
+        log_request(logging.DEBUG if quiet else logging.INFO, fields)
 
 
 class SheddingMiddleware:
@@ -137,6 +138,26 @@ class BodyMiddleware:
             raise RefusalError(413, f"the body is over the limit of {self._max_bytes:,} bytes")
 
 
+class ShortcutMiddleware:
+    """Calls the two routes that translate texts directly.
+
+    They read their own parameters and write their own replies, so FastAPI's routing and resolving
+    of dependencies would do nothing for them but take a third of a request's time in HTTP code.
+    """
+
+    def __init__(self, app: ASGIApp, routes: Iterable[BaseRoute]) -> None:
+        self._app = app
+        self._routes = {route.path: route for route in routes if isinstance(route, Route)}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("method") != "POST" or scope["path"] not in self._routes:
+            await self._app(scope, receive, send)
+            return
+        route = scope["route"] = self._routes[scope["path"]]
+        response = await route.endpoint(Request(scope, receive))
+        await response(scope, receive, send)
+
+
 def _is_short_translation(scope: Scope) -> bool:
     if scope.get("method") != "POST" or scope["path"] not in _TRANSLATION_PATHS:
         return False
@@ -156,4 +177,7 @@ def _declared_size(scope: Scope) -> float | None:
 
 
 def _header(scope: Scope, wanted: bytes) -> bytes:
-    return next((value for name, value in scope["headers"] if name == wanted), b"")
+    for name, value in scope["headers"]:
+        if name == wanted:
+            return bytes(value)
+    return b""

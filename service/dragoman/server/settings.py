@@ -1,6 +1,7 @@
 """What an operator may choose. Each field is an option of `dragoman serve` and a variable."""
 
 from dataclasses import fields
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -25,6 +26,10 @@ from dragoman.text.options import DEFAULT_MAX_DEPTH, Depth, TextOptions
 VARIABLE_PREFIX = "DRAGOMAN_"
 
 _ENGINE = EngineSettings()
+
+# Most requests ask for one of a few sets of options, which need checking only once.
+_cached_options = lru_cache(maxsize=64)(TextOptions)
+_SMALL_OPTIONS = {"format", "beam_size", "alternatives", "split_sentences", "details", "bulk"}
 
 
 def _split_commas(value: str | list[str]) -> list[str]:
@@ -108,8 +113,10 @@ class ServerSettings(BaseSettings):
 
     def text_options(self, asked: dict[str, Any]) -> TextOptions:
         """Makes a request's options from what it asked for, and from the operator's choices."""
-        defaults: dict[str, Any] = {"max_depth": self.max_depth, "guesses": self.guesses}
-        return TextOptions(**defaults | asked)
+        arguments = {"max_depth": self.max_depth, "guesses": self.guesses, **asked}
+        if asked.keys() <= _SMALL_OPTIONS:
+            return _cached_options(**arguments)
+        return TextOptions(**arguments)
 
     @property
     def engine(self) -> EngineSettings:

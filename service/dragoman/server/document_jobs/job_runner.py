@@ -54,8 +54,12 @@ class JobRunner:
             while True:
                 self.queue.changed.clear()
                 if self.storage.in_use:
-                    with suppress(DatabaseError):  # requests report it, and the next round retries
+                    try:
                         await self._start_jobs(running)
+                    except DatabaseError:
+                        pass  # requests report it, and the next round tries again
+                    except Exception:
+                        logger.exception("cannot start document jobs")
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_POLL_SECONDS):
                         await self.queue.changed.wait()

@@ -40,6 +40,7 @@ class GuardedProtocol(HttpToolsProtocol):
         self._outside_body = 0  # bytes of head, or of the framing of chunks, since any of the body
         self._pipelined = False
         self._offers_upgrade = False
+        self._needs_timer = False
         self._start_timer()
 
     def connection_lost(self, exc: Exception | None) -> None:
@@ -49,11 +50,12 @@ class GuardedProtocol(HttpToolsProtocol):
     def data_received(self, data: bytes) -> None:
         if self._pipelined:
             return
-        if not self._answering():
-            self._start_timer()
+        self._needs_timer = not self._answering()
         self._outside_body += len(data)
         self._unset_keepalive_if_required()
         self._parse(data)
+        if self._needs_timer:  # most requests arrive whole, and need none
+            self._start_timer()
         if self._outside_body > MAX_HEAD_BYTES and not self.transport.is_closing():
             self._refuse_long_head()
 
@@ -80,6 +82,7 @@ class GuardedProtocol(HttpToolsProtocol):
     def on_message_complete(self) -> None:
         if self._offers_upgrade:
             return
+        self._needs_timer = False
         self._stop_timer()
         if not self._pipelined:
             super().on_message_complete()

@@ -12,7 +12,7 @@ from typing_extensions import TypedDict  # pydantic refuses typing's before Pyth
 from dragoman.database.records import DocumentRecord, JobStatus
 from dragoman.server.document_jobs.job_request import JobRequest
 from dragoman.server.gateway import caller_of, gateway_of
-from dragoman.server.http.deadlines import while_awaited
+from dragoman.server.http.deadlines import WhileAwaited
 from dragoman.server.http.parameters import NoParameters
 from dragoman.server.http.refusals import RefusalError
 from dragoman.server.http.replies import attachment
@@ -121,7 +121,7 @@ async def translate_file(request: Request) -> TranslatedFile:
     with gateway.keeping_open():
         job = await _submit(request, _LINK + secret)
         try:
-            async with while_awaited(request, gateway.settings.deadline):
+            async with WhileAwaited(request, gateway.settings.deadline):
                 job = await gateway.jobs.wait(job, math.inf)
             if job.error:
                 raise RefusalError(500, job.error)

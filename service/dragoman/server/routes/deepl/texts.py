@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 router = APIRouter(tags=["DeepL"], responses=DEEPL_ERRORS)
 
+_TAG_LISTS = {"ignore_tags", "splitting_tags", "non_splitting_tags"}
+
 
 class _DeepLTexts(BaseModel):
     text: Texts = Field(description="A list of texts. In a form, the field is repeated.")
@@ -56,15 +58,17 @@ class DeepLTranslateRequest(DeepLParameters, _DeepLTexts):  # in this order, `te
         return str(int(value)) if isinstance(value, int) else value
 
     def option_arguments(self) -> dict[str, Any]:
-        return {
+        """Gives the arguments of `TextOptions`, leaving out the rare ones that are not set."""
+        arguments = {
             "format": self.tag_handling or "text",
             "split_sentences": self.split_sentences != "0",
-            "split_at_newlines": self.split_sentences != "nonewlines",
-            "ignore_tags": names_in(self.ignore_tags),
-            "splitting_tags": names_in(self.splitting_tags),
-            "non_splitting_tags": names_in(self.non_splitting_tags),
-            "outline_detection": self.outline_detection,
         }
+        tags = {name: names_in(getattr(self, name)) for name in _TAG_LISTS & self.model_fields_set}
+        if self.split_sentences == "nonewlines":
+            arguments["split_at_newlines"] = False
+        if not self.outline_detection:
+            arguments["outline_detection"] = False
+        return arguments | tags
 
     def _unsupported_options(self) -> Iterator[str]:
         yield from super()._unsupported_options()

@@ -37,11 +37,10 @@ class _Chapter:
 
 
 def read_epub(file: SourceFile) -> ParsedFile:
-    chapters: dict[str, _Chapter] = {}  # both walks use these, as reading HTML takes longest
-    return read_archive(file, lambda editor: _translate_book(editor, chapters))
+    return read_archive(file, _translate_book)
 
 
-def _translate_book(editor: Editor, chapters: dict[str, _Chapter]) -> None:
+def _translate_book(editor: Editor) -> None:
     archive = editor.archive
     if _CONTAINER not in archive:
         raise InputError("it is a zip archive, but no EPUB book")
@@ -73,9 +72,7 @@ def _translate_book(editor: Editor, chapters: dict[str, _Chapter]) -> None:
             elif media_type == _NCX:
                 _translate_contents(editor, part)
             elif media_type in _CHAPTERS:
-                if part not in chapters:
-                    chapters[part] = _read_chapter(editor, part)
-                _translate_chapter(editor, part, chapters[part])
+                _translate_chapter(editor, part)
             elif item.get("id") in reading_order:
                 editor.warn("a page that is not XHTML is kept as it is", part)
 
@@ -129,7 +126,8 @@ def _read_chapter(editor: Editor, part: str) -> _Chapter:
         raise InputError(f"{part}: {error}") from None
 
 
-def _translate_chapter(editor: Editor, part: str, chapter: _Chapter) -> None:
+def _translate_chapter(editor: Editor, part: str) -> None:
+    chapter = editor.once(part, lambda: _read_chapter(editor, part))
     translations: dict[Unit, Content] = {}
     for unit in chapter.body.units:
         place = f"{part}, {unit.place}"

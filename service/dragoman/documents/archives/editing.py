@@ -12,8 +12,9 @@ import io
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import BinaryIO
+from typing import Any, BinaryIO, TypeVar, cast
 
+from dragoman.common.turns import checkpoint
 from dragoman.documents.archives.proofing import proofing_language
 from dragoman.documents.archives.xml_parts import Element, fit_for_xml, parse, serialise
 from dragoman.documents.archives.zip_archive import ZipArchive, part_key
@@ -30,6 +31,8 @@ from dragoman.errors import InputError
 from dragoman.text.core.passages import Break
 from dragoman.text.results import TextWarning
 
+_T = TypeVar("_T")
+
 
 @dataclass
 class _Walk:
@@ -37,6 +40,7 @@ class _Walk:
 
     units: list[Unit]
     warnings: dict[TextWarning, None]  # in order, and each once
+    known: dict[tuple[str, str], Any]  # by archive and question
     translations: Translations = field(default_factory=dict)
     units_met: int = 0
     characters: int = 0
@@ -47,7 +51,8 @@ class _Walk:
 class Editor:
     """Hands out an archive's parts and their texts' translations, and gathers what is changed."""
 
-    def __init__(self, file: SourceFile, archive: ZipArchive, walk: _Walk) -> None:
+    def __init__(self, file: SourceFile, archive: ZipArchive, walk: _Walk, name: str = "") -> None:
+        """`name` is that of the part which the archive is, if it is embedded."""
         self.file = file
         self.archive = archive
         self.language = proofing_language(file.target_tag)
@@ -56,6 +61,7 @@ class Editor:
         )
         self.replaced: dict[str, bytes] = {}
         self._walk = walk
+        self._name = name
         self._visited: set[str] = set()
 
     @property
@@ -75,6 +81,12 @@ class Editor:
         is_first = part_key(name) not in self._visited
         self._visited.add(part_key(name))
         return is_first
+
+    def once(self, question: str, find: Callable[[], _T]) -> _T:
+        """What the first walk has found out is kept for the second."""
+        if (self._name, question) not in self._walk.known:
+            self._walk.known[self._name, question] = find()
+        return cast(_T, self._walk.known[self._name, question])
 
     def warn(self, message: str, place: str, code: str = "not_translated") -> None:
         self._walk.warnings[TextWarning(code, message, place)] = None
@@ -103,7 +115,7 @@ class Editor:
         """Yields the editor of an archive that is a part of this one."""
         archive = ZipArchive(io.BytesIO(self.read(name)), self.file.limits)
         self._count_bytes(archive.unpacked_size)
-        editor = Editor(self.file, archive, self._walk)
+        editor = Editor(self.file, archive, self._walk, name)
         yield editor
         if editor.replaced:
             archive.copy(output := io.BytesIO(), editor.replaced)
@@ -113,6 +125,7 @@ class Editor:
         self, content: Content, place: str, line_end: Break = Break.LINE
     ) -> Content | None:
         """The translation, with the marks of `content` itself; None if it stays as it is."""
+        checkpoint()
         walk, text = self._walk, text_of(content)
         if not has_letters(text):
             return None
@@ -165,14 +178,15 @@ class Editor:
 
 def read_archive(file: SourceFile, visit: Callable[[Editor], object]) -> ParsedFile:
     archive = ZipArchive(file.stream, file.limits)
-    reading = _Walk([], {})
+    reading = _Walk([], {}, {})
     visit(Editor(file, archive, reading))
     warnings = list(reading.warnings)
 
     def write(translations: Translations, output: BinaryIO) -> None:
         replaced: Mapping[str, bytes] = {}
         if translations:
-            editor = Editor(file, archive, _Walk(reading.units, reading.warnings, translations))
+            writing = _Walk(reading.units, reading.warnings, reading.known, translations)
+            editor = Editor(file, archive, writing)
             visit(editor)
             replaced = editor.replaced
         archive.copy(output, replaced)

@@ -13,6 +13,7 @@ from typing import IO
 from urllib.parse import unquote
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
+from dragoman.common.turns import checkpoint
 from dragoman.documents.units import FileLimits
 from dragoman.errors import InputError
 
@@ -62,6 +63,7 @@ class ZipArchive:
         entry = self._entry(name)
         with _refusing_damage(f"its part {name} is damaged"), self._zip.open(entry) as part:
             while chunk := part.read(CHUNK_BYTES):
+                checkpoint()
                 yield chunk
 
     def resolve(self, referrer: str, address: str) -> str | None:

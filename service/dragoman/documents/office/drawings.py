@@ -131,6 +131,8 @@ def _translate_chart(editor: Editor, part: str, place: str, shown: CellTexts) ->
 
 def _translate_paragraph(editor: Editor, paragraph: Element, place: str) -> None:
     children = [child for child in paragraph if name_of(child) not in ("pPr", "endParaRPr", "")]
+    if not children:
+        return
     items = translate_items(editor, [_read(child) for child in children], place)
     if items is None:
         return
@@ -157,7 +159,9 @@ def _translate_paragraph(editor: Editor, paragraph: Element, place: str) -> None
 def _read(child: Element) -> Item:
     name = name_of(child)
     if name == "r":
-        return Text(child.findtext("{*}t") or "", _style(child.find("{*}rPr")))
+        within = {name_of(each): each for each in child}
+        text = within["t"].text if "t" in within else None
+        return Text(text or "", _style(within.get("rPr")))
     if name == "br":
         return Leaf(child, Role.SPACE, Break.LINE)
     return Leaf(child, Role.OBJECT, label=text_within(child).strip())  # a field or an equation
@@ -166,6 +170,8 @@ def _read(child: Element) -> Item:
 def _style(properties: Element | None) -> Style:
     if properties is None:
         return PLAIN
+    if not len(properties) and all(name in _UNSEEN for name in properties.attrib):
+        return Style("", [properties])
     is_marked = any(name_of(child) in ("hlinkClick", "highlight") for child in properties)
     return Style(
         describe([properties], _UNSEEN).removeprefix("rPr"),

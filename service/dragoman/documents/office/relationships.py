@@ -19,6 +19,10 @@ class Relationship:
 
 def related(editor: Editor, part: str) -> list[Relationship]:
     """The parts that a part refers to, without anything outside the archive."""
+    return list(editor.once(f"relationships of {part}", lambda: _read_listing(editor, part)))
+
+
+def _read_listing(editor: Editor, part: str) -> list[Relationship]:
     folder, name = posixpath.split(part)
     listing = posixpath.join(folder, "_rels", f"{name}.rels")
     if listing not in editor.archive:

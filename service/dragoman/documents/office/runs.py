@@ -193,13 +193,15 @@ def _with_note_numbers(items: Sequence[Item]) -> Iterator[Item]:
 
 def _usual_style(items: Sequence[Item], default: Style = PLAIN) -> Style:
     """The style of most of the text. Any words without emphasis outweigh those with it."""
+    texts = [item for item in items if isinstance(item, Text)] or list(_texts(items))
+    if len({text.style.key for text in texts}) <= 1:
+        return texts[0].style if texts else default
     lengths: Counter[Style] = Counter()
-    for text in [item for item in items if isinstance(item, Text)] or _texts(items):
+    for text in texts:
         lengths[text.style] += len(text.text.strip())
     return max(
         lengths,
         key=lambda style: (bool(lengths[style]), not style.is_emphasis, lengths[style]),
-        default=default,
     )
 
 

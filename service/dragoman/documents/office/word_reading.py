@@ -105,6 +105,8 @@ def _role_in_run(element: Element, name: str) -> tuple[Role, Break]:
 
 def _style(properties: Element) -> Style:
     seen = [child for child in properties if _is_seen(child)]
+    if not seen:
+        return Style("", [properties])
     values = {name_of(child): attribute(child, "val") for child in seen}
     return Style(
         describe(seen, ignored=["hint"]),

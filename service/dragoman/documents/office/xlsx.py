@@ -28,21 +28,14 @@ _BEFORE_CALCULATION = ("sheets", "functionGroups", "externalReferences", "define
 
 
 def read_xlsx(file: SourceFile) -> ParsedFile:
-    surveys: list[Survey] = []  # both walks use one, as it reads every cell
-
-    def visit(editor: Editor) -> None:
-        main = main_part(editor, "workbook")
-        if not surveys:
-            surveys.append(survey_workbook(editor, main, ""))
-        _Workbook(editor, surveys[0]).translate(main)
-
-    return read_archive(file, visit)
+    return read_archive(file, translate_workbook)
 
 
-def translate_workbook(editor: Editor, prefix: str) -> CellTexts:
-    """Translates a chart's workbook. `prefix` goes before every place."""
+def translate_workbook(editor: Editor, prefix: str = "") -> CellTexts:
+    """If the workbook is a chart's, `prefix` goes before every place."""
     main = main_part(editor, "workbook")
-    return _Workbook(editor, survey_workbook(editor, main, prefix)).translate(main)
+    survey = editor.once("survey", lambda: survey_workbook(editor, main, prefix))
+    return _Workbook(editor, survey).translate(main)
 
 
 class _Workbook:

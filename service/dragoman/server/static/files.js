@@ -1,18 +1,16 @@
-// Opening files as people save them, and saving their translations.
+// Taking files from the user, and handing results back. The page never looks into a source file.
 
-import { fetchText } from "./api.js";
 import { byId, element } from "./dom.js";
 
-const BYTE_ORDER_MARK = "\ufeff";
-const MOST_BYTES_PER_CHARACTER = 4;
+const KEPT_MILLISECONDS = 60_000; // some browsers read a download only once the user has agreed
 
-/** Calls `onFile` with a file that is dropped anywhere on the page or chosen in the dialogue. */
-export function watchForFiles(formats, onFile) {
+/** Calls `onFiles` with what is dropped anywhere on the page or chosen in the dialogue. */
+export function watchForFiles(formats, onFiles) {
   const picker = byId("file");
   picker.accept = formats.flatMap((format) => format.extensions).join();
   byId("open").addEventListener("click", () => picker.click());
   picker.addEventListener("change", () => {
-    if (picker.files.length) onFile(picker.files[0]);
+    if (picker.files.length) onFiles([...picker.files]);
     picker.value = ""; // or choosing the same file again would be no change
   });
 
@@ -28,25 +26,12 @@ export function watchForFiles(formats, onFile) {
     zone.hidden = true;
     if (!event.dataTransfer.files.length) return;
     event.preventDefault();
-    onFile(event.dataTransfer.files[0]);
+    onFiles([...event.dataTransfer.files]);
   });
 }
 
-export async function readFile(file, characterLimit, key) {
-  if (file.size > characterLimit * MOST_BYTES_PER_CHARACTER) {
-    throw new Error(`${file.name} is over the limit of ${characterLimit.toLocaleString("en")} characters.`);
-  }
-  const { text, format, encoding, warnings } = await fetchText(file, key);
-  const extension = file.name.match(/\.[^.]+$/)?.[0] ?? "";
-  // Translations are saved as UTF-8. The mark overrules an encoding that the file declares.
-  return { name: file.name, extension, format, text, needsMark: encoding !== "utf-8", warnings };
-}
-
-/** Saves the translation of `notes.md` as `notes.de.md`. */
-export function saveTranslation(original, text, language) {
-  const stem = original.name.slice(0, original.name.length - original.extension.length);
-  const parts = original.needsMark ? [BYTE_ORDER_MARK, text] : [text];
-  const href = URL.createObjectURL(new Blob(parts, { type: "application/octet-stream" }));
-  element("a", { href, download: `${stem}.${language}${original.extension}` }).click();
-  URL.revokeObjectURL(href);
+export function save(file) {
+  const href = URL.createObjectURL(file);
+  element("a", { href, download: file.name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), KEPT_MILLISECONDS);
 }

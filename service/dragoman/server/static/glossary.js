@@ -1,7 +1,7 @@
 // The glossary's rows. A term's translation belongs to one language, so each target has its own.
 
 import { byId } from "./dom.js";
-import { recall, remember } from "./storage.js";
+import { recall, remember, watchOtherTabs } from "./storage.js";
 
 export class Glossary {
   #rows = byId("terms");
@@ -11,6 +11,14 @@ export class Glossary {
   constructor(onChange) {
     this.#onChange = onChange;
     this.#rows.addEventListener("input", () => this.#edited());
+    watchOtherTabs((name) => {
+      if (name !== this.#storageName) return;
+      const unfinished = [...this.#rows.children].filter(
+        (row) => termsOf(row).filter(Boolean).length === 1,
+      );
+      this.#load(unfinished);
+      onChange();
+    });
   }
 
   /** {source term: target term}, of the rows in which both are filled in. */
@@ -22,8 +30,12 @@ export class Glossary {
   showFor(target) {
     if (this.#storageName === `glossary.${target}`) return;
     this.#storageName = `glossary.${target}`;
+    this.#load([]);
+  }
+
+  #load(unfinished) {
     const pairs = Object.entries(recall(this.#storageName, {}));
-    this.#rows.replaceChildren(...pairs.map((pair) => this.#row(pair)), this.#row());
+    this.#rows.replaceChildren(...pairs.map((pair) => this.#row(pair)), ...unfinished, this.#row());
     this.#showCount();
   }
 
@@ -32,7 +44,8 @@ export class Glossary {
     const inputs = row.querySelectorAll("input");
     inputs[0].value = term;
     inputs[1].value = translation;
-    row.querySelector("button").addEventListener("click", () => {
+    row.querySelector("button").addEventListener("click", ({ detail }) => {
+      if (detail > 1) return; // a double click's second half, on the row that has moved up
       row.nextElementSibling.querySelector("input").focus();
       row.remove();
       this.#edited();

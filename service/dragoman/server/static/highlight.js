@@ -2,7 +2,11 @@
 
 import { announce, byId, element } from "./dom.js";
 
-const STEPS = new Map([["ArrowLeft", -1], ["ArrowRight", 1]]);
+const STEPS = new Map([
+  ["ArrowLeft", -1],
+  ["ArrowRight", 1],
+]);
+const DOUBT = "This sentence may be wrong";
 
 export class Highlighter {
   #sourceView = byId("source-words");
@@ -10,6 +14,9 @@ export class Highlighter {
   #wordOf = new WeakMap(); // by its element
   #targetWords = [];
   #pointed = null;
+  #pointer = null;
+  /** Called before words are looked at. It may fetch them, and resolves when they are drawn. */
+  needWords = async () => {};
 
   constructor() {
     for (const view of [byId("source"), this.#targetView]) {
@@ -17,52 +24,66 @@ export class Highlighter {
       view.addEventListener("pointerdown", (event) => this.#pointAt(event));
       view.addEventListener("pointerleave", (event) => {
         // A finger leaves whenever it is lifted, and the word that it tapped should stay lit.
-        if (event.pointerType !== "touch") this.#light(null);
+        if (event.pointerType !== "touch") this.#light((this.#pointer = null));
       });
     }
     this.#targetView.addEventListener("keydown", (event) => this.#step(event));
     this.#targetView.addEventListener("blur", () => this.#light(null));
   }
 
-  /** `words` come from alignWords. */
+  /** `words` come from words.js. */
   showSource(text, words = []) {
-    this.#draw(this.#sourceView, text, words);
+    this.#draw(this.#sourceView, text, words, []);
   }
 
-  showTranslation(text, words = []) {
+  showTranslation(text, words = [], doubtful = []) {
     this.#targetWords = words;
-    this.#draw(this.#targetView, text, words);
+    this.#draw(this.#targetView, text, words, doubtful);
   }
 
-  #draw(view, text, words) {
+  #draw(view, text, words, doubtful) {
     this.#light(null);
     view.replaceChildren();
     let position = 0;
-    for (const word of words) {
-      word.element = element("span", { className: "word" }, text.slice(word.start, word.end));
-      this.#wordOf.set(word.element, word);
-      view.append(text.slice(position, word.start), word.element);
-      position = word.end;
+    let next = 0;
+    const fill = (parent, end) => {
+      for (; next < words.length && words[next].end <= end; next++) {
+        const word = words[next];
+        word.element = element("span", { className: "word" }, text.slice(word.start, word.end));
+        this.#wordOf.set(word.element, word);
+        parent.append(text.slice(position, word.start), word.element);
+        position = word.end;
+      }
+      const stop = Math.min(end, words[next]?.start ?? end);
+      if (position < stop) parent.append(text.slice(position, (position = stop)));
+    };
+    for (const { start, end } of doubtful) {
+      fill(view, start);
+      fill(view.appendChild(element("mark", { className: "doubtful", title: DOUBT })), end);
     }
-    if (position < text.length) view.append(text.slice(position));
+    fill(view, text.length);
   }
 
-  #pointAt({ clientX, clientY }) {
-    if (!this.#targetWords.length) return; // an alternative is shown, and it has no alignment
+  async #pointAt(event) {
+    if (event.buttons && event.type === "pointermove") return; // text is being selected
+    this.#pointer = event;
+    await this.needWords();
+    if (this.#pointer !== event) return;
     // Not the event's target: the source's words lie beneath the text area.
-    const stack = document.elementsFromPoint(clientX, clientY);
+    const stack = document.elementsFromPoint(event.clientX, event.clientY);
     this.#light(stack.map((node) => this.#wordOf.get(node)).find(Boolean) ?? null);
   }
 
-  #step(event) {
+  async #step(event) {
     if (event.key === "Escape") this.#light(null);
     if (!STEPS.has(event.key) || event.altKey || event.shiftKey) return;
+    event.preventDefault();
+    await this.needWords();
     const word = this.#targetWords[this.#targetWords.indexOf(this.#pointed) + STEPS.get(event.key)];
     if (!word) return;
-    event.preventDefault();
     this.#light(word);
     word.element.scrollIntoView({ block: "nearest" });
-    const linked = word.links.map((link) => link.element.textContent);
+    const linked = word.links.map((link) => link.element?.textContent);
     announce(`${word.element.textContent}: ${linked.join(" ") || "no aligned word"}`);
   }
 
@@ -76,5 +97,5 @@ export class Highlighter {
 
 function setLit(word, lit) {
   word?.element.classList.toggle("pointed", lit);
-  for (const link of word?.links ?? []) link.element.classList.toggle("linked", lit);
+  for (const link of word?.links ?? []) link.element?.classList.toggle("linked", lit);
 }

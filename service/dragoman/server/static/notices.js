@@ -1,6 +1,8 @@
-// The error and the warnings beneath the panes.
+// The error, the reason for a wait, and the warnings.
 
 import { byId, element } from "./dom.js";
+
+const MOST_WARNINGS = 200;
 
 export function showError(message, { canRetry = false } = {}) {
   byId("error").hidden = false;
@@ -13,14 +15,27 @@ export function hideError() {
   byId("error").hidden = true;
 }
 
-export function showWarnings(messages) {
-  const items = [...new Set(messages)].map((message) =>
-    element("li", { className: "notice warning" }, capitalise(message)),
+export function showWaiting(message, { canRetry = false } = {}) {
+  byId("waiting").hidden = !message;
+  byId("restart").hidden = !canRetry;
+  const line = byId("waiting-message");
+  if (line.textContent !== (message ?? "")) line.textContent = message; // or it is read out again
+}
+
+/** Each warning is {message, place}. */
+export function showWarnings(warnings) {
+  const lines = [
+    ...new Set(warnings.map(({ message, place }) => (place ? `${place}: ${message}` : message))),
+  ];
+  const hidden = lines.length - MOST_WARNINGS;
+  if (hidden > 0) lines.splice(MOST_WARNINGS, hidden, `and ${hidden.toLocaleString("en")} more`);
+  const items = lines.map((line) =>
+    element("li", { className: "notice warning" }, capitalise(line)),
   );
   byId("warnings").replaceChildren(...items);
 }
 
 /** Leaves a message alone that begins with a name such as `notes.txt` or `beam_size`. */
 function capitalise(message) {
-  return message.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase());
+  return message.replace(/^[a-z](?=[a-z]*[ :])/, (letter) => letter.toUpperCase());
 }

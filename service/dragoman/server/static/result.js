@@ -1,68 +1,98 @@
 // The right pane and the alternatives beneath it.
 
-import { alignWords } from "./alignment.js";
 import { announce, byId, element } from "./dom.js";
-import { saveTranslation } from "./files.js";
+import { save } from "./files.js";
+import { tagOf } from "./languages.js";
+import { carryOver } from "./words.js";
 
 const COPIED_MILLISECONDS = 1500;
 const LONGEST_ANNOUNCEMENT = 500;
+const NOTHING = { text: "" };
 
 export class ResultPane {
   #highlighter;
-  #shown = null;
+  #shown = NOTHING;
+  #words = null; // of the source and of the best translation, once they have been asked for
+  #asking = null;
   text = ""; // the translation, or the alternative that was chosen in its place
 
   constructor(highlighter) {
     this.#highlighter = highlighter;
+    highlighter.needWords = () => this.#needWords();
     byId("copy").addEventListener("click", () => this.#copy());
-    byId("download").addEventListener("click", () => {
-      saveTranslation(this.#shown.file, this.text, this.#shown.language);
-    });
+    byId("download").addEventListener("click", () => save(this.#shown.file));
   }
 
-  /** True while what is shown belongs to an older request. */
+  get isFile() {
+    return Boolean(this.#shown.file);
+  }
+
+  /** True while what is shown belongs to an older request, and must not be handed out. */
   get busy() {
     return byId("result").ariaBusy === "true";
   }
 
   set busy(busy) {
     byId("result").ariaBusy = String(busy);
+    byId("copy").disabled = busy || !this.text;
+    byId("download").disabled = byId("alternatives").inert = busy;
   }
 
-  /** `reply` is that of /translate for the text of `source`, a SourcePane. */
-  show(reply, source, language, provenance) {
-    const { translatedText, segments = [], alternatives = [] } = reply;
-    const [sourceWords, words] = alignWords(source.shownText, translatedText, segments, source.format);
-    const choices = [{ text: translatedText, words }, ...alternatives.map((text) => ({ text }))];
-    this.#shown = { choices, language, file: source.file };
-    this.#highlighter.showSource(source.shownText, sourceWords);
-    this.#choose(choices[0]);
-    byId("translation").lang = byId("alternatives").lang = language;
-    byId("provenance").textContent = provenance;
+  /**
+   * Takes {text, language, provenance}, and for a file {file}. A typed text may come with
+   * {source, alternatives, doubtful, fetchWords}.
+   */
+  show(shown) {
+    this.#shown = shown;
+    this.#words = this.#asking = null;
+    this.#choose(shown.text);
+    this.busy = false;
+    byId("translation").lang = byId("alternatives").lang = tagOf(shown.language ?? "");
+    byId("provenance").textContent = shown.provenance ?? "";
+    byId("hint").hidden = !shown.fetchWords;
+    byId("download").hidden = !shown.file;
+    byId("translation").dataset.ready = shown.file ? `${shown.file.name} is ready to save.` : "";
+    byId("copy").hidden = Boolean(shown.file) && !shown.text;
   }
 
   clear() {
-    this.#shown = null;
-    this.#choose({ text: "" });
-    byId("provenance").textContent = "";
+    this.show(NOTHING);
   }
 
-  #choose(choice) {
-    this.text = choice.text;
-    this.#highlighter.showTranslation(choice.text, choice.words);
-    const others = this.#shown?.choices.filter((other) => other !== choice) ?? [];
+  async #needWords() {
+    const shown = this.#shown;
+    if (!shown.fetchWords || this.busy) return;
+    this.#asking ??= shown.fetchWords().then((words) => {
+      if (shown !== this.#shown || this.busy) return;
+      this.#words = words;
+      if (words) this.#draw();
+    });
+    await this.#asking;
+  }
+
+  #choose(text) {
+    const { text: best, alternatives = [], file } = this.#shown;
+    this.text = text;
+    this.#draw();
+    const others = [best, ...alternatives].filter((other) => other !== text);
     byId("alternatives").replaceChildren(...others.map((other) => this.#alternative(other)));
     byId("alternatives-card").hidden = !others.length;
-    byId("hint").hidden = !choice.words?.length;
-    byId("copy").disabled = !choice.text;
-    byId("download").hidden = !this.#shown?.file;
-    announce(choice.text.length > LONGEST_ANNOUNCEMENT ? "The translation is ready." : choice.text);
+    announce(file || text.length > LONGEST_ANNOUNCEMENT ? "The translation is ready." : text);
   }
 
-  #alternative(choice) {
-    const button = element("button", { dir: "auto", title: "Use this translation" }, choice.text);
+  #draw() {
+    const { text: best, source, doubtful } = this.#shown;
+    const isBest = this.text === best;
+    const [sourceWords, words] =
+      (isBest || !this.#words ? this.#words : carryOver(this.#words, best, this.text)) ?? [];
+    if (source !== undefined) this.#highlighter.showSource(source, sourceWords);
+    this.#highlighter.showTranslation(this.text, words, isBest ? doubtful : []);
+  }
+
+  #alternative(text) {
+    const button = element("button", { dir: "auto", title: "Use this translation" }, text);
     button.addEventListener("click", () => {
-      this.#choose(choice);
+      this.#choose(text);
       byId("translation").focus();
     });
     return element("li", {}, button);

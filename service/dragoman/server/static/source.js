@@ -1,4 +1,4 @@
-// The left pane: the text, its format, and the file that it came from.
+// The left pane: the typed text and its format, or a file, which covers them until it is closed.
 
 import { byId } from "./dom.js";
 
@@ -8,36 +8,34 @@ export class SourcePane {
   #highlighter;
   #characterLimit;
   #onChange;
-  #edited = false;
-  file = null; // as readFile returns it
+  #cleared = null; // what Undo brings back
+  file = null;
 
+  /** `onChange` is told whether the change came from typing. */
   constructor(highlighter, formats, characterLimit, onChange) {
-    this.#format.append(...formats.filter(({ text }) => text).map(({ label, name }) => new Option(label, name)));
+    this.#format.append(
+      ...formats.filter(({ text }) => text).map(({ label, name }) => new Option(label, name)),
+    );
     this.#highlighter = highlighter;
     this.#characterLimit = characterLimit;
     this.#onChange = onChange;
-    this.#input.addEventListener("input", () => {
-      this.#edited = true;
-      if (!this.#input.value) this.file = null;
-      this.#changed();
+    this.#input.addEventListener("input", () => this.#changed({ typed: true }));
+    this.#input.addEventListener("keydown", (event) => {
+      if (!this.#cleared || event.key !== "z" || !(event.ctrlKey || event.metaKey)) return;
+      event.preventDefault();
+      this.#undo();
     });
     this.#format.addEventListener("change", () => this.#changed());
-    byId("clear").addEventListener("click", () => {
-      if (this.file) this.#format.value = "text";
-      this.setText("");
+    byId("clear").addEventListener("click", () => this.#clear());
+    byId("undo").addEventListener("click", () => this.#undo());
+    byId("close-file").addEventListener("click", () => {
+      this.open(null);
       this.#input.focus();
     });
     this.#draw(); // text may have been typed, or restored by the browser, before this ran
   }
 
-  /** What is translated. A text area turns every line end into LF, and a file should keep its own. */
   get text() {
-    if (!this.file) return this.shownText;
-    if (!this.#edited) return this.file.text;
-    return this.shownText.replaceAll("\n", this.file.text.match(/\r\n?/)?.[0] ?? "\n");
-  }
-
-  get shownText() {
     return this.#input.value;
   }
 
@@ -45,28 +43,46 @@ export class SourcePane {
     return this.#format.value;
   }
 
-  setText(text, file = null) {
+  setText(text, format = this.format) {
     this.#input.value = text;
-    this.#edited = false;
-    this.file = file;
-    if (file) this.#format.value = file.format;
+    this.#format.value = format;
     this.#changed();
   }
 
-  #changed() {
+  open(file) {
+    this.file = file;
+    this.#changed();
+  }
+
+  #clear() {
+    this.#cleared = [this.text, this.format];
+    this.setText("", "text");
+    this.#input.focus();
+  }
+
+  #undo() {
+    this.setText(...this.#cleared);
+    this.#input.focus();
+  }
+
+  #changed({ typed = false } = {}) {
+    if (this.text) this.#cleared = null;
     this.#draw();
-    this.#onChange();
+    this.#onChange(typed);
   }
 
   #draw() {
-    const length = [...this.text].length; // in code points, as the server counts
+    const length = this.file ? 0 : [...this.text].length; // in code points, as the server counts
     const overLimit = length > this.#characterLimit;
     const counts = overLimit ? [length, this.#characterLimit] : [length];
     byId("count").textContent = length ? counts.map((n) => n.toLocaleString("en")).join(" / ") : "";
     byId("count").classList.toggle("over-limit", overLimit);
     byId("clear").hidden = !length;
-    byId("file-name").textContent = this.file?.name ?? "Open file";
-    document.body.classList.toggle("markup", this.format !== "text");
-    this.#highlighter.showSource(this.shownText);
+    byId("undo").hidden = !this.#cleared || Boolean(this.file);
+    byId("editor").hidden = this.#format.hidden = Boolean(this.file);
+    byId("file-card").hidden = !this.file;
+    byId("file-name").textContent = this.file?.name ?? "";
+    document.body.classList.toggle("markup", Boolean(this.file) || this.format !== "text");
+    this.#highlighter.showSource(this.text);
   }
 }

@@ -15,3 +15,8 @@ export function remember(name, value) {
     // Forgotten at the next visit, which is all that is lost.
   }
 }
+
+/** Calls `onChange` with the name of what another tab has stored. */
+export function watchOtherTabs(onChange) {
+  addEventListener("storage", ({ key }) => onChange(key?.replace(/^dragoman\./, "")));
+}

@@ -10,6 +10,7 @@ import typer
 from dragoman.cli import keys, training
 from dragoman.cli.console import show_logs
 from dragoman.cli.doctor import doctor
+from dragoman.cli.estimate import estimate
 from dragoman.cli.evaluate import evaluate
 from dragoman.cli.languages import languages
 from dragoman.cli.models import models
@@ -19,7 +20,7 @@ from dragoman.cli.translate import translate
 from dragoman.errors import DragomanError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (serve, translate, pull, models, languages, evaluate, doctor):
+for command in (serve, translate, pull, models, languages, evaluate, estimate, doctor):
     app.command()(command)
 app.add_typer(keys.app, name="keys")
 training.register(app)

@@ -7,7 +7,7 @@ attention operators see them as a padded grid.
 import numpy as np
 
 from dragoman.graph.compiled import CompiledEncoderAttention
-from dragoman.graph.layers import Layers, ResidualStream, query_key_value
+from dragoman.graph.layers import Layers, ResidualStream, Sublayer, query_key_value
 from dragoman.graph.layout import Layout
 from dragoman.graph.writer import GraphWriter, Value, integers
 from dragoman.model.weights import Weights
@@ -19,7 +19,7 @@ def build_encoder(layout: Layout, weights: Weights) -> GraphWriter:
     layers = Layers(graph, layout, weights)
     tokens = graph.input("tokens", np.int32, ["tokens"])
     positions = graph.input("positions", np.int32, ["tokens"])
-    self_attention = (CompiledEncoderAttention if layout.kernels else _SelfAttention)(layers)
+    self_attention = encoder_attention(layers)
 
     stream = ResidualStream(layers, layers.embed("encoder", tokens, positions))
     for index in range(spec.encoder_layers):
@@ -35,6 +35,11 @@ def build_encoder(layout: Layout, weights: Weights) -> GraphWriter:
     memory = graph.reshape(memory, -1, layout.planes, spec.heads, layout.head_size)
     graph.output("memory", memory, layout.float_type)
     return graph
+
+
+def encoder_attention(layers: Layers) -> Sublayer:
+    """Self-attention within each sentence. It adds the inputs that say where sentences lie."""
+    return CompiledEncoderAttention(layers) if layers.layout.kernels else _SelfAttention(layers)
 
 
 class _SelfAttention:

@@ -61,17 +61,17 @@ def download(model: HubModel, folder: Path) -> None:
     entry = next((name for name in WEIGHT_ENTRIES if name in model.files), None)
     if entry is None or CONFIG_FILE not in model.files:
         raise ModelError(f"cannot pull {model.name}: it is not a transformers checkpoint")
-    _download_files(model, [CONFIG_FILE], folder)
+    download_files(model, [CONFIG_FILE], folder)
     try:
         check_model_type(folder)
     except ModelError as error:
         raise ModelError(f"cannot import {model.name}: {error}") from None
-    _download_files(model, [*(name for name in _SMALL_FILES if name in model.files), entry], folder)
+    download_files(model, [*(name for name in _SMALL_FILES if name in model.files), entry], folder)
     shards = [name for name in weight_files(HuggingFaceCheckpoint(folder), entry) if name != entry]
-    _download_files(model, shards, folder)
+    download_files(model, shards, folder)
 
 
-def _download_files(model: HubModel, names: list[str], folder: Path) -> None:
+def download_files(model: HubModel, names: list[str], folder: Path) -> None:
     progress = None if sys.stderr and sys.stderr.isatty() else _LoggedProgress
     for name in names:
         with _explained_errors(model.name):

@@ -79,24 +79,8 @@ class Sessions:
     def encode(self, sources: Sequence[Source]) -> Any:
         """The sources' keys and values, token after token, left on the device."""
         lengths = np.array([len(source.tokens) for source in sources])
-        sentence_of_token, positions = spread(lengths)
-        inputs: dict[str, Any] = {
-            "tokens": list(chain.from_iterable(source.tokens for source in sources)),
-            "positions": positions,
-        }
-        if self.layout.kernels:
-            inputs["starts"] = [0, *accumulate(lengths.tolist())]
-            return self._run(self.encoder, inputs, "memory")
-        columns = np.arange(lengths.max())
-        cell_of_token = sentence_of_token * len(columns) + positions
-        token_of_cell = np.zeros((len(sources), len(columns)))
-        token_of_cell[sentence_of_token, positions] = np.arange(len(positions))
-        inputs |= {
-            "token_of_cell": token_of_cell,
-            "cell_of_token": cell_of_token,
-            "lengths": lengths,
-            "columns": columns,
-        }
+        tokens = list(chain.from_iterable(source.tokens for source in sources))
+        inputs = {"tokens": tokens, **packing_inputs(lengths, kernels=self.layout.kernels)}
         return self._run(self.encoder, inputs, "memory")
 
     def align(self, source: Source, target: Sequence[int]) -> NDArray[np.float32]:
@@ -133,3 +117,20 @@ class Sessions:
         binding.bind_output(output, self.device)
         session.run_with_iobinding(binding)
         return binding.get_outputs()[0]
+
+
+def packing_inputs(lengths: NDArray[np.intp], *, kernels: bool) -> dict[str, Any]:
+    """What an encoder must be told of sentences whose tokens lie end to end."""
+    sentence_of_token, positions = spread(lengths)
+    if kernels:
+        return {"positions": positions, "starts": [0, *accumulate(lengths.tolist())]}
+    columns = np.arange(lengths.max())
+    token_of_cell = np.zeros((len(lengths), len(columns)))
+    token_of_cell[sentence_of_token, positions] = np.arange(len(positions))
+    return {
+        "positions": positions,
+        "token_of_cell": token_of_cell,
+        "cell_of_token": sentence_of_token * len(columns) + positions,
+        "lengths": lengths,
+        "columns": columns,
+    }

@@ -1,0 +1,34 @@
+"""BERT: the Transformer's encoder alone, with a norm after its embeddings and no decoder.
+
+Tokens are packed end to end, as in `encoder.py`. Their vectors are an input, because a
+multilingual table is far larger than the layers and little of it is ever read.
+"""
+
+import numpy as np
+
+from dragoman.graph.encoder import encoder_attention
+from dragoman.graph.layers import Layers, ResidualStream
+from dragoman.graph.layout import Layout
+from dragoman.graph.writer import GraphWriter
+from dragoman.model.weights import Weights
+
+
+def build_bert(layout: Layout, weights: Weights) -> GraphWriter:
+    spec = layout.spec
+    graph = GraphWriter("bert")
+    layers = Layers(graph, layout, weights)
+    vectors = graph.input("vectors", np.float32, ["tokens", spec.d_model])
+    positions = graph.input("positions", np.int32, ["tokens"])
+    self_attention = encoder_attention(layers)
+
+    signals = graph.op("Gather", weights["encoder.positions.weight"], positions)
+    norm = (weights[f"encoder.embedding_norm.{part}"] for part in ("weight", "bias"))
+    embedded = graph.op(
+        "ort.SkipLayerNormalization", vectors, signals, *norm, epsilon=spec.norm_epsilon
+    )
+    stream = ResidualStream(layers, embedded)
+    for index in range(spec.encoder_layers):
+        stream.apply(f"encoder.layers.{index}.self_attention", self_attention)
+        stream.apply(f"encoder.layers.{index}.feed_forward", layers.feed_forward)
+    graph.output("states", stream.input_of("encoder.final"), np.float32)
+    return graph

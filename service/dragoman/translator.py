@@ -1,37 +1,46 @@
-"""The public Python API: a `TranslationService` with an event loop of its own."""
+"""The public Python API."""
 
 import asyncio
-import atexit
 import os
-import threading
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from typing import Any, Self, TypedDict, Unpack, overload
+from functools import partial
+from pathlib import Path
+from typing import Any, Self, TypedDict, TypeVar, Unpack, overload
 
 from dragoman.common.validation import check_value
 from dragoman.engine.settings import CacheSize, DeviceChoice, EngineSettings, PrecisionChoice
-from dragoman.errors import EngineError, InputError
+from dragoman.errors import InputError
+from dragoman.memory.file_memory import FileMemories
+from dragoman.pipeline.file_translation import FileTranslation, translate_path
+from dragoman.pipeline.opening import open_service
 from dragoman.pipeline.sentence_cache import DEFAULT_CACHE_SIZE
-from dragoman.pipeline.service import Translation, TranslationService
-from dragoman.pulling import choose_bundles
+from dragoman.pipeline.service import Translation
+from dragoman.pipeline.service_thread import ServiceThread
 from dragoman.text.options import TextOptions
 
+T = TypeVar("T")
 Ref = str | os.PathLike[str]
 # Not Sequence[str], which a single string would match too.
 Texts = list[str] | tuple[str, ...]
 
 
-class _Options(TypedDict, total=False):
-    format: str
+class _FileOptions(TypedDict, total=False):
     beam_size: int | None
     length_penalty: float | None
+    glossary: Mapping[str, str] | None
+    memory: Ref | Sequence[Ref] | None
+    translate_hashtags: bool
+    guesses: bool
+    model: str | None
+
+
+class _Options(_FileOptions, total=False):
+    format: str
     alternatives: int
     split_sentences: bool
-    glossary: Mapping[str, str] | None
-    translate_hashtags: bool
     details: bool
-    model: str | None
 
 
 class Translator:
@@ -42,8 +51,8 @@ class Translator:
 
     Args:
         model: One or more of: a bundle, a Hugging Face folder, a name in the store, a hub id.
-        pairs: Pairs such as "en-de" to load the default models for. With neither `model` nor
-            `pairs`, every model in the store is loaded; an empty store gets en-de and en-fr.
+        pairs: Pairs such as "en-de" to load the default models for; "all" pulls any pair at its
+            first use. With neither `model` nor `pairs`, the models in the store are served.
         device: "auto", "cpu" or "cuda".
         precision: "auto", "int8", "float32" or "float16".
         threads: CPU threads for decoding; by default, one for each core.
@@ -63,8 +72,9 @@ class Translator:
         check_value("cache_size", cache_size, CacheSize)
         settings = EngineSettings(device=device, precision=precision, threads=threads)
         pairs = pairs.split(",") if isinstance(pairs, str) else pairs
-        bundles = choose_bundles(_names("model", model), _names("pairs", pairs), settings)
-        self._service_thread = _ServiceThread(TranslationService(bundles, settings, cache_size))
+        service = open_service(_names("model", model), _names("pairs", pairs), settings, cache_size)
+        self._service_thread = ServiceThread(service)
+        self._memories = FileMemories()
         weakref.finalize(self, self._service_thread.stop)
 
     @overload
@@ -81,13 +91,10 @@ class Translator:
         """Translate a string, or each string of a list. `source` may be "auto".
 
         The options are those of the HTTP API: `format`, `beam_size`, `length_penalty`,
-        `alternatives`, `split_sentences`, `glossary`, `translate_hashtags`, `details` and `model`.
+        `alternatives`, `split_sentences`, `glossary`, `translate_hashtags`, `guesses`, `details`
+        and `model`. `memory` is a TMX, PO or XLIFF file of approved translations, or a list.
         """
-        future = self._submit(text, source, target, dict(options))
-        try:
-            translations = future.result()
-        finally:
-            future.cancel()  # after Ctrl-C, so that decoding stops too
+        translations = _wait_for(self._submit(text, source, target, dict(options)))
         return translations[0] if isinstance(text, str) else translations
 
     @overload
@@ -105,6 +112,38 @@ class Translator:
         translations = await asyncio.wrap_future(self._submit(text, source, target, dict(options)))
         return translations[0] if isinstance(text, str) else translations
 
+    def translate_file(
+        self,
+        path: Ref,
+        output: Ref,
+        *,
+        source: str,
+        target: str,
+        format: str | None = None,
+        encoding: str | None = None,
+        on_progress: Callable[[int, int], None] | None = None,
+        **options: Unpack[_FileOptions],
+    ) -> FileTranslation:
+        """Translate the file at `path`, and write `output` whole or not at all.
+
+        Without a `format`, the file's name decides. `on_progress` is called on another thread with
+        the characters done and in all. The other options are those of `translate`.
+        """
+        if not (isinstance(path, str | os.PathLike) and isinstance(output, str | os.PathLike)):
+            raise InputError("path and output must be the names of files")
+        check_value("format", format, str | None)
+        check_value("encoding", encoding, str | None)
+        work = partial(
+            translate_path,
+            path=Path(path),
+            output=Path(output),
+            format=format,
+            encoding=encoding,
+            on_progress=on_progress,
+            **self._arguments(source, target, dict(options), _FileOptions),
+        )
+        return _wait_for(self._service_thread.submit(work))
+
     def close(self) -> None:
         """Stop the workers. Calls in progress, and later ones, raise `DragomanError`."""
         self._service_thread.close()
@@ -120,65 +159,37 @@ class Translator:
     ) -> Future[list[Translation]]:
         if not isinstance(text, str | list | tuple):
             raise InputError(f"text must be a string or a list of them, not {type(text).__name__}")
+        texts = [text] if isinstance(text, str) else list(text)
+        arguments = self._arguments(source, target, options, _Options)
+        return self._service_thread.submit(lambda service: service.translate(texts, **arguments))
+
+    def _arguments(
+        self, source: str, target: str, options: dict[str, Any], kind: type
+    ) -> dict[str, Any]:
+        """Checks a call's options, and sorts them into the arguments that the service takes."""
         if not (isinstance(source, str) and isinstance(target, str)):
             raise InputError('source and target must be language codes, such as "en"')
-        known = _Options.__annotations__
+        known = kind.__annotations__
         if unknown := sorted(options.keys() - known.keys()):
             raise InputError(f"unknown option {unknown[0]!r}; the options are {', '.join(known)}")
         model = options.pop("model", None)
         if not isinstance(model, str | None):
             raise InputError("model must be the name of a loaded model")
-        texts = [text] if isinstance(text, str) else list(text)
-        return self._service_thread.submit(texts, source, target, model, TextOptions(**options))
+        paths = tuple(map(Path, _names("memory", options.pop("memory", None))))
+        return {
+            "source": source,
+            "target": target,
+            "model": model,
+            "memory": self._memories.get(paths, target) if paths else None,
+            "options": TextOptions(**options),
+        }
 
 
-class _ServiceThread:
-    """Runs a service on its own thread, so that callers may be in any event loop or in none."""
-
-    def __init__(self, service: TranslationService) -> None:
-        self._service = service
-        self._loop = asyncio.new_event_loop()
-        self._stopping = asyncio.Event()
-        self._stopped = False
-        self._lock = threading.Lock()  # nothing may be handed to a loop that has been told to stop
-        self._thread = threading.Thread(target=self._run, name="dragoman-translator", daemon=True)
-        self._thread.start()
-        atexit.register(self.close)
-
-    def submit(
-        self, texts: list[str], source: str, target: str, model: str | None, options: TextOptions
-    ) -> Future[list[Translation]]:
-        with self._lock:
-            if self._stopped:
-                raise EngineError("this Translator has been closed")
-            work = self._service.translate(
-                texts, source=source, target=target, model=model, options=options
-            )
-            return asyncio.run_coroutine_threadsafe(work, self._loop)
-
-    def stop(self) -> None:
-        """Tells the loop to end. It doesn't wait, as the garbage collector may call it anywhere."""
-        with self._lock:
-            if not self._stopped:
-                self._stopped = True
-                self._loop.call_soon_threadsafe(self._stopping.set)
-
-    def close(self) -> None:
-        self.stop()
-        self._thread.join()
-
-    def _run(self) -> None:
-        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-            runner.run(self._serve())
-        del self._service  # so that a closed Translator holds no weights
-        atexit.unregister(self.close)
-
-    async def _serve(self) -> None:
-        await self._stopping.wait()
-        self._service.close()
-        # The closed engine fails the calls in progress. Let each pass that on to its caller.
-        calls = asyncio.all_tasks() - {asyncio.current_task()}
-        await asyncio.gather(*calls, return_exceptions=True)
+def _wait_for(future: Future[T]) -> T:
+    try:
+        return future.result()
+    finally:
+        future.cancel()  # after Ctrl-C, so that decoding stops too
 
 
 def _names(argument: str, value: object) -> list[str]:

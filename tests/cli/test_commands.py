@@ -73,10 +73,10 @@ def test_the_encoding_option_leaves_a_unicode_glossary_alone(dragoman, shouting)
 
 
 def test_the_format_comes_from_the_extension_unless_it_is_given(dragoman, shouting):
-    Path("page.HTML").write_text('<meta charset="iso-8859-1">')
-    assert dragoman("translate", "page.HTML", *PAIR)[1] == '<META CHARSET="utf-8">'
-    dragoman("translate", "page.HTML", *PAIR, "--format", "text")
-    assert [options.format for options in shouting] == ["html", "text"]
+    Path("page.HTML").write_text('<meta charset="iso-8859-1">a')
+    assert dragoman("translate", "page.HTML", *PAIR)[1] == '<meta charset="utf-8">A'
+    as_text = dragoman("translate", "page.HTML", *PAIR, "--format", "text")[1]
+    assert as_text == '<META CHARSET="ISO-8859-1">A'
 
 
 def test_lines_stay_lines_and_warnings_name_theirs(dragoman, shouting):
@@ -145,10 +145,10 @@ def test_pull_says_where_a_model_is(dragoman, store):
         (["translat"], "No such command"),
         (["translate", "--to", "de"], "--from"),
         (["translate", "missing.txt", *PAIR], "cannot read missing.txt"),
-        (["translate", ".", *PAIR], "cannot read"),
+        (["translate", ".", *PAIR], "a project needs"),
         (["translate", "binary", *PAIR], "--encoding"),
         (["translate", *PAIR, "--encoding", "klingon"], "klingon"),
-        (["translate", *PAIR, "--format", "docx"], "format must be one of"),
+        (["translate", *PAIR, "--format", "pdf"], "format must be one of"),
         (["translate", *PAIR, "--beam-size", "0"], "--beam-size"),
         (["translate", *PAIR, "--precision", "int4"], "--precision"),
         (["translate", *PAIR, "--glossary", "one"], "glossary line 1"),

@@ -36,14 +36,22 @@ def warn(message: str) -> None:
     tqdm.write(f"warning: {message}", file=sys.stderr)
 
 
+def show_error(message: str) -> None:
+    """Prints an error after which the command goes on."""
+    tqdm.write(f"error: {message}", file=sys.stderr)
+
+
 @contextmanager
-def progress_bar() -> Iterator[Callable[[int, int], None]]:
-    """Yield a function that takes the sentences done and in all."""
+def progress_bar(unit: str = "sentences") -> Iterator[Callable[[float, float], None]]:
+    """Yield a function that takes how much is done, and how much there is."""
     # In a log file each redrawing stays, so there it happens seldom.
     interval = 0.2 if sys.stderr.isatty() else 10.0
-    with tqdm(unit=" sentences", delay=_BAR_DELAY_SECONDS, mininterval=interval) as bar:
+    is_rounded = unit != "sentences"
+    with tqdm(
+        unit=f" {unit}", unit_scale=is_rounded, delay=_BAR_DELAY_SECONDS, mininterval=interval
+    ) as bar:
 
-        def update(done: int, total: int) -> None:
+        def update(done: float, total: float) -> None:
             bar.total = total
             bar.update(done - bar.n)
 

@@ -16,8 +16,8 @@ Models = Annotated[
         "By default, the model for the pair. Give two to go through English.",
     ),
 ]
-BeamSize = Annotated[int | None, typer.Option(min=1, help="By default the model's, usually 4.")]
-LengthPenalty = Annotated[float | None, typer.Option(help="By default the model's, usually 0.6.")]
+BeamSize = Annotated[int | None, typer.Option(min=1, help="By default the model's.")]
+LengthPenalty = Annotated[float | None, typer.Option(help="By default the model's.")]
 Encoding = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="The input's encoding. By default, it is recognised."),
@@ -25,3 +25,6 @@ Encoding = Annotated[
 Device = Annotated[DeviceChoice, typer.Option(help="auto takes a GPU if there is one.")]
 Precision = Annotated[PrecisionChoice, typer.Option(help="auto: int8 on a CPU, float16 on a GPU.")]
 Threads = Annotated[int | None, typer.Option(min=1, help="By default, one for each core.")]
+Guesses = Annotated[
+    bool, typer.Option(help="Check for a dropped clause, a loop, a changed number or a copy.")
+]

@@ -1,27 +1,56 @@
 """The files that commands read and write, where `-` stands for a standard stream."""
 
 import os
+import shutil
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import BinaryIO, cast
 
 from dragoman.cli.console import warn
-from dragoman.common.files import atomic_file, decode, read_bytes
+from dragoman.common.files import EncodingError, atomic_stream, decode, open_binary
 from dragoman.errors import InputError
 
 STREAM = Path("-")
 
+_MOST_IN_MEMORY = 2**24  # bytes of a stream; more goes to a temporary file
+
+
+def input_name(path: Path) -> str:
+    return "the input" if path == STREAM else str(path)
+
 
 def read_input(path: Path, encoding: str | None, *, legacy: str | None = None) -> str:
     """The text of a file or of standard input, with a warning if its encoding is a guess."""
-    name = "the input" if path == STREAM else str(path)
-    data = sys.stdin.buffer.read() if path == STREAM else read_bytes(path)
-    try:
-        decoded = decode(data, encoding, name, legacy=legacy)
-    except InputError as error:
-        raise InputError(f"{error}, or name its encoding with --encoding") from None
+    with open_input(path) as stream, advising_on_encodings():
+        decoded = decode(stream.read(), encoding, input_name(path), legacy=legacy)
     if decoded.warning:
         warn(f"{decoded.warning}; if that is wrong, use --encoding")
     return decoded.text
+
+
+@contextmanager
+def advising_on_encodings() -> Iterator[None]:
+    try:
+        yield
+    except EncodingError as error:
+        raise InputError(f"{error}, or name its encoding with --encoding") from None
+
+
+@contextmanager
+def open_input(path: Path) -> Iterator[BinaryIO]:
+    """Yields a stream that can seek, even if the input is a pipe."""
+    if path != STREAM and not _is_special(path):
+        with open_binary(path) as stream:
+            yield stream
+        return
+    with _spool() as copy:
+        with nullcontext(sys.stdin.buffer) if path == STREAM else open_binary(path) as pipe:
+            shutil.copyfileobj(pipe, copy)
+        copy.seek(0)
+        yield copy
 
 
 def check_writable(path: Path) -> None:
@@ -38,20 +67,30 @@ def check_writable(path: Path) -> None:
 
 
 def write_output(path: Path, text: str) -> None:
-    content = text.encode()  # as bytes, so that neither the locale nor the system changes anything
-    if path == STREAM:
-        # On a terminal, don't leave the prompt in the middle of a line.
-        ending = b"\n" if sys.stdout.isatty() and not text.endswith("\n") else b""
-        sys.stdout.buffer.write(content + ending)
-        sys.stdout.buffer.flush()
-    elif _is_special(path):
-        path.write_bytes(content)
-    else:
-        try:
-            with atomic_file(path) as temporary:
-                temporary.write_bytes(content)
-        except OSError as error:
-            raise InputError(f"cannot write {path}: {error.strerror}") from None
+    with open_output(path) as stream:
+        stream.write(text.encode())  # as bytes, so that neither locale nor system changes anything
+
+
+@contextmanager
+def open_output(path: Path) -> Iterator[BinaryIO]:
+    """Yields a stream that can seek. Nothing reaches `path` unless the block ends well."""
+    if path != STREAM and not _is_special(path):
+        with atomic_stream(path) as stream:
+            yield stream
+        return
+    with _spool() as content:
+        yield content
+        content.seek(max(content.seek(0, os.SEEK_END) - 1, 0))
+        if path == STREAM and sys.stdout.isatty() and content.read(1) != b"\n":
+            content.write(b"\n")  # or the prompt would be left in the middle of a line
+        content.seek(0)
+        with nullcontext(sys.stdout.buffer) if path == STREAM else path.open("wb") as pipe:
+            shutil.copyfileobj(content, pipe)
+            pipe.flush()
+
+
+def _spool() -> BinaryIO:
+    return cast(BinaryIO, SpooledTemporaryFile(_MOST_IN_MEMORY))
 
 
 def _is_special(path: Path) -> bool:

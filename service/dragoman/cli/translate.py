@@ -1,42 +1,87 @@
-"""`dragoman translate`."""
+"""`dragoman translate`: its options, and which kind of work they ask for."""
 
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from dragoman.cli import flags
-from dragoman.cli.console import warn
-from dragoman.cli.streams import STREAM, check_writable, read_input, write_output
-from dragoman.common.files import declare_utf8, split_lines
-from dragoman.common.format_table import TEXT_FORMATS, format_for_name
+from dragoman.cli.streams import STREAM, check_writable, read_input
+from dragoman.common.format_table import FORMATS
+from dragoman.common.languages import AUTO, normalise_code
 from dragoman.engine.settings import EngineSettings
+from dragoman.errors import InputError
+
+if TYPE_CHECKING:
+    from dragoman.cli.warning_log import WarningLog
+    from dragoman.memory.entries import Memory
+    from dragoman.pipeline.unit_translation import TextTranslator
+    from dragoman.text.glossary import Glossary
+
+_FORMAT_NAMES = ", ".join(format.name for format in FORMATS)
 
 
 def translate(
-    file: Annotated[Path, typer.Argument(help="The file to read; - is standard input.")] = STREAM,
+    file: Annotated[
+        Path, typer.Argument(help="The file or folder to read; - is standard input.")
+    ] = STREAM,
     *,
     source: Annotated[
         str, typer.Option("--from", metavar="CODE", help="The language to read, or auto.")
     ],
-    target: flags.Target,
+    target: Annotated[
+        str, typer.Option("--to", metavar="CODE", help="The language to write, or several: de,fr.")
+    ],
     model: flags.Models = None,
     output: Annotated[
-        Path, typer.Option("--output", "-o", help="The file to write; - is standard output.")
+        Path,
+        typer.Option(
+            "--output",
+            "-o",
+            help="The file or folder to write; - is standard output. {lang} is the language.",
+        ),
     ] = STREAM,
     format: Annotated[
-        str | None,
-        typer.Option(help=f"{', '.join(TEXT_FORMATS)}. By default, the file's extension."),
+        str | None, typer.Option(help=f"{_FORMAT_NAMES}. By default, the file's extension decides.")
     ] = None,
     lines: Annotated[
         bool, typer.Option("--lines", help="Treat each line as one segment; write one line for it.")
     ] = False,
     glossary: Annotated[
-        Path | None, typer.Option(help="A TSV or CSV file of source terms and target terms.")
+        Path | None, typer.Option(help="A TSV or CSV file of terms. Its name may hold {lang}.")
+    ] = None,
+    memory: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE", help="Approved translations, as TMX, PO or XLIFF. Repeatable."
+        ),
     ] = None,
     translate_hashtags: Annotated[
         bool, typer.Option("--translate-hashtags", help="By default, hashtags are kept.")
     ] = False,
+    guesses: flags.Guesses = True,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail if there is a warning.")] = False,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the warnings there, as JSON.")
+    ] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Change nothing, and fail if a project is out of date.")
+    ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Overwrite files that the project did not write.")
+    ] = False,
+    state: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The project's state. By default, .dragoman.json."),
+    ] = None,
+    server: Annotated[
+        str | None, typer.Option(metavar="URL", help="Use a running server, and load no model.")
+    ] = None,
+    api_key: Annotated[
+        str | None, typer.Option(envvar="DRAGOMAN_API_KEY", metavar="KEY", help="For --server.")
+    ] = None,
     encoding: flags.Encoding = None,
     beam_size: flags.BeamSize = None,
     length_penalty: flags.LengthPenalty = None,
@@ -44,39 +89,98 @@ def translate(
     precision: flags.Precision = "auto",
     threads: flags.Threads = None,
 ) -> None:
-    """Translate a file, or standard input."""
-    from dragoman.cli.translating import one_line, translate_texts
+    """Translate a file or standard input, or keep the translations of a folder up to date."""
+    from dragoman.cli.translate_one import Order, translate_lines, translate_whole_file
+    from dragoman.cli.warning_log import WarningLog
     from dragoman.text.options import TextOptions
 
-    text_options = TextOptions(
-        format=format or ("text" if lines else format_for_name(file).name),
+    targets = _split_targets(source, target)
+    is_folder = file != STREAM and file.is_dir()
+    is_project = is_folder or len(targets) > 1 or "{lang}" in str(output) or state is not None
+    if lines and is_project:
+        raise InputError("--lines takes one file and one language")
+    if glossary and len(targets) > 1 and "{lang}" not in str(glossary):
+        raise InputError("a glossary is for one language; name one for each, as 'terms.{lang}.tsv'")
+    if check and not is_project:
+        raise InputError("--check needs a project: a folder, {lang} in -o, or --state")
+    for path in filter(None, (None if is_project else output, report)):
+        check_writable(path)
+    settings = EngineSettings(device=device, precision=precision, threads=threads)
+
+    def open_service() -> AbstractContextManager["TextTranslator"]:
+        if server:
+            from dragoman.cli.server_client import ServerClient
+
+            return nullcontext(ServerClient(server, api_key, model[0] if model else None))
+        from dragoman.cli.translating import service_for
+
+        return service_for(source, targets, model, settings)
+
+    options = TextOptions(
         beam_size=beam_size,
         length_penalty=length_penalty,
-        split_sentences=not lines,
-        glossary=_read_glossary(glossary, encoding) if glossary else None,
         translate_hashtags=translate_hashtags,
+        guesses=guesses,
     )
-    check_writable(output)
-    text = read_input(file, encoding)
-    texts = split_lines(text) if lines else [text]
-    settings = EngineSettings(device=device, precision=precision, threads=threads)
-    results = translate_texts(texts, source, target, model, settings, text_options)
+    log = WarningLog(names_files=is_project)
+    order = Order(
+        input=file,
+        output=output,
+        source=source,
+        targets=targets,
+        format=format,
+        encoding=encoding,
+        options={
+            each: replace(options, glossary=_read_glossary(glossary, each, encoding))
+            for each in targets
+        },
+        memory=_read_memory(memory, source, targets, log) if memory and not check else None,
+        open_service=open_service,
+    )
+    try:
+        if is_project:
+            from dragoman.cli.translate_project import translate_project
 
-    for number, result in enumerate(results, start=1):
-        for warning in result.warnings:
-            warn(f"{f'line {number}: ' if lines else ''}{warning.message} ({warning.code})")
-    if lines:
-        line_end = "\r\n" if "\r\n" in text else "\n"
-        write_output(output, "".join(one_line(result) + line_end for result in results))
-    elif text_options.format in ("html", "xml"):
-        write_output(output, declare_utf8(results[0].text))
-    else:
-        write_output(output, results[0].text)
+            recall = strict or report is not None
+            translate_project(order, log, state=state, check=check, force=force, recall=recall)
+        else:
+            (translate_lines if lines else translate_whole_file)(order, log)
+    finally:
+        if report:
+            log.write_report(report)
+    if strict:
+        log.fail_if_any()
 
 
-def _read_glossary(path: Path, encoding: str | None) -> dict[str, str]:
-    from dragoman.text.glossary import parse_glossary
+def _split_targets(source: str, target: str) -> list[str]:
+    targets = list(dict.fromkeys(code.strip() for code in target.split(",")))
+    if wrong := [code for code in targets if not code.replace("-", "").replace("_", "").isalnum()]:
+        raise InputError(f"{wrong[0]!r} is not a language code, such as de or pt-BR")
+    if normalise_code(source) in map(normalise_code, targets):
+        raise InputError("--from and --to name the same language")
+    return targets
 
+
+def _read_glossary(pattern: Path | None, target: str, encoding: str | None) -> "Glossary | None":
+    from dragoman.text.glossary import Glossary, parse_glossary
+
+    if pattern is None:
+        return None
+    path = Path(str(pattern).replace("{lang}", target))
     # Spreadsheets put tabs in files named .csv too, so only .tsv settles the matter.
     format = "tsv" if path.suffix.lower() == ".tsv" else None
-    return parse_glossary(read_input(path, None, legacy=encoding), format)
+    return Glossary(parse_glossary(read_input(path, None, legacy=encoding), format))
+
+
+def _read_memory(paths: list[Path], source: str, targets: list[str], log: "WarningLog") -> "Memory":
+    from dragoman.memory.file_memory import FileMemory
+    from dragoman.text.results import TextWarning
+
+    memory = FileMemory(paths, targets[0] if len(targets) == 1 else None)
+    pairs = memory.pairs()
+    wanted, source = {normalise_code(each) for each in targets}, normalise_code(source)
+    if not any(source in (AUTO, left) and right in wanted for left, right in pairs):
+        held = ", ".join(sorted(map("-".join, pairs))) or "no finished translation"
+        message = f"the memory has nothing for these languages; it holds {held}"
+        log.add(str(paths[0]), None, [TextWarning("memory_unused", message, "whole file")])
+    return memory

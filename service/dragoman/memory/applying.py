@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from dragoman.common.format_table import INLINE
 from dragoman.common.tasks import all_or_none
 from dragoman.common.threads import off_the_loop
+from dragoman.common.turns import checkpoint
 from dragoman.documents.cutting import Piece, cut_sentences, trim
 from dragoman.documents.text_units import TextUnits
 from dragoman.documents.units import Content, Unit, merged, text_of
@@ -115,6 +116,7 @@ def _read(text: str, source: str, target: str, options: TextOptions) -> _Text:
             sentences = cut_sentences(unit.content, source, unit.line_end)
         else:
             sentences = trim(unit.content)
+        checkpoint()
         result.sentences[unit] = sentences
         result.searches[unit] = [
             (stretch, match_keys(source, target, searched_text(stretch.words)))
@@ -159,7 +161,8 @@ def _match(
 
 def _approved(source: Content, translation: Content, options: TextOptions) -> DocumentTranslation:
     segment = Segment(_readable(source), _readable(translation), 0.0, (), from_memory=True)
-    return DocumentTranslation(text_of(translation), segments=(segment,) if options.details else ())
+    is_wanted = options.details or options.quality
+    return DocumentTranslation(text_of(translation), segments=(segment,) if is_wanted else ())
 
 
 def _readable(content: Content) -> str:
@@ -189,4 +192,5 @@ def _assemble(text: _Text) -> DocumentTranslation:
         tuple(dict.fromkeys(warnings)),
         tuple(segment for _, each in results for segment in each.segments),
         checks=tuple(check for _, each in results for check in each.checks),
+        models=tuple(dict.fromkeys(model for _, each in results for model in each.models)),
     )

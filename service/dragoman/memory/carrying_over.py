@@ -19,6 +19,7 @@ _SPELLINGS = {
     Role.SPACE: " ",
 }
 _LINE_BREAK = re.compile(r"((?<!\s)[^\S\r\n]*+[\r\n]\s*+)")
+_POSITIONAL = re.compile(r"%[^$(){}]++|\{(?:[:!].*)?\}")  # filled in by their order
 _WORD_FOLLOWS = re.compile(r"\s?[^\W\d]")
 
 
@@ -86,6 +87,7 @@ def _replacements(
         for code in in_target
         if _identity(code) not in changes and NAMELESS_CODE.fullmatch(code[0])
     ]
+    positional: list[tuple[int, int]] = []  # where in the source, and where in the target
     for identity, group in changes.items():
         if all(variable[0] == value for variable, value in group):
             continue
@@ -101,7 +103,10 @@ def _replacements(
                 replacements.append((*place.span(), respell(entry, variable[0], place[0], value)))
             else:
                 replacements.append((*place.span(), value))
-    return replacements
+                if isinstance(value, str) and _POSITIONAL.fullmatch(value):
+                    positional.append((variable.start(), place.start()))
+    in_order = [position for _, position in sorted(positional)]
+    return replacements if in_order == sorted(in_order) else None
 
 
 def _identity(variable: re.Match[str]) -> str:

@@ -4,6 +4,7 @@ import sqlite3
 import threading
 import weakref
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from dragoman.memory.entries import Entry, keys_of
 from dragoman.memory.reading import read_entries
 
 _ROWS_AT_ONCE = 1000
+_MEMORIES_KEPT = 8
 _SCHEMA = """
     PRAGMA journal_mode = OFF;
     CREATE TABLE entries (id INTEGER PRIMARY KEY, source_language, target_language, source, target);
@@ -79,3 +81,21 @@ class FileMemory:
         for path in self._paths:
             with open_binary(path) as stream:
                 yield from read_entries(stream, str(path), target=self._target)
+
+
+class FileMemories:
+    """Keeps the memories last used, each for as long as its files stay the same."""
+
+    def __init__(self) -> None:
+        self._open = lru_cache(_MEMORIES_KEPT)(lambda paths, target, _: FileMemory(paths, target))
+
+    def get(self, paths: tuple[Path, ...], target: str) -> FileMemory:
+        try:
+            versions = tuple((s.st_ino, s.st_mtime_ns, s.st_size) for s in map(Path.stat, paths))
+        except OSError as error:
+            raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
+        # TMX always names its languages, so one index of it serves every target.
+        is_labelled = all(path.suffix.lower() == ".tmx" for path in paths)
+        return self._open(
+            tuple(map(Path.absolute, paths)), None if is_labelled else target, versions
+        )

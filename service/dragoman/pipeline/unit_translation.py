@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 from dragoman.common.format_table import INLINE
 from dragoman.common.tasks import all_or_none
 from dragoman.common.threads import off_the_loop
+from dragoman.common.turns import checkpoint
 from dragoman.documents.units import Content, SourceFile, Unit, marks_of, text_of
 from dragoman.memory.entries import Memory
 from dragoman.text.formats import inline
@@ -40,6 +41,7 @@ class TextTranslator(Protocol):
         target: str,
         model: str | None = None,
         options: TextOptions,
+        memory: Memory | None = None,
         on_progress: OnProgress | None = None,
     ) -> list["Translation"]: ...
 
@@ -102,6 +104,7 @@ class UnitTranslator:
             options=replace(
                 self.options, format=batch.format, alternatives=0, details=False, bulk=True
             ),
+            memory=self.memory,
             on_progress=on_progress,
         )
 
@@ -109,6 +112,7 @@ class UnitTranslator:
 def _batches(units: Sequence[Unit]) -> Iterator[_Batch]:
     filling: dict[str, _Batch] = {}
     for unit in units:
+        checkpoint()
         text = text_of(unit.content)
         format = unit.syntax if unit.syntax and not marks_of(unit.content) else INLINE.name
         sent = inline.spell(unit.content, unit.line_end) if format == INLINE.name else text

@@ -1,0 +1,100 @@
+"""`dragoman translate` for one input and one language: as a whole file, or line by line."""
+
+import asyncio
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dragoman.cli.console import progress_bar
+from dragoman.cli.streams import (
+    STREAM,
+    advising_on_encodings,
+    input_name,
+    open_input,
+    open_output,
+    write_output,
+)
+from dragoman.cli.warning_log import WarningLog
+from dragoman.common.files import decode, split_lines
+from dragoman.common.languages import AUTO, normalise_code
+from dragoman.documents.units import SourceFile, encoding_warnings
+from dragoman.errors import InputError
+from dragoman.memory.entries import Memory
+from dragoman.pipeline.file_translation import read_and_detect, translate_file
+from dragoman.pipeline.unit_translation import TextTranslator
+from dragoman.text.options import TextOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    """What the command line asks for."""
+
+    input: Path
+    output: Path
+    source: str
+    targets: list[str]
+    format: str | None
+    encoding: str | None
+    options: dict[str, TextOptions]  # by target, since each has its own glossary
+    memory: Memory | None
+    open_service: Callable[[], AbstractContextManager[TextTranslator]]
+
+
+def translate_whole_file(order: Order, log: WarningLog) -> None:
+    (target,) = order.targets
+    with ExitStack() as stack:
+        file = SourceFile(
+            stream=stack.enter_context(open_input(order.input)),
+            name=input_name(order.input),
+            source=order.source,
+            target=target,
+            encoding=order.encoding,
+        )
+        # A file is refused before any model is loaded. Only detection needs to know them first.
+        is_auto = normalise_code(order.source) == AUTO
+        service = stack.enter_context(order.open_service()) if is_auto else None
+        with advising_on_encodings():
+            prepared = read_and_detect(
+                file, order.format, service.sources(target) if service else ()
+            )
+        if order.output == STREAM and sys.stdout.isatty() and prepared.is_archive:
+            raise InputError(f"{file.name} cannot be shown in a terminal; name a file with -o")
+        service = service or stack.enter_context(order.open_service())
+        with open_output(order.output) as output, progress_bar("characters") as progress:
+            work = translate_file(
+                service,
+                prepared,
+                output,
+                options=order.options[target],
+                memory=order.memory,
+                on_progress=progress,
+            )
+            result = asyncio.run(work)
+    log.add(file.name, target, result.warnings)
+
+
+def translate_lines(order: Order, log: WarningLog) -> None:
+    (target,) = order.targets
+    with open_input(order.input) as stream, advising_on_encodings():
+        name = input_name(order.input)
+        decoded = decode(stream.read(), order.encoding, name)
+    options = replace(order.options[target], format=order.format or "text", split_sentences=False)
+    with order.open_service() as service, progress_bar() as progress:
+        work = service.translate(
+            split_lines(decoded.text),
+            source=order.source,
+            target=target,
+            options=options,
+            memory=order.memory,
+            on_progress=progress,
+        )
+        results = asyncio.run(work)
+    log.add(name, target, encoding_warnings(decoded))
+    for number, result in enumerate(results, start=1):
+        log.add(name, target, [replace(each, place=f"line {number}") for each in result.warnings])
+    line_end = "\r\n" if "\r\n" in decoded.text else "\n"
+    write_output(
+        order.output, "".join(result.text.replace("\n", " ") + line_end for result in results)
+    )

@@ -1,0 +1,112 @@
+"""Decides whether, and in what form, an existing translation serves a passage of today's source."""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
+
+from dragoman.documents.text_units import TextUnit
+from dragoman.documents.units import Content, Unit, marks_of, merged, spelling_of
+from dragoman.projects.existing import Existing
+from dragoman.projects.fingerprints import form
+from dragoman.projects.state import PassageRecord, SetAside, StoredContent
+from dragoman.text.core.passages import Mark, Markup, Role
+
+_Group = tuple[Mark, ...]  # a mark, or an opening and a closing one
+_TAG_NAME = re.compile(r"\W*+[^\W\d]*+")
+_DISPENSABLE = (Role.OPEN, Role.SPACE)
+
+
+class Reuse(NamedTuple):
+    content: Content
+    is_whole: bool = True  # false if a person's formatting had to go
+
+
+def reuse(existing: Existing, unit: Unit, *, is_cut: bool) -> Reuse | None:
+    """None if the passage has to be translated again."""
+    record, is_text = existing.record, isinstance(unit, TextUnit)
+    if not record.lines:
+        return Reuse([]) if isinstance(unit, TextUnit) and unit.gap is not None else None
+    # In subtitles, a tag that the translation moved to the end of a line is read apart from it.
+    is_trusted = record.is_corrected or not is_cut
+    if existing.literal is not None and record.form == form(unit) and is_trusted:
+        return Reuse(existing.literal)
+    ours, theirs = _groups(unit.content), _groups(existing.content)
+    partners: dict[int, Mark] = {}
+    for key in (_spelling, _tag_name, _role):
+        ours, theirs = _pair_up(ours, theirs, key, partners)
+    if (ours or theirs) and not record.is_corrected:
+        return None
+    nodes = [
+        node
+        if isinstance(node, str)
+        else partners.get(id(node)) or (node if is_text else " " * (node.role is Role.SPACE))
+        for node in existing.content
+    ]
+    missing = [group[0] for group in ours if group[0].role not in _DISPENSABLE]
+    return Reuse(merged([*nodes, *missing]), is_whole=is_text or not theirs)
+
+
+def _groups(content: Content) -> list[_Group]:
+    groups: list[_Group] = []
+    opened: list[int] = []
+    for mark in marks_of(content):
+        if mark.role is Role.CLOSE and opened:
+            groups[opened.pop()] += (mark,)
+        else:
+            opened += [len(groups)] * (mark.role is Role.OPEN)
+            groups.append((mark,))
+    return groups
+
+
+def _pair_up(
+    ours: Sequence[_Group],
+    theirs: Sequence[_Group],
+    key: Callable[[_Group], Hashable],
+    partners: dict[int, Mark],
+) -> tuple[list[_Group], list[_Group]]:
+    """Gives each of their marks one of ours with the same key, in order. Returns the rest."""
+    free: defaultdict[Hashable, deque[_Group]] = defaultdict(deque)
+    for group in ours:
+        free[key(group)].append(group)
+    left = []
+    for group in theirs:
+        if free[key(group)]:
+            partners.update(zip(map(id, group), free[key(group)].popleft(), strict=True))
+        else:
+            left.append(group)
+    unused = {id(group) for groups in free.values() for group in groups}
+    return [group for group in ours if id(group) in unused], left
+
+
+def _spelling(group: _Group) -> Hashable:
+    return _role(group), spelling_of(group)
+
+
+def _tag_name(group: _Group) -> Hashable:
+    return _role(group), _TAG_NAME.findall(spelling_of(group[:1]))[0]
+
+
+def _role(group: _Group) -> Hashable:
+    # Whether a picture is a word of its sentence can change with the words around it.
+    return tuple(Role.OBJECT if mark.role is Role.ICON else mark.role for mark in group)
+
+
+def set_aside(existing: Existing) -> SetAside:
+    literal = None if existing.literal is None else _store(existing.literal)
+    form, lines = existing.record.form, list(existing.record.lines)
+    return SetAside(form=form, lines=lines, content=_store(existing.content), literal=literal)
+
+
+def take_back(identity: str, stored: SetAside) -> Existing:
+    record = PassageRecord(identity, stored.form, True, tuple(stored.lines))
+    literal = None if stored.literal is None else _load(stored.literal)
+    return Existing(record, _load(stored.content), literal)
+
+
+def _store(content: Content) -> StoredContent:
+    return [n if isinstance(n, str) else (n.role.name, spelling_of(n.parts)) for n in content]
+
+
+def _load(stored: StoredContent) -> Content:
+    return [n if isinstance(n, str) else Mark(Role[n[0]], (Markup(n[1]),)) for n in stored]

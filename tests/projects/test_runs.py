@@ -1,0 +1,199 @@
+import json
+import os
+import shutil
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from dragoman.cli.main import run
+from dragoman.errors import EngineError
+from dragoman.projects.state import locked
+
+
+def test_a_folder_goes_into_several_languages_once(project):
+    project.write("en/a.md", "One.\n")
+    project.write("en/deep/b.html", "<p>Two.</p>")
+    for name in ("en/logo.png", "en/.hidden.md", "en/build.sh", "en/scan.pdf"):
+        project.write(name, "x")
+    assert sorted(project.run(to="de,pt-BR")) == ["One.", "One.", "Two.", "Two."]
+    assert "docs/en/scan.pdf: whole file: this is a PDF file" in project.errors
+    made = {path.as_posix() for path in project.snapshot() if "en" not in path.parts}
+    names = ["de/a.md", "de/deep/b.html", "pt-BR/a.md", "pt-BR/deep/b.html", ".dragoman.json"]
+    assert made == {f"docs/{name}" for name in names}
+    assert project.read("pt-BR/deep/b.html") == "<p>TWO.</p>"
+    before = project.snapshot()
+    assert project.run(to="de,pt-BR") == []
+    assert project.snapshot() == before
+
+
+def test_a_project_can_be_moved_and_have_its_line_ends_changed(project, monkeypatch):
+    project.write("en/a.md", "One.\n\nTwo.\n")
+    project.run()
+    shutil.copytree("docs", "clone/docs")
+    monkeypatch.chdir("clone")
+    for name in ("en/a.md", "de/a.md", ".dragoman.json"):
+        project.write(name, project.read(name).replace("\n", "\r\n"))
+    project.run("--check")
+
+
+def test_outputs_within_the_source_folder_are_no_sources(project):
+    project.write("a.md", "One.\n")
+    for target in ("de", "fr", "de"):
+        assert run(["translate", "docs", "--from", "en", "--to", target, "-o", "docs/{lang}"]) == 0
+    assert project.model.seen == ["One.", "One."]
+
+
+def test_check_changes_nothing_and_names_what_is_out_of_date(project):
+    project.write("en/a.md", "One.\n")
+    project.write("en/b.md", "Two.\n")
+    project.run()
+    project.edit("de/a.md", "ONE", "Eins")
+    project.run("--check")
+    project.edit("en/b.md", "Two", "Three")
+    before = project.snapshot()
+    assert project.run("--check", to="de,fr", expect=1) == []
+    assert project.output.splitlines() == [
+        "docs/de/b.md: its source has changed",
+        "docs/fr/a.md: it is missing",
+        "docs/fr/b.md: it is missing",
+    ]
+    assert project.snapshot() == before
+
+
+def test_a_foreign_or_broken_file_stops_only_itself(project):
+    project.write("en/a.md", "One.\n")
+    project.write("en/b.md", "Two.\n")
+    project.write("en/c.xml", "<a>")
+    project.write("de/a.md", "Von Hand.\n")
+    project.run(expect=1)
+    assert "de/a.md was not written by this project" in project.errors
+    assert "en/c.xml: the XML is malformed" in project.errors
+    assert (project.read("de/a.md"), project.read("de/b.md")) == ("Von Hand.\n", "TWO.\n")
+    project.write("en/c.xml", "<a/>")
+    project.run("--force")
+    assert project.read("de/a.md") == "ONE.\n"
+
+
+def test_warnings_are_reported_and_strict_fails_until_a_person_has_looked(project):
+    project.write("en/a.md", "One.\n\nWe lose it.\n")
+    expected = {
+        "file": "docs/en/a.md",
+        "target": "de",
+        "code": "lost",
+        "message": "something was lost",
+    }
+    for place in ("line 3", "line 5"):
+        for _ in range(2):
+            project.run("--strict", "--report", "report.json", expect=1)
+            assert json.loads(Path("report.json").read_text()) == [expected | {"place": place}]
+        project.edit("en/a.md", "One.", "One.\n\nMore.")
+    project.edit("de/a.md", "WE LOSE IT.", "Verloren.")
+    project.run("--strict")
+
+
+def test_a_file_that_is_edited_during_the_run_is_left_alone(project):
+    project.write("en/a.md", "One.\n\nOld.\n")
+    project.run()
+    project.edit("en/a.md", "Old.", "New.")
+    project.model.before_each_call = lambda: project.edit("de/a.md", "ONE", "Eins")
+    project.run(expect=1)
+    assert "edited during the run" in project.errors
+    project.model.before_each_call = lambda: None
+    project.run()
+    assert project.read("de/a.md") == "Eins.\n\nNEW.\n"
+
+
+def test_a_failing_model_changes_nothing(project):
+    def fail():
+        raise EngineError("decoding failed")
+
+    project.write("en/a.md", "Old.\n")
+    project.run()
+    project.edit("en/a.md", "Old.", "New.")
+    before = project.snapshot()
+    project.model.before_each_call = fail
+    project.run(expect=1)
+    assert project.snapshot() == before
+
+
+@pytest.mark.parametrize("edits_afterwards", [False, True])
+def test_a_kill_at_any_moment_loses_no_edit(project, monkeypatch, edits_afterwards):
+    """Files change only by renaming, so a copy before each rename is all that a kill can leave."""
+    project.write("en/a.md", "Keep.\n\nTo b.\n\nOld.\n")
+    project.write("en/b.md", "To a.\n")
+    project.run()
+    project.write("de/a.md", "Bleib.\n\nNach b.\n\nOLD.\n")
+    project.write("de/b.md", "Nach a.\n")
+    project.write("en/a.md", "New.\n\nTo a.\n\nKeep.\n")
+    project.write("en/b.md", "To b.\n")
+    project.write("en/c.md", "Fresh.\n")
+    moments, numbers, rename = [], count(), os.replace
+
+    def copy_and_rename(*paths):
+        moments.append(Path(shutil.copytree("docs", f"moment{next(numbers)}/docs")).parent)
+        rename(*paths)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", copy_and_rename)
+        project.run()
+    assert len(moments) >= 6
+    for moment in [Path(each).absolute() for each in moments]:
+        monkeypatch.chdir(moment)
+        kept = "Bleib doch." if edits_afterwards else "Bleib."
+        project.edit("de/a.md", "Bleib.", kept)
+        project.run("--strict")
+        assert [project.read(f"de/{name}.md") for name in "abc"] == [
+            f"NEW.\n\nNach a.\n\n{kept}\n",
+            "Nach b.\n",
+            "FRESH.\n",
+        ]
+
+
+def test_a_second_run_is_kept_away(project):
+    project.write("en/a.md", "One.\n")
+    with locked(Path("docs/.dragoman.json")):
+        project.run(expect=1)
+    assert "another run" in project.errors
+
+
+@pytest.mark.parametrize(
+    ("state", "complaint"),
+    [
+        ('{"version": 2}', "a newer Dragoman"),
+        ("[]", "not a project's state"),
+        ("<<<<<<< HEAD", "line 1 is not JSON"),
+        ('{"version": 1, "outputs": {"a": {}}}', "is damaged"),
+    ],
+)
+def test_a_state_that_cannot_be_read_stops_the_run(project, state, complaint):
+    project.write("en/a.md", "One.\n")
+    project.write(".dragoman.json", state)
+    project.run(expect=1)
+    assert complaint in project.errors
+    assert project.read(".dragoman.json") == state
+
+
+def test_a_state_of_version_1_still_opens(project):
+    project.write("en/a.md", "New.\n\nKeep *this* one.\n\nSet aside.\n")
+    project.write("de/a.md", "Behalte *diesen*.\n\nOLD.\n")
+    project.write(".dragoman.json", (Path(__file__).parent / "state-1.json").read_text())
+    assert project.run("--strict") == ["New."]
+    assert project.read("de/a.md") == "NEW.\n\nBehalte *diesen*.\n\nBeiseite.\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["docs/en", "--to", "de,fr", "-o", "out"], "must hold {lang}"),
+        (["docs/en", "--to", "de", "-o", "docs/en"], "would overwrite"),
+        (["docs/en", "--to", "de"], "needs a file or folder to read, and -o"),
+        (["docs/en", "--to", "../x", "-o", "{lang}"], "not a language code"),
+        (["docs/en/a.md", "--to", "de", "--check"], "needs a project"),
+        (["docs/en", "--to", "de,fr", "-o", "{lang}", "--glossary", "g"], "for one language"),
+    ],
+)
+def test_a_mistake_is_named(project, capsys, arguments, complaint):
+    project.write("en/a.md", "One.\n")
+    assert run(["translate", "--from", "en", *arguments]) == 1
+    assert complaint in capsys.readouterr().err

@@ -59,6 +59,7 @@ def main() -> None:
         url = options.database_url or f"sqlite:///{folder}/memory.db"
         with (folder / "memory.tmx").open("w+b") as file:
             file.writelines(write_tmx(map(made_up_entry, range(options.entries))))
+            file.flush()
             print(f"{options.entries:,} entries, {file.tell() / 1e6:.0f} MB")
             arguments = ["--model", options.model, "--database-url", url]
             with launch_server(arguments, folder / "log") as server:

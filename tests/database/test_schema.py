@@ -70,3 +70,11 @@ def test_a_file_that_is_no_database_is_named_and_kept(tmp_path):
 def test_other_urls_are_refused(url):
     with pytest.raises(InputError, match="must be sqlite"):
         locate(url)
+
+
+def test_a_restart_of_postgresql_between_two_calls_goes_unnoticed(postgresql):
+    with closing(Database(locate(postgresql.new_database()))) as database:
+        database.keys.add("wiki")
+        with postgresql.stopped():
+            pass
+        assert [key.name for key in database.keys.all()] == ["wiki"]

@@ -3,16 +3,19 @@
 import os
 import sqlite3
 import ssl
+import time
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Engine, NullPool, QueuePool, create_engine, make_url
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy import Engine, NullPool, QueuePool, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DisconnectionError
+from sqlalchemy.pool import ConnectionPoolEntry
 
 from dragoman.database.exceptions import DatabaseError
 from dragoman.database.location import Location
 
 _PATIENCE_SECONDS = 30  # for another writer, or for a server's answer
+_TRUSTED_SECONDS = 0.1  # since a connection was last used, after which it is tested first
 _COMMON: dict[str, Any] = {"isolation_level": "AUTOCOMMIT", "hide_parameters": True}
 _POOL: dict[str, Any] = {"poolclass": QueuePool, "pool_size": 8, "max_overflow": 24}
 
@@ -70,9 +73,20 @@ def _open_postgresql(address: str) -> Engine:
     }
     if options or not url.username:
         raise DatabaseError("the database URL needs a user, and takes only sslmode and sslrootcert")
-    return create_engine(
-        url.set(query={}), connect_args=arguments, pool_pre_ping=True, **_POOL, **_COMMON
-    )
+    engine = create_engine(url.set(query={}), connect_args=arguments, **_POOL, **_COMMON)
+
+    # SQLAlchemy's `pool_pre_ping` would test a connection before every look-up.
+    @event.listens_for(engine, "checkout")
+    def test_if_idle(connection: Any, record: ConnectionPoolEntry, _: object) -> None:
+        now = time.monotonic()
+        last_used, record.info["used"] = record.info.get("used", now), now
+        if now - last_used > _TRUSTED_SECONDS:
+            try:
+                engine.dialect.do_ping(connection)
+            except Exception as error:
+                raise DisconnectionError from error  # the pool then opens another
+
+    return engine
 
 
 def _tls(mode: str, authority_file: str | None) -> ssl.SSLContext | bool | None:

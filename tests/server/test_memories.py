@@ -42,6 +42,10 @@ def test_approved_translations_win_by_every_way_in(server):
     deepl = server.client.post("/v2/translate", json=asked | {"translation_memory_id": "shop"})
     assert deepl.json()["translations"][0]["text"] == "Fragen"
 
+    fields, file = {"source": "en", "target": "de", "memory": "shop"}, {"file": ("a.txt", "Q & A")}
+    link = server.client.post("/translate_file", data=fields, files=file).json()
+    assert server.client.get(link["translatedFileUrl"]).text == "Fragen"
+
 
 def test_an_export_imports_whole_and_a_bad_import_changes_nothing(server):
     send(server, "first", TMX)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from pydantic import BaseModel
 
 from dragoman.common.format_table import BY_NAME
+from dragoman.common.languages import standard_tag
 from dragoman.documents.units import FileLimits
 from dragoman.server.http.uploads import plain_file_name
 from dragoman.server.settings import ServerSettings
@@ -38,7 +39,7 @@ class JobRequest(BaseModel):
     def result_name(self) -> str:
         from dragoman.pipeline.file_translation import output_name
 
-        return plain_file_name(output_name(self.name or "document", self.target.lower()))
+        return plain_file_name(output_name(self.name or "document", standard_tag(self.target)))
 
     async def prepare(
         self, file: BinaryIO, settings: ServerSettings, served: Collection[str] = ()

@@ -19,9 +19,7 @@ from dragoman.server.http.refusals import CLIENT_LEFT, RefusalError
 from dragoman.server.settings import ServerSettings
 
 # The routes that read their own bodies, through `Uploads.receive`.
-UPLOAD_PATHS = re.compile(
-    r"/documents|/translate_file|/v2/document|/read_file|/memories/[^/]+/import"
-)
+UPLOAD_PATHS = re.compile(r"/documents|/translate_file|/v2/document|/memories/[^/]+/import")
 
 _IN_MEMORY_BYTES = 32_768
 _MAX_PARTS = 64

@@ -73,30 +73,31 @@ def _fail_if_stale(stale: dict[Output, str]) -> None:
 def _update(
     project: Project, stale: Sequence[Output], order: Order, log: WarningLog
 ) -> list[Outcome]:
-    outcomes = []
+    outcomes: list[Outcome] = []
     shares: dict[Output, float] = {}
     done = 0.0
-
-    def report(outcome: Outcome) -> None:
-        outcomes.append(outcome)
-        if outcome.error:
-            show_error(str(outcome.error))
-        else:
-            log.add(str(outcome.output.source), outcome.output.target, outcome.warnings)
 
     def advance(output: Output, share: float) -> None:
         nonlocal done
         done, shares[output] = done + share - shares.get(output, 0.0), share
-        progress(min(done, len(stale)), len(stale))
+        progress(round(done, 6), len(stale))
 
-    with order.open_service() as service, progress_bar("files") as progress:
-        if count := project.set_corrections_aside(stale):
-            logger.info("Corrections whose source has changed or moved: %d", count)
-        translators = {
-            target: UnitTranslator(service, options, memory=order.memory)
-            for target, options in order.options.items()
-        }
-        asyncio.run(project.update(stale, translators, report, advance))
+    try:
+        with order.open_service() as service:
+            if count := project.set_corrections_aside(stale):
+                logger.info("Corrections whose source has changed or moved: %d", count)
+            translators = {
+                target: UnitTranslator(service, options, memory=order.memory)
+                for target, options in order.options.items()
+            }
+            with progress_bar("files") as progress:
+                asyncio.run(project.update(stale, translators, outcomes.append, advance))
+    finally:
+        for outcome in outcomes:
+            if outcome.error:
+                show_error(str(outcome.error))
+            else:
+                log.add(str(outcome.output.source), outcome.output.target, outcome.warnings)
     return outcomes
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from dragoman.cli import keys, training
+from dragoman.cli import keys, parse, training
 from dragoman.cli.console import show_logs
 from dragoman.cli.doctor import doctor
 from dragoman.cli.estimate import estimate
@@ -24,6 +24,7 @@ for command in (serve, translate, pull, models, languages, evaluate, estimate, d
     app.command()(command)
 app.add_typer(keys.app, name="keys")
 training.register(app)
+parse.register(app)
 
 
 def _print_version(asked: bool) -> None:

@@ -6,7 +6,7 @@ import pytest
 
 from dragoman.text.formats import read_document
 from dragoman.text.options import TextOptions
-from tests.support.handles import translate, word_for_word
+from tests.support.handles import ScriptedHandle, translate, word_for_word
 
 WORDS = {"cat": "dog"}
 
@@ -35,6 +35,23 @@ def shown(bundle, text, format, **options):
 def test_html_changes_only_what_people_read(t5_small, text):
     result = translate(word_for_word(t5_small, WORDS), text.replace("@", "cat"), format="html")
     assert result.text == text.replace("@", "dog")
+
+
+@pytest.mark.parametrize(
+    ("format", "text", "expected"),
+    [
+        ("html", "<html LANG=en-GB><p lang='en'>", "<html LANG=de><p lang='de'>"),
+        ("html", '<html lang="ar" dir="rtl">', '<html lang="de" dir="ltr">'),
+        ("html", '<i lang="la">x</i><p lang="en" translate="no">', None),
+        (
+            "xml",
+            '<a xml:lang="en"><b xml:lang="fr"/></a>',
+            '<a xml:lang="de"><b xml:lang="fr"/></a>',
+        ),
+    ],
+)
+def test_the_source_language_gives_way_to_the_target(t5_small, format, text, expected):
+    assert translate(ScriptedHandle(t5_small), text, format=format).text == (expected or text)
 
 
 def test_a_page_in_a_right_to_left_language_says_so():

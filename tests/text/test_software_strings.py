@@ -122,6 +122,13 @@ def test_a_plural_gets_the_targets_categories(message, source, target, expected)
     assert branches(message, source, target) == expected
 
 
+def test_each_branch_is_translated_with_a_number_of_its_category(t5_small):
+    answers = {"1 file": "1 fișier", "2 files": "2 fișiere", "27 files": "27 de fișiere"}
+    handle = ScriptedHandle(t5_small, answers.get)
+    result = translate(handle, "{n, plural,\n one {# file}\n other {# files}}", "ro").text
+    assert result == "{n, plural,\n one {# fișier}\n few {# fișiere}\n other {# de fișiere}}"
+
+
 def test_nested_plurals_do_not_multiply_without_bound():
     message = "{n, plural, other {" * 30 + "# files" + "}}" * 30
     assert len(read_document(message, TextOptions(), ("en", "ar")).passages) < 36 * 30

@@ -29,17 +29,17 @@ _TAG = rf"""
     | (?P<tag>     <[\w:.#-]{{1,40}}(?:[\ =][^<>\n\ufffc]{{0,500}}+)?(?<!/)>
                  | \[[A-Za-z][A-Za-z_\d]{{0,19}}(?:[\ =][^\[\]\n\ufffc]{{1,500}}+)?\](?!\()
                  | (?<!\{{)\{{(?:{_REN_PY})(?:=[^{{}}\n\ufffc]{{1,500}}+)?\}} )"""
-_ANY_TAG = re.compile(_TAG, re.VERBOSE)
+_ANY_TAG = re.compile(rf"(?=[<\[{{])(?:{_TAG})", re.VERBOSE)
 _TAG_NAME = re.compile(r"./?([\w:.#-]*+)")
 _TOKEN = re.compile(
-    rf"""
+    rf"""(?=[^a-zA-Z\ ]) (?:  # quick to try at each letter
       (?P<point>   [{_INVISIBLE}]++ | (?<=\w)[{_CLINGING}]++
                  | (?:§[\da-fk-or]){{1,8}}+(?=[^\W\d_]{{2}}) | (?<=\S)§r )
     | {_TAG}
     | (?P<link>    \]\([^\s()\[\ufffc]{{1,2000}}+\) )
     | (?P<stress>  \*{{1,3}} | ~~ | (?<!=)==(?!=) | \^\^ | (?<!\w)_(?!_) | (?<!_)_(?!\w) )
     | (?P<bracket> [\[\]{_BRACKET_CHARACTERS}] )
-    | (?P<newline> [\r\n] )
+    | (?P<newline> [\r\n] ) )
     """,
     re.VERBOSE,
 )

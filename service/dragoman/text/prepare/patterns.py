@@ -115,7 +115,11 @@ _SYNTAXES = (
     ("blob", Kind.HIDDEN, r"(?<![A-Za-z\d])[A-Za-z\d]{64,}+"),
 )
 _KINDS = {name: kind for name, kind, _ in _SYNTAXES}
-_PATTERN = re.compile("|".join(f"(?P<{n}>{pattern})" for n, _, pattern in _SYNTAXES), re.VERBOSE)
+# Steps over a run of words at once, which is far quicker than trying each syntax at each letter.
+_WORDS = r"\ ?(?:[^\W\d_][^\W\d_A-Z]{0,30}+,?\ (?=[^\W\d_]))++"
+_PATTERN = re.compile(
+    "|".join([_WORDS, *(f"(?P<{name}>{pattern})" for name, _, pattern in _SYNTAXES)]), re.VERBOSE
+)
 # Most sentences hold nothing that any of the above could match, and this is far quicker to run.
 _TRIGGER = re.compile(
     r"[`{<\\|•·\x1b%$\[&:;/@#^=_+*\d]|\.\w|[a-z][A-Z]|\(\)|[ (\"']-|-[->]|\w{64}|^[!?]"
@@ -167,7 +171,9 @@ def find_verbatim_bbcode(text: str) -> Iterator[tuple[int, int]]:
 def _matches(text: str) -> Iterator[tuple[str, int, int]]:
     for match in _PATTERN.finditer(text):
         checkpoint()
-        name, end = str(match.lastgroup), match.end()
+        if not match.lastgroup:
+            continue
+        name, end = match.lastgroup, match.end()
         if name in _OPEN_ENDED:
             end = match.start() + _length_without_punctuation(match[0])
         yield name, match.start(), end

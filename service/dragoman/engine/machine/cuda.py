@@ -113,4 +113,4 @@ def _call(function: Any, *arguments: object) -> list[Any]:
         raise DeviceError(
             f"the NVIDIA driver does not work: {function.__name__} gave {status.name}"
         )
-    return results
+    return list(results)

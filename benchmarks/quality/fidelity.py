@@ -21,6 +21,7 @@ from pathlib import Path
 
 from sacrebleu.metrics.bleu import BLEU
 
+from dragoman.common.languages import normalise_code
 from dragoman.engine.engine import Engine
 from dragoman.engine.settings import EngineSettings
 from dragoman.pipeline.document_translator import DocumentTranslator
@@ -34,7 +35,19 @@ from dragoman.text.results import DocumentTranslation
 
 PLACEHOLDERS = ["%s", "%1$d", "{user_name}", "{{ item.title }}", "${TOTAL}", "%(place)s", "@ada_l"]
 PLACEHOLDERS += ["https://example.org/a?lang=en", "help@example.org", "/var/log/app.log", "🎉"]
-TERMS = ("Steuergerät", "Einkaufskorb", "Wartungsfenster", "Übergabepunkt", "Ölwanne", "Team Board")
+# Words that a model would not choose by itself, as a company's terms are.
+TERMS = {
+    "de": (
+        "Steuergerät",
+        "Einkaufskorb",
+        "Wartungsfenster",
+        "Übergabepunkt",
+        "Ölwanne",
+        "Team Board",
+    ),
+    "pt": ("engenhoca", "bancada", "ponto de entrega", "cárter", "Team Board"),
+    "en": ("sump", "workbench", "handover point", "gizmo", "Team Board"),
+}
 
 
 def document_translator(translator: SentenceTranslator) -> DocumentTranslator:
@@ -49,7 +62,7 @@ class Case:
     name: str | None  # what `<b>` was put around
 
 
-def make_case(source: str, reference: str, rng: random.Random) -> Case | None:
+def make_case(source: str, reference: str, terms: Sequence[str], rng: random.Random) -> Case | None:
     """Two placeholders, a glossary term, a link around some words and `<b>` around a name."""
     pieces = re.split(r"(\w+(?:[-.,'’]\w+)*)", source)  # the words are at odd indices
     words = pieces[1::2]
@@ -63,7 +76,7 @@ def make_case(source: str, reference: str, rng: random.Random) -> Case | None:
     name = rng.choice(names) if names else None
     marked = [html.escape(word, quote=False) for word in words]
     term, *replaced = rng.sample(common, 3)
-    glossary = {words[term]: rng.choice(TERMS)}
+    glossary = {words[term]: rng.choice(terms)}
     placeholders = rng.sample(PLACEHOLDERS, 2)
     for index, placeholder in zip(replaced, placeholders, strict=True):
         marked[index] = placeholder
@@ -76,22 +89,28 @@ def make_case(source: str, reference: str, rng: random.Random) -> Case | None:
     marked[min(first + rng.randrange(3), len(words) - 1)] += tags[1]
     pieces = [html.escape(piece, quote=False) for piece in pieces]
     pieces[1::2] = marked
-    must_keep = [*placeholders, *glossary.values(), *tags]
+    must_keep = [*placeholders, *tags]
     return Case("".join(pieces), glossary, must_keep, None if name is None else words[name])
 
 
 async def measure_spans(
-    translator: DocumentTranslator, sources: Sequence[str], references: Sequence[str], count: int
+    translator: DocumentTranslator,
+    sources: Sequence[str],
+    references: Sequence[str],
+    terms: Sequence[str],
+    count: int,
 ) -> list[tuple[Case, DocumentTranslation]]:
     rng = random.Random(0)
     pairs = rng.sample(list(zip(sources, references, strict=True)), len(sources))
-    cases = [case for pair in pairs if (case := make_case(*pair, rng))][:count]
+    cases = [case for pair in pairs if (case := make_case(*pair, terms, rng))][:count]
     options = [TextOptions(format="html", glossary=case.glossary) for case in cases]
     replies = await asyncio.gather(*map(translator.translate, ([c.text] for c in cases), options))
     outcomes = [(case, result) for case, (result,) in zip(cases, replies, strict=True)]
     tally: Counter[str] = Counter()
     for case, result in outcomes:
-        tally["whole"] += all(result.text.count(item) == 1 for item in case.must_keep)
+        tally["whole"] += all(result.text.count(item) == 1 for item in case.must_keep) and all(
+            result.text.lower().count(term.lower()) == 1 for term in case.glossary.values()
+        )
         tally["quiet"] += not result.warnings
         if case.name:
             inside = result.text.partition("<b>")[2].partition("</b>")[0]
@@ -129,7 +148,7 @@ def measure_plain(
 
     def bare(translator: SentenceTranslator) -> list[str]:
         futures = translator.translate(sources, translator.defaults, bulk=True)
-        return [future.result()[0].text for future in futures]
+        return ["".join(best.text for best in future.result()[:1]) for future in futures]
 
     def full(translator: SentenceTranslator) -> list[str]:
         work = document_translator(translator).translate(sources, TextOptions())
@@ -162,14 +181,19 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=2, help="the fastest counts")
     arguments = parser.parse_args()
     bundle = obtain(arguments.model)
-    direction = next(each for each in bundle.manifest.directions if each.target == arguments.to)
+    direction = next(
+        each for each in bundle.manifest.directions if normalise_code(each.target) == arguments.to
+    )
     sources = arguments.source.read_text("utf-8").splitlines()
     references = arguments.reference.read_text("utf-8").splitlines()
     with Engine([bundle], EngineSettings()) as engine:
         counting = partial(CountingTranslator, bundle, direction, engine.handle(bundle, direction))
         if arguments.measurement == "spans":
-            translator = document_translator(counting())
-            asyncio.run(measure_spans(translator, sources, references, arguments.count))
+            translator, terms = (
+                document_translator(counting()),
+                TERMS.get(arguments.to, TERMS["en"]),
+            )
+            asyncio.run(measure_spans(translator, sources, references, terms, arguments.count))
         else:
             pairs = list(zip(sources, references, strict=True))[:: arguments.every]
             measure_plain(counting, pairs, arguments.rounds)

@@ -32,7 +32,6 @@ _SIGNS_TO_SPACES = bytes(n if n > 127 or re.match(r"\w", chr(n)) else 32 for n i
 
 CLOSERS = "\"'”’“‘»«)]」』）"
 _STOP = regex.compile(r"[\p{Sentence_Terminal}…]")
-_SENTENCE_END = regex.compile(r"(?<!\b\p{L}{1,2})\.(?!\w)|[\p{Sentence_Terminal}--.]", regex.V1)
 
 
 def units(text: str, start: int = 0, end: int | None = None) -> list[Range]:
@@ -58,11 +57,6 @@ def joins_words(character: str) -> bool:
 
 def ends_sentence(text: str) -> bool:
     return bool(_STOP.match(text.rstrip(CLOSERS + " ")[-1:]))
-
-
-def count_sentence_ends(text: str) -> int:
-    """Counts full stops and their like, but not those after an initial or within a number."""
-    return len(_SENTENCE_END.findall(text))
 
 
 def excerpt(text: str, limit: int = 60) -> str:

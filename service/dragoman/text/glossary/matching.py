@@ -18,6 +18,7 @@ _UNIT = regex.compile(rf"\p{{Hangul}}|[A-Za-z\d]++(?=\p{{Hangul}})|{UNIT.pattern
 _WITHIN_KATAKANA = r"(?<=[\p{Katakana}ー])[\p{Katakana}ー]"
 _NO_START = regex.compile(rf"{_WITHIN_KATAKANA}|(?<=\p{{Hangul}})\p{{Hangul}}")
 _NO_END = regex.compile(_WITHIN_KATAKANA)
+_MOST_COMPARED = 8  # lengths at one place, and spellings of one stem, which bounds the cost
 
 
 class Glossary(Mapping[str, str]):
@@ -56,11 +57,13 @@ class Glossary(Mapping[str, str]):
         while first < len(words):
             checkpoint()
             start, resume = ranges[first].start, first + 1
-            for last, terms in reversed(index.starting_at(stems, first)):
+            for last, terms in index.starting_at(stems, first)[: -_MOST_COMPARED - 1 : -1]:
                 end = ranges[last].end
                 if _NO_START.match(text, start) or _NO_END.match(text, end):
                     continue
-                if chosen := _choose(terms, _normalise(text[start:end]), language):
+                found = text[start:end]
+                candidates = [found] if found in self._entries else terms[:_MOST_COMPARED]
+                if chosen := _choose(candidates, _normalise(found), language):
                     term, inflected = chosen
                     target = self._entries[term].strip()
                     yield Span(start, end, Kind.TERM, replacement=target, inflected=inflected), term
@@ -138,14 +141,15 @@ def _choose(terms: Sequence[str], found: str, language: str) -> tuple[str, bool]
 
     Case matters only for one word that is listed with a capital: "Apple" is not "apple".
     """
-    words = _words(found)
     fitting = []
     for term in terms:
-        listed, bases = _normalise(" ".join(term.split())), _words(term)
+        listed = _normalise(" ".join(term.split()))
         any_case = listed.islower() or " " in listed or found.isupper()
-        capitals = [a == b for a, b in zip(listed, found, strict=False) if a.lower() == b.lower()]
-        if (any_case or all(capitals)) and _are_forms(words, bases, language):
-            fitting.append((words != bases, listed != found, term))
+        pairs = zip(listed, found, strict=False)
+        if any_case or all(a == b or a.lower() != b.lower() for a, b in pairs):
+            words, bases = _words(found), _words(term)
+            if _are_forms(words, bases, language):
+                fitting.append((words != bases, listed != found, term))
     if not fitting:
         return None
     inflected, _, term = min(fitting, key=lambda fit: fit[:2])

@@ -11,14 +11,13 @@ import regex
 
 from dragoman.common.languages import normalise_code
 from dragoman.text.core.requests import Lexicon, Model
-from dragoman.text.core.words import UNSPACED, WORD, count_sentence_ends, ends_sentence, split_words
+from dragoman.text.core.words import UNSPACED, WORD, ends_sentence, split_words
 from dragoman.text.rules.casing import is_common_word
 from dragoman.text.rules.lengths import compare_lengths, length_in_letters
 from dragoman.text.rules.repetition import Repeat, find_repeats
 
-# A translation's least length, as a share of its source's. Both are in English letters.
-_SHORT = 0.67
-_SHORT_WITH_A_LOST_STOP = 0.8
+# A translation's least and greatest length, as shares of its source's. Both are in English letters.
+_SHORT = 0.69
 _LONG = 2.5
 _SLACK = 6  # letters, since the lengths of short texts vary more
 # A phrase's letters times the square of its repeats: a clause may not stand twice in a row, a long
@@ -35,12 +34,8 @@ _SMALL_OR_CASELESS = regex.compile(r"[\p{Ll}\p{Lo}]")
 
 def is_short(source: str, output: str, model: Model) -> bool:
     """Whether the output is so short that a clause has probably been dropped."""
-    if not (lengths := compare_lengths(source, output, model)):
-        return False
-    share = (lengths[1] + _SLACK) / lengths[0]
-    if share >= _SHORT_WITH_A_LOST_STOP:
-        return False
-    return share < _SHORT or 0 < count_sentence_ends(output) < count_sentence_ends(source)
+    lengths = compare_lengths(source, output, model)
+    return lengths is not None and lengths[1] + _SLACK < _SHORT * lengths[0]
 
 
 def is_loop(source: str, output: str, model: Model) -> bool:

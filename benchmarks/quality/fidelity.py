@@ -17,6 +17,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 
 from sacrebleu.metrics.bleu import BLEU
@@ -32,6 +33,7 @@ from dragoman.sentence_translators.interface import DecodingOptions, SentenceTra
 from dragoman.text.core.requests import Attention, Candidate
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation
+from dragoman.text.rules.english import is_used_as_verb
 
 PLACEHOLDERS = ["%s", "%1$d", "{user_name}", "{{ item.title }}", "${TOTAL}", "%(place)s", "@ada_l"]
 PLACEHOLDERS += ["https://example.org/a?lang=en", "help@example.org", "/var/log/app.log", "🎉"]
@@ -68,14 +70,24 @@ def make_case(source: str, reference: str, terms: Sequence[str], rng: random.Ran
     words = pieces[1::2]
     once = [n for n, word in enumerate(words) if source.lower().count(word.lower()) == 1]
     common = [n for n in once if words[n].islower() and words[n].isalpha() and len(words[n]) > 3]
-    if len(common) < 3:
+    # A term is no verb, and the sentence holds no other form of it.
+    starts = list(accumulate(map(len, pieces)))[::2]
+    nouns = [
+        n
+        for n in common
+        if source.lower().count(words[n][:4]) == 1
+        and not is_used_as_verb(source, starts[n], starts[n] + len(words[n]))
+        and "/" not in pieces[2 * n]
+    ]
+    if len(common) < 3 or not nouns:
         return None
     # A name or a number is whatever the human translator kept, too.
     kept = set(re.findall(r"\w+", reference))
     names = [n for n in once if n and words[n] in kept and not words[n][0].islower()]
     name = rng.choice(names) if names else None
     marked = [html.escape(word, quote=False) for word in words]
-    term, *replaced = rng.sample(common, 3)
+    term = rng.choice(nouns)
+    replaced = rng.sample([n for n in common if n != term], 2)
     glossary = {words[term]: rng.choice(terms)}
     placeholders = rng.sample(PLACEHOLDERS, 2)
     for index, placeholder in zip(replaced, placeholders, strict=True):

@@ -73,6 +73,12 @@ def test_one_clause_given_back_as_it_was_is_no_translation(t5_small):
     assert translate(handle, "shorten: The dog is big.").text == "kürzen: Der Hund ist groß."
 
 
+def test_what_t5_takes_for_an_order_is_translated_apart(t5_small):
+    handle = scripted(t5_small, {"summarize": "zusammenfassen", "It is big.": "Es ist groß."})
+    assert translate(handle, "summarize: It is big.").text == "zusammenfassen: Es ist groß."
+    assert "summarize: It is big." not in handle.seen
+
+
 def test_a_short_sentence_that_shrinks_to_a_word_is_tried_again(t5_small):
     handle = scripted(t5_small, {"Yes and we will come": ["Ja", "Ja und wir kommen"]})
     assert translate(handle, "Yes and we will come").text == "Ja und wir kommen"
@@ -154,6 +160,7 @@ def test_title_case_is_undone_but_names_are_not(t5_small, title, shown):
         ("Latest news", "Neueste Nachrichten.", "Neueste Nachrichten"),
         ("Please wait…", "Bitte warten...", "Bitte warten…"),
         ("It is [here].", "Es ist [hier] .", "Es ist [hier]."),
+        ("Run this::", "Führe dies aus.", "Führe dies aus::"),
         ("Is it done?", "Ist es fertig", "Ist es fertig?"),
         ('"Come here."', '"Komm her.', '"Komm her."'),
     ],

@@ -28,7 +28,7 @@ class EngineTranslator:
         self._target = VocabularyLexicon(bundle.target_vocabulary, direction.target)
         self._quirks = quirks_of(bundle.manifest.spec, self._target)
         self.model = Model(
-            self._source, self._target, handle.max_source_tokens, self._quirks.longest_reliable
+            self._source, self._target, handle.max_source_tokens, self._quirks.fails_on
         )
         self.max_beam_size = handle.max_beam_size
         search = bundle.manifest.search

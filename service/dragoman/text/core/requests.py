@@ -4,7 +4,7 @@ Translating a sentence is a generator: it yields requests and is sent their repl
 reads top to bottom, knows no engine and no event loop, and its driver can batch many sentences.
 """
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias, TypeVar
 
@@ -35,7 +35,8 @@ class Model:
     source: Lexicon
     target: Lexicon
     max_source_tokens: int
-    longest_reliable: int | None = None  # characters; a longer sentence is cut at a clause
+    # Whether it is known to fail on a sentence, which is then cut at a clause at once.
+    fails_on: Callable[[str], bool] | None = None
     # Filled in as they are met: the characters that may be shown to it as they are.
     ordinary_characters: set[str] = field(default_factory=set, compare=False, repr=False)
 

@@ -175,7 +175,7 @@ def trim(sentence: Marked) -> list[Marked]:
         start = bullet.end()
     end = max(start, len(shadow.rstrip(_TRAILING_SIGNS)))
     if shadow.endswith("::", start, end):  # as before a block of code in reStructuredText
-        end = max(start, len(shadow[:end].rstrip(":")))
+        end = max(start, len(shadow[:end].rstrip(":")) + 1)
     for opening, closing in _PAIRS:
         start, end = _without_lone_half(shadow, start, end, opening, closing)
     if shadow.startswith("[", start) and shadow.find("]", start) == end - 1:

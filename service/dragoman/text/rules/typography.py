@@ -69,7 +69,9 @@ def restore_punctuation(source: str, shown: str, output: str, model: Model) -> I
 
 def _restore_ending(source: str, output: str, model: Model) -> Iterator[Edit]:
     end, languages = len(output), (model.source.language, model.target.language)
-    if not ends_sentence(source):
+    if source[-1] == ":" and (output[-1] == "." or output[-1].isalnum()):
+        yield Edit(end - (output[-1] == "."), end, translate_punctuation(":", *languages))
+    elif not ends_sentence(source):
         # A heading or a fragment gains no full stop. Thai has none, so nothing marks a fragment.
         has_stops = translate_punctuation(".", "en", model.source.language)
         if has_stops and _FINAL_STOP.search(output[-40:]):

@@ -57,7 +57,7 @@ class SentenceJob:
 
     def translate(self, sentence: Marked) -> Steps[list[Rendering]]:
         """The translations of a trimmed sentence that has words, best first."""
-        if self._is_too_long_to_trust(sentence) and (pieces := cuts.at_clause(sentence)):
+        if self._is_known_to_fail(sentence) and (pieces := cuts.at_clause(sentence)):
             return (yield from self._in_pieces(sentence, pieces))
         attempt = _FIRST
         drafts = yield from self._decode(sentence, attempt)
@@ -71,11 +71,11 @@ class SentenceJob:
         check = drafts[0].fault.name.lower(), "warned" if best.warnings else "repaired"
         return [replace(best, checks=[check]), *others]
 
-    def _is_too_long_to_trust(self, sentence: Marked) -> bool:
-        longest = self.model.longest_reliable
-        if longest is None or not longest < len(sentence.text) <= _LONGEST_WORTH_TOKENISING:
+    def _is_known_to_fail(self, sentence: Marked) -> bool:
+        fails_on = self.model.fails_on
+        if not fails_on or len(sentence.text) > _LONGEST_WORTH_TOKENISING:
             return False
-        return len(sentence.text) - sum(span.end - span.start for span in sentence.spans) > longest
+        return fails_on(sentence.outside_spans(""))
 
     def _decode(self, sentence: Marked, attempt: Attempt) -> Steps[list[Draft]]:
         """Decodes the sentence once, and judges the candidates. It has none if it is too long."""

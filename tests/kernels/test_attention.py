@@ -11,12 +11,13 @@ NO_BIAS = np.zeros(0, np.float32)
 
 def attend(kernels, projected, cache, entries, last, bias, outputs=(1, 2)):
     operator = "AttendInt8" if cache.dtype == np.int8 else "AttendFloat16"
-    inputs = [projected, *cache, np.int32(entries), np.int32(last), SCALE, bias]
+    planes = cache.reshape(2, -1, 1, CAPACITY, HEADS * cache.shape[-1])
+    inputs = [projected, *planes, np.int32(entries), np.int32(last), np.int32(HEADS), SCALE, bias]
     return kernels.run(operator, inputs, [np.float32, *outputs])
 
 
 def random_cache(size, dtype=np.int8):
-    shape = (2, 6, HEADS, CAPACITY, size)
+    shape = (2, 6, CAPACITY, HEADS, size)
     return np.random.default_rng(3).integers(-128, 128, shape).astype(dtype)
 
 
@@ -38,15 +39,15 @@ def test_a_step_reads_each_rows_entry_up_to_its_own_position(kernels, size, dtyp
     for row, entry in enumerate(entries):
         position, new = last[entry], vectors[row, 1:]
         if appends:
-            cache[:, entry, :, position] = np.rint(new).clip(-128, 127) if dtype == np.int8 else new
-        keys, values = cache[:, entry, :, : position + 1].astype(np.float64)
-        scores = np.einsum("hs,hps->hp", vectors[row, 0], keys) * SCALE
+            cache[:, entry, position] = np.rint(new).clip(-128, 127) if dtype == np.int8 else new
+        keys, values = cache[:, entry, : position + 1].astype(np.float64)
+        scores = np.einsum("hs,phs->hp", vectors[row, 0], keys) * SCALE
         weights = np.exp(
             log_softmax(scores + (bias[position, :, : position + 1] if appends else 0))
         )
-        expected = np.einsum("hp,hps->hs", weights, values)
+        expected = np.einsum("hp,phs->hs", weights, values)
         np.testing.assert_allclose(found[row], expected.ravel(), atol=2e-3)
-    assert np.array_equal(after, cache)
+    assert np.array_equal(np.ravel(after), cache.ravel())
 
 
 @pytest.mark.parametrize(

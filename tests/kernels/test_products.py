@@ -87,10 +87,11 @@ def test_the_best_tokens_come_in_order_and_the_earlier_wins_a_tie(kernels, colum
 
 @pytest.mark.parametrize("width", [64, 256, 384])
 def test_each_row_ranks_its_own_sentences_shortlist(kernels, width):
-    table, bias, step = integers(300, width, low=-128), normal(300), np.float32([1e-4])
+    table, bias, step = integers(3000, width, low=-128), normal(3000), np.float32([1e-4])
     states = integers(4, width)
     states[:, 0] = 127
-    lists = np.uint16([np.random.default_rng(seed).permutation(300)[:90] for seed in range(3)])
+    lists = np.uint16([np.random.default_rng(seed).permutation(3000)[:90] for seed in range(3)])
+    lists.sort()
     lengths, entries = np.int32([90, 3, 33]), np.int32([2, 0, 1, 0])
     inputs = [
         np.float32(states),
@@ -103,7 +104,9 @@ def test_each_row_ranks_its_own_sentences_shortlist(kernels, width):
         entries,
     ]
 
-    log_probs, tokens = kernels.run("BestOfShortlist", inputs, [np.float32, np.int64])
+    log_probs, tokens, _ = kernels.run(
+        "BestOfShortlist", inputs, [np.float32, np.int64, np.float32]
+    )
 
     for row, entry in enumerate(entries):
         allowed = lists[entry, : lengths[entry]]

@@ -89,7 +89,9 @@ def _attend(
 ) -> Value:
     past, scale = planes.read_next(2), np.float32(layers.spec.attention_scale)
     operator = "dragoman.AttendInt8" if layers.layout.int8_cache else "dragoman.AttendFloat16"
-    context, *present = layers.graph.ops(operator, 3, projected, *past, entries, last, scale, bias)
+    context, *present = layers.graph.ops(
+        operator, 3, projected, *past, entries, last, np.int32(layers.spec.heads), scale, bias
+    )
     planes.write_back(past, present)
     return context
 

@@ -94,6 +94,8 @@ class Layout:
 
 
 def _keys_and_values(layout: Layout, length: int) -> CacheShape:
+    if layout.kernels:  # they read all of a position's heads side by side
+        return CacheShape(layout.planes, 1, length, layout.attention_width, layout.cache_type)
     return CacheShape(layout.planes, layout.spec.heads, length, layout.head_size, layout.cache_type)
 
 

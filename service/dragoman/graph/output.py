@@ -58,9 +58,9 @@ def add_output(
         return graph.op("Add", graph.cast(product, np.float32), bias)  # too large for float16
 
     if layers.layout.lexical_shortlist and whole.steps is not None:
-        log_probs, tokens = graph.ops(
+        log_probs, tokens, _ = graph.ops(
             "dragoman.BestOfShortlist",
-            2,
+            3,
             *(states, count, layers.table(output_name(spec)), whole.steps[:1], bias),
             graph.input("shortlists", np.uint16, ["source_entries", "longest_shortlist"]),
             graph.input("shortlist_lengths", np.int32, ["source_entries"]),

@@ -29,13 +29,14 @@ static void write_best(Best best, int64_t row, const float *logits, int64_t colu
         offer(heap, best.count, load_logits(logits, at, columns), at);
     sort_best_first(heap, best.count);
 
+    const float largest = score_of(*heap);
     Floats total = {0};
     for (int64_t at = 0; at < columns; at += LANES)
-        total += exponential(load_logits(logits, at, columns) - heap->score);
+        total += exponential(load_logits(logits, at, columns) - largest);
     const float log_total = __builtin_logf(sum_of_lanes(total));
     for (int64_t place = 0; place < best.count; place++) {
-        best.log_probs[row * best.count + place] = heap[place].score - heap->score - log_total;
-        best.tokens[row * best.count + place] = heap[place].column;
+        best.log_probs[row * best.count + place] = score_of(heap[place]) - largest - log_total;
+        best.tokens[row * best.count + place] = column_of(heap[place]);
     }
 }
 
@@ -62,29 +63,33 @@ typedef struct {
     const int8_t *table;
     const uint16_t *lists;
     const int32_t *entries, *lengths;
-    float step;
-    int64_t width, capacity;
+    float step, *logits;
+    int64_t rows, width, capacity, stride;
     Best best;
 } Shortlisting;
 
-// The table's rows are scattered, so they are asked for well ahead.
-enum { AHEAD = 24 };
+// Sentences have many tokens in common. So a task's rows go through the table together, in sections
+// that fit the second-level cache. A list's tokens are scattered, and are asked for well ahead.
+enum { TASK_ROWS = 64, SECTION_BYTES = 1 << 18, AHEAD = 2 * LANES };
 
+// Scores whole vectors of a row's list from `first` on, until a token reaches `limit`.
 // A lane's sum is far below 2^24, and so is exact as a float. So is any likely total.
-INLINE void score_listed(const Shortlisting *job, const uint8_t *bytes, float step,
-                         const uint16_t *list, int64_t length, int64_t width, float *logits) {
+INLINE int64_t score_listed(const Shortlisting *job, int64_t row, const uint8_t *bytes, float step,
+                            int64_t first, int64_t limit, int64_t width) {
+    const uint16_t *list = &job->lists[job->entries[row] * job->capacity];
+    const int64_t length = job->lengths[job->entries[row]];
     Ints offset = {0};  // what the instruction set's WEIGHT_BIAS adds
     for (int64_t at = 0; at < width; at += 4 * LANES)
         offset = add_signed_products(offset, load_ints(&bytes[at]), (Ints){0});
 
-    for (int64_t first = 0; first < length; first += LANES) {
+    for (; first < length && list[first] < limit; first += LANES) {
         Floats sums[LANES];
         float bias[LANES];
-        UNROLLED for (int n = 0; n < LANES; n++) {
+        for (int n = 0; n < LANES; n++) {
             const int64_t token = list[smaller(first + n, length - 1)];
             const int64_t later = list[smaller(first + n + AHEAD, length - 1)];
             Ints sum = -offset;
-            for (int64_t at = 0; at < width; at += 4 * LANES) {
+            UNROLLED for (int64_t at = 0; at < width; at += 4 * LANES) {
                 if (at % 64 == 0) __builtin_prefetch(&job->table[later * width + at]);
                 const Ints weights = load_ints(&job->table[token * width + at]);
                 sum = add_signed_products(sum, load_ints(&bytes[at]), weights);
@@ -92,29 +97,42 @@ INLINE void score_listed(const Shortlisting *job, const uint8_t *bytes, float st
             sums[n] = to_floats(sum);
             bias[n] = job->bias[token];
         }
-        store(&logits[first], sum_of_each(sums) * (step * job->step) + load(bias));
+        store(&job->logits[row * job->stride + first], sum_of_each(sums) * step + load(bias));
     }
+    return first;
 }
 
-static void shortlist_row(void *shared, size_t row) {
+static void shortlist_rows(void *shared, size_t task) {
     const Shortlisting *job = shared;
-    const int64_t entry = job->entries[row], length = job->lengths[entry], width = job->width;
-    const uint16_t *list = &job->lists[entry * job->capacity];
-    uint8_t bytes[width] __attribute__((aligned(64)));
-    float logits[whole_vectors(length)];
+    const int64_t top = task * TASK_ROWS, height = smaller(TASK_ROWS, job->rows - top);
+    const int64_t width = job->width, section = SECTION_BYTES / width;
+    uint8_t bytes[height][width] __attribute__((aligned(64)));
+    float steps[TASK_ROWS];
+    int64_t done[TASK_ROWS] = {0};
+    for (int64_t n = 0; n < height; n++)
+        steps[n] = quantise_row(&job->states[(top + n) * width], width, 128, 128, bytes[n]) * job->step;
 
-    const float step = quantise_row(&job->states[row * width], width, 128, 128, bytes);
-    width == 256 ? score_listed(job, bytes, step, list, length, 256, logits)
-                 : score_listed(job, bytes, step, list, length, width, logits);
-    write_best(job->best, row, logits, length);
-    int64_t *tokens = &job->best.tokens[row * job->best.count];
-    for (int64_t place = 0; place < job->best.count; place++) tokens[place] = list[tokens[place]];
+    for (int64_t limit = section, unfinished = 1; unfinished; limit += section) {
+        unfinished = 0;
+        for (int64_t n = 0, row = top; n < height; n++, row++) {
+            done[n] = width == 256 ? score_listed(job, row, bytes[n], steps[n], done[n], limit, 256)
+                                   : score_listed(job, row, bytes[n], steps[n], done[n], limit, width);
+            unfinished |= done[n] < job->lengths[job->entries[row]];
+        }
+    }
+    for (int64_t row = top; row < top + height; row++) {
+        const int64_t entry = job->entries[row];
+        write_best(job->best, row, &job->logits[row * job->stride], job->lengths[entry]);
+        int64_t *tokens = &job->best.tokens[row * job->best.count];
+        for (int64_t place = 0; place < job->best.count; place++)
+            tokens[place] = job->lists[entry * job->capacity + tokens[place]];
+    }
 }
 
 // states [rows, width], count [1]; the width is a multiple of 64
 // table [vocabulary, width], step [1] and bias [vocabulary]: the output projection
-// lists [entries, capacity], lengths [entries]: the tokens that each sentence allows
-// entries [rows] -> log-probabilities and tokens [rows, count], best first
+// lists [entries, capacity], lengths [entries]: the tokens that each sentence allows, best in order
+// entries [rows] -> log-probabilities and tokens [rows, count], best first, and work space
 static void compute_shortlisted(Call *call, void *const *inputs) {
     const Shape states = input_shape(call, 0), lists = input_shape(call, 5);
     Shortlisting job = {
@@ -125,6 +143,7 @@ static void compute_shortlisted(Call *call, void *const *inputs) {
         .lists = inputs[5],
         .lengths = inputs[6],
         .entries = inputs[7],
+        .rows = states.of[0],
         .width = states.of[1],
         .capacity = lists.of[1],
     };
@@ -132,12 +151,14 @@ static void compute_shortlisted(Call *call, void *const *inputs) {
         const uint32_t entry = job.entries[row];
         if (entry >= lists.of[0] || (uint32_t)(job.lengths[entry] - 1) >= job.capacity)
             fail(call, "a row has no shortlist");
+        else if (job.lengths[entry] > job.stride) job.stride = whole_vectors(job.lengths[entry]);
     }
     job.best = new_best(call, states.of[0], inputs[1]);
-    in_parallel(call, shortlist_row, &job, states.of[0]);
+    job.logits = new_matrix(call, 2, job.rows, job.stride);
+    in_parallel(call, shortlist_rows, &job, parts(job.rows, TASK_ROWS));
 }
 
 const Operator best_tokens = {"BestTokens", {FLOAT32, INT64}, {FLOAT32, INT64}, compute_best};
 const Operator best_of_shortlist = {
     "BestOfShortlist", {FLOAT32, INT64, INT8, FLOAT32, FLOAT32, UINT16, INT32, INT32},
-    {FLOAT32, INT64}, compute_shortlisted};
+    {FLOAT32, INT64, FLOAT32}, compute_shortlisted};

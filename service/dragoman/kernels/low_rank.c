@@ -2,7 +2,7 @@
 #include "heap.h"
 #include "tile.h"
 
-enum { TASK_ROWS = 6 * TILE_ROWS };
+enum { TASK_ROWS = 72 };
 
 typedef struct {
     const float *rows;
@@ -25,8 +25,10 @@ static void pick_for_rows(void *shared, size_t task) {
     for (int64_t column = 0; column < columns; column += TILE_COLUMNS) {
         for (int64_t first = 0; first < height; first += TILE_ROWS) {
             const int rows = smaller(TILE_ROWS, height - first);
-            multiply_tile(&bytes[first * depth], &steps[first], rows, &job.weights, column, *tile,
-                          TILE_COLUMNS);
+            const Fetch fetch =
+                share_of_next(&job.weights, column, first / TILE_ROWS, parts(height, TILE_ROWS));
+            multiply_tile(&bytes[first * depth], &steps[first], rows, &job.weights, column, fetch,
+                          *tile, TILE_COLUMNS);
             for (int row = 0; row < rows; row++)
                 for (int64_t at = 0; at < smaller(TILE_COLUMNS, columns - column); at += LANES)
                     offer(heaps[first + row], job.count, load(&tile[row][at]), column + at);
@@ -34,7 +36,7 @@ static void pick_for_rows(void *shared, size_t task) {
     }
     for (int64_t row = 0; row < height; row++)
         for (int64_t place = 0; place < job.count; place++)
-            job.picks[(top + row) * job.count + place] = heaps[row][place].column;
+            job.picks[(top + row) * job.count + place] = column_of(heaps[row][place]);
 }
 
 // rows [rows, depth], packed weights, count [] -> [rows, count]

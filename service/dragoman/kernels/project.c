@@ -2,7 +2,7 @@
 #include "tile.h"
 
 // A band of rows stays in the second-level cache while the weights pass by.
-enum { BAND = 72, SMALLEST_TASK = 1 << 20 };  // multiply-adds that are worth another thread's while
+enum { BAND = 72, SMALLEST_TASK = 3 << 20 };  // multiply-adds that are worth another thread's while
 
 typedef struct {
     const Weights *weights;
@@ -23,14 +23,12 @@ static void multiply_columns(void *shared, size_t task) {
         for (int64_t tile = 0, top = 0, rows; tile < tiles; tile++, top += rows) {
             rows = band.rows / tiles + (tile < band.rows % tiles);
             const uint8_t *bytes = &band.bytes[top * band.weights->depth];
-            float *product = &band.product[top * columns + column];
-            if (column + TILE_COLUMNS <= columns) {
-                multiply_tile(bytes, &band.steps[top], rows, band.weights, column, product, columns);
-                continue;
-            }
-            float padded[TILE_ROWS][TILE_COLUMNS];
-            multiply_tile(bytes, &band.steps[top], rows, band.weights, column, *padded, TILE_COLUMNS);
-            for (int64_t row = 0; row < rows; row++)
+            float *product = &band.product[top * columns + column], padded[TILE_ROWS][TILE_COLUMNS];
+            const int whole = column + TILE_COLUMNS <= columns;
+            multiply_tile(bytes, &band.steps[top], rows, band.weights, column,
+                          share_of_next(band.weights, column, tile, tiles),
+                          whole ? product : *padded, whole ? columns : TILE_COLUMNS);
+            for (int64_t row = 0; !whole && row < rows; row++)
                 __builtin_memcpy(&product[row * columns], padded[row], 4 * (columns - column));
         }
     }

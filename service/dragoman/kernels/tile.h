@@ -23,6 +23,26 @@ typedef struct {
     const int8_t *excess;         // [blocks, 2, PANEL, 4]
 } Weights;
 
+// The weights of the next tile of columns, which are fetched while this one's rows are worked on.
+typedef struct {
+    const int8_t *start;
+    int64_t pace;  // bytes for every four inputs
+} Fetch;
+
+// The share of one of the `tiles` of rows. Spread out so, memory and multipliers work at once.
+INLINE Fetch share_of_next(const Weights *weights, int64_t column, int64_t tile, int64_t tiles) {
+    const int64_t pace = parts(4 * TILE_COLUMNS, tiles), depth = weights->depth;
+    return (Fetch){weights->panels + (column + TILE_COLUMNS) * depth + tile * pace * depth / 4, pace};
+}
+
+INLINE void fetch_some(Fetch *fetch, int fours) {
+    __builtin_prefetch(fetch->start, 0, 2);
+    if (fetch->pace * fours > 64)
+        UNROLLED for (int at = 64; at < 4 * TILE_COLUMNS * fours; at += 64)
+            __builtin_prefetch(fetch->start + at, 0, 2);
+    fetch->start += fetch->pace * fours;
+}
+
 typedef Ints Sums[TILE_ROWS][TILE_VECTORS];
 
 // Packed weights start with their sizes, and then the place of each array.
@@ -56,12 +76,11 @@ INLINE void add_block(Sums sums, const uint8_t *bytes, int rows, int64_t depth,
 }
 
 INLINE void add_columns(Sums sums, const uint8_t *bytes, int rows, const Weights *weights,
-                        int64_t column) {
+                        int64_t column, Fetch fetch) {
     const int64_t depth = weights->depth;
     const int8_t *block = weights->panels + column * depth;
     for (int64_t at = 0; at < depth; at += 8, block += BLOCK) {
-        __builtin_prefetch(block + depth * PANEL, 0, 2);  // the same place in the next panel
-        __builtin_prefetch(block + depth * PANEL + 64, 0, 2);
+        fetch_some(&fetch, 2);
         add_block(sums, &bytes[at], rows, depth, block);
     }
     const int32_t *first = &weights->first_excess[column / PANEL];
@@ -72,16 +91,14 @@ INLINE void add_columns(Sums sums, const uint8_t *bytes, int rows, const Weights
 #else
 
 INLINE void add_columns(Sums sums, const uint8_t *bytes, int rows, const Weights *weights,
-                        int64_t column) {
+                        int64_t column, Fetch fetch) {
     const int64_t depth = weights->depth;
     const int8_t *panels = weights->panels + column * depth;
     for (int64_t at = 0; at < depth; at += 4, panels += 4 * PANEL) {
         Ints vectors[TILE_VECTORS];
-        UNROLLED for (int n = 0; n < TILE_VECTORS; n++) {
-            const int8_t *place = panels + n * LANES / PANEL * PANEL * depth + n * LANES % PANEL * 4;
-            if (n * LANES % PANEL == 0) __builtin_prefetch(place + 1024);
-            vectors[n] = load_ints(place);
-        }
+        fetch_some(&fetch, 1);
+        UNROLLED for (int n = 0; n < TILE_VECTORS; n++)
+            vectors[n] = load_ints(&panels[n * LANES / PANEL * PANEL * depth + n * LANES % PANEL * 4]);
         UNROLLED for (int row = 0; row < rows; row++) {
             const Ints four = four_bytes_in_every_lane(&bytes[row * depth + at]);
             UNROLLED for (int n = 0; n < TILE_VECTORS; n++)
@@ -94,14 +111,14 @@ INLINE void add_columns(Sums sums, const uint8_t *bytes, int rows, const Weights
 
 // `rows` must be a constant, so that the loops unroll and the sums stay in registers.
 INLINE void multiply_rows(const uint8_t *bytes, const float *steps, int rows, const Weights *weights,
-                          int64_t column, float *product, int64_t stride) {
+                          int64_t column, Fetch fetch, float *product, int64_t stride) {
     Sums sums;
     UNROLLED for (int n = 0; n < TILE_VECTORS; n++) {
         const Ints totals = load_ints(&weights->totals[column + n * LANES]);
         UNROLLED for (int row = 0; row < rows; row++)
             sums[row][n] = totals * (BYTE_BIAS - weights->zero);
     }
-    add_columns(sums, bytes, rows, weights, column);
+    add_columns(sums, bytes, rows, weights, column, fetch);
     UNROLLED for (int n = 0; n < TILE_VECTORS; n++) {
         const Floats scales = load(&weights->scales[column + n * LANES]);
         const Floats bias = load(&weights->bias[column + n * LANES]);
@@ -113,12 +130,12 @@ INLINE void multiply_rows(const uint8_t *bytes, const float *steps, int rows, co
 
 // Up to TILE_ROWS quantised rows times the TILE_COLUMNS from `column` on, scaled, plus the bias.
 static void multiply_tile(const uint8_t *bytes, const float *steps, int rows,
-                          const Weights *weights, int64_t column, float *product, int64_t stride) {
-#define CASE(count)                                                                              \
-    case count:                                                                                  \
-        multiply_rows(bytes, steps, smaller(count, TILE_ROWS), weights, column, product, stride); \
-        break;
-    switch (rows) { CASE(1) CASE(2) CASE(3) CASE(4) CASE(5) CASE(6) }
+                          const Weights *weights, int64_t column, Fetch fetch, float *product,
+                          int64_t stride) {
+#define CASE(count)                          \
+    if (count <= TILE_ROWS && rows == count) \
+        multiply_rows(bytes, steps, smaller(count, TILE_ROWS), weights, column, fetch, product, stride);
+    CASE(1) CASE(2) CASE(3) CASE(4) CASE(5) CASE(6)
 #undef CASE
 }
 

@@ -7,6 +7,7 @@
 //   add_signed_products        the same for bytes within ±127, as if each weight were
 //                              WEIGHT_BIAS larger
 //   add_neighbours             the sums of lanes 0 and 1, 2 and 3... of two vectors in a row
+//   lanes_above                a bit for each lane that exceeds a limit
 //   store_int8                 which saturates, and then flips the given bits
 //   and a few plainer ones.
 #pragma once

@@ -55,10 +55,12 @@ class Bundle:
         return self._read_vocabulary(self.manifest.target_vocabulary)
 
     def prefix_ids(self, direction: Direction) -> tuple[int, ...]:
-        ids = self.source_vocabulary.ids
-        if unknown := [piece for piece in direction.prefix if piece not in ids]:
-            raise _damaged(self.path, f"its vocabulary lacks the prefix {unknown[0]!r}")
-        return tuple(ids[piece] for piece in direction.prefix)
+        ids = []
+        for piece in direction.prefix:
+            if (index := self.source_vocabulary.id_of(piece)) is None:
+                raise _damaged(self.path, f"its vocabulary lacks the prefix {piece!r}")
+            ids.append(index)
+        return tuple(ids)
 
     def read_weights(self) -> Weights:
         """The weights as float32."""

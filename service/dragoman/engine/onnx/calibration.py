@@ -39,17 +39,21 @@ def calibrate(bundle: Bundle, folder: Path, layout: Layout) -> Calibration:
             search.step()
             states.append(backend.states.read()[:rows].copy())
         target_peaks.append(_peaks(backend.target_cache))
-    scales = CacheScales(_scales(target_peaks), _scales(source_peaks))
+    scales = CacheScales(_scales(target_peaks, layout), _scales(source_peaks, layout))
     # A model that overflows is refused later, in plain words. The fitting must not trip over it.
     return Calibration(scales, np.nan_to_num(np.concatenate(states)).clip(-1e6, 1e6))
 
 
 def _peaks(cache: DecoderCache) -> NDArray[np.float32]:
-    """[planes, heads, head_size]: the largest magnitude in each channel."""
+    """The largest magnitude in each channel of each plane."""
     planes = cache.buffer.read()
-    return np.stack([np.abs(plane).max(axis=0).max(axis=1) for plane in planes])
+    # Magnitudes sort as their bits do, and NumPy is far quicker with integers than with float16.
+    bits = planes.view(f"i{planes.itemsize}")
+    largest = [(plane & np.iinfo(bits.dtype).max).max(axis=0).max(axis=1) for plane in bits]
+    return np.stack(largest).view(planes.dtype)
 
 
-def _scales(peaks: list[NDArray[np.float32]]) -> NDArray[np.float32]:
-    largest = np.maximum(np.nan_to_num(np.max(peaks, axis=0)), 1e-6)
+def _scales(peaks: list[NDArray[np.float32]], layout: Layout) -> NDArray[np.float32]:
+    largest = np.maximum(np.nan_to_num(np.max(peaks, axis=0).astype(np.float32)), 1e-6)
+    largest = largest.reshape(len(largest), layout.spec.heads, -1)
     return np.asarray(largest * _HEADROOM / 127, np.float32)

@@ -4,7 +4,7 @@
 INLINE Floats larger(Floats a, Floats b) { return _mm256_max_ps(a, b); }
 INLINE Ints larger_ints(Ints a, Ints b) { return (Ints)_mm256_max_epi32((__m256i)a, (__m256i)b); }
 INLINE Ints nearest(Floats x) { return (Ints)_mm256_cvtps_epi32(x); }
-INLINE int any_above(Floats x, float limit) {
+INLINE unsigned lanes_above(Floats x, float limit) {
     return _mm256_movemask_ps(_mm256_cmp_ps(x, every_lane(limit), _CMP_GT_OQ));
 }
 

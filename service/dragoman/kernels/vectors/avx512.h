@@ -6,8 +6,8 @@ enum { TILE_ROWS = 6, TILE_VECTORS = 4, BYTE_BIAS = 0, WEIGHT_BIAS = 128 };
 INLINE Floats larger(Floats a, Floats b) { return _mm512_max_ps(a, b); }
 INLINE Ints larger_ints(Ints a, Ints b) { return (Ints)_mm512_max_epi32((__m512i)a, (__m512i)b); }
 INLINE Ints nearest(Floats x) { return (Ints)_mm512_cvtps_epi32(x); }
-INLINE int any_above(Floats x, float limit) {
-    return _mm512_cmp_ps_mask(x, every_lane(limit), _CMP_GT_OQ) != 0;
+INLINE unsigned lanes_above(Floats x, float limit) {
+    return _mm512_cmp_ps_mask(x, every_lane(limit), _CMP_GT_OQ);
 }
 
 INLINE Floats add_neighbours(Floats a, Floats b) {

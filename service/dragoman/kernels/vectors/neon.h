@@ -6,7 +6,9 @@ enum { TILE_ROWS = 5, TILE_VECTORS = 4, BYTE_BIAS = 128, WEIGHT_BIAS = 0 };
 INLINE Floats larger(Floats a, Floats b) { return vmaxq_f32(a, b); }
 INLINE Ints larger_ints(Ints a, Ints b) { return vmaxq_s32(a, b); }
 INLINE Ints nearest(Floats x) { return vcvtnq_s32_f32(x); }
-INLINE int any_above(Floats x, float limit) { return vmaxnmvq_f32(x) > limit; }
+INLINE unsigned lanes_above(Floats x, float limit) {
+    return vaddvq_s32((x > limit) & (Ints){1, 2, 4, 8});
+}
 
 INLINE Floats add_neighbours(Floats a, Floats b) { return vpaddq_f32(a, b); }
 

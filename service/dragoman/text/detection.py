@@ -116,6 +116,13 @@ def detect_items(
     return [items.get(text) for text in texts]
 
 
+def is_in_another_language(text: str, language: str) -> bool:
+    """Tell whether a text is surely not in a language. False if the detector does not know it."""
+    evidence = _normalised(_evidence(text, {language}))
+    own = evidence.get(language)
+    return own is not None and own < _PLAUSIBLE * max(evidence.values())
+
+
 def _item(belief: _Weights, served: Collection[str], is_sure: bool) -> ItemLanguage:
     plausible = {key: each for key, each in belief.items() if key in served and each >= _PLAUSIBLE}
     return ItemLanguage(_ranking(belief)[0], next(iter(_ranking(plausible)), None), is_sure)

@@ -9,6 +9,15 @@ from dragoman.text.core.requests import Attention, Candidate, Model
 
 
 @dataclass(frozen=True, kw_only=True)
+class Guidance:
+    """What a request tells a translator that follows instructions."""
+
+    formal: bool | None = None
+    context: str = ""
+    instructions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class DecodingOptions:
     """The options that shape a sentence's translation. They are part of the cache's key."""
 
@@ -18,6 +27,7 @@ class DecodingOptions:
     # These two steer the search. A translator that cannot do so ignores them.
     required: tuple[str, ...] = ()  # phrases that each candidate must hold
     no_repeat_ngram: int = 0  # if not 0, no run of this many tokens is written twice
+    guidance: Guidance | None = None
 
 
 class SentenceTranslator(Protocol):
@@ -39,7 +49,7 @@ class SentenceTranslator(Protocol):
     def translate(
         self, sentences: Sequence[str], options: DecodingOptions, *, bulk: bool
     ) -> list[Future[list[Candidate]]]:
-        """Each sentence's candidates, best first."""
+        """Return each sentence's candidates, best first; none if a remote model is down."""
 
 
 @runtime_checkable

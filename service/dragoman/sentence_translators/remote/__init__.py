@@ -1,0 +1,1 @@
+"""A large model that another server runs, reached through OpenAI's protocol."""

@@ -39,7 +39,7 @@ def ask(*arguments):
 
 def test_every_pair_is_listed_before_anything_is_pulled(service, mirror):
     assert {("ja", "de"), ("en", "pt"), ("oc", "ko")} <= set(service.router.pairs())
-    assert mirror.weight_downloads() == service.pool.loaded == []
+    assert mirror.weight_downloads() == service.host.pool.loaded == []
 
 
 def test_many_first_requests_cause_one_download_and_hold_up_no_other_pair(service, mirror):

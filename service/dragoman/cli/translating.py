@@ -8,10 +8,8 @@ from dragoman.cli.console import progress_bar
 from dragoman.common.languages import AUTO, normalise_code
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError
-from dragoman.pipeline.model_directory import ModelDirectory
-from dragoman.pipeline.routing import Router
+from dragoman.pipeline.opening import ALL_PAIRS, open_service
 from dragoman.pipeline.service import Translation, TranslationService
-from dragoman.pulling.defaults import ModelFinder, choose_bundles
 from dragoman.text.options import TextOptions
 
 
@@ -22,8 +20,10 @@ def translate_texts(
     refs: Sequence[str] | None,
     settings: EngineSettings,
     options: TextOptions,
+    escalate_to: str | None = None,
 ) -> list[Translation]:
-    with service_for(source, [target], refs, settings) as service, progress_bar() as progress:
+    opened = service_for(source, [target], refs, settings, escalate_to)
+    with opened as service, progress_bar() as progress:
         work = service.translate(
             texts, source=source, target=target, options=options, on_progress=progress
         )
@@ -35,17 +35,17 @@ def one_line(translation: Translation) -> str:
 
 
 def service_for(
-    source: str, targets: Sequence[str], refs: Sequence[str] | None, settings: EngineSettings
+    source: str,
+    targets: Sequence[str],
+    refs: Sequence[str] | None,
+    settings: EngineSettings,
+    escalate_to: str | None = None,
 ) -> closing[TranslationService]:
     """Start a service for one command. With `auto`, it pulls the models of what it detects."""
     source = normalise_code(source)
     if source in map(normalise_code, targets):
         raise InputError("--from and --to name the same language")
-    if source == AUTO and not refs:
-        directory = ModelDirectory([], follow_store=True, finder=ModelFinder(settings))
-        return closing(TranslationService(directory, settings))
-    pairs = [] if refs else [f"{source}-{normalise_code(target)}" for target in targets]
-    bundles = choose_bundles(refs, pairs, settings)
-    for target in targets if source != AUTO else ():
-        Router(bundles).route(source, target)  # to refuse a wrong pair before the engine starts
-    return closing(TranslationService(bundles, settings))
+    pairs = [ALL_PAIRS] if source == AUTO else [f"{source}-{normalise_code(t)}" for t in targets]
+    return closing(
+        open_service(refs or [], [] if refs else pairs, settings, escalate_to=escalate_to)
+    )

@@ -3,17 +3,24 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from itertools import islice
+from statistics import fmean
 
 from dragoman.common.threads import perform
 from dragoman.common.turns import checkpoint
 from dragoman.errors import InputError
+from dragoman.pipeline.answers import Answer, Reviser
 from dragoman.pipeline.driver import Driver, DriverSettings
 from dragoman.pipeline.sentence_cache import SentenceCache
-from dragoman.sentence_translators.interface import DecodingOptions, SentenceTranslator
+from dragoman.quality.score import mean_log_probability
+from dragoman.sentence_translators.interface import DecodingOptions, Guidance, SentenceTranslator
+from dragoman.sentence_translators.remote.remote_model import RemoteTranslator
+from dragoman.text.core.marked import Marked
 from dragoman.text.core.rendering import Rendering
-from dragoman.text.document_job import DocumentJob
+from dragoman.text.core.requests import Steps
+from dragoman.text.document_job import DocumentJob, retranslate
 from dragoman.text.glossary import Glossary
 from dragoman.text.options import TextOptions
+from dragoman.text.prompted.prompted_job import PromptedJob
 from dragoman.text.results import DocumentTranslation
 
 _MOST_ON_THE_LOOP = 1000  # characters; for less, handing over to a thread costs more than the work
@@ -23,8 +30,14 @@ _RETRY_BEAM = 4
 
 class DocumentTranslator:
     def __init__(
-        self, translator: SentenceTranslator, cache: SentenceCache, cache_key: Hashable
+        self,
+        translator: SentenceTranslator,
+        cache: SentenceCache,
+        cache_key: Hashable,
+        revise: Reviser | None = None,  # may change the sentences before they are put together
     ) -> None:
+        self._revise = revise
+        self._is_prompted = isinstance(translator, RemoteTranslator)
         self._translator = translator
         self._cache = cache
         self._cache_key = cache_key
@@ -41,14 +54,59 @@ class DocumentTranslator:
         heavy = size > _MOST_ON_THE_LOOP or has_syntax  # parsing can be slow at any size
         decoding = self._decoding(options)
         jobs = await perform(lambda: self._read(texts, options), heavy=heavy)
-        tasks = [task for job in jobs for task in job.tasks(decoding.hypotheses)]
+        tasks = [task for job in jobs for task in self._tasks(job, decoding)]
         characters = sum(len(sentence.text) for job in jobs for sentence in job.sentences)
         bulk = options.bulk or characters > MOST_INTERACTIVE
         results = await Driver(self._settings(decoding, bulk), tasks).run(on_progress, heavy=heavy)
-        return await perform(lambda: _finish(jobs, results), heavy=heavy)
+        if not self._revise and not options.quality:
+            return await perform(lambda: _finish(jobs, results), heavy=heavy)
+        answers = await perform(lambda: self._answers(jobs, results, decoding), heavy=heavy)
+        if self._revise:
+            await self._revise(answers)
+        return await perform(lambda: _finish_with_answers(jobs, answers), heavy=heavy)
+
+    async def retranslate(
+        self, sentences: Sequence[Marked], options: TextOptions
+    ) -> list[Rendering]:
+        """Translate sentences that were prepared for another model."""
+        model, glossary = self._translator.model, Glossary(options.glossary)
+        characters = sum(len(sentence.text) for sentence in sentences)
+        if self._is_prompted:
+            tasks = [PromptedJob(model).retranslate(each, options, glossary) for each in sentences]
+        else:
+            tasks = [retranslate(each, options, model, glossary) for each in sentences]
+        bulk = options.bulk or characters > MOST_INTERACTIVE
+        driver = Driver(self._settings(self._decoding(options), bulk), tasks)
+        results = await driver.run(None, heavy=characters > _MOST_ON_THE_LOOP)
+        return [renderings[0] for renderings in results]
+
+    def _tasks(self, job: DocumentJob, decoding: DecodingOptions) -> list[Steps[list[Rendering]]]:
+        if self._is_prompted:
+            return list(map(PromptedJob(self._translator.model).translate, job.sentences))
+        return job.tasks(decoding.hypotheses)
+
+    def _answers(
+        self,
+        jobs: Sequence[DocumentJob],
+        results: Sequence[list[Rendering]],
+        decoding: DecodingOptions,
+    ) -> list[Answer]:
+        answers = []
+        sentences = (sentence for job in jobs for sentence in job.sentences)
+        for sentence, renderings in zip(sentences, results, strict=True):
+            checkpoint()
+            answers.append(answer := Answer(sentence, renderings))
+            if scores := renderings[0].scores:  # several, if the sentence was cut into pieces
+                written = self._translator.model.target.count_tokens(renderings[0].marked.text)
+                answer.log_probability = mean_log_probability(
+                    fmean(scores), written // len(scores) + 1, decoding.length_penalty
+                )
+        return answers
 
     def _decoding(self, options: TextOptions) -> DecodingOptions:
         defaults, widest = self._translator.defaults, self._translator.max_beam_size
+        if self._is_prompted:
+            return replace(defaults, guidance=_guidance(options))
         beam_size = options.beam_size or defaults.beam_size
         if beam_size > widest:
             raise InputError(f"beam_size must be from 1 to {widest}")
@@ -73,6 +131,34 @@ class DocumentTranslator:
             retry_options=replace(decoding, beam_size=retry_beam, hypotheses=retry_beam),
             bulk=bulk,
         )
+
+
+def _guidance(options: TextOptions) -> Guidance:
+    return Guidance(
+        formal=None if options.formality == "default" else options.formality.endswith("more"),
+        context=options.context,
+        instructions=tuple(options.custom_instructions),
+    )
+
+
+def _finish_with_answers(
+    jobs: Sequence[DocumentJob], answers: Sequence[Answer]
+) -> list[DocumentTranslation]:
+    """Finish the documents, and record who wrote each sentence and how sure it was."""
+    remaining = iter(answers)
+    documents = []
+    for job, document in zip(jobs, _finish(jobs, [a.renderings for a in answers]), strict=True):
+        own = list(islice(remaining, len(job.sentences)))
+        segments = zip(document.segments, own, strict=False)  # none unless asked for
+        documents.append(
+            replace(
+                document,
+                segments=tuple(replace(each, model=a.writer or None) for each, a in segments),
+                models=tuple(dict.fromkeys(answer.writer for answer in own if answer.writer)),
+                log_probabilities=tuple(answer.log_probability for answer in own),
+            )
+        )
+    return documents
 
 
 def _finish(

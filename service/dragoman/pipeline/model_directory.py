@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from dragoman.common.languages import normalise_code
 from dragoman.common.pairs import Pair
@@ -15,7 +14,7 @@ from dragoman.errors import DragomanError, ModelError, UnavailableError
 from dragoman.model.bundle import Bundle
 from dragoman.model.store import StoreWatcher
 from dragoman.pipeline.background import in_background, shared_result
-from dragoman.pipeline.routing import Route, Router
+from dragoman.pipeline.routing import Route, Router, ServedModel
 from dragoman.pulling.defaults import ModelFinder, by_preference, is_fallback
 from dragoman.pulling.published import firefox_models, opus_models
 
@@ -40,20 +39,21 @@ class ModelDirectory:
 
     def __init__(
         self,
-        named: Sequence[Bundle],
+        named: Sequence[ServedModel],
         *,
         follow_store: bool = False,
         finder: ModelFinder | None = None,
     ) -> None:
         self.named = tuple(named)
+        self.named_bundles = tuple(model for model in named if isinstance(model, Bundle))
         self._store = StoreWatcher() if follow_store else None
         self._finder = finder
         self._stored: list[Bundle] = []
-        self._fallbacks: set[Path] = set()
+        self._fallbacks: set[Bundle] = set()
         self._obtainable: set[Pair] = set()
         self._pulls: dict[Pair, _Pull] = {}
         self._lock = threading.RLock()
-        self._router = Router(self.named)
+        self._make_routers()
         if finder:
             self._add_obtainable(set(opus_models()))
         if finder and finder.registry.url:
@@ -69,30 +69,38 @@ class ModelDirectory:
     def bundles(self) -> tuple[Bundle, ...]:
         """The models that are here, loaded or not, the preferred first."""
         self._follow_store()
-        return (*self.named, *self._stored)
+        return (*self.named_bundles, *self._stored)
 
-    async def route(self, source: str, target: str, model: str | None = None) -> Route:
+    async def route(
+        self, source: str, target: str, model: str | None = None, *, local_only: bool = False
+    ) -> Route:
         """Find a pair's route, after pulling the models that it lacks."""
+
+        def router() -> Router:
+            return self._local_router if local_only else self._router
+
+        self._follow_store()
         if self._finder and model is None:
-            steps = self.router.steps(source, target)
+            steps = router().steps(source, target)
             # Both legs download at once.
-            pulls = [(pair, pull) for pair in steps if (pull := self._pull_to_await(pair))]
-            for pair, pull in pulls:
+            pulls = {pair: self._pull_to_await(pair, router()) for pair in steps}
+            for pair, pull in pulls.items():
                 try:
-                    await shared_result(pull)
+                    if pull:
+                        await shared_result(pull)
                 except DragomanError as error:
-                    if self.router.default_model(pair) is None:
+                    if router().default_model(pair) is None:
                         raise UnavailableError(str(error), RETRY_SECONDS) from None
-        return self.router.route(source, target, model)
+        return router().route(source, target, model)
 
     def sources_here(self, target: str) -> set[str]:
         """Return the languages that reach `target` without a pull."""
-        pairs = Router(self.bundles).pairs()
+        pairs = Router([*self.named, *self._stored]).pairs()
         return {source for source, reached in pairs if reached == normalise_code(target)}
 
-    def _pull_to_await(self, pair: Pair) -> Future[None] | None:
-        here = self._router.default_model(pair)
-        if here and (here in self.named or here.path not in self._fallbacks):
+    def _pull_to_await(self, pair: Pair, router: Router) -> Future[None] | None:
+        here = router.default_model(pair)
+        if here and here not in self._fallbacks:
             return None
         with self._lock:
             pull = self._pulls.get(pair)
@@ -123,7 +131,11 @@ class ModelDirectory:
     def _add_obtainable(self, pairs: set[Pair]) -> None:
         with self._lock:
             self._obtainable = self._obtainable | pairs
-            self._router = Router([*self.named, *self._stored], self._obtainable)
+            self._make_routers()
+
+    def _make_routers(self) -> None:
+        self._router = Router([*self.named, *self._stored], self._obtainable)
+        self._local_router = Router([*self.named_bundles, *self._stored], self._obtainable)
 
     def _follow_store(self, *, at_once: bool = False) -> None:
         if self._store is None:
@@ -131,11 +143,11 @@ class ModelDirectory:
         with self._lock:
             if not self._store.refresh(at_once=at_once):
                 return
-            named = {bundle.path.resolve() for bundle in self.named}
+            named = {bundle.path.resolve() for bundle in self.named_bundles}
             self._stored = by_preference(
                 bundle
                 for bundle in self._store.bundles
                 if bundle.manifest.task == "translation" and bundle.path.resolve() not in named
             )
-            self._fallbacks = {bundle.path for bundle in self._stored if is_fallback(bundle)}
-            self._router = Router([*self.named, *self._stored], self._obtainable)
+            self._fallbacks = set(filter(is_fallback, self._stored))
+            self._make_routers()

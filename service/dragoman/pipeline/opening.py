@@ -2,15 +2,24 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import ExitStack
 
 from dragoman.engine.monitoring import EngineObserver
 from dragoman.engine.settings import EngineSettings
-from dragoman.errors import ModelError
+from dragoman.errors import InputError, ModelError
+from dragoman.model.bundle import Bundle
 from dragoman.model.store import stored_folders
+from dragoman.pipeline.hosting import Processes
 from dragoman.pipeline.model_directory import ModelDirectory
+from dragoman.pipeline.route_follower import Cascade
+from dragoman.pipeline.routing import ServedModel
 from dragoman.pipeline.sentence_cache import DEFAULT_CACHE_SIZE
 from dragoman.pipeline.service import TranslationService
 from dragoman.pulling.defaults import ModelFinder, choose_bundles
+from dragoman.pulling.references import obtain
+from dragoman.quality.score import LOW_QUALITY
+from dragoman.sentence_translators.remote.endpoint import is_remote
+from dragoman.sentence_translators.remote.remote_model import RemoteModel
 
 logger = logging.getLogger(__name__)
 
@@ -24,27 +33,77 @@ def open_service(
     settings: EngineSettings,
     cache_size: int = DEFAULT_CACHE_SIZE,
     observer: EngineObserver | None = None,
+    *,
+    processes: Processes | None = None,
+    escalate_to: str | None = None,
+    escalate_below: float | None = None,
 ) -> TranslationService:
     """What is named is loaded now and stays. `all` adds every other pair, at its first request."""
+    _check_threshold(escalate_to, escalate_below)
+    with ExitStack() as on_failure:
+        remotes = {}
+        for ref in filter(is_remote, dict.fromkeys([*refs, escalate_to or ""])):
+            remotes[ref] = RemoteModel(ref)
+            on_failure.callback(remotes[ref].close)
+        directory = _directory(refs, pairs, remotes, settings)
+        cascade = None
+        if escalate_to:
+            second = remotes.get(escalate_to) or _local_model(escalate_to, directory, settings)
+            cascade = Cascade(second, LOW_QUALITY if escalate_below is None else escalate_below)
+        service = TranslationService(
+            directory,
+            settings,
+            cache_size,
+            observer,
+            preloaded=() if refs or pairs else directory.bundles[:_MOST_PRELOADED],
+            processes=processes,
+            cascade=cascade,
+        )
+        on_failure.callback(service.close)
+        if cascade:
+            service.judge.load().result()  # every request needs it
+        on_failure.pop_all()
+    return service
+
+
+def _check_threshold(escalate_to: str | None, below: object) -> None:
+    if below is None:
+        return
+    if not escalate_to:
+        raise InputError("a threshold for escalating needs a model to escalate to")
+    if isinstance(below, bool) or not isinstance(below, int | float) or not 0 <= below <= 1:
+        raise InputError("the threshold for escalating must be a number from 0 to 1")
+
+
+def _directory(
+    refs: Sequence[str],
+    pairs: Sequence[str],
+    remotes: dict[str, RemoteModel],
+    settings: EngineSettings,
+) -> ModelDirectory:
     listed = [pair for pair in pairs if pair.strip().lower() != ALL_PAIRS]
-    named = choose_bundles(refs, listed, settings) if refs or listed else []
+    local = [ref for ref in refs if ref not in remotes]
+    named: list[ServedModel] = [
+        *(choose_bundles(local, listed, settings) if local or listed else ())
+    ]
+    for place, ref in enumerate(dict.fromkeys(refs)):  # the order decides which is the default
+        if ref in remotes:
+            named.insert(place, remotes[ref])
     finder = ModelFinder(settings)
     if len(listed) < len(pairs):
         if not named:
             _fill_store_without_mozilla(finder)
-        directory = ModelDirectory(named, follow_store=True, finder=finder)
-        return TranslationService(directory, settings, cache_size, observer)
-    if named:
-        return TranslationService(named, settings, cache_size, observer)
-    finder.fill_store()
-    directory = ModelDirectory([], follow_store=True)
-    service = TranslationService(directory, settings, cache_size, observer)
-    try:
-        service.local.preload(directory.bundles[:_MOST_PRELOADED])
-    except BaseException:
-        service.close()
-        raise
-    return service
+        return ModelDirectory(named, follow_store=True, finder=finder)
+    if not named:
+        finder.fill_store()
+    return ModelDirectory(named, follow_store=not named)
+
+
+def _local_model(ref: str, directory: ModelDirectory, settings: EngineSettings) -> Bundle:
+    """Use the directory's own object for a model that it has too, so that it is loaded once."""
+    bundle = obtain(ref, settings)
+    same = (each for each in directory.bundles if each.path.resolve() == bundle.path.resolve())
+    return next(same, bundle)
 
 
 def _fill_store_without_mozilla(finder: ModelFinder) -> None:

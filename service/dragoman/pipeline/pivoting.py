@@ -30,8 +30,14 @@ def second_leg_options(options: TextOptions, originals: Sequence[str], source: s
 def join_legs(first: DocumentTranslation, second: DocumentTranslation) -> DocumentTranslation:
     segments = (_chain(*runs) for runs in _matching_runs(first.segments, second.segments))
     warnings = dict.fromkeys(first.warnings + second.warnings)
-    checks = first.checks + second.checks
-    return replace(second, warnings=tuple(warnings), segments=tuple(segments), checks=checks)
+    return replace(
+        second,
+        warnings=tuple(warnings),
+        segments=tuple(segments),
+        checks=first.checks + second.checks,
+        models=tuple(dict.fromkeys(first.models + second.models)),
+        log_probabilities=(),  # neither model has seen both ends
+    )
 
 
 def _matching_runs(
@@ -80,6 +86,7 @@ def _merge(segments: Sequence[Segment]) -> Segment:
         score=sum(segment.score for segment in segments),
         alignment=tuple(alignment),
         offsets=tuple(offsets),
+        model=", ".join(dict.fromkeys(each.model for each in segments if each.model)) or None,
     )
 
 
@@ -102,4 +109,5 @@ def _chain(first: Segment, second: Segment) -> Segment:
         score=first.score + second.score,
         alignment=tuple(sorted(links)),
         offsets=tuple(sorted(offsets)),
+        model="+".join(filter(None, (first.model, second.model))) or None,
     )

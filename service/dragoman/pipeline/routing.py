@@ -18,17 +18,20 @@ from dragoman.errors import InputError
 from dragoman.model.bundle import Bundle
 from dragoman.model.manifest import Direction
 from dragoman.pipeline.language_list import Language, list_languages
+from dragoman.sentence_translators.remote.remote_model import RemoteModel
 
 _PAIRS_IN_AN_ERROR = 20
 # Opus-MT's plain token for Chinese had little training, and that of its usual script most.
 _USUAL_VARIETY = {CHINESE: "zh-Hans"}
+
+ServedModel = Bundle | RemoteModel
 
 
 @dataclass(frozen=True)
 class Leg:
     """One model's part of a translation."""
 
-    model: Bundle
+    model: ServedModel
     direction: Direction
 
 
@@ -42,7 +45,7 @@ class Router:
     route until a router is made with their models.
     """
 
-    def __init__(self, models: Sequence[Bundle], obtainable: Collection[Pair] = ()) -> None:
+    def __init__(self, models: Sequence[ServedModel], obtainable: Collection[Pair] = ()) -> None:
         self._legs = _Legs(models, obtainable)
         self._legs_by_model = {model.name: _Legs([model]) for model in models[::-1]}
 
@@ -59,7 +62,7 @@ class Router:
         tags = [step[1] for step in steps[:-1]] + [standard_tag(target)]
         return tuple(_best_leg(legs.direct[s], tag) for s, tag in zip(steps, tags, strict=False))
 
-    def default_model(self, pair: Pair) -> Bundle | None:
+    def default_model(self, pair: Pair) -> ServedModel | None:
         legs = self._legs.direct.get(pair)
         return legs[0].model if legs else None
 
@@ -87,6 +90,10 @@ class Router:
         return self._legs_by_model[model]
 
 
+def route_name(route: Route) -> str:
+    return "+".join(leg.model.name for leg in route)
+
+
 def directions_by_pair(bundle: Bundle) -> dict[Pair, Direction]:
     """Say which of a model's directions serves each pair: its `zh-Hant` serves `zt`."""
     direct = _Legs([bundle]).direct
@@ -96,7 +103,7 @@ def directions_by_pair(bundle: Bundle) -> dict[Pair, Direction]:
 class _Legs:
     """The direct pairs of some models, and all the pairs that these reach."""
 
-    def __init__(self, models: Sequence[Bundle], obtainable: Collection[Pair] = ()) -> None:
+    def __init__(self, models: Sequence[ServedModel], obtainable: Collection[Pair] = ()) -> None:
         self._models = models
         self._obtainable = obtainable
 
@@ -104,7 +111,7 @@ class _Legs:
     def direct(self) -> dict[Pair, list[Leg]]:
         direct = defaultdict(list)
         for model in self._models:
-            for direction in model.manifest.directions:
+            for direction in _directions(model):
                 direct[_pair_of(direction)].append(Leg(model, direction))
         return dict(direct)
 
@@ -150,14 +157,18 @@ def _best_leg(legs: Sequence[Leg], tag: str) -> Leg:
     return min(tags, key=lambda leg: (tags[leg] != usual, len(tags[leg])))
 
 
-def _without_dialects(model: Bundle) -> set[Pair]:
+def _without_dialects(model: ServedModel) -> set[Pair]:
     """Leave out the dialects that a model of one language has tokens for, such as `yue` or `arz`.
 
     They have three-letter codes. A request may still name one.
     """
-    pairs = set(map(_pair_of, model.manifest.directions))
+    pairs = set(map(_pair_of, _directions(model)))
     languages = {target for _, target in pairs if len(target) == 2} - {TRADITIONAL_CHINESE}
     return {pair for pair in pairs if len(pair[1]) == 2} if len(languages) == 1 else pairs
+
+
+def _directions(model: ServedModel) -> Sequence[Direction]:
+    return model.manifest.directions if isinstance(model, Bundle) else model.directions
 
 
 def _pair_of(direction: Direction) -> Pair:

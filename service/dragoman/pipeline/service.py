@@ -14,14 +14,15 @@ from dragoman.engine.monitoring import EngineObserver
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError, ModelError, UnavailableError
 from dragoman.model.bundle import Bundle
-from dragoman.pipeline import pivoting
+from dragoman.pipeline.hosting import Processes, start_host
 from dragoman.pipeline.item_languages import Source, choose_sources
-from dragoman.pipeline.local_models import LocalModels
+from dragoman.pipeline.judge import Judge
 from dragoman.pipeline.model_directory import ModelDirectory
-from dragoman.pipeline.model_host import ModelHost
 from dragoman.pipeline.progress import OnProgress, Progress
-from dragoman.pipeline.routing import Leg, Route, Router
+from dragoman.pipeline.route_follower import Cascade, RouteFollower
+from dragoman.pipeline.routing import Route, Router, route_name
 from dragoman.pipeline.sentence_cache import DEFAULT_CACHE_SIZE
+from dragoman.sentence_translators.remote.remote_model import RemoteModel
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation, Segment, TextWarning
 
@@ -37,7 +38,7 @@ class Translation:
     source: str  # as detected, if "auto" was asked for
     target: str
     confidence: float | None = None  # of the detection, from 0 to 100
-    model: str | None = None  # "first+second" through a pivot; None if no model was needed
+    model: str | None = None  # "a+b" through a pivot, "a, b" if both wrote; None if none did
     via: str | None = None  # the pivot language
     alternatives: tuple[str, ...] = ()
     warnings: tuple[TextWarning, ...] = ()
@@ -53,20 +54,29 @@ class TranslationService:
         settings: EngineSettings,
         cache_size: int = DEFAULT_CACHE_SIZE,
         observer: EngineObserver | None = None,
+        *,
+        preloaded: Sequence[Bundle] = (),
+        processes: Processes | None = None,
+        cascade: Cascade | None = None,
     ) -> None:
         self.directory = models if isinstance(models, ModelDirectory) else ModelDirectory(models)
-        for bundle in self.directory.named:
+        models_in_use = dict.fromkeys(
+            [*self.directory.named, *([cascade.model] if cascade else [])]
+        )
+        self.remotes = [model for model in models_in_use if isinstance(model, RemoteModel)]
+        pinned = [model for model in models_in_use if isinstance(model, Bundle)]
+        for bundle in pinned:
             if bundle.manifest.task != "translation":
                 raise ModelError(
                     f"{bundle.name} is a {bundle.manifest.task} model, not a translator"
                 )
-        self.local = LocalModels(self.directory.named, settings, cache_size, observer)
-        self.engine, self.pool = self.local.engine, self.local.pool
-        self.cache, self.checks = self.local.cache, self.local.checks
-
-    @property
-    def host(self) -> ModelHost:
-        return self.local
+        if self.remotes or cascade:  # these hand single sentences from one model to another
+            if processes and (processes.count or 1) > 1:
+                raise InputError("a remote model or a cascade needs one process; drop --processes")
+            processes = None
+        self.host = start_host(pinned, preloaded, settings, cache_size, observer, processes)
+        self.judge = Judge(settings.threads)
+        self.follower = RouteFollower(self.directory, self.host, self.judge, cascade)
 
     @property
     def router(self) -> Router:
@@ -80,7 +90,9 @@ class TranslationService:
         return self.router.sources(target, model)
 
     def close(self) -> None:
-        self.local.close()
+        for remote in self.remotes:
+            remote.close()
+        self.host.close()
 
     async def translate(
         self,
@@ -103,7 +115,7 @@ class TranslationService:
 
         async def translate_group(language: str, route: Route, indices: list[int]) -> None:
             group = [texts[index] for index in indices]
-            follow = partial(self._follow, route, progress=progress)
+            follow = partial(self.follower.follow, route, progress=progress)
             if memory and route:
                 from dragoman.memory.applying import translate_with_memory
 
@@ -151,28 +163,6 @@ class TranslationService:
         routes = dict(zip(first_items, found, strict=True))
         return sources, [() if each.is_kept else routes[each.language] for each in sources]
 
-    async def _follow(
-        self, route: Route, texts: Sequence[str], options: TextOptions, progress: Progress
-    ) -> list[DocumentTranslation]:
-        if not route:
-            return [DocumentTranslation(text) for text in texts]
-        if len(route) == 1:
-            return await self._run(route[0], texts, options, progress)
-        source = normalise_code(route[0].direction.source)
-        english = await self._run(route[0], texts, pivoting.first_leg_options(options), progress)
-        final = await self._run(
-            route[1],
-            [document.text for document in english],
-            await off_the_loop(lambda: pivoting.second_leg_options(options, texts, source)),
-            progress,
-        )
-        return [pivoting.join_legs(*legs) for legs in zip(english, final, strict=True)]
-
-    async def _run(
-        self, leg: Leg, texts: Sequence[str], options: TextOptions, progress: Progress
-    ) -> list[DocumentTranslation]:
-        return await self.local.translate(leg.model, leg.direction, texts, options, progress.part())
-
 
 def _check_texts(texts: Sequence[str]) -> None:
     for index, text in enumerate(texts):
@@ -191,6 +181,12 @@ def _name_item(index: int, texts: Sequence[str]) -> str:
     return "the text" if len(texts) == 1 else f"item {index}"
 
 
+def _writers(route: Route, document: DocumentTranslation) -> str | None:
+    if set(document.models) <= {leg.model.name for leg in route}:
+        return route_name(route) or None
+    return ", ".join(document.models)
+
+
 def _report(
     route: Route, document: DocumentTranslation, source: Source, target: str
 ) -> Translation:
@@ -199,7 +195,7 @@ def _report(
         source=source.language,
         target=target,
         confidence=source.confidence,
-        model="+".join(leg.model.name for leg in route) or None,
+        model=_writers(route, document),
         via=PIVOT if len(route) > 1 else None,
         alternatives=document.alternatives,
         warnings=(source.warning, *document.warnings) if source.warning else document.warnings,

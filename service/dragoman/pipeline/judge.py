@@ -1,0 +1,83 @@
+"""Gives translations a quality score, off the event loop, with an encoder loaded at first use."""
+
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import replace
+from functools import partial
+from itertools import repeat
+from typing import Protocol
+
+from dragoman.common.threads import off_the_loop
+from dragoman.errors import ModelError, UnavailableError
+from dragoman.pipeline.background import in_background, shared_result
+from dragoman.quality.score import Estimate, Pair
+from dragoman.text.results import DocumentTranslation
+
+_CHUNK = 64  # pairs between two chances to cancel
+_RETRY_SECONDS = 10
+
+
+class Estimates(Protocol):
+    def estimate(self, pairs: Sequence[Pair]) -> list[Estimate]: ...
+
+
+class Judge:
+    def __init__(self, threads: int | None) -> None:
+        self._threads = threads
+        self._loading: Future[Estimates] | None = None
+        self._started_at = 0.0
+        self._lock = threading.Lock()
+
+    def load(self) -> Future[Estimates]:
+        """Begin to pull and load the encoder, unless that has begun or has only just failed."""
+        with self._lock:
+            loading = self._loading
+            has_failed = loading and loading.done() and loading.exception()
+            if not loading or (has_failed and time.monotonic() - self._started_at > _RETRY_SECONDS):
+                self._started_at = time.monotonic()
+                loading = self._loading = in_background(partial(_load_estimator, self._threads))
+            return loading
+
+    async def estimate(self, pairs: Sequence[Pair]) -> list[Estimate]:
+        try:
+            estimator = await shared_result(self.load())
+        except ModelError as error:
+            raise UnavailableError(f"no quality score: {error}", _RETRY_SECONDS) from None
+        estimates = []
+        for start in range(0, len(pairs), _CHUNK):
+            chunk = pairs[start : start + _CHUNK]
+            estimates += await off_the_loop(partial(estimator.estimate, chunk))
+        return estimates
+
+    async def score_documents(
+        self, documents: Sequence[DocumentTranslation]
+    ) -> list[DocumentTranslation]:
+        """Give each segment its score, and warn of the low ones."""
+        pairs = [
+            Pair(segment.source, segment.translation, log_probability)
+            for each in documents
+            for segment, log_probability in zip(
+                each.segments, each.log_probabilities or repeat(None), strict=False
+            )
+        ]
+        estimates = iter(await self.estimate(pairs))
+        scored = []
+        for document in documents:
+            judged = [(segment, next(estimates)) for segment in document.segments]
+            warnings = filter(None, (each.warning(segment.source) for segment, each in judged))
+            segments = tuple(replace(s, quality=_quality(each)) for s, each in judged)
+            all_warnings = (*document.warnings, *warnings)
+            scored.append(replace(document, segments=segments, warnings=all_warnings))
+        return scored
+
+
+def _quality(estimate: Estimate) -> float | None:
+    return None if estimate.too_short else estimate.score
+
+
+def _load_estimator(threads: int | None) -> Estimates:
+    from dragoman.quality.estimator import Estimator
+
+    return Estimator.load(threads=threads)

@@ -1,0 +1,65 @@
+"""Hands some sentences to a second model: the doubtful ones, or those that a large model failed."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+
+from dragoman.common.threads import off_the_loop
+from dragoman.pipeline.answers import Answer
+from dragoman.pipeline.judge import Judge
+from dragoman.quality.score import Pair
+from dragoman.text.core.marked import Marked
+from dragoman.text.core.rendering import Rendering
+from dragoman.text.prompted.prompted_job import rejection
+from dragoman.text.results import TextWarning
+
+
+@dataclass(frozen=True)
+class SecondModel:
+    name: str
+    translate: Callable[[Sequence[Marked]], Awaitable[list[Rendering]]]
+
+
+async def fall_back(failed: Sequence[Answer], local: SecondModel) -> None:
+    """Replace the sentences whose replies were rejected, and say so."""
+    renderings = await local.translate([answer.sentence for answer in failed])
+    for answer, rendering in zip(failed, renderings, strict=True):
+        fault, checks = rejection(answer.renderings[0]), answer.renderings[0].checks
+        assert fault is not None
+        message = f"the reply of {answer.writer} {fault.value}, so {local.name} was used instead"
+        repaired = [(name, "repaired") for name, _ in checks]
+        answer.rewrite(replace(rendering, checks=[*repaired, *rendering.checks]), local.name)
+        answer.warn(TextWarning("fallback", message))
+
+
+async def escalate(
+    answers: Sequence[Answer], second: SecondModel, judge: Judge, below: float
+) -> Counter[str]:
+    """Ask again for the answers that score `below` this, and keep the better of each two.
+
+    Returns how many were "replaced", "kept", or "failed" at the second model.
+    """
+    pairs = await off_the_loop(lambda: [Pair(*a.texts, a.log_probability) for a in answers])
+    doubtful = [
+        answer
+        for answer, estimate in zip(answers, await judge.estimate(pairs), strict=True)
+        # A copy of the source scores well, since it means just what the source does.
+        if answer.is_untranslated or (estimate.score < below and not estimate.too_short)
+    ]
+    if not doubtful:
+        return Counter()
+    renderings = await second.translate([answer.sentence for answer in doubtful])
+    rivals = [
+        Answer(answer.sentence, [rendering], second.name)
+        for answer, rendering in zip(doubtful, renderings, strict=True)
+    ]
+    contests = [pair for pair in zip(doubtful, rivals, strict=True) if not pair[1].is_untranslated]
+    # Without the models' own probabilities, which cannot be compared.
+    estimates = await judge.estimate([Pair(*each.texts) for pair in contests for each in pair])
+    outcomes = Counter(failed=len(doubtful) - len(contests))
+    for (answer, rival), old, new in zip(contests, estimates[::2], estimates[1::2], strict=True):
+        is_better = answer.is_untranslated or new.score > old.score
+        outcomes["replaced" if is_better else "kept"] += 1
+        if is_better:
+            answer.rewrite(rival.renderings[0], second.name)
+    return +outcomes

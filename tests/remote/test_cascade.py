@@ -1,0 +1,70 @@
+"""The quality score and the cascade, with a scripted judge."""
+
+import pytest
+
+from dragoman.errors import InputError
+from dragoman.quality.score import Estimate
+from tests.support.large_model import Reply
+
+# The local model writes "The" for each of these.
+TEXT = "Good\nWeak\nHard\nTiny"
+FIRST_SCORES = {"Good": 0.9, "Weak": 0.2, "Hard": 0.3, "Tiny": 0.0}
+SECOND = {"Weak": ("Schwach", 0.8), "Hard": ("Falsch", 0.1)}
+
+
+class ScriptedEstimator:
+    def __init__(self):
+        self.pairs = []
+
+    def estimate(self, pairs):
+        self.pairs += pairs
+        second = dict(SECOND.values())
+        return [
+            Estimate(second.get(p.translation, FIRST_SCORES[p.source]), p.source == "Tiny")
+            for p in pairs
+        ]
+
+
+@pytest.fixture(autouse=True)
+def estimator(monkeypatch):
+    scripted = ScriptedEstimator()
+    monkeypatch.setattr("dragoman.pipeline.judge._load_estimator", lambda threads: scripted)
+    return scripted
+
+
+@pytest.mark.parametrize(("source", "evidence"), [("en", True), ("fr", False)])
+def test_quality_scores_each_segment_from_end_to_end(serve, parrot, estimator, source, evidence):
+    result = serve(parrot)(TEXT, source=source, quality=True)
+    assert [segment.quality for segment in result.segments] == [0.9, 0.2, 0.3, None]
+    assert [each.code for each in result.warnings] == ["low_quality"] * 2 + ["too_short_to_judge"]
+    assert {pair.log_probability is not None for pair in estimator.pairs} == {evidence}
+
+
+def test_only_doubtful_sentences_are_escalated_and_the_better_answer_stays(large, serve, parrot):
+    large.answer = lambda text: SECOND[text][0]
+    translate = serve(parrot, escalate_to=large.ref())
+    result = translate(TEXT, quality=True)
+    assert (result.text, result.model) == ("The\nSchwach\nThe\nThe", "parrot, big")
+    assert [segment.model for segment in result.segments] == ["parrot", "big", "parrot", "parrot"]
+    assert result.segments[1].quality == 0.8
+    assert len(large.calls) == 2
+    assert translate.service.follower.written == {"parrot": 3, "big": 1}
+    assert translate.service.follower.escalations == {"replaced": 1, "kept": 1}
+
+
+def test_a_second_model_that_is_down_costs_no_sentence(large, serve, parrot):
+    large.answer = lambda _: Reply(status=500)
+    translate = serve(parrot, escalate_to=large.ref(), escalate_below=0.25)
+    assert translate(TEXT).text == "The\nThe\nThe\nThe"
+    assert translate.service.follower.escalations == {"failed": 1}
+
+
+def test_the_second_model_may_be_local(large, serve, parrot):
+    large.answer = lambda _: "Falsch"
+    result = serve(large.ref(), escalate_to=parrot)("Good")
+    assert (result.text, result.model) == ("The", "parrot")
+
+
+def test_a_threshold_needs_a_second_model(serve, parrot):
+    with pytest.raises(InputError, match="needs a model"):
+        serve(parrot, escalate_below=0.5)

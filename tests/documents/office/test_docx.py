@@ -6,6 +6,7 @@ import docx
 import pytest
 from docx.oxml.ns import qn
 
+from dragoman.errors import InputError
 from tests.support.office import (
     backwards,
     changed_parts,
@@ -190,6 +191,11 @@ def test_right_to_left_text_turns_the_paragraph_but_not_latin_words():
     assert runs == [("שלום ", True), ("New York", None), ("!", True)]
     back = translate(result.data, "docx", source="he", target="en")
     assert not any(each.font.rtl for each in paragraphs(back)[0].runs)
+
+
+def test_endlessly_nested_fields_are_refused():
+    with pytest.raises(InputError, match="fields are nested"):
+        translate(word_file(run("a") + edge("begin") * 1000 + edge("end") * 1000), "docx")
 
 
 def test_a_translation_stays_text():

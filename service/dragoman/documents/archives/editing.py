@@ -134,9 +134,10 @@ class Editor:
             walk.characters += len(text)
             self.check_text_size(walk.characters)
             return None
-        unit = walk.units[walk.units_met]
+        unit = walk.units[walk.units_met] if walk.units_met < len(walk.units) else None
         walk.units_met += 1
-        assert text_of(unit.content) == text, "the two walks must meet the same texts"
+        if unit is None or text_of(unit.content) != text:
+            raise InputError(f"{place}: its elements are nested in a way that the format forbids")
         if (translation := walk.translations.get(unit)) is None:
             return None
         walk.changes += 1

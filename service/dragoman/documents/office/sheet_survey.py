@@ -8,6 +8,7 @@ from dragoman.documents.office.formulas import FORMULA_TAGS, SpeltOutTexts
 from dragoman.documents.office.relationships import Relationship, check_root, related, related_id
 from dragoman.documents.office.sheet_rows import edit_sheet, select
 
+_SHORTEST_STRING = len("<si><t>a</t></si>")
 PAGE_HEADERS = "x:headerFooter/*"
 CELLS_WITH_OWN_TEXT = "x:row/x:c[@t='inlineStr' or @t='str']"
 # The attributes that hold a message, each with the length that Excel allows it.
@@ -66,6 +67,7 @@ def _survey_sheet(editor: Editor, survey: Survey, sheet: Sheet) -> None:
         for value in select(parent, "x:row/x:c[@t='s']/x:v"):
             if (index := (value.text or "").strip()) not in survey.places:
                 survey.places[index] = survey.place_of(sheet, _reference(value))
+        editor.check_text_size(len(survey.places) * _SHORTEST_STRING)
         for formula in parent.iter(*FORMULA_TAGS):
             text = formula.text or ""
             is_list = name_of(formula) == "formula1"

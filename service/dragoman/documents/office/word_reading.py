@@ -15,6 +15,7 @@ from dragoman.documents.office.runs import (
     group_ranges,
     plain_text,
 )
+from dragoman.errors import InputError
 from dragoman.text.core.passages import Break, Role
 
 PROPERTIES = ("pPr", "smartTagPr", "customXmlPr", "fldData")
@@ -30,6 +31,7 @@ _EMPHASES = (
     *("highlight", "vertAlign", "rPrChange"),
 )
 _OFF = ("0", "false", "off", "none", "baseline")
+_DEEPEST_FIELDS = 64
 # Fields that show the document's own words. All others compute what they show.
 _FIELDS_OF_WORDS = ("HYPERLINK", "REF", "STYLEREF", "TOC", "INDEX", "FORMTEXT")
 _CONTROLS_OF_VALUES = ("date", "checkbox", "citation", "bibliography", "picture", "equation")
@@ -134,6 +136,8 @@ def _group_fields(items: Iterable[Item]) -> list[Item]:
         result.append(item)
         if (edge := _field_edge(item)) == "begin":
             begun.append(len(result) - 1)
+            if len(begun) > _DEEPEST_FIELDS:
+                raise InputError(f"its fields are nested more than {_DEEPEST_FIELDS} deep")
         elif edge == "end" and begun:
             start = begun.pop()
             result[start:] = [_field(result[start:])]

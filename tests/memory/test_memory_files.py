@@ -6,7 +6,7 @@ import pytest
 from dragoman.errors import InputError
 from dragoman.memory.entries import Entry, match_keys
 from dragoman.memory.file_memory import FileMemory
-from dragoman.memory.reading import read_entries
+from dragoman.memory.importing import read_entries
 from dragoman.memory.tmx import write_tmx
 
 TMX = """<?xml version="1.0" encoding="UTF-8"?>

@@ -90,7 +90,7 @@ def translate(
     threads: flags.Threads = None,
 ) -> None:
     """Translate a file or standard input, or keep the translations of a folder up to date."""
-    from dragoman.cli.translate_one import Order, translate_lines, translate_whole_file
+    from dragoman.cli.translate_one import TranslateOrder, translate_lines, translate_whole_file
     from dragoman.cli.warning_log import WarningLog
     from dragoman.text.options import TextOptions
 
@@ -123,7 +123,7 @@ def translate(
         guesses=guesses,
     )
     log = WarningLog(names_files=is_project)
-    order = Order(
+    order = TranslateOrder(
         input=file,
         output=output,
         source=source,

@@ -28,7 +28,7 @@ from dragoman.text.options import TextOptions
 
 
 @dataclass(frozen=True, kw_only=True)
-class Order:
+class TranslateOrder:
     """What the command line asks for."""
 
     input: Path
@@ -42,7 +42,7 @@ class Order:
     open_service: Callable[[], AbstractContextManager[TextTranslator]]
 
 
-def translate_whole_file(order: Order, log: WarningLog) -> None:
+def translate_whole_file(order: TranslateOrder, log: WarningLog) -> None:
     (target,) = order.targets
     with ExitStack() as stack:
         file = SourceFile(
@@ -75,7 +75,7 @@ def translate_whole_file(order: Order, log: WarningLog) -> None:
     log.add(file.name, target, result.warnings)
 
 
-def translate_lines(order: Order, log: WarningLog) -> None:
+def translate_lines(order: TranslateOrder, log: WarningLog) -> None:
     (target,) = order.targets
     with open_input(order.input) as stream, advising_on_encodings():
         name = input_name(order.input)

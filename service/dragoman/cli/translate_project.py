@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dragoman.cli.console import progress_bar, show_error
 from dragoman.cli.streams import STREAM
-from dragoman.cli.translate_one import Order
+from dragoman.cli.translate_one import TranslateOrder
 from dragoman.cli.warning_log import WarningLog
 from dragoman.errors import DragomanError, InputError
 from dragoman.pipeline.unit_translation import UnitTranslator
@@ -23,7 +23,13 @@ logger = logging.getLogger("dragoman.projects")
 
 
 def translate_project(
-    order: Order, log: WarningLog, *, state: Path | None, check: bool, force: bool, recall: bool
+    order: TranslateOrder,
+    log: WarningLog,
+    *,
+    state: Path | None,
+    check: bool,
+    force: bool,
+    recall: bool,
 ) -> None:
     """With `recall`, outputs that are up to date repeat the warnings of their writing."""
     if STREAM in (order.input, order.output):
@@ -71,7 +77,7 @@ def _fail_if_stale(stale: dict[Output, str]) -> None:
 
 
 def _update(
-    project: Project, stale: Sequence[Output], order: Order, log: WarningLog
+    project: Project, stale: Sequence[Output], order: TranslateOrder, log: WarningLog
 ) -> list[Outcome]:
     outcomes: list[Outcome] = []
     shares: dict[Output, float] = {}

@@ -29,7 +29,7 @@ REVISION = "1"
 metadata = MetaData()
 
 
-class _Text(TypeDecorator[str]):
+class _TextWithoutNul(TypeDecorator[str]):
     """Text without NUL. PostgreSQL cannot store that, and SQLite should behave the same."""
 
     impl = Text
@@ -48,7 +48,7 @@ def _required(name: str, kind: Any) -> Column[Any]:
 keys = Table(
     "keys",
     metadata,
-    Column("name", _Text, primary_key=True),
+    Column("name", _TextWithoutNul, primary_key=True),
     _required("digest", LargeBinary),
     Column("quota", BigInteger),
     Column("rate_limit", Integer),
@@ -59,17 +59,17 @@ keys = Table(
 usage = Table(
     "usage",
     metadata,
-    Column("month", _Text, primary_key=True),
-    Column("owner", _Text, primary_key=True),
+    Column("month", _TextWithoutNul, primary_key=True),
+    Column("owner", _TextWithoutNul, primary_key=True),
     _required("characters", BigInteger),
 )
 
 glossaries = Table(
     "glossaries",
     metadata,
-    Column("id", _Text, primary_key=True),
-    _required("owner", _Text),
-    _required("name", _Text),
+    Column("id", _TextWithoutNul, primary_key=True),
+    _required("owner", _TextWithoutNul),
+    _required("name", _TextWithoutNul),
     _required("created", Double),
     Index("glossaries_by_owner", "owner"),
 )
@@ -78,10 +78,10 @@ dictionaries = Table(
     "dictionaries",
     metadata,
     Column("glossary_id", ForeignKey("glossaries.id", ondelete="CASCADE"), primary_key=True),
-    Column("source", _Text, primary_key=True),
-    Column("target", _Text, primary_key=True),
+    Column("source", _TextWithoutNul, primary_key=True),
+    Column("target", _TextWithoutNul, primary_key=True),
     _required("entry_count", Integer),
-    _required("revision", _Text),
+    _required("revision", _TextWithoutNul),
     _required("entries", JSON),
 )
 
@@ -89,8 +89,8 @@ memories = Table(
     "memories",
     metadata,
     Column("id", Integer, primary_key=True),
-    Column("owner", _Text),  # null while a deleted memory's entries are being removed
-    _required("name", _Text),
+    Column("owner", _TextWithoutNul),  # null while a deleted memory's entries are being removed
+    _required("name", _TextWithoutNul),
     _required("entry_count", BigInteger),
     _required("created", Double),
     Index("memories_by_name", "owner", "name", unique=True),
@@ -105,10 +105,10 @@ memory_entries = Table(
     Column("memory_id", ForeignKey("memories.id"), nullable=False),
     _required("key", LargeBinary),
     _required("exact", Boolean),  # whether the key is the entry's own, or its pattern's
-    _required("source_language", _Text),
-    _required("target_language", _Text),
-    _required("source", _Text),
-    _required("target", _Text),
+    _required("source_language", _TextWithoutNul),
+    _required("target_language", _TextWithoutNul),
+    _required("source", _TextWithoutNul),
+    _required("target", _TextWithoutNul),
     Index("memory_entries_by_key", "memory_id", "key", unique=True),
     Index("memory_entries_in_order", "memory_id", "id"),
 )
@@ -116,19 +116,19 @@ memory_entries = Table(
 documents = Table(
     "documents",
     metadata,
-    Column("id", _Text, primary_key=True),
-    _required("owner", _Text),
+    Column("id", _TextWithoutNul, primary_key=True),
+    _required("owner", _TextWithoutNul),
     _required("secret", LargeBinary),
     _required("characters", BigInteger),
     _required("size", BigInteger),
     _required("created", Double),
     _required("expires", Double),
-    _required("status", _Text),
+    _required("status", _TextWithoutNul),
     _required("progress", Double),
     _required("attempts", Integer),
     Column("started", Double),
     Column("leased_until", Double),  # after this, another replica may take the job over
-    Column("error", _Text),
+    Column("error", _TextWithoutNul),
     _required("request", JSON),
     _required("warnings", JSON),
     Index("documents_by_status", "status"),

@@ -21,37 +21,37 @@ _FULL_LINE = 40  # characters: a shorter line was ended on purpose
 
 
 @dataclass
-class Piece:
+class WordsAndGap:
     """Words, and the white space that follows them."""
 
     words: list[str | Mark] = field(default_factory=list)
     gap: list[str | Mark] = field(default_factory=list)
 
 
-def cut_lines(content: Content) -> list[Piece]:
+def cut_lines(content: Content) -> list[WordsAndGap]:
     """Cuts at every line end. Only the first piece can be without words."""
     return _cut(content, _LINE_ENDS)
 
 
-def trim(content: Content) -> list[Piece]:
+def trim(content: Content) -> list[WordsAndGap]:
     """Cuts off only the white space at the two ends."""
     pieces = _cut(content, _SPACES)
     lead = [] if pieces[0].words else [pieces.pop(0)]
     nodes = [node for piece in pieces for node in (*piece.words, *piece.gap)]
     gap = pieces[-1].gap if pieces else []
-    return [*lead, Piece(merged(nodes[: len(nodes) - len(gap)]), gap)]
+    return [*lead, WordsAndGap(merged(nodes[: len(nodes) - len(gap)]), gap)]
 
 
 def cut_sentences(
     content: Content, language: str, line_end: Break, *, at_lines_only: bool = False
-) -> list[Piece]:
+) -> list[WordsAndGap]:
     """Cuts between sentences. Only the first piece can be without words."""
     pieces = _cut(content, _LINE_ENDS if at_lines_only else _SPACES)
     texts = [_shown(piece.words) + " " * bool(piece.gap) for piece in pieces]
     strengths = [strength_of(piece.gap, line_end) for piece in pieces]
     ends = _sentence_ends(texts, strengths, language)
     blocks = find_blocks("".join(texts))[::-1]  # such as fenced code, with blank lines in it
-    sentences = [Piece()]
+    sentences = [WordsAndGap()]
     offset = line_start = 0
     for index, piece in enumerate(pieces):
         sentences[-1].words += [*sentences[-1].gap, *piece.words]
@@ -70,12 +70,12 @@ def cut_sentences(
             blocks.pop()
         in_block = blocks and blocks[-1].start < offset
         if not in_block and (offset in ends or is_label or not piece.words):
-            sentences.append(Piece())
-    return [Piece(merged(sentence.words), sentence.gap) for sentence in sentences]
+            sentences.append(WordsAndGap())
+    return [WordsAndGap(merged(sentence.words), sentence.gap) for sentence in sentences]
 
 
-def _cut(content: Content, separator: re.Pattern[str]) -> list[Piece]:
-    pieces = [Piece()]
+def _cut(content: Content, separator: re.Pattern[str]) -> list[WordsAndGap]:
+    pieces = [WordsAndGap()]
     depth, is_cut = 0, False
     for node, is_space in _tokens(content, separator):
         if is_space and not depth:
@@ -83,7 +83,7 @@ def _cut(content: Content, separator: re.Pattern[str]) -> list[Piece]:
             is_cut = True
             continue
         if is_cut:
-            pieces.append(Piece())
+            pieces.append(WordsAndGap())
             is_cut = False
         pieces[-1].words.append(node)
         if isinstance(node, Mark):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from dragoman.common.files import declare_utf8, decode
 from dragoman.common.languages import normalise_code
-from dragoman.documents.archives.editing import Editor, has_letters, read_archive
+from dragoman.documents.archives.editor import Editor, has_letters, read_archive
 from dragoman.documents.archives.xml_parts import XML, Element, text_within
 from dragoman.documents.text_units import TextUnits
 from dragoman.documents.units import Content, ParsedFile, SourceFile, Unit

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dragoman.common.pairs import Pair
 from dragoman.common.turns import checkpoint
-from dragoman.documents.cutting import Piece, cut_lines, cut_sentences
+from dragoman.documents.cutting import WordsAndGap, cut_lines, cut_sentences
 from dragoman.documents.units import (
     Content,
     Translations,
@@ -40,7 +40,7 @@ class TextUnit(Unit):
     lead: str = ""  # how the markup before it ends, which tells a heading from an attribute
 
 
-class _Position(NamedTuple):
+class _PassageStart(NamedTuple):
     line: int
     lead: str
 
@@ -124,7 +124,7 @@ class TextUnits:
         return self._positions[passage].lead.endswith("=") and not is_quoted
 
 
-def _cut_up(passage: Passage, pieces: Sequence[Piece]) -> Iterator[TextUnit | Content]:
+def _cut_up(passage: Passage, pieces: Sequence[WordsAndGap]) -> Iterator[TextUnit | Content]:
     line = 1
     gap: Content | None = None
     for piece in pieces:
@@ -164,14 +164,19 @@ def _gaps(parts: Sequence[Markup | Passage]) -> Iterator[tuple[Passage, Content]
             between.append(part.raw)
 
 
-def _positions(parts: Sequence[Markup | Passage], line: int) -> Iterator[tuple[Passage, _Position]]:
+def _positions(
+    parts: Sequence[Markup | Passage], line: int
+) -> Iterator[tuple[Passage, _PassageStart]]:
     """Where each passage's words begin, for nested passages too."""
     lead = ""
     for part in parts:
         checkpoint()
         raw = spelling_of([part])
         if isinstance(part, Passage):
-            yield part, _Position(line + _count_lines(raw[: len(raw) - len(raw.lstrip())]), lead)
+            yield (
+                part,
+                _PassageStart(line + _count_lines(raw[: len(raw) - len(raw.lstrip())]), lead),
+            )
             yield from _positions(part.original, line)
         lead = (lead + raw).rpartition("\n")[2].strip()[-_LEAD_LENGTH:]
         line += _count_lines(raw)

@@ -11,7 +11,7 @@ from dragoman.common.format_table import INLINE
 from dragoman.common.tasks import all_or_none
 from dragoman.common.threads import off_the_loop
 from dragoman.common.turns import checkpoint
-from dragoman.documents.cutting import Piece, cut_sentences, trim
+from dragoman.documents.cutting import WordsAndGap, cut_sentences, trim
 from dragoman.documents.text_units import TextUnits
 from dragoman.documents.units import Content, Unit, merged, text_of
 from dragoman.memory.carrying_over import carry_over, searched_text
@@ -26,7 +26,7 @@ Translate = Callable[[Sequence[str], TextOptions], Awaitable[list[DocumentTransl
 
 
 @dataclass
-class _Run:
+class _PassagePart:
     """Part of a passage: an approved translation, or what the model is to translate."""
 
     content: Content
@@ -41,15 +41,15 @@ class _Run:
 
 
 @dataclass
-class _Text:
+class _SearchedText:
     """One text of a request, and the keys under which its stretches may be stored."""
 
     text: str
     document: TextUnits
     own_key: bytes
-    sentences: dict[Unit, list[Piece]] = field(default_factory=dict)
+    sentences: dict[Unit, list[WordsAndGap]] = field(default_factory=dict)
     searches: dict[Unit, list[tuple[Stretch, tuple[bytes, ...]]]] = field(default_factory=dict)
-    runs: dict[Unit, list[_Run]] = field(default_factory=dict)
+    runs: dict[Unit, list[_PassagePart]] = field(default_factory=dict)
     result: DocumentTranslation | None = None
 
 
@@ -90,7 +90,7 @@ async def translate_with_memory(
 
 def _search(
     memory: Memory, texts: Sequence[str], source: str, target: str, options: TextOptions
-) -> list[_Text]:
+) -> list[_SearchedText]:
     found = [_read(text, source, target, options) for text in texts]
     keys = {text.own_key for text in found}
     for text in found:
@@ -108,9 +108,9 @@ def _search(
     return found
 
 
-def _read(text: str, source: str, target: str, options: TextOptions) -> _Text:
+def _read(text: str, source: str, target: str, options: TextOptions) -> _SearchedText:
     document = TextUnits(text, replace(options, split_sentences=False), (source, target))
-    result = _Text(text, document, match_keys(source, target, text)[0])
+    result = _SearchedText(text, document, match_keys(source, target, text)[0])
     for unit in document.units:
         if options.split_sentences:
             sentences = cut_sentences(unit.content, source, unit.line_end)
@@ -126,8 +126,8 @@ def _read(text: str, source: str, target: str, options: TextOptions) -> _Text:
 
 
 def _runs(
-    text: _Text, unit: Unit, entries: Mapping[bytes, Entry], options: TextOptions
-) -> Iterator[_Run]:
+    text: _SearchedText, unit: Unit, entries: Mapping[bytes, Entry], options: TextOptions
+) -> Iterator[_PassagePart]:
     """Longer stretches come first, and so win."""
     sentences = text.sentences[unit]
     matches: dict[int, tuple[Stretch, Content]] = {}
@@ -140,13 +140,15 @@ def _runs(
     for index, sentence in enumerate(sentences):
         if index in matches:
             stretch, translation = matches[index]
-            yield _Run(merged(waiting))
+            yield _PassagePart(merged(waiting))
             result = _approved(stretch.words, translation, options)
-            yield _Run([*stretch.before, *translation, *stretch.after], result, is_approved=True)
+            yield _PassagePart(
+                [*stretch.before, *translation, *stretch.after], result, is_approved=True
+            )
             waiting = list(sentences[stretch.end - 1].gap)
         elif index not in taken:
             waiting += [*sentence.words, *sentence.gap]
-    yield _Run(merged(waiting))
+    yield _PassagePart(merged(waiting))
 
 
 def _match(
@@ -170,7 +172,7 @@ def _readable(content: Content) -> str:
     return " ".join("".join(pieces).split())
 
 
-def _assemble(text: _Text) -> DocumentTranslation:
+def _assemble(text: _SearchedText) -> DocumentTranslation:
     results = [(unit, run.result) for unit, runs in text.runs.items() for run in runs if run.result]
 
     def write(rank: int) -> str:

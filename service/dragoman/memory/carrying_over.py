@@ -23,7 +23,7 @@ _POSITIONAL = re.compile(r"%[^$(){}]++|\{(?:[:!].*)?\}")  # filled in by their o
 _WORD_FOLLOWS = re.compile(r"\s?[^\W\d]")
 
 
-class _Break(NamedTuple):
+class _LayoutNode(NamedTuple):
     """A line break or an invisible mark. An entry knows nothing of these."""
 
     share: float  # of the sentence that comes before it
@@ -127,21 +127,21 @@ def _pairs(content: Content) -> set[tuple[int, int]] | None:
     return pairs
 
 
-def _breaks(sentence: Content) -> list[_Break]:
+def _breaks(sentence: Content) -> list[_LayoutNode]:
     breaks = []
     position, length = 0, len(text_of(sentence)) or 1
     for node in sentence:
         if isinstance(node, str):
             found = _LINE_BREAK.finditer(node)
-            breaks += [_Break((position + each.start()) / length, each[0]) for each in found]
+            breaks += [_LayoutNode((position + each.start()) / length, each[0]) for each in found]
             position += len(node)
         elif node.role in (Role.SPACE, Role.BEFORE, Role.AFTER):
-            breaks.append(_Break(position / length, node))
+            breaks.append(_LayoutNode(position / length, node))
     return breaks
 
 
 def _with_breaks(
-    translation: list[str | Mark], breaks: Sequence[_Break]
+    translation: list[str | Mark], breaks: Sequence[_LayoutNode]
 ) -> list[str | Mark] | None:
     """Puts each break as far into the translation as it was into the sentence, between words."""
     if not breaks:
@@ -168,5 +168,5 @@ def _with_breaks(
     return merged([n for index, cell in enumerate([*cells, ""]) for n in (*before[index], cell)])
 
 
-def _takes_a_gap(each: _Break) -> int:
+def _takes_a_gap(each: _LayoutNode) -> int:
     return 1 if isinstance(each.node, str) else each.node.width

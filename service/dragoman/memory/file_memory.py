@@ -12,7 +12,7 @@ from dragoman.common.files import open_binary
 from dragoman.common.languages import normalise_code
 from dragoman.errors import InputError
 from dragoman.memory.entries import Entry, keys_of
-from dragoman.memory.reading import read_entries
+from dragoman.memory.importing import read_entries
 
 _ROWS_AT_ONCE = 1000
 _MEMORIES_KEPT = 8

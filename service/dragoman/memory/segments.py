@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from dragoman.documents.cutting import Piece, strength_of
+from dragoman.documents.cutting import WordsAndGap, strength_of
 from dragoman.documents.units import Content, merged, text_of
 from dragoman.memory.entries import LONGEST_ENTRY
 from dragoman.text.core.passages import Break, Mark, Role
@@ -23,7 +23,7 @@ class Stretch(NamedTuple):
     after: Content
 
 
-def stretches(sentences: Sequence[Piece], line_end: Break) -> Iterator[Stretch]:
+def stretches(sentences: Sequence[WordsAndGap], line_end: Break) -> Iterator[Stretch]:
     """The whole passage, its paragraphs, its lines and its sentences, in that order."""
     strengths = [strength_of(sentence.gap, line_end) for sentence in sentences[:-1]]
     start = 0 if sentences[0].words else 1

@@ -19,7 +19,13 @@ from dragoman.projects.existing import Existing, find_in_document
 from dragoman.projects.fingerprints import file_digest
 from dragoman.projects.outputs import Output
 from dragoman.projects.reuse import set_aside
-from dragoman.projects.state import OutputRecord, PassageRecord, Pending, StateFile, staging_path
+from dragoman.projects.state import (
+    OutputRecord,
+    PassageRecord,
+    PendingOutput,
+    StateFile,
+    staging_path,
+)
 from dragoman.projects.update import ProjectSettings, Update, aside_name, open_output
 from dragoman.text.results import TextWarning
 
@@ -42,7 +48,7 @@ class Outcome:
 @dataclass
 class _Staged:
     outcome: Outcome
-    pending: Pending
+    pending: PendingOutput
     stray_edits: Sequence[str]
     taken_back: Sequence[str]
 
@@ -206,7 +212,7 @@ class Project:
         outcome.warnings = [
             TextWarning(each.code, each.message, each.place) for each in new.warnings
         ]
-        pending = Pending(record=new, replaces=update.replaces)
+        pending = PendingOutput(record=new, replaces=update.replaces)
         return _Staged(outcome, pending, update.findings.stray_edits, update.taken_back)
 
     def _commit(self, staged: Sequence[_Staged]) -> None:

@@ -62,7 +62,7 @@ class OutputRecord(BaseModel):
     warnings: list[WarningRecord] = []
 
 
-class Pending(BaseModel):
+class PendingOutput(BaseModel):
     """An output that was about to be replaced when the state was last saved."""
 
     record: OutputRecord
@@ -81,7 +81,7 @@ class SetAside(BaseModel):
 class State(BaseModel):
     version: int = VERSION
     outputs: dict[str, OutputRecord] = {}  # by path, from the state file's folder
-    pending: dict[str, Pending] = {}
+    pending: dict[str, PendingOutput] = {}
     set_aside: dict[str, SetAside] = {}  # by "language format identity"
 
 
@@ -146,7 +146,7 @@ def locked(path: Path) -> Iterator[None]:
         lock.release()
 
 
-def _took_effect(pending: Pending, output: Path) -> bool:
+def _took_effect(pending: PendingOutput, output: Path) -> bool:
     digest = file_digest(output)
     if digest in (pending.record.digest, pending.replaces):
         return digest == pending.record.digest

@@ -22,7 +22,7 @@ from dragoman.server.http.uploads import Upload, Uploads
 from dragoman.server.logs import note
 from dragoman.server.metrics import Metrics
 from dragoman.server.settings import ServerSettings
-from dragoman.server.storage import Storage
+from dragoman.server.storage import DatabaseAccess
 from dragoman.server.stored_choices import NO_CHOICES, StoredChoiceFinder, StoredChoices
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class Gateway:
     def __init__(self, settings: ServerSettings) -> None:
         self.settings = settings
         self.metrics = Metrics()
-        self.storage = Storage(locate(settings.database_url))
+        self.storage = DatabaseAccess(locate(settings.database_url))
         self.keys = KeyRing(read_keys(settings), self.storage)
         self.usage = UsageMeter(self.storage)
         self._finder = StoredChoiceFinder(self.storage)

@@ -23,7 +23,7 @@ _RETRY_SECONDS = 1
 logger = logging.getLogger(__name__)
 
 
-class Storage:
+class DatabaseAccess:
     def __init__(self, location: Location) -> None:
         self._location = location
         self._database: Database | None = None

@@ -11,7 +11,7 @@ from dragoman.database.exceptions import NotFoundError
 from dragoman.database.records import DictionaryInfo, GlossaryInfo
 from dragoman.errors import InputError
 from dragoman.memory.entries import Memory
-from dragoman.server.storage import Storage
+from dragoman.server.storage import DatabaseAccess
 from dragoman.text.glossary import Glossary
 from dragoman.text.options import TextOptions
 
@@ -34,7 +34,7 @@ NO_CHOICES = StoredChoices()
 class StoredChoiceFinder:
     """Keeps the glossaries last used compiled, and asks the database only if they have changed."""
 
-    def __init__(self, storage: Storage) -> None:
+    def __init__(self, storage: DatabaseAccess) -> None:
         self._storage = storage
         self._compiled: OrderedDict[tuple[str, ...], Glossary] = OrderedDict()  # by revisions
         self._compiling = Lock()

@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import partial
 
 from dragoman.documents.catalogues import printf
-from dragoman.documents.catalogues.catalogue import Catalogue, Entry, line_start
+from dragoman.documents.catalogues.catalogue import Catalogue, CatalogueEntry, line_start
 from dragoman.documents.catalogues.merging import CatalogueFormat
-from dragoman.documents.catalogues.plural_forms import Plural, find_count
+from dragoman.documents.catalogues.plural_forms import PluralMessage, find_count
 from dragoman.documents.catalogues.xml_elements import (
     Verbatim,
     XmlElement,
@@ -18,7 +18,7 @@ from dragoman.documents.catalogues.xml_elements import (
     read_root,
     with_attributes,
 )
-from dragoman.documents.editing import raw_mark, spell
+from dragoman.documents.splicing import raw_mark, spell
 from dragoman.documents.units import Content, ParsedFile, SourceFile, Unit, merged
 from dragoman.text.core.passages import Break, Mark, Role
 from dragoman.text.results import TextWarning
@@ -41,15 +41,15 @@ def _read(catalogue: Catalogue) -> None:
     if root.name != "resources":
         raise catalogue.error(root.start, f"the root element is <{root.name}>, not <resources>")
     entries = [_read_resource(catalogue, element) for element in root.elements()]
-    catalogue.root = Entry("", root.start, root.end, children=entries)
+    catalogue.root = CatalogueEntry("", root.start, root.end, children=entries)
 
 
-def _read_resource(catalogue: Catalogue, element: XmlElement) -> Entry:
+def _read_resource(catalogue: Catalogue, element: XmlElement) -> CatalogueEntry:
     attributes = element.attributes
     kind = attributes.get("type", "") if element.name == "item" else element.name
     name = "/".join(filter(None, (kind, attributes.get("name"), attributes.get("product"))))
     key = catalogue.unique(name)
-    entry = Entry(key, element.start, element.end, element.comments_start)
+    entry = CatalogueEntry(key, element.start, element.end, element.comments_start)
     if attributes.get("translatable") != "false":
         if kind == "string":
             _read_value(catalogue, entry, key, element)
@@ -62,14 +62,14 @@ def _read_resource(catalogue: Catalogue, element: XmlElement) -> Entry:
     return entry
 
 
-def _read_value(catalogue: Catalogue, entry: Entry, key: str, element: XmlElement) -> None:
+def _read_value(catalogue: Catalogue, entry: CatalogueEntry, key: str, element: XmlElement) -> None:
     if content := _content(catalogue, element):
         entry.held[key] = content
         unit = catalogue.add(Unit(content, catalogue.line(element.start), key=key))
         catalogue.edit_value(*element.inner, unit, partial(_write, catalogue, element, content))
 
 
-def _read_plurals(catalogue: Catalogue, entry: Entry, element: XmlElement) -> None:
+def _read_plurals(catalogue: Catalogue, entry: CatalogueEntry, element: XmlElement) -> None:
     """A missing quantity is written as a copy of "other", before the next one in CLDR's order."""
     items = {item.attributes.get("quantity", ""): item for item in element.elements("item")}
     forms = {name: found for name, item in items.items() if (found := _content(catalogue, item))}
@@ -81,7 +81,7 @@ def _read_plurals(catalogue: Catalogue, entry: Entry, element: XmlElement) -> No
         catalogue.warnings.append(TextWarning("plural", message, catalogue.line(element.start)))
         return
     count = find_count(_labels(forms.get("one", forms["other"])), _labels(forms["other"]))
-    sources = Plural(forms, catalogue.file.source, count).for_language(catalogue.file.target)
+    sources = PluralMessage(forms, catalogue.file.source, count).for_language(catalogue.file.target)
     for index, (quantity, content) in enumerate(sources.items()):
         if quantity in items and quantity not in forms:
             continue  # a reference to another string

@@ -4,9 +4,9 @@ import re
 from functools import partial
 
 from dragoman.documents.catalogues import printf
-from dragoman.documents.catalogues.catalogue import Catalogue, Entry, line_start
+from dragoman.documents.catalogues.catalogue import Catalogue, CatalogueEntry, line_start
 from dragoman.documents.catalogues.merging import CatalogueFormat
-from dragoman.documents.editing import spell
+from dragoman.documents.splicing import spell
 from dragoman.documents.units import Content, ParsedFile, SourceFile, Unit
 
 _COMMENT = r"/\*.*?\*/|//[^\r\n]*+"
@@ -42,10 +42,10 @@ def _read(catalogue: Catalogue) -> None:
             raise catalogue.error(position, 'expected "key" = "value"; or a comment')
 
 
-def _read_pair(catalogue: Catalogue, pair: re.Match[str], comment: int | None) -> Entry:
+def _read_pair(catalogue: Catalogue, pair: re.Match[str], comment: int | None) -> CatalogueEntry:
     key = catalogue.unique(_unquote(pair["key"]))
     value = _unquote(pair["value"] or pair["key"])  # `"key";` means `"key" = "key";`
-    entry = Entry(key, *pair.span(), comments_start=comment)
+    entry = CatalogueEntry(key, *pair.span(), comments_start=comment)
     if value:
         entry.held[key] = [value]
         unit = catalogue.add(Unit([value], catalogue.line(pair.start()), key=key))

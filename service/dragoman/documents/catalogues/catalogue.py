@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from dragoman.common.turns import checkpoint
-from dragoman.documents.editing import LINE_END, Lines, spell, splice
+from dragoman.documents.splicing import LINE_END, Lines, spell, splice
 from dragoman.documents.units import Content, SourceFile, Translations, Unit, marks_of
 from dragoman.errors import InputError
 from dragoman.text.core.passages import Break, Mark
@@ -16,20 +16,20 @@ Edit = Callable[[Translations], str | None]
 
 
 @dataclass(eq=False)
-class Entry:
+class CatalogueEntry:
     """A stretch of the text that is merged as a whole, or a container of such stretches."""
 
     key: str  # unique among its siblings
     start: int
     end: int
     comments_start: int | None = None  # of the comments above it, if it has any
-    children: list["Entry"] | None = None
+    children: list["CatalogueEntry"] | None = None
     # What it holds as a translation, by the keys of units.
     held: dict[str, Content] = field(default_factory=dict)
     separator: str = ""  # between its children, beside white space
     inherited: bool = False  # a translation need not repeat it
 
-    def walk(self) -> Iterator["Entry"]:
+    def walk(self) -> Iterator["CatalogueEntry"]:
         yield self
         for child in self.children or ():
             yield from child.walk()
@@ -41,7 +41,7 @@ class Catalogue:
     def __init__(self, file: SourceFile, text: str, earlier: "Catalogue | None" = None) -> None:
         self.file = file
         self.text = text
-        self.root = Entry("", 0, len(text), children=[])
+        self.root = CatalogueEntry("", 0, len(text), children=[])
         self.units: list[Unit] = []
         self.warnings: list[TextWarning] = []
         self.newline = match[0] if (match := LINE_END.search(text)) else "\n"

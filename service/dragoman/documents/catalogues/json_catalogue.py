@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from dragoman.documents.catalogues.catalogue import Catalogue
 from dragoman.documents.catalogues.merging import CatalogueFormat
-from dragoman.documents.catalogues.nested import Member, NestedReader, Value
+from dragoman.documents.catalogues.nested import Member, NestedReader, NestedValue
 from dragoman.documents.units import ParsedFile, SourceFile
 
 # Comments and a comma before a closing bracket are not JSON, but editors and loaders allow them.
@@ -29,7 +29,7 @@ def _read(catalogue: Catalogue) -> None:
     NestedReader(catalogue, syntax, _text_key(catalogue, root)).read(root)
 
 
-def _text_key(catalogue: Catalogue, root: Value) -> str | None:
+def _text_key(catalogue: Catalogue, root: NestedValue) -> str | None:
     """The key that holds the text, where each message is an object with notes beside it."""
     shapes = [{each.key for each in member.value.members or ()} for member in root.members or ()]
     if shapes and all("defaultMessage" in shape for shape in shapes):
@@ -49,7 +49,7 @@ class _JsonSyntax:
     def key(self, name: str) -> str:
         return json.dumps(name, ensure_ascii=self.is_ascii)
 
-    def string(self, text: str, like: Value, parent: Value) -> str:
+    def string(self, text: str, like: NestedValue, parent: NestedValue) -> str:
         if not _ELISION.search(like.string or ""):
             text = _ELISION.sub("’", text)  # ICU reads l'{name} as a quotation
         return json.dumps(text, ensure_ascii=self.is_ascii)
@@ -63,15 +63,15 @@ class _Parser:
         self._text = catalogue.text
         self._position = 0
 
-    def document(self) -> Value:
+    def document(self) -> NestedValue:
         root = self._value(1)
         if self._peek():
             raise self._expected("the end of the file")
         return root
 
-    def _value(self, depth: int) -> Value:
+    def _value(self, depth: int) -> NestedValue:
         first, start = self._peek(), self._position
-        value = Value(start, start, separator=",")
+        value = NestedValue(start, start, separator=",")
         if first == "{":
             value.members = []
             while self._has_more("}", is_first=not value.members, depth=depth):

@@ -8,8 +8,8 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import BinaryIO
 
-from dragoman.documents.catalogues.catalogue import Catalogue, Entry, space_before
-from dragoman.documents.editing import LINE_END, splice
+from dragoman.documents.catalogues.catalogue import Catalogue, CatalogueEntry, space_before
+from dragoman.documents.splicing import LINE_END, splice
 from dragoman.documents.units import ParsedFile, SourceFile, Translations
 from dragoman.errors import InputError
 
@@ -73,18 +73,18 @@ class _Merge:
     def edits(self) -> Iterator[tuple[int, int, str]]:
         return self._update(self.old.root, self.new.root)
 
-    def _update(self, old: Entry, new: Entry) -> Iterator[tuple[int, int, str]]:
+    def _update(self, old: CatalogueEntry, new: CatalogueEntry) -> Iterator[tuple[int, int, str]]:
         if old.children and new.children:
             yield from self._update_children(old, old.children, new.children)
         elif any(key in self.fresh for entry in new.walk() for key in entry.held):
             yield old.start, old.end, self._moved(new.start, new.end, old.start)
 
     def _update_children(
-        self, parent: Entry, old: list[Entry], new: list[Entry]
+        self, parent: CatalogueEntry, old: list[CatalogueEntry], new: list[CatalogueEntry]
     ) -> Iterator[tuple[int, int, str]]:
         """A new entry goes behind the one that it follows in the source."""
         by_key = {entry.key: entry for entry in old}
-        before: Entry | None = None
+        before: CatalogueEntry | None = None
         for entry in new:
             if entry.key in by_key:
                 before = by_key[entry.key]
@@ -100,7 +100,9 @@ class _Merge:
                     end = comment.end() if comment and not parent.separator else before.end
                     yield end, end, gap + text
 
-    def _gap(self, entry: Entry, siblings: list[Entry], neighbour: Entry) -> str:
+    def _gap(
+        self, entry: CatalogueEntry, siblings: list[CatalogueEntry], neighbour: CatalogueEntry
+    ) -> str:
         """As many line ends as the source has there, and the indent of the earlier file."""
         model = siblings[1] if entry is siblings[0] and siblings[1:] else entry
         line_ends = len(LINE_END.findall(space_before(self.new.text, _first(model))))
@@ -116,7 +118,7 @@ class _Merge:
         return self.old.newline.join([first, *rest])
 
 
-def _first(entry: Entry) -> int:
+def _first(entry: CatalogueEntry) -> int:
     return entry.start if entry.comments_start is None else entry.comments_start
 
 

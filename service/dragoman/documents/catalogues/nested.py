@@ -8,9 +8,9 @@ from typing import Protocol
 
 from dragoman.common.languages import normalise_code
 from dragoman.common.plurals import CATEGORIES, cldr_locale, plural_categories, whole_numbers
-from dragoman.documents.catalogues.catalogue import Catalogue, Entry, line_start
-from dragoman.documents.catalogues.plural_forms import Plural, find_count
-from dragoman.documents.editing import spell
+from dragoman.documents.catalogues.catalogue import Catalogue, CatalogueEntry, line_start
+from dragoman.documents.catalogues.plural_forms import PluralMessage, find_count
+from dragoman.documents.splicing import spell
 from dragoman.documents.units import Content, Translations, Unit, marks_of
 
 _COUNT = re.compile(r"\{\{\s*count\s*(?:,[^{}]*)?\}\}|%\{count\}|%<count>[\d.]*[a-z]|\{count\}")
@@ -19,14 +19,14 @@ _MAY_BE_BESIDE_FORMS = ("id", "description", "hash")  # in go-i18n's files
 
 
 @dataclass(eq=False)
-class Value:
+class NestedValue:
     """A string, a mapping, a list, or (with none of the three) anything else."""
 
     start: int
     end: int
     string: str | None = None
     members: list["Member"] | None = None
-    items: list["Value"] | None = None
+    items: list["NestedValue"] | None = None
     separator: str = ""  # between its members, beside white space
     is_alias: bool = False
 
@@ -36,14 +36,14 @@ class Member:
     key: str
     start: int
     key_end: int
-    value: Value
+    value: NestedValue
     comments_start: int | None = None
 
 
 class NestedSyntax(Protocol):
     def key(self, name: str) -> str: ...
 
-    def string(self, text: str, like: Value, parent: Value) -> str:
+    def string(self, text: str, like: NestedValue, parent: NestedValue) -> str:
         """A string, written in the style of one that the file has."""
 
 
@@ -63,19 +63,19 @@ class NestedReader:
         self._only = only
         self._source, self._target = catalogue.file.source, catalogue.file.target
 
-    def read(self, root: Value) -> None:
+    def read(self, root: NestedValue) -> None:
         catalogue = self._catalogue
-        entry = catalogue.root = Entry("", root.start, root.end)
+        entry = catalogue.root = CatalogueEntry("", root.start, root.end)
         if language := self._language_key(root):
             if not self._is_language(language.key, self._target):
                 name = self._syntax.key(catalogue.file.target_tag)
                 catalogue.edit(language.start, language.key_end, name)
-            entry = catalogue.root = Entry("", language.start, language.value.end)
+            entry = catalogue.root = CatalogueEntry("", language.start, language.value.end)
             self._read_value(entry, "", language.value, root)
         else:
             self._read_value(entry, "", root, root)
 
-    def _language_key(self, root: Value) -> Member | None:
+    def _language_key(self, root: NestedValue) -> Member | None:
         """Rails, for one, puts all the messages under their language's code."""
         languages = [each for each in root.members or () if each.value.string is None]
         source = next((m for m in languages if self._is_language(m.key, self._source)), None)
@@ -92,12 +92,14 @@ class NestedReader:
         is_tag = re.fullmatch(r"[a-z]{2,3}(?:[_-](?:[A-Z][a-z]{3}|[A-Z]{2}|\d{3}))*", key)
         return bool(is_tag) and normalise_code(key) == normalise_code(language)
 
-    def _read_value(self, entry: Entry, path: str, value: Value, parent: Value) -> None:
+    def _read_value(
+        self, entry: CatalogueEntry, path: str, value: NestedValue, parent: NestedValue
+    ) -> None:
         """A list is merged as a whole, so what is within it adds to the list's own entry."""
         if value.members is not None:
             entry.children, entry.separator = list(self._entries(path, value)), value.separator
         for index, item in enumerate(value.items or ()):
-            inner = Entry("", item.start, item.end)
+            inner = CatalogueEntry("", item.start, item.end)
             self._read_value(inner, f"{path}[{index}]", item, value)
             entry.held |= {key: held for each in inner.walk() for key, held in each.held.items()}
         if value.string:
@@ -106,11 +108,11 @@ class NestedReader:
             write = partial(self._write, value, parent)
             self._catalogue.edit_value(value.start, value.end, unit, write)
 
-    def _entries(self, path: str, mapping: Value) -> Iterator[Entry]:
+    def _entries(self, path: str, mapping: NestedValue) -> Iterator[CatalogueEntry]:
         plurals = {key: forms for forms in self._plurals(mapping) for key in forms.found}
         for member in mapping.members or ():
             key, value = self._catalogue.unique(_join(path, member.key)), member.value
-            entry = Entry(key, member.start, value.end, member.comments_start)
+            entry = CatalogueEntry(key, member.start, value.end, member.comments_start)
             entry.inherited = value.is_alias
             if (forms := plurals.get(member.key)) and forms.found[member.key] is member:
                 entry.held[key] = [value.string or ""]
@@ -133,7 +135,7 @@ class NestedReader:
         is_note = member.key.startswith("@") and (value.string is None or member.key[1:2] == "@")
         return is_note or member.key == "$schema"
 
-    def _plurals(self, mapping: Value) -> Iterator[_Forms]:
+    def _plurals(self, mapping: NestedValue) -> Iterator[_Forms]:
         strings = {each.key: each for each in mapping.members or () if each.value.string}
         keys = {each.key for each in mapping.members or ()}
         # i18next has `files_one` and `files_other`. Rails has a mapping of `one` and `other`.
@@ -160,11 +162,13 @@ class NestedReader:
         sources = {each: members.get(each, members["other"]) for each in CATEGORIES}
         return {each: [m.value.string or ""] for each, m in sources.items() if each in wanted}
 
-    def _plural(self, members: dict[str, Member]) -> Plural:
+    def _plural(self, members: dict[str, Member]) -> PluralMessage:
         texts = {category: member.value.string or "" for category, member in members.items()}
         named = _COUNT.search(texts["other"])
         count = named[0] if named else find_count(texts.get("one", ""), texts["other"])
-        return Plural({category: [text] for category, text in texts.items()}, self._source, count)
+        return PluralMessage(
+            {category: [text] for category, text in texts.items()}, self._source, count
+        )
 
     def _old_i18next_forms(self, singular: Member, plural: Member) -> _Forms:
         """Before its version 21: `key` and `key_plural`, or `key_0` and on if there are not two."""
@@ -180,7 +184,7 @@ class NestedReader:
         forms.wanted[plural.key] = sources["other"]
         return forms
 
-    def _add_forms(self, path: str, member: Member, forms: _Forms, mapping: Value) -> None:
+    def _add_forms(self, path: str, member: Member, forms: _Forms, mapping: NestedValue) -> None:
         """Add a form that the file has, and the missing ones that come just before it."""
         catalogue, value = self._catalogue, member.value
         keys = list(forms.wanted)
@@ -200,11 +204,11 @@ class NestedReader:
         syntax = "html" if is_html else None
         return self._catalogue.add(Unit(content, f"key {key}", key=key, syntax=syntax))
 
-    def _write(self, like: Value, parent: Value, content: Content) -> str:
+    def _write(self, like: NestedValue, parent: NestedValue, content: Content) -> str:
         return self._syntax.string(spell(content), like, parent)
 
     def _write_member(
-        self, key: str, unit: Unit, like: Member, mapping: Value, translations: Translations
+        self, key: str, unit: Unit, like: Member, mapping: NestedValue, translations: Translations
     ) -> str | None:
         if unit not in translations:
             return None

@@ -18,7 +18,7 @@ from dragoman.common.plurals import (
 )
 from dragoman.documents.catalogues.catalogue import split_at
 from dragoman.documents.catalogues.printf import INTEGER_CONVERSIONS, SPECIFIER
-from dragoman.documents.editing import raw_mark, spell
+from dragoman.documents.splicing import raw_mark, spell
 from dragoman.documents.units import Content
 from dragoman.text.core.passages import Mark, Role
 
@@ -31,7 +31,7 @@ _TAG = re.compile(r"<[^<>]*+>")
 _WORD = re.compile(rf"{_PLACEHOLDER.pattern}|\w++")
 
 
-class Plural:
+class PluralMessage:
     """A message's forms in the source language, by CLDR category. One of them is "other"."""
 
     def __init__(self, forms: Mapping[str, Content], language: str, count: str | None) -> None:

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 
 from dragoman.common.languages import ENGLISH, language_name, normalise_code
 from dragoman.documents.catalogues import printf
-from dragoman.documents.catalogues.catalogue import Catalogue, Entry
+from dragoman.documents.catalogues.catalogue import Catalogue, CatalogueEntry
 from dragoman.documents.catalogues.merging import CatalogueFormat
-from dragoman.documents.catalogues.plural_forms import Plural, find_count
+from dragoman.documents.catalogues.plural_forms import PluralMessage, find_count
 from dragoman.documents.catalogues.po_header import header_language, plural_forms, relabelled
 from dragoman.documents.catalogues.po_syntax import PoEntry, read_entries, write_field
-from dragoman.documents.editing import splice
+from dragoman.documents.splicing import splice
 from dragoman.documents.units import Content, ParsedFile, SourceFile, Translations, Unit
 from dragoman.text.results import TextWarning
 
@@ -82,9 +82,9 @@ class _PoReader:
             for line in entry.flag_lines if entry.flags == ["fuzzy"] else ():
                 yield line.start, line.end + len(newline), ""
 
-    def _read_entry(self, entry: PoEntry) -> Entry:
+    def _read_entry(self, entry: PoEntry) -> CatalogueEntry:
         key = self._catalogue.unique(entry.key)
-        result = Entry(key, entry.start, entry.end)
+        result = CatalogueEntry(key, entry.start, entry.end)
         if not entry.key:
             return result
         is_plural = "msgid_plural" in entry.fields
@@ -120,7 +120,7 @@ class _PoReader:
         if count in positional and not (may_move and positional.count(count) == 1):
             count = None
         # Whatever their language, gettext takes msgid for 1 and msgid_plural for the rest.
-        forms = Plural({"one": [singular], "other": [plural]}, ENGLISH, count)
+        forms = PluralMessage({"one": [singular], "other": [plural]}, ENGLISH, count)
         return [forms.for_numbers(numbers) for numbers in self._forms.numbers]
 
     def _add_edits(self, entry: PoEntry, forms: dict[str, Unit | str]) -> None:

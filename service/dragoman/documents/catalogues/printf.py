@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import count
 
-from dragoman.documents.editing import spell
+from dragoman.documents.splicing import spell
 from dragoman.documents.units import Content
 from dragoman.text.core.passages import Mark
 

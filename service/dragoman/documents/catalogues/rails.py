@@ -9,7 +9,7 @@ import yaml
 
 from dragoman.documents.catalogues.catalogue import Catalogue, space_before
 from dragoman.documents.catalogues.merging import CatalogueFormat
-from dragoman.documents.catalogues.nested import Member, NestedReader, Value
+from dragoman.documents.catalogues.nested import Member, NestedReader, NestedValue
 from dragoman.documents.units import ParsedFile, SourceFile
 from dragoman.errors import InputError
 
@@ -27,7 +27,7 @@ def read_yaml(file: SourceFile) -> ParsedFile:
 
 def _read(catalogue: Catalogue) -> None:
     try:
-        root = _TreeReader(catalogue).document()
+        root = _YamlReader(catalogue).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(f"line {line}: the YAML is malformed: {error.problem}") from None
@@ -36,7 +36,7 @@ def _read(catalogue: Catalogue) -> None:
     NestedReader(catalogue, _YamlSyntax(catalogue)).read(root)
 
 
-class _TreeReader:
+class _YamlReader:
     """Works on the parser's events, so that no alias is expanded and no tag builds an object."""
 
     def __init__(self, catalogue: Catalogue) -> None:
@@ -45,22 +45,22 @@ class _TreeReader:
         self._events: Iterator[yaml.Event] = yaml.parse(catalogue.text, _LOADER)
         self._resolver = yaml.resolver.Resolver()
 
-    def document(self) -> Value:
+    def document(self) -> NestedValue:
         roots = [self._value(e, 1) for e in self._events if isinstance(e, yaml.NodeEvent)]
         roots = [root for root in roots if root.start < root.end]
         if len(roots) > 1:
             raise self._catalogue.error(roots[1].start, "a catalogue is one YAML document")
-        return roots[0] if roots else Value(len(self._text), len(self._text))
+        return roots[0] if roots else NestedValue(len(self._text), len(self._text))
 
-    def _value(self, event: yaml.Event, depth: int) -> Value:
+    def _value(self, event: yaml.Event, depth: int) -> NestedValue:
         start, end = _span(event)
         self._catalogue.check_depth(start, depth)
         if isinstance(event, yaml.ScalarEvent):
             return self._scalar(event)
         if not isinstance(event, yaml.CollectionStartEvent):
-            return Value(start, end, is_alias=True)
-        value = Value(start, end, separator="," if event.flow_style else "")
-        inner: list[tuple[yaml.Event, Value]] = []
+            return NestedValue(start, end, is_alias=True)
+        value = NestedValue(start, end, separator="," if event.flow_style else "")
+        inner: list[tuple[yaml.Event, NestedValue]] = []
         while not isinstance(following := next(self._events), yaml.CollectionEndEvent):
             inner.append((following, self._value(following, depth + 1)))
         # A block ends only where the next thing begins, which is behind that thing's comments.
@@ -77,17 +77,17 @@ class _TreeReader:
             before = member.end
         return value
 
-    def _scalar(self, event: yaml.ScalarEvent) -> Value:
+    def _scalar(self, event: yaml.ScalarEvent) -> NestedValue:
         start, end = _span(event)
         if not event.value:
-            return Value(start, end)
+            return NestedValue(start, end)
         if (event.anchor or event.tag) and (properties := _PROPERTIES.match(self._text, start)):
             start = properties.end()
         tag = event.tag or self._resolver.resolve(yaml.ScalarNode, event.value, event.implicit)  # type: ignore[no-untyped-call]
         is_symbol = not event.style and event.value.startswith(":")  # Ruby's, as in `:year`
         is_text = tag in (_STRING_TAG, "!") and not is_symbol
         end -= len(space_before(self._text, end))
-        return Value(start, end, event.value if is_text else None)
+        return NestedValue(start, end, event.value if is_text else None)
 
     def _comments_above(self, earliest: int | None, offset: int) -> int | None:
         """Where the unbroken run of comment lines above a key starts."""
@@ -114,7 +114,7 @@ class _YamlSyntax:
         """Norwegian's `no` must be quoted, or it is read as false."""
         return name if _reads_as(name, name) else _double_quoted(name)
 
-    def string(self, text: str, like: Value, parent: Value) -> str:
+    def string(self, text: str, like: NestedValue, parent: NestedValue) -> str:
         original = self.catalogue.text[like.start : like.end]
         if block := _BLOCK.match(original):
             return self._block(text, block[1], block[2], like.end) or _double_quoted(text)

@@ -22,7 +22,7 @@ from dragoman.documents.catalogues.xml_elements import (
     read_root,
     with_attributes,
 )
-from dragoman.documents.editing import spell, splice
+from dragoman.documents.splicing import spell, splice
 from dragoman.documents.units import Content, ParsedFile, SourceFile, Translations, Unit, text_of
 from dragoman.text.core.passages import Break, Mark
 from dragoman.text.prepare.patterns import ICU_CHOICE

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from dragoman.documents.catalogues.xml_elements import Verbatim, XmlElement
-from dragoman.documents.editing import raw_mark
+from dragoman.documents.splicing import raw_mark
 from dragoman.documents.units import merged
 from dragoman.text.core.passages import Break, Mark, Role
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from dragoman.common.languages import normalise_code
-from dragoman.documents.catalogues.catalogue import Catalogue, Entry
+from dragoman.documents.catalogues.catalogue import Catalogue, CatalogueEntry
 from dragoman.documents.catalogues.xml_elements import XmlElement, read_root
 
 # The state of a new target. Version 1 has it on the target, and version 2 on the segment.
@@ -26,7 +26,7 @@ class XliffSegment:
     element: XmlElement
     source: XmlElement
     target: XmlElement | None
-    entry: Entry  # of its unit
+    entry: CatalogueEntry  # of its unit
     inherited: Mapping[str, str]  # attributes, from the elements around it
     data: Mapping[str, str]  # its unit's `originalData`, by id
 
@@ -76,13 +76,13 @@ class XliffStructure:
         self.segments: list[XliffSegment] = []
         self.entry = self._read(root, "", {})
 
-    def _read(self, element: XmlElement, path: str, inherited: Mapping[str, str]) -> Entry:
+    def _read(self, element: XmlElement, path: str, inherited: Mapping[str, str]) -> CatalogueEntry:
         attributes, kind = element.attributes, element.local_name
         inherited = {**inherited, **{n: v for n, v in attributes.items() if n in _INHERITED}}
         name = attributes.get("original") or attributes.get("id", "")
         name = f"/{name}" if kind in ("file", *_UNITS) else f"<{name}>"
         key = self._catalogue.unique(path + name)
-        entry = Entry(key, element.start, element.end, element.comments_start)
+        entry = CatalogueEntry(key, element.start, element.end, element.comments_start)
         if kind in _UNITS:
             self.segments += self._segments(element, entry, inherited)
         else:
@@ -93,7 +93,7 @@ class XliffStructure:
         return entry
 
     def _segments(
-        self, unit: XmlElement, entry: Entry, inherited: Mapping[str, str]
+        self, unit: XmlElement, entry: CatalogueEntry, inherited: Mapping[str, str]
     ) -> Iterator[XliffSegment]:
         originals = (each for group in unit.elements("originalData") for each in group.elements())
         data = {each.attributes.get("id", ""): each.text() for each in originals}

@@ -85,10 +85,10 @@ def opened(start_tag: str) -> str:
 
 
 def read_root(catalogue: Catalogue) -> XmlElement:
-    return _TreeReader(catalogue).read()
+    return _ElementReader(catalogue).read()
 
 
-class _TreeReader:
+class _ElementReader:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._text = catalogue.text

@@ -5,13 +5,13 @@ from copy import deepcopy
 
 from lxml import etree
 
-from dragoman.documents.archives.editing import Editor
+from dragoman.documents.archives.editor import Editor
 from dragoman.documents.archives.xml_parts import Element, name_of, namespace_of, set_text
 from dragoman.documents.office.runs import (
     PLAIN,
     Item,
     Style,
-    Text,
+    StyledText,
     describe,
     plain_text,
     translate_items,
@@ -42,10 +42,10 @@ def read_string(string: Element) -> list[Item]:
     items: list[Item] = []
     for child in string:
         if name_of(child) == "t":
-            items.append(Text(unescape(child.text or ""), PLAIN))
+            items.append(StyledText(unescape(child.text or ""), PLAIN))
         elif name_of(child) == "r":
             text = unescape(child.findtext("{*}t") or "")
-            items.append(Text(text, _style(child.find("{*}rPr"))))
+            items.append(StyledText(text, _style(child.find("{*}rPr"))))
     return items
 
 
@@ -61,7 +61,9 @@ def translate_string(editor: Editor, string: Element, items: list[Item], place: 
 def write_string(string: Element, items: list[Item]) -> None:
     x = namespace_of(string)
     del string[:]  # with any phonetic reading of the source
-    texts = [t for item in items for t in getattr(item, "items", [item]) if isinstance(t, Text)]
+    texts = [
+        t for item in items for t in getattr(item, "items", [item]) if isinstance(t, StyledText)
+    ]
     if not any(text.style.elements for text in texts):
         set_text(etree.SubElement(string, f"{x}t"), escape(plain_text(texts)))
         return

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from lxml import etree
 
-from dragoman.documents.archives.editing import Editor, read_archive
+from dragoman.documents.archives.editor import Editor, read_archive
 from dragoman.documents.archives.xml_parts import Element, attribute, name_of, namespace_of
 from dragoman.documents.office.drawings import translate_attachments, translate_drawing
 from dragoman.documents.office.relationships import check_root, main_part, related

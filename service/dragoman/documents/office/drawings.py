@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from lxml import etree
 
-from dragoman.documents.archives.editing import Editor
+from dragoman.documents.archives.editor import Editor
 from dragoman.documents.archives.xml_parts import Element, name_of, namespace_of, text_within
 from dragoman.documents.office.formulas import follow_columns
 from dragoman.documents.office.relationships import Relationship, related
@@ -16,7 +16,7 @@ from dragoman.documents.office.runs import (
     Item,
     Leaf,
     Style,
-    Text,
+    StyledText,
     describe,
     translate_items,
 )
@@ -143,8 +143,8 @@ def _translate_paragraph(editor: Editor, paragraph: Element, place: str) -> None
         if isinstance(item, Leaf):
             paragraph.append(item.element)
         else:
-            for text in [item] if isinstance(item, Text) else item.items:
-                assert isinstance(text, Text)
+            for text in [item] if isinstance(item, StyledText) else item.items:
+                assert isinstance(text, StyledText)
                 run = etree.SubElement(paragraph, f"{a}r")
                 run.extend(map(deepcopy, text.style.elements))
                 _set_language(editor, run[0] if len(run) else etree.SubElement(run, f"{a}rPr"))
@@ -161,7 +161,7 @@ def _read(child: Element) -> Item:
     if name == "r":
         within = {name_of(each): each for each in child}
         text = within["t"].text if "t" in within else None
-        return Text(text or "", _style(within.get("rPr")))
+        return StyledText(text or "", _style(within.get("rPr")))
     if name == "br":
         return Leaf(child, Role.SPACE, Break.LINE)
     return Leaf(child, Role.OBJECT, label=text_within(child).strip())  # a field or an equation

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 
-from dragoman.documents.archives.editing import Editor, has_letters
+from dragoman.documents.archives.editor import Editor, has_letters
 from dragoman.documents.archives.xml_parts import Element
 
 FORMULA_TAGS = (

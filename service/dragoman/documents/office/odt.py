@@ -1,6 +1,6 @@
 """OpenDocument text: the body, headers, footers, notes, comments, frames and embedded charts."""
 
-from dragoman.documents.archives.editing import Editor, read_archive
+from dragoman.documents.archives.editor import Editor, read_archive
 from dragoman.documents.archives.xml_parts import Element, attribute, name_of, text_within
 from dragoman.documents.office.odt_paragraphs import TEXT, Paragraph
 from dragoman.documents.office.runs import Style, describe

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from lxml import etree
 
-from dragoman.documents.archives.editing import Editor, has_letters
+from dragoman.documents.archives.editor import Editor, has_letters
 from dragoman.documents.archives.xml_parts import (
     Element,
     attribute,
@@ -19,7 +19,7 @@ from dragoman.documents.office.runs import (
     Item,
     Leaf,
     Style,
-    Text,
+    StyledText,
     group_ranges,
     translate_items,
 )
@@ -63,7 +63,7 @@ class Paragraph:
         text = _WHITE_SPACE.sub(" ", raw or "")
         if text := text.removeprefix(" ") if self._after_space else text:
             self._after_space = text.endswith(" ")
-            yield Text(text, style)
+            yield StyledText(text, style)
 
     def _read_element(self, element: Element, style: Style) -> Iterator[Item]:
         name = name_of(element)
@@ -79,7 +79,7 @@ class Paragraph:
             yield Group(name, group_ranges(self._read(element, style)), element)
         elif name == "s" and (count := _count_of_spaces(element)):
             self._after_space = False
-            yield Text(" " * count, style)
+            yield StyledText(" " * count, style)
         elif name not in ("soft-page-break", ""):
             leaf = self._leaf(element, name, is_text)
             leaf.style = style
@@ -121,7 +121,7 @@ class Paragraph:
 
     def _add(self, parent: Element, items: Iterable[Item]) -> None:
         for item in items:
-            if isinstance(item, Text):
+            if isinstance(item, StyledText):
                 self._add_text(_add_spans(parent, item.style), item.text)
             elif isinstance(item, Leaf):
                 self._after_space &= _is_empty(item)
@@ -133,10 +133,10 @@ class Paragraph:
                 name_of(item.container) in _REFERENCES
             ):  # a field holds bare text, so spans go outside
                 self._after_space = False
-                texts = [each for each in item.items if isinstance(each, Text)]
+                texts = [each for each in item.items if isinstance(each, StyledText)]
                 item.container.text, item.container.tail = "".join(t.text for t in texts), None
                 _add_spans(parent, texts[0].style if texts else PLAIN).append(item.container)
-                self._add(parent, [each for each in item.items if not isinstance(each, Text)])
+                self._add(parent, [each for each in item.items if not isinstance(each, StyledText)])
             else:
                 item.container.tail = None
                 parent.append(item.container)

@@ -1,6 +1,6 @@
 """PowerPoint: slides, notes and comments, and what layouts and masters show on the slides."""
 
-from dragoman.documents.archives.editing import Editor, read_archive
+from dragoman.documents.archives.editor import Editor, read_archive
 from dragoman.documents.archives.xml_parts import Element
 from dragoman.documents.office.drawings import translate_attachments, translate_drawing
 from dragoman.documents.office.relationships import check_root, main_part, related, related_id

@@ -3,7 +3,7 @@
 import posixpath
 from dataclasses import dataclass
 
-from dragoman.documents.archives.editing import Editor
+from dragoman.documents.archives.editor import Editor
 from dragoman.documents.archives.xml_parts import Element, name_of
 from dragoman.errors import InputError
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import TypeAlias
 
-from dragoman.documents.archives.editing import Editor, has_letters
+from dragoman.documents.archives.editor import Editor, has_letters
 from dragoman.documents.archives.xml_parts import Element, name_of
 from dragoman.documents.units import Content, merged
 from dragoman.text.core.passages import Break, Mark, Markup, Role
@@ -33,7 +33,7 @@ PLAIN = Style()
 
 
 @dataclass(slots=True)
-class Text:
+class StyledText:
     text: str
     style: Style
 
@@ -62,7 +62,7 @@ class Group:
     role: Role | None = None  # set if it moves as one mark, and is not translated
 
 
-Item: TypeAlias = Text | Leaf | Group
+Item: TypeAlias = StyledText | Leaf | Group
 
 
 def translate_items(editor: Editor, items: Sequence[Item], place: str) -> list[Item] | None:
@@ -125,7 +125,7 @@ class _Marker:
             if isinstance(item, Leaf) or (isinstance(item, Group) and item.role):
                 between.append(self._point(item))
                 continue
-            following = item.style if isinstance(item, Text) else usual
+            following = item.style if isinstance(item, StyledText) else usual
             if style not in (following, usual):
                 self._close(style.key)
             self.content += between
@@ -133,7 +133,7 @@ class _Marker:
             if following not in (style, usual):
                 self._open(following.key, None, following)
             style = following
-            if isinstance(item, Text):
+            if isinstance(item, StyledText):
                 self.content.append(item.text)
             else:
                 within = _usual_style(item.items, usual)
@@ -150,7 +150,7 @@ class _Marker:
         for node in merged(translation):
             items, style = stack[-1]
             if isinstance(node, str):
-                items.append(Text(node, style))
+                items.append(StyledText(node, style))
             elif node.role is Role.OPEN:
                 group, style = self._opened[id(node)]
                 if group:
@@ -183,7 +183,9 @@ class _Marker:
 
 def _with_note_numbers(items: Sequence[Item]) -> Iterator[Item]:
     """Sets raised digits and signs apart: "word" with a raised "1" is not the word "word1"."""
-    for is_raised, group in groupby(items, lambda i: isinstance(i, Text) and i.style.is_raised):
+    for is_raised, group in groupby(
+        items, lambda i: isinstance(i, StyledText) and i.style.is_raised
+    ):
         run = list(group)
         if is_raised and (text := plain_text(run)).strip() == text and not has_letters(text):
             yield Group("raised", run, role=Role.AFTER)
@@ -193,7 +195,7 @@ def _with_note_numbers(items: Sequence[Item]) -> Iterator[Item]:
 
 def _usual_style(items: Sequence[Item], default: Style = PLAIN) -> Style:
     """The style of most of the text. Any words without emphasis outweigh those with it."""
-    texts = [item for item in items if isinstance(item, Text)] or list(_texts(items))
+    texts = [item for item in items if isinstance(item, StyledText)] or list(_texts(items))
     if len({text.style.key for text in texts}) <= 1:
         return texts[0].style if texts else default
     lengths: Counter[Style] = Counter()
@@ -205,9 +207,9 @@ def _usual_style(items: Sequence[Item], default: Style = PLAIN) -> Style:
     )
 
 
-def _texts(items: Iterable[Item]) -> Iterator[Text]:
+def _texts(items: Iterable[Item]) -> Iterator[StyledText]:
     for item in items:
-        if isinstance(item, Text):
+        if isinstance(item, StyledText):
             yield item
         elif isinstance(item, Group):
             yield from _texts(item.items)

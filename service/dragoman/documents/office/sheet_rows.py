@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from lxml import etree
 
-from dragoman.documents.archives.editing import Editor
+from dragoman.documents.archives.editor import Editor
 from dragoman.documents.archives.xml_parts import Element, name_of, parse_gradually, serialise
 from dragoman.documents.archives.zip_archive import CHUNK_BYTES
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from dragoman.documents.archives.editing import Editor, has_letters
+from dragoman.documents.archives.editor import Editor, has_letters
 from dragoman.documents.archives.xml_parts import Element, name_of
 from dragoman.documents.office.formulas import FORMULA_TAGS, SpeltOutTexts
 from dragoman.documents.office.relationships import Relationship, check_root, related, related_id
@@ -27,7 +27,7 @@ class Sheet:
 
 
 @dataclass
-class Survey:
+class WorkbookSurvey:
     prefix: str  # of every place, if the workbook is a chart's
     sheets: list[Sheet] = field(default_factory=list)
     places: dict[str, str] = field(default_factory=dict)  # the first cell of each shared string
@@ -39,8 +39,8 @@ class Survey:
         return self.prefix + place
 
 
-def survey_workbook(editor: Editor, main: str, prefix: str) -> Survey:
-    survey = Survey(prefix)
+def survey_workbook(editor: Editor, main: str, prefix: str) -> WorkbookSurvey:
+    survey = WorkbookSurvey(prefix)
     root = editor.parse(main)
     check_root(root, "workbook")
     parts = {each.id: each for each in related(editor, main)}
@@ -60,7 +60,7 @@ def survey_workbook(editor: Editor, main: str, prefix: str) -> Survey:
     return survey
 
 
-def _survey_sheet(editor: Editor, survey: Survey, sheet: Sheet) -> None:
+def _survey_sheet(editor: Editor, survey: WorkbookSurvey, sheet: Sheet) -> None:
     with_words: list[str | None] = []
 
     def visit(parent: Element) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from dragoman.documents.archives.editing import has_letters
+from dragoman.documents.archives.editor import has_letters
 from dragoman.documents.archives.xml_parts import Element, attribute, name_of, text_within
 from dragoman.documents.office.runs import (
     PLAIN,
@@ -10,7 +10,7 @@ from dragoman.documents.office.runs import (
     Item,
     Leaf,
     Style,
-    Text,
+    StyledText,
     describe,
     group_ranges,
     plain_text,
@@ -85,11 +85,13 @@ def _read_run(run: Element) -> Iterator[Item]:
     for child in run:
         name = name_of(child)
         if name in ("t", "delText"):
-            yield Text(child.text or "", style)
+            yield StyledText(child.text or "", style)
         elif name == "noBreakHyphen":
-            yield Text(NO_BREAK_HYPHEN, style)
+            yield StyledText(NO_BREAK_HYPHEN, style)
         elif name == "ruby":  # the reading above the characters has no place in a translation
-            yield Text("".join(t.text or "" for t in child.iterfind("{*}rubyBase//{*}t")), style)
+            yield StyledText(
+                "".join(t.text or "" for t in child.iterfind("{*}rubyBase//{*}t")), style
+            )
         elif name not in _DROPPED:
             yield Leaf(child, *_role_in_run(child, name), style)
 

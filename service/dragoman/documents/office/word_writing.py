@@ -6,9 +6,9 @@ from copy import deepcopy
 import regex
 from lxml import etree
 
-from dragoman.documents.archives.editing import Editor
+from dragoman.documents.archives.editor import Editor
 from dragoman.documents.archives.xml_parts import Element, name_of, namespace_of, set_text
-from dragoman.documents.office.runs import Group, Item, Style, Text
+from dragoman.documents.office.runs import Group, Item, Style, StyledText
 from dragoman.documents.office.word_reading import NO_BREAK_HYPHEN, PROPERTIES, content_of
 
 # Word refuses properties that are out of the schema's order. These are the ends of those orders.
@@ -47,7 +47,7 @@ class ParagraphWriter:
 
     def _add(self, parent: Element, items: Iterable[Item]) -> None:
         for item in items:
-            if isinstance(item, Text):
+            if isinstance(item, StyledText):
                 self._add_text(parent, item)
             elif not isinstance(item, Group):
                 holder = parent if item.style is None else self._add_run(parent, item.style)
@@ -58,7 +58,7 @@ class ParagraphWriter:
                 parent.append(item.container)
                 self._fill(content_of(item.container), item.items)
 
-    def _add_text(self, parent: Element, item: Text) -> None:
+    def _add_text(self, parent: Element, item: StyledText) -> None:
         # In a run that is marked right-to-left, Word would set Latin words in reverse order.
         right_to_left = self._language.is_right_to_left
         for index, text in enumerate(

@@ -5,20 +5,20 @@ from functools import partial
 
 from lxml import etree
 
-from dragoman.documents.archives.editing import Editor, has_letters, read_archive
+from dragoman.documents.archives.editor import Editor, has_letters, read_archive
 from dragoman.documents.archives.xml_parts import Element, name_of, namespace_of
 from dragoman.documents.office import cell_text
 from dragoman.documents.office.drawings import CellTexts, translate_attachments
 from dragoman.documents.office.formulas import FORMULA_TAGS, follow_columns
 from dragoman.documents.office.relationships import main_part, related
-from dragoman.documents.office.runs import PLAIN, Text, plain_text
+from dragoman.documents.office.runs import PLAIN, StyledText, plain_text
 from dragoman.documents.office.sheet_rows import edit_sheet, select
 from dragoman.documents.office.sheet_survey import (
     CELLS_WITH_OWN_TEXT,
     MESSAGES,
     PAGE_HEADERS,
     Sheet,
-    Survey,
+    WorkbookSurvey,
     survey_workbook,
 )
 from dragoman.documents.units import ParsedFile, SourceFile
@@ -39,7 +39,7 @@ def translate_workbook(editor: Editor, prefix: str = "") -> CellTexts:
 
 
 class _Workbook:
-    def __init__(self, editor: Editor, survey: Survey) -> None:
+    def __init__(self, editor: Editor, survey: WorkbookSurvey) -> None:
         self._editor = editor
         self._survey = survey
         self._cells: dict[str, str | None] = {}
@@ -115,7 +115,7 @@ class _Workbook:
         items = cell_text.read_string(string)
         text = plain_text(items)
         if heading := self._headings.get(text):
-            cell_text.write_string(string, [Text(heading, PLAIN)])
+            cell_text.write_string(string, [StyledText(heading, PLAIN)])
             self._editor.note_change()
         elif text not in self._headings and not self._is_kept(text, place):
             self._cells[text] = cell_text.translate_string(self._editor, string, items, place)

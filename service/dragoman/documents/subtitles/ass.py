@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from dragoman.documents.editing import Lines
+from dragoman.documents.splicing import Lines
 from dragoman.documents.subtitles.cue_tags import Tag
 from dragoman.documents.subtitles.cue_units import CueText, parse_cues
 from dragoman.documents.units import ParsedFile, SourceFile

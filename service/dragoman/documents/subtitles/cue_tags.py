@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from dragoman.documents.editing import raw_mark
+from dragoman.documents.splicing import raw_mark
 from dragoman.documents.units import Content, marks_of, merged
 from dragoman.text.core.passages import Break, Mark, Markup, Role
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import BinaryIO
 
-from dragoman.documents.editing import Lines, spell, splice
+from dragoman.documents.splicing import Lines, spell, splice
 from dragoman.documents.subtitles.cue_tags import Tag, in_order, spread, with_roles
 from dragoman.documents.units import Content, ParsedFile, Translations, Unit, merged, text_of
 from dragoman.text.core.passages import Break

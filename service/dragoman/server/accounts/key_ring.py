@@ -14,7 +14,7 @@ from dragoman.errors import InputError
 from dragoman.server.accounts.throttling import WrongKeyLimiter
 from dragoman.server.http.refusals import MissingKeyError, RefusalError
 from dragoman.server.settings import ServerSettings
-from dragoman.server.storage import SharedCall, Storage
+from dragoman.server.storage import DatabaseAccess, SharedCall
 
 _KEY_SCHEMES = ("bearer", "deepl-auth-key")
 _FRESH_SECONDS = 0.25  # how long the named keys are trusted before they are read again
@@ -35,7 +35,7 @@ ANYONE = Caller("")  # every caller of a server without keys
 class KeyRing:
     """Keeps a copy of the keys' hashes, so that callers are known while the database is away."""
 
-    def __init__(self, fixed_keys: Iterable[str], storage: Storage) -> None:
+    def __init__(self, fixed_keys: Iterable[str], storage: DatabaseAccess) -> None:
         self._fixed: dict[bytes, Caller | None] = dict.fromkeys(map(digest_of, fixed_keys))
         self._named: dict[bytes, Caller | None] | None = None  # a revoked key has no caller
         self._storage = storage

@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager
 from dragoman.database.records import month_of
 from dragoman.server.accounts.key_ring import ANYONE, Caller
 from dragoman.server.http.refusals import QuotaError
-from dragoman.server.storage import SharedCall, Storage
+from dragoman.server.storage import DatabaseAccess, SharedCall
 
 _GATHER_SECONDS = 0.1  # counts without a quota are written together, and no request waits for it
 _FRESH_SECONDS = 0.25  # how long the totals are trusted, to which other replicas add
@@ -20,7 +20,7 @@ _OPENING_SECONDS = 3
 class UsageMeter:
     """Counts in memory and writes behind, so that it goes on while the database is away."""
 
-    def __init__(self, storage: Storage) -> None:
+    def __init__(self, storage: DatabaseAccess) -> None:
         self._storage = storage
         self._stored: dict[tuple[str, str], int] = {}  # by month and caller, as last read
         self._read_at = -math.inf

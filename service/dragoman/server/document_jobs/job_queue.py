@@ -16,7 +16,7 @@ from dragoman.server.document_jobs.job_request import JobRequest
 from dragoman.server.http.uploads import Upload
 from dragoman.server.logs import note
 from dragoman.server.settings import ServerSettings
-from dragoman.server.storage import Storage
+from dragoman.server.storage import DatabaseAccess
 from dragoman.server.stored_choices import StoredChoiceFinder
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class JobQueue:
     def __init__(
         self,
         settings: ServerSettings,
-        storage: Storage,
+        storage: DatabaseAccess,
         usage: UsageMeter,
         finder: StoredChoiceFinder,
     ) -> None:

@@ -15,7 +15,7 @@ from dragoman.server.document_jobs.job_request import JobRequest
 from dragoman.server.http.uploads import scratch_file
 from dragoman.server.metrics import Metrics
 from dragoman.server.settings import ServerSettings
-from dragoman.server.storage import Storage
+from dragoman.server.storage import DatabaseAccess
 from dragoman.server.stored_choices import StoredChoiceFinder
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass
-class _Progress:
+class _ShareDone:
     share: float = 0
 
     def update(self, done: int, total: int) -> None:
@@ -42,7 +42,7 @@ class _Progress:
 class JobRunner:
     service: "TranslationService"
     settings: ServerSettings
-    storage: Storage
+    storage: DatabaseAccess
     queue: JobQueue
     finder: StoredChoiceFinder
     metrics: Metrics
@@ -79,7 +79,7 @@ class JobRunner:
 
     async def _hold(self, job: DocumentRecord) -> None:
         """Renews the lease while the job is translated, and stops the work if the job is gone."""
-        progress = _Progress()
+        progress = _ShareDone()
         work = asyncio.create_task(self._attempt(job, progress))
         try:
             while not (await asyncio.wait([work], timeout=_RENEWAL_SECONDS))[0]:
@@ -95,7 +95,7 @@ class JobRunner:
             work.cancel()
             await asyncio.wait([work])
 
-    async def _attempt(self, job: DocumentRecord, progress: _Progress) -> None:
+    async def _attempt(self, job: DocumentRecord, progress: _ShareDone) -> None:
         with suppress(DatabaseError):  # the lease runs out, and the job is tried again
             try:
                 await self._translate(job, progress)
@@ -106,7 +106,7 @@ class JobRunner:
                 await self.storage.run(lambda db: db.documents.fail(job, message, expires))
                 self._report(job, "error")
 
-    async def _translate(self, job: DocumentRecord, progress: _Progress) -> None:
+    async def _translate(self, job: DocumentRecord, progress: _ShareDone) -> None:
         from dragoman.pipeline.file_translation import translate_file  # it loads ONNX Runtime
 
         if job.attempts > _MAX_ATTEMPTS:

@@ -107,7 +107,7 @@ async def add_to_memory(request: Request, name: str) -> MemoryState:
 )
 async def import_memory(request: Request, name: str) -> MemoryState:
     """The whole file is read before anything is stored, so a malformed one changes nothing."""
-    from dragoman.memory.reading import read_entries
+    from dragoman.memory.importing import read_entries
 
     gateway = gateway_of(request)
     _check_name(name)

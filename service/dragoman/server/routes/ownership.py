@@ -11,7 +11,7 @@ from dragoman.server.accounts.key_ring import ANYONE
 from dragoman.server.gateway import caller_of, gateway_of
 from dragoman.server.http.parameters import NoParameters
 from dragoman.server.http.refusals import RefusalError
-from dragoman.server.storage import Storage
+from dragoman.server.storage import DatabaseAccess
 
 if TYPE_CHECKING:
     from dragoman.database.database import Database
@@ -24,7 +24,7 @@ class Owner:
     """Runs work on the database in a caller's name. Only `create` brings a database into being."""
 
     name: str
-    storage: Storage
+    storage: DatabaseAccess
 
     async def create(self, work: Callable[["Database", str], T]) -> T:
         return await self.storage.run(lambda database: work(database, self.name))

@@ -37,6 +37,9 @@ services:
     environment:
       - DRAGOMAN_MODEL
       - DRAGOMAN_PAIRS=${DRAGOMAN_PAIRS:-all}
+      - DRAGOMAN_ESCALATE_TO
+      - DRAGOMAN_ESCALATE_BELOW
+      - DRAGOMAN_OPENAI_API_KEY
       - DRAGOMAN_FIREFOX_REGISTRY
       - DRAGOMAN_DEVICE
       - DRAGOMAN_PRECISION
@@ -100,6 +103,27 @@ services:
     healthcheck:
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, dragoman]
       interval: 5s
+
+  # docker compose --profile llama up, with a GGUF file in ./models and its name in .env
+  llama:
+    <<: *confined
+    profiles: [llama]
+    image: ghcr.io/ggml-org/llama.cpp:server
+    depends_on:
+      share-models:
+        condition: service_completed_successfully
+    user: "10001:10001"
+    restart: unless-stopped
+    read_only: true
+    volumes:
+      - ./models:/models:ro
+    environment:
+      - LLAMA_ARG_MODEL=/models/${LLAMA_MODEL:-model.gguf}
+      - LLAMA_ARG_HOST=0.0.0.0
+      - LLAMA_ARG_PORT=8080
+      # As many slots as Dragoman has calls in flight, with 4,096 tokens for each.
+      - LLAMA_ARG_N_PARALLEL=4
+      - LLAMA_ARG_CTX_SIZE=16384
 
   prometheus:
     <<: *confined

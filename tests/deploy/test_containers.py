@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from dragoman.sentence_translators.remote.endpoint import parse_endpoint
 from dragoman.server.settings import ServerSettings
 from tests.support.scripted_service import ScriptedService
 from tests.support.server import running_server
@@ -53,7 +54,7 @@ def test_the_default_needs_no_choices_and_stays_on_loopback(tmp_path):
 @needs_compose
 def test_every_setting_can_be_chosen_in_dot_env(tmp_path):
     names = {f"DRAGOMAN_{name.upper()}" for name in ServerSettings.model_fields}
-    names |= {"FORWARDED_ALLOW_IPS", "HF_TOKEN", "HF_HUB_OFFLINE"}
+    names |= {"FORWARDED_ALLOW_IPS", "HF_TOKEN", "HF_HUB_OFFLINE", "DRAGOMAN_OPENAI_API_KEY"}
     chosen = dict.fromkeys(names - {"DRAGOMAN_HOST", "DRAGOMAN_PORT"}, "chosen")
     lines = [f"{name}={value}" for name, value in chosen.items()]
     dot_env = "\n".join([*lines, "DRAGOMAN_HOST=0.0.0.0", "DRAGOMAN_PORT=5000"])
@@ -72,6 +73,17 @@ def test_the_postgres_profile_works_from_the_example(tmp_path):
     url = "postgresql://{POSTGRES_USER}:{POSTGRES_PASSWORD}@postgres/{POSTGRES_USER}"
     assert every["dragoman"]["environment"]["DRAGOMAN_DATABASE_URL"] == url.format(**account)
     assert "ports" not in every["postgres"]
+
+
+@needs_compose
+def test_the_llama_profile_works_from_the_example(tmp_path):
+    example = (ROOT / ".env.example").read_text().replace("#DRAGOMAN_ESCALATE", "DRAGOMAN_ESCALATE")
+    every = services(tmp_path, "--profile", "llama", dot_env=example)
+    endpoint = parse_endpoint(every["dragoman"]["environment"]["DRAGOMAN_ESCALATE_TO"])
+    llama = every["llama"]["environment"]
+    assert endpoint.url == f"http://llama:{llama['LLAMA_ARG_PORT']}/v1"
+    assert endpoint.options.concurrency == int(llama["LLAMA_ARG_N_PARALLEL"])
+    assert "ports" not in every["llama"]
 
 
 @needs_compose

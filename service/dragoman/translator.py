@@ -18,7 +18,7 @@ from dragoman.pipeline.opening import open_service
 from dragoman.pipeline.sentence_cache import DEFAULT_CACHE_SIZE
 from dragoman.pipeline.service import Translation
 from dragoman.pipeline.service_thread import ServiceThread
-from dragoman.text.options import TextOptions
+from dragoman.text.options import Formality, TextOptions
 
 T = TypeVar("T")
 Ref = str | os.PathLike[str]
@@ -33,6 +33,10 @@ class _FileOptions(TypedDict, total=False):
     memory: Ref | Sequence[Ref] | None
     translate_hashtags: bool
     guesses: bool
+    quality: bool
+    formality: Formality
+    context: str
+    custom_instructions: Sequence[str]
     model: str | None
 
 
@@ -50,13 +54,16 @@ class Translator:
     in the same batches.
 
     Args:
-        model: One or more of: a bundle, a Hugging Face folder, a name in the store, a hub id.
+        model: One or more of: a bundle, a Hugging Face folder, a name in the store, a hub id,
+            or a large model as "openai:URL#NAME".
         pairs: Pairs such as "en-de" to load the default models for; "all" pulls any pair at its
             first use. With neither `model` nor `pairs`, the models in the store are served.
         device: "auto", "cpu" or "cuda".
         precision: "auto", "int8", "float32" or "float16".
         threads: CPU threads for decoding; by default, one for each core.
         cache_size: How many sentences to remember; 0 turns the cache off.
+        escalate_to: A second model, which gets the sentences that score below `escalate_below`.
+        escalate_below: A quality score from 0 to 1; by default, that of a `low_quality` warning.
     """
 
     def __init__(
@@ -68,11 +75,22 @@ class Translator:
         precision: PrecisionChoice = "auto",
         threads: int | None = None,
         cache_size: int = DEFAULT_CACHE_SIZE,
+        escalate_to: Ref | None = None,
+        escalate_below: float | None = None,
     ) -> None:
+        if not isinstance(escalate_to, str | os.PathLike | None):
+            raise InputError("escalate_to must be the name of one model")
         check_value("cache_size", cache_size, CacheSize)
         settings = EngineSettings(device=device, precision=precision, threads=threads)
         pairs = pairs.split(",") if isinstance(pairs, str) else pairs
-        service = open_service(_names("model", model), _names("pairs", pairs), settings, cache_size)
+        service = open_service(
+            _names("model", model),
+            _names("pairs", pairs),
+            settings,
+            cache_size,
+            escalate_to=os.fspath(escalate_to or ""),
+            escalate_below=escalate_below,
+        )
         self._service_thread = ServiceThread(service)
         self._memories = FileMemories()
         weakref.finalize(self, self._service_thread.stop)
@@ -91,8 +109,9 @@ class Translator:
         """Translate a string, or each string of a list. `source` may be "auto".
 
         The options are those of the HTTP API: `format`, `beam_size`, `length_penalty`,
-        `alternatives`, `split_sentences`, `glossary`, `translate_hashtags`, `guesses`, `details`
-        and `model`. `memory` is a TMX, PO or XLIFF file of approved translations, or a list.
+        `alternatives`, `split_sentences`, `glossary`, `translate_hashtags`, `guesses`, `details`,
+        `quality`, `formality`, `context`, `custom_instructions` and `model`.
+        `memory` is a TMX, PO or XLIFF file of approved translations, or a list.
         """
         translations = _wait_for(self._submit(text, source, target, dict(options)))
         return translations[0] if isinstance(text, str) else translations

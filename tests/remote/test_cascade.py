@@ -2,9 +2,12 @@
 
 import pytest
 
+from dragoman import Translator
 from dragoman.errors import InputError
 from dragoman.quality.score import Estimate
+from dragoman.server.running import load_service
 from tests.support.large_model import Reply
+from tests.support.server import running_server
 
 # The local model writes "The" for each of these.
 TEXT = "Good\nWeak\nHard\nTiny"
@@ -68,3 +71,25 @@ def test_the_second_model_may_be_local(large, serve, parrot):
 def test_a_threshold_needs_a_second_model(serve, parrot):
     with pytest.raises(InputError, match="needs a model"):
         serve(parrot, escalate_below=0.5)
+
+
+def test_the_reply_and_the_metrics_say_who_wrote_what(large, parrot):
+    large.answer = lambda text: SECOND[text][0]
+    with running_server(load_service, model=[parrot], escalate_to=large.ref()) as server:
+        reply = server.translate(["Good", "Weak\nHard"], quality=True).json()
+        assert (reply["translatedText"], reply["model"]) == (["The", "Schwach\nThe"], "parrot, big")
+        written = [(each["model"], each["quality"]) for each in reply["segments"][1]]
+        assert written == [("big", 0.8), ("parrot", 0.3)]
+        [warning] = reply["warnings"]
+        assert (warning["item"], warning["code"], warning["quality"]) == (1, "low_quality", 0.3)
+        assert server.metric("dragoman_sentences_written_total", model="parrot") == 2
+        assert server.metric("dragoman_escalations_total", outcome="replaced") == 1
+        assert server.metric("dragoman_remote_calls_total", model="big", outcome="ok") == 2
+
+
+def test_the_cascade_from_python(large, parrot):
+    large.answer = lambda text: SECOND[text][0]
+    with Translator(parrot, threads=1, escalate_to=large.ref(), escalate_below=0.25) as translator:
+        result = translator.translate("Weak\nHard", source="en", target="de", quality=True)
+    assert result.text == "Schwach\nThe"
+    assert [(each.code, each.quality) for each in result.warnings] == [("low_quality", 0.3)]

@@ -48,10 +48,10 @@ def test_a_form_means_the_same_as_json(server, service):
 @pytest.mark.parametrize(
     ("name", "fields"),
     [
-        ("custom_instructions", {"custom_instructions": ["Be brief."]}),
+        ("custom_instructions", {"custom_instructions": ["Be brief."] * 11}),
         ("glossary_ids", {"glossary_id": "1", "glossary_ids": ["2"]}),
         ("style_id", {"style_id": "1"}),
-        ("formality", {"formality": "more"}),
+        ("formality", {"formality": "most"}),
         ("model_type", {"model_type": "quality_optimized"}),
         ("tag_handling", {"tag_handling": "pdf"}),
         ("target_lang", {"target_lang": None}),

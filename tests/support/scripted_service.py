@@ -37,7 +37,8 @@ class ScriptedService:
 
     def __call__(self, gateway: object) -> "ScriptedService":
         self.host = SimpleNamespace(report=lambda: HostReport(status=self.status, info=_INFO))
-        self.bundles = []
+        self.bundles = self.remotes = []
+        self.follower = SimpleNamespace(written={}, escalations={})
         return self
 
     async def translate(self, texts: Sequence[str], **asked: Any) -> list[SimpleNamespace]:
@@ -58,6 +59,9 @@ class ScriptedService:
             SimpleNamespace(text=text.upper(), model="capitals", **languages, **empty)
             for text in texts
         ]
+
+    def check_guidance(self, *_: object) -> None:
+        """It takes any instructions, as a large model does."""
 
     def close(self) -> None:
         self.release.set()

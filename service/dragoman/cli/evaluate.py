@@ -27,9 +27,8 @@ def evaluate(
     source: Annotated[str, typer.Option("--from", metavar="CODE", help="The language to read.")],
     target: flags.Target,
     model: flags.Models = None,
-    escalate_to: Annotated[
-        str | None, typer.Option(metavar="REF", help="A second model, for the doubtful sentences.")
-    ] = None,
+    escalate_to: flags.EscalateTo = None,
+    escalate_below: flags.EscalateBelow = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Also keep the translations, here.")
     ] = None,
@@ -49,7 +48,9 @@ def evaluate(
     if output:
         check_writable(output)
     settings = EngineSettings(device=device, precision=precision, threads=threads)
-    results = translate_texts(texts, source, target, model, settings, search, escalate_to)
+    results = translate_texts(
+        texts, source, target, model, settings, search, escalate_to, escalate_below
+    )
 
     translations = [one_line(result) for result in results]
     if warned := sum(bool(result.warnings) for result in results):

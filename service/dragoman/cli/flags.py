@@ -12,9 +12,16 @@ Models = Annotated[
     typer.Option(
         "--model",
         metavar="REF",
-        help="A bundle, a Hugging Face folder, a name in the store or a hub id. "
-        "By default, the model for the pair. Give two to go through English.",
+        help="A bundle, a Hugging Face folder, a name in the store, a hub id or "
+        "openai:URL#NAME. By default, the model for the pair. Give two to go through English.",
     ),
+]
+EscalateTo = Annotated[
+    str | None, typer.Option(metavar="REF", help="A second model, for the doubtful sentences.")
+]
+EscalateBelow = Annotated[
+    float | None,
+    typer.Option(metavar="SCORE", help="The quality score that is doubtful; 0.5 by default."),
 ]
 BeamSize = Annotated[int | None, typer.Option(min=1, help="By default the model's.")]
 LengthPenalty = Annotated[float | None, typer.Option(help="By default the model's.")]

@@ -21,8 +21,9 @@ def translate_texts(
     settings: EngineSettings,
     options: TextOptions,
     escalate_to: str | None = None,
+    escalate_below: float | None = None,
 ) -> list[Translation]:
-    opened = service_for(source, [target], refs, settings, escalate_to)
+    opened = service_for(source, [target], refs, settings, escalate_to, escalate_below)
     with opened as service, progress_bar() as progress:
         work = service.translate(
             texts, source=source, target=target, options=options, on_progress=progress
@@ -40,6 +41,7 @@ def service_for(
     refs: Sequence[str] | None,
     settings: EngineSettings,
     escalate_to: str | None = None,
+    escalate_below: float | None = None,
 ) -> closing[TranslationService]:
     """Start a service for one command. With `auto`, it pulls the models of what it detects."""
     source = normalise_code(source)
@@ -47,5 +49,11 @@ def service_for(
         raise InputError("--from and --to name the same language")
     pairs = [ALL_PAIRS] if source == AUTO else [f"{source}-{normalise_code(t)}" for t in targets]
     return closing(
-        open_service(refs or [], [] if refs else pairs, settings, escalate_to=escalate_to)
+        open_service(
+            refs or [],
+            [] if refs else pairs,
+            settings,
+            escalate_to=escalate_to,
+            escalate_below=escalate_below,
+        )
     )

@@ -11,7 +11,7 @@ from dragoman.text.results import DocumentTranslation, Segment
 
 def first_leg_options(options: TextOptions) -> TextOptions:
     """Ask the first leg for no alternatives, since only its best text goes on."""
-    return replace(options, alternatives=0)
+    return replace(options, alternatives=0, custom_instructions=())  # these are for the last text
 
 
 def second_leg_options(options: TextOptions, originals: Sequence[str], source: str) -> TextOptions:

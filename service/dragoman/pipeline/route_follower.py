@@ -65,7 +65,6 @@ class RouteFollower:
     ) -> list[DocumentTranslation]:
         if not route:
             return [DocumentTranslation(text) for text in texts]
-        _check_guidance(route[-1], options)
         if len(route) == 1:
             documents = await self._run(route[0], texts, options, progress)
         else:
@@ -170,15 +169,3 @@ def _written_by(name: str, document: DocumentTranslation) -> DocumentTranslation
     return replace(
         document, segments=tuple(replace(each, model=name) for each in document.segments)
     )
-
-
-def _check_guidance(leg: Leg, options: TextOptions) -> None:
-    """Refuse what a request demands and its model cannot do. A mere preference is ignored."""
-    if not isinstance(leg.model, RemoteModel):
-        if options.formality in ("more", "less"):
-            raise InputError(
-                f"formality needs a large model, which {leg.model.name} is not; "
-                f"prefer_{options.formality} is accepted by every model"
-            )
-        if options.custom_instructions:
-            raise InputError(f"custom_instructions need a large model; {leg.model.name} is not one")

@@ -62,8 +62,8 @@ class Router:
         tags = [step[1] for step in steps[:-1]] + [standard_tag(target)]
         return tuple(_best_leg(legs.direct[s], tag) for s, tag in zip(steps, tags, strict=False))
 
-    def default_model(self, pair: Pair) -> ServedModel | None:
-        legs = self._legs.direct.get(pair)
+    def default_model(self, pair: Pair, model: str | None = None) -> ServedModel | None:
+        legs = self._legs_of(model).direct.get(pair)
         return legs[0].model if legs else None
 
     def pairs(self, model: str | None = None) -> list[Pair]:
@@ -73,6 +73,12 @@ class Router:
     @cached_property
     def languages(self) -> list[Language]:
         return list_languages(self.pairs())
+
+    @cached_property
+    def prompted_targets(self) -> set[str]:
+        """The languages that a large model writes by default, so that it can be instructed."""
+        direct = self._legs.direct.items()
+        return {target for (_, target), legs in direct if isinstance(legs[0].model, RemoteModel)}
 
     def sources(self, target: str, model: str | None = None) -> set[str]:
         """Return the languages from which `target` can be reached, of which there must be one."""

@@ -29,6 +29,8 @@ from dragoman.text.results import DocumentTranslation, Segment, TextWarning
 if TYPE_CHECKING:
     from dragoman.memory.entries import Memory
 
+_MOST_CONTEXT = 4000  # characters, which a large model is sent again with each sentence
+
 
 @dataclass(frozen=True, kw_only=True)
 class Translation:
@@ -89,6 +91,28 @@ class TranslationService:
     def sources(self, target: str, model: str | None = None) -> set[str]:
         return self.router.sources(target, model)
 
+    def check_guidance(
+        self, source: str, target: str, model: str | None, options: TextOptions
+    ) -> None:
+        """Refuse what a request demands and its model cannot do. A mere preference is ignored."""
+        is_formal = options.formality in ("more", "less")
+        is_long = len(options.context) > _MOST_CONTEXT
+        if not (is_formal or is_long or options.custom_instructions):
+            return
+        steps, cascade = self.router.steps(source, target, model), self.follower.cascade
+        are_large = [isinstance(self.router.default_model(s, model), RemoteModel) for s in steps]
+        if is_long and (any(are_large) or (cascade and isinstance(cascade.model, RemoteModel))):
+            raise InputError(f"context may have at most {_MOST_CONTEXT:,} characters")
+        if not steps or are_large[-1]:
+            return
+        if is_formal:
+            raise InputError(
+                f"formality={options.formality} needs a large model for this pair; "
+                f"prefer_{options.formality} is accepted by every model"
+            )
+        if options.custom_instructions:
+            raise InputError("custom_instructions need a large model for this pair")
+
     def close(self) -> None:
         for remote in self.remotes:
             remote.close()
@@ -110,6 +134,9 @@ class TranslationService:
         groups: dict[tuple[str, Route], list[int]] = defaultdict(list)
         for index, (each, route) in enumerate(zip(sources, routes, strict=True)):
             groups[each.language, route].append(index)
+        for language, route in groups:
+            if route:
+                self.check_guidance(language, target, model, options)
         progress, target = Progress(on_progress), normalise_code(target)
         translations: dict[int, Translation] = {}
 

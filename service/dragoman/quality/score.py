@@ -29,7 +29,7 @@ class Estimate:
             return TextWarning("too_short_to_judge", f"{excerpt(source)} is too short to judge")
         if self.doubtful:
             message = f"the translation of {excerpt(source)} is doubtful (quality {self.score:.2f})"
-            return TextWarning("low_quality", message)
+            return TextWarning("low_quality", message, quality=self.score)
         return None
 
 

@@ -150,6 +150,7 @@ class _Levels(Collector):
         )
         yield from self._queue_levels()
         yield self._checks(report)
+        yield from self._second_opinions()
         yield self._engine_info(report.info)
 
     def _checks(self, report: "HostReport") -> Metric:
@@ -159,6 +160,27 @@ class _Levels(Collector):
         for labels, count in report.checks.items():
             checks.add_metric(labels, count)
         return checks
+
+    def _second_opinions(self) -> Iterator[Metric]:
+        follower = self._service.follower
+        written = CounterMetricFamily(
+            "dragoman_sentences_written",
+            "Who wrote each sentence, where a large model or a cascade had a part.",
+            labels=["model"],
+        )
+        escalations = CounterMetricFamily(
+            "dragoman_escalations", "Doubtful sentences sent to a second model.", labels=["outcome"]
+        )
+        calls = CounterMetricFamily(
+            "dragoman_remote_calls", "Calls to a large model.", labels=["model", "outcome"]
+        )
+        for family, counts in ((written, follower.written), (escalations, follower.escalations)):
+            for label, count in dict(counts).items():
+                family.add_metric([label], count)
+        for remote in self._service.remotes:
+            for outcome, count in dict(remote.client.calls).items():
+                calls.add_metric([remote.name, outcome], count)
+        yield from (written, escalations, calls)
 
     def _engine_info(self, info: EngineInfo) -> Metric:
         labels = {

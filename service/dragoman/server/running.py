@@ -57,7 +57,13 @@ def load_service(gateway: Gateway) -> "TranslationService":
 
     settings = gateway.settings
     return open_service(
-        settings.model, settings.pairs, settings.engine, settings.cache_size, gateway.metrics
+        settings.model,
+        settings.pairs,
+        settings.engine,
+        settings.cache_size,
+        gateway.metrics,
+        escalate_to=settings.escalate_to,
+        escalate_below=settings.escalate_below,
     )
 
 

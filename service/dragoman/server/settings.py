@@ -21,6 +21,7 @@ from dragoman.engine.settings import (
 )
 from dragoman.errors import InputError
 from dragoman.pipeline.sentence_cache import DEFAULT_CACHE_SIZE
+from dragoman.quality.score import LOW_QUALITY
 from dragoman.text.options import DEFAULT_MAX_DEPTH, Depth, TextOptions
 
 VARIABLE_PREFIX = "DRAGOMAN_"
@@ -47,9 +48,15 @@ class ServerSettings(BaseSettings):
         env_prefix=VARIABLE_PREFIX, env_ignore_empty=True, frozen=True, allow_inf_nan=False
     )
 
-    model: Several = Field([], description="A folder, a stored name, firefox:en-de or a hub id.")
+    model: Several = Field(
+        [], description="A folder, a stored name, firefox:en-de, a hub id or openai:URL#NAME."
+    )
     pairs: Several = Field(
         [], description="Pairs to serve: en-de,en-fr; or all, each pulled at its first request."
+    )
+    escalate_to: str | None = Field(None, description="A second model, for doubtful sentences.")
+    escalate_below: float | None = Field(
+        None, ge=0, le=1, description=f"The quality score that is doubtful; {LOW_QUALITY} if unset."
     )
     host: str = Field("127.0.0.1", description="The address to listen on.")
     port: int = Field(8000, ge=0, le=65535, description="The port to listen on; 0 picks one.")

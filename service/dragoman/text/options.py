@@ -14,7 +14,6 @@ from dragoman.text.glossary import check_glossary
 # Far beyond any useful value, and small enough that the penalty never overflows.
 MAX_LENGTH_PENALTY = 10
 DEFAULT_MAX_DEPTH = 256
-MAX_CONTEXT = 4000  # characters
 
 BeamSize = Annotated[int, Field(ge=1)]
 LengthPenalty = Annotated[float, Field(ge=0, le=MAX_LENGTH_PENALTY)]
@@ -44,7 +43,7 @@ class TextOptions:
     quality: bool = False  # return each sentence with an estimate of its quality
     # These three need a large model. The others ignore `context`, and a formality with "prefer_".
     formality: Formality = "default"
-    context: Annotated[str, Field(max_length=MAX_CONTEXT)] = ""  # text nearby, not translated
+    context: str = ""  # text nearby, not translated
     custom_instructions: Instructions = ()
     max_depth: Depth = DEFAULT_MAX_DEPTH  # of nested markup
 

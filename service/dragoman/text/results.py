@@ -10,6 +10,7 @@ class TextWarning:
     code: str
     message: str
     place: str = ""  # in the source, such as "line 12"
+    quality: float | None = None  # of a `low_quality` warning: the score, from 0 to 1
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,7 @@ class JobQueue:
         asked, characters = await self._examine(asked, upload, served)
         service.router.steps(asked.source, asked.target, asked.model)
         options = self._settings.text_options(asked.options)
+        service.check_guidance(asked.source, asked.target, asked.model, options)
         await self._finder.apply(caller.name, asked.choices, asked.source, asked.target, options)
         job = DocumentRecord(
             id=secrets.token_hex(16).upper(),

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated, NotRequired
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 from typing_extensions import TypedDict  # pydantic refuses typing's before Python 3.12
 
+from dragoman.text.options import Instructions
 from dragoman.text.results import TextWarning
 
 if TYPE_CHECKING:
@@ -26,6 +27,14 @@ def _check_language(code: str) -> str:
 StoredLanguage = Annotated[str, AfterValidator(_check_language)]
 
 
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+# A form gives a single one as a string.
+CustomInstructions = Annotated[Instructions, BeforeValidator(_as_list)]
+
+
 class DetectedLanguage(TypedDict):
     language: str
     confidence: Annotated[float, Field(ge=0, le=100)]
@@ -38,6 +47,7 @@ class ItemWarning(TypedDict):
     code: str
     message: str
     place: NotRequired[str]
+    quality: NotRequired[Annotated[float, Field(description="With `low_quality`: the score.")]]
 
 
 def item_warnings(results: Sequence["Translation"]) -> list[ItemWarning]:
@@ -57,4 +67,6 @@ def _item_warning(item: int, warning: TextWarning) -> ItemWarning:
     described: ItemWarning = {"item": item, "code": warning.code, "message": warning.message}
     if warning.place:
         described["place"] = warning.place
+    if warning.quality is not None:
+        described["quality"] = warning.quality
     return described

@@ -9,6 +9,7 @@ from typing_extensions import TypedDict  # pydantic refuses typing's before Pyth
 from dragoman.common.format_table import FORMATS
 from dragoman.common.languages import AUTO, ENGLISH, language_name
 from dragoman.common.threads import off_the_loop
+from dragoman.quality.score import LOW_QUALITY
 from dragoman.server.gateway import gateway_of
 from dragoman.server.http.parameters import Texts
 from dragoman.server.http.replies import json_response
@@ -48,6 +49,7 @@ class FrontendSettings(TypedDict):
     filesTranslation: bool
     supportedFilesFormat: list[str]
     language: DefaultPair
+    qualityThreshold: float  # our addition: a lower score gets the warning `low_quality`
 
 
 @router.post(
@@ -83,6 +85,7 @@ async def frontend_settings(request: Request) -> FrontendSettings:
         "filesTranslation": True,
         "supportedFilesFormat": sorted({name for each in FORMATS for name in each.extensions}),
         "language": _default_pair(gateway.service.router.pairs()),
+        "qualityThreshold": LOW_QUALITY,
     }
 
 

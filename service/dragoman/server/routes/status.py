@@ -1,7 +1,7 @@
 """The routes for operators: `/health`, `/ready`, `/info` and `/metrics`. None needs a key."""
 
 from importlib.metadata import version
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
@@ -14,6 +14,9 @@ from dragoman.model.bundle import Bundle
 from dragoman.server.gateway import MAX_BEAM_SIZE, Gateway, gateway_of
 from dragoman.server.http.refusals import RefusalError
 from dragoman.server.routes.openapi import describe_errors
+
+if TYPE_CHECKING:
+    from dragoman.sentence_translators.remote.remote_model import RemoteModel
 
 VERSION = version("dragoman")
 
@@ -92,7 +95,10 @@ async def info(request: Request) -> Info:
     engine = report.info
     return Info(
         version=VERSION,
-        models=[_describe_model(bundle) for bundle in gateway.service.bundles],
+        models=[
+            *map(_describe_remote_model, gateway.service.remotes),
+            *map(_describe_model, gateway.service.bundles),
+        ],
         device=engine.device,
         precision=engine.precision,
         processes=report.processes,
@@ -131,6 +137,14 @@ def _describe_model(bundle: Bundle) -> ModelInfo:
         licence=manifest.licence,
         beam_size=manifest.search.beam_size,
         length_penalty=manifest.search.length_penalty,
+    )
+
+
+def _describe_remote_model(model: "RemoteModel") -> ModelInfo:
+    """Leaves out its URL, since this route needs no key."""
+    pairs = [f"{direction.source}-{direction.target}" for direction in model.directions]
+    return ModelInfo(
+        name=model.name, pairs=pairs, origin="remote", licence=None, beam_size=1, length_penalty=0
     )
 
 

@@ -65,13 +65,14 @@ def _reply(asked: TranslateRequest, results: Sequence["Translation"]) -> dict[st
         ]
     if asked.alternatives > 0:
         columns["alternatives"] = [each.alternatives for each in results]
-    if asked.details:
+    if asked.details or asked.quality:
         columns["segments"] = [each.segments for each in results]
     if any(each.via for each in results):
         columns["via"] = [each.via for each in results]
     single = isinstance(asked.q, str)
+    writers = (name for each in results if each.model for name in each.model.split(", "))
     return {
         **{name: column[0] if single else column for name, column in columns.items()},
-        "model": ", ".join(dict.fromkeys(each.model for each in results if each.model)) or None,
+        "model": ", ".join(dict.fromkeys(writers)) or None,
         "warnings": item_warnings(results),
     }

@@ -9,9 +9,9 @@ from pydantic.json_schema import SkipJsonSchema
 from dragoman.common.format_table import TEXT_FORMATS
 from dragoman.server.gateway import MAX_BEAM_SIZE
 from dragoman.server.http.parameters import Texts
-from dragoman.server.routes.fields import LanguageCode
+from dragoman.server.routes.fields import CustomInstructions, LanguageCode
 from dragoman.server.stored_choices import NO_CHOICES, StoredChoices
-from dragoman.text.options import BeamSize, LengthPenalty, TextOptions
+from dragoman.text.options import BeamSize, Formality, LengthPenalty, TextOptions
 
 _TEXT_OPTIONS = set(TextOptions.__dataclass_fields__)
 
@@ -36,6 +36,10 @@ class CommonParameters(BaseModel):
     guesses: bool | None = Field(
         None, description="Check for a dropped clause, a loop, a changed number or a copy."
     )
+    quality: bool = Field(False, description="Score each sentence, and warn of doubtful ones.")
+    formality: Formality = Field("default", description="`more` and `less` need a large model.")
+    context: str = Field("", description="Nearby text, which only a large model reads.")
+    custom_instructions: CustomInstructions = Field([], description="For a large model.")
     model: str | None = Field(None, description="A loaded model, where several serve the pair.")
     api_key: Any = Field(None, description="Ignored unless the server has keys.")
 

@@ -1,19 +1,19 @@
 """What DeepL's routes share: the shape of an error, and the options of a translation."""
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from dragoman.errors import InputError
 from dragoman.server.http.parameters import Texts
-from dragoman.server.routes.fields import LanguageCode
+from dragoman.server.routes.fields import CustomInstructions, LanguageCode
 from dragoman.server.routes.openapi import describe_errors
 from dragoman.server.stored_choices import StoredChoices
+from dragoman.text.options import Formality
 
 _MAX_GLOSSARIES = 5
-# Any value of one of these asks for something that Dragoman doesn't have.
-_UNSUPPORTED = ("custom_instructions", "style_id")
+_GUIDANCE = {"formality", "context", "custom_instructions"}
 
 
 class DeepLError(BaseModel):
@@ -30,9 +30,9 @@ class DeepLParameters(BaseModel):
 
     target_lang: LanguageCode
     source_lang: str = Field("", max_length=64, description="Detected if absent.")
-    formality: Literal["default", "prefer_less", "prefer_more", "less", "more"] = Field(
-        "default", description="`less` and `more` are refused, and a preference has no effect."
-    )
+    formality: Formality = Field("default", description="`more` and `less` need a large model.")
+    context: str = Field("", description="Nearby text, which only a large model reads.")
+    custom_instructions: CustomInstructions = Field([], description="For a large model.")
     glossary_id: str = Field("", description="A stored glossary.")
     glossary_ids: Texts = Field([], description="Up to five. Where they differ, the first wins.")
     translation_memory_id: str = Field("", description="The name of a stored memory.")
@@ -43,14 +43,17 @@ class DeepLParameters(BaseModel):
             raise InputError(f"give either glossary_id, or up to {_MAX_GLOSSARIES} glossary_ids")
         return StoredChoices(ids or names_in(self.glossary_id)[:1], self.translation_memory_id)
 
+    def guidance(self) -> dict[str, Any]:
+        """Gives the arguments of `TextOptions` that instruct a large model, if any are set."""
+        return self.model_dump(include=_GUIDANCE, exclude_defaults=True)
+
     def refuse_unsupported(self) -> None:
         if refused := list(self._unsupported_options()):
             raise InputError(f"this server does not support {', '.join(refused)}; leave it out")
 
     def _unsupported_options(self) -> Iterator[str]:
-        yield from (name for name in _UNSUPPORTED if (self.model_extra or {}).get(name))
-        if self.formality in ("less", "more"):
-            yield f"formality={self.formality}"
+        if (self.model_extra or {}).get("style_id"):
+            yield "style_id"
 
 
 def as_list(value: str | list[str]) -> list[str]:

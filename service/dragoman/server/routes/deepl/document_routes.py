@@ -41,6 +41,7 @@ class DeepLDocumentRequest(DeepLParameters):
             target=self.target_lang,
             glossary_ids=choices.glossary_ids,
             memory=choices.memory,
+            options=self.guidance(),
         )
         own = {PurePath(name).suffix[1:].lower() for name in (job.name, job.result_name)}
         if self.output_format and self.output_format.lower() not in own:

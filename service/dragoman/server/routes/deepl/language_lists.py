@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 from typing_extensions import TypedDict  # pydantic refuses typing's before Python 3.12
 
-from dragoman.common.languages import CHINESE, TRADITIONAL_CHINESE, language_name
+from dragoman.common.languages import CHINESE, TRADITIONAL_CHINESE, language_name, normalise_code
 from dragoman.server.gateway import gateway_of
 from dragoman.server.http.parameters import NoParameters
 from dragoman.server.http.replies import json_response
@@ -87,7 +87,11 @@ async def deepl_languages(request: Request) -> list[DeepLLanguage]:
     if asked.type == "source":
         return [{"language": code.upper(), "name": name} for code, name in sources.items()]
     return [
-        {"language": code.upper(), "name": name, "supports_formality": False}
+        {
+            "language": code.upper(),
+            "name": name,
+            "supports_formality": _has_formality(request, code),
+        }
         for code, name in targets.items()
     ]
 
@@ -103,6 +107,11 @@ async def deepl_resource_languages(request: Request) -> list[DeepLResourceLangua
     if resource not in _FEATURES:
         return []
     sources, targets = _names(request, varieties=resource.startswith("translate_"))
+
+    def features(code: str) -> tuple[str, ...]:
+        is_formal = resource.startswith("translate_") and _has_formality(request, code)
+        return (*_FEATURES[resource], "formality") if is_formal else _FEATURES[resource]
+
     return [
         {
             "lang": code,
@@ -110,7 +119,7 @@ async def deepl_resource_languages(request: Request) -> list[DeepLResourceLangua
             "usable_as_source": code in sources,
             "usable_as_target": code in targets,
             "status": "stable",
-            "features": {feature: {"status": "stable"} for feature in _FEATURES[resource]},
+            "features": {feature: {"status": "stable"} for feature in features(code)},
         }
         for code, name in sorted((sources | targets).items())
     ]
@@ -134,6 +143,10 @@ async def deepl_glossary_pairs(request: Request) -> Response:
 
 def deepl_code(code: str) -> str:
     return _CODES.get(code, code)
+
+
+def _has_formality(request: Request, target: str) -> bool:
+    return normalise_code(target) in gateway_of(request).service.router.prompted_targets
 
 
 def _names(request: Request, *, varieties: bool) -> tuple[dict[str, str], dict[str, str]]:

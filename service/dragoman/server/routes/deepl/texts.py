@@ -39,7 +39,6 @@ class DeepLTranslateRequest(DeepLParameters, _DeepLTexts):  # in this order, `te
         json_schema_extra={"examples": [{"text": ["The house is wonderful."], "target_lang": "DE"}]}
     )
 
-    context: str = Field("", description="A hint, which most models cannot use.")
     tag_handling: Literal["", "html", "xml"] = ""
     ignore_tags: Texts = Field([], description="Elements to keep: a list, or joined by commas.")
     splitting_tags: Texts = Field([], description="Elements that end a sentence.")
@@ -68,7 +67,7 @@ class DeepLTranslateRequest(DeepLParameters, _DeepLTexts):  # in this order, `te
             arguments["split_at_newlines"] = False
         if not self.outline_detection:
             arguments["outline_detection"] = False
-        return arguments | tags
+        return arguments | tags | self.guidance()
 
     def _unsupported_options(self) -> Iterator[str]:
         yield from super()._unsupported_options()

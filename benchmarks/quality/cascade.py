@@ -21,7 +21,7 @@ from dragoman.engine.settings import EngineSettings
 from dragoman.pipeline.opening import open_service
 from dragoman.pipeline.route_follower import Cascade
 from dragoman.pipeline.service import Translation, TranslationService
-from dragoman.quality.score import LOW_QUALITY, Pair
+from dragoman.quality.score import LOW_QUALITY, SentencePair
 from dragoman.text.options import TextOptions
 
 _SHARES = (0.1, 0.25, 0.5, 0.75, 1.0)
@@ -83,7 +83,9 @@ def main() -> None:
         service.follower.cascade = None
         first, second = (translate(service, lines, pair, model.name) for model in (small, large))
         pairs = [
-            Pair(lines[n], each[n].text) for n in range(len(lines)) for each in (first, second)
+            SentencePair(lines[n], each[n].text)
+            for n in range(len(lines))
+            for each in (first, second)
         ]
         estimates = [each.score for each in asyncio.run(service.judge.estimate(pairs))]
         is_better = [new > old for old, new in zip(estimates[::2], estimates[1::2], strict=True)]

@@ -20,7 +20,7 @@ from benchmarks.quality.planted_faults import plant_faults
 from dragoman import Translator
 from dragoman.common.files import read_text, split_lines
 from dragoman.quality.estimator import Estimator, combine
-from dragoman.quality.score import LOW_QUALITY, Pair
+from dragoman.quality.score import LOW_QUALITY, SentencePair
 from dragoman.quality.signals import Signals
 
 # What the fit takes a model's own output and a spoilt one to be worth, and how much those count
@@ -33,7 +33,7 @@ _NOTHING = Signals(0.0, 0.0, 0.0, 0.0)
 @dataclass(frozen=True)
 class Example:
     set: str
-    pair: Pair
+    pair: SentencePair
     worth: float  # from 0 to 1
     z_score: float | None = None  # if people scored it
     fault: str | None = None
@@ -104,7 +104,7 @@ def _half(lines: Sequence[str], first: bool) -> Sequence[str]:
 def _scored(path: Path, first: bool) -> Iterator[Example]:
     for line in _half(split_lines(read_text(path))[1:], first):
         source, translation, mean, z_score, log_probability = line.split("\t")
-        pair = Pair(source, translation, float(log_probability))
+        pair = SentencePair(source, translation, float(log_probability))
         yield Example(path.stem, pair, float(mean) / 100, float(z_score))
 
 
@@ -113,9 +113,11 @@ def _planted(pair: str, model: str, lines: Sequence[str]) -> Iterator[Example]:
     with Translator(model, threads=1) as translator:
         results = translator.translate(list(lines), source=source, target=target, beam_size=1)
     texts = [result.text for result in results]
-    yield from (Example(pair, Pair(*each), _SOUND) for each in zip(lines, texts, strict=True))
+    yield from (
+        Example(pair, SentencePair(*each), _SOUND) for each in zip(lines, texts, strict=True)
+    )
     for fault, index, text in plant_faults(lines, texts, target):
-        yield Example(pair, Pair(lines[index], text), _SPOILT, fault=fault)
+        yield Example(pair, SentencePair(lines[index], text), _SPOILT, fault=fault)
 
 
 def _logistic_fit(

@@ -86,7 +86,7 @@ def test_only_released_models_count_and_a_broken_entry_hides_no_other(mirror, fi
 def test_a_bad_download_gets_one_line_and_leaves_nothing(
     mirror, store, firefox_folder, monkeypatch, damage, complaint
 ):
-    monkeypatch.setattr("dragoman.pulling.firefox._LARGEST_WEIGHTS_BYTES", 8_000_000)
+    monkeypatch.setattr("dragoman.pulling.firefox_download._LARGEST_WEIGHTS_BYTES", 8_000_000)
     path = mirror.publish("en-pt", firefox_folder)["files"]["model"]["path"]
     if damage:
         mirror.files[path] = damage(mirror.files[path])

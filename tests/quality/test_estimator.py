@@ -7,7 +7,7 @@ from platformdirs import user_cache_path
 
 from dragoman.cli.main import run
 from dragoman.quality.estimator import Estimator
-from dragoman.quality.score import LOW_QUALITY, Pair, mean_log_probability
+from dragoman.quality.score import LOW_QUALITY, SentencePair, mean_log_probability
 
 SOURCE = "The baker opened his shop early, because the whole village wanted fresh bread."
 GERMAN = "Der Bäcker öffnete seinen Laden früh, weil das ganze Dorf frisches Brot wollte."
@@ -24,7 +24,7 @@ def _lasting_store():
 @pytest.fixture(scope="module")
 def estimate(_lasting_store):
     estimator = Estimator.load(threads=1)
-    return lambda *pair: estimator.estimate([Pair(*pair)])[0]
+    return lambda *pair: estimator.estimate([SentencePair(*pair)])[0]
 
 
 @pytest.mark.parametrize(

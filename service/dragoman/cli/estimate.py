@@ -30,7 +30,7 @@ def estimate(
     """Score any translations from 0 to 1, without a reference. Prints one score a line."""
     from dragoman.quality.encoder_files import LANGUAGES
     from dragoman.quality.estimator import Estimator
-    from dragoman.quality.score import Pair
+    from dragoman.quality.score import SentencePair
 
     texts, outputs = (split_lines(read_input(path, encoding)) for path in (sources, translations))
     if len(texts) != len(outputs):
@@ -41,7 +41,7 @@ def estimate(
     if not texts:
         return
     estimator = Estimator.load(threads)
-    pairs = list(map(Pair, texts, outputs))
+    pairs = list(map(SentencePair, texts, outputs))
     short = []
     for start in range(0, len(pairs), _LINES_AT_ONCE):
         estimates = estimator.estimate(pairs[start : start + _LINES_AT_ONCE])

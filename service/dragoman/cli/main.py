@@ -12,7 +12,7 @@ from dragoman.cli.console import show_logs
 from dragoman.cli.doctor import doctor
 from dragoman.cli.estimate import estimate
 from dragoman.cli.evaluate import evaluate
-from dragoman.cli.languages import languages
+from dragoman.cli.list_languages import languages
 from dragoman.cli.models import models
 from dragoman.cli.pull import pull
 from dragoman.cli.serve import serve

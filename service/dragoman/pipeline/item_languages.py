@@ -11,7 +11,7 @@ _LONGEST_SHORT_ITEM = 40  # bytes of UTF-8, which weigh an ideograph about as th
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceLanguage:
     """The language that one text is read as."""
 
     language: str
@@ -20,7 +20,9 @@ class Source:
     warning: TextWarning | None = None
 
 
-def choose_sources(texts: Sequence[str], served: Collection[str], target: str) -> list[Source]:
+def choose_sources(
+    texts: Sequence[str], served: Collection[str], target: str
+) -> list[SourceLanguage]:
     """Choose each text's source. It is one that is not served only where that is clear."""
     items = detect_items(texts, served, target)
     return [
@@ -29,22 +31,24 @@ def choose_sources(texts: Sequence[str], served: Collection[str], target: str) -
     ]
 
 
-def _choose(item: ItemLanguage | None, target: str, *, may_fail: bool) -> Source:
+def _choose(item: ItemLanguage | None, target: str, *, may_fail: bool) -> SourceLanguage:
     if item is None:  # no words, so nothing to translate
-        return Source(ENGLISH, 0.0, is_kept=True)
+        return SourceLanguage(ENGLISH, 0.0, is_kept=True)
     best, served = item.best, item.best_served
     if served is None or (item.is_sure and served != best):
         if may_fail:
-            return Source(best.language, best.confidence)
+            return SourceLanguage(best.language, best.confidence)
         warning = _doubt(best.language, "which is not served, so it was left as it is")
-        return Source(best.language, best.confidence, is_kept=True, warning=warning)
+        return SourceLanguage(best.language, best.confidence, is_kept=True, warning=warning)
     if served.language == target:
         doubt = None if item.is_sure else _doubt(target, "the target, so it was left as it is")
-        return Source(target, served.confidence, is_kept=True, warning=doubt)
+        return SourceLanguage(target, served.confidence, is_kept=True, warning=doubt)
     if served != best:
         instead = f"which is not served, so it was read as {language_name(served.language)}"
-        return Source(served.language, served.confidence, warning=_doubt(best.language, instead))
-    return Source(best.language, best.confidence)
+        return SourceLanguage(
+            served.language, served.confidence, warning=_doubt(best.language, instead)
+        )
+    return SourceLanguage(best.language, best.confidence)
 
 
 def _doubt(language: str, outcome: str) -> TextWarning:

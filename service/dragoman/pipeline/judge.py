@@ -12,7 +12,7 @@ from typing import Protocol
 from dragoman.common.threads import off_the_loop
 from dragoman.errors import ModelError, UnavailableError
 from dragoman.pipeline.background import in_background, shared_result
-from dragoman.quality.score import Estimate, Pair
+from dragoman.quality.score import Estimate, SentencePair
 from dragoman.text.results import DocumentTranslation
 
 _CHUNK = 64  # pairs between two chances to cancel
@@ -20,7 +20,7 @@ _RETRY_SECONDS = 10
 
 
 class Estimates(Protocol):
-    def estimate(self, pairs: Sequence[Pair]) -> list[Estimate]: ...
+    def estimate(self, pairs: Sequence[SentencePair]) -> list[Estimate]: ...
 
 
 class Judge:
@@ -40,7 +40,7 @@ class Judge:
                 loading = self._loading = in_background(partial(_load_estimator, self._threads))
             return loading
 
-    async def estimate(self, pairs: Sequence[Pair]) -> list[Estimate]:
+    async def estimate(self, pairs: Sequence[SentencePair]) -> list[Estimate]:
         try:
             estimator = await shared_result(self.load())
         except ModelError as error:
@@ -56,7 +56,7 @@ class Judge:
     ) -> list[DocumentTranslation]:
         """Give each segment its score, and warn of the low ones."""
         pairs = [
-            Pair(segment.source, segment.translation, log_probability)
+            SentencePair(segment.source, segment.translation, log_probability)
             for each in documents
             for segment, log_probability in zip(
                 each.segments, each.log_probabilities or repeat(None), strict=False

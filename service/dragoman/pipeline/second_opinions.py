@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from dragoman.common.threads import off_the_loop
 from dragoman.pipeline.answers import Answer
 from dragoman.pipeline.judge import Judge
-from dragoman.quality.score import Pair
+from dragoman.quality.score import SentencePair
 from dragoman.text.core.marked import Marked
 from dragoman.text.core.rendering import Rendering
 from dragoman.text.prompted.prompted_job import rejection
@@ -39,7 +39,7 @@ async def escalate(
 
     Returns how many were "replaced", "kept", or "failed" at the second model.
     """
-    pairs = await off_the_loop(lambda: [Pair(*a.texts, a.log_probability) for a in answers])
+    pairs = await off_the_loop(lambda: [SentencePair(*a.texts, a.log_probability) for a in answers])
     doubtful = [
         answer
         for answer, estimate in zip(answers, await judge.estimate(pairs), strict=True)
@@ -55,7 +55,9 @@ async def escalate(
     ]
     contests = [pair for pair in zip(doubtful, rivals, strict=True) if not pair[1].is_untranslated]
     # Without the models' own probabilities, which cannot be compared.
-    estimates = await judge.estimate([Pair(*each.texts) for pair in contests for each in pair])
+    estimates = await judge.estimate(
+        [SentencePair(*each.texts) for pair in contests for each in pair]
+    )
     outcomes = Counter(failed=len(doubtful) - len(contests))
     for (answer, rival), old, new in zip(contests, estimates[::2], estimates[1::2], strict=True):
         is_better = answer.is_untranslated or new.score > old.score

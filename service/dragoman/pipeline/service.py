@@ -15,7 +15,7 @@ from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError, ModelError, UnavailableError
 from dragoman.model.bundle import Bundle
 from dragoman.pipeline.hosting import Processes, start_host
-from dragoman.pipeline.item_languages import Source, choose_sources
+from dragoman.pipeline.item_languages import SourceLanguage, choose_sources
 from dragoman.pipeline.judge import Judge
 from dragoman.pipeline.model_directory import ModelDirectory
 from dragoman.pipeline.progress import OnProgress, Progress
@@ -158,11 +158,11 @@ class TranslationService:
 
     async def _plan(
         self, texts: Sequence[str], source: str, target: str, model: str | None
-    ) -> tuple[list[Source], list[Route]]:
+    ) -> tuple[list[SourceLanguage], list[Route]]:
         """Find each text's language and route."""
         if source != AUTO:
             route = await self.directory.route(source, target, model)
-            return [Source(source)] * len(texts), [route] * len(texts)
+            return [SourceLanguage(source)] * len(texts), [route] * len(texts)
         try:
             return await self._detect(texts, self.sources(target, model), target, model)
         except UnavailableError as unavailable:
@@ -174,7 +174,7 @@ class TranslationService:
 
     async def _detect(
         self, texts: Sequence[str], served: set[str], target: str, model: str | None
-    ) -> tuple[list[Source], list[Route]]:
+    ) -> tuple[list[SourceLanguage], list[Route]]:
         sources = await off_the_loop(lambda: choose_sources(texts, served, normalise_code(target)))
         first_items: dict[str, int] = {}
         for index, each in enumerate(sources):
@@ -215,7 +215,7 @@ def _writers(route: Route, document: DocumentTranslation) -> str | None:
 
 
 def _report(
-    route: Route, document: DocumentTranslation, source: Source, target: str
+    route: Route, document: DocumentTranslation, source: SourceLanguage, target: str
 ) -> Translation:
     return Translation(
         text=document.text,

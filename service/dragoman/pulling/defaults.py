@@ -8,7 +8,7 @@ from dragoman.engine.settings import EngineSettings
 from dragoman.errors import ModelError
 from dragoman.model import store
 from dragoman.model.bundle import Bundle, open_bundle
-from dragoman.pulling.firefox import pull_firefox
+from dragoman.pulling.firefox_download import pull_firefox
 from dragoman.pulling.firefox_registry import Registry
 from dragoman.pulling.published import FIREFOX_PREFIX, firefox_name, opus_names
 from dragoman.pulling.references import DEFAULT_SETTINGS, obtain, pull, sound_copy

@@ -12,7 +12,7 @@ from dragoman.engine.settings import EngineSettings
 from dragoman.errors import ModelError
 from dragoman.model import store
 from dragoman.model.bundle import Bundle, is_bundle, open_bundle
-from dragoman.pulling.firefox import pull_firefox, standard_name
+from dragoman.pulling.firefox_download import pull_firefox, standard_name
 from dragoman.pulling.firefox_registry import Registry
 from dragoman.pulling.installing import install
 from dragoman.pulling.published import FIREFOX_PREFIX

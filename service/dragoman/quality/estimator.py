@@ -7,7 +7,7 @@ from typing import Self
 
 from dragoman.engine.machine.hardware import usable_cores
 from dragoman.quality.encoder_files import obtain_encoder
-from dragoman.quality.score import Estimate, Pair
+from dragoman.quality.score import Estimate, SentencePair
 from dragoman.quality.sentence_encoder import SentenceEncoder
 from dragoman.quality.signals import SignalReader, Signals, prose_of
 from dragoman.text.core.words import units
@@ -37,10 +37,10 @@ class Estimator:
         """Pulls the encoder if it is not in the store."""
         return cls(obtain_encoder(LAYERS), threads or usable_cores())
 
-    def estimate(self, pairs: Sequence[Pair]) -> list[Estimate]:
+    def estimate(self, pairs: Sequence[SentencePair]) -> list[Estimate]:
         return list(map(_estimate, pairs, self.signals(pairs)))
 
-    def signals(self, pairs: Sequence[Pair]) -> Iterator[Signals | None]:
+    def signals(self, pairs: Sequence[SentencePair]) -> Iterator[Signals | None]:
         """None where a side is blank."""
         for start in range(0, len(pairs), _PAIRS_AT_ONCE):
             batch = [(p.source, p.translation) for p in pairs[start : start + _PAIRS_AT_ONCE]]
@@ -60,7 +60,7 @@ def combine(signals: Signals, log_probability: float | None) -> float:
     return (1 + math.tanh(logit / 2)) / 2  # the logistic function, in a form that cannot overflow
 
 
-def _estimate(pair: Pair, signals: Signals | None) -> Estimate:
+def _estimate(pair: SentencePair, signals: Signals | None) -> Estimate:
     if signals is None:  # a translation of nothing, or nothing for a translation
         both_blank = not pair.source.strip() and not pair.translation.strip()
         return Estimate(float(both_blank), too_short=both_blank)

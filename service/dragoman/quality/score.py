@@ -9,7 +9,7 @@ LOW_QUALITY = 0.5
 
 
 @dataclass(frozen=True)
-class Pair:
+class SentencePair:
     source: str
     translation: str
     log_probability: float | None = None  # the translating model's mean for a token, if known

@@ -19,18 +19,18 @@ from dragoman.server.routes import (
     deepl,
     documents,
     formats,
-    languages,
+    languages_route,
     libretranslate,
     memories,
     page,
     status,
-    translate,
+    translate_route,
 )
 from dragoman.server.routes.openapi import KEY_SCHEMES
 
 _ROUTERS = (
-    translate.router,
-    languages.router,
+    translate_route.router,
+    languages_route.router,
     formats.router,
     libretranslate.router,
     documents.router,

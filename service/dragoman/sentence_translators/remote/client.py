@@ -44,7 +44,7 @@ class _CallError(Exception):
         self.pause = pause  # seconds that the server asked for
 
 
-class Client:
+class CompletionClient:
     """Has an event loop of its own, so that it can be called from any thread or loop."""
 
     def __init__(self, endpoint: Endpoint, api: str) -> None:

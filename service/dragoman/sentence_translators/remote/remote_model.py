@@ -24,7 +24,7 @@ class RemoteModel:
     """Translates between any two of its languages. Creating one makes no call."""
 
     def __init__(self, ref: str) -> None:
-        from dragoman.sentence_translators.remote.client import Client  # slow to import
+        from dragoman.sentence_translators.remote.client import CompletionClient  # slow to import
 
         self.endpoint = parse_endpoint(ref)
         self.name = self.endpoint.name
@@ -34,7 +34,7 @@ class RemoteModel:
         )
         if not self.directions:
             raise InputError(f"{self.name} needs at least two languages, as in languages=en+de")
-        self.client = Client(self.endpoint, self.prompt.api)
+        self.client = CompletionClient(self.endpoint, self.prompt.api)
 
     def close(self) -> None:
         self.client.close()

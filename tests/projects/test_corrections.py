@@ -5,13 +5,23 @@ from pathlib import Path
 import pytest
 
 CUE = "{0}\n00:00:{0:02},000 --> 00:00:{0:02},900\n{1}\n\n"
+VTT_CUE = "\n00:{0:02}.000 --> 00:{0:02}.900\n{1}\n"
+ASS_CUE = "Dialogue: 0,0:00:{0:02}.00,0:00:{0:02}.90,Default,,0,0,0,,{1}\n"
+
+
+def cues(header, cue):
+    return lambda texts: header + "".join(cue.format(*each) for each in enumerate(texts, start=1))
+
+
 # How each format writes a list of paragraphs.
 WRITERS = {
     "a.md": lambda texts: "".join(f"{text}\n\n" for text in texts),
     "a.txt": lambda texts: "".join(f"{text}\r\n" for text in texts),
     "a.html": lambda texts: "".join(f"<p>{text}</p>\n" for text in texts),
     "a.xml": lambda texts: f"<doc>{''.join(f'<p>{text}</p>' for text in texts)}</doc>",
-    "a.srt": lambda texts: "".join(CUE.format(*each) for each in enumerate(texts, start=1)),
+    "a.srt": cues("", CUE),
+    "a.vtt": cues("WEBVTT\n", VTT_CUE),
+    "a.ass": cues("[Events]\n", ASS_CUE),
 }
 WORDS = ["red", "door", "opens", "slowly", "under", "seven", "quiet", "stars", "while", "birds"]
 
@@ -89,6 +99,59 @@ def test_paragraphs_may_be_split_added_merged_or_deleted(project, name, edited):
     project.write(f"en/{name}", write(["First.", *sources[:2], "Last."]))
     assert project.run("--strict") == ["Last."]
     assert project.read(f"de/{name}") == write(["FIRST.", *edited[:-1], "LAST."])
+
+
+@pytest.mark.parametrize("name", ["a.srt", "a.vtt", "a.ass"])
+@pytest.mark.parametrize(
+    "edited",
+    [
+        ["Da ist das Haus.", "Zwei Vögel", "singen nun", "im Baum."],
+        ["Da ist es, und", "Vögel singen.", "Sie tun es.", "Dort."],
+    ],
+    ids=["a capital before the stop", "other sentences"],
+)
+def test_cues_are_found_again_wherever_the_translation_s_sentences_end(project, name, edited):
+    write = WRITERS[name]
+    sources = ["There is the house.", "Two quiet birds", "are singing now", "in the tree."]
+    project.write(f"en/{name}", write([*sources, "Go on."]))
+    project.run()
+    project.write(f"de/{name}", write([*edited, "GO ON."]))
+    project.write(f"en/{name}", write([*sources, "The end."]))
+    assert project.run("--strict") == ["The end."]
+    assert project.read(f"de/{name}") == write([*edited, "THE END."])
+    project.write(f"en/{name}", write(["A start.", *sources, "The end."]))  # all are retimed
+    assert project.run("--strict") == ["A start."]
+    assert project.read(f"de/{name}") == write(["A START.", *edited, "THE END."])
+
+
+@pytest.mark.parametrize("name", ["a.srt", "a.vtt", "a.ass"])
+def test_a_timing_that_was_changed_by_hand_leaves_a_copy(project, name):
+    project.write(f"en/{name}", WRITERS[name](["One door.", "An old one."]))
+    project.run()
+    project.edit(f"de/{name}", ":01", ":00")
+    edited = project.read(f"de/{name}")
+    project.edit(f"en/{name}", "An old", "A new")
+    project.run()
+    assert project.read(f"de/{name}.orig") == edited
+
+
+def test_a_workbook_may_be_saved_with_its_strings_in_another_order(project):
+    xlsxwriter, openpyxl = pytest.importorskip("xlsxwriter"), pytest.importorskip("openpyxl")
+
+    def write(language, rows):
+        Path("docs", language).mkdir(parents=True, exist_ok=True)
+        with xlsxwriter.Workbook(f"docs/{language}/a.xlsx") as book:
+            sheet = book.add_worksheet()
+            for row, text in rows:
+                sheet.write(row, 0, text)
+
+    write("en", [(2, "Old"), (1, "Price"), (0, "Month")])
+    project.run()
+    write("de", [(0, "Monat"), (1, "PRICE"), (2, "OLD")])
+    write("en", [(2, "New"), (1, "Price"), (0, "Month")])
+    assert project.run("--strict") == ["New"]
+    rows = openpyxl.load_workbook("docs/de/a.xlsx").active.values
+    assert list(rows) == [("Monat",), ("PRICE",), ("NEW",)]
 
 
 def test_equal_passages_keep_their_own_corrections(project):

@@ -25,7 +25,6 @@ class PreparedFile:
     format: Format
     parsed: ParsedFile
     is_archive: bool = False
-    as_text: TextUnits | None = None  # if it is in one of the text formats
 
     @property
     def source(self) -> str:
@@ -75,7 +74,7 @@ def _read_as_text(file: SourceFile, format: Format) -> PreparedFile:
         output.write(document.write(translations).encode())
 
     return PreparedFile(
-        file, format, ParsedFile(document.units, write, document.warnings), as_text=document
+        file, format, ParsedFile(document.units, write, document.warnings, document)
     )
 
 

@@ -64,15 +64,20 @@ class TextUnits:
         self.units = _units_in(self._layout)
 
     def lines(self) -> list[TextUnit]:
-        """The units, cut at every line end if at all. Translating does not change their number."""
+        """The units, cut at every line end if at all."""
         if not self.is_cut:
             return self.units
         outer = self._document.passages[-1]
         return _units_in({**self._layout, outer: list(_cut_up(outer, cut_lines(outer.nodes)))})
 
+    def lines_of(self, translation: Content) -> list[Content]:
+        return [line.words for line in cut_lines(translation)] if self.is_cut else [translation]
+
     def outline(self) -> set[str]:
-        """The lines of what is not translated: code blocks, settings, the tags of blocks."""
         parts = self._document.parts
+        if self.is_cut:  # all lies within the one passage, such as a subtitle's timings
+            marks = marks_of(self._document.passages[-1].nodes)
+            return {line.strip() for line in spelling_of(marks).splitlines() if "->" in line}
         between = "\n".join(part.raw for part in parts if isinstance(part, Markup))
         lines = (line.strip() for line in re.sub(r">\s*+<", ">\n<", between).splitlines())
         return {line for line in lines if not _MERE_SEPARATOR.fullmatch(line)}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO, Protocol, TypeAlias
 
 from dragoman.common.files import Decoded, decode
 from dragoman.common.languages import standard_tag
@@ -13,9 +13,6 @@ from dragoman.text.results import TextWarning
 
 # Running text. A `str` is unescaped text, and a `Mark` is markup that the model never sees.
 Content: TypeAlias = Sequence[str | Mark]
-
-
-FileWarning = TextWarning
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,11 +77,30 @@ class Unit:
 Translations: TypeAlias = Mapping[Unit, Content]
 
 
+class LineLayout(Protocol):
+    """How a project finds a text file's units again in its translation.
+
+    Where units end with sentences, translating can move their edges, but not those of the lines.
+    """
+
+    is_cut: bool  # whether the tags at a line's edge lie outside it
+
+    def lines(self) -> Sequence[Unit]:
+        """The file's text, in pieces whose number does not change as it is translated."""
+
+    def lines_of(self, translation: Content) -> Sequence[Content]:
+        """The same pieces, of one unit's translation."""
+
+    def outline(self) -> set[str]:
+        """What is not translated: code blocks, settings, timings, the tags of blocks."""
+
+
 @dataclass
 class ParsedFile:
     units: Sequence[Unit]  # in reading order
     write: Callable[[Translations, BinaryIO], None]  # to an empty, seekable stream
     warnings: list[TextWarning] = field(default_factory=list)  # `write` may add to them
+    layout: LineLayout | None = None
 
 
 def encoding_warnings(decoded: Decoded) -> list[TextWarning]:

@@ -31,9 +31,11 @@ def find_in_document(record: OutputRecord, output: PreparedFile, *, is_edited: b
     passages = [PassageRecord.parse(each) for each in record.passages]
     written = [line for passage in passages for line in passage.lines]
     owners = [index for index, passage in enumerate(passages) for _ in passage.lines]
-    lines: Sequence[Unit] = output.as_text.lines() if output.as_text else output.parsed.units
+    layout = output.parsed.layout
+    lines = layout.lines() if layout else output.parsed.units
     current = [line_fingerprint(line.content) for line in lines]
-    if is_edited or len(written) != len(current):
+    is_as_written = not is_edited and len(written) == len(current)
+    if not is_as_written:
         origins = {new: old for old, new in pair_lines(written, current).items()}
     else:
         origins = {index: index for index in range(len(current))}
@@ -54,11 +56,11 @@ def find_in_document(record: OutputRecord, output: PreparedFile, *, is_edited: b
         owned[owner].append(index)
     for passage, indices in zip(passages, owned, strict=True):
         fingerprints = tuple(current[index] for index in indices)
-        if is_edited or len(fingerprints) == len(passage.lines):
+        if is_edited or is_as_written or fingerprints == passage.lines:
             is_corrected = passage.is_corrected or (is_edited and fingerprints != passage.lines)
             passage = passage._replace(is_corrected=is_corrected, lines=fingerprints)
             findings.passages.append(_joined(passage, [lines[index] for index in indices]))
-    if output.as_text and outline_digest(output.as_text.outline()) != record.outline:
+    if layout and outline_digest(layout.outline()) != record.outline:
         findings.stray_edits.append("between the passages")
     return findings if is_edited else Findings(findings.passages)
 

@@ -37,6 +37,7 @@ def reuse(existing: Existing, unit: Unit, *, is_cut: bool) -> Reuse | None:
         ours, theirs = _pair_up(ours, theirs, key, partners)
     if (ours or theirs) and not record.is_corrected:
         return None
+    _keep_breaks_in_order(unit.content, existing.content, partners)
     nodes = [
         node
         if isinstance(node, str)
@@ -77,6 +78,13 @@ def _pair_up(
             left.append(group)
     unused = {id(group) for groups in free.values() for group in groups}
     return [group for group in ours if id(group) in unused], left
+
+
+def _keep_breaks_in_order(ours: Content, theirs: Content, partners: dict[int, Mark]) -> None:
+    """After retiming, one cue's header can be spelt as another's was."""
+    breaks = [id(m) for m in marks_of(theirs) if m.role is Role.SPACE and id(m) in partners]
+    paired = {id(partners[each]) for each in breaks}
+    partners.update(zip(breaks, (m for m in marks_of(ours) if id(m) in paired), strict=True))
 
 
 def _spelling(group: _Group) -> Hashable:

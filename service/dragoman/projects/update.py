@@ -9,7 +9,6 @@ from typing import BinaryIO
 from dragoman.common.files import open_binary
 from dragoman.common.format_table import Format
 from dragoman.common.languages import normalise_code
-from dragoman.documents.cutting import cut_lines
 from dragoman.documents.prepared_file import PreparedFile, read_file
 from dragoman.documents.units import Content, SourceFile, Unit
 from dragoman.errors import InputError
@@ -124,13 +123,13 @@ class Update:
             content = translated.contents.get(unit, unit.content)
             passages.append(kept or PassageRecord(name, form(unit), False, self._lines(content)))
             self._warnings += [_record(name, each) for each in translated.warnings.get(unit, ())]
-        as_text = self.prepared.as_text
+        layout = self.prepared.parsed.layout
         return OutputRecord(
             source=source_name,
             target=self.output.target,
             source_digest=self._source_digest,
             digest="",
-            outline=outline_digest(as_text.outline()) if as_text else "",
+            outline=outline_digest(layout.outline()) if layout else "",
             is_catalogue=self.prepared.format.is_catalogue,
             passages=[str(passage) for passage in passages],
             warnings=[*(_record("", each) for each in self.prepared.warnings), *self._warnings],
@@ -167,19 +166,17 @@ class Update:
             )
 
     def _keep(self, unit: Unit, existing: Existing) -> None:
-        kept = reuse(existing, unit, is_cut=self._is_cut)
+        layout = self.prepared.parsed.layout
+        kept = reuse(existing, unit, is_cut=bool(layout and layout.is_cut))
         if kept:
             self._translations[unit] = kept.content
             self._passages[unit] = existing.record._replace(form=form(unit))
         if existing.record.is_corrected and not (kept and kept.is_whole):
             self.findings.stray_edits.append(unit.place)
 
-    @property
-    def _is_cut(self) -> bool:
-        return bool(self.prepared.as_text and self.prepared.as_text.is_cut)
-
     def _lines(self, content: Content) -> tuple[str, ...]:
-        lines = [line.words for line in cut_lines(content)] if self._is_cut else [content]
+        layout = self.prepared.parsed.layout
+        lines = layout.lines_of(content) if layout else [content]
         return tuple(line_fingerprint(line) for line in lines if line)
 
 

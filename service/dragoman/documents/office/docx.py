@@ -45,7 +45,12 @@ def read_docx(file: SourceFile) -> ParsedFile:
 def _translate_document(editor: Editor) -> None:
     main = main_part(editor, "document")
     parts = related(editor, main)
-    stories = {main: "body"} | {e.part: _STORIES[e.kind] for e in parts if e.kind in _STORIES}
+    # In an order of our own, since each program lists the parts differently.
+    stories = {main: "body"} | {
+        part: story
+        for kind, story in _STORIES.items()
+        for part in sorted(each.part for each in parts if each.kind == kind)
+    }
     bound: dict[tuple[str, str], str] = {}
     for part, place in stories.items():
         with editor.edit(part) as root:

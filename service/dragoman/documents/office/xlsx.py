@@ -24,6 +24,7 @@ from dragoman.documents.office.sheet_survey import (
 from dragoman.documents.units import ParsedFile, SourceFile
 
 _LONGEST_COLUMN_NAME = 255
+_COMMENTS = ("comments", "threadedComment")
 _BEFORE_CALCULATION = ("sheets", "functionGroups", "externalReferences", "definedNames")
 
 
@@ -52,9 +53,12 @@ class _Workbook:
         self._name_columns(tables)
         for part in {e.part for e in related(editor, main) if e.kind == "sharedStrings"}:
             with editor.edit(part) as root:
-                for index, string in enumerate(root.iterchildren("{*}si")):
-                    place = survey.places.get(str(index), f"{survey.prefix}unused strings")
-                    self._translate_cell(string, place)
+                strings = {str(n): each for n, each in enumerate(root.iterchildren("{*}si"))}
+                for index, place in survey.places.items():  # in the order of their cells
+                    if index in strings:
+                        self._translate_cell(strings.pop(index), place)
+                for string in strings.values():
+                    self._translate_cell(string, f"{survey.prefix}unused strings")
         for sheet in survey.sheets:
             if sheet.needs_editing:
                 edit_sheet(editor, sheet.part, partial(self._translate_sheet, sheet))
@@ -146,9 +150,7 @@ class _Workbook:
     def _translate_comments(self, sheet: Sheet) -> None:
         editor = self._editor
         for each in sheet.parts:
-            if each.kind not in ("comments", "threadedComment") or not editor.first_visit(
-                each.part
-            ):
+            if each.kind not in _COMMENTS or not editor.first_visit(each.part):
                 continue
             with editor.edit(each.part) as root:
                 for comment in root.iter("{*}comment", "{*}threadedComment"):

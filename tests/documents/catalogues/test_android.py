@@ -120,3 +120,16 @@ def test_an_earlier_translation_gains_only_what_is_new():
 def test_refusals(text, reason):
     with pytest.raises(InputError, match=reason):
         read_android(source_file(text, limits=FileLimits(depth=10)))
+
+
+def test_quotes_within_html_days_and_the_file_s_language():
+    days = "".join(
+        f"<item>{day}</item>" for day in ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+    )
+    text = f"""<resources xmlns:tools="http://schemas.android.com/tools" tools:locale="en">
+        <string name="a"><![CDATA["See" <a href="a b">it</a>]]></string>
+        <string-array name="days">{days}</string-array></resources>"""
+    result = translate(read_android, text, target="fr-CA")
+    assert r"<![CDATA[SEE <a href=\"a b\">IT</a>]]>" in result
+    assert "<item>sam.</item><item>dim.</item>" in result
+    assert 'tools:locale="fr"' in result

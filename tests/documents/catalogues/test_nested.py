@@ -177,3 +177,27 @@ def test_aliases_are_not_expanded():
 def test_refusals(read, text, reason):
     with pytest.raises(InputError, match=reason):
         read(source_file(text))
+
+
+def test_rails_keeps_its_settings_and_takes_days_and_months_from_cldr():
+    text = """en:
+  date:
+    abbr_day_names: [Sun, Mon, Tue, Wed, Thu, Fri, Sat]
+    month_names: [~, January, February, March, April, May, June, July, August, September,
+      October, November, December]
+    order: [year, month, day]
+  number: {format: {round_mode: default}}
+  order: [Sun, Moon]
+"""
+    found = yaml.safe_load(translate(read_yaml, text, target="ru"))["ru"]
+    assert found["date"]["abbr_day_names"] == ["вс", "пн", "вт", "ср", "чт", "пт", "сб"]
+    assert found["date"]["month_names"][:3] == [None, "января", "февраля"]
+    assert found["date"]["order"] == ["year", "month", "day"]
+    assert found["number"]["format"]["round_mode"] == "default"
+    assert found["order"] == ["SUN", "MOON"]
+
+
+@pytest.mark.parametrize(("target", "one"), [("fr", "%{count}=1 DAY"), ("de", "1 DAY")])
+def test_a_singular_that_also_serves_zero_shows_the_count(target, one):
+    text = 'days: {one: "1 day", other: "%{count} days"}'
+    assert yaml.safe_load(translate(read_yaml, text, target=target))["days"]["one"] == one

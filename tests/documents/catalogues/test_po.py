@@ -77,7 +77,7 @@ def test_only_the_header_the_flags_and_the_empty_translations_change():
             '#, fuzzy\nmsgctxt "verb"\nmsgid "Order"\nmsgstr "ORDER"',
         )
         .replace("#, c-format", "#, fuzzy, c-format")
-        .replace('[0] ""', '[0] "ONE FILE"')
+        .replace('[0] ""', '[0] "%d=1 FILE"')
         .replace('[1] ""', '[1] "%d=27 FILES"')
         .replace('once"\nmsgstr ""', 'once"\nmsgstr ""\n"SAVED \\"%s\\"\\n"\n"AT ONCE"')
     )

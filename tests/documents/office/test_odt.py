@@ -58,3 +58,12 @@ def test_an_encrypted_file_is_refused_by_name():
     parts[manifest] = parts[manifest].replace(b"</", b"<manifest:encryption-data/></")
     with pytest.raises(InputError, match="encrypted"):
         translate(zipped(parts), "odt")
+
+
+def test_a_link_to_a_heading_follows_its_translation():
+    link = '<text:a xlink:href="#{}|outline">see</text:a>'
+    links = map(link.format, ["2.1.Our prices", "Our%20prices", "Other"])
+    result = translate(
+        odt_file(f"<text:p>{''.join(links)}</text:p><text:h>Our prices</text:h>"), "odt"
+    )
+    assert re.findall(r"#(.*?)\|", body_of(result)) == ["2.1.OUR PRICES", "OUR PRICES", "Other"]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from dragoman.documents.catalogues import printf
+from dragoman.documents.catalogues.calendar_names import calendar_names
 from dragoman.documents.catalogues.catalogue import Catalogue, CatalogueEntry, line_start
 from dragoman.documents.catalogues.merging import CatalogueFormat
 from dragoman.documents.catalogues.plural_forms import PluralMessage, find_count
@@ -29,6 +30,7 @@ _ESCAPED = str.maketrans({"\\": r"\\", "'": r"\'", '"': r"\"", "\n": r"\n", "\t"
 # The compiler folds white space, and trims it at a string's ends.
 _FRAGILE_SPACE = re.compile(r"(?<= ) |[^\S ]")
 _FRAGILE_EDGE = re.compile(r"\A | \Z")
+_HTML_TAG = re.compile(r"<\w[^<>]*+>")
 _CDATA = "<![CDATA[", "]]>"
 
 
@@ -40,6 +42,9 @@ def _read(catalogue: Catalogue) -> None:
     root = read_root(catalogue)
     if root.name != "resources":
         raise catalogue.error(root.start, f"the root element is <{root.name}>, not <resources>")
+    if "tools:locale" in root.attributes:  # by which Android's lint checks spelling and plurals
+        language = {"tools:locale": catalogue.file.target_tag.partition("-")[0]}
+        catalogue.edit(root.start, root.inner[0], with_attributes(root.start_tag, language))
     entries = [_read_resource(catalogue, element) for element in root.elements()]
     catalogue.root = CatalogueEntry("", root.start, root.end, children=entries)
 
@@ -54,8 +59,7 @@ def _read_resource(catalogue: Catalogue, element: XmlElement) -> CatalogueEntry:
         if kind == "string":
             _read_value(catalogue, entry, key, element)
         elif kind in ("string-array", "array"):
-            for index, item in enumerate(element.elements("item")):
-                _read_value(catalogue, entry, f"{key}[{index}]", item)
+            _read_array(catalogue, entry, list(element.elements("item")))
         elif kind == "plurals":
             _read_plurals(catalogue, entry, element)
     entry.inherited = not entry.held
@@ -67,6 +71,18 @@ def _read_value(catalogue: Catalogue, entry: CatalogueEntry, key: str, element: 
         entry.held[key] = content
         unit = catalogue.add(Unit(content, catalogue.line(element.start), key=key))
         catalogue.edit_value(*element.inner, unit, partial(_write, catalogue, element, content))
+
+
+def _read_array(catalogue: Catalogue, entry: CatalogueEntry, items: list[XmlElement]) -> None:
+    file = catalogue.file
+    names = calendar_names([item.text().strip() for item in items], file.source, file.target)
+    for index, item in enumerate(items):
+        key = f"{entry.key}[{index}]"
+        if names:
+            entry.held[key] = source = [item.text()]
+            catalogue.edit(*item.inner, _write(catalogue, item, source, [names[index]]))
+        else:
+            _read_value(catalogue, entry, key, item)
 
 
 def _read_plurals(catalogue: Catalogue, entry: CatalogueEntry, element: XmlElement) -> None:
@@ -122,7 +138,14 @@ def _content(catalogue: Catalogue, element: XmlElement) -> list[str | Mark]:
             return space if is_quoted else " "
         return {"n": "\n", "t": "\t"}.get(escaped, escaped or "")
 
-    return merged([_TOKEN.sub(unescape, n) if isinstance(n, str) else n for n in nodes])
+    return merged(
+        [_TOKEN.sub(unescape, _keep_quotes(n)) if isinstance(n, str) else n for n in nodes]
+    )
+
+
+def _keep_quotes(text: str) -> str:
+    """The compiler drops the bare quotes of `<a href="…">` in CDATA, which nobody means."""
+    return _HTML_TAG.sub(lambda tag: re.sub(r'(?<!\\)"', r'\\"', tag[0]), text)
 
 
 def _nodes(catalogue: Catalogue, element: XmlElement) -> Iterator[str | Mark]:

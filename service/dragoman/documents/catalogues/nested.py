@@ -8,6 +8,7 @@ from typing import Protocol
 
 from dragoman.common.languages import normalise_code
 from dragoman.common.plurals import CATEGORIES, cldr_locale, plural_categories, whole_numbers
+from dragoman.documents.catalogues.calendar_names import calendar_names
 from dragoman.documents.catalogues.catalogue import Catalogue, CatalogueEntry, line_start
 from dragoman.documents.catalogues.plural_forms import PluralMessage, find_count
 from dragoman.documents.splicing import spell
@@ -16,6 +17,8 @@ from dragoman.documents.units import Content, Translations, Unit, marks_of
 _COUNT = re.compile(r"\{\{\s*count\s*(?:,[^{}]*)?\}\}|%\{count\}|%<count>[\d.]*[a-z]|\{count\}")
 _SUFFIX = re.compile(rf"(.+_)(?:{'|'.join(CATEGORIES)})", re.DOTALL)
 _MAY_BE_BESIDE_FORMS = ("id", "description", "hash")  # in go-i18n's files
+# Rails keeps these among its messages, and fails on a word that it does not know.
+_SETTING = re.compile(r"date\.order\[\d\]|number\.[\w.]*round_mode|time\.[ap]m")
 
 
 @dataclass(eq=False)
@@ -98,15 +101,26 @@ class NestedReader:
         """A list is merged as a whole, so what is within it adds to the list's own entry."""
         if value.members is not None:
             entry.children, entry.separator = list(self._entries(path, value)), value.separator
+        if self._write_calendar_names(path, value):
+            return
         for index, item in enumerate(value.items or ()):
             inner = CatalogueEntry("", item.start, item.end)
             self._read_value(inner, f"{path}[{index}]", item, value)
             entry.held |= {key: held for each in inner.walk() for key, held in each.held.items()}
-        if value.string:
+        if value.string and not _SETTING.fullmatch(path):
             entry.held[path] = [value.string]
             unit = self._add_unit(path, [value.string])
             write = partial(self._write, value, parent)
             self._catalogue.edit_value(value.start, value.end, unit, write)
+
+    def _write_calendar_names(self, path: str, value: NestedValue) -> bool:
+        items = [item for item in value.items or () if item.string]
+        sources = [item.string or "" for item in items]
+        is_rails = path.startswith("date.")
+        names = calendar_names(sources, self._source, self._target, within_dates=is_rails)
+        for item, name in zip(items, names or (), strict=False):
+            self._catalogue.edit(item.start, item.end, self._syntax.string(name, item, value))
+        return bool(names)
 
     def _entries(self, path: str, mapping: NestedValue) -> Iterator[CatalogueEntry]:
         plurals = {key: forms for forms in self._plurals(mapping) for key in forms.found}

@@ -27,6 +27,7 @@ _USUAL_COUNT = 27
 _PLACEHOLDER = re.compile(rf"{SPECIFIER}|\{{\{{[^{{}}]++\}}\}}|[%$]?\{{[^{{}}]*+\}}")
 _COUNT_NAME = re.compile(r"\W++(?:n|\w*?(?:count|num|total|amount|quantity)\w*+)\b", re.IGNORECASE)
 _MOST_WORDS = 200  # that are compared, which takes quadratic time
+_ONE = re.compile(r"(?<!\S)(?:1|[Oo]ne)(?= [a-z])")
 _TAG = re.compile(r"<[^<>]*+>")
 _WORD = re.compile(rf"{_PLACEHOLDER.pattern}|\w++")
 
@@ -55,6 +56,8 @@ class PluralMessage:
         """
         if list(numbers[:2]) == [1, _USUAL_COUNT]:  # the language has no singular
             numbers = numbers[1:]
+        if sorted(numbers) == [0, 1] and "zero" not in self._forms:
+            return self._showing(self._with_count(self._form_of(1)), "1")
         with_count = (n for n in numbers if n and self._has_count(self._form_of(n)))
         number = next(with_count, numbers[0] if numbers else _USUAL_COUNT)
         return self._showing(self._form_of(number), str(number))
@@ -72,6 +75,13 @@ class PluralMessage:
 
     def _form_of(self, number: int) -> Content:
         return self._forms.get(plural_category(self._language, number), self._forms["other"])
+
+    def _with_count(self, singular: Content) -> Content:
+        """French uses its singular for 0 too, so "One file" becomes "%d file"."""
+        count = self._count
+        if count is None or self._has_count(singular) or len(_ONE.findall(spell(singular))) != 1:
+            return singular
+        return [_ONE.sub(lambda _: count, n) if isinstance(n, str) else n for n in singular]
 
     def _has_count(self, content: Content) -> bool:
         return self._count is not None and self._count in spell(content)

@@ -1,5 +1,8 @@
 """OpenDocument text: the body, headers, footers, notes, comments, frames and embedded charts."""
 
+import re
+from urllib.parse import unquote
+
 from dragoman.documents.archives.editor import Editor, read_archive
 from dragoman.documents.archives.xml_parts import Element, attribute, name_of, text_within
 from dragoman.documents.office.odt_paragraphs import TEXT, Paragraph
@@ -11,6 +14,9 @@ _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _STYLE = "{urn:oasis:names:tc:opendocument:xmlns:style:1.0}"
 _FO = "{urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0}"
 _SVG = "{urn:oasis:names:tc:opendocument:xmlns:svg-compatible:1.0}"
+_DRAW = "{urn:oasis:names:tc:opendocument:xmlns:drawing:1.0}"
+_HREF = "{http://www.w3.org/1999/xlink}href"
+_HEADING_LINK = re.compile(r"#(?P<number>(?:\d+\.)*+)(?P<name>.+)(?:\||%7C)outline")
 _MANIFEST = "META-INF/manifest.xml"
 _MEDIA_TYPE = "application/vnd.oasis.opendocument."
 _EMBEDDED = (_MEDIA_TYPE, "application/vnd.sun.star.oleobject")
@@ -65,6 +71,7 @@ def _translate_part(editor: Editor, root: Element, prefix: str) -> None:
 def _translate_paragraphs(editor: Editor, root: Element, prefix: str) -> None:
     automatic = root.iterfind(f"{_OFFICE}automatic-styles/{_STYLE}style")
     styles = {attribute(each, "name"): _style(each) for each in automatic}
+    headings = {each: _name_of(each) for each in root.iter(f"{TEXT}h")}
     for number, element in enumerate(list(root.iter(f"{TEXT}p", f"{TEXT}h")), 1):
         parent = element.getparent()
         assert parent is not None
@@ -73,6 +80,20 @@ def _translate_paragraphs(editor: Editor, root: Element, prefix: str) -> None:
         is_translated = Paragraph(element, styles).translate(editor, f"{prefix}paragraph {number}")
         if is_translated and parent.get(f"{_OFFICE}string-value"):
             parent.set(f"{_OFFICE}string-value", text_within(element))
+    _follow_headings(root, {old: _name_of(heading) for heading, old in headings.items()})
+
+
+def _name_of(heading: Element) -> str:
+    return " ".join(text_within(heading).split())
+
+
+def _follow_headings(root: Element, names: dict[str, str]) -> None:
+    """Writer's links to headings name them by their text: `#2.1.Prices|outline`."""
+    for link in root.iter(f"{TEXT}a", f"{_DRAW}a"):
+        if target := _HEADING_LINK.fullmatch(link.get(_HREF, "")):
+            old = " ".join(unquote(target["name"]).split())
+            if names.get(old, old) != old:
+                link.set(_HREF, f"#{target['number']}{names[old].replace('%', '%25')}|outline")
 
 
 def _style(automatic: Element) -> Style:

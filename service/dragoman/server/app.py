@@ -66,7 +66,9 @@ def create_app(gateway: Gateway) -> FastAPI:
             Middleware(ReportingMiddleware, gateway),
             Middleware(SheddingMiddleware, gateway),
             Middleware(BodyMiddleware, gateway.settings),
-            Middleware(ShortcutMiddleware, [*translate.router.routes, *deepl.texts.router.routes]),
+            Middleware(
+                ShortcutMiddleware, [*translate_route.router.routes, *deepl.texts.router.routes]
+            ),
         ],
     )
     app.state.gateway = gateway

@@ -92,6 +92,33 @@ def test_warnings_are_reported_and_strict_fails_until_a_person_has_looked(projec
     project.run("--strict")
 
 
+@pytest.mark.parametrize("first_options", [["--quality"], []], ids=["at once", "afterwards"])
+def test_the_report_lists_doubtful_sentences_worst_first(project, first_options):
+    def report():
+        project.run("--quality", "--report", "report.json")
+        entries = json.loads(Path("report.json").read_text())
+        return [each.get("quality", each["code"]) for each in entries]
+
+    project.write("en/a.md", "Hi.\n\nWe lose 0.4 now.\n\nIt is 0.1 now.\n")
+    project.write("en/b.json", '{"a": "It is 0.3 now."}')
+    project.run(*first_options)
+    written = project.read("de/a.md")
+    assert report() == [0.1, 0.3, 0.4, "lost", "too_short_to_judge"]
+    assert project.read("de/a.md") == written
+    project.edit("de/a.md", "IT IS 0.1", "Besser")
+    assert report() == [0.3, 0.4, "lost", "too_short_to_judge"]
+    assert project.model.seen == []
+    project.edit("en/a.md", "Hi.", "It is 0.2 here.")
+    project.run()
+    assert report() == [0.2, 0.3, 0.4, "lost"]
+
+
+def test_a_string_that_is_too_short_to_judge_does_not_fail_strict(project):
+    project.write("en/a.md", "Hi.\n")
+    project.run("--quality", "--strict")
+    assert "warning" not in project.errors
+
+
 def test_a_file_that_is_edited_during_the_run_is_left_alone(project):
     project.write("en/a.md", "One.\n\nOld.\n")
     project.run()

@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import re
 from contextlib import closing
 
 from dragoman.documents.text_units import TextUnits
@@ -13,7 +14,10 @@ from dragoman.text.results import DocumentTranslation, Segment, TextWarning
 
 
 class Capitals:
-    """Writes capitals, and warns of any text with the word "lose" in it."""
+    """Writes capitals, and warns of any text with the word "lose" in it.
+
+    Asked for the quality, it takes any fraction in a text for the score.
+    """
 
     def __init__(self):
         self.seen = []  # the text of each passage that it was given
@@ -53,9 +57,14 @@ class Capitals:
             unit: [node.upper() if isinstance(node, str) else node for node in unit.content]
             for unit in document.units
         }
+        warnings = [TextWarning("lost", "something was lost")] * (" lose" in text)
+        if options.quality and (score := re.search(r"0\.\d", text)):
+            warnings.append(TextWarning("low_quality", "doubtful", quality=float(score[0])))
+        elif options.quality:
+            warnings.append(TextWarning("too_short_to_judge", "too short"))
         return DocumentTranslation(
             document.write(translations),
-            warnings=(TextWarning("lost", "something was lost"),) * (" lose" in text),
+            warnings=tuple(warnings),
             segments=tuple(Segment(each, each.upper(), -1.0, ()) for each in words),
         )
 

@@ -31,6 +31,9 @@ _OPTIONS = (
     "translate_hashtags",
     "guesses",
     "bulk",
+    "quality",
+    "formality",
+    "context",
 )
 
 
@@ -116,7 +119,8 @@ class ServerClient:
                 on_progress(done, len(texts))
             warnings: list[list[TextWarning]] = [[] for _ in batch]
             for each in reply["warnings"]:
-                warnings[each["item"]].append(TextWarning(each["code"], each["message"]))
+                warning = TextWarning(each["code"], each["message"], quality=each.get("quality"))
+                warnings[each["item"]].append(warning)
             return [
                 DocumentTranslation(text, warnings=tuple(own))
                 for text, own in zip(reply["translatedText"], warnings, strict=True)

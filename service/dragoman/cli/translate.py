@@ -3,7 +3,7 @@
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -62,6 +62,18 @@ def translate(
         bool, typer.Option("--translate-hashtags", help="By default, hashtags are kept.")
     ] = False,
     guesses: flags.Guesses = True,
+    quality: Annotated[
+        bool, typer.Option("--quality", help="Score each sentence, and warn of doubtful ones.")
+    ] = False,
+    escalate_to: flags.EscalateTo = None,
+    escalate_below: flags.EscalateBelow = None,
+    formality: Annotated[
+        Literal["default", "more", "less", "prefer_more", "prefer_less"],
+        typer.Option(help="more and less need a large model."),
+    ] = "default",
+    context: Annotated[
+        str, typer.Option(metavar="TEXT", help="What the text is about, for a large model.")
+    ] = "",
     strict: Annotated[bool, typer.Option("--strict", help="Fail if there is a warning.")] = False,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the warnings there, as JSON.")
@@ -103,6 +115,8 @@ def translate(
         raise InputError("a glossary is for one language; name one for each, as 'terms.{lang}.tsv'")
     if check and not is_project:
         raise InputError("--check needs a project: a folder, {lang} in -o, or --state")
+    if server and (escalate_to or escalate_below is not None):
+        raise InputError("with --server, the server's own --escalate-to decides")
     for path in filter(None, (None if is_project else output, report)):
         check_writable(path)
     settings = EngineSettings(device=device, precision=precision, threads=threads)
@@ -114,13 +128,16 @@ def translate(
             return nullcontext(ServerClient(server, api_key, model[0] if model else None))
         from dragoman.cli.translating import service_for
 
-        return service_for(source, targets, model, settings)
+        return service_for(source, targets, model, settings, escalate_to, escalate_below)
 
     options = TextOptions(
         beam_size=beam_size,
         length_penalty=length_penalty,
         translate_hashtags=translate_hashtags,
         guesses=guesses,
+        quality=quality,
+        formality=formality,
+        context=context,
     )
     log = WarningLog(names_files=is_project)
     order = TranslateOrder(
@@ -141,11 +158,12 @@ def translate(
         if is_project:
             from dragoman.cli.translate_project import translate_project
 
-            recall = strict or report is not None
+            recall = strict or quality or report is not None
             translate_project(order, log, state=state, check=check, force=force, recall=recall)
         else:
             (translate_lines if lines else translate_whole_file)(order, log)
     finally:
+        log.sum_up()
         if report:
             log.write_report(report)
     if strict:

@@ -64,7 +64,9 @@ def translate_project(
                 log.add(str(output.source), output.target, project.open_warnings(output))
         if check:
             _fail_if_stale(stale)
-        outcomes = _update(project, list(stale), order, log) if stale else []
+        is_scoring = not check and any(each.quality for each in order.options.values())
+        has_work = stale or (is_scoring and project.unscored())
+        outcomes = _update(project, list(stale), order, log, is_scoring) if has_work else []
     _sum_up(outcomes, len(listing.outputs), listing.others)
 
 
@@ -77,7 +79,11 @@ def _fail_if_stale(stale: dict[Output, str]) -> None:
 
 
 def _update(
-    project: Project, stale: Sequence[Output], order: TranslateOrder, log: WarningLog
+    project: Project,
+    stale: Sequence[Output],
+    order: TranslateOrder,
+    log: WarningLog,
+    is_scoring: bool,
 ) -> list[Outcome]:
     outcomes: list[Outcome] = []
     shares: dict[Output, float] = {}
@@ -88,6 +94,12 @@ def _update(
         done, shares[output] = done + share - shares.get(output, 0.0), share
         progress(round(done, 6), len(stale))
 
+    async def work() -> None:
+        await project.update(stale, translators, outcomes.append, advance)
+        for output in project.unscored() if is_scoring else ():
+            warnings = await project.score(output, translators[output.target])
+            log.add(str(output.source), output.target, warnings)
+
     try:
         with order.open_service() as service:
             if count := project.set_corrections_aside(stale):
@@ -97,7 +109,7 @@ def _update(
                 for target, options in order.options.items()
             }
             with progress_bar("files") as progress:
-                asyncio.run(project.update(stale, translators, outcomes.append, advance))
+                asyncio.run(work())
     finally:
         for outcome in outcomes:
             if outcome.error:

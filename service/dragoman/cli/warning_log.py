@@ -1,44 +1,73 @@
 """The warnings of one `dragoman translate`: printed, and perhaps reported or held against it."""
 
 import json
+import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from dragoman.cli.console import warn
 from dragoman.cli.streams import write_output
 from dragoman.errors import DragomanError
 from dragoman.text.results import TextWarning
 
+logger = logging.getLogger(__name__)
+
+_NO_VERDICT = "too_short_to_judge"  # says nothing against a translation
+
+
+class _Logged(NamedTuple):
+    file: str
+    target: str | None
+    warning: TextWarning
+
+    @property
+    def rank(self) -> tuple[bool, bool, float]:
+        """Doubtful sentences come first, from the lowest score up."""
+        quality = self.warning.quality
+        return self.warning.code == _NO_VERDICT, quality is None, quality or 0
+
+    @property
+    def fields(self) -> dict[str, object]:
+        warning = self.warning
+        return {
+            "file": self.file,
+            "target": self.target,
+            "place": warning.place,
+            "code": warning.code,
+            "message": warning.message,
+            **({} if warning.quality is None else {"quality": warning.quality}),
+        }
+
 
 @dataclass
 class WarningLog:
     names_files: bool = False  # whether the command has several, so that a warning must say which
-    _entries: list[dict[str, str | None]] = field(default_factory=list)
+    _entries: list[_Logged] = field(default_factory=list)
 
     def add(self, file: str, target: str | None, warnings: Iterable[TextWarning]) -> None:
+        where = [f"{file} ({target})" if target else file] if self.names_files else []
         for each in warnings:
-            where = [f"{file} ({target})" if target else file] if self.names_files else []
-            advice = "; if that is wrong, use --encoding" * (each.code == "encoding_guessed")
-            message = f"{each.message}{advice} ({each.code})"
-            warn(": ".join(filter(None, [*where, each.place, message])))
-            self._entries.append(
-                {
-                    "file": file,
-                    "target": target,
-                    "place": each.place,
-                    "code": each.code,
-                    "message": each.message,
-                }
-            )
+            self._entries.append(_Logged(file, target, each))
+            if each.code != _NO_VERDICT:
+                advice = "; if that is wrong, use --encoding" * (each.code == "encoding_guessed")
+                message = f"{each.message}{advice} ({each.code})"
+                warn(": ".join(filter(None, [*where, each.place, message])))
+
+    def sum_up(self) -> None:
+        if count := len(self._entries) - self._faults:
+            logger.info("Sentences too short to judge: %d.", count)
 
     def write_report(self, path: Path) -> None:
-        write_output(path, json.dumps(self._entries, ensure_ascii=False, indent=2) + "\n")
+        entries = [each.fields for each in sorted(self._entries, key=lambda each: each.rank)]
+        write_output(path, json.dumps(entries, ensure_ascii=False, indent=2) + "\n")
 
     def fail_if_any(self) -> None:
-        if count := len(self._entries):
-            raise DragomanError(f"--strict allows no warnings, and there {_were(count)}")
+        if count := self._faults:
+            were = "was 1" if count == 1 else f"were {count}"
+            raise DragomanError(f"--strict allows no warnings, and there {were}")
 
-
-def _were(count: int) -> str:
-    return "was 1" if count == 1 else f"were {count}"
+    @property
+    def _faults(self) -> int:
+        return sum(each.warning.code != _NO_VERDICT for each in self._entries)

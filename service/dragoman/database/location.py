@@ -5,7 +5,6 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from dragoman.errors import InputError
-from dragoman.model.store import store_folder
 
 URL_VARIABLE = "DRAGOMAN_DATABASE_URL"
 
@@ -31,6 +30,8 @@ class Location:
 def locate(url: str | None) -> Location:
     """Reads a database URL. Without one, the database is an SQLite file in the store."""
     if not url:
+        from dragoman.model.store import store_folder  # it loads NumPy, which `--help` must not
+
         return Location(store_folder().absolute() / "dragoman.db")
     if url.startswith(_POSTGRESQL):
         return Location(url=url)

@@ -84,11 +84,36 @@ class Project:
         return None
 
     def open_warnings(self, output: Output) -> list[TextWarning]:
-        """The warnings that an output was written with, unless a person has been over it since."""
+        """The warnings that an output was written with, but for what a person has corrected."""
         record = self._record(output)
-        if not record or not record.warnings or file_digest(output.path) != record.digest:
+        if not record or not record.warnings:
             return []
-        return [TextWarning(each.code, each.message, each.place) for each in record.warnings]
+        if file_digest(output.path) == record.digest:
+            return [each.warning for each in record.warnings]
+        untouched: set[str] = set()
+        with suppress(InputError), ExitStack() as stack:
+            found = Update(output, record, self._settings, stack).findings.passages
+            untouched = {each.record.identity for each in found if not each.record.is_corrected}
+        return [each.warning for each in record.warnings if each.passage in untouched]
+
+    def unscored(self) -> list[Output]:
+        """The outputs that hold passages whose quality has not been estimated."""
+        return [o for o in self._outputs if (record := self._record(o)) and not record.is_scored]
+
+    async def score(self, output: Output, translator: UnitTranslator) -> list[TextWarning]:
+        """Translates an output's uncorrected passages again, only to learn of new warnings."""
+        record = self._record(output)
+        if record is None or self.staleness(output):
+            return []
+        with ExitStack() as stack:
+            update = Update(output, record, self._settings, stack)
+            update.keep_existing({})
+            again = await translator.translate(update.prepared.file, list(update.uncorrected()))
+        new = [each for each in update.warnings_on_kept(again) if each not in record.warnings]
+        record.warnings += new
+        record.is_scored = True
+        self._file.save()
+        return [each.warning for each in new]
 
     def set_corrections_aside(self, stale: Sequence[Output]) -> int:
         """Saves the corrections whose source has left its file, before any output is replaced."""
@@ -209,9 +234,9 @@ class Project:
             on_progress(1.0)
         new.digest = file_digest(staging) or ""
         outcome.translated, outcome.kept = len(units), len(new.passages) - len(units)
-        outcome.warnings = [
-            TextWarning(each.code, each.message, each.place) for each in new.warnings
-        ]
+        outcome.warnings = [each.warning for each in new.warnings]
+        were_scored = not update.uncorrected() or bool(record and record.is_scored)
+        new.is_scored = were_scored and (translator.options.quality or not units)
         pending = PendingOutput(record=new, replaces=update.replaces)
         return _Staged(outcome, pending, update.findings.stray_edits, update.taken_back)
 

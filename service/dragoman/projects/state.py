@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from tempfile import gettempdir
 from typing import Annotated, NamedTuple
@@ -17,6 +18,7 @@ from dragoman.common.validation import describe_error
 from dragoman.errors import InputError
 from dragoman.projects.fingerprints import file_digest
 from dragoman.text.core.passages import Role
+from dragoman.text.results import TextWarning
 
 VERSION = 1
 
@@ -49,6 +51,15 @@ class WarningRecord(BaseModel):
     code: str
     message: str
     place: str
+    quality: float | None = None
+
+    @classmethod
+    def of(cls, passage: str, warning: TextWarning) -> "WarningRecord":
+        return cls(passage=passage, **asdict(warning))
+
+    @property
+    def warning(self) -> TextWarning:
+        return TextWarning(**self.model_dump(exclude={"passage"}))
 
 
 class OutputRecord(BaseModel):
@@ -58,6 +69,7 @@ class OutputRecord(BaseModel):
     digest: str  # of the output as it was written
     outline: str = ""
     is_catalogue: bool = False
+    is_scored: bool = False  # whether the quality of all that a model wrote has been estimated
     passages: list[Annotated[str, Field(pattern=f"^{_HEX} {_HEX} (person|machine)( {_HEX})*$")]]
     warnings: list[WarningRecord] = []
 

@@ -26,7 +26,6 @@ from dragoman.projects.line_pairing import pair_equal
 from dragoman.projects.outputs import Output
 from dragoman.projects.reuse import reuse, take_back
 from dragoman.projects.state import OutputRecord, PassageRecord, SetAside, WarningRecord
-from dragoman.text.results import TextWarning
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,6 +106,17 @@ class Update:
                 self._keep(unit, existing)
         return [unit for unit in units if unit not in self._passages]
 
+    def uncorrected(self) -> dict[Unit, PassageRecord]:
+        """The passages that `keep_existing` has kept as a model wrote them."""
+        return {unit: each for unit, each in self._passages.items() if not each.is_corrected}
+
+    def warnings_on_kept(self, again: TranslatedUnits) -> Iterator[WarningRecord]:
+        """Those of a second translation, wherever that came out as the kept one."""
+        for unit, passage in self.uncorrected().items():
+            if self._lines(again.contents.get(unit, unit.content)) == passage.lines:
+                for warning in again.warnings.get(unit, ()):
+                    yield WarningRecord.of(passage.identity, warning)
+
     def write(
         self, translated: TranslatedUnits, stream: BinaryIO, source_name: str
     ) -> OutputRecord:
@@ -122,7 +132,9 @@ class Update:
                 self._warnings += [each.model_copy(update={"place": unit.place}) for each in old]
             content = translated.contents.get(unit, unit.content)
             passages.append(kept or PassageRecord(name, form(unit), False, self._lines(content)))
-            self._warnings += [_record(name, each) for each in translated.warnings.get(unit, ())]
+            self._warnings += [
+                WarningRecord.of(name, each) for each in translated.warnings.get(unit, ())
+            ]
         layout = self.prepared.parsed.layout
         return OutputRecord(
             source=source_name,
@@ -132,7 +144,10 @@ class Update:
             outline=outline_digest(layout.outline()) if layout else "",
             is_catalogue=self.prepared.format.is_catalogue,
             passages=[str(passage) for passage in passages],
-            warnings=[*(_record("", each) for each in self.prepared.warnings), *self._warnings],
+            warnings=[
+                *(WarningRecord.of("", each) for each in self.prepared.warnings),
+                *self._warnings,
+            ],
         )
 
     def _read(self, served: Collection[str]) -> None:
@@ -193,9 +208,3 @@ def aside_name(target: str, format: Format, identity: str) -> str:
 
 def _is_corrected(existing: Existing) -> bool:
     return existing.record.is_corrected
-
-
-def _record(passage: str, warning: TextWarning) -> WarningRecord:
-    return WarningRecord(
-        passage=passage, code=warning.code, message=warning.message, place=warning.place
-    )

@@ -2,7 +2,7 @@
 
 import math
 import secrets
-from typing import Annotated
+from typing import Annotated, NotRequired
 from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
@@ -50,6 +50,7 @@ class PlacedWarning(TypedDict):
     code: str
     message: str
     place: Annotated[str | None, Field(description="A line, key, cell or slide.")]
+    quality: NotRequired[Annotated[float, Field(description="Of `low_quality`: from 0 to 1.")]]
 
 
 class DocumentState(TypedDict):
@@ -153,10 +154,12 @@ def send_result(request: Request, job: DocumentRecord) -> Response:
 
 
 def placed_warnings(job: DocumentRecord) -> list[PlacedWarning]:
-    return [
-        {"code": each["code"], "message": each["message"], "place": each["place"]}
-        for each in job.warnings
-    ]
+    warnings: list[PlacedWarning] = []
+    for each in job.warnings:
+        warnings.append({"code": each["code"], "message": each["message"], "place": each["place"]})
+        if each.get("quality") is not None:
+            warnings[-1]["quality"] = each["quality"]
+    return warnings
 
 
 async def _submit(request: Request, secret: str = "") -> DocumentRecord:

@@ -22,10 +22,13 @@ export function showWaiting(message, { canRetry = false } = {}) {
   if (line.textContent !== (message ?? "")) line.textContent = message; // or it is read out again
 }
 
-/** Each warning is {message, place}. */
+/** Each warning is {code, message, place, quality}. Those with a score come last, worst first. */
 export function showWarnings(warnings) {
+  const shown = warnings
+    .filter(({ code }) => code !== "too_short_to_judge")
+    .sort((first, second) => (first.quality ?? -1) - (second.quality ?? -1));
   const lines = [
-    ...new Set(warnings.map(({ message, place }) => (place ? `${place}: ${message}` : message))),
+    ...new Set(shown.map(({ message, place }) => (place ? `${place}: ${message}` : message))),
   ];
   const hidden = lines.length - MOST_WARNINGS;
   if (hidden > 0) lines.splice(MOST_WARNINGS, hidden, `and ${hidden.toLocaleString("en")} more`);

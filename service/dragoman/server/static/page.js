@@ -135,7 +135,7 @@ export class Page {
     // In a text of one line, "line 1" tells nothing.
     const warnings = shown.source.includes("\n")
       ? reply.warnings
-      : reply.warnings.map(({ message }) => ({ message }));
+      : reply.warnings.map((warning) => ({ ...warning, place: null }));
     this.#show(shown, reply.detectedLanguage?.language, warnings);
   }
 

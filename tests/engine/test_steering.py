@@ -1,4 +1,4 @@
-"""Required phrases and forbidden repeats, against exhaustive search."""
+"""Required phrases, forbidden repeats and grammars, against exhaustive search."""
 
 from itertools import product
 
@@ -21,6 +21,10 @@ def has_repeat(tokens, size):
     return len(set(runs)) < len(runs)
 
 
+def ascending(history):
+    return {END_ID, *(word for word in WORDS if word > history[-1])} if history else set(WORDS)
+
+
 @pytest.mark.parametrize("source", range(4))
 @pytest.mark.parametrize(
     ("steering", "allows"),
@@ -30,6 +34,7 @@ def has_repeat(tokens, size):
         ({"required": (((A, A), (D,)),)}, lambda tokens: count((A, A), tokens) or D in tokens),
         ({"no_repeat_ngram": 1}, lambda tokens: not has_repeat(tokens, 1)),
         ({"no_repeat_ngram": 2}, lambda tokens: not has_repeat(tokens, 2)),
+        ({"grammar": ascending}, lambda tokens: list(tokens) == sorted(set(tokens))),
     ],
 )
 def test_a_wide_beam_finds_the_best_translation_that_is_allowed(source, steering, allows):
@@ -56,6 +61,16 @@ def test_a_phrase_that_the_model_never_offers_is_written_before_the_end():
 
     results, _ = search(job(1, max_length=20, required=(((58, 59),),)), reluctant)
     assert (results[0].tokens, results[0].finished) == ((7, 7, 58, 59), True)
+
+
+@pytest.mark.parametrize("beam_size", [1, 4])
+def test_a_grammar_is_obeyed_where_the_model_offers_nothing_that_it_allows(beam_size):
+    def grammar(history):
+        return {58, 59} if len(history) < 3 else {END_ID}
+
+    steered = job(1, max_length=20, beam_size=beam_size, grammar=grammar)
+    results, _ = search(steered, lambda source, prefix: np.linspace(-1, -20, 60))
+    assert (results[0].tokens, results[0].finished) == ((58, 58, 58), True)
 
 
 def test_a_steered_sentence_and_its_neighbours_do_not_affect_each_other():

@@ -1,6 +1,7 @@
 """What goes into the engine, and what comes out."""
 
 import time
+from collections.abc import Callable, Set
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -30,10 +31,12 @@ class SearchOptions:
     # They need a beam of about 4: some of it holds hypotheses that have not got to them yet.
     required: tuple[tuple[Tokens, ...], ...] = ()
     no_repeat_ngram: int = 0  # if not 0, no run of this many tokens is written twice
+    # From what has been written to the tokens that may follow. The end mark is one of them.
+    grammar: Callable[[Tokens], Set[int]] | None = None
 
     @property
     def steers(self) -> bool:
-        return bool(self.required or self.no_repeat_ngram)
+        return bool(self.required or self.no_repeat_ngram or self.grammar)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Steers one sentence's search: some phrases must be written, and nothing may be repeated.
+"""Steers one sentence's search: with required phrases, a ban on repeats, or a grammar.
 
 A hypothesis that has written a required phrase scores worse than one that has not, so plain ranking
 would drop it. As in Post and Vilar's dynamic beam allocation, hypotheses compete only with those
@@ -6,7 +6,7 @@ that have made the same progress, and each level of progress gets a place in the
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
 from dragoman.engine.jobs import SearchOptions, Tokens
@@ -57,6 +57,8 @@ def _extend(beam: Beam, options: SearchOptions, end_id: int) -> Iterator[tuple[E
     if wanted:
         forbidden.add(end_id)
     offered = beam.next_log_probs
+    if options.grammar:
+        offered = _grammatical(offered, options.grammar(beam.history))
     allowed = [token for token in offered if token not in forbidden][: options.beam_size + 1]
     # The model would stop here, so this is the last chance for what is missing, however unlikely.
     is_last_chance = next(iter(offered)) == end_id
@@ -65,6 +67,12 @@ def _extend(beam: Beam, options: SearchOptions, end_id: int) -> Iterator[tuple[E
     for token in allowed:
         level = _progress((*beam.history, token), options.required).tokens
         yield Extension(beam.log_prob + offered.get(token, least), token, beam.number), level
+
+
+def _grammatical(offered: dict[int, float], allowed: Set[int]) -> dict[int, float]:
+    """The offers that a grammar allows. With none, one of its tokens gets the least score seen."""
+    kept = {token: log_prob for token, log_prob in offered.items() if token in allowed}
+    return kept or {min(allowed): min(offered.values())}
 
 
 def _repeats(history: Tokens, ngram: int) -> set[int]:

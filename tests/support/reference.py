@@ -41,6 +41,7 @@ ARCHITECTURES = {
         "output_bias": True,
         "alignment_layer": 1,
     },
+    "paced": T5_STYLE | {"pace": 2},
     "odd-heads": {"heads": 3, "d_k": 5, "d_v": 11, "d_ff": 37, "decoder_layers": 3},
 }
 
@@ -84,6 +85,9 @@ class ReferenceModel:
             x = x + self.weights[f"{stack}.positions.weight"][:length]
         else:
             x = x + sinusoids(spec, length)
+        if spec.pace and stack == "decoder":
+            x = self.with_token_numbers(x, np.arange(length) // spec.pace)
+            memory = self.with_token_numbers(memory, np.arange(len(memory)))
         for index in range(spec.layers(stack)):
             layer = f"{stack}.layers.{index}"
             if stack == "decoder" and spec.history == "ssru":
@@ -96,6 +100,11 @@ class ReferenceModel:
                 x = self.residual(x, name, lambda y, n: self.attend(y, n, memory, 0))
             x = self.residual(x, f"{layer}.feed_forward", self.feed_forward)
         return self.norm(x, f"{stack}.final_norm") if spec.norm_place == "pre" else x
+
+    def with_token_numbers(self, x, numbers):
+        angles = numbers[:, None] * np.geomspace(3, 0.03, self.spec.pace_width // 2)
+        waves = 2**0.5 * np.sin(angles), 2**0.5 * np.cos(angles)
+        return np.hstack([x[:, : -self.spec.pace_width], *waves])
 
     def residual(self, x, name, sublayer):
         if self.spec.norm_place == "pre":

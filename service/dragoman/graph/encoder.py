@@ -31,7 +31,8 @@ def build_encoder(layout: Layout, weights: Weights) -> GraphWriter:
         for index in range(spec.decoder_layers)
         for part in ("key", "value")
     ]
-    memory = layers.into_heads(stream.input_of("encoder.final"), planes)
+    states = layers.mark_pace("encoder", stream.input_of("encoder.final"), positions)
+    memory = layers.into_heads(states, planes)
     memory = graph.reshape(memory, -1, layout.planes, spec.heads, layout.head_size)
     graph.output("memory", memory, layout.float_type)
     return graph

@@ -12,7 +12,7 @@ from dragoman.graph.layout import Layout
 from dragoman.graph.packing import pack
 from dragoman.graph.projection import Projection
 from dragoman.graph.writer import GraphWriter, Value
-from dragoman.model.positions import relative_buckets, sinusoids
+from dragoman.model.positions import pace_channels, pace_signals, relative_buckets, sinusoids
 from dragoman.model.spec import Stack
 from dragoman.model.weights import Weights, embedding_name, step_name
 
@@ -30,6 +30,19 @@ class Layers:
         self.stream_type = np.dtype(np.float32) if wide else layout.float_type
 
     def embed(self, stack: Stack, tokens: Value, positions: Value) -> Value:
+        states = self._embed(stack, tokens, positions)
+        return self.mark_pace(stack, states, positions) if stack == "decoder" else states
+
+    def mark_pace(self, stack: Stack, states: Value, positions: Value) -> Value:
+        """Write the pace's signal, if any, into the encoder's output or the decoder's input."""
+        if not self.spec.pace:
+            return states
+        dtype = self.stream_type if stack == "decoder" else self.layout.float_type
+        signals = pace_signals(self.spec, stack, self._length(stack)).astype(dtype)
+        signal = self.graph.op("Gather", signals, positions)
+        return self.graph.op("Where", pace_channels(self.spec), signal, states)
+
+    def _embed(self, stack: Stack, tokens: Value, positions: Value) -> Value:
         graph, spec = self.graph, self.spec
         states = self.look_up(embedding_name(spec, stack), tokens, self.stream_type)
         if spec.scale_embeddings:

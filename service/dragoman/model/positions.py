@@ -20,6 +20,29 @@ def sinusoids(spec: ModelSpec, length: int) -> NDArray[np.float32]:
     return table.reshape(length, spec.d_model).astype(np.float32)
 
 
+def pace_frequencies(spec: ModelSpec) -> NDArray[np.float64]:
+    """In radians a token. They are higher than the paper's, to tell neighbours well apart."""
+    return np.geomspace(3, 0.03, spec.pace_width // 2)
+
+
+def pace_signals(spec: ModelSpec, stack: Stack, length: int) -> NDArray[np.float32]:
+    """[length, d_model]: sines, then cosines, of the source token that each position belongs to.
+
+    They replace the last channels of the encoder's output and of the decoder's input, so that
+    cross-attention can find the token that the decoder has reached. The other channels are zero.
+    """
+    assert spec.pace
+    tokens = np.arange(length) // (spec.pace if stack == "decoder" else 1)
+    angles = np.outer(tokens, pace_frequencies(spec))
+    signals = np.sqrt(2) * np.hstack([np.sin(angles), np.cos(angles)])  # of unit variance
+    return np.pad(signals, [(0, 0), (spec.d_model - spec.pace_width, 0)]).astype(np.float32)
+
+
+def pace_channels(spec: ModelSpec) -> NDArray[np.bool_]:
+    """[d_model]: true where `pace_signals` go."""
+    return np.arange(spec.d_model) >= spec.d_model - spec.pace_width
+
+
 def relative_buckets(spec: ModelSpec, stack: Stack, length: int) -> NDArray[np.int64]:
     """[query, key]: the row of the relative-bias table that each pair of positions uses."""
     offsets = np.arange(length) - np.arange(length)[:, None]  # key - query

@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import (
     BaseModel,
     ConfigDict,
+    Field,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
@@ -49,6 +50,8 @@ class ModelSpec(BaseModel):
     learned_positions: PositiveInt = 512  # rows in each stack's table, where positions are learned
     relative_buckets: PositiveInt = 32
     relative_max_distance: PositiveInt = 128
+    # For a model that writes exactly this many tokens for each that it reads: see `pace_signals`.
+    pace: PositiveInt | None = Field(default=None, exclude_if=lambda pace: pace is None)
 
     activation: Activation = "relu"
     gated: bool = False  # contract(activation(gate(x)) * expand(x))
@@ -83,6 +86,11 @@ class ModelSpec(BaseModel):
 
     def layers(self, stack: Stack) -> int:
         return self.encoder_layers if stack == "encoder" else self.decoder_layers
+
+    @property
+    def pace_width(self) -> int:
+        """How many of the states' last channels carry the pace's signal. One head can read all."""
+        return min(self.d_k, self.d_model // 4) // 2 * 2 if self.pace else 0
 
     @property
     def embedding_scale(self) -> float:

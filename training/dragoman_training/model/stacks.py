@@ -34,7 +34,15 @@ class LayerStack(nn.Module):
             states = states + self.positions(places)
         elif self.spec.positions != "relative":
             states = states + _sinusoids(self.spec, _round_up(longest), states.device)[places]
-        return self.dropout(states)
+        states = self.dropout(states)
+        return self.mark_pace(states, places, longest) if self.stack == "decoder" else states
+
+    def mark_pace(self, states: Tensor, places: Tensor, longest: int) -> Tensor:
+        if not self.spec.pace:
+            return states
+        signals = _pace_signals(self.spec, self.stack, _round_up(longest), states.device)
+        kept = self.spec.d_model - self.spec.pace_width
+        return torch.cat([states[:, :kept], signals[places, kept:]], 1)
 
     def position_bias(self, longest: int) -> Tensor | None:
         """[1, heads, queries, keys], where positions act on the attention scores (T5)."""
@@ -58,7 +66,7 @@ class Encoder(LayerStack):
         scope = self._scope(source)
         for layer in self.layers:
             states = layer(states, scope)
-        return self.final_norm(states)
+        return self.mark_pace(self.final_norm(states), source.positions, source.longest)
 
     def _scope(self, source: Packing) -> Scope:
         """Every token sees its whole sentence."""
@@ -99,6 +107,11 @@ def _round_up(length: int) -> int:
 @lru_cache(maxsize=32)
 def _sinusoids(spec: ModelSpec, length: int, device: torch.device) -> Tensor:
     return torch.from_numpy(positions.sinusoids(spec, length)).to(device)
+
+
+@lru_cache(maxsize=32)
+def _pace_signals(spec: ModelSpec, stack: Stack, length: int, device: torch.device) -> Tensor:
+    return torch.from_numpy(positions.pace_signals(spec, stack, length)).to(device)
 
 
 @lru_cache(maxsize=32)

@@ -13,6 +13,7 @@ from torch.nn import functional
 from dragoman.model.bundle import Bundle
 from dragoman.model.spec import ModelSpec
 from dragoman.model.weights import Weights, embedding_name, output_name
+from dragoman_training.model.pacing import start_in_step
 from dragoman_training.model.pair_batch import PairBatch, Sentences
 from dragoman_training.model.stacks import Decoder, Encoder
 
@@ -30,6 +31,8 @@ class Transformer(nn.Module):
         self.decoder = Decoder(spec, dropout, attention_dropout)
         self.output = _UntiedOutput(spec)
         self.apply(self._initialise)
+        if spec.pace:
+            start_in_step(self.decoder)
 
     def forward(self, batch: PairBatch) -> Tensor:
         """[target tokens, d_model]: the state from which each target token is predicted.
@@ -72,6 +75,13 @@ class Transformer(nn.Module):
 
     def load_weights(self, weights: Weights) -> None:
         self.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+
+    def freeze(self, encoder_layers: int) -> None:
+        """Stop training the source's embedding and positions, and the encoder's lowest layers."""
+        self.source_embedding.requires_grad_(False)
+        for name, parameter in self.encoder.named_parameters():
+            parameter.requires_grad_(name.startswith("final_norm"))
+        self.encoder.layers[encoder_layers:].requires_grad_(True)
 
     def weights(self) -> Weights:
         return {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}

@@ -1,11 +1,14 @@
 """Beam search through the serving engine, on token ids, with a bundle's own settings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import replace
 
 from tqdm import tqdm
 
 from dragoman.engine.engine import Engine
+from dragoman.engine.handle import ModelHandle
 from dragoman.engine.jobs import Hypothesis, SearchOptions
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError
@@ -13,21 +16,33 @@ from dragoman.model.bundle import Bundle
 
 _LONGEST_SEGMENT = 1024  # the most that the engine can be set to
 
+Sources = Sequence[Sequence[int]]
+
 
 def search(
-    bundle: Bundle,
-    sources: Sequence[Sequence[int]],
-    settings: EngineSettings,
-    beam_size: int | None = None,
+    bundle: Bundle, sources: Sources, settings: EngineSettings, beam_size: int | None = None
 ) -> list[list[Hypothesis]]:
     """The whole beam for each source, best first. No source is split, however long."""
-    direction, defaults = bundle.manifest.directions[0], bundle.manifest.search
-    beam_size = beam_size or defaults.beam_size
-    options = SearchOptions(
-        beam_size=beam_size, length_penalty=defaults.length_penalty, hypotheses=beam_size
+    options = search_options(bundle, beam_size)
+    with model_for(bundle, sources, settings) as handle:
+        whole_beam = replace(options, hypotheses=options.beam_size)
+        return results_of(handle.submit(sources, whole_beam, bulk=True))
+
+
+def search_options(bundle: Bundle, beam_size: int | None) -> SearchOptions:
+    defaults = bundle.manifest.search
+    return SearchOptions(
+        beam_size=beam_size or defaults.beam_size, length_penalty=defaults.length_penalty
     )
+
+
+@contextmanager
+def model_for(bundle: Bundle, sources: Sources, settings: EngineSettings) -> Iterator[ModelHandle]:
+    """The bundle in an engine of its own, with room for the longest of the sources."""
+    direction = bundle.manifest.directions[0]
     needed = max(map(len, sources), default=0) + len(direction.prefix) + 1
-    segment_tokens = min(max(needed, settings.segment_tokens), _LONGEST_SEGMENT)
+    rounded = 1 << (needed - 1).bit_length()  # since each length has graphs of its own
+    segment_tokens = min(max(rounded, settings.segment_tokens), _LONGEST_SEGMENT)
     with Engine([bundle], replace(settings, segment_tokens=segment_tokens)) as engine:
         handle = engine.handle(bundle, direction)
         for number, source in enumerate(sources, 1):
@@ -36,5 +51,8 @@ def search(
                     f"sentence {number} has {len(source)} tokens, "
                     f"and {handle.max_source_tokens} fit"
                 )
-        futures = handle.submit(sources, options, bulk=True)
-        return [each.result() for each in tqdm(futures, unit=" sentences", disable=None, delay=1)]
+        yield handle
+
+
+def results_of(futures: Sequence[Future[list[Hypothesis]]]) -> list[list[Hypothesis]]:
+    return [each.result() for each in tqdm(futures, unit=" sentences", disable=None, delay=1)]

@@ -14,16 +14,19 @@ from dragoman.model.bundle import Bundle
 from dragoman.model.manifest import Direction, Manifest, VocabularyFiles
 from dragoman.model.vocabulary import Vocabulary
 from dragoman.pipeline.routing import directions_by_pair
+from dragoman_training.borrowed_encoder import borrows_encoder, parser_spec, source_vocabulary_files
 from dragoman_training.checkpoints import Checkpoints
 from dragoman_training.data.corpus import PairEncoder, write_corpus
 from dragoman_training.data.subwords import learn_pieces, learn_symbols, sample
 from dragoman_training.data.text import ParallelText
 from dragoman_training.log import logger
+from dragoman_training.parsing import in_order
 from dragoman_training.run import LOCK_FILE, RUN_FILE, Run, RunRecord, open_run, tokenizer_files
 from dragoman_training.settings import Architecture, Batching, Recipe
 
 _PREPARING = ".preparing"  # marks a folder as ours until it has its run.json
 _JOINT, _SOURCE, _TARGET = "joint.spm", "source.spm", "target.spm"
+_SOURCE_IDS = "source.json"
 _USUAL_SHARE_KEPT = 0.9  # less suggests a mistake, such as a file in Latin-1
 
 
@@ -92,7 +95,9 @@ def _with_recipe(run: Run, recipe: Recipe) -> Run:
 def _create(job: TrainingJob) -> Run:
     _claim(job.out)
     donor = job.sibling if job.sibling and _encodes_alike(job.sibling, job) else None
-    if job.init:
+    if job.init and borrows_encoder(job.recipe, job.init):
+        manifest = _new_parser(job, job.init)
+    elif job.init:
         manifest = _adopt_model(job, job.init)
     else:
         manifest = _new_model(job, tokenizer_files(donor.model) if donor else _learn_tokenizer(job))
@@ -118,7 +123,7 @@ def _create(job: TrainingJob) -> Run:
 
 
 def _encodes_alike(run: Run, job: TrainingJob) -> bool:
-    fields = {"task", "vocabulary_size", "max_length"}
+    fields = {"task", "vocabulary_size", "max_length", "linearisation"}
     return (
         not (job.init or run.record.init)
         and (run.record.train_digest, run.record.valid_digest) == job.digests
@@ -151,8 +156,13 @@ def _learn_tokenizer(job: TrainingJob) -> dict[str, bytes]:
         return {_JOINT: learn_pieces(chain.from_iterable(sample(job.train)), size)}
     return {
         _SOURCE: learn_pieces((words for words, _ in sample(job.train)), size),
-        _TARGET: learn_symbols(tree for _, tree in sample(job.train)),
+        _TARGET: _learn_tree_symbols(job),
     }
+
+
+def _learn_tree_symbols(job: TrainingJob) -> bytes:
+    trees = (tree for _, tree in sample(job.train))
+    return learn_symbols(in_order.symbols_in(trees) if job.recipe.pace else trees)
 
 
 def _new_model(job: TrainingJob, models: dict[str, bytes]) -> Manifest:
@@ -169,6 +179,20 @@ def _new_model(job: TrainingJob, models: dict[str, bytes]) -> Manifest:
         target_vocabulary=VocabularyFiles(sentencepiece=target),
         origin=f"recipe {job.recipe_name}",
     )
+
+
+def _new_parser(job: TrainingJob, init: Bundle) -> Manifest:
+    """A parser that reads as `init` does, and writes symbols of its own."""
+    pieces, ids = source_vocabulary_files(init)
+    (job.out / _SOURCE_IDS).write_bytes(ids)
+    manifest = _new_model(job, {_SOURCE: pieces, _TARGET: _learn_tree_symbols(job)})
+    changes = {
+        "spec": parser_spec(job.recipe, init, manifest.spec.target_vocabulary_size),
+        "source_vocabulary": VocabularyFiles(sentencepiece=_SOURCE, ids=_SOURCE_IDS),
+        "origin": f"the encoder of {init.name}, with recipe {job.recipe_name}",
+        "licence": init.manifest.licence,
+    }
+    return manifest.model_copy(update=changes)
 
 
 def _adopt_model(job: TrainingJob, init: Bundle) -> Manifest:

@@ -101,7 +101,7 @@ def tiny_parser(target: str = "tree") -> Recipe:
     """A parser for a few thousand trees and two cores."""
     paper = parser(target)
     return tiny(target).but(
-        **paper.search.model_dump(),
+        **paper.search.model_dump(exclude_unset=True),
         task="parsing",
         vocabulary_size=2000,
         d_model=128,
@@ -110,6 +110,31 @@ def tiny_parser(target: str = "tree") -> Recipe:
         max_length=256,
         length_groups=1,
         bleu_sentences=100,
+    )
+
+
+def pretrained_parser(target: str = "tree") -> Recipe:
+    """A parser on the encoder of the model given by `--init`. The rate suits T5's large weights."""
+    return base(target).but(
+        task="parsing",
+        linearisation="in_order",
+        decoder_layers=1,
+        tied_output=False,
+        frozen_layers=1,
+        max_length=512,
+        batch_tokens=1024,
+        length_groups=2,
+        max_steps=1600,
+        schedule="linear",
+        warmup_steps=40,
+        learning_rate=1.5e-3,
+        clip_norm=1.0,
+        checkpoint_steps=400,
+        checkpoint_minutes=20,
+        average=2,
+        bleu_sentences=200,
+        length_penalty=0,  # all trees over a sentence are of one length
+        extra_length=0,
     )
 
 
@@ -163,6 +188,7 @@ RECIPES: dict[str, Callable[[str], Recipe]] = {
     "fine-tune": fine_tune,
     "parser": parser,
     "tiny-parser": tiny_parser,
+    "pretrained-parser": pretrained_parser,
 } | {f"table3-{row.name}": row for row in TABLE_3}
 
 

@@ -22,6 +22,7 @@ from pydantic import (
 from dragoman.errors import InputError
 from dragoman.model.manifest import SearchDefaults
 from dragoman.model.spec import Activation, ModelSpec, Positions
+from dragoman_training.parsing import in_order
 
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 
@@ -36,6 +37,7 @@ class Architecture(_Fields):
     """The model and its vocabulary. With `--init`, the bundle decides all of these."""
 
     task: Literal["translation", "parsing"] = "translation"
+    linearisation: Literal["brackets", "in_order"] = "brackets"  # how a parser writes its trees
     vocabulary_size: PositiveInt = 37_000  # at most: a small corpus gives fewer pieces
     encoder_layers: PositiveInt = 6
     decoder_layers: PositiveInt = 6
@@ -57,9 +59,15 @@ class Architecture(_Fields):
             )
         if self.positions.startswith("sinusoidal") and self.d_model % 2:
             raise ValueError("sinusoidal positions need an even d_model")
+        if self.pace and self.task != "parsing":
+            raise ValueError("linearisation is a setting of parsers")
         if self.vocabulary_size <= END_ID + 1:
             raise ValueError("vocabulary_size leaves no room beside the special tokens")
         return self
+
+    @property
+    def pace(self) -> int | None:
+        return in_order.PACE if self.linearisation == "in_order" else None
 
 
 class Batching(_Fields):
@@ -85,6 +93,7 @@ class Recipe(Architecture, Batching):
     adam_epsilon: PositiveFloat = 1e-9
     weight_decay: NonNegativeFloat = 0.0
     clip_norm: PositiveFloat | None = None
+    frozen_layers: NonNegativeInt | None = None  # the encoder's lowest, with the source embedding
 
     checkpoint_steps: PositiveInt = 1500  # the paper's ten minutes, at its 0.4 s a step
     checkpoint_minutes: PositiveFloat = 10  # whichever comes first
@@ -112,7 +121,8 @@ class Recipe(Architecture, Batching):
 
     @property
     def search(self) -> SearchDefaults:
-        return SearchDefaults(**self.model_dump(include=set(SearchDefaults.model_fields)))
+        fields = self.model_dump(include=set(SearchDefaults.model_fields))
+        return SearchDefaults(**fields | ({"length_factor": self.pace} if self.pace else {}))
 
     def spec(self, source_size: int, target_size: int) -> ModelSpec:
         """The model that this recipe builds, given the sizes that its vocabularies came to."""
@@ -124,6 +134,7 @@ class Recipe(Architecture, Batching):
             target_vocabulary_size=target_size,
             shared_embeddings=self.task == "translation",
             learned_positions=max(512, self.max_length + self.extra_length),
+            pace=self.pace,
             pad_id=PAD_ID,
             unknown_id=UNKNOWN_ID,
             start_id=START_ID,

@@ -11,6 +11,7 @@ from torch._dynamo.exc import TorchDynamoException
 
 from dragoman.errors import DeviceError
 from dragoman.model.bundle import Bundle
+from dragoman_training.borrowed_encoder import borrows_encoder, encoder_weights
 from dragoman_training.checkpoints import Checkpoints, Progress
 from dragoman_training.data.batching import Step, steps
 from dragoman_training.learner import Learner
@@ -68,10 +69,15 @@ class Trainer:
 
         torch.manual_seed(self.recipe.seed)
         self.model = Transformer(run.model.spec, self.recipe.dropout, self.recipe.attention_dropout)
+        if self.recipe.frozen_layers is not None:
+            self.model.freeze(self.recipe.frozen_layers)
         self.learner = Learner(self.model, self.recipe, hardware)
         restored = self.checkpoints.restore(self.model, self.learner.optimiser)
         if init and not restored:
-            self.model.load_weights(init.read_weights())
+            if borrows_encoder(self.recipe, init):
+                self.model.load_weights({**self.model.weights(), **encoder_weights(init)})
+            else:
+                self.model.load_weights(init.read_weights())
         self.progress = restored or Progress()
         self.budget.resume(self.progress.seconds)
         self.reporter: Reporter | None = None  # the leading process has one

@@ -1,18 +1,25 @@
 """A recipe, the user's changes and a starting model, settled into what will be trained."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 
 from dragoman.errors import InputError
 from dragoman.model.bundle import Bundle
 from dragoman.model.spec import ModelSpec
 from dragoman.model.weights import weight_shapes
+from dragoman_training.borrowed_encoder import (
+    DECODER_SETTINGS,
+    around_encoder,
+    borrows_encoder,
+    parser_spec,
+)
 from dragoman_training.log import logger
 from dragoman_training.recipes import find_recipe
 from dragoman_training.settings import Architecture, Recipe
 
 _TREE_SYMBOLS = 100  # about as many as a treebank's brackets and tags come to
+_NEEDING_INIT = ("fine-tune", "pretrained-parser")
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,8 @@ class TrainingPlan:
     @property
     def spec(self) -> ModelSpec:
         """The model's spec, supposing for a new one that the text fills its vocabulary."""
+        if self.init and borrows_encoder(self.recipe, self.init):
+            return parser_spec(self.recipe, self.init, _TREE_SYMBOLS)
         if self.init:
             return self.init.spec
         size = self.recipe.vocabulary_size
@@ -32,26 +41,35 @@ class TrainingPlan:
 def plan(name: str, target: str, changes: Mapping[str, object], init: str | None) -> TrainingPlan:
     recipe = find_recipe(name, target)
     if init is None:
-        if name == "fine-tune":
-            raise InputError("the recipe fine-tune needs a model to start from: add --init REF")
+        if name in _NEEDING_INIT:
+            raise InputError(f"the recipe {name} needs a model to start from: add --init REF")
         return TrainingPlan(recipe.but(**changes))
-    if fixed := [field for field in changes if field in Architecture.model_fields]:
-        raise InputError(f"the model given by --init fixes {', '.join(fixed)}")
+    _refuse_fixed(changes, free=DECODER_SETTINGS if recipe.pace else ())
     recipe.but(**changes)  # refuses a wrong setting before any download
-    if name != "fine-tune":
+    if name not in _NEEDING_INIT:
         logger.warning("%s has the learning rate of a new model; fine-tune is gentler", name)
 
     from dragoman.pulling import obtain  # loads the engine, which training has no other use for
 
     bundle = obtain(init)
+    if borrows_encoder(recipe, bundle):
+        return TrainingPlan(around_encoder(recipe, bundle).but(**changes), bundle)
     check_trainable(bundle)
+    _refuse_fixed(changes)
     return TrainingPlan(_shaped_like(recipe, bundle).but(**changes), bundle)
+
+
+def _refuse_fixed(changes: Mapping[str, object], free: Container[str] = ()) -> None:
+    fixed = [name for name in changes if name in Architecture.model_fields and name not in free]
+    if fixed:
+        raise InputError(f"the model given by --init fixes {', '.join(fixed)}")
 
 
 def _shaped_like(recipe: Recipe, bundle: Bundle) -> Recipe:
     return recipe.but(
         **bundle.spec.model_dump(include=set(Architecture.model_fields)),
-        **bundle.manifest.search.model_dump(),
+        **bundle.manifest.search.model_dump(include=set(Recipe.model_fields)),
+        linearisation="in_order" if bundle.spec.pace else "brackets",
         task=bundle.manifest.task,
         vocabulary_size=bundle.spec.source_vocabulary_size,
     )

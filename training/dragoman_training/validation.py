@@ -14,6 +14,7 @@ from dragoman_training.greedy import greedy_decode
 from dragoman_training.loss import Objective
 from dragoman_training.model.pair_batch import Sentences
 from dragoman_training.model.transformer import Transformer
+from dragoman_training.parsing import in_order
 from dragoman_training.parsing.scoring import linearised_f1
 from dragoman_training.run import Run
 
@@ -61,7 +62,7 @@ def _translate(model: Transformer, run: Run, chosen: Indices) -> list[str]:
             source = Sentences.of(run.valid.source.sentences(indices), model.device)
             # A young model often never stops. Far past the reference's length, it scores nothing.
             cap = min(
-                source.packing.longest + run.recipe.extra_length,
+                run.record.manifest.search.longest_output(source.packing.longest),
                 int(run.valid.widths(indices).max()) * 3 // 2 + 5,
             )
             outputs.update(zip(indices, greedy_decode(model, source, cap), strict=True))
@@ -71,7 +72,8 @@ def _translate(model: Transformer, run: Run, chosen: Indices) -> list[str]:
 def _score(run: Run, outputs: list[str], references: list[str]) -> dict[str, float]:
     manifest = run.record.manifest
     if manifest.task == "parsing":
-        return {"f1": linearised_f1(outputs, references)}
+        brackets = [*map(in_order.to_brackets, outputs)] if manifest.spec.pace else outputs
+        return {"f1": linearised_f1(brackets, references)}
     return {"bleu": bleu(outputs, references, manifest.directions[0].target)}
 
 

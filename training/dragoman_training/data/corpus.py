@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from dragoman.model.bundle import Bundle
 from dragoman_training.model.pair_batch import PairBatch
 from dragoman_training.parsing.linear import is_tree_over
+from dragoman_training.parsing.tokens import encode_in_order
 
 Indices = NDArray[np.int64]
 
@@ -85,12 +86,17 @@ class PairEncoder:
     def encode(self, pairs: Iterable[tuple[str, str]]) -> Iterator[EncodedPair]:
         end = self.model.spec.end_id
         for source_text, target_text in pairs:
-            source = self.model.source_vocabulary.encode(source_text)
-            target = self.model.target_vocabulary.encode(target_text)
+            source, target = self._ids(source_text, target_text)
             if reason := self._text_fault(source_text, target_text) or self._fault(source, target):
                 self.dropped[reason] += 1
             else:
                 yield EncodedPair([*self.prefix, *source, end], [*target, end], target_text)
+
+    def _ids(self, source: str, target: str) -> tuple[list[int], list[int]]:
+        model = self.model
+        if model.spec.pace:
+            return encode_in_order(model, source.split(), target)
+        return model.source_vocabulary.encode(source), model.target_vocabulary.encode(target)
 
     def _text_fault(self, source: str, target: str) -> str | None:
         if any(mark in side for side in (source, target) for mark in ("\ufffd", "\0")):

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 
 from dragoman_training.parsing.trees import ROOT, Tree, Word
 
-_UNKNOWN_TAG = "XX"
-_DEEPEST = 100  # a model that loops on opening brackets must not overflow Python's stack
+UNKNOWN_TAG = "XX"
+DEEPEST = 100  # a model that loops on opening brackets must not overflow Python's stack
 
 
 def linearise(tree: Tree) -> str:
@@ -60,9 +60,9 @@ def restore(linearised: str, words: Sequence[str]) -> Tree:
             open_nodes[-1][1].append(Tree(label, tuple(children)))
 
     for symbol in symbols:
-        name = symbol.replace("(", "").replace(")", "") or _UNKNOWN_TAG
+        name = symbol.replace("(", "").replace(")", "") or UNKNOWN_TAG
         if symbol.startswith("("):
-            if len(open_nodes) < _DEEPEST:
+            if len(open_nodes) < DEEPEST:
                 open_nodes.append((name, []))
         elif symbol.startswith(")"):
             if len(open_nodes) > 1:
@@ -76,7 +76,7 @@ def restore(linearised: str, words: Sequence[str]) -> Tree:
 
 def _with_enough_tags(symbols: list[str], words: int) -> list[str]:
     places = [place for place, symbol in enumerate(symbols) if symbol[0] not in "()"]
-    missing = [_UNKNOWN_TAG] * (words - len(places))
+    missing = [UNKNOWN_TAG] * (words - len(places))
     worded = [place for place in places if symbols[place][0].isalpha()]
     after = worded[-1] + 1 if worded else len(symbols)
     return symbols[:after] + missing + symbols[after:]

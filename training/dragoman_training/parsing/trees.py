@@ -41,6 +41,10 @@ def escape(word: str) -> str:
     return word.replace("(", "-LRB-").replace(")", "-RRB-")
 
 
+def unescape(word: str) -> str:
+    return word.replace("-LRB-", "(").replace("-RRB-", ")")
+
+
 def read_treebank(path: Path | bytes, encoding: str | None = None) -> list[Tree]:
     """The trees of a file, given its path or its content."""
     name = path if isinstance(path, Path) else "the input"

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from dragoman.graph.packing import pack, quantise_weight
+from dragoman.graph.packing import pack, pack_sparse, quantise_weight
 from dragoman.graph.projection import Projection
 from tests.support.reference import log_softmax, normal
 
@@ -12,36 +12,55 @@ def integers(*shape, low=-127, high=127):
     return np.random.default_rng(shape).integers(low, high + 1, shape)
 
 
-def project(kernels, rows, projection, relu=False):
-    packed = pack(projection, relu=relu, saturating=kernels.saturating)
+def project(kernels, rows, projection):
+    packed = pack(projection, saturating=kernels.saturating)
     return kernels.run("Project", [rows.astype(np.float32), packed], [np.float32])[0]
+
+
+def project_positive(kernels, rows, projection):
+    """Each row is the bias of a feed-forward layer whose first weights are zero."""
+
+    def one(row):
+        expand = Projection(np.zeros((len(row), 16), np.float32), np.float32(row))
+        inputs = [normal(1, 16), pack(expand, saturating=True), pack_sparse(projection)]
+        return kernels.run("FeedForward", inputs, [np.float32, np.float32])[0]
+
+    return np.concatenate([one(row) for row in rows])
 
 
 def unscaled(weight):
     return Projection(weight.astype(np.int8), steps=np.ones(len(weight), np.float32))
 
 
-@pytest.mark.parametrize("relu", [False, True])
 @pytest.mark.parametrize("shape", [(1, 16, 1), (2, 48, 64), (7, 512, 17), (149, 64, 700)])
-def test_a_product_is_the_exact_sum_of_its_integers(kernels, shape, relu):
+def test_a_product_is_the_exact_sum_of_its_integers(kernels, shape):
     count, depth, columns = shape
-    weight, top = integers(columns, depth, low=-128), 255 if relu else 127
-    rows = integers(count, depth, high=top)
-    rows[:, 3] = top  # so that a step is 1
-    expected = (np.maximum(rows, 0) if relu else rows) @ weight.T
-    assert np.array_equal(project(kernels, rows, unscaled(weight), relu), expected)
+    weight, rows = integers(columns, depth, low=-128), integers(count, depth)
+    rows[:, 3] = 127  # so that a step is 1
+    assert np.array_equal(project(kernels, rows, unscaled(weight)), rows @ weight.T)
+
+
+@pytest.mark.parametrize(("depth", "columns"), [(16, 16), (80, 144), (496, 384)])
+@pytest.mark.parametrize("largest", [20, 128])
+def test_so_is_the_product_of_a_positive_part(kernels, depth, columns, largest):
+    weight = integers(columns, depth, low=-largest, high=largest - 1)
+    weight[0], weight[1] = -largest, largest - 1  # the worst for sums of 16 bits
+    rows = np.stack([integers(depth, low=low, high=255) for low in (-5000, -255, 0, 255)])
+    rows[:, 3] = 255
+    found = project_positive(kernels, rows, unscaled(weight))
+    assert np.array_equal(found, np.maximum(rows, 0) @ weight.T)
 
 
 def test_no_activations_can_overflow_the_narrow_sums(kernels):
-    # The worst that a column can meet is 255 wherever its weight has one sign, and 0 elsewhere.
+    # The worst that a column can meet is the top byte where its weight has one sign, else the least.
     floats = np.concatenate([normal(24, 256), np.abs(normal(24, 256)), np.sign(normal(24, 256))])
-    rows = np.concatenate([floats > 0, floats < 0]) * 255
+    rows = np.where(np.concatenate([floats > 0, floats < 0]), 127, -127)
     rounded, scales = quantise_weight(floats)
-    found = project(kernels, rows, Projection(floats), relu=True)
+    found = project(kernels, rows, Projection(floats))
     assert np.array_equal(found, np.float32(rows @ rounded.T) * scales)
 
     stored = np.rint(floats * 127).clip(-128, 127)
-    assert np.array_equal(project(kernels, rows, unscaled(stored), relu=True), rows @ stored.T)
+    assert np.array_equal(project(kernels, rows, unscaled(stored)), rows @ stored.T)
 
 
 @pytest.mark.parametrize("relu", [False, True])
@@ -51,7 +70,7 @@ def test_each_row_is_rounded_on_its_own_scale(kernels, relu):
     rows[5, 0] = -1e12
     kept = np.maximum(rows, 0) if relu else rows
     steps = np.abs(kept).max(axis=1, keepdims=True) / (255 if relu else 127)
-    found = project(kernels, rows, unscaled(np.eye(48)), relu)
+    found = (project_positive if relu else project)(kernels, rows, unscaled(np.eye(48)))
     assert (np.abs(found - kept) <= 0.501 * steps).all()
 
 
@@ -66,11 +85,12 @@ def test_the_feed_forward_layer_is_two_projections_with_a_relu(kernels):
     rows = normal(80, 32)
     expand = Projection(normal(96, 32, seed=1) / 6, normal(96))
     contract = Projection(normal(32, 96, seed=2) / 10, normal(32))
-    packed = [pack(expand, saturating=True), pack(contract, relu=True, saturating=True)]
+    packed = [pack(expand, saturating=True), pack_sparse(contract)]
 
     found, _ = kernels.run("FeedForward", [rows, *packed], [np.float32, np.float32])
 
-    assert np.array_equal(found, project(kernels, project(kernels, rows, expand), contract, True))
+    expanded = project(kernels, rows, expand)[::39]
+    assert np.array_equal(found[::39], project_positive(kernels, expanded, contract))
     hidden = np.maximum(rows @ expand.weight.T + expand.bias, 0)
     np.testing.assert_allclose(found, hidden @ contract.weight.T + contract.bias, atol=0.08)
 

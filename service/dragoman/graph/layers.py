@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from dragoman.graph import int8
 from dragoman.graph.layout import Layout
-from dragoman.graph.packing import pack
+from dragoman.graph.packing import pack, pack_sparse
 from dragoman.graph.projection import Projection
 from dragoman.graph.writer import GraphWriter, Value
 from dragoman.model.positions import pace_channels, pace_signals, relative_buckets, sinusoids
@@ -86,7 +86,8 @@ class Layers:
         """The projection of `states`, or of their positive part."""
         graph, dtype = self.graph, self.layout.float_type
         if self.layout.kernels:
-            return graph.op("dragoman.Project", states, self.pack(projection, relu=relu))
+            assert not relu, "the compiled FeedForward has the only ReLU"
+            return graph.op("dragoman.Project", states, self.pack(projection))
         if self.layout.precision == "int8":
             rows = int8.quantise_rows(graph, states, relu=relu)
             product = int8.multiply(graph, rows, projection, saturating=self.layout.saturating)
@@ -97,8 +98,8 @@ class Layers:
             return product
         return graph.op("Add", product, projection.bias.astype(dtype))
 
-    def pack(self, projection: Projection, *, relu: bool = False) -> NDArray[np.uint8]:
-        return pack(projection, relu=relu, saturating=self.layout.saturating)
+    def pack(self, projection: Projection) -> NDArray[np.uint8]:
+        return pack(projection, saturating=self.layout.saturating)
 
     def into_heads(self, states: Value, names: Sequence[str]) -> Value:
         """Query, key or value projections side by side, in one product."""
@@ -119,7 +120,7 @@ class Layers:
         expand, contract = self._named(f"{name}.expand"), self._named(f"{name}.contract")
         plain_relu = spec.activation == "relu" and not spec.gated
         if plain_relu and self.layout.kernels:
-            packed = self.pack(expand), self.pack(contract, relu=True)
+            packed = self.pack(expand), pack_sparse(contract)
             return graph.ops("dragoman.FeedForward", 2, states, *packed)[0]
         hidden = self.project(states, expand)
         if plain_relu and not self._mixes_types:

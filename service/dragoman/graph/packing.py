@@ -1,4 +1,8 @@
-"""Lays out a projection's weights as the compiled product reads them: see kernels/tile.h."""
+"""Lays out a projection's weights as the compiled products read them: kernels/tile.h, sparse.h."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,21 +13,16 @@ from dragoman.graph.projection import Floats, Projection
 Bytes = NDArray[np.int8]
 
 _WIDEST_TILE = 4 * PANEL
+_STRIP = 128
 _ALIGNMENT = 64
 _NARROW_LIMIT = 128  # times a byte of 255, this still fits in 16 bits
 
 
-def pack(projection: Projection, *, relu: bool = False, saturating: bool) -> NDArray[np.uint8]:
-    """One array for the kernel. With `relu`, it reads only the positive part of its rows.
-
-    The product is the same whether or not the weights are packed for a `saturating` CPU.
-    """
+def pack(projection: Projection, *, saturating: bool) -> NDArray[np.uint8]:
+    """One array for the dense product, which is the same whether or not a CPU is `saturating`."""
     columns, depth = projection.weight.shape
-    padded = projection.with_outputs(_in_whole_tiles)
-    if padded.steps is None:
-        weight, scales = quantise_weight(padded.weight)
-    else:
-        weight, scales = padded.weight, padded.steps
+    padded = projection.with_outputs(partial(_padded, _WIDEST_TILE))
+    weight, scales = _integers_of(padded)
     totals = weight.sum(axis=1, dtype=np.int32)
 
     # [panel, eight inputs, four of those, column, input]
@@ -37,10 +36,18 @@ def pack(projection: Projection, *, relu: bool = False, saturating: bool) -> NDA
 
     excess_depth = (8 * eights).astype(np.int32)
     arrays = [scales, padded.bias_or_zeros, totals, blocks, first_excess, excess_depth, excess]
-    parts = [array.tobytes() + bytes(-array.nbytes % _ALIGNMENT) for array in arrays]
-    starts = np.cumsum([_ALIGNMENT, *map(len, parts[:-1])])
-    head = np.array([depth, columns, 0 if relu else 128, *starts], np.int32).tobytes()
-    return np.frombuffer(b"".join([head.ljust(_ALIGNMENT, b"\0"), *parts]), np.uint8)
+    return _joined(depth, columns, arrays)
+
+
+def pack_sparse(projection: Projection) -> NDArray[np.uint8]:
+    """One array for the product that follows a ReLU."""
+    columns, depth = projection.weight.shape
+    padded = projection.with_outputs(partial(_padded, _STRIP))
+    weight, scales = _integers_of(padded)
+    peaks = np.abs(weight, dtype=np.int16).max(axis=0).astype(np.uint8)
+    # Of 64 columns, number 32a + 16b + 4c + d lies at byte 16c + 8a + 2d + b.
+    strips = weight.reshape(-1, _STRIP // 64, 2, 2, 4, 4, depth).transpose(0, 6, 1, 4, 2, 5, 3)
+    return _joined(depth, columns, [scales, padded.bias_or_zeros, peaks, strips])
 
 
 def quantise_weight(weight: Floats) -> tuple[Bytes, Floats]:
@@ -79,6 +86,20 @@ def _take_excess(blocks: Bytes) -> tuple[NDArray[np.intp], Bytes]:
     return places[order], np.concatenate([excess, deeper])[order]
 
 
-def _in_whole_tiles(array: NDArray[np.generic]) -> NDArray[np.generic]:
-    padding = np.zeros((-len(array) % _WIDEST_TILE, *array.shape[1:]), array.dtype)
+def _integers_of(projection: Projection) -> tuple[Bytes, Floats]:
+    if projection.steps is None:
+        return quantise_weight(projection.weight)
+    return projection.weight, projection.steps
+
+
+def _joined(depth: int, columns: int, arrays: Sequence[NDArray[Any]]) -> NDArray[np.uint8]:
+    """The sizes, the place of each array, and the arrays."""
+    parts = [array.tobytes() + bytes(-array.nbytes % _ALIGNMENT) for array in arrays]
+    starts = np.cumsum([_ALIGNMENT, *map(len, parts[:-1])])
+    head = np.array([depth, columns, *starts], np.int32).tobytes()
+    return np.frombuffer(b"".join([head.ljust(_ALIGNMENT, b"\0"), *parts]), np.uint8)
+
+
+def _padded(multiple: int, array: NDArray[np.generic]) -> NDArray[np.generic]:
+    padding = np.zeros((-len(array) % multiple, *array.shape[1:]), array.dtype)
     return np.concatenate([array, padding]) if len(padding) else array

@@ -110,7 +110,7 @@ static void shortlist_rows(void *shared, size_t task) {
     float steps[TASK_ROWS];
     int64_t done[TASK_ROWS] = {0};
     for (int64_t n = 0; n < height; n++)
-        steps[n] = quantise_row(&job->states[(top + n) * width], width, 128, 128, bytes[n]) * job->step;
+        steps[n] = quantise_row(&job->states[(top + n) * width], width, ZERO, bytes[n]) * job->step;
 
     for (int64_t limit = section, unfinished = 1; unfinished; limit += section) {
         unfinished = 0;

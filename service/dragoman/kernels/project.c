@@ -1,4 +1,5 @@
-// Projections in int8: rounding the rows, the product, and the bias, with a ReLU if it comes first.
+// Projections in int8: rounding the rows, the product, and the bias.
+#include "sparse.h"
 #include "tile.h"
 
 // A band of rows stays in the second-level cache while the weights pass by.
@@ -47,6 +48,28 @@ static void project_band(Call *call, const float *rows, int64_t count, const Wei
     in_parallel(call, multiply_columns, &band, parts(weights->columns, band.task_columns));
 }
 
+enum { SPARSE_ROWS = 16 };  // that take each strip of weights in turn, while it is near
+
+typedef struct {
+    const SparseWeights *weights;
+    const float *rows;
+    float *product;
+    int64_t count;
+} SparseBand;
+
+static void multiply_positive(void *shared, size_t task) {
+    const SparseBand band = *(const SparseBand *)shared;
+    const int64_t depth = band.weights->depth, columns = band.weights->columns;
+    const int64_t top = task * SPARSE_ROWS, height = smaller(SPARSE_ROWS, band.count - top);
+    Run runs[height * depth + AHEAD];
+    SparseRow rows[SPARSE_ROWS];
+    for (int64_t n = 0; n < height; n++)
+        rows[n] = find_runs(&band.rows[(top + n) * depth], band.weights, n ? rows[n - 1].end : runs);
+    for (int64_t left = 0; left < columns; left += STRIP)
+        for (int64_t n = 0; n < height; n++)
+            multiply_strip(&rows[n], band.weights, left, &band.product[(top + n) * columns]);
+}
+
 INLINE int64_t band_height(int64_t rows) { return rows ? parts(rows, parts(rows, BAND)) : 1; }
 
 // rows [rows, depth], packed weights -> [rows, columns]
@@ -60,17 +83,20 @@ static void compute_projection(Call *call, void *const *inputs) {
                      &product[top * weights.columns]);
 }
 
-// rows [rows, width], two packed weights -> [rows, width], and the work space for one band
+// Two projections with a ReLU between them.
+// rows [rows, width], packed weights, sparse weights -> [rows, width], and the work space for a band
 static void compute_feed_forward(Call *call, void *const *inputs) {
-    const Weights expand = unpack(inputs[1]), contract = unpack(inputs[2]);
+    const Weights expand = unpack(inputs[1]);
+    const SparseWeights contract = unpack_sparse(inputs[2]);
     const float *rows = inputs[0];
     const int64_t count = input_shape(call, 0).of[0], height = band_height(count);
     float *update = new_matrix(call, 0, count, contract.columns);
     float *hidden = new_matrix(call, 1, height, expand.columns);
     for (int64_t top = 0; hidden && top < count; top += height) {
-        const int64_t band = smaller(height, count - top);
-        project_band(call, &rows[top * expand.depth], band, &expand, hidden);
-        project_band(call, hidden, band, &contract, &update[top * contract.columns]);
+        SparseBand band = {&contract, hidden, &update[top * contract.columns],
+                           smaller(height, count - top)};
+        project_band(call, &rows[top * expand.depth], band.count, &expand, hidden);
+        in_parallel(call, multiply_positive, &band, parts(band.count, SPARSE_ROWS));
     }
 }
 

@@ -16,15 +16,12 @@ INLINE float peak_of(const float *row, int64_t width, int positive_only) {
     return peak.value;
 }
 
-// Writes each value as `zero` plus its steps, less `bias`, and returns the size of a step.
-// With a zero of 128 the steps go to ±127. With 0 they go up to 255, and clamping is a ReLU.
-INLINE float quantise_row(const float *row, int64_t width, int zero, int bias, uint8_t *bytes) {
-    const float peak = peak_of(row, width, zero == 0);
-    const float factor = peak > 1e-30f ? (255 - zero) / peak : 0;
-    const Floats lowest = every_lane(-255);
-    for (int64_t at = 0; at < width; at += LANES) {
-        const Ints steps = nearest(larger(lowest, load(&row[at]) * factor));
-        store_int8(&bytes[at], steps + (zero - 128), 128 - bias);
-    }
-    return peak / (255 - zero);
+enum { ZERO = 128 };
+
+// Writes each value as ZERO plus up to ±127 steps, less `bias`, and returns the size of a step.
+INLINE float quantise_row(const float *row, int64_t width, int bias, uint8_t *bytes) {
+    const float peak = peak_of(row, width, 0), factor = peak > 1e-30f ? 127 / peak : 0;
+    for (int64_t at = 0; at < width; at += LANES)
+        store_int8(&bytes[at], nearest(load(&row[at]) * factor), ZERO - bias);
+    return peak / 127;
 }

@@ -14,7 +14,6 @@ enum { PANEL = 16, TILE_COLUMNS = TILE_VECTORS * LANES, BLOCK = 8 * PANEL };
 
 typedef struct {
     int64_t depth, columns;
-    int zero;                     // the rows' zero point
     const float *scales, *bias;   // [columns]
     const int32_t *totals;        // [columns]: the sum of each one's weights
     const int8_t *panels;         // [columns / PANEL, depth / 4, PANEL, 4]
@@ -49,8 +48,8 @@ typedef Ints Sums[TILE_ROWS][TILE_VECTORS];
 INLINE Weights unpack(const void *packed) {
     const int32_t *head = packed;
     const void *at[7];
-    for (int n = 0; n < 7; n++) at[n] = (const char *)packed + head[3 + n];
-    return (Weights){head[0], head[1], head[2], at[0], at[1], at[2], at[3], at[4], at[5], at[6]};
+    for (int n = 0; n < 7; n++) at[n] = (const char *)packed + head[2 + n];
+    return (Weights){head[0], head[1], at[0], at[1], at[2], at[3], at[4], at[5], at[6]};
 }
 
 INLINE Ints four_bytes_in_every_lane(const uint8_t *bytes) {
@@ -116,7 +115,7 @@ INLINE void multiply_rows(const uint8_t *bytes, const float *steps, int rows, co
     UNROLLED for (int n = 0; n < TILE_VECTORS; n++) {
         const Ints totals = load_ints(&weights->totals[column + n * LANES]);
         UNROLLED for (int row = 0; row < rows; row++)
-            sums[row][n] = totals * (BYTE_BIAS - weights->zero);
+            sums[row][n] = totals * (BYTE_BIAS - ZERO);
     }
     add_columns(sums, bytes, rows, weights, column, fetch);
     UNROLLED for (int n = 0; n < TILE_VECTORS; n++) {
@@ -143,6 +142,5 @@ INLINE void quantise_rows(const float *rows, int64_t count, const Weights *weigh
                           float *steps) {
     const int64_t depth = weights->depth;
     for (int64_t row = 0; row < count; row++)
-        steps[row] =
-            quantise_row(&rows[row * depth], depth, weights->zero, BYTE_BIAS, &bytes[row * depth]);
+        steps[row] = quantise_row(&rows[row * depth], depth, BYTE_BIAS, &bytes[row * depth]);
 }

@@ -6,6 +6,8 @@
 //                              A byte from 0 to 255 is stored less BYTE_BIAS.
 //   add_signed_products        the same for bytes within ±127, as if each weight were
 //                              WEIGHT_BIAS larger
+//   add_two_inputs             two vectors of weights, each times a byte, added to sums of 16 bits.
+//                              Of every 16 weights, eight go to each of two vectors of sums.
 //   add_neighbours             the sums of lanes 0 and 1, 2 and 3... of two vectors in a row
 //   lanes_above                a bit for each lane that exceeds a limit
 //   store_int8                 which saturates, and then flips the given bits
@@ -28,6 +30,7 @@
 
 typedef float Floats __attribute__((vector_size(4 * LANES)));
 typedef int32_t Ints __attribute__((vector_size(4 * LANES)));
+typedef int16_t Words __attribute__((vector_size(4 * LANES)));
 
 INLINE Floats every_lane(float x) { return x - (Floats){0}; }
 

@@ -12,6 +12,13 @@ INLINE Floats add_neighbours(Floats a, Floats b) {
     return (Floats)_mm256_permute4x64_pd((__m256d)_mm256_hadd_ps(a, b), 0xD8);
 }
 
+INLINE void add_two_inputs(Words sums[2], Ints first, Ints second, const uint8_t levels[2]) {
+    const __m256i both = _mm256_set1_epi16(levels[0] | levels[1] << 8);
+    sums[0] += (Words)_mm256_maddubs_epi16(both, _mm256_unpacklo_epi8((__m256i)first, (__m256i)second));
+    sums[1] += (Words)_mm256_maddubs_epi16(both, _mm256_unpackhi_epi8((__m256i)first, (__m256i)second));
+    __asm__("" : "+v"(sums[0]), "+v"(sums[1]));  // or GCC adds them last, and runs out of registers
+}
+
 INLINE Floats load_int8(const void *from) {
     return _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadl_epi64(from)));
 }

@@ -16,6 +16,13 @@ INLINE Floats add_neighbours(Floats a, Floats b) {
            _mm512_permutex2var_ps(a, (__m512i)(even + 1), b);
 }
 
+INLINE void add_two_inputs(Words sums[2], Ints first, Ints second, const uint8_t levels[2]) {
+    const __m512i both = _mm512_set1_epi16(levels[0] | levels[1] << 8);
+    sums[0] += (Words)_mm512_maddubs_epi16(both, _mm512_unpacklo_epi8((__m512i)first, (__m512i)second));
+    sums[1] += (Words)_mm512_maddubs_epi16(both, _mm512_unpackhi_epi8((__m512i)first, (__m512i)second));
+    __asm__("" : "+v"(sums[0]), "+v"(sums[1]));  // or GCC adds them last, and runs out of registers
+}
+
 INLINE Floats load_int8(const void *from) {
     return _mm512_cvtepi32_ps(_mm512_cvtepi8_epi32(_mm_loadu_si128(from)));
 }

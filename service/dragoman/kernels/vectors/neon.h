@@ -12,6 +12,14 @@ INLINE unsigned lanes_above(Floats x, float limit) {
 
 INLINE Floats add_neighbours(Floats a, Floats b) { return vpaddq_f32(a, b); }
 
+INLINE void add_two_inputs(Words sums[2], Ints first, Ints second, const uint8_t levels[2]) {
+    const int8x16_t weights[2] = {vreinterpretq_s8_s32(first), vreinterpretq_s8_s32(second)};
+    UNROLLED for (int n = 0; n < 2; n++) {
+        sums[0] = vmlaq_n_s16(sums[0], vmovl_s8(vget_low_s8(weights[n])), levels[n]);
+        sums[1] = vmlaq_n_s16(sums[1], vmovl_high_s8(weights[n]), levels[n]);
+    }
+}
+
 INLINE Floats load_int8(const void *from) {
     int32_t four;
     __builtin_memcpy(&four, from, sizeof four);

@@ -1,6 +1,6 @@
 """Counts how often the checks on a large model's replies reject people's translations.
 
-python -m benchmarks.quality.false_rejections flores/devtest.en flores/devtest.{ar,es,ja} [--every 3]
+python -m benchmarks.quality.false_rejections flores/devtest.en flores/devtest.{ar,ja} [--every 3]
 """
 
 import argparse

@@ -178,3 +178,14 @@ def test_cutting_a_text_into_units_loses_nothing(pieces):
 
 def test_output_names():
     assert [output_name(name, "de") for name in ("a.b.docx", "a.POT")] == ["a.b.de.docx", "a.de.po"]
+
+
+def test_an_unknown_extension_is_plain_text_only_if_the_content_is_nothing_else():
+    declaration = b'\xef\xbb\xbf<?xml version="1.0"?>'
+    assert recognise("a.sdlxliff", declaration + b'<xliff version="1.2">').name == "xliff"
+    assert recognise("corpus.ts", b"<b>Avuxeni</b>").name == "text"
+    assert recognise("app.ts", declaration + b"<TS>", "xml").name == "xml"
+    with pytest.raises(InputError, match=r"app\.ts is XML of a kind that is not read \(<TS>"):
+        recognise("app.ts", declaration + b"<TS>")
+    with pytest.raises(InputError, match=r"run\.sh is a program"):
+        recognise("run.sh", b"#!/bin/sh\necho hello")

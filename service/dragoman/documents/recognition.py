@@ -1,5 +1,6 @@
 """Tells which format a file is in, and refuses by name the kinds that are not read."""
 
+from codecs import BOM_UTF8
 from contextlib import suppress
 from pathlib import PurePath
 from xml.parsers import expat
@@ -22,16 +23,23 @@ _UNREAD_DOCUMENTS = {
     "an iWork file": "pages numbers key",
     "a Kindle or FictionBook e-book": "mobi azw azw3 fb2",
     "an e-mail": "eml msg",
-    "a document in a markup language that is not read": "tex rst adoc asciidoc ipynb idml",
-    "a catalogue of a kind that is not read": "properties resx xcstrings stringsdict ftl",
+    "a document in a markup language that is not read": (
+        "tex rst adoc asciidoc ipynb idml dita ditamap mht mhtml"
+    ),
+    "a catalogue of a kind that is not read": (
+        "properties resx resw xcstrings stringsdict plist ftl json5 jsonc hjson"
+    ),
     "a translation memory or a term base": "tmx tbx",
-    "a subtitle file of a kind that is not read": "sub sbv ttml dfxp",
+    "a subtitle file of a kind that is not read": "sub sbv ttml dfxp lrc smi scc stl",
 }
 _OTHER_KINDS = {
+    "a data file": "jsonl ndjson parquet sqlite",
     "a picture": "png jpg jpeg gif bmp tif tiff webp heic avif svg ico psd",
     "a sound or a video": "mp3 wav flac ogg m4a mp4 mov avi mkv webm",
     "an archive": "zip gz tgz tar bz2 xz zst 7z rar",
-    "a program or a configuration file": "py js jsx tsx css java cpp php toml ini exe",
+    "a program or a configuration file": (
+        "py js mjs jsx tsx vue css scss java cpp php sql bat toml ini cfg conf exe dll"
+    ),
 }
 _SIGNATURES = {
     b"%PDF-": "a PDF file",
@@ -59,6 +67,15 @@ def recognise(name: str, head: bytes, format: str | None = None) -> Format:
     )
     if not kind and found.is_text and head.startswith(ZIP):
         kind = "a zip archive (if it is an Office file or a book, name its format)"
+    if not kind and not format and PurePath(name).suffix and not has_known_extension(name):
+        # Such as Qt's `.ts` and a shell's `.sh`, which are also the codes of languages.
+        root = _root_element(head) if head.lstrip(BOM_UTF8).startswith(b"<?xml") else None
+        if known := next((each for each in FORMATS if root and each.root == root), None):
+            return known
+        if root:
+            kind = f"XML of a kind that is not read (<{root}>; the format xml takes all its text)"
+        elif head.startswith(b"#!/"):
+            kind = "a program"
     if kind:
         extensions = " ".join(extension for each in FORMATS for extension in each.extensions)
         raise InputError(f"{name} is {kind}, and cannot be translated; Dragoman reads {extensions}")
@@ -90,8 +107,7 @@ def _root_element(head: bytes) -> str | None:
     parser = expat.ParserCreate()
     parser.StartElementHandler = lambda name, _: names.append(name)
     parser.EntityDeclHandler = stop
-    with suppress(
-        expat.ExpatError, ValueError, LookupError
-    ):  # the format's reader says what is wrong
+    # The format's reader says what is wrong.
+    with suppress(expat.ExpatError, ValueError, LookupError):
         parser.Parse(head)
     return names[0] if names else None

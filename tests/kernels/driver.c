@@ -15,30 +15,28 @@ typedef struct {
     int64_t bytes;
 } Header;
 
-struct Call {
-    const Operator *operator;
-    char **shared;
-    Header input_headers[MOST_INPUTS], output_headers[MOST_OUTPUTS];
-    void *inputs[MOST_INPUTS], *outputs[MOST_OUTPUTS];
-};
+static const Operator *operator;
+static char **shared;
+static Header input_headers[MOST_INPUTS], output_headers[MOST_OUTPUTS];
+static void *inputs[MOST_INPUTS], *outputs[MOST_OUTPUTS];
 
-Shape input_shape(Call *call, size_t index) { return call->input_headers[index].shape; }
+static Shape shape_of_input(Call *call, size_t index) { return input_headers[index].shape; }
 
-void *new_output(Call *call, size_t index, size_t dimensions, const int64_t *shape) {
+static void *place_of_output(Call *call, size_t index, size_t dimensions, const int64_t *shape) {
     static const int sizes[] = {[FLOAT32] = 4, [INT8] = 1, [INT32] = 4, [INT64] = 8, [FLOAT16] = 2};
-    Header *header = &call->output_headers[index];
-    *header = (Header){.dimensions = dimensions, .bytes = sizes[call->operator->outputs[index]]};
+    Header *header = &output_headers[index];
+    *header = (Header){.dimensions = dimensions, .bytes = sizes[operator->outputs[index]]};
     for (size_t n = 0; n < dimensions; n++) header->bytes *= header->shape.of[n] = shape[n];
-    const int shared = atoi(call->shared[index]);
-    return call->outputs[index] = shared < 0 ? malloc(header->bytes) : call->inputs[shared];
+    const int input = atoi(shared[index]);
+    return outputs[index] = input < 0 ? malloc(header->bytes) : inputs[input];
 }
 
-void fail(Call *call, const char *message) {
+static void give_up(Call *call, const char *message) {
     fputs(message, stderr);
     exit(1);
 }
 
-void in_parallel(Call *call, void (*task)(void *, size_t), void *job, size_t count) {
+static void last_first(Call *call, void (*task)(void *, size_t), void *job, size_t count) {
     while (count--) task(job, count);
 }
 
@@ -47,14 +45,14 @@ void in_parallel(Call *call, void (*task)(void *, size_t), void *job, size_t cou
 int main(int count, char **arguments) {
     const Operator *operators[] = {OPERATORS(ADDRESS)}, **named = operators;
     while (strcmp((*named)->name, arguments[1])) named++;
-    Call call = {*named, &arguments[2]};
-    for (int n = 0; fread(&call.input_headers[n], sizeof(Header), 1, stdin); n++) {
-        const size_t bytes = call.input_headers[n].bytes;
-        if (fread(call.inputs[n] = malloc(bytes), 1, bytes, stdin) != bytes) return 2;
+    operator = *named, shared = &arguments[2];
+    for (int n = 0; fread(&input_headers[n], sizeof(Header), 1, stdin); n++) {
+        const size_t bytes = input_headers[n].bytes;
+        if (fread(inputs[n] = malloc(bytes), 1, bytes, stdin) != bytes) return 2;
     }
-    call.operator->compute(&call, call.inputs);
+    operator->compute(&(Call){shape_of_input, place_of_output, give_up, last_first}, inputs);
     for (int n = 0; n < count - 2; n++) {
-        fwrite(&call.output_headers[n], sizeof(Header), 1, stdout);
-        fwrite(call.outputs[n], 1, call.output_headers[n].bytes, stdout);
+        fwrite(&output_headers[n], sizeof(Header), 1, stdout);
+        fwrite(outputs[n], 1, output_headers[n].bytes, stdout);
     }
 }

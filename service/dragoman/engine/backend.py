@@ -28,6 +28,8 @@ class StepInput:
     seats: Indices  # [rows]: slot * SEATS + the beam's seat in it
     slots: int
     candidates: int  # how many next tokens to return for each row
+    # A back end may follow each row's best token for up to so many steps, or until one is the end.
+    most_steps: int = 1
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Candidates:
 
     log_probs: NDArray[np.float32]
     tokens: NDArray[np.int64]
+    earlier: "Candidates | None" = None  # [rows, steps]: the best of any steps before this last one
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from dragoman.graph.balancing import Balance, fit_balance
 from dragoman.graph.cache_updates import build_cache_copy, build_cache_write
 from dragoman.graph.decoder import add_decoder
 from dragoman.graph.encoder import build_encoder
+from dragoman.graph.greedy_loop import build_greedy_loop, can_loop
 from dragoman.graph.layers import Layers
 from dragoman.graph.layout import Calibration, Layout
 from dragoman.graph.output import add_output, build_output, output_projection
@@ -29,6 +30,8 @@ def write_graphs(
     states = add_decoder(decoder)
     if layout.kernels:  # one run a step, since each run has to win the GIL back
         add_output(decoder, states, shortlist, balance)
+        if can_loop(decoder.graph):
+            build_greedy_loop(decoder.graph, layout.spec.end_id).save(folder)
     else:
         build_output(layout, weights, shortlist, balance).save(folder)
         for side, shape in layout.caches.items():

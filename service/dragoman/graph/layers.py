@@ -43,20 +43,33 @@ class Layers:
         return self.graph.op("Where", pace_channels(self.spec), signal, states)
 
     def _embed(self, stack: Stack, tokens: Value, positions: Value) -> Value:
-        graph, spec = self.graph, self.spec
-        states = self.look_up(embedding_name(spec, stack), tokens, self.stream_type)
+        graph, spec, matrix = self.graph, self.spec, embedding_name(self.spec, stack)
+        signals, step = self._signals(stack), self.weights.get(step_name(matrix))
+        starts_empty = stack == "decoder" and not spec.embed_start
+        if self.layout.kernels and step is not None and signals is not None:
+            factors = np.repeat(
+                step * (spec.embedding_scale if spec.scale_embeddings else 1), len(signals)
+            )
+            factors[0] *= not starts_empty
+            return graph.op(
+                "dragoman.Embed", tokens, positions, self.table(matrix), factors, signals
+            )
+        states = self.look_up(matrix, tokens, self.stream_type)
         if spec.scale_embeddings:
             states = graph.op("Mul", states, self.stream_type.type(spec.embedding_scale))
-        if stack == "decoder" and not spec.embed_start:
+        if starts_empty:
             states = graph.op("Where", self.has_past(positions), states, self.stream_type.type(0))
-        if spec.positions == "relative":
+        if signals is None:
             return states
-        if spec.positions == "learned":
-            signals = self.weights[f"{stack}.positions.weight"]
-        else:
-            signals = sinusoids(spec, self._length(stack))
-        signal = graph.op("Gather", signals.astype(self.stream_type), positions)
-        return graph.op("Add", states, signal)
+        return graph.op("Add", states, graph.op("Gather", signals, positions))
+
+    def _signals(self, stack: Stack) -> NDArray[np.floating] | None:
+        """[position, d_model], for models that add something to a token for where it stands."""
+        if self.spec.positions == "relative":
+            return None
+        if self.spec.positions == "learned":
+            return self.weights[f"{stack}.positions.weight"].astype(self.stream_type)
+        return sinusoids(self.spec, self._length(stack)).astype(self.stream_type)
 
     def has_past(self, positions: Value) -> Value:
         """[rows, 1]: false at the decoder's first position."""

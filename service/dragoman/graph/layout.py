@@ -18,6 +18,7 @@ SEATS = 4
 LANES = 16
 PANEL = 16  # the columns whose weights lie together for their product
 
+GREEDY_LOOP = "greedy_loop"  # the name of a graph that only some models have
 LEXICAL_SHORTLIST = "lexical_shortlist"  # the name of its table, in a set of graphs
 
 # Stands for minus infinity in logits: finite, so that no sum or difference becomes NaN.

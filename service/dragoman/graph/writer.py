@@ -1,5 +1,6 @@
 """Builds an ONNX graph, one node to a call, and saves it."""
 
+import copy
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,10 @@ class GraphWriter:
         self._weight_bytes = 0
         self._graph = ir.Graph([], [], nodes=[], name=name, opset_imports={"": 23})
 
+    @property
+    def nodes(self) -> Sequence[ir.Node]:
+        return self._graph
+
     def input(self, name: str, dtype: DTypeLike, shape: Sequence[int | str]) -> Value:
         """The input of this name, which is added if it is new."""
         if known := [value for value in self._graph.inputs if value.name == name]:
@@ -39,17 +44,19 @@ class GraphWriter:
         value.dtype = _onnx_type(dtype)
         self._graph.outputs.append(value)
 
-    def constant(self, array: NDArray[Any] | np.generic) -> Value:
-        name = f"constant_{len(self._graph.initializers)}"
-        tensor = self._tensor(name, np.asarray(array, order="C"))
-        value = Value(
-            name=name,
-            const_value=tensor,
-            type=ir.TensorType(tensor.dtype),
-            shape=ir.Shape(array.shape),
-        )
-        self._graph.register_initializer(value)
-        return value
+    def constant(self, array: NDArray[Any] | np.generic, *, inline: bool = False) -> Value:
+        """A large one goes to the file of weights, unless it is to be `inline`."""
+        array = np.asarray(array, order="C")
+        inline = inline or array.nbytes <= _LARGEST_INLINE
+        return self._initializer(ir.tensor(array) if inline else self._add_weights(array))
+
+    def borrow(self, value: Value) -> Value:
+        """Another graph's input or constant. The weights stay in that graph's file."""
+        if value.const_value is not None:
+            return self._initializer(copy.copy(value.const_value))
+        twin = Value(name=value.name, type=value.type, shape=value.shape)
+        self._graph.inputs.append(twin)
+        return twin
 
     def table(self, name: str, array: NDArray[Any]) -> Value:
         """A large matrix to look rows up in. As an input, it is loaded once for all graphs."""
@@ -94,15 +101,24 @@ class GraphWriter:
         for name, array in self._tables.items():
             save_table(folder, name, array)
 
-    def _tensor(self, name: str, array: NDArray[Any]) -> ir.TensorProtocol:
-        if array.nbytes <= _LARGEST_INLINE:
-            return ir.tensor(array, name=name)
+    def _initializer(self, tensor: ir.TensorProtocol) -> Value:
+        tensor.name = name = f"constant_{len(self._graph.initializers)}"
+        value = Value(
+            name=name,
+            const_value=tensor,
+            type=ir.TensorType(tensor.dtype),
+            shape=ir.Shape(tensor.shape.dims),
+        )
+        self._graph.register_initializer(value)
+        return value
+
+    def _add_weights(self, array: NDArray[Any]) -> ir.TensorProtocol:
         offset = -(-self._weight_bytes // _ALIGNMENT) * _ALIGNMENT
         self._weights.append((offset, array))
         self._weight_bytes = offset + array.nbytes
         place = (f"{self.name}.data", offset, array.nbytes)
         return ir.ExternalTensor(
-            *place, _onnx_type(array.dtype), shape=ir.Shape(array.shape), name=name
+            *place, _onnx_type(array.dtype), shape=ir.Shape(array.shape), name=""
         )
 
 

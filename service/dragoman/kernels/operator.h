@@ -7,8 +7,8 @@
 
 enum { MOST_INPUTS = 10, MOST_OUTPUTS = 3, MOST_DIMENSIONS = 4 };
 
-// ONNX's own numbers for them.
-typedef enum { FLOAT32 = 1, UINT8, INT8, UINT16, INT32 = 6, INT64, FLOAT16 = 10 } Type;
+// ONNX's own numbers for them. ANY, as the last input, stands for any number of any type.
+typedef enum { ANY = -1, FLOAT32 = 1, UINT8, INT8, UINT16, INT32 = 6, INT64, FLOAT16 = 10 } Type;
 
 typedef struct {
     int64_t of[MOST_DIMENSIONS];
@@ -23,25 +23,38 @@ typedef struct {
     void (*compute)(Call *call, void *const *inputs);
 } Operator;
 
-extern const Operator project, feed_forward, add_and_normalise, attend_in_sentences, attend_int8,
-    attend_float16, ssru, best_tokens, best_of_shortlist, pick_best, score_picks;
+#define OPERATORS(each)                                                                      \
+    each(embed), each(project), each(feed_forward), each(add_and_normalise),                 \
+        each(attend_in_sentences), each(attend_int8), each(attend_float16), each(ssru),      \
+        each(best_tokens), each(best_of_shortlist), each(pick_best), each(score_picks),      \
+        each(greedy_loop)
 
-#define OPERATORS(each)                                                                         \
-    each(project), each(feed_forward), each(add_and_normalise), each(attend_in_sentences),      \
-        each(attend_int8), each(attend_float16), each(ssru), each(best_tokens),                 \
-        each(best_of_shortlist), each(pick_best), each(score_picks)
+#define ITSELF(operator) operator
+extern const Operator OPERATORS(ITSELF);
+
+// The caller is ONNX Runtime (registration.c), or a kernel that runs others (greedy_loop.c).
+struct Call {
+    Shape (*input_shape)(Call *, size_t index);
+    void *(*new_output)(Call *, size_t index, size_t dimensions, const int64_t *shape);
+    void (*fail)(Call *, const char *message);
+    void (*in_parallel)(Call *, void (*task)(void *, size_t), void *job, size_t count);
+};
 
 // It costs an allocation, so kernels ask only for the shapes that they need.
-Shape input_shape(Call *call, size_t index);
+INLINE Shape input_shape(Call *call, size_t index) { return call->input_shape(call, index); }
 
-// NULL if there is no memory for it, and then the call has failed.
-void *new_output(Call *call, size_t index, size_t dimensions, const int64_t *shape);
+// NULL if the call has failed, as it does when there is no memory.
+INLINE void *new_output(Call *call, size_t index, size_t dimensions, const int64_t *shape) {
+    return call->new_output(call, index, dimensions, shape);
+}
 
-void fail(Call *call, const char *message);
+INLINE void fail(Call *call, const char *message) { call->fail(call, message); }
 
 // Runs tasks 0 to count - 1, unless the call has failed. Each must write a part of its own, so that
 // threads change no result.
-void in_parallel(Call *call, void (*task)(void *job, size_t number), void *job, size_t count);
+INLINE void in_parallel(Call *call, void (*task)(void *job, size_t number), void *job, size_t count) {
+    call->in_parallel(call, task, job, count);
+}
 
 INLINE void *new_matrix(Call *call, size_t index, int64_t rows, int64_t columns) {
     return new_output(call, index, 2, (int64_t[]){rows, columns});

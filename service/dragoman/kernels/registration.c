@@ -4,7 +4,7 @@
 // grows, so a function's place in version 17 is its place for good.
 #include "operator.h"
 
-enum { API_VERSION = 17, FAILURE = 1 };
+enum { API_VERSION = 17, FAILURE = 1, VARIADIC = 2 };
 
 typedef void *Status;  // NULL means success
 
@@ -18,6 +18,7 @@ typedef union {
     AT(51, Status (*tensor_data)(void *tensor, void **data));
     AT(62, Status (*dimensions)(const void *description, int64_t *shape, size_t most));
     AT(65, Status (*describe)(const void *tensor, void **description));
+    AT(88, Status (*input_count)(const void *context, size_t *count));
     AT(90, Status (*input)(const void *context, size_t index, void **tensor));
     AT(91, Status (*output)(void *context, size_t index, const int64_t *, size_t, void **tensor));
     AT(99, void (*release_description)(void *description));
@@ -41,24 +42,28 @@ struct Entry {
     size_t (*output_count)(const Entry *);
     void *old_compute;
     void (*destroy)(const Operator *);
-    int (*input_is_optional)(const Entry *, size_t);
-    int (*output_is_optional)(const Entry *, size_t);
+    int (*input_kind)(const Entry *, size_t);
+    int (*output_kind)(const Entry *, size_t);
     int (*input_memory)(const Entry *, size_t);
-    void *variadics[4];
+    int (*fewest_variadic_inputs)(const Entry *);
+    int (*variadic_inputs_are_alike)(const Entry *);
+    void *variadic_outputs[2];
     Status (*create)(const Entry *, const Api *, const void *node, const Operator **);
     Status (*compute)(const Operator *, void *context);
     void *shapes_and_versions[3];
     const Operator *operator;
 };
 
-struct Call {
+typedef struct {
+    Call call;
     void *context;
     Status status;
-};
+} RuntimeCall;
 
 static const Api *api;
 
-Shape input_shape(Call *call, size_t index) {
+static Shape shape_of_input(Call *any, size_t index) {
+    RuntimeCall *call = (RuntimeCall *)any;
     Shape shape = {0};
     void *tensor, *description;
     if (!call->status) call->status = api->input(call->context, index, &tensor);
@@ -69,18 +74,21 @@ Shape input_shape(Call *call, size_t index) {
     return shape;
 }
 
-void *new_output(Call *call, size_t index, size_t dimensions, const int64_t *shape) {
+static void *place_of_output(Call *any, size_t index, size_t dimensions, const int64_t *shape) {
+    RuntimeCall *call = (RuntimeCall *)any;
     void *tensor = NULL, *data = NULL;
     if (!call->status) call->status = api->output(call->context, index, shape, dimensions, &tensor);
     if (!call->status) call->status = api->tensor_data(tensor, &data);
     return data;
 }
 
-void fail(Call *call, const char *message) {
+static void fail_run(Call *any, const char *message) {
+    RuntimeCall *call = (RuntimeCall *)any;
     if (!call->status) call->status = api->create_status(FAILURE, message);
 }
 
-void in_parallel(Call *call, void (*task)(void *, size_t), void *job, size_t count) {
+static void on_threads(Call *any, void (*task)(void *, size_t), void *job, size_t count) {
+    RuntimeCall *call = (RuntimeCall *)any;
     if (call->status) return;
     if (count == 1) task(job, 0);
     else call->status = api->parallel_for(call->context, task, count, 0, job);
@@ -93,13 +101,15 @@ static size_t count_types(const Type *types, size_t most) {
 }
 
 static Status compute(const Operator *operator, void *context) {
-    void *tensor, *inputs[MOST_INPUTS];
-    Call call = {context, NULL};
-    for (size_t index = 0; index < count_types(operator->inputs, MOST_INPUTS); index++) {
+    RuntimeCall call = {{shape_of_input, place_of_output, fail_run, on_threads}, context};
+    size_t count;
+    if ((call.status = api->input_count(context, &count))) return call.status;
+    void *tensor, *inputs[count];
+    for (size_t index = 0; index < count; index++) {
         if ((call.status = api->input(context, index, &tensor))) return call.status;
         if ((call.status = api->tensor_data(tensor, &inputs[index]))) return call.status;
     }
-    operator->compute(&call, inputs);
+    operator->compute(&call.call, inputs);
     return call.status;
 }
 
@@ -112,7 +122,12 @@ static void destroy(const Operator *_operator) {}
 
 static const char *name(const Entry *entry) { return entry->operator->name; }
 static const char *on_the_cpu(const Entry *_entry) { return NULL; }
-static Type input_type(const Entry *entry, size_t at) { return entry->operator->inputs[at]; }
+static int input_kind(const Entry *entry, size_t at) {
+    return entry->operator->inputs[at] == ANY ? VARIADIC : 0;
+}
+static Type input_type(const Entry *entry, size_t at) {
+    return input_kind(entry, at) == VARIADIC ? 0 : entry->operator->inputs[at];  // 0 is "undefined"
+}
 static Type output_type(const Entry *entry, size_t at) { return entry->operator->outputs[at]; }
 static size_t input_count(const Entry *entry) {
     return count_types(entry->operator->inputs, MOST_INPUTS);
@@ -121,13 +136,15 @@ static size_t output_count(const Entry *entry) {
     return count_types(entry->operator->outputs, MOST_OUTPUTS);
 }
 static int the_default(const Entry *_entry, size_t _at) { return 0; }
+static int one(const Entry *_entry) { return 1; }
+static int no(const Entry *_entry) { return 0; }
 
 #define ENTRY(description)                                                                    \
     {.version = API_VERSION, .operator = &description, .name = name, .provider = on_the_cpu,  \
      .input_type = input_type, .input_count = input_count, .output_type = output_type,        \
-     .output_count = output_count, .input_is_optional = the_default,                          \
-     .output_is_optional = the_default, .input_memory = the_default, .create = create,        \
-     .compute = compute, .destroy = destroy}
+     .output_count = output_count, .input_kind = input_kind, .output_kind = the_default,      \
+     .fewest_variadic_inputs = one, .variadic_inputs_are_alike = no,                          \
+     .input_memory = the_default, .create = create, .compute = compute, .destroy = destroy}
 
 static const Entry entries[] = {OPERATORS(ENTRY)};
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from dragoman.engine.backend import Candidates, Capacity, Copies, Indices, StepInput
 from dragoman.engine.jobs import Source
 from dragoman.engine.onnx.decoder_cache import DecoderCache, spread
-from dragoman.engine.onnx.runtime import Binding, Buffer, input_names
+from dragoman.engine.onnx.runtime import Binding, Buffer, Session, input_names
 from dragoman.engine.onnx.sentence_shortlists import SentenceShortlists
 from dragoman.engine.onnx.sessions import Sessions
 from dragoman.graph.layout import SEATS
@@ -37,6 +37,8 @@ class CompiledBackend:
         self._row_numbers = np.arange(capacity.rows, dtype=np.int32)
         self._results: dict[int, tuple[Buffer, Buffer]] = {}
         self._bound: dict[tuple[Sessions, int, int], tuple[Binding, Candidates]] = {}
+        self._most_steps = np.zeros(1, np.int32)
+        self._bound_loops: dict[tuple[Sessions, int], Binding] = {}
 
     def admit(self, sources: Sequence[Source], first_slot: int) -> None:
         sessions = self._sessions()
@@ -51,11 +53,13 @@ class CompiledBackend:
 
     def step(self, step: StepInput) -> Candidates:
         sessions, rows = self._sessions(), len(step.tokens)
-        key = (sessions, rows, step.candidates)
-        binding, candidates = self._bound.get(key) or self._bind(*key)
         self._tokens[:rows] = step.tokens
         self._positions[:rows] = step.positions
         self._entry_of_row[:rows] = self._entry_of_slot.take(step.seats // SEATS)
+        if step.most_steps > 1 and sessions.greedy_loop:
+            return self._loop(sessions, rows, step.most_steps)
+        key = (sessions, rows, step.candidates)
+        binding, candidates = self._bound.get(key) or self._bind(*key)
         sessions.decoder.run_with_iobinding(binding)
         return candidates
 
@@ -67,23 +71,44 @@ class CompiledBackend:
         entries = self._entry_of_slot
         entries[targets], entries[sources] = entries[sources], entries[targets]
 
-    def _bind(self, sessions: Sessions, rows: int, wanted: int) -> tuple[Binding, Candidates]:
-        """A binding for steps of this shape, and views of where it leaves their results."""
-        count = min(wanted, self._layout.spec.target_vocabulary_size)
-        binding = sessions.new_binding(sessions.decoder)
+    def _loop(self, sessions: Sessions, rows: int, most_steps: int) -> Candidates:
+        session = sessions.greedy_loop
+        if (binding := self._bound_loops.get((sessions, rows))) is None:
+            binding = self._bind_inputs(sessions, session, rows, most_steps=self._most_steps)
+            self._bound_loops[sessions, rows] = binding
+        self._most_steps[0] = most_steps
+        binding.bind_output("log_probs")  # anew each time, since their size changes
+        binding.bind_output("best_tokens")
+        session.run_with_iobinding(binding)
+        log_probs, tokens = binding.copy_outputs_to_cpu()  # [steps, rows, candidates]
+        earlier = Candidates(log_probs[:-1, :, 0].T, tokens[:-1, :, 0].T)
+        return Candidates(log_probs[-1], tokens[-1], earlier)
+
+    def _bind_inputs(
+        self, sessions: Sessions, session: Session, rows: int, **own: NDArray[np.generic]
+    ) -> Binding:
+        binding = sessions.new_binding(session)
         inputs: dict[str, NDArray[np.generic]] = {
             "tokens": self._tokens[:rows],
             "positions": self._positions[:rows],
             "row_numbers": self._row_numbers[:rows],
             "entry_of_row": self._entry_of_row[:rows],
             "source_last": self._source_last,
-            "count": np.array([count], np.int64),
             **(self._shortlists.inputs if self._shortlists else {}),
+            **own,
         }
-        for name in input_names(sessions.decoder) & inputs.keys():
+        for name in input_names(session) & inputs.keys():
             binding.bind_cpu_input(name, inputs[name])  # which shares the array's memory
-        self.target_cache.bind(binding, "target", rows)
-        self.source_cache.bind(binding, "source", self._capacity.slots)
+        is_step = session is sessions.decoder
+        self.target_cache.bind(binding, "target", rows, as_output=is_step)
+        self.source_cache.bind(binding, "source", self._capacity.slots, as_output=is_step)
+        return binding
+
+    def _bind(self, sessions: Sessions, rows: int, wanted: int) -> tuple[Binding, Candidates]:
+        """A binding for steps of this shape, and views of where it leaves their results."""
+        count = min(wanted, self._layout.spec.target_vocabulary_size)
+        counts = np.array([count], np.int64)
+        binding = self._bind_inputs(sessions, sessions.decoder, rows, count=counts)
         self.states.bind_output(binding, "states", (rows, self._layout.spec.d_model))
 
         if count not in self._results:

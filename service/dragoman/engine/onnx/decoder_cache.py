@@ -29,12 +29,13 @@ class DecoderCache:
         plane_offsets = np.arange(shape.planes, dtype=np.int64) * self._plane_vectors
         self._offsets = np.add.outer(plane_offsets, np.arange(shape.heads) * positions).ravel()
 
-    def bind(self, binding: Binding, side: str, entries: int) -> None:
+    def bind(self, binding: Binding, side: str, entries: int, *, as_output: bool = True) -> None:
         """Give the decoder the first `entries` of each plane."""
         plane_size = self._plane_vectors * self._entry_shape[-1]
+        bind_plane = self.buffer.bind_in_place if as_output else self.buffer.bind_input
         for plane in range(self._planes):
             shape = (entries, *self._entry_shape)
-            self.buffer.bind_in_place(binding, f"{side}_cache_{plane}", shape, plane * plane_size)
+            bind_plane(binding, f"{side}_cache_{plane}", shape, plane * plane_size)
 
     def write(self, session: Session, memory: object, entries: Indices, positions: Indices) -> None:
         """Store the encoder's output, which is on the device already."""

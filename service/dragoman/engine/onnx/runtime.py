@@ -21,6 +21,7 @@ from dragoman.kernels.library import library_path
 
 Session = Any  # onnxruntime has no type annotations
 Binding = Any
+MappedFiles = dict[str, mmap.mmap]
 
 VERSION: str = ort.__version__
 CUDA_PROVIDER = "CUDAExecutionProvider"
@@ -41,14 +42,16 @@ def available_providers() -> list[str]:
     return list(ort.get_available_providers())
 
 
-def map_weights(graph: Path) -> mmap.mmap | None:
-    """A graph's file of weights, for several sessions to read from one place."""
-    with graph.with_suffix(".data").open("rb") as file:
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if file.peek(1) else None
+def map_weights(path: Path) -> MappedFiles:
+    """A file of weights, for several sessions to read from one place."""
+    with path.open("rb") as file:
+        if not file.peek(1):
+            return {}
+        return {path.name: mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)}
 
 
 def open_session(
-    path: Path, settings: SessionSettings, weights: mmap.mmap | None = None
+    path: Path, settings: SessionSettings, weights: MappedFiles | None = None
 ) -> Session:
     """Load a graph. The caller must keep `weights` for as long as the session runs."""
     options = ort.SessionOptions()
@@ -59,9 +62,11 @@ def open_session(
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_BASIC
     # Each graph has helper threads of its own, which must not spin while the next graph runs.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    if weights is not None:
-        name = path.with_suffix(".data").name
-        options.add_external_initializers_from_files_in_memory([name], [weights], [len(weights)])
+    if weights:
+        files = list(weights.values())
+        options.add_external_initializers_from_files_in_memory(
+            [*weights], files, [*map(len, files)]
+        )
         options.add_session_config_entry(
             "session.use_external_initializer_file_buffers_directly", "1"
         )

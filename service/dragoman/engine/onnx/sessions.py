@@ -22,7 +22,7 @@ from dragoman.engine.onnx.runtime import (
     open_session,
     to_device,
 )
-from dragoman.graph.layout import LEXICAL_SHORTLIST, Layout
+from dragoman.graph.layout import GREEDY_LOOP, LEXICAL_SHORTLIST, Layout
 
 
 class Sessions:
@@ -48,7 +48,8 @@ class Sessions:
         self._tables = {name: to_device(table, self.device) for name, table in tables.items()}
         # The compiled products read weights as they lie in the file. The standard ones repack them.
         mapped = ("encoder", "decoder") if layout.kernels else ()
-        self._weights = {graph: map_weights(folder / f"{graph}.onnx") for graph in mapped}
+        self._weights = {graph: map_weights(folder / f"{graph}.data") for graph in mapped}
+        self._weights[GREEDY_LOOP] = self._weights.get("decoder", {})
         self.cache_write = self._open("cache_write", threads=1, capture=False)
         self.cache_copy = {
             side: self._open(f"{side}_cache_copy", threads=1, capture=False)
@@ -100,6 +101,8 @@ class Sessions:
         self.encoder = self._open("encoder", threads=threads, capture=False)
         self.decoder = self._open("decoder", threads=threads)
         self.output = self.decoder if self.layout.kernels else self._open("output", threads=threads)
+        has_loop = (self._folder / f"{GREEDY_LOOP}.onnx").exists()
+        self.greedy_loop = self._open(GREEDY_LOOP, threads=threads) if has_loop else None
 
     def _open(self, graph: str, **changes: Any) -> Session:
         settings = replace(self._settings, **changes)

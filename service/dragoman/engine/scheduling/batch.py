@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dragoman.engine.backend import Backend, Capacity
 from dragoman.engine.jobs import Hypothesis, Job, Priority
 from dragoman.engine.monitoring import EngineObserver
+from dragoman.engine.scheduling.policy import steps_in_a_turn
 from dragoman.engine.search.beam_search import BeamSearch
 from dragoman.engine.search.row_placement import Placement
 from dragoman.errors import EngineError
@@ -47,8 +48,10 @@ class Batch:
 
     def step(self, observer: EngineObserver) -> list[Outcome]:
         started, rows = time.monotonic(), self.live_rows
-        done = self._search.step()
-        observer.stepped(self.model, time.monotonic() - started, rows, self.capacity.rows)
+        done = self._search.step(steps_in_a_turn(rows))
+        seconds, steps = time.monotonic() - started, self._search.steps_taken
+        for _ in range(steps):
+            observer.stepped(self.model, seconds / steps, rows, self.capacity.rows)
         if best := [sentence.results[0] for sentence in done if sentence.results]:
             observer.generated(self.model, len(best), sum(len(result.tokens) for result in best))
         jobs = [sentence.job for sentence in done]

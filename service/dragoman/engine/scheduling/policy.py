@@ -8,6 +8,7 @@ wait in a queue for each. These are the decisions, in the order that a worker me
 3. How many may this worker take, beside the others? `even_share`
 4. From which queue, and into which batch? `BatchChoice`
 5. Which sentences of that queue? `WaitingLine`
+6. How many steps before the next turn? `steps_in_a_turn`
 """
 
 import heapq
@@ -28,6 +29,7 @@ INTERACTIVE_WEIGHT = 4
 # On a GPU, the second worker starts at this many sentences: with the default beam, half a batch.
 LEAST_GPU_SHARE = 128
 
+_ROW_STEPS_A_TURN = 32  # about as long as one step of a full batch takes
 _LOOK_AHEAD = 16  # how far beyond a full admission to look for sentences of similar length
 
 
@@ -187,6 +189,11 @@ class WaitingLine:
     def clear(self) -> list[Job]:
         jobs, self._heap = [entry[-1] for entry in self._heap], []
         return jobs
+
+
+def steps_in_a_turn(rows: int) -> int:
+    """A few rows may take several steps, and still hold nobody up for longer than many rows do."""
+    return max(_ROW_STEPS_A_TURN // rows, 1)
 
 
 def fits(job: Job, room: Capacity) -> bool:

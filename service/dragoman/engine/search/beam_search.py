@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from dragoman.engine.backend import Backend, Candidates, Indices, StepInput
 from dragoman.engine.jobs import Hypothesis, Job
-from dragoman.engine.search.greedy import greedy_step
+from dragoman.engine.search.greedy import greedy_steps
 from dragoman.engine.search.row_placement import NONE, Children, Placement, indices_of
 from dragoman.engine.search.running_sentences import RunningSentences, Sentence, length_penalty
 from dragoman.engine.search.steering import STEERED_CANDIDATES, Beam, rank_extensions
@@ -30,6 +30,7 @@ class _Ranking:
 class BeamSearch:
     def __init__(self, backend: Backend, placement: Placement, end_id: int) -> None:
         self.placement = placement
+        self.steps_taken = 0
         self._running = RunningSentences(placement)
         self._backend = backend
         self._end_id = end_id
@@ -46,13 +47,16 @@ class BeamSearch:
     def abandon_cancelled(self) -> None:
         self._running.abandon_cancelled()
 
-    def step(self) -> list[Sentence]:
-        """Extend every beam by one token, and return the sentences that are done."""
+    def step(self, most_steps: int = 1) -> list[Sentence]:
+        """Extend every beam, and return the sentences that are done.
+
+        Greedy search may take several steps at once. `steps_taken` then says how many.
+        """
         running = self._running
         if running.width == 1 and not running.steered:
-            done = greedy_step(running, self._backend, self._end_id)
+            done, self.steps_taken = greedy_steps(running, self._backend, self._end_id, most_steps)
         else:
-            done = self._beam_step()
+            done, self.steps_taken = self._beam_step(), 1
         if not len(done):
             return []
         retired, slot_moves = running.retire(done)

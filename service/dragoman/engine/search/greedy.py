@@ -5,26 +5,32 @@ With a small model, a step's arithmetic takes less time than beam search's bookk
 
 import numpy as np
 
-from dragoman.engine.backend import Backend, Indices, StepInput
+from dragoman.engine.backend import Backend, Candidates, Indices, StepInput
 from dragoman.engine.jobs import Hypothesis
 from dragoman.engine.search.row_placement import indices_of
 from dragoman.engine.search.running_sentences import RunningSentences, length_penalty
 from dragoman.graph.layout import SEATS
 
 
-def greedy_step(running: RunningSentences, backend: Backend, end_id: int) -> Indices:
-    """Extend every sentence by its best token, and return those that have ended."""
+def greedy_steps(
+    running: RunningSentences, backend: Backend, end_id: int, most_steps: int
+) -> tuple[Indices, int]:
+    """Extend every sentence by its best tokens. Returns those that have ended, and the steps."""
     placement, length = running.placement, running.length
     rows, history = placement.rows[:, 0], placement.history
     by_row = rows.argsort()
+    if most_steps > 1:
+        most_steps = min(most_steps, int((running.max_length - length).min()))
     step = StepInput(
         tokens=history[rows, length][by_row],
         positions=length[by_row].astype(np.int32),
         seats=placement.slots[:, 0][by_row] * SEATS,
         slots=placement.live_slots,
         candidates=2,
+        most_steps=most_steps,
     )
     best = backend.step(step)
+    steps = 1 if best.earlier is None else 1 + _catch_up(running, best.earlier)
     tokens, log_probs = best.tokens[:, 0][rows], best.log_probs[:, 0][rows]
     length += 1
     ended = indices_of((tokens == end_id) | (length == running.max_length))
@@ -39,7 +45,19 @@ def greedy_step(running: RunningSentences, backend: Backend, end_id: int) -> Ind
     if len(ended):
         _record(running, ended, end_id)
         backend.copy_rows(placement.release(ended, length))
-    return ended
+    return ended, steps
+
+
+def _catch_up(running: RunningSentences, earlier: Candidates) -> int:
+    """Record the steps that the back end took by itself, in which nothing ended."""
+    rows, steps = running.placement.rows[:, :1], earlier.tokens.shape[1]
+    positions = running.length[:, None] + np.arange(1, steps + 1)
+    running.placement.history[rows, positions] = earlier.tokens[rows[:, 0]]
+    running.length += steps
+    # Added one after another, as single steps would, so that a score is the same to its last bit.
+    terms = np.concatenate([running.log_probs, earlier.log_probs[rows[:, 0]]], axis=1)
+    running.log_probs[:, 0] = terms.cumsum(axis=1)[:, -1]
+    return int(steps)
 
 
 def _record(running: RunningSentences, ended: Indices, end_id: int) -> None:

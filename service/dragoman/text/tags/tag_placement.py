@@ -20,13 +20,13 @@ _SIGN_WEIGHT = 1.5  # an element whose words were not translated takes a word, r
 
 
 @dataclass(eq=False)
-class _Element:
+class _TagPair:
     start: int
     end: int = 0
     # One of these is missing where the element runs on from, or into, another sentence.
     opening: Mark | None = None
     closing: Mark | None = None
-    children: list["_Element"] = field(default_factory=list)
+    children: list["_TagPair"] = field(default_factory=list)
     points: list[Placed] = field(default_factory=list)
     run: range = range(0)  # of target units
 
@@ -60,17 +60,17 @@ def place(sentence: Marked, text: str, alignment: Alignment, anchors: Sequence[A
     return Marked(text, sorted([*marks, *placed], key=Placed.order))
 
 
-def _build_tree(sentence: Marked) -> _Element:
-    stack = [_Element(0)]
+def _build_tree(sentence: Marked) -> _TagPair:
+    stack = [_TagPair(0)]
     for offset, mark in sentence.marks:
         if mark.role is Role.OPEN:
-            stack.append(_Element(offset, opening=mark))
+            stack.append(_TagPair(offset, opening=mark))
             stack[-2].children.append(stack[-1])
         elif mark.role is Role.CLOSE:
             closed = stack.pop()
             closed.end, closed.closing = offset, mark
             if not stack:  # it was opened in an earlier sentence
-                stack.append(_Element(0, children=[closed]))
+                stack.append(_TagPair(0, children=[closed]))
         elif not mark.width:
             stack[-1].points.append(Placed(offset, mark))
     for element in stack:
@@ -117,11 +117,11 @@ class _Placer:
             for unit in alignment.target
         ]
 
-    def extent(self, element: _Element) -> Range:
+    def extent(self, element: _TagPair) -> Range:
         units = self.alignment.target
         return Range(units[element.run[0]].start, units[element.run[-1]].end)
 
-    def share_out(self, parent: _Element) -> None:
+    def share_out(self, parent: _TagPair) -> None:
         """Gives each child a run of words: first those tied to an edge, then the most certain."""
         children = parent.children
         if len(children) == 1 and (children[0].start, children[0].end) == (
@@ -141,18 +141,18 @@ class _Placer:
             child.run = self._tidy(_best_run(child, gains[child], parent.run, free), child)
             free -= set(child.run)
 
-    def _columns(self, element: _Element) -> list[int]:
+    def _columns(self, element: _TagPair) -> list[int]:
         units = enumerate(self.alignment.source)
         return [n for n, unit in units if unit.start < element.end and element.start < unit.end]
 
-    def _gains(self, element: _Element) -> list[float]:
+    def _gains(self, element: _TagPair) -> list[float]:
         columns = self._columns(element)
         return [
             (sum(row[column] for column in columns) - _BELONGS) * weight
             for row, weight in zip(self.alignment.weights, self.importance, strict=True)
         ]
 
-    def _tidy(self, run: range, element: _Element) -> range:
+    def _tidy(self, run: range, element: _TagPair) -> range:
         """Leaves out an article or a comma at the edge, unless it translates something inside."""
         needed = {self.alignment.best_target(column, run) for column in self._columns(element)}
 
@@ -166,9 +166,9 @@ class _Placer:
             run = run[:-1]
         return run
 
-    def write(self, element: _Element) -> Iterator[Placed]:
+    def write(self, element: _TagPair) -> Iterator[Placed]:
         start, end = self.extent(element)
-        inner: list[tuple[tuple[int, int], Placed | _Element]] = []
+        inner: list[tuple[tuple[int, int], Placed | _TagPair]] = []
         for point in element.points:
             placed = Placed(self._offset_of(point, element), point.mark)
             inner.append((placed.order(), placed))
@@ -176,11 +176,11 @@ class _Placer:
         if element.opening:
             yield Placed(start, element.opening)
         for _, item in sorted(inner, key=lambda entry: entry[0]):
-            yield from self.write(item) if isinstance(item, _Element) else [item]
+            yield from self.write(item) if isinstance(item, _TagPair) else [item]
         if element.closing:
             yield Placed(end, element.closing)
 
-    def _offset_of(self, point: Placed, parent: _Element) -> int:
+    def _offset_of(self, point: Placed, parent: _TagPair) -> int:
         """Where a point goes: beside its word's translation, but not within a sibling."""
         trails = point.mark.trails
         if point.offset == (parent.end if trails else parent.start):
@@ -192,7 +192,7 @@ class _Placer:
         return (self.extent(sibling) if sibling else self.alignment.target[unit])[trails]
 
 
-def _best_run(element: _Element, gains: Sequence[float], within: range, free: set[int]) -> range:
+def _best_run(element: _TagPair, gains: Sequence[float], within: range, free: set[int]) -> range:
     """The run of free units with the highest total gain (Kadane's algorithm)."""
     order = within if element.closing else within[::-1]
     tied_to_edge = not (element.opening and element.closing)

@@ -21,6 +21,7 @@ from dragoman.text.document_job import DocumentJob
 from dragoman.text.glossary import Glossary
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation
+from dragoman.text.rules.lengths import length_in_letters
 from dragoman.text.sentence.masking import Framing, mask
 
 Pair = tuple[str, str]  # a source and its translation
@@ -163,6 +164,7 @@ def measure_lengths(folder: Path, languages: Sequence[str]) -> None:
         line = f"{language}: {len(text) / english:.2f} characters for each of English"
         if len(text) < 0.6 * english:
             line += f"; {(english - latin) / (len(text) - latin):.2f} letters for each character"
+        line += f"; judged as {length_in_letters(text, language) / english:.2f} times its length"
         print(line)
 
 

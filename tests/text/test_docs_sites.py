@@ -38,6 +38,7 @@ def answered(bundle, page, answers, **options):
         "A [@][cat.cat] and \\(cat_1\\).\n\n\\begin{align}\ncat\n\n- cat\n\\end{align}\n\nA @.\n",
         "(cat)=\n````{note} A @\n:class: cat\n\nA @.\n\n```{code} cat\ncat\n```\n````\nA @.\n",
         ":::{figure} cat\n:alt: A @\nA @.\n:::\n\n:::{toctree}\ncat\n:::\n\nA {ref}`cat` @.\n",
+        "A {ref}`big @ <cat>` and {py:func}`cat <cat>` @.\n",
         ":::cat[A @]{.cat}\nA @.\n:::\n\n::: cat A @\n- A @\n:::\n\n::: cat.cat\n    cat: cat\n",
         "import {\n  cat,\n} from 'cat';\nexport const cat = () => {\n\n  cat;\n};\n\nimport a @\n",
         '<Tabs\n  values={[{cat: "cat"}]}>\n  <TabItem value="cat" label="A @">\n    A @.\n\n'

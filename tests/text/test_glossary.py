@@ -4,6 +4,7 @@ import pytest
 
 from dragoman.errors import InputError
 from dragoman.text.glossary import Glossary, parse_glossary
+from dragoman.text.glossary.inflection import is_infinitive, regular_plural
 from dragoman.text.options import TextOptions
 from tests.support.handles import ScriptedHandle, TextModel, translate
 
@@ -179,6 +180,9 @@ def test_a_term_is_found_in_its_inflected_forms_and_without_spaces(language, ter
         ("Note that it rains.", {"note": "Notiz"}, False),
         ("Please note the date.", {"note": "Notiz"}, False),
         ("You can file a claim.", {"file": "Akte"}, False),
+        ("He notes problems.", {"note": "Notiz"}, False),
+        ("You can file claims.", {"file": "Akte"}, False),
+        ("Can notes be shared?", {"note": "Notiz"}, True),
         ("Read the note that I left.", {"note": "Notiz"}, True),
         ("Note: it rains.", {"note": "Notiz"}, True),
         ("Deploy the app.", {"deploy": "ausrollen"}, True),
@@ -186,4 +190,43 @@ def test_a_term_is_found_in_its_inflected_forms_and_without_spaces(language, ter
 )
 def test_a_noun_does_not_capture_a_verb(text, terms, is_term):
     (target,) = terms.values()
-    assert (target in TextModel("en>de", {})(text, glossary=terms).text) == is_term
+    assert (target.title() in TextModel("en>de", {})(text, glossary=terms).text.title()) == is_term
+
+
+@pytest.mark.parametrize(
+    ("language", "term", "plural"),
+    [
+        ("pt", "área de trabalho", "áreas de trabalho"),
+        ("pt", "cartão virtual", "cartões virtuais"),
+        ("fr", "tableau de bord", "tableaux de bord"),
+        ("fr", "journal d'accès", "journaux d'accès"),
+        ("es", "conexión segura", "conexiones seguras"),
+        ("de", "Mappe", "Mappen"),
+        ("de", "Umgebung", "Umgebungen"),
+        ("en", "home directory", "home directories"),
+        ("de", "Korb", None),
+        ("fr", "Team Board", None),
+        ("ru", "корзина", None),
+    ],
+)
+def test_a_regular_plural_is_formed(language, term, plural):
+    assert regular_plural(term, language) == plural
+
+
+def test_a_plural_gets_its_term_in_the_plural():
+    answers = {"Open both carts.": "Abra os carros.", "Open both cestos novos.": "Abra tudo."}
+    model = TextModel("en>pt", {**answers, "Open both X1.": "Abra ambos os X1."})
+    assert model("Open both carts.", glossary={"cart": "cesto novo"}).text == (
+        "Abra ambos os cestos novos."
+    )
+
+
+@pytest.mark.parametrize(("label", "translation"), [("Carts", "Cestos"), ("Cart", "Cesto")])
+def test_a_term_that_stands_alone_keeps_its_number_and_its_capital(label, translation):
+    result = TextModel("en>pt", {})(label, glossary={"cart": "cesto"})
+    assert (result.text, result.warnings) == (translation, ())
+
+
+def test_a_french_noun_is_not_taken_for_an_infinitive():
+    assert not any(is_infinitive(noun, "fr") for noun in ("fichier", "répertoire", "fenêtre"))
+    assert all(is_infinitive(verb, "fr") for verb in ("copier", "ouvrir", "mettre à jour"))

@@ -28,6 +28,7 @@ def segments(bundle, text, **options):
         ("[Update] The shop is open.", ["Update", "The shop is open."]),
         ("Line one\\nLine two | Help", ["Line one", "Line two", "Help"]),
         ("〔Update〕 The shop is open.", ["Update", "The shop is open."]),
+        ("The Indo-\nEuropean words", ["The Indo-European words"]),
         ("Type this::", ["Type this:"]),
         (
             "Ask for infor-\nmation or well-\nknown facts",

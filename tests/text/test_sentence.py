@@ -158,7 +158,7 @@ def test_title_case_is_undone_but_names_are_not(t5_small, title, shown):
     ("source", "output", "final"),
     [
         ("Latest news", "Neueste Nachrichten.", "Neueste Nachrichten"),
-        ("Please wait…", "Bitte warten...", "Bitte warten…"),
+        ("Wait… what", "Warte... was", "Warte… was"),
         ("It is [here].", "Es ist [hier] .", "Es ist [hier]."),
         ("Run this::", "Führe dies aus.", "Führe dies aus::"),
         ("Is it done?", "Ist es fertig", "Ist es fertig?"),
@@ -167,6 +167,40 @@ def test_title_case_is_undone_but_names_are_not(t5_small, title, shown):
 )
 def test_the_writers_punctuation_is_kept(t5_small, source, output, final):
     assert translate(ScriptedHandle(t5_small, lambda text: output), source).text == final
+
+
+@pytest.mark.parametrize("dots", ["...", "…"])
+def test_a_labels_ellipsis_is_set_aside(dots):
+    assert (
+        TextModel("en>pt", {"Move to": "Mover para"})(f"Move to{dots}").text == f"Mover para{dots}"
+    )
+
+
+@pytest.mark.parametrize("framing", ["signed by X1", '"Signed by X1"'])
+def test_a_copied_label_is_put_in_another_way(t5_small, framing):
+    answer = "unterzeichnet von X1" if framing[0] == "s" else "„Unterzeichnet von X1“"
+    result = translate(scripted(t5_small, {framing: answer}), "Signed by %s")
+    assert (result.text, codes(result)) == ("Unterzeichnet von %s", [])
+
+
+@pytest.mark.parametrize("text", ["Deleted {time}", "to be continued"])
+def test_a_copy_is_warned_of_and_not_replaced_by_itself_and_a_word(t5_small, text):
+    result = translate(ScriptedHandle(t5_small, lambda shown: [shown, f"{shown} ist"]), text)
+    assert (result.text, codes(result)) == (text, ["not_translated"])
+
+
+@pytest.mark.parametrize(
+    ("pair", "source", "output", "warned"),
+    [
+        ("en>de", "It is twelve feet long.", "Es ist zwölf Meter lang.", True),
+        ("pt>en", "Tem dois metros de altura.", "It is two feet in height.", True),
+        ("en>de", "It is twelve feet long.", "Es ist zwölf Fuß lang.", False),
+        ("en>de", "Walk two miles, or 3 kilometers.", "Geh zwei Meilen oder 3 Kilometer.", False),
+        ("en>de", "It was miles away.", "Es war Kilometer weg.", False),
+    ],
+)
+def test_a_unit_after_a_spelt_out_number_may_not_change(pair, source, output, warned):
+    assert codes(TextModel(pair, {source: output})(source)) == ["number_changed"] * warned
 
 
 def test_a_dash_that_the_model_was_not_shown_is_restored():

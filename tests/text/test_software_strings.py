@@ -25,6 +25,9 @@ WORDS = {"cat": "dog"}
         ("<#00ff00>", "</color>"),
         ("<Gold>", "</>"),
         ("{color=#f00}", "{/color}"),
+        ("|cff00ff00", "|r"),
+        ("\\C[14]", "\\C[0]"),
+        ("{++", "++}"),
     ],
 )
 def test_tags_follow_their_words(t5_small, opening, closing):
@@ -112,6 +115,8 @@ def branches(message, source, target):
         ("one {a} other {# b}", "en", "fr", "one {a} many {1000000 b} other {27 b}"),
         ("=0 {z} one {# a} other {# b}", "en", "ja", "=0 {z} other {27 b}"),
         ("=1 {a} other {# b}", "en", "de", "=1 {a} other {27 b}"),
+        ("=1 {a} other {# b}", "zt", "de", "=1 {a} other {27 b}"),
+        ("=1 {a} other {# b}", "en", "fr", "=1 {a} one {a} many {1000000 b} other {27 b}"),
         ("other {# b}", "zt", "en", "one {1 b} other {27 b}"),
         ("one {# a} few {# f} many {# m} other {# b}", "ru", "en", "one {1 a} other {27 m}"),
         ("zero {z} one {# a} other {# b}", "en", "de", "zero {z} one {1 a} other {27 b}"),
@@ -127,6 +132,12 @@ def test_each_branch_is_translated_with_a_number_of_its_category(t5_small):
     handle = ScriptedHandle(t5_small, answers.get)
     result = translate(handle, "{n, plural,\n one {# file}\n other {# files}}", "ro").text
     assert result == "{n, plural,\n one {# fișier}\n few {# fișiere}\n other {# de fișiere}}"
+
+
+def test_bars_part_the_forms_of_a_plural(t5_small):
+    handle = word_for_word(t5_small, WORDS)
+    assert translate(handle, "a cat |||| the cat").text == "a dog |||| the dog"
+    assert handle.seen == ["a cat", "the cat"]
 
 
 def test_nested_plurals_do_not_multiply_without_bound():

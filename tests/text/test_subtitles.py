@@ -19,6 +19,11 @@ def srt(cues):
         ),
         (["We saw the cat", "and it ran"], ["We saw the cat", "and it ran"]),
         (["we saw the cat", "did you see it?"], ["we saw the cat", "did you see it?"]),
+        (
+            ["I saw a cat", "I fed the cat", "Tom's cat."],
+            ["I saw a cat", "I fed the cat", "Tom's cat."],
+        ),
+        (["I think", "I saw a cat."], ["I think I saw a cat."]),
         (["[cat purrs]", "We saw Mr.", "Smith's cat."], ["cat purrs", "We saw Mr. Smith's cat."]),
         (["We saw", *["the cat"] * 9, "run."], ["We saw", *["the cat"] * 9, "run."]),
         (["ANNA: My cat.\n- MAN 2 (V.O.): A cat?"], ["My cat.", "A cat?"]),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import regex
 
 from dragoman.text.core.marked import Marked, Placed, join
-from dragoman.text.core.words import Range, units
+from dragoman.text.core.words import Range, begin_like, units
 from dragoman.text.results import TextWarning
 
 Link = tuple[Range, Range]  # a source word, and a word of its translation
@@ -34,8 +34,11 @@ def copy(piece: Marked, *, linked: bool = True) -> Rendering:
     if not terms:
         return Rendering(piece, (), [(unit, unit) for unit in units(piece.text)] if linked else ())
     pieces = piece.cut([edge for term in terms for edge in (term.start, term.end)])
+    written = [term.replacement or "" for term in terms]
+    if terms[0].start == 0:
+        written[0] = begin_like(piece.text, written[0])
     renderings = [
-        _substitute(part, terms[index // 2].replacement or "") if index % 2 else copy(part)
+        _substitute(part, written[index // 2]) if index % 2 else copy(part)
         for index, part in enumerate(pieces)
     ]
     return concatenate(pieces, renderings)

@@ -30,6 +30,9 @@ UNIT = regex.compile(rf"{WORD.pattern}|\S", regex.V1)
 _BEYOND_LATIN = re.compile("[^\0-\x7fÀ-ÖØ-öø-ɏḀ-ỿ]")
 _SIGNS_TO_SPACES = bytes(n if n > 127 or re.match(r"\w", chr(n)) else 32 for n in range(256))
 
+LABEL_WORDS = (
+    4  # a text of no more is a button or a heading, on which models fail in their own ways
+)
 CLOSERS = "\"'”’“‘»«)]」』）"
 _STOP = regex.compile(r"[\p{Sentence_Terminal}…]")
 
@@ -53,6 +56,11 @@ def joins_words(character: str) -> bool:
     Not in scripts without capitals, which write particles and articles onto a name: "X1은".
     """
     return character.isdigit() or character.islower() or character.isupper()
+
+
+def begin_like(sentence: str, term: str) -> str:
+    """A term for a translation's start: in small letters, it takes the sentence's capital."""
+    return term.capitalize() if term.islower() and sentence[:1].isupper() else term
 
 
 def ends_sentence(text: str) -> bool:

@@ -90,12 +90,20 @@ def _if_punctuated(group: list[Cue]) -> Iterator[list[Cue]]:
         stops = []
     joined = 0
     for stop in stops:
-        if stop - joined > _MOST_CUES_A_SENTENCE:
+        if stop - joined > _MOST_CUES_A_SENTENCE or _each_begins_anew(group[joined:stop]):
             break
         joined = stop
     if joined:
         yield group[:joined]
     yield from ([cue] for cue in group[joined:])
+
+
+def _each_begins_anew(cues: Sequence[Cue]) -> bool:
+    """Whether three or more cues all begin with a capital, which "I" or a name hardly explains."""
+    texts = [cue.text.strip() for cue in cues]
+    if len(texts) < 3 or not all(text[-1:].isalnum() for text in texts[:-1]):
+        return False
+    return all(text[:1].isupper() and not text.isupper() for text in texts)
 
 
 def _take_ellipses(nodes: list[str | Mark], header: str, following: list[str | Mark]) -> str:

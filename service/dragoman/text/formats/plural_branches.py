@@ -34,17 +34,23 @@ def branches_for_target(
         numbers = whole_numbers(target, category)
         for number in numbers[:2]:
             name = plural_category(source, number)
-            index = names.index(name if name in names else "other")
+            exact = f"={number + offset}"
+            index = names.index(next(each for each in (name, exact, "other") if each in names))
             # Russian's `one` is for 31 too, so it cannot be made from "a file".
             if shows_count[index] or len(numbers) <= 2 or number != 1:
                 return Branch(category, index, str(number))
         return Branch(category, names.index("other"), sample_number(target, category))
+
+    def is_unreachable(category: str) -> bool:
+        numbers = whole_numbers(target, category)
+        return bool(numbers) and all(f"={number + offset}" in names for number in numbers)
 
     # What the author left out on purpose stays out, if it means the same in both languages.
     added = [
         category
         for category in wanted
         if category not in names
+        and not is_unreachable(category)
         and (
             category not in known
             or whole_numbers(source, category) != whole_numbers(target, category)

@@ -1,7 +1,7 @@
 """Tells whether two words are forms of one word, such as a term and its plural."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from unicodedata import normalize
 
@@ -15,7 +15,8 @@ _LONGEST_CHANGE = 2  # letters at a word's end that an ending may replace: "aç�
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _INFINITIVES = {
     "de nl": r"(?:[^A-ZÄÖÜ]\w*|.* [a-zäöü]+)(?:en|ern|eln)$",
-    "fr ca": r"\S*(?:er|ir|ar|re)\b",
+    "fr": r"\S*(?:[^i]er|(?:fi|opi|li|oci|tri)er|[^o]ir|voir|[^a]dre|ttre|[^oa]ire|faire|clure)\b",
+    "ca": r"\S*(?:er|ir|ar|re)\b",
     "es pt gl": r"\S*[aeií]r(?:se)?\b",
     "it": r"\S*[aei]r(?:e|si)\b",
     "ro": "a ",
@@ -24,6 +25,18 @@ _INFINITIVES = {
     "ru uk": r"\S*т[ьи](?:ся)?\b",
     "tr": r".*m[ae]k$",
 }
+# For each language: endings, and what they become in the plural. The first that fits counts.
+_PLURALS = {
+    "de": {"(ung|heit|keit|schaft|ion|tät)": r"\1en", "^(?!Ge)(.+e)": r"\1n"},
+    "en": {"(?<=[^aeiou])y": "ies", "(s|x|z|ch|sh)": r"\1es", "": "s"},
+    "es": {"ón": "ones", "z": "ces", "([aeiou])": r"\1s", "([dlr])": r"\1es", "s": "s"},
+    "fr": {"al": "aux", "(au|eu)": r"\1x", "([sxz])": r"\1", "": "s"},
+    "pt": {"ão": "ões", "m": "ns", "([aou])l": r"\1is", "([rz])": r"\1es", "([aeiou])": r"\1s"},
+}
+_WORDS = re.compile(r"[^\W\d_]+(?:[ '’][^\W\d_]+)*")
+_PLURAL_IN_S = ("en", "es", "fr", "pt", "ca", "gl")
+# In these languages, a noun's adjectives agree with it up to the first preposition.
+_COMPLEMENT = re.compile(r" (?=(?:d[aeou]s?|del|[aà]|au|e[mn]|p[ao]ra?|pour|co[mn]|sur) |d['’])")
 
 
 @cache
@@ -52,6 +65,35 @@ def is_form_of(word: str, base: str, language: str) -> bool:
     stem, base_stem = stemmer_for(language)([word, base])
     word, base = (_ACCENTS.sub("", normalize("NFD", form)) for form in (word, base))
     return stem == base_stem and word.startswith(base[:-_LONGEST_CHANGE])
+
+
+def is_plural(inflected: str, language: str) -> bool:
+    """Whether a term that is known to be inflected is in the plural."""
+    in_s = normalise_code(language) in _PLURAL_IN_S
+    return in_s and any(word.endswith("s") for word in inflected.lower().split())
+
+
+def regular_plural(term: str, language: str) -> str | None:
+    """A noun's plural, where its ending tells: "áreas de trabalho". None for a name."""
+    code = normalise_code(language)
+    is_noun = term.istitle() and " " not in term if code == "de" else term.islower()
+    if code not in _PLURALS or not is_noun or not _WORDS.fullmatch(term):
+        return None
+    if code == "en":
+        *before, head = term.split()
+        words, after = [head], []
+    else:
+        phrase, *after = _COMPLEMENT.split(term, maxsplit=1)
+        before, words = [], phrase.split()
+    plurals = [_with_plural_ending(word, _PLURALS[code]) for word in words]
+    return " ".join([*before, *plurals, *after]) if all(plurals) else None
+
+
+def _with_plural_ending(word: str, endings: Mapping[str, str]) -> str:
+    for ending, plural in endings.items():
+        if found := re.search(f"{ending}$", word):
+            return word[: found.start()] + found.expand(plural)
+    return ""
 
 
 def is_infinitive(term: str, language: str) -> bool:

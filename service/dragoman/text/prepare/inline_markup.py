@@ -20,16 +20,18 @@ _CLINGING = "®™℠†‡⁰¹²³⁴-⁹"
 _BRACKETS = dict(zip("{【「『《〈〔〖⟨⟦‹«", "}】」』》〉〕〗⟩⟧›»", strict=True))
 _BRACKET_CHARACTERS = "".join([*_BRACKETS, *_BRACKETS.values()])
 
-_TRIGGER = re.compile(rf"[<\[*~_§{_BRACKET_CHARACTERS}{_INVISIBLE}{_CLINGING}]|==|\^\^")
+_TRIGGER = re.compile(rf"[<\[*~_§|{_BRACKET_CHARACTERS}{_INVISIBLE}{_CLINGING}]|==|\^\^")
 _REN_PY = "[biusak]|alpha|color|cps|font|outlinecolor|plain|size"
-# `</>` and `[/]` close whichever was opened last.
+# `</>` and `[/]` close whichever was opened last. The last three kinds are CriticMarkup's
+# `{++..++}`, and the colours of World of Warcraft and RPG Maker.
 _TAG = rf"""
       (?P<end_tag> </(?:[\w:.-]{{1,40}})?> | \[/[A-Za-z_\d]{{0,20}}\]
-                 | (?<!\{{)\{{/(?:{_REN_PY})\}} )
+                 | (?<!\{{)\{{/(?:{_REN_PY})\}} | (?:\+\+|--|==)\}} | \|r | \\[Cc]\[0\] )
     | (?P<tag>     <[\w:.#-]{{1,40}}(?:[\ =][^<>\n\ufffc]{{0,500}}+)?(?<!/)>
                  | \[[A-Za-z][A-Za-z_\d]{{0,19}}(?:[\ =][^\[\]\n\ufffc]{{1,500}}+)?\](?!\()
-                 | (?<!\{{)\{{(?:{_REN_PY})(?:=[^{{}}\n\ufffc]{{1,500}}+)?\}} )"""
-_ANY_TAG = re.compile(rf"(?=[<\[{{])(?:{_TAG})", re.VERBOSE)
+                 | (?<!\{{)\{{(?:{_REN_PY})(?:=[^{{}}\n\ufffc]{{1,500}}+)?\}}
+                 | \{{(?:\+\+|--|==) | \|c[\da-fA-F]{{8}} | \\[Cc]\[\d{{1,2}}\] )"""
+_ANY_TAG = re.compile(rf"(?=[-<\[{{+=|\\])(?:{_TAG})", re.VERBOSE)
 _TAG_NAME = re.compile(r"./?([\w:.#-]*+)")
 _TOKEN = re.compile(
     rf"""(?=[^a-zA-Z\ ]) (?:  # quick to try at each letter
@@ -88,6 +90,10 @@ def _find_marks(text: str, lexicon: Lexicon) -> Iterator[tuple[int, int, Role]]:
 
 def _name(tag: re.Match[str]) -> str:
     """A tag's bracket and name: `[color` for both `[COLOR=red]` and `[/color]`."""
+    if tag[0][0] in "|\\":
+        return tag[0][0] + "color"
+    if (signs := tag[0].strip("{}")) in ("++", "--", "=="):
+        return "{" + signs
     name = _TAG_NAME.match(tag[0])
     assert name
     return tag[0][0] + ("color" if name[1].startswith("#") else name[1].lower())

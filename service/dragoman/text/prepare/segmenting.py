@@ -12,7 +12,15 @@ from dragoman.common.turns import checkpoint
 from dragoman.text.core.marked import Kind, Marked, Span, overwrite
 from dragoman.text.core.passages import Break, Role
 from dragoman.text.core.requests import Lexicon
-from dragoman.text.core.words import CLOSERS, LETTER, UNSPACED, WORD, ends_sentence, split_words
+from dragoman.text.core.words import (
+    CLOSERS,
+    LABEL_WORDS,
+    LETTER,
+    UNSPACED,
+    WORD,
+    ends_sentence,
+    split_words,
+)
 from dragoman.text.prepare.patterns import find_blocks
 from dragoman.text.rules import english
 from dragoman.text.rules.casing import is_common_word
@@ -162,7 +170,7 @@ def trim(sentence: Marked) -> list[Marked]:
     The model tends to drop bullets, emoji and stray quotes, and has no use for them.
     """
     text = sentence.text
-    if not sentence.spans and text[-1:] in (".", "!", "?"):
+    if not sentence.spans and text[-1:] in (".", "!", "?") and text[-2:] != "..":
         if text[:2].isalpha() and not sentence.marks:
             return [sentence]
         if text[0] == " " and text[1:3].isalpha() and all(at == 0 for at, _ in sentence.marks):
@@ -176,6 +184,9 @@ def trim(sentence: Marked) -> list[Marked]:
     end = max(start, len(shadow.rstrip(_TRAILING_SIGNS)))
     if shadow.endswith("::", start, end):  # as before a block of code in reStructuredText
         end = max(start, len(shadow[:end].rstrip(":")) + 1)
+    # Shown "Open...", a model writes the start of a sentence that trails off.
+    if shadow.endswith(("...", "…"), start, end) and shadow.count(" ", start, end) < LABEL_WORDS:
+        end = max(start, len(shadow[:end].rstrip(".…")))
     for opening, closing in _PAIRS:
         start, end = _without_lone_half(shadow, start, end, opening, closing)
     if shadow.startswith("[", start) and shadow.find("]", start) == end - 1:

@@ -18,6 +18,7 @@ from dragoman.text.rules.typography import LOOKALIKES
 
 _LONGEST_NAME_SHOWN = 24  # characters; the model rarely copies more without a slip
 _TIME_OR_MEASURE = re.compile(r"\d\d?h\d\d(?:min)?|[kcm]?m[23]|[a-z][A-Z][a-z]")  # 20h30, km2, eKr
+_BRAND = re.compile(r"[ie][A-Z][a-z]+")  # iPod and eBook, which take endings as other nouns do
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{4}")
 _SURNAME = re.compile(r"[A-Z][a-z]{1,2}[A-Z][a-z]+")  # McCoy and DeVito, but not StringBuilder
 _WHOLE_NUMBER = re.compile(r"[0-9]++(?:[.,][0-9]++)*+(?!\w)")
@@ -48,7 +49,9 @@ def _is_prose(span: Span, text: str, model: Model) -> bool:
     name, source = text[span.start : span.end], model.source.language
     if name == "|":  # typed for the full stop of Indian scripts
         return translate_punctuation(".", "en", source) == "।"
-    if _TIME_OR_MEASURE.fullmatch(name) or (source != "en" and _DOTTED_DATE.fullmatch(name)):
+    if _TIME_OR_MEASURE.fullmatch(name) or _BRAND.fullmatch(name):
+        return True
+    if source != "en" and _DOTTED_DATE.fullmatch(name):
         return True
     is_spelt_anew = usual_script(model.target.language) not in ("Latn", None)
     return is_spelt_anew and bool(_SURNAME.fullmatch(name))

@@ -21,7 +21,6 @@ _CASELESS = regex.compile(r"\p{Lo}")
 
 # Differences of likelihood, in natural logarithms.
 _SOMEWHAT = 0.3
-_CLEARLY = 0.8
 _FAR = 2.5
 _EVERYDAY_WORD = -12.5
 
@@ -66,6 +65,13 @@ def is_common_word(word: str, lexicon: Lexicon) -> bool:
 def in_capitals(text: str) -> str:
     """The text in capitals, but for ß and other letters whose capitals are longer."""
     return "".join(upper if len(upper := letter.upper()) == 1 else letter for letter in text)
+
+
+def with_small_start(text: str, lexicon: Lexicon) -> str:
+    """The text with a small first letter, unless it begins with a name."""
+    word = _LETTERS.match(text)
+    is_common = word and word[0].istitle() and is_common_word(word[0], lexicon)
+    return text[0].lower()[0] + text[1:] if is_common else text
 
 
 def match_first_letter(source: str, output: str, lexicon: Lexicon) -> str:

@@ -20,6 +20,12 @@ _BEFORE_VERB = re.compile(
     rf"(?:^|[,:;] |\b(?:please|to|i|we|you|they|not|also|and|then|{_AUXILIARIES})\b |n['’]t )$",
     re.I,
 )
+# A modal or "you" alone is not enough: "Can notes be shared?", "We send you notes".
+_ONLY_BEFORE_VERB = re.compile(
+    rf"\b(?:please|i|we|he|she|they|(?:i|we|you|he|she|it|they) (?:{_AUXILIARIES})(?: not|n?['’]t)?"
+    r"|cannot|^do not|^don['’]t) $",
+    re.I,
+)
 _AFTER_VERB = re.compile(rf" (?:{_DETERMINERS}|{_PRONOUNS}|how|whether)\b", re.I)
 _NUMBERED_PART = re.compile(
     r"(?:\b(?:chapter|section|subsection|paragraph|clause|article|appendix|annex|part|figure|table"
@@ -27,6 +33,18 @@ _NUMBERED_PART = re.compile(
     r"(?:[\d.]++,? (?:and |or |to )?)*$",
     re.I,
 )
+# What software counts. Before other nouns, a `%s` is as likely to be a name: "%s settings".
+_COUNTED = re.compile(
+    r" (?:(?:new|unread|more|other) \w|(?:second|minute|hour|day|week|month|year|byte)s?\b"
+    r"|(?:character|error|file|follower|item|line|member|message|page|people|photo|point|replie"
+    r"|result|row|time|user|warning|word)(?:s|(?<=people))\b|(?:comment|like|post|view|vote)s$)",
+    re.I,
+)
+_NUMERAL = (
+    "one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|[a-z]+teen|[a-z]{3,5}ty|dozen"
+    "|hundred|thousand|half an?"
+)
+_AFTER_NUMERAL = re.compile(rf"\b(?:{_NUMERAL})[ -]([a-z]+)")
 _LOOK_BEHIND = 40  # characters, which keeps the searches for an ending short
 
 
@@ -45,10 +63,26 @@ def counts_one_thing(text: str, end: int) -> bool:
     return any(re.search("[aeiouy]", word) for word in phrase)  # "km" has no plural
 
 
+def is_counted(text: str, end: int) -> bool:
+    """Whether the words after a placeholder show that it is a count, as in "%s new messages"."""
+    return bool(_COUNTED.match(text, end))
+
+
+def words_after_numerals(text: str) -> list[str]:
+    """The word after each spelt-out number, such as the unit of "six feet", in lower case."""
+    return _AFTER_NUMERAL.findall(text.lower())
+
+
+def is_participle(word: str) -> bool:
+    """Whether a word is like "Edited", which other languages do not borrow."""
+    return word.endswith("ed") and word[-3:-2] != "e"
+
+
 def is_used_as_verb(text: str, start: int, end: int) -> bool:
     """Whether a word stands where only a verb can: after a subject or none, before an object."""
     before = text[max(start - _LOOK_BEHIND, 0) : start]
-    return bool(_AFTER_VERB.match(text, end) and _BEFORE_VERB.search(before))
+    has_object = _AFTER_VERB.match(text, end)
+    return bool((has_object and _BEFORE_VERB.search(before)) or _ONLY_BEFORE_VERB.search(before))
 
 
 def follows_name_of_part(text: str, start: int) -> bool:

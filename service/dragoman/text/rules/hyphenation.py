@@ -11,9 +11,9 @@ from dragoman.text.core.rewriting import Edit
 
 _SOFT_HYPHEN = "\u00ad"
 _FIRST_HALF = regex.compile(r"(?r)(\p{L}{2,40})([-‐]?)")
-_SECOND_HALF = regex.compile(r" (\p{Ll}\p{L}*)")
+_SECOND_HALF = regex.compile(r" (\p{L}+)")
 _BETWEEN_IDEOGRAPHS = regex.compile(r"(?<=[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}，]) (?=[^ -~])")
-_HYPHENATED = regex.compile(r"\p{L}{2}[-‐] \p{Ll}")
+_HYPHENATED = regex.compile(r"\p{L}{2}[-‐] \p{L}")
 
 
 def is_hyphenated(before: str, after: str) -> bool:
@@ -34,5 +34,5 @@ def join_broken_words(text: str, marks: Sequence[Placed], lexicon: Lexicon) -> I
         if not first or not second or not (first[2] or offset in soft):
             continue
         apart = lexicon.likelihood(first[1]) + lexicon.likelihood(second[1])
-        is_one_word = lexicon.likelihood(first[1] + second[1]) >= apart
+        is_one_word = second[1].islower() and lexicon.likelihood(first[1] + second[1]) >= apart
         yield Edit(offset - len(first[2]) if is_one_word else offset, offset + 1, "")

@@ -4,6 +4,7 @@ Characters, since their counts in a sentence and its translation agree better th
 (Gale and Church, 1993). `python -m benchmarks.quality.replay lengths` measures the tables.
 """
 
+import re
 from functools import cache
 
 from dragoman.common.languages import normalise_code
@@ -31,7 +32,9 @@ _WORDINESS = {
     "vi": 1.05,
 }
 # Letters for each character that writes a syllable or a word. Latin names among them count as one.
-_LETTERS_PER_CHARACTER = {"Hans": 3.28, "Hant": 3.28, "Jpan": 2.36, "Kore": 2.44}
+_LETTERS_PER_CHARACTER = {"Hans": 3.28, "Hant": 3.28, "Jpan": 1.7, "Kore": 2.44}
+_MORE_FOR_A_KANJI = 2.0
+_KANJI = re.compile("[\u4e00-\u9fff]")
 _ALPHABETS = ("Latn", "Cyrl")  # the measured languages in these lie within a fifth of English
 
 
@@ -58,7 +61,8 @@ def length_in_letters(text: str, language: str) -> float:
     if letters == 1:
         return len(text) / wordiness
     latin = len(text.encode("ascii", "ignore"))
-    return latin + (len(text) - latin) * letters
+    kanji = len(_KANJI.findall(text)) if usual_script(language) == "Jpan" else 0
+    return latin + (len(text) - latin) * letters + kanji * _MORE_FOR_A_KANJI
 
 
 @cache

@@ -1,10 +1,11 @@
 """Compares a translation's numbers with its source's, and corrects the form of copied ones."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 
 from dragoman.text.core.rewriting import Edit
+from dragoman.text.core.words import split_words
 from dragoman.text.rules import cldr, english
 from dragoman.text.rules.amounts import NUMBER, Amount, read_amounts
 
@@ -16,6 +17,7 @@ _DOTTED = re.compile(r"\d+(?:\.\d+)+")
 _NAME_BEFORE = re.compile(r"\w,? [A-Z][a-z]++ $")
 _TITLE_AFTER = re.compile(r" [A-Z][a-z]")
 _SHARE = re.compile(r" ?(?:%|per ?cent|points?\b)")
+_ENGLISH_UNIT = re.compile(r"[ -](?:f(?:ee|oo)t|inch|mile|yard|pound|ounce|gallon|pint|acre)")
 _MINUS = re.compile("[-−–]")
 _SPELT_OUT_DIGITS = 2  # a number with no more significant digits may be written as a word
 _LAST_YEAR = 2100
@@ -46,6 +48,35 @@ def changed_amounts(
     return changed + [amount for amount in missing if extra or _is_precise(amount)]
 
 
+def swaps_unit(source: str, output: str, source_language: str, target_language: str) -> bool:
+    """Whether a unit after a spelt-out English number has become another: "six feet", "Meter"."""
+    if source_language == "en":
+        text, other, language = source, output, target_language
+    elif target_language == "en":
+        text, other, language = output, source, source_language
+    else:
+        return False
+    if not _ENGLISH_UNIT.search(text):
+        return False
+    counted = _units_among(english.words_after_numerals(text), "en")
+    if not counted:
+        return False
+    own = _units_among(split_words(text.lower()), "en")
+    others = _units_among(split_words(other.lower()), language)
+    kinds = {_kind_of(unit) for unit in counted - others}
+    return any(_kind_of(unit) in kinds for unit in others - own)
+
+
+def _units_among(words: Iterable[str], language: str) -> set[str]:
+    """Abbreviations are left out, since without a number before them most are other words."""
+    names = cldr.unit_names(language)
+    return {unit for word in words if len(word) > 2 for unit in names.get(word, ())}
+
+
+def _kind_of(unit: str) -> str:
+    return unit.partition("-")[0]
+
+
 def _have_equal_values(one: Amount, other: Amount) -> bool:
     if one.value is None or other.value is None:
         return sorted(one.parts) == sorted(other.parts)
@@ -58,7 +89,7 @@ def _have_equal_values(one: Amount, other: Amount) -> bool:
 
 
 def _differ_in_unit(one: Amount, other: Amount) -> bool:
-    kinds, other_kinds = ({unit.split("-")[0] for unit in each.units} for each in (one, other))
+    kinds, other_kinds = (set(map(_kind_of, each.units)) for each in (one, other))
     return one.units.isdisjoint(other.units) and not kinds.isdisjoint(other_kinds)
 
 

@@ -8,7 +8,7 @@ import regex
 
 from dragoman.text.core.requests import UNKNOWN, Lexicon, Model
 from dragoman.text.core.rewriting import Edit
-from dragoman.text.core.words import CLOSERS, WORD, ends_sentence
+from dragoman.text.core.words import WORD, ends_sentence
 from dragoman.text.rules.scripts import translate_punctuation
 
 LOOKALIKES = {
@@ -26,7 +26,7 @@ _DASH = re.compile(r"(?<= )(?:--?|[–—])(?= )|—")
 # After a short word, a full stop may mark an abbreviation.
 _FINAL_STOP = regex.compile(r"(?:\w{5}|\0)\.$|[。।]$")
 _STOP = regex.compile(r"[\p{Sentence_Terminal}…]+$")
-_SPACE_BEFORE_STOP = re.compile(r" (?=[.,](?: |$))")
+_SPACE_BEFORE_STOP = re.compile(r"(?<![^\W\d]) (?=[.,](?: |$))")
 
 
 def simplify(text: str, lexicon: Lexicon) -> Iterator[Edit]:
@@ -78,10 +78,10 @@ def _restore_ending(source: str, output: str, model: Model) -> Iterator[Edit]:
             yield Edit(end - 1, end, "")
     elif (stop := _STOP.search(source[-20:])) and output[-1].isalnum():
         yield Edit(end, end, translate_punctuation(stop[0], *languages))
-    unclosed = _count_quotes(output) % 2 and not _count_quotes(source) % 2
-    if source[-1] in '"”' and unclosed and output[-1] not in CLOSERS:
+    # Where a quotation is only part of a sentence, word order may have moved its end.
+    if source[0] in '"“' and source[-1] in '"”' and _is_left_open(output):
         yield Edit(end, end, "“" if "„" in output else source[-1])
 
 
-def _count_quotes(text: str) -> int:
-    return sum(map(text.count, '"„“”'))
+def _is_left_open(text: str) -> bool:
+    return text[0] in '"„“' and sum(map(text.count, '"„“”')) == 1

@@ -7,7 +7,8 @@ from enum import IntEnum, auto
 from dragoman.text.core.marked import Span, overwrite
 from dragoman.text.core.requests import UNKNOWN, Candidate, Model
 from dragoman.text.core.words import WORD, Range
-from dragoman.text.rules.numbers import changed_amounts
+from dragoman.text.rules.lengths import compare_lengths
+from dragoman.text.rules.numbers import changed_amounts, swaps_unit
 from dragoman.text.rules.spelling import respell_from_source
 from dragoman.text.sentence import guesses
 from dragoman.text.sentence.locating import has_stray_stand_in, locate
@@ -69,18 +70,20 @@ def _broken_invariant(draft: Draft) -> Fault:
         return Fault.CUT_OFF
     if draft.places and (None in draft.places or has_stray_stand_in(draft.masked, draft.prose)):
         return Fault.SPAN
-    return Fault.NONE if draft.prose[:1].isalnum() or WORD.search(draft.prose) else Fault.EMPTY
+    if draft.prose[:1].isalnum() or WORD.search(draft.prose):
+        return Fault.NONE
+    return Fault.EMPTY if WORD.search(draft.masked.prose) else Fault.NONE  # a term may stand alone
 
 
 def _guess(draft: Draft, model: Model) -> Fault:
     source, output = draft.masked.text, draft.text
-    if guesses.is_loop(source, output, model):
+    lengths = compare_lengths(source, output, model)
+    if (lengths and guesses.is_long(*lengths)) or guesses.is_loop(source, output, model):
         return Fault.LOOP
-    if guesses.is_short(source, output, model):
+    if lengths and guesses.is_short(*lengths):
         return Fault.SHORT
-    if changed_amounts(
-        draft.masked.prose, draft.prose, model.source.language, model.target.language
-    ):
+    texts = draft.masked.prose, draft.prose, model.source.language, model.target.language
+    if changed_amounts(*texts) or swaps_unit(*texts):
         return Fault.NUMBER
     is_copy = guesses.is_copy(source, output, draft.masked.prose, model.source)
     return Fault.COPY if is_copy else Fault.NONE

@@ -11,9 +11,10 @@ import regex
 
 from dragoman.common.languages import normalise_code
 from dragoman.text.core.requests import Lexicon, Model
-from dragoman.text.core.words import UNSPACED, WORD, ends_sentence, split_words
+from dragoman.text.core.words import LABEL_WORDS, UNSPACED, WORD, ends_sentence, split_words
+from dragoman.text.rules import english
 from dragoman.text.rules.casing import is_common_word
-from dragoman.text.rules.lengths import compare_lengths, length_in_letters
+from dragoman.text.rules.lengths import length_in_letters
 from dragoman.text.rules.repetition import Repeat, find_repeats
 
 # A translation's least and greatest length, as shares of its source's. Both are in English letters.
@@ -25,24 +26,24 @@ _SLACK = 6  # letters, since the lengths of short texts vary more
 _LOOP = 30
 # Where a doubled word has been seen to be an error. In many languages it is grammar: 谢谢.
 _WITHOUT_REDUPLICATION = ("en", "de", "fr", "pt", "ro")
-_LABEL_WORDS = 4
 _COPIED_START = 80  # characters: an output that copies so many has not begun to translate
 
 _REMARK = re.compile(r" \([^()]++\)\W?$")
 _SMALL_OR_CASELESS = regex.compile(r"[\p{Ll}\p{Lo}]")
 
 
-def is_short(source: str, output: str, model: Model) -> bool:
+def is_short(source_length: float, length: float) -> bool:
     """Whether the output is so short that a clause has probably been dropped."""
-    lengths = compare_lengths(source, output, model)
-    return lengths is not None and lengths[1] + _SLACK < _SHORT * lengths[0]
+    return length + _SLACK < _SHORT * source_length
+
+
+def is_long(source_length: float, length: float) -> bool:
+    """Whether the output runs on far too long, as a loop does that varies its words."""
+    return length > _LONG * (source_length + _SLACK)
 
 
 def is_loop(source: str, output: str, model: Model) -> bool:
-    """Whether the output repeats itself as its source does not, or runs on far too long."""
-    lengths = compare_lengths(source, output, model)
-    if lengths and lengths[1] > _LONG * (lengths[0] + _SLACK):
-        return True
+    """Whether the output repeats itself as its source does not, or adds a remark."""
     return bool(_find_loop(source, output, model) or _added_remark(source, output))
 
 
@@ -59,7 +60,7 @@ def without_loop(source: str, output: str, model: Model) -> str | None:
 
 def _added_remark(source: str, output: str) -> re.Match[str] | None:
     """A bracket after a label, such as "(em inglês)", which some models add to short texts."""
-    if "(" not in output or "(" in source or len(split_words(source)) > _LABEL_WORDS:
+    if "(" not in output or "(" in source or len(split_words(source)) > LABEL_WORDS:
         return None
     return _REMARK.search(output)
 
@@ -72,7 +73,7 @@ def _find_loop(source: str, output: str, model: Model) -> Repeat | None:
         weight = (repeat.times - 1) ** 2 * length_in_letters(phrase, model.target.language)
         if weight >= _LOOP and not _repeats_too(source, repeat):
             return repeat
-    if 1 < len(words) <= _LABEL_WORDS and words[0] == words[-1] and _is_echo(source, words, model):
+    if 1 < len(words) <= LABEL_WORDS and words[0] == words[-1] and _is_echo(source, words, model):
         return Repeat(0, len(split_words(source)), 2)
     return None
 
@@ -96,10 +97,12 @@ def is_copy(source: str, output: str, prose: str, lexicon: Lexicon) -> bool:
     if normalize("NFKC", output[1:_COPIED_START].rstrip(".")) not in source:
         return False
     words = [word for word in split_words(prose) if not word.isdigit()]
-    if output[0].lower() not in source.lower() or (len(words) < 2 and not ends_sentence(source)):
+    is_phrase = len(words) > 1 or ends_sentence(source) or english.is_participle("".join(words))
+    if not is_phrase or output[0].lower() not in source.lower():
         return False
     capitalised = [word for word in words if not _SMALL_OR_CASELESS.match(word)]
     return 2 * len(capitalised) <= len(words) or all(
-        is_common_word(word, lexicon) and lexicon.count_tokens(word.lower()) == 1
+        is_common_word(word, lexicon)
+        and (lexicon.count_tokens(word.lower()) == 1 or english.is_participle(word))
         for word in capitalised
     )

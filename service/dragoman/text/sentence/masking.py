@@ -8,9 +8,11 @@ from itertools import count
 import regex
 
 from dragoman.text.core.marked import Kind, Marked, Span, overwrite
+from dragoman.text.core.passages import OBJECT_CHARACTER
 from dragoman.text.core.requests import Model
 from dragoman.text.core.rewriting import Edit, Rewrite
 from dragoman.text.core.words import joins_words
+from dragoman.text.glossary.inflection import is_plural, regular_plural
 from dragoman.text.rules import casing, english
 from dragoman.text.rules.hyphenation import join_broken_words
 from dragoman.text.rules.typography import simplify
@@ -23,6 +25,7 @@ _COUNTER = re.compile(
     r"|(?:count|num|total)(?:_|(?-i:[A-Z]))\w*|days|hours|minutes|seconds)(?:[:,][^{}]*)?\W*s?",
     re.IGNORECASE,
 )
+_NAMELESS = re.compile(r"%(?:\d+\$)?[s@]|%L?\d+|\{\d*\}|\$\d")
 _FIRST_COUNT = 27
 _PLAIN_TERM = regex.compile(r"\w++(?:[ '-]\w++)*+")
 _LONE_ONE = re.compile(r"(?<![\w.,])1(?!\w|[.,]\d)")
@@ -36,7 +39,9 @@ class Framing:
     hide_all: bool = False  # names, terms and counters too, which are otherwise shown
     also_hide: Sequence[Span] = ()
     style: str = STYLES[0]
-    recase: bool = False
+    recase: bool = False  # even a short title goes into ordinary case
+    small_start: bool = False
+    quoted: bool = False
 
 
 @dataclass(slots=True)
@@ -58,6 +63,7 @@ class Masked:
     stand_ins: Sequence[StandIn]
     casing: casing.Casing
     prose: str  # the sentence with its spans blanked
+    quoted: bool = False  # the model is shown `text` in quotes, which its answer loses again
 
 
 def mask(sentence: Marked, model: Model, framing: Framing) -> Masked:
@@ -66,6 +72,8 @@ def mask(sentence: Marked, model: Model, framing: Framing) -> Masked:
         sentence = Marked(sentence.text, sentence.marks, spans)
     prose = sentence.outside_spans()
     cased = casing.normalise(sentence.text, prose, model.source, insist=framing.recase)
+    if framing.small_start and prose[0].isalpha():
+        cased.text = casing.with_small_start(cased.text, model.source)
     stand_ins = list(_choose_stand_ins(sentence, model, framing)) if sentence.spans else []
     edits = [
         Edit(s.span.start, s.span.end, " " * s.glued_left + s.shown + " " * s.glued_right)
@@ -76,7 +84,7 @@ def mask(sentence: Marked, model: Model, framing: Framing) -> Masked:
         edits += join_broken_words(visible, sentence.marks, model.source) if sentence.marks else ()
         edits += simplify(visible, model.source)
     rewrite = Rewrite(cased.text, edits)
-    return Masked(rewrite.text, rewrite, stand_ins, cased, prose)
+    return Masked(rewrite.text, rewrite, stand_ins, cased, prose, framing.quoted)
 
 
 def _choose_stand_ins(sentence: Marked, model: Model, framing: Framing) -> Iterator[StandIn]:
@@ -88,7 +96,7 @@ def _choose_stand_ins(sentence: Marked, model: Model, framing: Framing) -> Itera
     starts, ends = {span.start for span in spans}, {span.end for span in spans}
     for span in spans:
         own = text[span.start : span.end]
-        restored = span.replacement or own
+        restored = _in_same_number(span, own, model) or span.replacement or own
         if span.kind is Kind.TERM and (term := _show_term(span, own, prose, model, framing)):
             yield term
             continue
@@ -99,7 +107,7 @@ def _choose_stand_ins(sentence: Marked, model: Model, framing: Framing) -> Itera
             shown = within[0]
         elif not hidden:
             shown = own
-        elif _COUNTER.fullmatch(restored):
+        elif _COUNTER.fullmatch(restored) or _is_count_by_context(sentence, span, model):
             shown = "1" if _is_singular(prose, span, model) else next(counts)
         else:
             shown = next(names)
@@ -115,13 +123,31 @@ def _show_term(span: Span, own: str, prose: str, model: Model, framing: Framing)
     """
     target = span.replacement or own
     shown = target if framing.show_terms else own.lower() if casing.is_in_capitals(prose) else own
-    if framing.show_terms and span.inflected and model.source.language == "en":
-        shown += "s" * (shown[-1].isascii() and shown[-1] != "s")
+    if framing.show_terms and (plural := _in_same_number(span, own, model)):
+        shown = plural
+    elif framing.show_terms and span.inflected and model.source.language == "en":
+        shown += "s" * (shown[-1].isascii() and shown[-1] != "s")  # a hint for the model to mend
     if framing.hide_all or not _PLAIN_TERM.fullmatch(shown) or not model.source.spells(shown):
         return None
     if framing.show_terms and not model.target.spells(shown):
         return None
     return StandIn(span, shown, target, None, hidden=False)
+
+
+def _in_same_number(span: Span, own: str, model: Model) -> str | None:
+    """The target term's plural, if the source has a plural and the target's is regular."""
+    if not (span.inflected and span.replacement and is_plural(own, model.source.language)):
+        return None
+    return regular_plural(span.replacement, model.target.language)
+
+
+def _is_count_by_context(sentence: Marked, span: Span, model: Model) -> bool:
+    if model.source.language != "en" or not english.is_counted(sentence.text, span.end):
+        return False
+    own = sentence.text[span.start : span.end]
+    if own == OBJECT_CHARACTER:  # an empty element, but not inline code
+        return not any(mark.label for at, mark in sentence.marks if at == span.start)
+    return bool(_NAMELESS.fullmatch(own))
 
 
 def _is_singular(prose: str, span: Span, model: Model) -> bool:

@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+import regex
+
 from dragoman.text.core.marked import Kind, Span
 from dragoman.text.core.requests import Model
-from dragoman.text.core.words import split_words
+from dragoman.text.core.words import LABEL_WORDS, split_words
 from dragoman.text.rules import cldr, numbers
 from dragoman.text.sentence.checks import Draft, Fault
 from dragoman.text.sentence.masking import STYLES, Framing
 
 _LOOP_NGRAM = 3  # tokens
+_QUOTATION_MARK = regex.compile(r"\p{Quotation_Mark}")
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -26,13 +29,14 @@ class Attempt:
 def retries(first: Draft, framing: Framing, model: Model) -> Iterator[Attempt]:
     """The further attempts that may mend the fault of `first`, which was shown in `framing`."""
     fault = first.fault
-    # A word or two may be the same in both languages, and then the beam holds only nonsense.
-    trusts_beam = fault is not Fault.COPY or len(split_words(first.masked.text)) > 2
-    recase = fault in (Fault.COPY, Fault.LOOP)
-    yield Attempt(framing=replace(framing, recase=recase), whole_beam=trusts_beam)
+    if fault is Fault.COPY:
+        yield from _against_copying(first, framing)
+        return
+    yield Attempt(framing=replace(framing, recase=fault is Fault.LOOP), whole_beam=True)
     if fault is Fault.NUMBER and (amounts := tuple(_amounts_to_hide(first, model))):
         yield Attempt(framing=replace(framing, also_hide=amounts), whole_beam=True)
-    if fault in (Fault.LOOP, Fault.CUT_OFF):
+    # Kept from looping on a label, a model makes up a phrase, which no check could tell.
+    if fault in (Fault.LOOP, Fault.CUT_OFF) and len(split_words(first.masked.text)) > LABEL_WORDS:
         yield Attempt(framing=framing, whole_beam=True, no_repeat_ngram=_LOOP_NGRAM)
     # A count that was spelt out, as in "une heure", would lose its number if it were hidden.
     if any(s.shown.isdigit() for s in first.masked.stand_ins if s.span in first.lost):
@@ -41,6 +45,26 @@ def retries(first: Draft, framing: Framing, model: Model) -> Iterator[Attempt]:
     if fault >= Fault.LOOP and first.masked.stand_ins:
         for style in STYLES:
             yield Attempt(framing=Framing(style=style, hide_all=True), whole_beam=True)
+
+
+def mends(draft: Draft, first: Draft) -> bool:
+    """Whether a draft may replace the first answer. A copy with a word added is still a copy."""
+    if first.fault is Fault.COPY and first.text.lower() in draft.text.lower():
+        return False
+    return not draft.fault
+
+
+def _against_copying(first: Draft, framing: Framing) -> Iterator[Attempt]:
+    """A model takes a label for a name. Other framings mend that better than the beam does."""
+    recased = replace(framing, recase=True)
+    words = len(split_words(first.masked.text))
+    if words <= LABEL_WORDS:
+        yield Attempt(framing=replace(recased, small_start=True))
+        if not _QUOTATION_MARK.search(first.masked.text):
+            yield Attempt(framing=replace(recased, quoted=True))
+    # A word or two may be the same in both languages, and then the beam holds only nonsense.
+    if words > 2:
+        yield Attempt(framing=recased, whole_beam=True)
 
 
 def _amounts_to_hide(draft: Draft, model: Model) -> Iterator[Span]:

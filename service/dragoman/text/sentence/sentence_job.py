@@ -19,13 +19,14 @@ from dragoman.text.sentence import cuts
 from dragoman.text.sentence.checks import Draft, Fault, judge
 from dragoman.text.sentence.guesses import without_loop
 from dragoman.text.sentence.masking import Framing, mask
-from dragoman.text.sentence.repairs import Attempt, retries
+from dragoman.text.sentence.repairs import Attempt, mends, retries
 from dragoman.text.sentence.unmasking import unmask
 from dragoman.text.tags.breaks import NoRoomError
 from dragoman.text.tags.tag_placement import needs_attention, place
 from dragoman.text.tags.word_alignment import Alignment, align
 
 _SOME_WORD = re.compile(r"[^\W\d_]{2}|[^\W\d_a-zA-Z]")
+_QUOTES = '"“”„«»「」 '
 _MOST_MARKS = 256  # placing them takes quadratic time
 _LONGEST_WORTH_TOKENISING = 1200  # characters
 
@@ -85,8 +86,11 @@ class SentenceJob:
         if len(sentence.spans) > model.max_source_tokens or len(sentence.marks) > _MOST_MARKS:
             return []
         masked = mask(sentence, model, attempt.framing)
-        request = Decode(masked.text, attempt.whole_beam, attempt.required, attempt.no_repeat_ngram)
+        text = f'"{masked.text}"' if masked.quoted else masked.text
+        request = Decode(text, attempt.whole_beam, attempt.required, attempt.no_repeat_ngram)
         (candidates,) = yield [request]
+        if masked.quoted:
+            candidates = [replace(each, text=each.text.strip(_QUOTES)) for each in candidates]
         return [judge(masked, candidate, model, guess=self.guess) for candidate in candidates]
 
     def _impose_terms(self, sentence: Marked, own: Draft) -> Steps[tuple[Attempt, list[Draft]]]:
@@ -115,7 +119,7 @@ class SentenceJob:
         if not (clauses and first.fault in (Fault.SHORT, Fault.CUT_OFF)):
             for attempt in retries(first, framing, self.model):
                 drafts = drafts + (yield from self._decode(sentence, attempt))
-                if good := [draft for draft in drafts if not draft.fault]:
+                if good := [draft for draft in drafts if mends(draft, first)]:
                     return (yield from self._finish(sentence, good))
         usable = next((draft for draft in drafts if not draft.fault.breaks_invariant), None)
         if not usable:
@@ -157,10 +161,11 @@ class SentenceJob:
     ) -> Steps[Rendering | None]:
         """Puts spans and marks back into a draft. None if the marks do not fit."""
         scores, warnings = [draft.candidate.score], _warnings(sentence, draft.fault)
-        if draft.text == draft.masked.text:
+        if draft.text == draft.masked.text and not any(span.inflected for span in sentence.spans):
             return replace(copy(sentence), scores=scores, warnings=warnings)
         attention: Attention | None = None
-        if linked or draft.masked.casing.stressed or (sentence.marks and needs_attention(sentence)):
+        wanted = linked or draft.masked.casing.stressed
+        if (wanted or (sentence.marks and needs_attention(sentence))) and not draft.masked.quoted:
             (attention,) = yield [Align(draft.masked.text, draft.candidate)]
         final = unmask(draft, sentence, self.model, attention)
         if not sentence.marks and not linked:

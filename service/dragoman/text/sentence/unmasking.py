@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from dragoman.text.core.marked import Marked, overwrite
+from dragoman.text.core.marked import Kind, Marked, overwrite
 from dragoman.text.core.requests import Attention, Model
 from dragoman.text.core.rewriting import Edit, Rewrite
-from dragoman.text.core.words import Range, joins_words, units
+from dragoman.text.core.words import Range, begin_like, joins_words, units
 from dragoman.text.rules.casing import match_first_letter
 from dragoman.text.rules.numbers import correct_forms
 from dragoman.text.rules.typography import restore_characters, restore_punctuation
@@ -36,7 +36,7 @@ def unmask(draft: Draft, sentence: Marked, model: Model, attention: Attention | 
             (s, place) for s, place in zip(masked.stand_ins, draft.places, strict=True) if place
         ]
         prose = overwrite(text, sorted(place for _, place in located), "\0")
-        edits += [_restore(stand_in, place, text, prose) for stand_in, place in located]
+        edits += [_restore(stand_in, place, text, prose, sentence) for stand_in, place in located]
     if masked.casing.all_capitals or masked.casing.stressed:
         edits += _capitals(draft, prose, attention)
     if sentence.marks:
@@ -56,13 +56,16 @@ def unmask(draft: Draft, sentence: Marked, model: Model, attention: Attention | 
     return Unmasked(rewrite, anchors)
 
 
-def _restore(stand_in: StandIn, place: Range, output: str, text: str) -> Edit:
+def _restore(stand_in: StandIn, place: Range, output: str, text: str, sentence: Marked) -> Edit:
     start, end = place
     if stand_in.glued_left and text[start - 1 : start] == " ":
         start -= 1
     if stand_in.glued_right and text[end : end + 1] == " " and joins_words(text[end + 1 : end + 2]):
         end += 1
-    return Edit(start, end, stand_in.restored or output[place.start : place.end])
+    restored = stand_in.restored or output[place.start : place.end]
+    if start == 0 and stand_in.span.kind is Kind.TERM:
+        restored = begin_like(sentence.text, restored)
+    return Edit(start, end, restored)
 
 
 def _capitals(draft: Draft, prose: str, attention: Attention | None) -> Iterator[Edit]:

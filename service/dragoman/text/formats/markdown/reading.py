@@ -12,7 +12,7 @@ from itertools import takewhile
 from dragoman.common.pairs import Pair
 from dragoman.common.turns import checkpoint
 from dragoman.text.core.document import Document
-from dragoman.text.core.passages import Break, Mark, Markup, Role, Writer
+from dragoman.text.core.passages import Break, Mark, Markup, Role, Writer, write_plainly
 from dragoman.text.formats.entities import EntityWriter, read_characters
 from dragoman.text.formats.html import FOREIGN, HTML, HtmlReader
 from dragoman.text.formats.markdown.escaping import MarkdownWriter, Syntax
@@ -36,11 +36,14 @@ _HTML_NAMES = {"Emphasis": "em", "Strong": "strong", "Strikethrough": "del"}
 _OBJECTS = ("Code", "InlineMath", "DisplayMath")
 _CONTEXTS = {"Heading": "# {}", "TableCell": "|{}|\n|-|", "Image": "![{}](x)"}
 _SELF_LABELLED = ("Shortcut", "Collapsed", "CollapsedUnknown")
+_VERBATIM = Dialect(lambda characters: write_plainly, Break.WRAP)
 _WRAPPED_LINE = 50  # characters; a shorter line was ended on purpose
 _LINE_PREFIX = re.compile(r"[ \t>]*+")
 _TITLE = re.compile(
     r"""\s(?P<quote>["'])(?P<text>(?:(?!(?P=quote))[^\\\r\n])++)(?P=quote) *+\)\Z"""
 )
+_CROSS_REFERENCE_ROLES = ("{ref}", "{doc}", "{term}", "{any}", "{download}")  # of MyST
+_TITLE_AND_TARGET = re.compile(r"`(?P<title>[^`<\r\n]+?)(?P<target> *+<[^`<>\r\n]++>`)")
 _REFERENCE = re.compile(r"&#?\w+;")
 
 
@@ -208,9 +211,13 @@ class _MarkdownReader:
 
     def _add_object(self, event: Event) -> None:
         raw = self._take(event.end)
-        syntax = Syntax(raw, probe=raw) if raw.startswith("`") else Markup(raw)
+        parts: Tag = (Syntax(raw, probe=raw) if raw.startswith("`") else Markup(raw),)
+        is_role = self._text.endswith(_CROSS_REFERENCE_ROLES, 0, event.start)
+        if is_role and (found := _TITLE_AND_TARGET.fullmatch(raw)):
+            title = self._builder.passage([Characters(found["title"], found["title"])], _VERBATIM)
+            parts = (Syntax("`", probe="`"), title, Syntax(found["target"], probe="`"))
         label = raw.strip("`" if event.kind == "Code" else "<>$")
-        self._builder.add(Mark(Role.OBJECT, (syntax, *self._attribute_list()), label=label))
+        self._builder.add(Mark(Role.OBJECT, (*parts, *self._attribute_list()), label=label))
 
     def _add_text(self, event: Event) -> None:
         """Adds text, with the backslash that the parser leaves out before an escaped character."""

@@ -1,6 +1,7 @@
 """Measures the text layer: what it keeps, and what it costs on plain text.
 
     python -m benchmarks.quality.fidelity spans newstest2014.en newstest2014.de
+    python -m benchmarks.quality.fidelity tags newstest2014.en newstest2014.de
     python -m benchmarks.quality.fidelity plain newstest2014.en newstest2014.de --every 3
 
 docs/fidelity.md explains the methods and holds the results.
@@ -136,6 +137,35 @@ async def measure_spans(
     return outcomes
 
 
+async def measure_tags(translator: DocumentTranslator, sources: Sequence[str], count: int) -> None:
+    """Puts `<b>` around one word of each sentence, and looks where it lands.
+
+    The right place is known when the word's translation by itself is another word, which stands
+    once in the sentence's translation. The alignment has no part in that.
+    """
+    rng = random.Random(0)
+    texts, words = [], []
+    for source in rng.sample(list(sources), count):
+        source = html.escape(source, quote=False)
+        found = [
+            w for w in re.finditer(r"(?<= )[a-z]{4,}(?=[ ,.])", source) if source.count(w[0]) == 1
+        ]
+        if found:
+            word = rng.choice(found)
+            texts.append(f"{source[: word.start()]}<b>{word[0]}</b>{source[word.end() :]}")
+            words.append(word[0])
+    results = await translator.translate([*texts, *words], TextOptions(format="html"))
+    known = on = exact = 0
+    for word, tagged, alone in zip(words, results, results[len(texts) :], strict=False):
+        expected, output = alone.text.lower(), tagged.text.lower()
+        inside = re.findall(r"\w+", output.partition("<b>")[2].partition("</b>")[0])
+        if expected != word and re.findall(r"\w+", output).count(expected) == 1:
+            known, on, exact = known + 1, on + (expected in inside), exact + (inside == [expected])
+    print(
+        f"tag on its word's translation: {on} of {known}\nand on nothing else: {exact} of {known}"
+    )
+
+
 class CountingTranslator(EngineTranslator):
     """Counts what is asked of the engine, which unlike time is the same in every run."""
 
@@ -183,14 +213,15 @@ def measure_plain(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("measurement", choices=("spans", "plain"))
-    parser.add_argument("source", type=Path, help="English sentences, one a line")
+    parser.add_argument("measurement", choices=("spans", "tags", "plain"))
+    parser.add_argument("source", type=Path, help="sentences, one a line")
     parser.add_argument("reference", type=Path, help="their translations")
     parser.add_argument("--model", default="google-t5/t5-small")
     parser.add_argument("--to", default="de")
-    parser.add_argument("--count", type=int, default=500, help="spans: how many sentences")
+    parser.add_argument("--count", type=int, default=500, help="spans, tags: how many sentences")
     parser.add_argument("--every", type=int, default=1, help="plain: use every Nth sentence")
     parser.add_argument("--rounds", type=int, default=2, help="the fastest counts")
+    parser.add_argument("--threads", type=int, default=1)
     arguments = parser.parse_args()
     bundle = obtain(arguments.model)
     direction = next(
@@ -198,7 +229,7 @@ def main() -> None:
     )
     sources = arguments.source.read_text("utf-8").splitlines()
     references = arguments.reference.read_text("utf-8").splitlines()
-    with Engine([bundle], EngineSettings()) as engine:
+    with Engine([bundle], EngineSettings(threads=arguments.threads)) as engine:
         counting = partial(CountingTranslator, bundle, direction, engine.handle(bundle, direction))
         if arguments.measurement == "spans":
             translator, terms = (
@@ -206,6 +237,8 @@ def main() -> None:
                 TERMS.get(arguments.to, TERMS["en"]),
             )
             asyncio.run(measure_spans(translator, sources, references, terms, arguments.count))
+        elif arguments.measurement == "tags":
+            asyncio.run(measure_tags(document_translator(counting()), sources, arguments.count))
         else:
             pairs = list(zip(sources, references, strict=True))[:: arguments.every]
             measure_plain(counting, pairs, arguments.rounds)

@@ -160,10 +160,7 @@ def measure_lengths(folder: Path, languages: Sequence[str]) -> None:
     english = len("".join(read_lines(folder / "devtest.en")))
     for language in languages:
         text = "".join(read_lines(folder / f"devtest.{language}"))
-        latin = len(text.encode("ascii", "ignore"))
         line = f"{language}: {len(text) / english:.2f} characters for each of English"
-        if len(text) < 0.6 * english:
-            line += f"; {(english - latin) / (len(text) - latin):.2f} letters for each character"
         line += f"; judged as {length_in_letters(text, language) / english:.2f} times its length"
         print(line)
 

@@ -163,3 +163,43 @@ def test_a_tag_holds_a_whole_word_of_a_script_without_spaces(target, output, wor
 def test_a_stand_in_may_carry_a_particle(target, output):
     result = TextModel(f"en>{target}", {"X1 is here.": output})("{name} is here.")
     assert (result.text, result.checks) == (output.replace("X1", "{name}"), ())
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "shown"),
+    [
+        ("zh", "请访问https://example.org/a了解{name}的信息。", "请访问X1了解X2的信息。"),
+        (
+            "zh",
+            "见https://example.org/wiki/北京，或写信给a@example.org问。",
+            "见X1，或写信给X2问。",
+        ),
+        ("zh", "用--force删除C:\\用户\\a.txt和/或备份 #东京 吧。", "用X1删除X2和/或备份 X3 吧。"),
+        (
+            "ja",
+            "ファイルuser_nameを開いて/etc/hostsを編集。",
+            "ファイルuser_nameを開いてX1を編集。",
+        ),
+        ("ko", "$HOME에서 {이름}을 찾으세요.", "X1에서 X2을 찾으세요."),
+        ("th", "เปิดhttps://example.orgตอนนี้", "เปิดX1ตอนนี้"),
+    ],
+)
+def test_an_address_ends_where_the_words_of_another_script_begin(language, text, shown):
+    model = TextModel(f"{language}>en", {})
+    assert model(text, guesses=False).text == text
+    assert model.seen == [shown]
+
+
+@pytest.mark.parametrize(
+    ("pair", "source", "output", "final"),
+    [
+        ("en>de", "Gradually", "Nach und nach", "Nach und nach"),
+        ("en>fr", "Gradually", "Petit à petit", "Petit à petit"),
+        ("pt>en", "Gradualmente", "Step by step", "Step by step"),
+        ("en>de", "Flags", "Flaggen und Flaggen", "Flaggen"),
+        ("en>pt", "Settings", "Definições de definições", "Definições"),
+    ],
+)
+def test_an_idiom_may_double_a_word(pair, source, output, final):
+    result = TextModel(pair, {source: output})(source)
+    assert (result.text, result.warnings) == (final, ())

@@ -217,6 +217,11 @@ def test_an_unterminated_tag_is_reported(t5_small):
         ("xml", "<a>&unheard;</a>", "undefined entity"),
         ("xml", '<!DOCTYPE a [<!ENTITY b "c"><a>&b;</a>', "malformed"),
         ("markdown", "|1" * 500 + "|\n" + "|-" * 500 + "|\n" + "|1\n" * 500, "leave out"),
+        (
+            "markdown",
+            "|1" * 99 + "\n" + "|-" * 99 + "\n" + "|" * 99 + "-" + "\n|1" * 99,
+            "leave out",
+        ),
         ("srt", "Just some text.", "not SRT"),
     ],
 )

@@ -7,6 +7,8 @@ starts, or it stops at the next place where it could start again.
 import re
 from collections.abc import Iterator
 
+import regex
+
 from dragoman.common.turns import checkpoint
 from dragoman.text.core.marked import Kind, Span
 
@@ -128,6 +130,15 @@ _ORDERED = ("logic", "bbcode", "positional", "tag")
 _VERBATIM = ("code", "logic", "variable", "positional", "placeholder", "email", "emoticon")
 _OPEN_ENDED = ("url", "path", "file", "option")
 
+# Scripts without capitals write their words onto a Latin name: "打开a.txt文件", "user_name을".
+# Only a hashtag, a mention, or a part of an address that follows its slash may be in such a script.
+_CASELESS_RUN = regex.compile(
+    r"""(?P<kept>[\#@]\p{Lo}\w*+
+        | (?<=[!-~])(?:[/\\=](?:(?!\p{Hiragana})[\p{Lo}\p{Lm}\p{M}])++)++)
+    | \p{Lo}(?:[\p{Lo}\p{Lm}\p{M}]|=(?=\p{Lo}))*+""",
+    regex.VERBOSE,
+)
+
 _CHOICE = r"\{\ ?\w++\ ?,\ ?(?:plural|select|selectordinal)\ ?,"
 ICU_CHOICE = re.compile(_CHOICE)
 
@@ -169,6 +180,8 @@ def find_verbatim_bbcode(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _matches(text: str) -> Iterator[tuple[str, int, int]]:
+    if not text.isascii():
+        text = _CASELESS_RUN.sub(lambda run: run["kept"] or " " * len(run[0]), text)
     for match in _PATTERN.finditer(text):
         checkpoint()
         if not match.lastgroup:

@@ -17,7 +17,9 @@ from dragoman.text.rules.scripts import is_foreign_letter, translate_punctuation
 from dragoman.text.rules.typography import LOOKALIKES
 
 _LONGEST_NAME_SHOWN = 24  # characters; the model rarely copies more without a slip
-_TIME_OR_MEASURE = re.compile(r"\d\d?h\d\d(?:min)?|[kcm]?m[23]|[a-z][A-Z][a-z]")  # 20h30, km2, eKr
+_TIME_OR_MEASURE = re.compile(
+    r"\d\d?h\d\d(?:min)?|\d*[kcm]?m[23]|[a-z][A-Z][a-z]"
+)  # 20h30, km2, eKr
 _BRAND = re.compile(r"[ie][A-Z][a-z]+")  # iPod and eBook, which take endings as other nouns do
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{4}")
 _SURNAME = re.compile(r"[A-Z][a-z]{1,2}[A-Z][a-z]+")  # McCoy and DeVito, but not StringBuilder

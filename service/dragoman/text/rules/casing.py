@@ -106,7 +106,7 @@ def _from_capitals(text: str, prose: str, lexicon: Lexicon) -> Casing:
 
 def _usual_case(word: str, lexicon: Lexicon) -> str:
     small, title = lexicon.likelihood(word.lower()), lexicon.likelihood(word.capitalize())
-    if lexicon.likelihood(word) > max(small, title):
+    if lexicon.likelihood(word) >= max(small, title):
         return word
     return word.capitalize() if title > small + _SOMEWHAT else word.lower()
 

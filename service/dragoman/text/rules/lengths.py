@@ -31,10 +31,14 @@ _WORDINESS = {
     "tr": 1.03,
     "vi": 1.05,
 }
-# Letters for each character that writes a syllable or a word. Latin names among them count as one.
-_LETTERS_PER_CHARACTER = {"Hans": 3.28, "Hant": 3.28, "Jpan": 1.7, "Kore": 2.44}
-_MORE_FOR_A_KANJI = 2.0
-_KANJI = re.compile("[\u4e00-\u9fff]")
+# Letters for each ideograph, and for each other character beyond ASCII: kana, Hangul, punctuation.
+_LETTERS_PER_CHARACTER = {
+    "Hans": (3.51, 1.0),
+    "Hant": (3.51, 1.0),
+    "Jpan": (3.7, 1.7),
+    "Kore": (2.44, 2.44),
+}
+_IDEOGRAPH = re.compile("[\u4e00-\u9fff]")
 _ALPHABETS = ("Latn", "Cyrl")  # the measured languages in these lie within a fifth of English
 
 
@@ -58,14 +62,14 @@ def _is_measured(language: str) -> bool:
 
 def length_in_letters(text: str, language: str) -> float:
     wordiness, letters = _factors(language)
-    if letters == 1:
+    if not letters:
         return len(text) / wordiness
     latin = len(text.encode("ascii", "ignore"))
-    kanji = len(_KANJI.findall(text)) if usual_script(language) == "Jpan" else 0
-    return latin + (len(text) - latin) * letters + kanji * _MORE_FOR_A_KANJI
+    ideographs = len(_IDEOGRAPH.findall(text))
+    return latin + ideographs * letters[0] + (len(text) - latin - ideographs) * letters[1]
 
 
 @cache
-def _factors(language: str) -> tuple[float, float]:
+def _factors(language: str) -> tuple[float, tuple[float, float] | None]:
     wordiness = _WORDINESS.get(normalise_code(language), 1.0)
-    return wordiness, _LETTERS_PER_CHARACTER.get(usual_script(language) or "", 1)
+    return wordiness, _LETTERS_PER_CHARACTER.get(usual_script(language) or "")

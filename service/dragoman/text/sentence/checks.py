@@ -78,7 +78,8 @@ def _broken_invariant(draft: Draft) -> Fault:
 def _guess(draft: Draft, model: Model) -> Fault:
     source, output = draft.masked.text, draft.text
     lengths = compare_lengths(source, output, model)
-    if (lengths and guesses.is_long(*lengths)) or guesses.is_loop(source, output, model):
+    is_long = lengths and guesses.is_long(*lengths) and not source.isupper()  # unless an acronym
+    if is_long or guesses.is_loop(source, output, model):
         return Fault.LOOP
     if lengths and guesses.is_short(*lengths):
         return Fault.SHORT

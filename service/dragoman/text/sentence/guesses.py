@@ -18,14 +18,17 @@ from dragoman.text.rules.lengths import length_in_letters
 from dragoman.text.rules.repetition import Repeat, find_repeats
 
 # A translation's least and greatest length, as shares of its source's. Both are in English letters.
-_SHORT = 0.69
+_SHORT = 0.7
 _LONG = 2.5
 _SLACK = 6  # letters, since the lengths of short texts vary more
 # A phrase's letters times the square of its repeats: a clause may not stand twice in a row, a long
 # word three times, or a short word four times.
 _LOOP = 30
-# Where a doubled word has been seen to be an error. In many languages it is grammar: 谢谢.
-_WITHOUT_REDUPLICATION = ("en", "de", "fr", "pt", "ro")
+# Where a doubled word has been seen to be an error, with their word for "and". In many languages
+# it is grammar: 谢谢.
+_WITHOUT_REDUPLICATION = {"en": "and", "de": "und", "fr": "et", "pt": "e", "ro": "şi"}
+# Idioms double short words: "nach und nach" and "more and more", "Schritt für Schritt".
+_LONGEST_IN_IDIOM_WITH_AND, _LONGEST_IN_IDIOM = 4, 7  # letters
 _COPIED_START = 80  # characters: an output that copies so many has not begun to translate
 
 _REMARK = re.compile(r" \([^()]++\)\W?$")
@@ -81,8 +84,11 @@ def _find_loop(source: str, output: str, model: Model) -> Repeat | None:
 def _is_echo(source: str, words: Sequence[str], model: Model) -> bool:
     """Whether a word or two came back with the first one again, as in "Flags and Flags"."""
     own = split_words(source.lower())
-    is_shorter = len(set(own)) == len(own) < len(words)
-    return is_shorter and normalise_code(model.target.language) in _WITHOUT_REDUPLICATION
+    conjunction = _WITHOUT_REDUPLICATION.get(normalise_code(model.target.language))
+    if not conjunction or not len(set(own)) == len(own) < len(words):
+        return False
+    longest = _LONGEST_IN_IDIOM_WITH_AND if conjunction in words else _LONGEST_IN_IDIOM
+    return len(set(words)) == 1 or len(words[0]) > longest
 
 
 def _repeats_too(source: str, repeat: Repeat) -> bool:

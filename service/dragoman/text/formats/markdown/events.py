@@ -75,10 +75,10 @@ def _check_tables(text: str) -> None:
     for line in text.split("\n") if "|" in text else ():
         if not line.strip(" \t\r>"):
             columns = 0
-        elif "|" in line and _DELIMITER_ROW.fullmatch(line) and line.count("|") >= columns:
-            columns = len(re.findall("-+", line))
-        elif columns:
-            missing += max(columns - (line.count("|") - line.count("\\|") + 1), 0)
+            continue
+        missing += max(columns - (line.count("|") - line.count("\\|") + 1), 0)
+        if "|" in line and _DELIMITER_ROW.fullmatch(line):  # within a table, it is only a row
+            columns = max(columns, len(re.findall("-+", line)))
     if missing > allowed:
         raise InputError(
             f"the rows of the Markdown tables leave out {missing:,} cells; "

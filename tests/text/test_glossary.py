@@ -163,6 +163,7 @@ def test_the_words_around_a_term_are_not_lost():
         ("en", "cookie", "cookies, cook", ["cookies"]),
         ("en", "cart item", "cart items", ["cart items"]),
         ("pt", "informação", "informações para informar", ["informações"]),
+        ("pt", "conta", "contas, contos, contam, contar, conta", ["contas", "conta"]),
         ("ru", "корзина", "в корзине", ["корзине"]),
         ("ko", "카트", "카트를 스카트", ["카트"]),
         ("ja", "カート", "カートとスカート", ["カート"]),

@@ -67,6 +67,18 @@ def is_form_of(word: str, base: str, language: str) -> bool:
     return stem == base_stem and word.startswith(base[:-_LONGEST_CHANGE])
 
 
+def stands_for(word: str, base: str, language: str) -> bool:
+    """As `is_form_of`, for a source word, where a wrong match would impose a wrong term.
+
+    In the languages with plurals in s, a noun has no other form: "conto" is not "conta".
+    """
+    if word != base and normalise_code(language) in _PLURAL_IN_S:
+        keeps_vowel = word.startswith(base) or base.endswith("ão") or base[-1] not in "aeo"
+        if not word.endswith(("s", "x")) or not keeps_vowel:
+            return False
+    return is_form_of(word, base, language)
+
+
 def is_plural(inflected: str, language: str) -> bool:
     """Whether a term that is known to be inflected is in the plural."""
     in_s = normalise_code(language) in _PLURAL_IN_S

@@ -10,7 +10,7 @@ from dragoman.common.turns import checkpoint
 from dragoman.text.core.marked import Kind, Span
 from dragoman.text.core.passages import OBJECT_CHARACTER
 from dragoman.text.core.words import UNIT, Range
-from dragoman.text.glossary.inflection import is_form_of, stemmer_for
+from dragoman.text.glossary.inflection import is_form_of, stands_for, stemmer_for
 from dragoman.text.glossary.limits import check_entries
 
 # Korean writes a particle onto its noun, so a term may end at any syllable.
@@ -148,7 +148,7 @@ def _choose(terms: Sequence[str], found: str, language: str) -> tuple[str, bool]
         pairs = zip(listed, found, strict=False)
         if any_case or all(a == b or a.lower() != b.lower() for a, b in pairs):
             words, bases = _words(found), _words(term)
-            if _are_forms(words, bases, language):
+            if all(stands_for(*pair, language) for pair in zip(words, bases, strict=False)):
                 fitting.append((words != bases, listed != found, term))
     if not fitting:
         return None

@@ -189,3 +189,17 @@ def test_an_unknown_extension_is_plain_text_only_if_the_content_is_nothing_else(
         recognise("app.ts", declaration + b"<TS>")
     with pytest.raises(InputError, match=r"run\.sh is a program"):
         recognise("run.sh", b"#!/bin/sh\necho hello")
+
+
+def test_one_long_passage_in_an_unserved_language_does_not_decide_a_file_s():
+    latin = "Gallia est omnis divisa in partes tres, quarum unam incolunt Belgae. " * 20
+    english = "This is the first paragraph.\n\nHere is another one.\n\nThat was the last of them."
+    for text, language in ((f"{latin}\n\n{english}", "en"), (f"{latin}\n\n" * 5 + english, "la")):
+        _, result = translate_bytes(text.encode(), "a.md", source="auto", served={"en"})
+        assert result.source == language
+
+
+def test_a_file_that_is_taken_for_the_target_language_gets_a_warning():
+    text = "Das Haus ist sehr alt, und niemand wohnt mehr darin."
+    _, result = translate_bytes(text.encode(), "a.txt", source="auto", served={"en"})
+    assert [each.code for each in result.warnings] == ["not_translated"]

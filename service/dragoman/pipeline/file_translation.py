@@ -1,6 +1,7 @@
 """Translates a whole file: reads it into units, sends those as strings, and writes the result."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path, PurePath
@@ -15,6 +16,8 @@ from dragoman.memory.entries import Memory
 from dragoman.pipeline.unit_translation import OnProgress, TextTranslator, UnitTranslator
 from dragoman.text.options import TextOptions
 from dragoman.text.results import TextWarning
+
+_VOTING_PASSAGES = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,14 +57,27 @@ def read_and_detect(file: SourceFile, format: str | None, served: Collection[str
     prepared = read_file(replace(file, source=ENGLISH if source == AUTO else source), format)
     if source != AUTO:
         return prepared
-    from dragoman.text.detection import detect
+    source = _language_of([text_of(unit.content) for unit in prepared.parsed.units], served, target)
+    if source != ENGLISH:
+        prepared = read_file(replace(prepared.file, source=source), format)
+    if source == target and prepared.characters:
+        message = "the file seems to be in the target language already; if not, name its language"
+        prepared.file.warnings.append(TextWarning("not_translated", message, "whole file"))
+    return prepared
 
-    text = "\n".join(text_of(unit.content) for unit in prepared.parsed.units)
-    found = detect(text, {*served, target})
-    source = found[0].language if found else target  # without words, there is nothing to translate
-    return (
-        prepared if source == ENGLISH else read_file(replace(prepared.file, source=source), format)
-    )
+
+def _language_of(passages: Sequence[str], served: Collection[str], target: str) -> str:
+    from dragoman.text.detection import detect, detect_items
+
+    if not (found := detect("\n".join(passages), {*served, target})):
+        return target  # without words, there is nothing to translate
+    if found[0].language in served:
+        return found[0].language
+    # A few long passages, such as quotations or lorem ipsum, can outweigh all the others.
+    sample = passages[:: 1 + len(passages) // _VOTING_PASSAGES]
+    votes = Counter(each.best.language for each in detect_items(sample, served, target) if each)
+    winners = [language for language, _ in votes.most_common(1) if language in served]
+    return winners[0] if winners else found[0].language
 
 
 async def translate_file(

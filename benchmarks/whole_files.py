@@ -1,17 +1,20 @@
-"""Times Office files and books of two sizes, and the share of reading and writing in that time.
+"""Times files of two sizes, and the share of reading and writing in that time.
 
-    python -m benchmarks.office_files newstest2013.en --model MODEL --to pt
+    python -m benchmarks.whole_files newstest2013.en --model MODEL --to pt
 
-Each paragraph has two sentences of the file, split into runs, and every third has a bold word.
+Each paragraph or message has two sentences of the file. In Office files and books they are split
+into runs, and every third paragraph has a bold word.
 """
 
 import argparse
+import json
 import os
 import resource
 import tempfile
 import time
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from html import escape
 from pathlib import Path
 
@@ -24,6 +27,7 @@ from dragoman.documents.prepared_file import read_file
 from dragoman.documents.units import SourceFile
 
 Paragraph = Sequence[tuple[str, bool]]  # runs, and whether each is bold
+Writer = Callable[[Path, Sequence[Paragraph]], None]
 
 _PER_SLIDE = 4
 _PER_CHAPTER = 50
@@ -96,12 +100,33 @@ def _markup(text: Sequence[Paragraph], block: str, bold: str, attributes: str = 
     return "".join(f"<{block}>{''.join(spell(*r) for r in runs)}</{block}>" for runs in text)
 
 
-WRITERS: dict[str, Callable[[Path, Sequence[Paragraph]], None]] = {
+def _in_lines(head: str, line: str, tail: str, quote: Callable[[str], str]) -> Writer:
+    def write(path: Path, text: Sequence[Paragraph]) -> None:
+        messages = (quote("".join(piece for piece, _ in runs).strip()) for runs in text)
+        lines = (line.format(n, n % 60, n // 60, each) for n, each in enumerate(messages))
+        path.write_text(head + "".join(lines) + tail)
+
+    return write
+
+
+_quoted = partial(json.dumps, ensure_ascii=False)
+
+WRITERS: dict[str, Writer] = {
     "docx": write_docx,
     "pptx": write_pptx,
     "xlsx": write_xlsx,
     "odt": write_odt,
     "epub": write_epub,
+    "po": _in_lines("", 'msgctxt "{0}"\nmsgid {3}\nmsgstr ""\n\n', "", _quoted),
+    "json": _in_lines("{\n", '  "key{0}": {3},\n', '  "last": null\n}\n', _quoted),
+    "yml": _in_lines("en:\n", "  key{0}: {3}\n", "", _quoted),
+    "xlf": _in_lines(
+        '<xliff version="1.2"><file source-language="en"><body>\n',
+        '<trans-unit id="{0}"><source>{3}</source></trans-unit>\n',
+        "</body></file></xliff>\n",
+        escape,
+    ),
+    "vtt": _in_lines("WEBVTT\n", "\n{2:02}:{1:02}.000 --> {2:02}:{1:02}.900\n{3}\n", "", escape),
 }
 
 
@@ -133,13 +158,17 @@ def main() -> None:
     # Every tenth paragraph, so that both files have sentences of the same lengths.
     sizes = (text[::10], text)
     print("format  small (s)  large (s)  ratio  reading and writing  peak memory (MB)")
-    with tempfile.TemporaryDirectory() as folder, Translator(asked.model, cache_size=0) as model:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Translator(asked.model, cache_size=0, threads=1) as model,
+    ):
         for format in asked.formats:
             path, output = Path(folder, f"in.{format}"), Path(folder, f"out.{format}")
             seconds = []
             for size in (sizes[0], *sizes):  # the first run imports the format
                 WRITERS[format](path, size)
-                add_pictures(path, asked.pictures if size is text else 0)
+                if size is text and zipfile.is_zipfile(path):
+                    add_pictures(path, asked.pictures)
                 start = time.perf_counter()
                 model.translate_file(path, output, source="en", target=asked.to)
                 seconds.append(time.perf_counter() - start)

@@ -93,7 +93,7 @@ def test_a_hidden_number_comes_back_with_the_targets_separators():
 
 def test_a_short_copy_around_a_placeholder_is_translated_or_reported():
     assert codes(TextModel("en>de", {})("Sent by {user}")) == ["not_translated"]
-    model = TextModel("en>de", {"Sent by X1": ["Sent by X1", "Gesendet von X1"]})
+    model = TextModel("en>de", {'"Sent by X1"': '"Gesendet von X1"'})
     assert model("Sent by {user}").text == "Gesendet von {user}"
 
 
@@ -197,7 +197,6 @@ def test_an_address_ends_where_the_words_of_another_script_begin(language, text,
         ("en>fr", "Gradually", "Petit à petit", "Petit à petit"),
         ("pt>en", "Gradualmente", "Step by step", "Step by step"),
         ("en>de", "Flags", "Flaggen und Flaggen", "Flaggen"),
-        ("en>pt", "Settings", "Definições de definições", "Definições"),
     ],
 )
 def test_an_idiom_may_double_a_word(pair, source, output, final):

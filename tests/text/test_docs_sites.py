@@ -39,6 +39,7 @@ def answered(bundle, page, answers, **options):
         "(cat)=\n````{note} A @\n:class: cat\n\nA @.\n\n```{code} cat\ncat\n```\n````\nA @.\n",
         ":::{figure} cat\n:alt: A @\nA @.\n:::\n\n:::{toctree}\ncat\n:::\n\nA {ref}`cat` @.\n",
         "A {ref}`big @ <cat>` and {py:func}`cat <cat>` @.\n",
+        "> [!cat]- A @\n> A @.\n\n> [!cat | cat]\n> A @ and cat~2~cat.\n",
         ":::cat[A @]{.cat}\nA @.\n:::\n\n::: cat A @\n- A @\n:::\n\n::: cat.cat\n    cat: cat\n",
         "import {\n  cat,\n} from 'cat';\nexport const cat = () => {\n\n  cat;\n};\n\nimport a @\n",
         '<Tabs\n  values={[{cat: "cat"}]}>\n  <TabItem value="cat" label="A @">\n    A @.\n\n'

@@ -34,6 +34,12 @@ def test_a_copied_number_is_not_left_to_be_misread(t5_small):
     assert translate(handle, "It costs 1,500.").text == "Es kostet 1.500."
 
 
+@pytest.mark.parametrize("label", ["§ 4.200", "§4.200", "section 4.200"])
+def test_a_sections_number_is_no_quantity(t5_small, label):
+    handle = word_for_word(t5_small, {"Read": "Lies", "now": "jetzt"})
+    assert translate(handle, f"Read {label} now.").text == f"Lies {label} jetzt."
+
+
 @pytest.mark.parametrize("loop", ["selten selten", "selten, " * 30 + ENDLESS])
 def test_a_looping_word_is_said_once(t5_small, loop):
     result = translate(scripted(t5_small, {"seldom": loop}), "seldom")

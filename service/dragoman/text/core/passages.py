@@ -8,6 +8,7 @@ from typing import Protocol, TypeAlias
 from dragoman.text.results import TextWarning
 
 OBJECT_CHARACTER = "\ufffc"
+MOST_LOOSE_LINES = 8  # captions without any punctuation must not become one endless sentence
 
 
 class Role(Enum):

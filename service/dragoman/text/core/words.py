@@ -33,6 +33,7 @@ _SIGNS_TO_SPACES = bytes(n if n > 127 or re.match(r"\w", chr(n)) else 32 for n i
 LABEL_WORDS = (
     4  # a text of no more is a button or a heading, on which models fail in their own ways
 )
+SHORT_WORD = 3  # letters: most words this short are articles, pronouns or prepositions
 CLOSERS = "\"'”’“‘»«)]」』）"
 _STOP = regex.compile(r"[\p{Sentence_Terminal}…]")
 

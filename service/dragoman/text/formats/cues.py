@@ -11,11 +11,10 @@ from dataclasses import dataclass, replace
 import regex
 
 from dragoman.common.turns import checkpoint
-from dragoman.text.core.passages import Break, Mark, Role
+from dragoman.text.core.passages import MOST_LOOSE_LINES, Break, Mark, Role
 from dragoman.text.formats.tree import markup
 
 _LONGEST_PAUSE = 4  # seconds; after a longer one, a new sentence begins
-_MOST_CUES_A_SENTENCE = 8
 _ELLIPSES = ("...", "…")
 _SENTENCE_END = regex.compile(r"[\p{Sentence_Terminal}…](?!\w)|[。！？]")
 _FIRST_LETTER = re.compile(r"[^\W\d_]")
@@ -90,7 +89,7 @@ def _if_punctuated(group: list[Cue]) -> Iterator[list[Cue]]:
         stops = []
     joined = 0
     for stop in stops:
-        if stop - joined > _MOST_CUES_A_SENTENCE or _each_begins_anew(group[joined:stop]):
+        if stop - joined > MOST_LOOSE_LINES or _each_begins_anew(group[joined:stop]):
             break
         joined = stop
     if joined:

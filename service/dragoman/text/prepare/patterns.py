@@ -43,6 +43,7 @@ _SYNTAXES = (
         | \{\{~?\ ?(?:[\#/^!]|else\b|end\b|if\ |range\ )[^{}\n]*+\}\}
         | <%(?![=-])[^<\n]{0,500}?%> | <br\ ?/?> | </?(?:p|div|li|ul|ol|tr|td|h\d)>(?!\ [a-z])
         | (?<!\\)(?:\\[nrt])++(?![a-z]++\\) | (?<!\S)(?:\|++|[•·])(?=\ ) | \x1b\[[\d;]{0,20}[A-Za-z]
+        | \[![A-Za-z][\w\ |-]{0,60}+\][+-]?
         | \[(?:\*|br|hr)\] | ^:::++\ ?[a-z][\w-]*+ | ^(?:!!!|\?\?\?\+?)\ [a-z]++(?=\ "|$)""",
     ),
     ("variable", Kind.HIDDEN, rf"{_NAMED_PERCENT} | \$t\([^()\n]++\) | \*\|[\w:]++\|\*"),
@@ -105,6 +106,7 @@ _SYNTAXES = (
         Kind.NAME,
         r"""(?<!\w)(?:
             \w++(?:(?:::|->)\w++)++(?:\(\))? | \w++\(\) | (?=[^\W_]*+_)(?=_*+[^\W_])\w++
+          | \w++(?:[~^]\w++[~^]\w*+)++
           | (?:Ctrl|Alt|Shift|Cmd|Win)(?:\+\w++)++ | [A-Z](?:\+\+|\#)
           | (?<![\d.])v?\d++(?:\.\d++){2,}+(?:[-+:]\w++(?:\.\w++)*+)?
           | \+\d(?:[\ ().-]{0,2}\d){6,16} | \d{7,}+(?![\w.,]\d)(?!\w)
@@ -124,7 +126,7 @@ _PATTERN = re.compile(
 )
 # Most sentences hold nothing that any of the above could match, and this is far quicker to run.
 _TRIGGER = re.compile(
-    r"[`{<\\|•·\x1b%$\[&:;/@#^=_+*\d]|\.\w|[a-z][A-Z]|\(\)|[ (\"']-|-[->]|\w{64}|^[!?]"
+    r"[`{<\\|•·\x1b%$\[&:;/@#^~=_+*\d]|\.\w|[a-z][A-Z]|\(\)|[ (\"']-|-[->]|\w{64}|^[!?]"
 )
 _ORDERED = ("logic", "bbcode", "positional", "tag")
 _VERBATIM = ("code", "logic", "variable", "positional", "placeholder", "email", "emoticon")

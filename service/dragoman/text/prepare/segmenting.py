@@ -10,7 +10,7 @@ import sentencex
 
 from dragoman.common.turns import checkpoint
 from dragoman.text.core.marked import Kind, Marked, Span, overwrite
-from dragoman.text.core.passages import Break, Role
+from dragoman.text.core.passages import MOST_LOOSE_LINES, Break, Role
 from dragoman.text.core.requests import Lexicon
 from dragoman.text.core.words import (
     CLOSERS,
@@ -27,7 +27,6 @@ from dragoman.text.rules.casing import is_common_word
 from dragoman.text.rules.hyphenation import is_hyphenated
 from dragoman.text.rules.lengths import length_in_letters
 
-_MOST_LOOSE_LINES = 8  # captions without any punctuation must not become one endless sentence
 _FULL_LINE = 40  # characters: a line this long was probably wrapped, not ended
 
 _QUOTES = re.compile(r"""["“”„«»()\[\]]|(?<!\w)['‘’]|['‘’](?!\w)""")
@@ -60,7 +59,7 @@ def split_at_line_ends(marked: Marked, lexicon: Lexicon) -> list[Marked]:
         reaches_stop = reaches_stop or has_stop
         joined = 0 if has_stop else joined
         if strength is Break.LOOSE:
-            runs_on = joined < _MOST_LOOSE_LINES and _runs_on(before, after, lexicon)
+            runs_on = joined < MOST_LOOSE_LINES and _runs_on(before, after, lexicon)
         else:
             runs_on = (
                 strength is Break.LINE and reaches_stop and _is_wrapped(before, after, lexicon)

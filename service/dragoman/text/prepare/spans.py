@@ -111,7 +111,9 @@ def _find_unspellable(
             yield Span(start, end, Kind.HIDDEN)
         else:
             kind = _kind_of_sign(unit)
-            number = _WHOLE_NUMBER.match(text, end) if kind is Kind.HIDDEN else None  # ±3, ¥100
+            # A sign takes its number with it: ±3, ¥100, § 2.100.
+            after = end + (unit == "§" and text.startswith(" ", end))
+            number = _WHOLE_NUMBER.match(text, after) if kind is Kind.HIDDEN else None
             done = number.end() if number else end
             yield Span(start, done, kind)
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import regex
 
 from dragoman.text.core.requests import Lexicon
-from dragoman.text.core.words import Range
+from dragoman.text.core.words import LABEL_WORDS, SHORT_WORD, Range
 from dragoman.text.rules.english import SHORT_STRESSED_WORDS
 
 _LETTERS = re.compile(r"[^\W\d_]++(?:['’][^\W\d_]++)?")
@@ -23,9 +23,6 @@ _CASELESS = regex.compile(r"\p{Lo}")
 _SOMEWHAT = 0.3
 _FAR = 2.5
 _EVERYDAY_WORD = -12.5
-
-_SHORT_WORD = 3  # letters; Title Case leaves such words small
-_HEADLINE_WORDS = 4  # fewer capitalised words than this are as likely to be a name
 
 
 @dataclass(slots=True)
@@ -129,17 +126,18 @@ def _is_shouted(word: str, lexicon: Lexicon) -> bool:
     if word in SHORT_STRESSED_WORDS:
         return lexicon.language == "en"
     small = lexicon.likelihood(word.lower())
-    return len(word) > _SHORT_WORD and small > max(_EVERYDAY_WORD, lexicon.likelihood(word) + _FAR)
+    return len(word) > SHORT_WORD and small > max(_EVERYDAY_WORD, lexicon.likelihood(word) + _FAR)
 
 
 def _from_title_case(text: str, prose: str, lexicon: Lexicon, insist: bool) -> str:
     words = []
     for word in _LETTERS.finditer(prose):
-        if len(word[0]) > _SHORT_WORD + 1 and word[0].islower():
+        if len(word[0]) > SHORT_WORD + 1 and word[0].islower():
             return text
         words.append(word)
     capitalised = [index for index, word in enumerate(words) if word[0][0].isupper()]
-    if not insist and (len(capitalised) < _HEADLINE_WORDS or 2 * len(capitalised) <= len(words)):
+    # A few capitalised words are as likely to be a name.
+    if not insist and (len(capitalised) < LABEL_WORDS or 2 * len(capitalised) <= len(words)):
         return text
     leaning = {index: _prefers_small(words[index][0], lexicon) for index in capitalised}
     names = {index for index, lean in leaning.items() if lean < -_FAR}

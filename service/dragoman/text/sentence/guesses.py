@@ -27,10 +27,10 @@ _LOOP = 30
 # Where a doubled word has been seen to be an error, with their word for "and". In many languages
 # it is grammar: 谢谢.
 _WITHOUT_REDUPLICATION = {"en": "and", "de": "und", "fr": "et", "pt": "e", "ro": "şi"}
-# Idioms double short words: "nach und nach" and "more and more", "Schritt für Schritt".
-_LONGEST_IN_IDIOM_WITH_AND, _LONGEST_IN_IDIOM = 4, 7  # letters
+_LONGEST_IN_IDIOM = 4  # letters, of a word that "and" doubles: "nach und nach", "more and more"
 _COPIED_START = 80  # characters: an output that copies so many has not begun to translate
 
+_FIGURE_OR_LETTER = re.compile(r"\d+|[A-Za-z]")
 _REMARK = re.compile(r" \([^()]++\)\W?$")
 _SMALL_OR_CASELESS = regex.compile(r"[\p{Ll}\p{Lo}]")
 
@@ -87,8 +87,8 @@ def _is_echo(source: str, words: Sequence[str], model: Model) -> bool:
     conjunction = _WITHOUT_REDUPLICATION.get(normalise_code(model.target.language))
     if not conjunction or not len(set(own)) == len(own) < len(words):
         return False
-    longest = _LONGEST_IN_IDIOM_WITH_AND if conjunction in words else _LONGEST_IN_IDIOM
-    return len(set(words)) == 1 or len(words[0]) > longest
+    # Any other link makes an idiom: "step by step".
+    return len(set(words)) == 1 or (conjunction in words and len(words[0]) > _LONGEST_IN_IDIOM)
 
 
 def _repeats_too(source: str, repeat: Repeat) -> bool:
@@ -102,7 +102,7 @@ def is_copy(source: str, output: str, prose: str, lexicon: Lexicon) -> bool:
     """
     if normalize("NFKC", output[1:_COPIED_START].rstrip(".")) not in source:
         return False
-    words = [word for word in split_words(prose) if not word.isdigit()]
+    words = [word for word in split_words(prose) if not _FIGURE_OR_LETTER.fullmatch(word)]
     is_phrase = len(words) > 1 or ends_sentence(source) or english.is_participle("".join(words))
     if not is_phrase or output[0].lower() not in source.lower():
         return False

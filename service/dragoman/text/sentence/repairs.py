@@ -55,16 +55,14 @@ def mends(draft: Draft, first: Draft) -> bool:
 
 
 def _against_copying(first: Draft, framing: Framing) -> Iterator[Attempt]:
-    """A model takes a label for a name. Other framings mend that better than the beam does."""
+    """A model takes a label for a name, and then its beam holds only nonsense beside the copy."""
     recased = replace(framing, recase=True)
-    words = len(split_words(first.masked.text))
-    if words <= LABEL_WORDS:
-        yield Attempt(framing=replace(recased, small_start=True))
-        if not _QUOTATION_MARK.search(first.masked.text):
-            yield Attempt(framing=replace(recased, quoted=True))
-    # A word or two may be the same in both languages, and then the beam holds only nonsense.
-    if words > 2:
+    if len(split_words(first.masked.text)) > LABEL_WORDS:
         yield Attempt(framing=recased, whole_beam=True)
+        return
+    yield Attempt(framing=replace(recased, small_start=True))
+    if not _QUOTATION_MARK.search(first.masked.text):
+        yield Attempt(framing=replace(recased, quoted=True))
 
 
 def _amounts_to_hide(draft: Draft, model: Model) -> Iterator[Span]:

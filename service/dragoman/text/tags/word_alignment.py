@@ -11,9 +11,8 @@ from dragoman.text.core.marked import Marked
 from dragoman.text.core.passages import Role
 from dragoman.text.core.requests import Attention
 from dragoman.text.core.rewriting import Rewrite
-from dragoman.text.core.words import Range, units
+from dragoman.text.core.words import SHORT_WORD, Range, units
 
-_SHORT_WORD = 3  # letters: most words this short are articles, pronouns or prepositions
 # [target, source], each being punctuation, a short word or a long word.
 _AFFINITY = ((1.0, 0.15, 0.1), (0.15, 1.0, 0.35), (0.1, 0.6, 1.0))
 _SAME_WORD_BOOST = 5.0
@@ -114,7 +113,7 @@ def _kind_of_word(word: str) -> int:
 
 def is_slight(unit: str) -> bool:
     """Whether a unit is punctuation, or a short word of a script that has capitals."""
-    return len(unit) <= _SHORT_WORD and unicodedata.category(unit[0]) != "Lo"
+    return len(unit) <= SHORT_WORD and unicodedata.category(unit[0]) != "Lo"
 
 
 def _favour_same_words(
@@ -123,7 +122,7 @@ def _favour_same_words(
     """Raises the weights between equal names and numbers. Short words match by chance."""
     in_source, in_target = Counter(source), Counter(target)
     for row, word in enumerate(target):
-        if word not in in_source or not (len(word) > _SHORT_WORD or word.isdigit()):
+        if word not in in_source or not (len(word) > SHORT_WORD or word.isdigit()):
             continue
         if in_source[word] == in_target[word] == 1:
             _pin(weights, source.index(word), row)

@@ -1,9 +1,11 @@
 """The real CUDA provider, on stand-ins for NVIDIA's libraries. They load in a new process."""
 
 import os
+import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from dragoman.engine.machine import cuda
@@ -36,6 +38,30 @@ for path in sys.argv[1:]:
         print(started.info.device, started.info.precision, started.info.cuda_graphs)
 """
 START_ONLY = RUN_EVERY_GRAPH[: RUN_EVERY_GRAPH.index("        handle =")] + "        pass"
+COME_AND_GO = """
+import gc, sys
+from pathlib import Path
+from dragoman.engine import engine, self_check, settings
+from dragoman.engine.jobs import SearchOptions
+from dragoman.engine.machine.cuda import free_memory
+from dragoman.model.bundle import open_bundle
+
+self_check._STRAYS = 99
+gc.disable()  # the next model cannot wait for a collection
+bundles = [open_bundle(Path(path)) for path in sys.argv[1:]]
+empty = free_memory()
+with engine.Engine([], settings.EngineSettings(device="cuda", memory_mb=450)) as started:
+    for bundle in bundles:
+        started.load(bundle)
+        handle = started.handle(bundle, bundle.manifest.directions[0])
+        for future in handle.submit([[5] * 20] * 40, SearchOptions(), bulk=True):
+            future.result()
+        handle.align([5, 6], [7, 8]).result()
+        in_use = empty - free_memory()
+        handle.submit([[5] * 20] * 400, SearchOptions(), bulk=True)
+        started.unload(bundle)
+        print(in_use / 2**20, (empty - free_memory()) / 2**20)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -116,6 +142,25 @@ for _ in range(3):
     assert "MemoryError" in python(libraries, "-c", script, ALLOCATABLE_MB=129).stderr
 
 
+def test_models_that_come_and_go_keep_to_the_plan(libraries, bundle, bundle_64):
+    result = python(libraries, "-c", COME_AND_GO, bundle.path, bundle_64.path, bundle.path)
+    assert result.returncode == 0, result.stderr[-3000:]
+    loaded, unloaded = np.loadtxt(result.stdout.splitlines()).T  # megabytes
+    assert loaded.min() > 10 and loaded.max() < 450
+    assert unloaded.max() < 0.1
+
+
+def test_nvidias_packages_are_found_in_another_folder_than_onnx_runtime(
+    libraries, tmp_path, monkeypatch
+):
+    shutil.copytree(libraries, tmp_path / "nvidia/cu13/lib", ignore=lambda *_: ["libcudnn.so.9"])
+    (tmp_path / "nvidia/cudnn/lib").mkdir(parents=True)
+    shutil.copy(libraries / "libcudnn.so.9", tmp_path / "nvidia/cudnn/lib")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    script = "from dragoman.engine.onnx import devices; print(devices.missing_libraries())"
+    assert python(tmp_path, "-c", script).stdout == "[]\n"
+
+
 def test_a_gpu_that_computes_nonsense_is_refused(libraries, bundle):
     *_, fallback, refusal = translate_on_gpu(libraries, bundle)
     assert "CUDA graphs are switched off" in fallback
@@ -133,6 +178,7 @@ def test_running_out_of_memory_names_the_setting(libraries, bundle):
         ({"CAPABILITY": 100}, "no code for Stand-in, which has compute capability 10.0"),
         ({"DRIVER": 12040}, "driver is too old: it supports CUDA 12.4"),
         ({"INIT_STATUS": 100}, "sees no GPU"),
+        ({"CONTEXT_STATUS": 2}, "cannot be opened: its memory is full"),
     ],
 )
 def test_an_unusable_gpu_is_refused_in_one_line(libraries, bundle, settings, cause):

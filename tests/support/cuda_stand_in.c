@@ -80,7 +80,12 @@ int cuDeviceGetAttribute(int *value, int attribute) {
     *value = attribute == 75 ? major() : minor();
     return 0;
 }
-int cuMemGetInfo_v2(size_t *available, size_t *total) { *available = *total = 8UL << 30; return 0; }
+int cuDevicePrimaryCtxRetain(void) { return setting("STAND_IN_CONTEXT_STATUS", 0); }
+int cuMemGetInfo_v2(size_t *available, size_t *total) {
+    *total = 8UL << 30;
+    *available = *total - allocated;
+    return 0;
+}
 int cudaMemGetInfo(size_t *available, size_t *total) { return cuMemGetInfo_v2(available, total); }
 int cuMemGetInfo(size_t *available, size_t *total) { return cuMemGetInfo_v2(available, total); }
 int cuMemAlloc(void **memory, size_t size) { return cudaMalloc(memory, size); }

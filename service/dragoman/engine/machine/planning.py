@@ -18,7 +18,9 @@ MB = 2**20
 _GPU_WORKERS = 2  # one has the device while the other does its bookkeeping
 _MOST_WORKERS = 16  # beyond this, workers mostly wait for the GIL
 _MOST_LONE_WORKER_THREADS = 4  # one sentence's products are too small to share further
-_SESSIONS = 6  # on a GPU, each has a work space of its own
+# On a GPU each session has a work space of its own. Four run the model. Three more fill and copy
+# the caches, and each of those needs less than half as much.
+_WORK_SPACES = 6
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class Plan:
 
     def bytes_of(self, model: ModelPlan) -> int:
         if self.device == "cuda":  # the workers take turns, so they share the work space
-            work = _SESSIONS * self.session_limit(model)
+            work = _WORK_SPACES * self.session_limit(model)
         else:
             work = self.workers * model.work_bytes
         return _weight_bytes(model.layout) + self.workers * model.cache_bytes + work

@@ -5,10 +5,11 @@ import io
 import logging
 import os
 from importlib.util import find_spec
+from pathlib import Path
 
 import onnxruntime as ort
 
-from dragoman.engine.machine.cuda import Gpu, can_load, dotted, find_gpu
+from dragoman.engine.machine.cuda import Gpu, can_load, dotted, find_gpu, free_memory
 from dragoman.engine.onnx.runtime import CUDA_PROVIDER, available_providers
 from dragoman.engine.settings import Device, EngineSettings
 from dragoman.errors import DeviceError
@@ -78,14 +79,23 @@ def usable_gpu() -> Gpu:
             f"NVIDIA's libraries are missing ({', '.join(missing)}): "
             'install Dragoman with its cuda extra, as in pip install ".[cuda]"'
         )
+    try:
+        free_memory()  # the first call that needs a context on the card
+    except (DeviceError, MemoryError) as error:
+        cause = str(error) or "its memory is full"
+        raise UnusableGpuError(f"{gpu.name} cannot be opened: {cause}") from None
     return gpu
 
 
 def missing_libraries() -> list[str]:
     """Loads the libraries that the CUDA provider needs, from pip's packages or the system."""
-    if find_spec("nvidia"):
-        with contextlib.redirect_stdout(io.StringIO()):  # it prints what it does not find
-            ort.preload_dlls()
-    major = ort.cuda_version.split(".")[0]
+    major, package = ort.cuda_version.split(".")[0], find_spec("nvidia")
+    # Left to itself, ONNX Runtime would look only in the folder where it is installed.
+    for root in (package and package.submodule_search_locations) or ():
+        for name in (f"cu{major}", "cudnn"):
+            if (folder := Path(root, name, "lib").absolute()).is_dir():
+                is_cudnn = name == "cudnn"
+                with contextlib.redirect_stdout(io.StringIO()):  # it prints what it does not find
+                    ort.preload_dlls(cuda=not is_cudnn, cudnn=is_cudnn, directory=str(folder))
     names = [f"lib{name}.so.{major}" for name in ("cudart", "cublas", "cublasLt")]
     return [name for name in (*names, "libcurand.so.10", "libcudnn.so.9") if not can_load(name)]

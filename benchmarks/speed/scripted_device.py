@@ -1,10 +1,12 @@
 """How busy the host keeps a GPU. The real workers, search and back end drive a scripted device."""
 
 import argparse
+import gc
 import hashlib
+import os
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import wait
+from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
@@ -18,7 +20,7 @@ from dragoman.engine.machine.planning import layout_for
 from dragoman.engine.onnx.device_access import GpuAccess
 from dragoman.engine.onnx.graph_store import graph_folder
 from dragoman.engine.onnx.onnx_backend import OnnxBackend
-from dragoman.engine.onnx.runtime import SessionSettings
+from dragoman.engine.onnx.runtime import SessionSettings, to_device
 from dragoman.engine.onnx.sessions import Sessions
 from dragoman.engine.scheduling.batch import Batch
 from dragoman.engine.scheduling.policy import LEAST_GPU_SHARE
@@ -28,7 +30,8 @@ from dragoman.engine.settings import EngineSettings
 from dragoman.graph.layout import SEATS
 
 _STEP_SECONDS = 0.001
-_SENTENCES = 12_000
+_SENTENCES = 12_000  # for batches of 1,024 rows
+_LENGTH_SPREAD = 0.2  # a translation is up to this much shorter or longer than its source
 
 
 class _ScriptedDevice:
@@ -52,19 +55,31 @@ def device_use(options: argparse.Namespace, work: Path) -> Iterator[Row]:
     bundle = endless_bundle(work / "bundle", 64, 64, 1, layers=1)
     layout = layout_for(bundle.manifest, EngineSettings(), "float16")
     sessions = Sessions(graph_folder(bundle, layout), layout, SessionSettings())
-    for beam_size in (4, 1):
-        for rows in (1024, 512, 256):
-            for workers in (1, 2):
+    for beam_size, rows in ((4, 1024), (4, 512), (1, 1024)):
+        for workers in (1, 2):
+            with _core_for_the_device():
                 busy, per_second = _run(sessions, workers, rows, beam_size)
-                yield {
-                    "scenario": "scripted device",
-                    "engine": "Dragoman",
-                    "beam": beam_size,
-                    "workers": workers,
-                    "rows": rows,
-                    "busy": round(busy, 2),
-                    "per_second": round(per_second),
-                }
+            yield {
+                "scenario": "scripted device",
+                "engine": "Dragoman",
+                "beam": beam_size,
+                "workers": workers,
+                "rows": rows,
+                "busy": round(busy, 2),
+                "per_second": round(per_second),
+            }
+
+
+@contextmanager
+def _core_for_the_device() -> Iterator[None]:
+    """Keeps workers off the core that spins, where a machine with few cores would wake them."""
+    cores = os.sched_getaffinity(0)
+    GpuAccess().run(lambda: os.sched_setaffinity(0, {min(cores)}))
+    os.sched_setaffinity(0, cores - {min(cores)} or cores)
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 def _run(sessions: Sessions, workers: int, rows: int, beam_size: int) -> tuple[float, float]:
@@ -80,23 +95,29 @@ def _run(sessions: Sessions, workers: int, rows: int, beam_size: int) -> tuple[f
         backend = OnnxBackend(lambda: sessions, capacity, fixed_sizes=True, access=GpuAccess())
         log_probs, tokens = (buffer.read() for buffer in backend.results(9))
         log_probs[:] = -generator.exponential(2, log_probs.shape).cumsum(axis=1)
-        tokens[:] = generator.integers(3, VOCABULARY, tokens.shape)
+        tokens[:] = 3 + generator.choice(VOCABULARY - 3, tokens.shape, replace=False)
         return Batch("scripted", backend, sessions.layout, capacity)
 
     def new_replica(model: int, _: Callable[[], bool]) -> Replica:
         return Replica(model, new_batch(rows), new_batch(64), lambda job: np.zeros(0, np.float32))
 
+    def new_job(length: int) -> Job:
+        ratio = generator.uniform(1 - _LENGTH_SPREAD, 1 + _LENGTH_SPREAD)
+        return Job(Source((5,) * length), search, round(ratio * length), Priority.BULK)
+
+    gc.freeze()  # as the server does
     search = SearchOptions(beam_size=beam_size)
-    lengths = generator.integers(10, 50, _SENTENCES * rows // 1024).tolist()
-    jobs = [Job(Source((5,) * length), search, length, Priority.BULK) for length in lengths]
+    # The shortest are decoded last, so this thread sleeps on its first job until near the end.
+    jobs = [*map(new_job, sorted(generator.integers(10, 50, _SENTENCES * rows // 1024).tolist()))]
+    memory = to_device(np.zeros(1, np.float16), "cpu")
     pool = WorkerPool(workers, LEAST_GPU_SHARE)
     with (
         patch("onnxruntime.InferenceSession.run_with_iobinding", run_graph),
-        patch("dragoman.engine.onnx.decoder_cache.DecoderCache.write", lambda *_: None),
-        patch.object(Sessions, "encode", lambda *_: None),
+        patch("onnxruntime.IOBinding.get_outputs", lambda _: [memory]),
     ):
         pool.scheduler.submit(pool.add(new_replica), jobs)
-        wait([job.future for job in jobs])
+        for job in jobs:
+            job.future.result()
         pool.stop()
     starts, loaded = device.starts, len(device.starts) * 9 // 10  # in the tail, batches run empty
     busy = sum(device.seconds[:loaded]) / (starts[loaded] - starts[0])

@@ -2,32 +2,78 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
+from dragoman.engine.engine import Engine
 from dragoman.engine.jobs import SearchOptions
+from dragoman.engine.monitoring import EngineObserver
 from dragoman.engine.onnx import loading
 from dragoman.engine.onnx.device_access import GpuAccess
+from dragoman.engine.onnx.onnx_backend import OnnxBackend
+from dragoman.engine.onnx.sessions import Sessions
+from dragoman.engine.settings import EngineSettings
+from dragoman.graph.layout import SEATS
 from dragoman.model.manifest import SearchDefaults
 from tests.support.bundles import tiny_bundle
-from tests.support.decoding import first_handle, random_sentences, start_engine
+from tests.support.decoding import first_handle, random_sentences
 
 
-def translate(bundle, threads):
-    sentences = random_sentences(120)
-    with start_engine(bundle, threads=threads, precision="int8") as engine:
+@pytest.fixture(scope="module")
+def bundle(tmp_path_factory):
+    path = tmp_path_factory.mktemp("access") / "tiny"
+    return tiny_bundle(path, search=SearchDefaults(extra_length=5))
+
+
+@pytest.fixture
+def as_on_a_gpu(monkeypatch):
+    """Call it to get one thread for graphs and fixed sizes. Gives the threads that then encode."""
+    threads, run_encoder = set(), Sessions.run_encoder
+
+    def watched(sessions, inputs):
+        threads.add(threading.current_thread().name)
+        return run_encoder(sessions, inputs)
+
+    def backend(sessions, capacity, *, fixed_sizes, access):
+        capacity = replace(capacity, rows=capacity.slots * SEATS)
+        return OnnxBackend(sessions, capacity, fixed_sizes=True, access=GpuAccess())
+
+    def switch():
+        monkeypatch.setattr(loading, "OnnxBackend", backend)
+        monkeypatch.setattr(Sessions, "run_encoder", watched)
+        return threads
+
+    return switch
+
+
+def translate(bundle, threads, observer=None):
+    """In int8, whose results do not depend on the batch, and with the back end that a GPU has."""
+    settings = EngineSettings(device="cpu", threads=threads, precision="int8", kernels=False)
+    sentences = random_sentences(80)
+    with Engine([bundle], settings, observer) as engine:
         handle = first_handle(engine, bundle)
         futures = handle.submit(sentences, SearchOptions(), bulk=True)
         futures += handle.submit(sentences, SearchOptions(beam_size=1))
+        futures += handle.submit(sentences[:10], SearchOptions(beam_size=6, hypotheses=3))
         return [future.result(60) for future in futures]
 
 
-def test_overlapped_batches_give_the_results_of_the_plain_loop(tmp_path, monkeypatch):
-    bundle = tiny_bundle(tmp_path / "tiny", search=SearchDefaults(extra_length=5))
+def test_overlapped_batches_give_the_results_of_the_plain_loop(bundle, as_on_a_gpu):
     plain = translate(bundle, threads=1)
-    monkeypatch.setattr(loading, "DeviceAccess", GpuAccess)
+    encoding_threads = as_on_a_gpu()
     assert translate(bundle, threads=2) == plain
-    assert "dragoman-gpu" in [thread.name for thread in threading.enumerate()]
+    assert encoding_threads == {"dragoman-gpu"}
+
+
+def test_an_encoder_run_that_is_put_off_is_still_reported(bundle, as_on_a_gpu):
+    runs, observer = [], EngineObserver()
+    observer.encoded = lambda model, seconds, tokens: runs.append((seconds, tokens))
+    as_on_a_gpu()
+    translate(bundle, threads=1, observer=observer)
+    lengths = [len(sentence) + 1 for sentence in random_sentences(80)]
+    assert sum(tokens for _, tokens in runs) == 2 * sum(lengths) + sum(lengths[:10])
+    assert all(seconds > 0 for seconds, _ in runs)
 
 
 @pytest.mark.parametrize("failing", ["preparation", "work"])

@@ -2,6 +2,7 @@
 
 import pytest
 
+from dragoman.engine import self_check
 from dragoman.engine.machine.planning import make_plan
 from dragoman.engine.onnx.loading import LoadedModel
 from dragoman.engine.onnx.onnx_backend import OnnxBackend
@@ -53,3 +54,16 @@ def test_it_falls_back_to_the_plain_path_and_says_so(bundle, monkeypatch, caplog
 def test_it_refuses_to_start_if_both_paths_disagree(bundle, monkeypatch, broken):
     with pytest.raises(DeviceError, match=r"self-check.*differently than on the CPU"):
         start(bundle, monkeypatch, broken_when=[True, False], broken=broken)
+
+
+def test_a_fault_in_moving_sentences_would_reach_more_probes_than_may_stray(bundle, monkeypatch):
+    moved = []
+
+    def copy(backend, side, cache, copies, real=OnnxBackend._copy):
+        if side == "source":
+            moved.append(len(copies.sources))
+        real(backend, side, cache, copies)
+
+    monkeypatch.setattr(OnnxBackend, "_copy", copy)
+    start(bundle, monkeypatch)
+    assert max(moved) > self_check._STRAYS

@@ -38,6 +38,7 @@ class ScriptedBackend:
         self.slots = [None] * capacity.slots
         self.steps = []  # the number of rows in each
         self.copied = 0
+        self.encoder_seconds = 0.0
 
     def admit(self, sources, first_slot):
         for slot, source in enumerate(sources, start=first_slot):

@@ -52,8 +52,10 @@ class Copies:
 
 
 class Backend(Protocol):
+    encoder_seconds: float  # of its latest run
+
     def admit(self, sources: Sequence[Source], first_slot: int) -> None:
-        """Encode the sources into consecutive slots."""
+        """Encode the sources into consecutive slots. This may be put off until the next step."""
 
     def step(self, step: StepInput) -> Candidates:
         """Append each row's token to its history, and predict what follows."""

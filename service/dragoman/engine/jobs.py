@@ -61,15 +61,13 @@ class Job:
     priority: Priority = Priority.INTERACTIVE
     future: Future[list[Hypothesis]] = field(default_factory=Future)
     submitted_at: float = field(default_factory=time.monotonic)
+    rows: int = field(init=False)
+    slots: int = field(init=False)
 
-    @property
-    def rows(self) -> int:
-        return self.options.beam_size
-
-    @property
-    def slots(self) -> int:
-        """A beam wider than a slot's seats takes several slots, each with a copy of the source."""
-        return -(-self.options.beam_size // SEATS)
+    def __post_init__(self) -> None:
+        self.rows = self.options.beam_size
+        # A beam wider than a slot's seats takes several slots, each with a copy of the source.
+        self.slots = -(-self.rows // SEATS)
 
 
 @dataclass(eq=False)

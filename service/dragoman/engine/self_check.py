@@ -90,9 +90,10 @@ class SelfCheck:
         return [done[job][0].score for job in jobs]
 
     def _jobs(self, bundle: Bundle, priority: Priority) -> list[Job]:
-        """Probes that end at different steps, so that rows move and the batch changes size."""
+        """Probes that end in their order of admission, so the rest move as the batch shrinks."""
         layout = layout_for(bundle.manifest, self._settings, "float32")
         sources = probe_sources(bundle, _PROBES, layout.source_length)
+        sources.sort(key=lambda source: -len(source.tokens))
         return [
             Job(source, SearchOptions(), min(4 + index, layout.target_length), priority)
             for index, source in enumerate(sources)

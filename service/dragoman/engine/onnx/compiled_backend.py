@@ -1,5 +1,6 @@
 """The back end for graphs with the compiled kernels, on a CPU. A step is one run of one graph."""
 
+import time
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -19,6 +20,7 @@ _MOST_BINDINGS = 256  # shapes are many, and quick to bind again
 class CompiledBackend:
     def __init__(self, sessions: Callable[[], Sessions], capacity: Capacity) -> None:
         """Allocate the buffers. `sessions` is asked before each run, to make use of idle cores."""
+        self.encoder_seconds = 0.0
         self._sessions = sessions
         self._capacity = capacity
         self._layout = layout = sessions().layout
@@ -41,7 +43,7 @@ class CompiledBackend:
         self._bound_loops: dict[tuple[Sessions, int], Binding] = {}
 
     def admit(self, sources: Sequence[Source], first_slot: int) -> None:
-        sessions = self._sessions()
+        started, sessions = time.monotonic(), self._sessions()
         lengths = np.array([len(source.tokens) for source in sources])
         entries = self._entry_of_slot[first_slot : first_slot + len(sources)].astype(np.intp)
         source_of_token, positions = spread(lengths)
@@ -50,6 +52,7 @@ class CompiledBackend:
         self._source_last[entries] = lengths - 1
         if self._shortlists is not None:
             self._shortlists.fill(entries, sources)
+        self.encoder_seconds = time.monotonic() - started
 
     def step(self, step: StepInput) -> Candidates:
         sessions, rows = self._sessions(), len(step.tokens)

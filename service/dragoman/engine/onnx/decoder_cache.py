@@ -47,12 +47,13 @@ class DecoderCache:
     def cells_of(self, copies: Copies) -> tuple[Cells, Cells]:
         """The cells to copy from and to. A state that does not grow has one for all positions."""
         starts = np.minimum(copies.starts, self._positions - 1)
-        copy_of_cell, offsets = spread(np.minimum(copies.stops, self._positions) - starts)
-        sources, targets = (
-            _column((entries * self._entry_vectors + starts).take(copy_of_cell) + offsets)
-            for entries in (copies.sources, copies.targets)
-        )
-        return sources, targets
+        stops = np.minimum(copies.stops, self._positions)
+        lengths = stops - starts
+        cells = np.array([copies.sources, copies.targets], np.int64) * self._entry_vectors
+        cells += stops - lengths.cumsum()  # less the cells of earlier copies, which come back below
+        cells = cells.repeat(lengths, axis=1)
+        cells += np.arange(cells.shape[1])
+        return cells[0, :, None], cells[1, :, None]
 
     def copy(self, session: Session, sources: Cells, targets: Cells, cells_at_once: int) -> None:
         if session not in self._copy_bindings:
@@ -86,5 +87,5 @@ def _column(cells: Indices) -> Cells:
 
 def spread(lengths: Indices) -> tuple[Indices, Indices]:
     """For runs of these lengths laid end to end: each item's run, and its offset in that run."""
-    runs = np.repeat(np.arange(len(lengths)), lengths)
+    runs = np.arange(len(lengths)).repeat(lengths)
     return runs, np.arange(len(runs)) - (lengths.cumsum() - lengths).take(runs)

@@ -5,7 +5,6 @@ A GPU has two workers, so that it runs one's step while the other does its bookk
 
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from functools import partial
 from queue import SimpleQueue
 from typing import Any, NamedTuple, TypeVar
@@ -20,15 +19,16 @@ class DeviceAccess:
         return work()
 
     def prepare(self, work: Callable[[], None]) -> None:
-        """Have short work done at some time before the next `run`."""
+        """Have work done at some time before the next `run`."""
         work()
 
 
 class GpuAccess(DeviceAccess):
     """One batch's way to the GPU's thread.
 
-    The search copies rows in the middle of its bookkeeping. To wait for the device there would
-    stall it behind the other worker's step, so the copies travel with its own next step.
+    A worker admits sentences and copies rows in the middle of its bookkeeping. To wait for the
+    device there would stall it behind the other worker's step, and then both would need the host
+    at once. So the encoder's run and the copies travel with its own next step.
     """
 
     def __init__(self) -> None:
@@ -45,7 +45,7 @@ class GpuAccess(DeviceAccess):
 class _Order(NamedTuple):
     preparations: Sequence[Callable[[], None]]
     work: Callable[[], Any]
-    future: Future[Any]
+    answer: Callable[[Any], None]  # takes the result, or the exception
 
 
 class _GpuThread:
@@ -64,9 +64,15 @@ class _GpuThread:
         with self._starting:
             if self._thread.ident is None:
                 self._thread.start()
-        future: Future[T] = Future()
-        self._orders.put(_Order(preparations, work, future))
-        return future.result()
+        answers: SimpleQueue[T | Exception] = SimpleQueue()  # far quicker than a Future
+        self._orders.put(_Order(preparations, work, answers.put))
+        outcome = answers.get()
+        if not isinstance(outcome, Exception):
+            return outcome
+        try:
+            raise outcome
+        finally:
+            del outcome  # a cycle through its traceback would keep the model's buffers
 
     def _serve(self) -> None:
         while True:
@@ -89,9 +95,9 @@ def _carry_out(order: _Order, answer_previous: Callable[[], None]) -> Callable[[
                 preparation()
         finally:
             answer_previous()
-        return partial(order.future.set_result, order.work())
+        return partial(order.answer, order.work())
     except Exception as error:
-        return partial(order.future.set_exception, error)
+        return partial(order.answer, error)
 
 
 _GPU_THREAD = _GpuThread()

@@ -5,6 +5,7 @@ runs on exactly the live rows. For CUDA graphs, whose shapes and addresses are f
 is padded to the next of a few fixed sizes.
 """
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -51,6 +52,7 @@ class OnnxBackend:
         access: DeviceAccess | None = None,
     ) -> None:
         """Allocate the buffers. `sessions` is asked before each run, to make use of idle cores."""
+        self.encoder_seconds = 0.0
         self._sessions = sessions
         self._access = access or DeviceAccess()
         self._capacity = capacity
@@ -58,7 +60,10 @@ class OnnxBackend:
         device = sessions().device
         self.target_cache = DecoderCache(device, layout.target_cache, capacity.rows)
         self.source_cache = DecoderCache(device, layout.source_cache, capacity.slots)
-        self._source_lengths = np.ones(capacity.slots, np.intp)
+        # A slot's keys and values stay in the entry where they were written, for as long as the
+        # step reaches that far. In a full batch of a fixed size they are never copied.
+        self._entry_of_slot = np.arange(capacity.slots)
+        self._source_lengths = np.ones(capacity.slots, np.intp)  # by entry
 
         # All of a step's inputs travel to the device in one copy: one row of this table for each.
         self._inputs = np.zeros((5, max(capacity.rows, capacity.slots * SEATS)), np.int32)
@@ -78,11 +83,17 @@ class OnnxBackend:
         sessions = self._sessions()
         lengths = np.array([len(source.tokens) for source in sources])
         source_of_token, positions = spread(lengths)
-        slots, write = first_slot + source_of_token, self.source_cache.write
-        self._access.run(
-            lambda: write(sessions.cache_write, sessions.encode(sources), slots, positions)
-        )
-        self._source_lengths[first_slot : first_slot + len(sources)] = lengths
+        entries = self._first_free_entries(first_slot)[: len(sources)]
+        inputs, entry_of_token = sessions.encoder_inputs(sources), entries.take(source_of_token)
+
+        def encode() -> None:
+            started = time.monotonic()
+            memory = sessions.run_encoder(inputs)
+            self.source_cache.write(sessions.cache_write, memory, entry_of_token, positions)
+            self.encoder_seconds = time.monotonic() - started
+
+        self._access.prepare(encode)
+        self._source_lengths[entries] = lengths
 
     def step(self, step: StepInput) -> Candidates:
         sessions = self._sessions()
@@ -92,6 +103,7 @@ class OnnxBackend:
                 self._bound.clear()
             bound = self._access.run(partial(self._bind, sessions, shape))
             self._bound[sessions, shape] = bound
+        self._keep_within(shape.slots, step.slots)
         self._send(step)
         log_probs, tokens = self._access.run(partial(self._run, sessions, bound, shape.candidates))
         live = slice(len(step.tokens)), slice(step.candidates)
@@ -101,10 +113,8 @@ class OnnxBackend:
         self._copy("target", self.target_cache, copies)
 
     def move_slots(self, sources: Indices, targets: Indices) -> None:
-        lengths = self._source_lengths[sources]
-        copies = Copies(sources, targets, np.zeros_like(lengths), lengths)
-        self._copy("source", self.source_cache, copies)
-        self._source_lengths[targets] = lengths
+        entries = self._entry_of_slot
+        entries[targets], entries[sources] = entries[sources], entries[targets]
 
     def results(self, candidates: int) -> tuple[Buffer, Buffer]:
         """Where a step leaves this many log-probabilities and tokens for each row."""
@@ -121,6 +131,23 @@ class OnnxBackend:
         sessions.output.run_with_iobinding(bound.output, bound.run_options)
         return [buffer.read() for buffer in self.results(candidates)]
 
+    def _first_free_entries(self, live_slots: int) -> Indices:
+        """The entries of the slots that are not in use, in ascending order. It is a view."""
+        free = self._entry_of_slot[live_slots:]
+        free.sort()
+        return free
+
+    def _keep_within(self, entries: int, live_slots: int) -> None:
+        """Move the sentences that lie beyond so many entries into free ones."""
+        (beyond,) = (self._entry_of_slot[:live_slots] >= entries).nonzero()
+        if len(beyond):
+            sources = self._entry_of_slot[beyond]
+            targets = self._first_free_entries(live_slots)[: len(beyond)]
+            lengths = self._source_lengths[targets] = self._source_lengths[sources]
+            copies = Copies(sources, targets, np.zeros_like(lengths), lengths)
+            self._copy("source", self.source_cache, copies)
+            self.move_slots(beyond, live_slots + np.arange(len(beyond)))
+
     def _copy(self, side: str, within: DecoderCache, copies: Copies) -> None:
         if len(copies.sources):
             session, at_once = self._sessions().cache_copy[side], self._capacity.encoder_tokens
@@ -135,14 +162,16 @@ class OnnxBackend:
 
     def _send(self, step: StepInput) -> None:
         """Copy a step's inputs to the device. Padding rows write where no beam reads."""
-        rows = len(step.tokens)
+        rows, entries = len(step.tokens), self._entry_of_slot[: step.slots]
+        slots = step.seats // SEATS
+        seats = step.seats + (entries.take(slots) - slots) * SEATS
         self._inputs.fill(0)
         tokens, positions, seat_of_row, row_of_seat, source_last = self._inputs
         tokens[:rows] = step.tokens
         positions[:rows] = step.positions
-        seat_of_row[:rows] = step.seats
-        row_of_seat[step.seats] = np.arange(rows)
-        source_last[: step.slots] = self._source_lengths[: step.slots] - 1
+        seat_of_row[:rows] = seats
+        row_of_seat[seats] = np.arange(rows)
+        source_last[entries] = self._source_lengths.take(entries) - 1
         self._access.prepare(partial(self._device_inputs.write, self._inputs))
 
     def _bind(self, sessions: Sessions, shape: _Shape) -> _BoundStep:

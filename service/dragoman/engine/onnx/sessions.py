@@ -46,6 +46,7 @@ class Sessions:
         shortlist = tables.pop(LEXICAL_SHORTLIST, None)
         self.lexical_shortlist = None if shortlist is None else np.asarray(shortlist)
         self._tables = {name: to_device(table, self.device) for name, table in tables.items()}
+        self._tables_of: dict[Session, set[str]] = {}
         # The compiled products read weights as they lie in the file. The standard ones repack them.
         mapped = ("encoder", "decoder") if layout.kernels else ()
         self._weights = {graph: map_weights(folder / f"{graph}.data") for graph in mapped}
@@ -73,15 +74,35 @@ class Sessions:
     def new_binding(self, session: Session) -> Binding:
         """A binding in which the tables that the graph reads are bound already."""
         binding = session.io_binding()
-        for name in input_names(session) & self._tables.keys():
+        if session not in self._tables_of:
+            self._tables_of[session] = input_names(session) & self._tables.keys()
+        for name in self._tables_of[session]:
             binding.bind_ortvalue_input(name, self._tables[name])
         return binding
 
     def encode(self, sources: Sequence[Source]) -> Any:
         """The sources' keys and values, token after token, left on the device."""
+        return self.run_encoder(self.encoder_inputs(sources))
+
+    def encoder_inputs(self, sources: Sequence[Source]) -> dict[str, Any]:
+        """The host's part of `encode`, for which a GPU need not wait."""
         lengths = np.array([len(source.tokens) for source in sources])
-        tokens = list(chain.from_iterable(source.tokens for source in sources))
-        inputs = {"tokens": tokens, **packing_inputs(lengths, kernels=self.layout.kernels)}
+        sentence_of_token, positions = spread(lengths)
+        tokens = chain.from_iterable(source.tokens for source in sources)
+        inputs = {"tokens": np.fromiter(tokens, np.int32, len(positions)), "positions": positions}
+        if self.layout.kernels:
+            return inputs | {"starts": [0, *accumulate(lengths.tolist())]}
+        columns = np.arange(lengths.max())
+        token_of_cell = np.zeros((len(sources), len(columns)), np.int32)
+        token_of_cell[sentence_of_token, positions] = np.arange(len(positions))
+        return inputs | {
+            "token_of_cell": token_of_cell,
+            "cell_of_token": sentence_of_token * len(columns) + positions,
+            "lengths": lengths,
+            "columns": columns,
+        }
+
+    def run_encoder(self, inputs: dict[str, Any]) -> Any:
         return self._run(self.encoder, inputs, "memory")
 
     def align(self, source: Source, target: Sequence[int]) -> NDArray[np.float32]:

@@ -43,8 +43,7 @@ class Batch:
         self._count(jobs, +1)
         self._search.add(jobs)
         observer.admitted(self.model, [started - job.submitted_at for job in jobs])
-        tokens = sum(len(job.source.tokens) for job in jobs)
-        observer.encoded(self.model, time.monotonic() - started, tokens)
+        self._admitted_tokens += sum(len(job.source.tokens) for job in jobs)
 
     def step(self, observer: EngineObserver) -> list[Outcome]:
         started, rows = time.monotonic(), self.live_rows
@@ -52,6 +51,9 @@ class Batch:
         seconds, steps = time.monotonic() - started, self._search.steps_taken
         for _ in range(steps):
             observer.stepped(self.model, seconds / steps, rows, self.capacity.rows)
+        if self._admitted_tokens:  # only now is the encoder sure to have run
+            observer.encoded(self.model, self._backend.encoder_seconds, self._admitted_tokens)
+            self._admitted_tokens = 0
         if best := [sentence.results[0] for sentence in done if sentence.results]:
             observer.generated(self.model, len(best), sum(len(result.tokens) for result in best))
         jobs = [sentence.job for sentence in done]
@@ -74,6 +76,7 @@ class Batch:
         self._search = BeamSearch(self._backend, placement, spec.end_id)
         self._jobs: set[Job] = set()
         self._reserved = 0
+        self._admitted_tokens = 0
         self.bulk_sentences = 0
 
     def _count(self, jobs: Sequence[Job], sign: int) -> None:

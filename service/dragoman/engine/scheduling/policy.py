@@ -168,16 +168,14 @@ class WaitingLine:
         length = len(front[0][-1].source.tokens)
 
         taken: list[Job] = []
+        rows, slots, tokens = room.rows, room.slots, room.encoder_tokens
         for entry in sorted(front, key=lambda entry: abs(len(entry[-1].source.tokens) - length)):
             job = entry[-1]
-            tokens = len(job.source.tokens) * job.slots
-            if not taken or (
-                len(taken) < most and fits(job, room) and tokens <= room.encoder_tokens
-            ):
+            size = len(job.source.tokens) * job.slots
+            has_room = job.rows <= rows and job.slots <= slots and size <= tokens
+            if not taken or (has_room and len(taken) < most):
                 taken.append(job)
-                room = Capacity(
-                    room.rows - job.rows, room.slots - job.slots, room.encoder_tokens - tokens
-                )
+                rows, slots, tokens = rows - job.rows, slots - job.slots, tokens - size
             else:
                 heapq.heappush(self._heap, entry)
         return taken

@@ -149,7 +149,8 @@ class Worker:
 
     def _queue_for(self, replica: Replica, batch: Batch) -> Priority | None:
         offer = partial(self._scheduler.offer, self._number, replica.model)
-        return replica.choice.queue_for(batch, offer(Priority.INTERACTIVE), offer(Priority.BULK))
+        bulk = offer(Priority.BULK) if batch is replica.main else None
+        return replica.choice.queue_for(batch, offer(Priority.INTERACTIVE), bulk)
 
     def _align(self, replica: Replica, priority: Priority) -> None:
         job = self._scheduler.take_alignment(replica.model, priority)

@@ -104,9 +104,8 @@ class BeamSearch:
         rows = self.placement.rows
         count, width = rows.shape
         per_row = min(candidates.tokens.shape[1], width + 1)
-        totals = candidates.log_probs[:, :per_row].take(
-            rows, axis=0
-        )  # [sentence, place, candidate]
+        # [sentence, place, candidate]
+        totals = candidates.log_probs[:, :per_row].take(rows, axis=0)
         totals += self._running.log_probs[:, :, None]
         best = _best_first(totals.reshape(count, -1), 2 * width)
         tokens = candidates.tokens[:, :per_row].take(rows, axis=0).take(best)
@@ -157,14 +156,15 @@ class BeamSearch:
         rows = self.placement.rows.take(ranking.beams.take(endings))
 
         columns = (sentences, scores, rows, lengths, ranking.tokens.take(endings))
+        history, threshold = self.placement.history, running.threshold.item
         for sentence, score, row, length, last in zip(
-            *(column[kept].tolist() for column in columns), strict=True
+            *[column[kept].tolist() for column in columns], strict=True
         ):
-            if score > running.threshold[sentence]:  # an ending of this step may have raised it
-                finished = last == self._end_id
-                tokens = self.placement.history[row, 1:length].tolist()
-                tokens += [] if finished else [last]
-                running.record(sentence, Hypothesis(tuple(tokens), score, finished))
+            if score > threshold(sentence):  # an ending of this step may have raised it
+                tokens = history[row, 1:length].tolist()
+                if last != self._end_id:
+                    tokens.append(last)
+                running.record(sentence, Hypothesis(tuple(tokens), score, last == self._end_id))
 
     def _survivors(self, ranking: _Ranking) -> NDArray[np.bool_]:
         """The best unfinished hypotheses, less those that can no longer reach the threshold.

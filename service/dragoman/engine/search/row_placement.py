@@ -54,9 +54,12 @@ class Placement:
         beams = indices_of(self.rows != NONE)
         beam_of_row = np.empty_like(beams)
         beam_of_row[self.rows.take(beams)] = beams
-        places = np.arange(self.rows.shape[1])
-        seats = self.slots.take(places // SEATS, axis=1) * SEATS + places % SEATS
-        return beam_of_row // len(places), seats.take(beam_of_row)
+        width = self.rows.shape[1]
+        sentences = beam_of_row // width
+        places = beam_of_row - sentences * width
+        if width <= SEATS:
+            return sentences, self.slots.take(sentences) * SEATS + places
+        return sentences, self.slots[sentences, places // SEATS] * SEATS + places % SEATS
 
     def follow(self, children: Children) -> tuple[Indices, Copies]:
         """Give each child a beam and a row, and say what the cache must copy."""

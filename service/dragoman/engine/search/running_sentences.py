@@ -46,10 +46,10 @@ class RunningSentences:
         log_probs[:, 0] = 0
         self.log_probs = append_rows(self.log_probs, log_probs, -np.inf)
         self.beam = np.concatenate([self.beam, beams])
-        self.length = np.concatenate([self.length, [0] * len(jobs)])
+        self.length = np.concatenate([self.length, np.zeros(len(jobs), np.intp)])
         self.max_length = np.concatenate([self.max_length, [job.max_length for job in jobs]])
         self.alpha = np.concatenate([self.alpha, [job.options.length_penalty for job in jobs]])
-        self.threshold = np.concatenate([self.threshold, [-np.inf] * len(jobs)])
+        self.threshold = np.concatenate([self.threshold, np.full(len(jobs), -np.inf)])
         self.sentences += map(Sentence, jobs)
         self.steered += sum(job.options.steers for job in jobs)
 
@@ -61,12 +61,13 @@ class RunningSentences:
 
     def record(self, index: int, hypothesis: Hypothesis) -> None:
         """Add it to the sentence's results, if it is good enough."""
-        if not hypothesis.score > self.threshold[index]:
+        if not hypothesis.score > self.threshold.item(index):
             return
         options, results = self.sentences[index].job.options, self.sentences[index].results
         results.append(hypothesis)
-        results.sort(key=lambda result: -result.score)
-        del results[options.hypotheses :]
+        if len(results) > 1:
+            results.sort(key=lambda result: -result.score)
+            del results[options.hypotheses :]
         if options.beam_size == 1:  # greedy search stops at its first end mark
             self.threshold[index] = np.inf
         elif len(results) == options.hypotheses:

@@ -3,7 +3,7 @@
 #include "tile.h"
 
 // A band of rows stays in the second-level cache while the weights pass by.
-enum { BAND = 72, SMALLEST_TASK = 3 << 20 };  // multiply-adds that are worth another thread's while
+enum { BAND = 72, SMALLEST_TASK = 1 << 19 };  // multiply-adds that are worth another thread's while
 
 typedef struct {
     const Weights *weights;
@@ -48,7 +48,7 @@ static void project_band(Call *call, const float *rows, int64_t count, const Wei
     in_parallel(call, multiply_columns, &band, parts(weights->columns, band.task_columns));
 }
 
-enum { SPARSE_ROWS = 16 };  // that take each strip of weights in turn, while it is near
+enum { SPARSE_ROWS = 4 };  // that take each strip of weights in turn, while it is near
 
 typedef struct {
     const SparseWeights *weights;

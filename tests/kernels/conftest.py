@@ -1,6 +1,7 @@
 """Runs a compiled operator on every instruction set: natively, or else as near as can be."""
 
 import hashlib
+import re
 import shutil
 import subprocess
 from functools import partial
@@ -15,6 +16,19 @@ from dragoman.graph.writer import GraphWriter
 from dragoman.kernels import library
 
 DRIVER = Path(__file__).with_name("driver.c")
+# QEMU has neither AVX-512 nor VNNI. SIMDe has their intrinsics in plain C.
+SIMDE = Path("/opt/dragoman-tools/simde/include")
+_WITH_SIMDE = [
+    "cc",
+    *library.INSTRUCTION_SETS["avx2"].flags,
+    f"-I{SIMDE}",
+    f"-I{DRIVER.parent}",
+    "-Wno-psabi",
+]
+_SIMULATING = {
+    "avx512-vnni": [*_WITH_SIMDE, "-DSIMULATED_AVX512BW"],
+    "avx-vnni": [*_WITH_SIMDE, "-DSIMULATED_AVX512VNNI"],
+}
 
 
 @pytest.fixture(scope="session", params=library.INSTRUCTION_SETS)
@@ -29,6 +43,8 @@ def kernels(request, tmp_path_factory):
         # QEMU lacks it. This is the same code, with the instruction in AVX-512's encoding.
         compiler = ["cc", *flags["avx2"].flags, "-mavx512vl", "-mavx512vnni"]
         return Kernels(name, partial(_in_driver, [compile_driver(compiler)]))
+    if name.endswith("vnni") and "avx2" in hardware.instruction_sets() and SIMDE.exists():
+        return Kernels(name, partial(_in_driver, [compile_driver(_SIMULATING[name], _in_simde)]))
     if name == "neon-dotprod" and all(map(shutil.which, ["aarch64-linux-gnu-gcc", "qemu-aarch64"])):
         driver = compile_driver(["aarch64-linux-gnu-gcc", "-static", *flags[name].flags])
         return Kernels(name, partial(_in_driver, ["qemu-aarch64", "-cpu", "neoverse-n1", driver]))
@@ -89,11 +105,26 @@ def _type_of(output, inputs):
     return inputs[output].dtype if isinstance(output, int) else output
 
 
-def _compile_driver(folder, compiler):
+def _compile_driver(folder, compiler, rewrite=str):
     key = repr((compiler, library.library_path("avx2").name, DRIVER.read_text()))
     path = folder / hashlib.sha256(key.encode()).hexdigest()[:10]
     if not path.exists():
-        sources = [file for file in library.FOLDER.glob("*.c") if file.name != "registration.c"]
-        flags = [*library.FLAGS, "-I", library.FOLDER]
+        copy = path.with_suffix(".sources")
+        for file in library.FOLDER.rglob("*.[ch]"):
+            place = copy / file.relative_to(library.FOLDER)
+            place.parent.mkdir(parents=True, exist_ok=True)
+            place.write_text(rewrite(file.read_text()))
+        sources = [file for file in copy.glob("*.c") if file.name != "registration.c"]
+        flags = [*library.FLAGS, *(["-O0"] if rewrite is _in_simde else []), "-I", copy]
         subprocess.run([*compiler, *flags, DRIVER, *sources, "-lm", "-o", path], check=True)
     return path
+
+
+def _in_simde(source):
+    """The same source, with intrinsics in place of assembly."""
+    source = source.replace("<immintrin.h>", "<simulated.h>")
+    source = re.sub(r"__(AVX512BW|AVX512VNNI)__", r"SIMULATED_\1", source)
+    width, vector = ("512", "__m512i") if "_mm512_" in source else ("256", "__m256i")
+    product = f"(Ints)_mm{width}_dpbusd_epi32(({vector})sum, ({vector})bytes, ({vector})weights)"
+    source = re.sub(r'__asm__\(".*vpdpbusd.*', f"sum = {product};", source)
+    return re.sub(r'__asm__\("" .*', "", source)

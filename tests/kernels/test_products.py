@@ -52,7 +52,7 @@ def test_so_is_the_product_of_a_positive_part(kernels, depth, columns, largest):
 
 
 def test_no_activations_can_overflow_the_narrow_sums(kernels):
-    # The worst that a column can meet is the top byte where its weight has one sign, else the least.
+    # The worst that a column can meet is 127 where its weight has one sign, and -127 elsewhere.
     floats = np.concatenate([normal(24, 256), np.abs(normal(24, 256)), np.sign(normal(24, 256))])
     rows = np.where(np.concatenate([floats > 0, floats < 0]), 127, -127)
     rounded, scales = quantise_weight(floats)

@@ -17,6 +17,7 @@ def _private_store(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DRAGOMAN_HOME", str(tmp_path_factory.mktemp("store")))
         patch.setenv("DRAGOMAN_FIREFOX_REGISTRY", "off")
+        patch.setenv("DRAGOMAN_PROCESSES", "1")  # or it would depend on the machine
         yield
 
 

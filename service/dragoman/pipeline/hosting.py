@@ -1,6 +1,7 @@
 """Decides how many processes translate, and starts them."""
 
 import logging
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -11,13 +12,16 @@ from dragoman.engine.onnx.devices import choose_device
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import DeviceError, InputError
 from dragoman.model.bundle import Bundle
+from dragoman.model.weights import weight_shapes
 from dragoman.pipeline.local_models import LocalModels
 from dragoman.pipeline.model_host import ModelHost
 
 logger = logging.getLogger(__name__)
 
-# With the smallest model, Python holds the GIL for about a quarter of a sentence's time.
-_CORES_A_PROCESS = 3
+# Python's share of a sentence's time falls as the model's grows. With Firefox's smallest model it
+# is a sixth to a third, so one GIL feeds about three cores. docs/performance.md has the figures.
+_WEIGHTS_A_CORE = 17e6 / 3
+_FEWEST_CORES, _MOST_CORES = 3, 16  # for a process
 _LEAST_MB_A_PROCESS = 512  # its interpreter, and a few models
 
 
@@ -38,7 +42,7 @@ def start_host(
     processes: Processes | None,
 ) -> ModelHost:
     """The `pinned` models stay loaded. The `preloaded` ones are loaded as far as there is room."""
-    if processes and (count := _count(processes.count, settings)) > 1:
+    if processes and (count := process_count(processes.count, pinned, settings)) > 1:
         from dragoman.pipeline.processes.messages import Setup
         from dragoman.pipeline.processes.process_group import ProcessGroup
 
@@ -71,12 +75,22 @@ def share_out(settings: EngineSettings, count: int) -> list[EngineSettings]:
     ]
 
 
-def _count(asked: int | None, settings: EngineSettings) -> int:
+def process_count(asked: int | None, pinned: Sequence[Bundle], settings: EngineSettings) -> int:
+    """As few as keep the cores busy, since one text is translated by one process."""
     threads = settings.threads or hardware.usable_cores()
     by_memory = memory_budget(settings, "cpu") // MB // _LEAST_MB_A_PROCESS
-    count = asked or min(round(threads / _CORES_A_PROCESS), by_memory)
+    count = asked or min(round(threads / _cores_a_process(pinned)), by_memory)
     if count > 1 and choose_device(settings)[0] == "cuda":
         if asked:
             raise InputError("a GPU is used by one process; leave out --processes")
         return 1
-    return count
+    return max(count, 1)
+
+
+def _cores_a_process(pinned: Sequence[Bundle]) -> float:
+    def work(bundle: Bundle) -> int:
+        weights = sum(map(math.prod, weight_shapes(bundle.spec).values()))
+        return weights * bundle.manifest.search.beam_size
+
+    cores = min(map(work, pinned), default=0) / _WEIGHTS_A_CORE
+    return min(max(cores, _FEWEST_CORES), _MOST_CORES)

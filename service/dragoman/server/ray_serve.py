@@ -18,11 +18,11 @@ _DRAINING_SECONDS = ServerSettings.model_fields["deadline"].default + 20
 
 def _build_app() -> FastAPI:
     """Loads a replica's models. Ray gives it no requests until this returns."""
-    settings = read_settings()
+    settings = read_settings(processes=1)  # here, replicas are how to use more
     if settings.threads is None:
         # Replicas may share a machine, so each keeps to the cores that Ray counted for it.
         assigned = ray.get_runtime_context().get_assigned_resources()  # type: ignore[no-untyped-call]
-        settings = read_settings(threads=max(1, int(assigned.get("CPU", 1))))
+        settings = read_settings(processes=1, threads=max(1, int(assigned.get("CPU", 1))))
     configure_logs(settings.log_level)
     gateway = Gateway(settings)
     gateway.open(load_service(gateway))

@@ -8,6 +8,7 @@ import os
 import socket
 import threading
 from collections.abc import Callable
+from functools import partial
 from types import FrameType
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ from dragoman.server.app import create_app
 from dragoman.server.gateway import Gateway
 from dragoman.server.http.connections import allow_many_connections, guarded_protocol
 from dragoman.server.logs import configure_logs
+from dragoman.server.metrics import ProcessTelemetry
 from dragoman.server.settings import ServerSettings
 
 if TYPE_CHECKING:
@@ -53,6 +55,7 @@ def run(settings: ServerSettings) -> None:
 
 def load_service(gateway: Gateway) -> "TranslationService":
     # Imported here, so that the port is open and answering while ONNX Runtime loads.
+    from dragoman.pipeline.hosting import Processes
     from dragoman.pipeline.opening import open_service
 
     settings = gateway.settings
@@ -62,6 +65,7 @@ def load_service(gateway: Gateway) -> "TranslationService":
         settings.engine,
         settings.cache_size,
         gateway.metrics,
+        processes=Processes(settings.processes, partial(ProcessTelemetry, settings.log_level)),
         escalate_to=settings.escalate_to,
         escalate_below=settings.escalate_below,
     )

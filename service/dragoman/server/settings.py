@@ -66,6 +66,9 @@ class ServerSettings(BaseSettings):
         _ENGINE.precision, description="auto is int8 on a CPU and float16 on a GPU."
     )
     threads: ThreadCount = Field(None, description="Decoding threads; one a core if unset.")
+    processes: int | None = Field(
+        None, ge=1, le=256, description="Processes that share the threads; by the cores if unset."
+    )
     cache_size: CacheSize = Field(
         DEFAULT_CACHE_SIZE, description="Sentences to remember; 0 turns this off."
     )

@@ -1,5 +1,7 @@
+from types import SimpleNamespace
+
 from dragoman.engine.backend import Capacity
-from dragoman.engine.scheduling.policy import WaitingLine
+from dragoman.engine.scheduling.policy import WaitingLine, is_worth_admitting
 from tests.support.scripted import job
 
 ROOMY = Capacity(rows=1000, slots=1000, encoder_tokens=1000)
@@ -51,3 +53,11 @@ def test_narrow_beams_do_not_overtake_a_wide_one_that_waits_for_room():
 def test_an_admission_keeps_within_rows_slots_and_encoder_tokens():
     for room in (Capacity(13, 99, 999), Capacity(99, 3, 999), Capacity(99, 99, 35)):
         assert len(line_of([of_length(10) for _ in range(9)]).take(room, most=9)) == 3
+
+
+def test_greedy_sentences_gather_though_most_rows_are_free():
+    def batch(sentences):
+        room = Capacity(1024 - sentences, 256 - sentences, 4096)
+        return SimpleNamespace(capacity=Capacity(1024, 256, 4096), room=room)
+
+    assert is_worth_admitting(batch(224)) and not is_worth_admitting(batch(225))

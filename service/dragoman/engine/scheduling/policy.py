@@ -74,8 +74,9 @@ class FairClock:
 
 
 def is_worth_admitting(batch: RunningBatch) -> bool:
-    """Wait until an eighth of the rows are free: the encoder is wasteful on one sentence."""
-    return batch.room.rows * 8 >= batch.capacity.rows
+    """Wait until an eighth of the batch is free: the encoder is wasteful on one sentence."""
+    room, capacity = batch.room, batch.capacity
+    return room.rows * 8 >= capacity.rows and room.slots * 8 >= capacity.slots
 
 
 def even_share(

@@ -5,11 +5,14 @@ A GPU has two workers, so that it runs one's step while the other does its bookk
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple, TypeVar
 
 T = TypeVar("T")
+
+_PATIENCE_SECONDS = 0.002  # longer than a full batch's bookkeeping; it is lost when a worker stops
 
 
 class DeviceAccess:
@@ -77,8 +80,12 @@ class _GpuThread:
     def _serve(self) -> None:
         while True:
             answer = _carry_out(self._orders.get(), lambda: None)
-            while not self._orders.empty():
-                answer = _carry_out(self._orders.get(), answer)
+            if not self._orders.empty():
+                # Two workers take turns. If one is late, the other's answer waits for it: with both
+                # awake, the second would hold the GIL just as the first one's step is due to start.
+                with suppress(Empty):
+                    while True:
+                        answer = _carry_out(self._orders.get(timeout=_PATIENCE_SECONDS), answer)
             answer()
             del answer  # or an idle thread would keep an unloaded model's buffers
 

@@ -1,0 +1,38 @@
+"""What a teacher has translated, kept so that no kill makes it do the same work again."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+
+class Answer(BaseModel):
+    """A teacher's translation of one sentence."""
+
+    source: str
+    translation: str
+    faults: tuple[str, ...] = ()  # the codes of its warnings
+
+
+class Journal:
+    """A file of answers, one on each line, that is only ever added to."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def read(self) -> dict[str, Answer]:
+        """The answers by their sources. A line that a kill or a power cut tore is left out."""
+        answers = {}
+        for line in self.path.read_bytes().split(b"\n") if self.path.exists() else ():
+            try:
+                answer = Answer.model_validate_json(line)
+            except ValidationError:
+                continue
+            answers[answer.source] = answer
+        return answers
+
+    def add(self, answers: Iterable[Answer]) -> None:
+        # The line feed comes first, so that it also ends a torn line.
+        lines = "".join(f"\n{answer.model_dump_json(exclude_defaults=True)}" for answer in answers)
+        with self.path.open("ab") as file:
+            file.write(lines.encode())

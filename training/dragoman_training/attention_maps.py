@@ -19,7 +19,6 @@ from dragoman_training.heat_maps import HeatMap
 from dragoman_training.model.attention import MultiHeadAttention, Scope
 from dragoman_training.model.pair_batch import PairBatch, Sentences
 from dragoman_training.model.transformer import Transformer
-from dragoman_training.training_plan import check_trainable
 
 Kind = Literal["encoder", "decoder", "cross"]
 
@@ -66,7 +65,10 @@ def choose_direction(bundle: Bundle, source: str | None, target: str | None) -> 
 def choose_sites(spec: ModelSpec, kinds: Sequence[Kind], layers: Sequence[int]) -> list[Site]:
     """The attention blocks to draw. By default, every kind in the last layer."""
     sites = []
-    for kind in kinds or KINDS:
+    present = [kind for kind in KINDS if kind != "decoder" or spec.history == "self_attention"]
+    if "decoder" in kinds and "decoder" not in present:
+        raise InputError("this model's decoder has an SSRU, and no self-attention to draw")
+    for kind in kinds or present:
         depth = spec.layers(_stack(kind))
         for layer in layers or [depth]:
             if not 1 <= layer <= depth:
@@ -86,7 +88,6 @@ def attention_maps(
     """A row of maps for each site, with one map for each head. Heads count from 1."""
     if wrong := [head for head in heads if not 1 <= head <= bundle.spec.heads]:
         raise InputError(f"the model has heads 1 to {bundle.spec.heads}, not {wrong[0]}")
-    check_trainable(bundle)
     model = Transformer.from_bundle(bundle)
     source, target = _token_ids(bundle, model, direction, sentence, translation)
     weights = attention_weights(model, PairBatch.of([source], [target], _CPU), sites)

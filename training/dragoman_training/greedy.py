@@ -35,7 +35,8 @@ def greedy_decode(model: Transformer, source: Sentences, max_length: int) -> lis
     chosen = []
     for place in range(max_length):
         places = torch.full_like(tokens, place)
-        states = model.decoder.add_positions(model.embed_target(tokens), places, max_length)
+        embedded = model.embed_target(tokens) * (spec.embed_start or place > 0)
+        states = model.decoder.add_positions(embedded, places, max_length)
         row = None if bias is None else bias[:, :, place : place + 1, : place + 1].contiguous()
         for layer in layers:
             states = layer.step(states, Scope(one_each, one_each, row), memory_scope)
@@ -50,11 +51,12 @@ def greedy_decode(model: Transformer, source: Sentences, max_length: int) -> lis
 
 @dataclass
 class _CachedLayer:
-    """A decoder layer run on one token at a time, with the keys and values of those before."""
+    """A decoder layer run on one token at a time, with what it remembers of those before."""
 
     layer: DecoderLayer
     source: tuple[Tensor, Tensor]
-    past: tuple[Tensor, Tensor] | None = None
+    past: tuple[Tensor, Tensor] | None = None  # self-attention's keys and values
+    cell: Tensor | None = None  # or an SSRU's state
 
     @classmethod
     def start(cls, layer: DecoderLayer, memory: Tensor, packing: Packing) -> "_CachedLayer":
@@ -62,13 +64,20 @@ class _CachedLayer:
 
     def step(self, states: Tensor, scope: Scope, memory_scope: Scope) -> Tensor:
         layer = self.layer
-        states = layer.residual(states, layer.self_attention_norm, partial(self._recall, scope))
+        if layer.history == "ssru":
+            states = layer.residual(states, layer.ssru_norm, self._recur)
+        else:
+            states = layer.residual(states, layer.self_attention_norm, partial(self._recall, scope))
         states = layer.residual(
             states,
             layer.cross_attention_norm,
             lambda x: layer.cross_attention.attend(x, *self.source, memory_scope),
         )
         return layer.residual(states, layer.feed_forward_norm, layer.feed_forward)
+
+    def _recur(self, states: Tensor) -> Tensor:
+        self.cell = self.layer.ssru.next_cell(states, self.cell)
+        return self.cell.relu()
 
     def _recall(self, scope: Scope, states: Tensor) -> Tensor:
         keys, values = self.layer.self_attention.keys_and_values(states, scope.keys)

@@ -18,6 +18,7 @@ from dragoman_training.model.transformer import Transformer
 # A CPU wants chunks that stay in its cache; a GPU wants few, large kernels.
 _CPU_CHUNK_ROWS = 256
 _GPU_CHUNK_ROWS = 4096
+_LEAST_ATTENTION = 1e-6  # keeps the logarithm finite
 
 
 class Losses(NamedTuple):
@@ -30,16 +31,27 @@ class Losses(NamedTuple):
 class Objective(nn.Module):
     """A model with its loss: the unit that DistributedDataParallel wraps."""
 
-    def __init__(self, model: Transformer, smoothing: float) -> None:
+    def __init__(self, model: Transformer, smoothing: float, guidance: float = 0.0) -> None:
         super().__init__()
         self.model = model
         self.smoothing = smoothing
+        self.guidance = guidance
 
     def forward(self, batch: PairBatch) -> Losses:
         model = self.model
-        tensors = (model(batch), model.output_weight, model.output.bias, batch.target.ids)
+        alignment: list[Tensor] | None = [] if self.guidance else None
+        tensors = (model(batch, alignment), model.output_weight, model.output.bias, batch.target.ids)
         options = (self.smoothing, model.spec.pad_id, torch.is_grad_enabled())
-        return Losses(*_ProjectedLoss.apply(*tensors, *options))  # type: ignore[no-untyped-call]
+        loss, surprise = _ProjectedLoss.apply(*tensors, *options)  # type: ignore[no-untyped-call]
+        if alignment and batch.links is not None:
+            loss = loss + self.guidance * misalignment(alignment[0], batch.links)
+        return Losses(loss, surprise)
+
+
+def misalignment(attention: Tensor, links: Tensor) -> Tensor:
+    """Guided alignment (Chen and others 2016): attention's cross-entropy with the given links."""
+    on_link = attention.gather(1, links.clamp(min=0)[:, None]).squeeze(1)
+    return -((on_link + _LEAST_ATTENTION).log() * (links >= 0)).sum()
 
 
 class _ProjectedLoss(torch.autograd.Function):

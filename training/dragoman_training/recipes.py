@@ -59,6 +59,44 @@ def tiny(target: str = "de") -> Recipe:
     )
 
 
+def student_tiny(target: str = "de") -> Recipe:
+    """A student with the sizes of Mozilla's `tiny`: a deep encoder and two SSRU layers.
+
+    A teacher's translations are so regular that greedy search does as well as a beam on them.
+    """
+    return pre_norm(target).but(
+        vocabulary_size=32_000,
+        decoder_layers=2,
+        d_model=256,
+        d_ff=1536,
+        history="ssru",
+        dropout=0.05,
+        guided_alignment=0.1,
+        warmup_steps=2000,
+        learning_rate=1e-3,
+        clip_norm=1.0,
+        beam_size=1,
+    )
+
+
+def student_base(target: str = "de") -> Recipe:
+    """A student with the sizes of Mozilla's `base`."""
+    return student_tiny(target).but(d_model=512, d_ff=2048, dropout=0.1, learning_rate=7e-4)
+
+
+def student_micro(target: str = "de") -> Recipe:
+    """A student for some 30,000 short sentences, and an hour on two cores."""
+    return tiny(target).but(
+        vocabulary_size=4000,
+        decoder_layers=2,
+        heads=5,
+        history="ssru",
+        dropout=0.1,
+        guided_alignment=0.1,
+        beam_size=1,
+    )
+
+
 def fine_tune(target: str = "de") -> Recipe:
     """Adapts the model given by `--init`, gently enough that it keeps what it knows."""
     return base(target).but(
@@ -185,6 +223,9 @@ RECIPES: dict[str, Callable[[str], Recipe]] = {
     "big": big,
     "pre-norm": pre_norm,
     "tiny": tiny,
+    "student-micro": student_micro,
+    "student-tiny": student_tiny,
+    "student-base": student_base,
     "fine-tune": fine_tune,
     "parser": parser,
     "tiny-parser": tiny_parser,

@@ -21,7 +21,7 @@ from pydantic import (
 
 from dragoman.errors import InputError
 from dragoman.model.manifest import SearchDefaults
-from dragoman.model.spec import Activation, ModelSpec, Positions
+from dragoman.model.spec import Activation, History, ModelSpec, Positions
 from dragoman_training.parsing import in_order
 
 Fraction = Annotated[float, Field(ge=0, lt=1)]
@@ -46,6 +46,7 @@ class Architecture(_Fields):
     heads: PositiveInt = 8
     d_k: PositiveInt | None = None  # d_model / heads, unless given
     d_v: PositiveInt | None = None
+    history: History = "self_attention"
     norm_place: Literal["post", "pre"] = "post"
     positions: Positions = "sinusoidal_interleaved"
     activation: Activation = "relu"
@@ -83,6 +84,7 @@ class Recipe(Architecture, Batching):
     dropout: Fraction = 0.1
     attention_dropout: Fraction = 0.0
     label_smoothing: Fraction = 0.1
+    guided_alignment: NonNegativeFloat = 0.0  # the weight of the loss that makes attention align
 
     max_steps: PositiveInt = 100_000
     schedule: Literal["inverse_sqrt", "linear"] = "inverse_sqrt"
@@ -130,6 +132,7 @@ class Recipe(Architecture, Batching):
             **self.model_dump(include=set(ModelSpec.model_fields) - {"d_k", "d_v"}),
             d_k=self.d_k or self.d_model // self.heads,
             d_v=self.d_v or self.d_model // self.heads,
+            alignment_layer=self.decoder_layers - 1 if self.guided_alignment else None,
             source_vocabulary_size=source_size,
             target_vocabulary_size=target_size,
             shared_embeddings=self.task == "translation",

@@ -14,6 +14,7 @@ from dragoman.model.bundle import Bundle
 from dragoman_training.borrowed_encoder import borrows_encoder, encoder_weights
 from dragoman_training.checkpoints import Checkpoints, Progress
 from dragoman_training.data.batching import Step, steps
+from dragoman_training.data.word_alignment import write_links
 from dragoman_training.learner import Learner
 from dragoman_training.log import logger
 from dragoman_training.model.transformer import Transformer
@@ -39,7 +40,7 @@ def train(job: TrainingJob, hardware: Hardware) -> Run:
             if hardware.leads:
                 _ = job.digests  # refuses bad files before a folder is made for them
                 held.enter_context(exclusive(job.out))
-                prepare(job)
+                _align_if_guided(prepare(job), hardware)
             hardware.wait_for_all()
             run = open_run(job.out)
             Trainer(run, job.init, hardware, budget).train()
@@ -57,6 +58,12 @@ def train(job: TrainingJob, hardware: Hardware) -> Run:
             "out of memory; choose a smaller model, or lower --set micro_batch_tokens=N"
         ) from None
     return run
+
+
+def _align_if_guided(run: Run, hardware: Hardware) -> None:
+    if run.recipe.guided_alignment and not run.train.links_path.exists():
+        logger.info("Aligning the words of the training pairs")
+        write_links(run.train, run.model.spec, hardware.device)
 
 
 class Trainer:

@@ -54,7 +54,6 @@ def plan(name: str, target: str, changes: Mapping[str, object], init: str | None
     bundle = obtain(init)
     if borrows_encoder(recipe, bundle):
         return TrainingPlan(around_encoder(recipe, bundle).but(**changes), bundle)
-    check_trainable(bundle)
     _refuse_fixed(changes)
     return TrainingPlan(_shaped_like(recipe, bundle).but(**changes), bundle)
 
@@ -86,12 +85,3 @@ def describe(plan: TrainingPlan) -> str:
     settings = plan.recipe.model_dump() | derived
     lines = [f"{name} = {str(value).lower()}" for name, value in settings.items()]
     return "\n".join([*lines, "", f"parameters: {parameter_count(spec):,}"])
-
-
-def check_trainable(bundle: Bundle) -> None:
-    """Refuse a model that has no PyTorch module here."""
-    if bundle.spec.history != "self_attention" or not bundle.spec.embed_start:
-        raise InputError(
-            f"{bundle.name} has an SSRU decoder, as Firefox models do, which Dragoman can serve "
-            "but cannot train or draw; use an Opus-MT or T5 model, or one trained here"
-        )

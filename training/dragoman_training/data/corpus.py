@@ -1,12 +1,13 @@
 """A corpus encoded once into memory-mapped files, so that its size doesn't matter to memory.
 
 Each side is two files: all of its ids end to end, and the offset at which each sentence starts.
+For guided alignment, a fifth holds a link for each target token: see `word_alignment.py`.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,9 @@ from dragoman_training.parsing.linear import is_tree_over
 from dragoman_training.parsing.tokens import encode_in_order
 
 Indices = NDArray[np.int64]
+
+LINK = np.dtype("<i2")
+UNLINKED = -1
 
 _ID = np.dtype("<i4")
 _OFFSET = np.dtype("<i8")
@@ -42,6 +46,12 @@ class Side:
         lengths: Indices = self._offsets[indices + 1] - self._offsets[indices]
         return lengths
 
+    def places(self, indices: Indices) -> Indices:
+        """Where these sentences' tokens lie among all of the side's."""
+        lengths = self.lengths(indices)
+        shifts = np.repeat(self._offsets[indices + 1] - lengths.cumsum(), lengths)
+        return np.arange(len(shifts), dtype=np.int64) + shifts
+
     def sentences(self, indices: Indices) -> list[NDArray[np.int32]]:
         return [self._ids[self._offsets[index] : self._offsets[index + 1]] for index in indices]
 
@@ -51,6 +61,9 @@ class Corpus:
         self.folder = folder
         self.source = Side(folder / "source")
         self.target = Side(folder / "target")
+        self.links_path = folder / "target.links"
+        has_links = self.links_path.exists()
+        self._links = np.asarray(np.memmap(self.links_path, LINK, mode="r")) if has_links else None
 
     def __len__(self) -> int:
         return len(self.source)
@@ -60,7 +73,11 @@ class Corpus:
         return np.maximum(self.source.lengths(indices), self.target.lengths(indices))
 
     def batch(self, indices: Indices, device: torch.device) -> PairBatch:
-        return PairBatch.of(self.source.sentences(indices), self.target.sentences(indices), device)
+        batch = PairBatch.of(self.source.sentences(indices), self.target.sentences(indices), device)
+        if self._links is None:
+            return batch
+        links = torch.from_numpy(self._links[self.target.places(indices)].astype(np.int64))
+        return replace(batch, links=links.to(device, non_blocking=True))
 
     def references(self) -> list[str]:
         """The targets as they were written, where the corpus was encoded with them."""

@@ -17,6 +17,7 @@ class Scope:
     keys: Packing
     bias: Tensor | None = None  # added to the scores, [sentences, heads, queries, keys]
     causal: bool = False  # no query sees a later key
+    record: list[Tensor] | None = None  # if given, it receives `mean_weights`
 
 
 class MultiHeadAttention(nn.Module):
@@ -39,6 +40,8 @@ class MultiHeadAttention(nn.Module):
         return self._split(self.key(memory), packing), self._split(self.value(memory), packing)
 
     def attend(self, states: Tensor, keys: Tensor, values: Tensor, scope: Scope) -> Tensor:
+        if scope.record is not None:
+            scope.record.append(self.mean_weights(states, keys, scope))
         mixed = self.mix(states, keys, values, scope)  # [sentences, heads, queries, d_v]
         joined = scope.queries.pack(mixed.transpose(1, 2).flatten(2))  # [tokens, heads * d_v]
         output: Tensor = self.output(joined)
@@ -55,6 +58,13 @@ class MultiHeadAttention(nn.Module):
             dropout_p=self.dropout if self.training else 0.0,
             scale=self.scale,
         )
+
+    def mean_weights(self, states: Tensor, keys: Tensor, scope: Scope) -> Tensor:
+        """[query tokens, keys]: the mean over the heads, which the fused kernel keeps to itself."""
+        scores = self._split(self.query(states), scope.queries) @ keys.mT * self.scale
+        if scope.bias is not None:
+            scores = scores + scope.bias
+        return scope.queries.pack(scores.float().softmax(3).mean(1))
 
     def _split(self, packed: Tensor, packing: Packing) -> Tensor:
         """[tokens, heads * size] -> [sentences, heads, longest, size]."""

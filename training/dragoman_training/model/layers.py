@@ -6,9 +6,10 @@ from functools import partial
 from torch import Tensor, nn
 from torch.nn import functional
 
-from dragoman.model.spec import Activation, ModelSpec
+from dragoman.model.spec import Activation, History, ModelSpec
 from dragoman_training.model.attention import MultiHeadAttention, Scope
 from dragoman_training.model.dropout import Dropout
+from dragoman_training.model.ssru import Ssru
 
 Transform = Callable[[Tensor], Tensor]
 
@@ -45,12 +46,23 @@ class FeedForward(nn.Module):
 class Layer(nn.Module):
     """What both kinds of layer have, and how they wrap each of their sub-layers."""
 
-    def __init__(self, spec: ModelSpec, dropout: float, attention_dropout: float) -> None:
+    def __init__(
+        self,
+        spec: ModelSpec,
+        dropout: float,
+        attention_dropout: float,
+        history: History = "self_attention",
+    ) -> None:
         super().__init__()
         self.norm_first = spec.norm_place == "pre"
+        self.history = history
         self.dropout: Transform = Dropout(dropout)
-        self.self_attention = MultiHeadAttention(spec, attention_dropout)
-        self.self_attention_norm = make_norm(spec)
+        if history == "ssru":
+            self.ssru = Ssru(spec)
+            self.ssru_norm = make_norm(spec)
+        else:
+            self.self_attention = MultiHeadAttention(spec, attention_dropout)
+            self.self_attention_norm = make_norm(spec)
         self.feed_forward = FeedForward(spec)
         self.feed_forward_norm = make_norm(spec)
 
@@ -70,14 +82,17 @@ class EncoderLayer(Layer):
 
 class DecoderLayer(Layer):
     def __init__(self, spec: ModelSpec, dropout: float, attention_dropout: float) -> None:
-        super().__init__(spec, dropout, attention_dropout)
+        super().__init__(spec, dropout, attention_dropout, spec.history)
         self.cross_attention = MultiHeadAttention(spec, attention_dropout)
         self.cross_attention_norm = make_norm(spec)
 
     def forward(self, states: Tensor, scope: Scope, memory: Tensor, memory_scope: Scope) -> Tensor:
-        states = self.residual(
-            states, self.self_attention_norm, lambda x: self.self_attention(x, x, scope)
-        )
+        if self.history == "ssru":
+            states = self.residual(states, self.ssru_norm, lambda x: self.ssru(x, scope.queries))
+        else:
+            states = self.residual(
+                states, self.self_attention_norm, lambda x: self.self_attention(x, x, scope)
+            )
         states = self.residual(
             states,
             self.cross_attention_norm,

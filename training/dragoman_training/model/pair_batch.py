@@ -34,6 +34,7 @@ class Sentences:
 class PairBatch:
     source: Sentences  # each with its prefix and end mark
     target: Sentences  # each with its end mark
+    links: Tensor | None = None  # [target tokens]: the place of each one's source token, or -1
 
     @classmethod
     def of(cls, sources: Sequence[Ids], targets: Sequence[Ids], device: torch.device) -> Self:

@@ -1,5 +1,6 @@
 """The encoder and the decoder: positions (section 3.5 of the paper), then a stack of layers."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import torch
@@ -82,13 +83,27 @@ class Decoder(LayerStack):
             DecoderLayer(spec, dropout, attention_dropout) for _ in range(spec.decoder_layers)
         )
 
-    def forward(self, embedded: Tensor, target: Packing, memory: Tensor, source: Packing) -> Tensor:
+    def forward(
+        self,
+        embedded: Tensor,
+        target: Packing,
+        memory: Tensor,
+        source: Packing,
+        alignment: list[Tensor] | None = None,
+    ) -> Tensor:
         states = self.add_positions(embedded, target.positions, target.longest)
         scope = self._scope(target)
         memory_scope = Scope(target, source, source.padding_bias())
-        for layer in self.layers:
-            states = layer(states, scope, memory, memory_scope)
+        for index, layer in enumerate(self.layers):
+            record = alignment if index == self._alignment_layer else None
+            states = layer(states, scope, memory, replace(memory_scope, record=record))
         return self.final_norm(states)
+
+    @property
+    def _alignment_layer(self) -> int:
+        """The layer whose cross-attention the engine reads, to place tags."""
+        chosen = self.spec.alignment_layer
+        return max(len(self.layers) - 2, 0) if chosen is None else chosen
 
     def _scope(self, target: Packing) -> Scope:
         """Every token sees itself and its past. Padding comes last, so that hides it too."""

@@ -34,14 +34,18 @@ class Transformer(nn.Module):
         if spec.pace:
             start_in_step(self.decoder)
 
-    def forward(self, batch: PairBatch) -> Tensor:
+    def forward(self, batch: PairBatch, alignment: list[Tensor] | None = None) -> Tensor:
         """[target tokens, d_model]: the state from which each target token is predicted.
 
-        The logits are left to the caller, since the loss never holds them all at once.
+        The logits are left to the caller, since the loss never holds them all at once. The list
+        `alignment` receives the cross-attention that places tags, as [target tokens, source].
         """
         memory = self.encode(batch.source)
         embedded = self.embed_target(batch.target.shifted_right(self.spec.start_id))
-        states: Tensor = self.decoder(embedded, batch.target.packing, memory, batch.source.packing)
+        target, source = batch.target.packing, batch.source.packing
+        if not self.spec.embed_start:
+            embedded = embedded * (target.positions > 0)[:, None]
+        states: Tensor = self.decoder(embedded, target, memory, source, alignment)
         return states * self.spec.output_scale
 
     def encode(self, source: Sentences) -> Tensor:
@@ -90,7 +94,7 @@ class Transformer(nn.Module):
         """As in the authors' code. Scaled by sqrt(d_model), an embedding has unit variance."""
         if isinstance(module, nn.Linear):
             nn.init.xavier_uniform_(module.weight)
-            if self.spec.linear_bias:
+            if module.bias is not None:
                 nn.init.zeros_(module.bias)
         elif isinstance(module, nn.Embedding | _UntiedOutput) and module.weight is not None:
             nn.init.normal_(module.weight, std=self.spec.d_model**-0.5)

@@ -51,7 +51,9 @@ class Learner:
         )
         if hardware.compiles(recipe):
             compile_layers(model)
-        self.objective: nn.Module = Objective(model, recipe.label_smoothing, recipe.guided_alignment)
+        self.objective: nn.Module = Objective(
+            model, recipe.label_smoothing, recipe.guided_alignment
+        )
         if hardware.processes > 1:
             self.objective = DistributedDataParallel(self.objective)
 

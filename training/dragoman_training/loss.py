@@ -40,7 +40,12 @@ class Objective(nn.Module):
     def forward(self, batch: PairBatch) -> Losses:
         model = self.model
         alignment: list[Tensor] | None = [] if self.guidance else None
-        tensors = (model(batch, alignment), model.output_weight, model.output.bias, batch.target.ids)
+        tensors = (
+            model(batch, alignment),
+            model.output_weight,
+            model.output.bias,
+            batch.target.ids,
+        )
         options = (self.smoothing, model.spec.pad_id, torch.is_grad_enabled())
         loss, surprise = _ProjectedLoss.apply(*tensors, *options)  # type: ignore[no-untyped-call]
         if alignment and batch.links is not None:

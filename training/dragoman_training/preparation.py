@@ -21,7 +21,15 @@ from dragoman_training.data.subwords import learn_pieces, learn_symbols, sample
 from dragoman_training.data.text import ParallelText
 from dragoman_training.log import logger
 from dragoman_training.parsing import in_order
-from dragoman_training.run import LOCK_FILE, RUN_FILE, Run, RunRecord, open_run, tokenizer_files
+from dragoman_training.run import (
+    DISTILLATION_FOLDER,
+    LOCK_FILE,
+    RUN_FILE,
+    Run,
+    RunRecord,
+    open_run,
+    tokenizer_files,
+)
 from dragoman_training.settings import Architecture, Batching, Recipe
 
 _PREPARING = ".preparing"  # marks a folder as ours until it has its run.json
@@ -44,6 +52,7 @@ class TrainingJob:
     init: Bundle | None = None
     max_minutes: float | None = None
     sibling: Run | None = None  # a run whose vocabulary and encoded data may serve this one too
+    restart_advice: str = "choose another --out"
 
     @property
     def digests(self) -> tuple[str, str]:
@@ -60,7 +69,7 @@ def prepare(job: TrainingJob) -> Run:
         return _create(job)  # nothing was learned, so nothing is lost
     raise InputError(
         f"{job.out} holds a run with {', '.join(conflicts)}; repeat its command to resume it, "
-        "or choose another --out"
+        f"or {job.restart_advice}"
     )
 
 
@@ -138,11 +147,16 @@ def _link(source: str, destination: str) -> None:
         shutil.copyfile(source, destination)
 
 
-def _claim(folder: Path) -> None:
-    """Clear away an earlier attempt, but never write among files that aren't ours."""
-    names = {path.name for path in folder.iterdir()} - {LOCK_FILE}
+def check_claimable(folder: Path) -> None:
+    """Refuse to write among files that aren't ours."""
+    names = {path.name for path in folder.iterdir()} - {LOCK_FILE, DISTILLATION_FOLDER}
     if names and not names & {_PREPARING, RUN_FILE}:
         raise InputError(f"{folder} is not empty and is not a training run; choose another --out")
+
+
+def _claim(folder: Path) -> None:
+    """Clear away an earlier attempt."""
+    check_claimable(folder)
     (folder / _PREPARING).touch()
     (folder / RUN_FILE).unlink(missing_ok=True)
     for corpus in ("train", "valid"):

@@ -84,6 +84,18 @@ def local_device() -> torch.device:
     return torch.device("cuda", index)
 
 
+def hide_other_gpus() -> None:
+    """Make this process's GPU the only one, before any use of CUDA: the engine takes the first."""
+    # Unlike `is_available`, counting leaves CUDA uninitialised.
+    if "LOCAL_RANK" not in os.environ or not (count := torch.cuda.device_count()):
+        return
+    if (index := int(os.environ["LOCAL_RANK"])) >= count:
+        raise DeviceError(f"there are more processes than GPUs ({count})")
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    own = visible.split(",")[index] if visible else str(index)
+    os.environ.update(CUDA_VISIBLE_DEVICES=own, LOCAL_RANK="0")
+
+
 @contextmanager
 def join_processes() -> Iterator[Hardware]:
     """Join the group that `torchrun` describes in the environment, if there is one."""
@@ -102,8 +114,10 @@ def join_processes() -> Iterator[Hardware]:
     distributed.destroy_process_group()
 
 
-def tune_process() -> None:
+def tune_process(threads: int | None = None) -> None:
     """Settings that speed up training, and hold for the whole process."""
+    if threads:
+        torch.set_num_threads(threads)
     # cuDNN's attention builds a plan for each new shape, and nearly every batch has one.
     torch.backends.cuda.enable_cudnn_sdp(False)
     # Unlikely tokens have denormal probabilities, on which a processor is many times slower.

@@ -5,6 +5,7 @@ run.json             the recipe, the manifest of the bundle to come, and digests
 data/{train,valid}/  the encoded corpora
 checkpoints/         see `checkpoints.py`
 tensorboard/
+distillation/        a student's run has its teacher's work: see `distilling/folder.py`
 """
 
 import json
@@ -27,6 +28,7 @@ from dragoman_training.settings import Recipe
 FORMAT_VERSION = 1  # of run.json, the recipe in it, and the layout of data/
 RUN_FILE = "run.json"
 LOCK_FILE = ".lock"
+DISTILLATION_FOLDER = "distillation"
 
 
 class TrainingError(DragomanError):

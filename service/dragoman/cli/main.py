@@ -9,6 +9,7 @@ import typer
 
 from dragoman.cli import keys, parse, training
 from dragoman.cli.console import show_logs
+from dragoman.cli.distil import distil
 from dragoman.cli.doctor import doctor
 from dragoman.cli.estimate import estimate
 from dragoman.cli.evaluate import evaluate
@@ -24,6 +25,7 @@ for command in (serve, translate, pull, models, languages, evaluate, estimate, d
     app.command()(command)
 app.add_typer(keys.app, name="keys")
 training.register(app)
+app.command()(distil)
 parse.register(app)
 
 

@@ -18,7 +18,10 @@ from dragoman.errors import DragomanError, InputError
 logger = logging.getLogger("dragoman.training")
 
 _TRAINING_PACKAGES = frozenset({"torch", "tensorboard"})
-_RECIPES = "base, big, pre-norm, tiny, fine-tune, parser, tiny-parser or table3-ROW."
+_RECIPES = (
+    "base, big, pre-norm, tiny, fine-tune, student-micro, student-tiny, student-base, parser, "
+    "tiny-parser or table3-ROW."
+)
 
 Source = Annotated[str | None, typer.Option("--from", metavar="CODE", help="The language to read.")]
 Target = Annotated[str | None, typer.Option("--to", metavar="CODE", help="The language to write.")]
@@ -30,6 +33,7 @@ Overrides = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting of the recipe."),
 ]
+MaxSteps = Annotated[int | None, typer.Option(min=1, help="End at this step.")]
 Model = Annotated[str, typer.Option(metavar="REF", help="A bundle, a stored model or a hub id.")]
 
 
@@ -51,7 +55,7 @@ def train(
     train: Files = None,
     valid: Files = None,
     out: Annotated[Path | None, typer.Option(metavar="RUN", help="The run's folder.")] = None,
-    max_steps: Annotated[int | None, typer.Option(min=1, help="End at this step.")] = None,
+    max_steps: MaxSteps = None,
     max_minutes: Annotated[float | None, typer.Option(help="End after this long.")] = None,
     overrides: Overrides = None,
     init: Annotated[str | None, typer.Option(metavar="REF", help="A model to start from.")] = None,
@@ -63,17 +67,16 @@ def train(
     from dragoman_training import training_plan
     from dragoman_training.settings import parse_overrides
 
-    if max_minutes is not None and not max_minutes > 0:
-        raise InputError(f"--max-minutes must be above zero, not {max_minutes}")
+    check_minutes(max_minutes)
     if not dry_run:
         _require(**{"from": source}, to=target, train=train, valid=valid, out=out)
-    source, target = _language(source or "en"), _language(target or "de")
+    source, target = language_code(source or "en"), language_code(target or "de")
     changes = parse_overrides(overrides or []) | ({"max_steps": max_steps} if max_steps else {})
     if dry_run:
         print(training_plan.describe(training_plan.plan(recipe, target, changes, init)))
         return
 
-    with _needing_torch():
+    with needing_torch():
         from dragoman_training import processes, trainer
         from dragoman_training.data.text import ParallelText
         from dragoman_training.preparation import TrainingJob
@@ -106,7 +109,7 @@ def export(
     ] = None,
 ) -> None:
     """Turn a run into a bundle that can be served, and check its graphs against PyTorch."""
-    with _needing_torch():
+    with needing_torch():
         from dragoman.model.store import bundle_destination
         from dragoman_training import export as exporting
         from dragoman_training.run import open_run
@@ -132,7 +135,7 @@ def table3(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List the rows, and stop.")] = False,
 ) -> None:
     """Train the variations in the paper's Table 3, and print their scores beside the paper's."""
-    with _needing_torch():
+    with needing_torch():
         from dragoman_training import processes
         from dragoman_training import table3 as table
         from dragoman_training.data.text import ParallelText
@@ -150,8 +153,8 @@ def table3(
     job = TrainingJob(
         recipe_name="table3",
         recipe=Recipe(),
-        source=_language(source),
-        target=_language(target),
+        source=language_code(source),
+        target=language_code(target),
         train=ParallelText(*train),
         valid=ParallelText(*valid),
         out=out,
@@ -178,7 +181,7 @@ def attention(
     output: Annotated[Path, typer.Option("--output", "-o")] = Path("attention.svg"),
 ) -> None:
     """Draw a model's self- and cross-attention for a sentence, as an SVG file."""
-    with _needing_torch():
+    with needing_torch():
         from dragoman.pulling import obtain
         from dragoman_training import attention_maps as maps
         from dragoman_training.heat_maps import draw
@@ -200,14 +203,19 @@ def _require(**given: object) -> None:
         raise InputError(f"training needs {', '.join(missing)}")
 
 
-def _language(code: str) -> str:
+def check_minutes(max_minutes: float | None) -> None:
+    if max_minutes is not None and not max_minutes > 0:
+        raise InputError(f"--max-minutes must be above zero, not {max_minutes}")
+
+
+def language_code(code: str) -> str:
     if not (language := normalise_code(code)).isalnum() or language == AUTO:
         raise InputError(f"{code!r} is not a language code, such as en or de")
     return language
 
 
 @contextmanager
-def _needing_torch() -> Iterator[None]:
+def needing_torch() -> Iterator[None]:
     if os.environ.get("RANK", "0") != "0":  # under torchrun, one process speaks for all
         logger.setLevel(logging.ERROR)
     try:

@@ -50,7 +50,7 @@ class ParallelText:
     @cached_property
     def survey(self) -> Survey:
         """Read both files through once, and refuse them if they can't be parallel."""
-        source, target = _survey(self.source), _survey(self.target)
+        source, target = survey_file(self.source), survey_file(self.target)
         if source.lines != target.lines:
             raise InputError(
                 f"{self.source} has {source.lines} lines but {self.target} has {target.lines}; "
@@ -61,7 +61,7 @@ class ParallelText:
         return Survey(source.lines, f"{source.digest}:{target.digest}")
 
 
-def _survey(path: Path) -> Survey:
+def survey_file(path: Path) -> Survey:
     if path.is_fifo():
         raise InputError(f"{path} is a pipe, and training reads its data more than once")
     digest, lines = hashlib.sha256(), 0

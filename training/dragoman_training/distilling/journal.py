@@ -1,6 +1,5 @@
 """What a teacher has translated, kept so that no kill makes it do the same work again."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -31,8 +30,7 @@ class Journal:
             answers[answer.source] = answer
         return answers
 
-    def add(self, answers: Iterable[Answer]) -> None:
+    def add(self, answer: Answer) -> None:
         # The line feed comes first, so that it also ends a torn line.
-        lines = "".join(f"\n{answer.model_dump_json(exclude_defaults=True)}" for answer in answers)
         with self.path.open("ab") as file:
-            file.write(lines.encode())
+            file.write(b"\n" + answer.model_dump_json(exclude_defaults=True).encode())

@@ -24,6 +24,7 @@ from dragoman_training.parsing import in_order
 from dragoman_training.run import (
     DISTILLATION_FOLDER,
     LOCK_FILE,
+    PAIRS_FOLDER,
     RUN_FILE,
     Run,
     RunRecord,
@@ -90,6 +91,8 @@ def _conflicts(record: RunRecord, job: TrainingJob) -> list[str]:
 
 def _with_recipe(run: Run, recipe: Recipe) -> Run:
     """Take on the settings that may change on resuming, such as `max_steps`."""
+    if run.recipe.max_epochs is None:  # a run that began without that limit is not cut short
+        recipe = recipe.but(max_epochs=None)
     if recipe == run.recipe:
         return run
     for (name, old), (_, new) in zip(run.recipe, recipe, strict=True):
@@ -149,7 +152,11 @@ def _link(source: str, destination: str) -> None:
 
 def check_claimable(folder: Path) -> None:
     """Refuse to write among files that aren't ours."""
-    names = {path.name for path in folder.iterdir()} - {LOCK_FILE, DISTILLATION_FOLDER}
+    names = {path.name for path in folder.iterdir()} - {
+        LOCK_FILE,
+        DISTILLATION_FOLDER,
+        PAIRS_FOLDER,
+    }
     if names and not names & {_PREPARING, RUN_FILE}:
         raise InputError(f"{folder} is not empty and is not a training run; choose another --out")
 

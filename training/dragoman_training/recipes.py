@@ -103,6 +103,7 @@ def fine_tune(target: str = "de") -> Recipe:
         batch_tokens=1024,
         length_groups=2,
         max_steps=5000,
+        max_epochs=10,
         schedule="linear",
         warmup_steps=10,
         learning_rate=1e-4,

@@ -5,6 +5,7 @@ run.json             the recipe, the manifest of the bundle to come, and digests
 data/{train,valid}/  the encoded corpora
 checkpoints/         see `checkpoints.py`
 tensorboard/
+pairs/               text that was read from memories, or held back
 distillation/        a student's run has its teacher's work: see `distilling/folder.py`
 """
 
@@ -29,6 +30,7 @@ FORMAT_VERSION = 1  # of run.json, the recipe in it, and the layout of data/
 RUN_FILE = "run.json"
 LOCK_FILE = ".lock"
 DISTILLATION_FOLDER = "distillation"
+PAIRS_FOLDER = "pairs"
 
 
 class TrainingError(DragomanError):

@@ -1,7 +1,9 @@
 """The learning rate (section 5.3 of the paper), and the limits that end a run."""
 
+import math
 import time
 
+from dragoman_training.data.corpus import Corpus
 from dragoman_training.settings import Recipe
 
 
@@ -15,6 +17,13 @@ def learning_rate(recipe: Recipe, step: int, spent: float) -> float:
     rise = min(step / warmup, 1.0)
     fall = 1 - spent if recipe.schedule == "linear" else min((warmup / step) ** 0.5, 1.0)
     return float(recipe.peak_learning_rate * rise * fall)
+
+
+def last_step(corpus: Corpus, recipe: Recipe) -> int:
+    if recipe.max_epochs is None:
+        return recipe.max_steps
+    tokens = max(corpus.source.tokens, corpus.target.tokens)
+    return min(recipe.max_steps, math.ceil(recipe.max_epochs * tokens / recipe.batch_tokens))
 
 
 class Budget:

@@ -87,6 +87,7 @@ class Recipe(Architecture, Batching):
     guided_alignment: NonNegativeFloat = 0.0  # the weight of the loss that makes attention align
 
     max_steps: PositiveInt = 100_000
+    max_epochs: PositiveFloat | None = None  # fewer steps, if they would repeat the data more
     schedule: Literal["inverse_sqrt", "linear"] = "inverse_sqrt"
     warmup_steps: NonNegativeInt = 4000
     learning_rate: PositiveFloat | None = None  # the peak; the paper's formula, unless given

@@ -22,7 +22,7 @@ from dragoman_training.preparation import TrainingJob, prepare
 from dragoman_training.processes import Hardware
 from dragoman_training.reporting import Reporter
 from dragoman_training.run import Run, TrainingError, exclusive, open_run
-from dragoman_training.schedule import Budget, learning_rate
+from dragoman_training.schedule import Budget, last_step, learning_rate
 from dragoman_training.validation import validate
 
 _MOST_FAILED_STEPS = 5  # in a row; one odd batch is skipped, but this many means divergence
@@ -86,12 +86,13 @@ class Trainer:
             else:
                 self.model.load_weights(init.read_weights())
         self.progress = restored or Progress()
+        self.budget.max_steps = last_step(run.train, self.recipe)
         self.budget.resume(self.progress.seconds)
         self.reporter: Reporter | None = None  # the leading process has one
         self.failed_steps = 0
 
     def train(self) -> None:
-        if self.progress.step >= self.recipe.max_steps:
+        if self.progress.step >= self.budget.max_steps:
             logger.info("The run is already at step %d; raise --max-steps", self.progress.step)
             return
         self.hardware.wait_for_all()  # all have read the checkpoints before any is moved

@@ -40,6 +40,8 @@ class TrainingPlan:
 
 def plan(name: str, target: str, changes: Mapping[str, object], init: str | None) -> TrainingPlan:
     recipe = find_recipe(name, target)
+    if "max_steps" in changes:
+        recipe = recipe.but(max_epochs=None)
     if init is None:
         if name in _NEEDING_INIT:
             raise InputError(f"the recipe {name} needs a model to start from: add --init REF")

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from dragoman.cli import flags
+from dragoman.cli.several_values import taking_several
 from dragoman.cli.tables import print_table
 from dragoman.cli.training import (
     MaxSteps,
@@ -21,8 +22,11 @@ from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError
 
 
+def register(app: typer.Typer) -> None:
+    app.command(cls=taking_several({"--text": lambda values, argument: True}))(distil)
+
+
 def distil(
-    more_text: Annotated[list[Path] | None, typer.Argument(metavar="", hidden=True)] = None,
     *,
     teacher: Annotated[
         list[str],
@@ -64,7 +68,7 @@ def distil(
         teacher=teacher,
         source=language_code(source),
         target=standard_tag(target),
-        text=[*text, *(more_text or ())],
+        text=text,
         valid=ParallelText(*valid),
         out=out,
         started=started,

@@ -7,9 +7,8 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from dragoman.cli import keys, parse, training
+from dragoman.cli import distil, keys, parse, training
 from dragoman.cli.console import show_logs
-from dragoman.cli.distil import distil
 from dragoman.cli.doctor import doctor
 from dragoman.cli.estimate import estimate
 from dragoman.cli.evaluate import evaluate
@@ -25,7 +24,7 @@ for command in (serve, translate, pull, models, languages, evaluate, estimate, d
     app.command()(command)
 app.add_typer(keys.app, name="keys")
 training.register(app)
-app.command()(distil)
+distil.register(app)
 parse.register(app)
 
 

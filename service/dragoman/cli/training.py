@@ -2,22 +2,33 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from dragoman.cli.several_values import taking_several
 from dragoman.cli.streams import check_writable
+from dragoman.cli.tables import print_table
 from dragoman.common.files import atomic_file
 from dragoman.common.languages import AUTO, normalise_code
 from dragoman.errors import DragomanError, InputError
 
+if TYPE_CHECKING:
+    from dragoman_training.adapting.before_and_after import Change
+    from dragoman_training.adapting.gathering import Data
+
 logger = logging.getLogger("dragoman.training")
 
 _TRAINING_PACKAGES = frozenset({"torch", "tensorboard"})
+_MEMORY_EXTENSIONS = (".tmx", ".po", ".xlf", ".xliff")
+_DATA = (
+    "Give two text files, SRC TGT, with a sentence on each line; or memories: TMX, PO and XLIFF "
+    "files, and memory:NAME for a stored one."
+)
 _RECIPES = (
     "base, big, pre-norm, tiny, fine-tune, student-micro, student-tiny, student-base, parser, "
     "tiny-parser or table3-ROW."
@@ -44,7 +55,9 @@ class AttentionKind(StrEnum):
 
 
 def register(app: typer.Typer) -> None:
-    for command in (train, export, table3, attention):
+    data_options = dict.fromkeys(("--train", "--valid", "--general"), _continues_data)
+    app.command(cls=taking_several(data_options))(train)
+    for command in (export, table3, attention):
         app.command()(command)
 
 
@@ -52,8 +65,14 @@ def train(
     recipe: Annotated[str, typer.Argument(metavar="RECIPE", help=_RECIPES)],
     source: Source = None,
     target: Target = None,
-    train: Files = None,
-    valid: Files = None,
+    train: Annotated[list[str] | None, typer.Option(metavar="DATA", help=_DATA)] = None,
+    valid: Annotated[
+        list[str] | None, typer.Option(metavar="DATA", help="By default, held back from --train.")
+    ] = None,
+    general: Annotated[
+        list[str] | None,
+        typer.Option(metavar="DATA", help="Text of other kinds, to see what tuning costs."),
+    ] = None,
     out: Annotated[Path | None, typer.Option(metavar="RUN", help="The run's folder.")] = None,
     max_steps: MaxSteps = None,
     max_minutes: Annotated[float | None, typer.Option(help="End after this long.")] = None,
@@ -69,35 +88,68 @@ def train(
 
     check_minutes(max_minutes)
     if not dry_run:
-        _require(**{"from": source}, to=target, train=train, valid=valid, out=out)
-    source, target = language_code(source or "en"), language_code(target or "de")
+        _require(**{"from": source}, to=target, train=train, out=out)
+    source, language = language_code(source or "en"), language_code(target or "de")
     changes = parse_overrides(overrides or []) | ({"max_steps": max_steps} if max_steps else {})
     if dry_run:
-        print(training_plan.describe(training_plan.plan(recipe, target, changes, init)))
+        print(training_plan.describe(training_plan.plan(recipe, language, changes, init)))
         return
 
     with needing_torch():
-        from dragoman_training import processes, trainer
-        from dragoman_training.data.text import ParallelText
-        from dragoman_training.preparation import TrainingJob
+        from dragoman_training import processes
+        from dragoman_training.adapting.adapt import TrainingOrder, train_and_score
 
-    assert train and valid and out
-    plan = training_plan.plan(recipe, target, changes, init)
-    job = TrainingJob(
+    assert target and train and out
+    order = TrainingOrder(
         recipe_name=recipe,
-        recipe=plan.recipe,
-        init=plan.init,
         source=source,
         target=target,
-        train=ParallelText(*train),
-        valid=ParallelText(*valid),
+        train=_data("--train", train),
+        valid=_data("--valid", valid) if valid else None,
+        general=_data("--general", general) if general else None,
+        plan=training_plan.plan(recipe, language, changes, init),
         out=out,
         max_minutes=max_minutes,
     )
     processes.tune_process()
     with processes.join_processes() as joined:
-        trainer.train(job, joined)
+        scores = train_and_score(order, joined)
+    if scores:
+        _report(scores)
     logger.info("Next: dragoman export %s BUNDLE", out)
+
+
+def _is_memory(name: str) -> bool:
+    return name.startswith("memory:") or name.lower().endswith(_MEMORY_EXTENSIONS)
+
+
+def _continues_data(values: Sequence[str], argument: str) -> bool:
+    return _is_memory(argument) or (len(values) == 1 and not _is_memory(values[0]))
+
+
+def _data(flag: str, names: Sequence[str]) -> "Data":
+    from dragoman_training.data.text import ParallelText
+
+    if all(map(_is_memory, names)):
+        return names
+    if len(names) != 2 or any(map(_is_memory, names)):
+        raise InputError(f"{flag} cannot take {' '.join(names)}. {_DATA}")
+    return ParallelText(*map(Path, names))
+
+
+def _report(changes: Sequence["Change"]) -> None:
+    rows = [["", "Pairs", "BLEU before", "after", "chrF before", "after"]]
+    for change in changes:
+        scores = (change.before.bleu, change.after.bleu, change.before.chrf, change.after.chrf)
+        rows.append([change.text, str(change.pairs), *(f"{each:.1f}" for each in scores)])
+    print_table(rows)
+    for change in changes:
+        if change.is_worse:
+            logger.warning(
+                "%s, the tuned model is worse than the one that it started from: "
+                "BLEU fell from %.1f to %.1f",
+                *(change.text, change.before.bleu, change.after.bleu),
+            )
 
 
 def export(

@@ -42,6 +42,10 @@ class Side:
     def __len__(self) -> int:
         return len(self._offsets) - 1
 
+    @property
+    def tokens(self) -> int:
+        return len(self._ids)
+
     def lengths(self, indices: Indices) -> Indices:
         lengths: Indices = self._offsets[indices + 1] - self._offsets[indices]
         return lengths

@@ -5,11 +5,12 @@ import hashlib
 import io
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from dragoman.common.files import atomic_stream
 from dragoman.errors import InputError
 
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -59,6 +60,17 @@ class ParallelText:
         if source.lines == 0:
             raise InputError(f"{self.source} and {self.target} are empty")
         return Survey(source.lines, f"{source.digest}:{target.digest}")
+
+
+def write_parallel(files: ParallelText, pairs: Iterable[tuple[str, str]]) -> int:
+    """Write pairs whose sides hold no line feed, and return how many there were."""
+    count = 0
+    with atomic_stream(files.source) as sources, atomic_stream(files.target) as targets:
+        for source, target in pairs:
+            sources.write(source.encode() + b"\n")
+            targets.write(target.encode() + b"\n")
+            count += 1
+    return count
 
 
 def survey_file(path: Path) -> Survey:

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 
 from tqdm import tqdm
 
-from dragoman.common.files import atomic_file
 from dragoman.errors import InputError
 from dragoman.text.sentence.masking import STYLES
+from dragoman_training.data.text import write_parallel
 from dragoman_training.distilling.folder import DistillationFolder, DistillationRecord
 from dragoman_training.distilling.journal import Answer
 from dragoman_training.distilling.pools import POOLS, read_pool
@@ -77,14 +77,10 @@ class Teaching:
 
     def write_pairs(self) -> None:
         """Write the answers that pass the checks as parallel text."""
-        kept, missing, dropped = 0, 0, Counter[str]()
-        pairs = self._folder.pairs
-        with (
-            atomic_file(pairs.source) as new_source,
-            atomic_file(pairs.target) as new_target,
-            new_source.open("wb") as sources,
-            new_target.open("wb") as targets,
-        ):
+        dropped, missing = Counter[str](), 0
+
+        def good_pairs() -> Iterator[tuple[str, str]]:
+            nonlocal missing
             for pool in tqdm(range(POOLS), "Checking", leave=False, disable=None, unit=" pools"):
                 answers = self._folder.journal(pool).read()
                 for sentence in read_pool(self._folder.text, pool):
@@ -93,9 +89,9 @@ class Teaching:
                     elif fault := _fault(answer):
                         dropped[fault] += 1
                     else:
-                        sources.write(sentence.encode() + b"\n")
-                        targets.write(answer.translation.encode() + b"\n")
-                        kept += 1
+                        yield sentence, answer.translation
+
+        kept = write_parallel(self._folder.pairs, good_pairs())
         reasons = ", ".join(f"{count} for {reason}" for reason, count in dropped.most_common())
         report = f"kept {kept} of the teacher's {kept + dropped.total()} translations"
         report += f"; dropped {reasons}" if reasons else ""

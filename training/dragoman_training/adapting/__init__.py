@@ -1,0 +1,1 @@
+"""What `dragoman train` does around the trainer: it reads memories, holds back, and scores."""

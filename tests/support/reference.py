@@ -45,8 +45,6 @@ ARCHITECTURES = {
     "odd-heads": {"heads": 3, "d_k": 5, "d_v": 11, "d_ff": 37, "decoder_layers": 3},
 }
 
-TRAINABLE = {name: fields for name, fields in ARCHITECTURES.items() if "history" not in fields}
-
 
 def normal(*shape, seed=0):
     return np.random.default_rng(seed).standard_normal(shape, dtype=np.float32)

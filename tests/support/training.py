@@ -13,6 +13,7 @@ from dragoman.model.weights import random_weights
 from dragoman_training.checkpoints import Checkpoint, Checkpoints
 from dragoman_training.model.pair_batch import PairBatch
 from dragoman_training.model.transformer import Transformer
+from tests.support.reference import ARCHITECTURES
 
 CPU = torch.device("cpu")
 
@@ -37,31 +38,11 @@ TOY_SETTINGS = {
     "bleu_sentences": 0,
 }
 
-# Each switch of the spec, alone and as published models combine them.
-ARCHITECTURES: dict[str, dict[str, object]] = {
-    "paper": {},
-    "pre-norm": {"norm_place": "pre"},
+# The engine's test architectures, and the switches that only a recipe combines.
+TRAINABLE = ARCHITECTURES | {
     "learned-positions": {"positions": "learned", "tied_output": False},
-    "odd-heads": {"heads": 3, "d_k": 5, "d_v": 7, "activation": "gelu"},
     "one-head": {"heads": 1, "d_k": 32, "d_v": 32, "encoder_layers": 1},
-    "marian": {
-        "positions": "sinusoidal_halves",
-        "activation": "swish",
-        "output_bias": True,
-        "shared_embeddings": False,
-        "target_vocabulary_size": 170,
-    },
-    "t5": {
-        "positions": "relative",
-        "norm_place": "pre",
-        "norm_kind": "rms",
-        "activation": "gelu_tanh",
-        "gated": True,
-        "linear_bias": False,
-        "scale_embeddings": False,
-        "scale_attention": False,
-        "scale_output": True,
-    },
+    "student": {"history": "ssru", "norm_place": "pre", "alignment_layer": 1},
 }
 
 

@@ -8,7 +8,6 @@ import torch
 from dragoman.errors import ModelError
 from dragoman.model.bundle import open_bundle
 from dragoman.model.importers import import_checkpoint
-from dragoman.model.importers.firefox import import_firefox
 from dragoman_training import export
 from dragoman_training.checkpoints import Checkpoints
 from dragoman_training.model.transformer import Transformer
@@ -16,7 +15,6 @@ from dragoman_training.run import open_run
 from dragoman_training.validation import losses
 from tests.support.bundles import ENGLISH, GERMAN, tiny_bundle
 from tests.support.checkpoints import marian_checkpoint, t5_checkpoint
-from tests.support.firefox import write_firefox_model
 from tests.support.server import running_server
 from tests.support.training import (
     TRAINABLE,
@@ -109,14 +107,6 @@ def test_export_falls_back_past_a_damaged_checkpoint(damage, toy_run, tmp_path: 
     assert f"step {whole.progress().step}," in bundle.manifest.origin
     for name, tensor in bundle.read_weights().items():
         np.testing.assert_array_equal(tensor, whole.weights()[name])
-
-
-def test_fine_tuning_a_firefox_model_is_refused(toy: ToyTask, tmp_path: Path, capsys):
-    init = import_firefox(write_firefox_model(tmp_path / "ende"), tmp_path / "init", name="fox")
-    command = ["train", "fine-tune", "--init", init.path, *toy.data_options]
-    assert dragoman(*command, "--out", tmp_path / "run") == 1
-    assert "fox has an SSRU decoder" in capsys.readouterr().err
-    assert not (tmp_path / "run").exists()
 
 
 def test_export_refuses_what_is_not_a_run_or_not_a_bundle(toy_run: Path, tmp_path: Path, capsys):

@@ -39,6 +39,12 @@ def test_base_and_big_have_the_computed_sizes(name: str, count: int, capsys) -> 
     assert dry_run(capsys, name)["parameters"] == f"{count:,}"
 
 
+@pytest.mark.parametrize(("name", "millions"), [("student-tiny", 16.9), ("student-base", 42.6)])
+def test_students_have_mozillas_sizes(name: str, millions: float, capsys) -> None:
+    count = int(dry_run(capsys, name)["parameters"].replace(",", ""))
+    assert count / 1e6 == pytest.approx(millions, abs=0.1)
+
+
 @pytest.mark.parametrize("row", [row.name for row in recipes.TABLE_3])
 def test_each_row_of_table_3_has_its_computed_size(row: str, capsys) -> None:
     count = int(dry_run(capsys, f"table3-{row}")["parameters"].replace(",", ""))
@@ -93,6 +99,7 @@ def test_a_mistake_gets_one_line(arguments: list[str], message: str, capsys) -> 
     [
         "train tiny --from en --to de --train a b --valid c d --out run",
         "export run bundle",
+        "distil --teacher any --from en --to de --text a --valid c d --out run",
         "table3",
         "attention --model any Hello",
     ],

@@ -70,7 +70,8 @@ def embed_as_the_paper_says(model: Transformer, ids: Tensor) -> Tensor:
 @pytest.mark.parametrize("norm_place", ["post", "pre"])
 def test_the_layers_agree_with_torch_transformer(norm_place: str) -> None:
     model, batch = random_model(tiny_spec(norm_place=norm_place)), ragged_batch()
-    source, target = (side.packing.pad(side.ids[:, None])[..., 0] for side in vars(batch).values())
+    sides = batch.source, batch.target
+    source, target = (side.packing.pad(side.ids[:, None])[..., 0] for side in sides)
     shifted = nn.functional.pad(target[:, :-1], (1, 0), value=model.spec.start_id)
     padding = ~batch.source.packing.present
 

@@ -105,6 +105,7 @@ class Recipe(Architecture, Batching):
 
     beam_size: PositiveInt = 4
     length_penalty: float = 0.6
+    length_factor: PositiveInt = 1
     extra_length: NonNegativeInt = 50
 
     # These change the speed and the memory used, not what is learned.

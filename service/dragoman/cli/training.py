@@ -31,7 +31,7 @@ _DATA = (
 )
 _RECIPES = (
     "base, big, pre-norm, tiny, fine-tune, student-micro, student-tiny, student-base, parser, "
-    "tiny-parser or table3-ROW."
+    "tiny-parser, pretrained-parser or table3-ROW."
 )
 
 Source = Annotated[str | None, typer.Option("--from", metavar="CODE", help="The language to read.")]

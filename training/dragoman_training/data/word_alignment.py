@@ -19,9 +19,10 @@ from dragoman_training.data.batching import micro_batches
 from dragoman_training.data.corpus import LINK, UNLINKED, Corpus, Indices
 from dragoman_training.model.pair_batch import PairBatch
 
-_ROUNDS = 5
 _SAMPLE_PAIRS = 1_000_000
 _TENSION = 4.0  # how strongly the diagonal is preferred; fast_align starts from the same
+# In each round. The first ignore word order (model 1), which misleads while no word is known.
+_TENSIONS = (0.0, 0.0, 0.0, 0.0, _TENSION, _TENSION)
 _NULL_ODDS = 1e-4  # of a token that translates nothing
 _LEAST_CONFIDENCE = 0.5
 # Two large vocabularies have a billion pairs. Few of them matter, so they can share counters.
@@ -34,7 +35,7 @@ def write_links(corpus: Corpus, spec: ModelSpec, device: torch.device) -> None:
     """Store with the corpus, for each target token, the place of its source token."""
     pairs = np.arange(len(corpus), dtype=np.int64)
     sample = pairs[:: math.ceil(len(pairs) / _SAMPLE_PAIRS)]
-    work = _ROUNDS * len(sample) + len(pairs)
+    work = len(_TENSIONS) * len(sample) + len(pairs)
     with tqdm(desc="Aligning", total=work, leave=False, disable=None, unit=" pairs") as bar:
 
         def passes(chosen: Indices) -> Iterator[tuple[Indices, PairBatch]]:
@@ -44,14 +45,14 @@ def write_links(corpus: Corpus, spec: ModelSpec, device: torch.device) -> None:
                     bar.update(len(part))
 
         counts = _Counts(spec, device, start=1.0)
-        for _ in range(_ROUNDS):
+        for tension in _TENSIONS:
             before, counts = counts, _Counts(spec, device, start=1e-9)
             for _, batch in passes(sample):
-                counts.add(batch, math.prod(before.posteriors(batch)))
+                counts.add(batch, math.prod(before.posteriors(batch, tension)))
 
         links = np.empty(corpus.target.lengths(pairs).sum(), LINK)
         for part, batch in passes(pairs):
-            confidence, places = counts.posteriors(batch)[0].max(2)
+            confidence, places = counts.posteriors(batch, _TENSION)[0].max(2)
             places[confidence < _LEAST_CONFIDENCE] = UNLINKED
             links[corpus.target.places(part)] = places[batch.target.packing.present].cpu().numpy()
     with atomic_file(corpus.links_path) as temporary:
@@ -66,12 +67,12 @@ class _Counts:
         self._pairs = torch.full((min(math.prod(sizes), _MOST_COUNTERS),), start, device=device)
         self._sources, self._targets = (torch.ones(size, device=device) for size in sizes)
 
-    def posteriors(self, batch: PairBatch) -> tuple[Tensor, Tensor]:
+    def posteriors(self, batch: PairBatch, tension: float) -> tuple[Tensor, Tensor]:
         """[pairs, target, source]: where each target token came from, and each source token."""
         sources, targets, counters = self._look_up(batch)
         present = batch.source.packing.present[:, None, :], batch.target.packing.present[..., None]
         distance = (_way_through(present[0], 2) - _way_through(present[1], 1)).abs()
-        weight = self._pairs[counters] * (-_TENSION * distance).exp() * present[0] * present[1]
+        weight = self._pairs[counters] * (-tension * distance).exp() * present[0] * present[1]
         forward, backward = weight / self._sources[sources], weight / self._targets[targets]
         return (
             forward / (forward.sum(2, keepdim=True) + _NULL_ODDS),

@@ -65,7 +65,7 @@ def test_the_real_firefox_model_translates_as_in_the_engine() -> None:
 
     outputs = greedy_decode(Transformer.from_bundle(bundle), Sentences.of(ids, CPU), 30)
 
-    with Translator(bundle.path, device="cpu", threads=1) as translator:
+    with Translator(bundle.path, device="cpu", precision="float32", threads=1) as translator:
         served = translator.translate(sentences, source="en", target="pt", guesses=False)
     assert list(map(bundle.target_vocabulary.decode, outputs)) == [each.text for each in served]
 

@@ -132,7 +132,10 @@ def test_an_imported_model_is_fine_tuned_and_exported(make, options, tmp_path: P
     started_from = Transformer.from_bundle(init)
     torch.testing.assert_close(newest(tmp_path / "run").weights(), started_from.state_dict())
 
-    assert dragoman(*command, "--max-steps", 12, *set_options(learning_rate=0.01)) == 0
+    assert (
+        dragoman(*command, "--max-steps", 12, *set_options(learning_rate=0.01, bleu_sentences=0))
+        == 0
+    )
     assert dragoman("export", tmp_path / "run", tmp_path / "tuned") == 0
 
     run, tuned = open_run(tmp_path / "run"), open_bundle(tmp_path / "tuned")

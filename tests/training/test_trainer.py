@@ -216,7 +216,7 @@ def test_a_checkpoint_cannot_run_code(started: Path, tmp_path: Path, capsys) -> 
             return os.mkdir, (str(tmp_path / "sprung"),)
 
     torch.save({"source_embedding.weight": Trap()}, newest(started).path / "weights.pt")
-    assert dragoman("export", started, tmp_path / "bundle") == 1
+    assert dragoman("export", started, tmp_path / "bundle") == 0  # from the checkpoint before
     assert "weights.pt is missing or damaged" in capsys.readouterr().err
     assert not (tmp_path / "sprung").exists()
 

@@ -17,6 +17,7 @@ from dragoman.text.core.rewriting import Edit, Rewrite
 from dragoman.text.document_job import DocumentJob
 from dragoman.text.glossary import Glossary
 from dragoman.text.options import TextOptions
+from dragoman.text.rules.typography import simplify
 from dragoman.text.sentence.masking import Framing, mask
 
 _ANY_LENGTH = 2**31
@@ -68,4 +69,5 @@ class EntryShaper:
             edits.append(Edit(span.start, span.end, shown))
         if any(span.kind is Kind.HIDDEN for span in unclaimed):
             return None
+        edits += simplify(target.outside_spans("\0"), self._model.target)
         return masked.text, " ".join(Rewrite(target.text, sorted(edits)).text.split())

@@ -54,7 +54,8 @@ class Side:
         """Where these sentences' tokens lie among all of the side's."""
         lengths = self.lengths(indices)
         shifts = np.repeat(self._offsets[indices + 1] - lengths.cumsum(), lengths)
-        return np.arange(len(shifts), dtype=np.int64) + shifts
+        places: Indices = np.arange(len(shifts)) + shifts
+        return places
 
     def sentences(self, indices: Indices) -> list[NDArray[np.int32]]:
         return [self._ids[self._offsets[index] : self._offsets[index + 1]] for index in indices]

@@ -48,7 +48,7 @@ def write_links(corpus: Corpus, spec: ModelSpec, device: torch.device) -> None:
         for tension in _TENSIONS:
             before, counts = counts, _Counts(spec, device, start=1e-9)
             for _, batch in passes(sample):
-                counts.add(batch, math.prod(before.posteriors(batch, tension)))
+                counts.add(batch, torch.mul(*before.posteriors(batch, tension)))
 
         links = np.empty(corpus.target.lengths(pairs).sum(), LINK)
         for part, batch in passes(pairs):

@@ -4,6 +4,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NoReturn
 
 from tqdm import tqdm
 
@@ -107,7 +108,7 @@ class Teaching:
             sentences = read_pool(self._folder.text, pool)
             yield from ((sentence, journal) for sentence in sentences if sentence not in done)
 
-    def _advance(self, bar: "tqdm[None]") -> None:
+    def _advance(self, bar: "tqdm[NoReturn]") -> None:
         bar.update()
         if time.monotonic() - self._saved >= _SAVE_SECONDS:
             self.save_clock()

@@ -251,7 +251,12 @@ def test_doubtful_sentences_are_marked_when_asked_for(tab, scripted_server):
     settings = scripted_server.client.get("/frontend/settings").json() | {"qualityThreshold": 0.5}
     scores = {"Eins.": 0.9, "Zwei drei.": 0.2, "Ja.": None}
     segments = [{"translation": text, "quality": score} for text, score in scores.items()]
-    reply = {"translatedText": " ".join(scores), "model": "m", "warnings": [], "segments": segments}
+    warnings = [
+        {"code": "low_quality", "message": "bad one", "quality": 0.4},
+        {"code": "too_short_to_judge", "message": "short one"},
+        {"code": "low_quality", "message": "worst one", "quality": 0.2},
+    ]
+    reply = {"translatedText": " ".join(scores), "warnings": warnings, "segments": segments}
     tab.route("**/frontend/settings", lambda route: route.fulfill(json=settings))
     tab.route("**/translate", lambda route: route.fulfill(json=reply))
     visit(tab, scripted_server.url)
@@ -261,6 +266,7 @@ def test_doubtful_sentences_are_marked_when_asked_for(tab, scripted_server):
     assert asked.value.post_data_json["quality"] is True
     expect(translation(tab).locator("mark")).to_have_text(["Zwei drei"])
     expect(translation(tab)).to_have_text(reply["translatedText"])
+    expect(tab.locator("#warnings li")).to_have_text(["Worst one", "Bad one"])
 
 
 def test_a_language_is_found_by_typing_any_of_its_names(tab, scripted):

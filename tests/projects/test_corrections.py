@@ -220,6 +220,20 @@ def test_a_template_becomes_a_catalogue_whose_reviews_stand(project):
     )
 
 
+def test_retranslating_spares_what_was_corrected_or_approved(project):
+    project.write("en/a.md", "One.\n\nTwo.\n")
+    project.write("en/b.json", '{"a": "Save", "b": "Quit", "c": "Help"}')
+    project.write("de/b.json", '{"c": "Hilfe"}')
+    project.write("en/c.pot", 'msgid "Open"\nmsgstr ""\n\nmsgid "Close"\nmsgstr ""\n')
+    project.run()
+    project.edit("de/a.md", "ONE", "Eins")
+    project.edit("de/b.json", "SAVE", "Sichern")
+    project.edit("de/c.po", "#, fuzzy\n", "")
+    before = [project.read(f"de/{name}") for name in ("a.md", "b.json", "c.po")]
+    assert sorted(project.run("--retranslate", "--strict")) == ["Close", "Quit", "Two."]
+    assert [project.read(f"de/{name}") for name in ("a.md", "b.json", "c.po")] == before
+
+
 def test_a_word_file_keeps_a_correction_and_its_formatting(project):
     docx = pytest.importorskip("docx")
 

@@ -170,6 +170,7 @@ def test_a_kill_at_any_moment_loses_no_edit(project, monkeypatch, edits_afterwar
         kept = "Bleib doch." if edits_afterwards else "Bleib."
         project.edit("de/a.md", "Bleib.", kept)
         project.run("--strict")
+        assert not list(Path("docs").glob("*.partial"))
         assert [project.read(f"de/{name}.md") for name in "abc"] == [
             f"NEW.\n\nNach a.\n\n{kept}\n",
             "Nach b.\n",

@@ -42,7 +42,7 @@ class ServerClient:
 
     def __init__(self, url: str, key: str | None, model: str | None) -> None:
         if not url.startswith(("http://", "https://")):
-            raise InputError("--server must be an address, such as http://localhost:5000")
+            raise InputError("--server must be an address, such as http://localhost:8000")
         if key and not (key.isascii() and key.isprintable()):
             raise InputError("the key must be printable ASCII")
         self._url = url.rstrip("/")

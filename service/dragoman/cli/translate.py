@@ -84,6 +84,10 @@ def translate(
     force: Annotated[
         bool, typer.Option("--force", help="Overwrite files that the project did not write.")
     ] = False,
+    retranslate: Annotated[
+        bool,
+        typer.Option("--retranslate", help="Translate again all that no person has corrected."),
+    ] = False,
     state: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="The project's state. By default, .dragoman.json."),
@@ -113,8 +117,11 @@ def translate(
         raise InputError("--lines takes one file and one language")
     if glossary and len(targets) > 1 and "{lang}" not in str(glossary):
         raise InputError("a glossary is for one language; name one for each, as 'terms.{lang}.tsv'")
-    if check and not is_project:
-        raise InputError("--check needs a project: a folder, {lang} in -o, or --state")
+    if check and retranslate:
+        raise InputError("--check changes nothing, so it cannot go with --retranslate")
+    if (check or retranslate) and not is_project:
+        flag = "--check" if check else "--retranslate"
+        raise InputError(f"{flag} needs a project: a folder, {{lang}} in -o, or --state")
     if server and (escalate_to or escalate_below is not None):
         raise InputError("with --server, the server's own --escalate-to decides")
     for path in filter(None, (None if is_project else output, report)):
@@ -159,7 +166,15 @@ def translate(
             from dragoman.cli.translate_project import translate_project
 
             recall = strict or quality or report is not None
-            translate_project(order, log, state=state, check=check, force=force, recall=recall)
+            translate_project(
+                order,
+                log,
+                state=state,
+                check=check,
+                force=force,
+                retranslate=retranslate,
+                recall=recall,
+            )
         else:
             (translate_lines if lines else translate_whole_file)(order, log)
     finally:

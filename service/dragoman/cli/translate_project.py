@@ -29,6 +29,7 @@ def translate_project(
     state: Path | None,
     check: bool,
     force: bool,
+    retranslate: bool,
     recall: bool,
 ) -> None:
     """With `recall`, outputs that are up to date repeat the warnings of their writing."""
@@ -48,6 +49,7 @@ def translate_project(
             format=order.format,
             encoding=order.encoding,
             force=force,
+            retranslate=retranslate,
             keep_anchors=order.input.is_dir(),
         )
         project = Project(listing.outputs, file, settings)
@@ -58,7 +60,7 @@ def translate_project(
             logger.info("%s is left as it is, though %s is gone", orphan.path, orphan.source)
         stale = {}
         for output in listing.outputs:
-            if reason := project.staleness(output):
+            if reason := "it was asked for" if retranslate else project.staleness(output):
                 stale[output] = reason
             elif recall:
                 log.add(str(output.source), output.target, project.open_warnings(output))

@@ -1,5 +1,6 @@
 """The one file in which a project remembers what it wrote, and from what."""
 
+import glob
 import hashlib
 import json
 import os
@@ -153,6 +154,8 @@ def locked(path: Path) -> Iterator[None]:
     except Timeout:
         raise InputError(f"another run is at work on {path}") from None
     try:
+        for left_by_a_kill in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
+            left_by_a_kill.unlink()
         yield
     finally:
         lock.release()

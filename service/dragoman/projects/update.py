@@ -34,6 +34,7 @@ class ProjectSettings:
     format: str | None = None
     encoding: str | None = None
     force: bool = False  # overwrite what the project did not write, or can no longer read
+    retranslate: bool = False  # all that no person has corrected or approved
     keep_anchors: bool = False
 
 
@@ -61,6 +62,7 @@ class Update:
         self._passages: dict[Unit, PassageRecord] = {}
         self._warnings: list[WarningRecord] = []
         self.taken_back: list[str] = []
+        self._open_keys: set[str | None] = set()  # those that a catalogue does not mark as finished
         try:
             self._read(served)
         except InputError:
@@ -94,7 +96,7 @@ class Update:
             if unit.previous is not None:
                 lines = (line_fingerprint(unit.previous),)
                 passage = by_key.get(form(unit), PassageRecord(name, form(unit), True, lines))
-                if passage.identity == name:
+                if passage.identity == name and not self._is_redone(unit, passage):
                     self._passages[unit] = passage  # the catalogue keeps its entry as it stands
                     continue
             existing = own.get(index) or anywhere.get(name)
@@ -102,7 +104,7 @@ class Update:
             if not existing and aside in set_aside:
                 existing = take_back(name, set_aside[aside])
                 self.taken_back.append(aside)
-            if existing:
+            if existing and not self._is_redone(unit, existing.record):
                 self._keep(unit, existing)
         return [unit for unit in units if unit not in self._passages]
 
@@ -169,6 +171,7 @@ class Update:
             others: list[Unit] = []
             with suppress(InputError):  # it was good enough to merge with
                 others += read_file(file.previous, format.name).parsed.units
+            self._open_keys = {unit.key for unit in others}
             self.findings = find_in_catalogue(record, self.prepared.parsed.units, others)
         elif record:
             current = read_file(file.previous, format.name)
@@ -179,6 +182,10 @@ class Update:
             raise InputError(
                 f"{output.path} was not written by this project; --force overwrites it"
             )
+
+    def _is_redone(self, unit: Unit, passage: PassageRecord) -> bool:
+        is_open = unit.previous is None or unit.key in self._open_keys
+        return self._settings.retranslate and is_open and not passage.is_corrected
 
     def _keep(self, unit: Unit, existing: Existing) -> None:
         layout = self.prepared.parsed.layout

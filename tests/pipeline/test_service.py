@@ -107,6 +107,16 @@ def test_a_doubtful_text_never_comes_back_unchanged_in_silence(service, word, ot
     assert result.text != word or [each.code for each in result.warnings] == ["uncertain_language"]
 
 
+def test_a_doubtful_text_that_its_model_copies_gets_a_warning(service, monkeypatch):
+    async def copy(self, texts, options, on_progress=None):
+        return list(map(DocumentTranslation, texts))
+
+    monkeypatch.setattr(Labeller, "translate", copy)
+    doubtful, sure = translate(service, ["Menu", ENGLISH], "auto")
+    assert [warning.code for warning in doubtful.warnings] == ["uncertain_language"]
+    assert sure.warnings == ()
+
+
 def test_a_short_item_in_a_language_not_served_does_not_fail_its_list(service):
     kept, translated = translate(service, ["Привет", ENGLISH], "auto")
     assert (kept.text, translated.text) == ("Привет", f"de({ENGLISH})")

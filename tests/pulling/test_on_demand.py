@@ -42,6 +42,11 @@ def test_every_pair_is_listed_before_anything_is_pulled(service, mirror):
     assert mirror.weight_downloads() == service.host.pool.loaded == []
 
 
+def test_an_unknown_language_is_answered_with_the_known_ones(service):
+    with pytest.raises(InputError, match=r"pairs served are among af, .*, zh"):
+        service.router.route("en", "xx")
+
+
 def test_many_first_requests_cause_one_download_and_hold_up_no_other_pair(service, mirror):
     mirror.send_weights.clear()
 

@@ -43,6 +43,13 @@ def test_quality_scores_each_segment_from_end_to_end(serve, parrot, estimator, s
     assert {pair.log_probability is not None for pair in estimator.pairs} == {evidence}
 
 
+def test_a_sentence_is_judged_once(serve, parrot, estimator):
+    translate = serve(parrot)
+    for text in ("Good\nGood", "Good\nWeak"):
+        translate(text, quality=True)
+    assert [pair.source for pair in estimator.pairs] == ["Good", "Weak"]
+
+
 def test_only_doubtful_sentences_are_escalated_and_the_better_answer_stays(large, serve, parrot):
     large.answer = lambda text: SECOND[text][0]
     translate = serve(parrot, escalate_to=large.ref())

@@ -17,7 +17,14 @@ class SourceLanguage:
     language: str
     confidence: float | None = None  # from 0 to 100; None if the caller named the language
     is_kept: bool = False  # the text comes back as it is
+    is_sure: bool = True
     warning: TextWarning | None = None
+
+    def warning_for(self, text: str, translation: str) -> TextWarning | None:
+        """A model that is given the wrong language often copies it."""
+        if self.warning or self.is_sure or translation != text:
+            return self.warning
+        return _doubt(self.language, "and came back unchanged")
 
 
 def choose_sources(
@@ -48,7 +55,7 @@ def _choose(item: ItemLanguage | None, target: str, *, may_fail: bool) -> Source
         return SourceLanguage(
             served.language, served.confidence, warning=_doubt(best.language, instead)
         )
-    return SourceLanguage(best.language, best.confidence)
+    return SourceLanguage(best.language, best.confidence, is_sure=item.is_sure)
 
 
 def _doubt(language: str, outcome: str) -> TextWarning:

@@ -12,6 +12,7 @@ from typing import Protocol
 from dragoman.common.threads import off_the_loop
 from dragoman.errors import ModelError, UnavailableError
 from dragoman.pipeline.background import in_background, shared_result
+from dragoman.pipeline.sentence_cache import RecentlyUsed
 from dragoman.quality.score import Estimate, SentencePair
 from dragoman.text.results import DocumentTranslation
 
@@ -24,7 +25,8 @@ class Estimates(Protocol):
 
 
 class Judge:
-    def __init__(self, threads: int | None) -> None:
+    def __init__(self, threads: int | None, cache_size: int) -> None:
+        self._cache = RecentlyUsed[Estimate](cache_size)
         self._threads = threads
         self._loading: Future[Estimates] | None = None
         self._started_at = 0.0
@@ -40,16 +42,23 @@ class Judge:
                 loading = self._loading = in_background(partial(_load_estimator, self._threads))
             return loading
 
-    async def estimate(self, pairs: Sequence[SentencePair]) -> list[Estimate]:
+    async def ready(self) -> Estimates:
         try:
-            estimator = await shared_result(self.load())
+            return await shared_result(self.load())
         except ModelError as error:
             raise UnavailableError(f"no quality score: {error}", _RETRY_SECONDS) from None
-        estimates = []
-        for start in range(0, len(pairs), _CHUNK):
-            chunk = pairs[start : start + _CHUNK]
-            estimates += await off_the_loop(partial(estimator.estimate, chunk))
-        return estimates
+
+    async def estimate(self, pairs: Sequence[SentencePair]) -> list[Estimate]:
+        estimator = await self.ready()
+        known = {pair: estimate for pair in pairs if (estimate := self._cache.get(pair))}
+        new = [pair for pair in dict.fromkeys(pairs) if pair not in known]
+        for start in range(0, len(new), _CHUNK):
+            chunk = new[start : start + _CHUNK]
+            estimates = await off_the_loop(partial(estimator.estimate, chunk))
+            for pair, estimate in zip(chunk, estimates, strict=True):
+                known[pair] = estimate
+                self._cache.put(pair, estimate)
+        return [known[pair] for pair in pairs]
 
     async def score_documents(
         self, documents: Sequence[DocumentTranslation]

@@ -65,6 +65,8 @@ class RouteFollower:
     ) -> list[DocumentTranslation]:
         if not route:
             return [DocumentTranslation(text) for text in texts]
+        if options.quality:
+            await self._judge.ready()  # rather than translate, and then fail
         if len(route) == 1:
             documents = await self._run(route[0], texts, options, progress)
         else:

@@ -2,7 +2,7 @@
 
 import reprlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -181,9 +181,9 @@ def _pair_of(direction: Direction) -> Pair:
     return normalise_code(direction.source), normalise_code(direction.target)
 
 
-def _refusal(model: str | None, what: str, pairs: Iterable[Pair]) -> InputError:
+def _refusal(model: str | None, what: str, pairs: Sequence[Pair]) -> InputError:
     subject = "no loaded model translates" if model is None else f"{model} can't translate"
-    return InputError(f"{subject} {what}; the pairs served are {_list_pairs(pairs)}")
+    return InputError(f"{subject} {what}; {_what_is_served(pairs)}")
 
 
 def _describe(code: str) -> str:
@@ -191,8 +191,8 @@ def _describe(code: str) -> str:
     return reprlib.repr(code) if name == code else f"{name} ({normalise_code(code)})"
 
 
-def _list_pairs(pairs: Iterable[Pair]) -> str:
-    names = [f"{source}-{target}" for source, target in pairs]
-    listed = ", ".join(names[:_PAIRS_IN_AN_ERROR])
-    hidden = len(names) - _PAIRS_IN_AN_ERROR
-    return f"{listed} and {hidden} more" if hidden > 0 else listed
+def _what_is_served(pairs: Sequence[Pair]) -> str:
+    if len(pairs) <= _PAIRS_IN_AN_ERROR:
+        return "the pairs served are " + ", ".join(map("-".join, pairs))
+    codes = sorted({code for pair in pairs for code in pair})
+    return f"the {len(pairs):,} pairs served are among {', '.join(codes)}"

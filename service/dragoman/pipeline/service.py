@@ -77,7 +77,7 @@ class TranslationService:
                 raise InputError("a remote model or a cascade needs one process; drop --processes")
             processes = None
         self.host = start_host(pinned, preloaded, settings, cache_size, observer, processes)
-        self.judge = Judge(settings.threads)
+        self.judge = Judge(settings.threads, cache_size)
         self.follower = RouteFollower(self.directory, self.host, self.judge, cascade)
 
     @property
@@ -150,7 +150,7 @@ class TranslationService:
             else:
                 work = follow(group, options)
             for index, document in zip(indices, await work, strict=True):
-                translations[index] = _report(route, document, sources[index], target)
+                translations[index] = _report(route, texts[index], document, sources[index], target)
 
         parts = [translate_group(*key, indices) for key, indices in groups.items()]
         await (parts[0] if len(parts) == 1 else all_or_none(parts))
@@ -215,8 +215,9 @@ def _writers(route: Route, document: DocumentTranslation) -> str | None:
 
 
 def _report(
-    route: Route, document: DocumentTranslation, source: SourceLanguage, target: str
+    route: Route, text: str, document: DocumentTranslation, source: SourceLanguage, target: str
 ) -> Translation:
+    doubt = source.warning_for(text, document.text)
     return Translation(
         text=document.text,
         source=source.language,
@@ -225,6 +226,6 @@ def _report(
         model=_writers(route, document),
         via=PIVOT if len(route) > 1 else None,
         alternatives=document.alternatives,
-        warnings=(source.warning, *document.warnings) if source.warning else document.warnings,
+        warnings=(doubt, *document.warnings) if doubt else document.warnings,
         segments=document.segments,
     )

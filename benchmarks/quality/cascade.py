@@ -69,6 +69,7 @@ def main() -> None:
     parser.add_argument("files", type=Path, nargs=2, help="named by language, as news.en")
     parser.add_argument("models", nargs=2)
     parser.add_argument("--every", type=int, default=1, help="use only every so many lines")
+    parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()
     lines, references = (
         path.read_text("utf-8").removesuffix("\n").split("\n")[:: arguments.every]
@@ -76,7 +77,11 @@ def main() -> None:
     )
     pair = arguments.files[0].suffix[1:], arguments.files[1].suffix[1:]
     opened = open_service(
-        arguments.models, [], EngineSettings(), escalate_to=arguments.models[1], escalate_below=0
+        arguments.models,
+        [],
+        EngineSettings(threads=arguments.threads),
+        escalate_to=arguments.models[1],
+        escalate_below=0,
     )
     with closing(opened) as service:
         small, large = service.directory.named

@@ -25,7 +25,7 @@ from dragoman.quality.signals import Signals
 
 # What the fit takes a model's own output and a spoilt one to be worth, and how much those count
 # beside a person's score. More weight catches more faults, and agrees less with people.
-_SOUND, _SPOILT, _PLANTED_WEIGHT = 0.95, 0.15, 1.0
+_SOUND, _SPOILT, _PLANTED_WEIGHT = 0.95, 0.15, 0.3
 _LEFT_OUT_OF_THE_FIT = "en-de"  # nearly all of its translations are good
 _NOTHING = Signals(0.0, 0.0, 0.0, 0.0)
 
@@ -43,7 +43,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--people", type=Path, nargs="+", default=[])
     parser.add_argument("--translate", nargs=3, action="append", default=[], metavar="X")
-    parser.add_argument("--lines", type=int, default=500, help="to translate from each file")
+    parser.add_argument("--lines", type=int, default=1000, help="to translate from each file")
     parser.add_argument("--fit", action="store_true", help="print weights, from the first halves")
     options = parser.parse_args()
 
@@ -64,12 +64,6 @@ def fit(examples: Sequence[Example], signals: Sequence[Signals]) -> None:
     print("WEIGHTS =", Signals(*weights[:-1].round(2).tolist()))
     print("INTERCEPT =", weights[-1].round(2))
 
-    confidence = np.array([each.pair.log_probability or 0.0 for each in examples])
-    inputs = np.column_stack([inputs @ weights, confidence, np.ones(len(examples))])
-    of_logit, of_confidence, _ = _logistic_fit(inputs, worth, 1.0 * (used & by_people))
-    print("CONFIDENCE_WEIGHT =", (of_confidence / of_logit).round(2))
-    print("USUAL_LOG_PROBABILITY =", np.median(confidence[used & by_people]).round(2))
-
 
 def report(examples: Sequence[Example], signals: Sequence[Signals]) -> None:
     for name in dict.fromkeys(each.set for each in examples):
@@ -88,9 +82,12 @@ def report(examples: Sequence[Example], signals: Sequence[Signals]) -> None:
         faults = np.array([each.fault or "" for each, _ in own])
         sound = scores[faults == ""]
         tenth = np.quantile(sound, 0.1)
-        print(f"{name}: {np.mean(sound < LOW_QUALITY):.0%} false alarms; 10% at {tenth:.2f}")
-        for fault in dict.fromkeys(faults[faults != ""]):
-            spoilt = scores[faults == fault]
+        false_alarms = np.mean(sound < LOW_QUALITY)
+        print(f"{name} ({len(sound)}): {false_alarms:.0%} false alarms; 10% at {tenth:.2f}")
+        kinds = {fault: faults == fault for fault in dict.fromkeys(faults[faults != ""])}
+        kinds["all but untranslated"] = ~np.isin(faults, ["", "untranslated"])
+        for fault, chosen in kinds.items():
+            spoilt = scores[chosen]
             print(
                 f"  {fault} ({len(spoilt)}): {np.mean(spoilt < LOW_QUALITY):.0%} caught,"
                 f" and {np.mean(spoilt < tenth):.0%} at 10% false alarms"

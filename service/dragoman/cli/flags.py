@@ -21,7 +21,9 @@ EscalateTo = Annotated[
 ]
 EscalateBelow = Annotated[
     float | None,
-    typer.Option(metavar="SCORE", help="The quality score that is doubtful; 0.5 by default."),
+    typer.Option(
+        metavar="SCORE", help="The quality score that is doubtful; by default, that of a warning."
+    ),
 ]
 BeamSize = Annotated[int | None, typer.Option(min=1, help="By default the model's.")]
 LengthPenalty = Annotated[float | None, typer.Option(help="By default the model's.")]

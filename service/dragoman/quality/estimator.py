@@ -16,10 +16,14 @@ from dragoman.text.core.words import units
 LAYERS = 8
 
 # As `python -m benchmarks.quality.estimation --fit` prints them.
-WEIGHTS = Signals(match=1.8, worst_word=5.8, repeated=-1.8, copied=-7.0)
-INTERCEPT = -3.0
-CONFIDENCE_WEIGHT = 1.0
-USUAL_LOG_PROBABILITY = -0.35
+WEIGHTS = Signals(match=0.97, worst_word=6.12, repeated=-1.79, copied=-6.08)
+INTERCEPT = -2.71
+
+# Models differ in how sure they usually are: Firefox's tiny ones have a median of -0.07, and
+# t5-small -0.24. A larger weight agrees a little better with people, but would give each model a
+# scale of its own.
+CONFIDENCE_WEIGHT = 2.0
+USUAL_LOG_PROBABILITY = -0.15
 
 _FEWEST_WORDS = 3
 _PAIRS_AT_ONCE = 64

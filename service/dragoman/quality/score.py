@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from dragoman.text.core.words import excerpt
 from dragoman.text.results import TextWarning
 
-LOW_QUALITY = 0.5
+# About a tenth of our models' own output scores lower, in three pairs.
+LOW_QUALITY = 0.55
 
 
 @dataclass(frozen=True)

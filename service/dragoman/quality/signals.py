@@ -22,6 +22,7 @@ from dragoman.text.prepare.patterns import find_syntaxes
 # In nats. Words that are commoner than this, such as articles, often have no partner anyway.
 _LEAST_CONTENT = 9.0
 _BLOCK = 1024  # pieces; in a longer text, a partner is looked for only at about the same place
+_WORD_CHARACTER = regex.compile(r"\w")
 _UNCAPITALISED_WORD = regex.compile(r"(?<![\p{L}\p{M}\d])(?!\p{Lu})[\p{L}\p{M}]++(?!\d)")
 
 
@@ -69,7 +70,7 @@ class SignalReader:
         text: str = self._tokenizer.id_to_piece(piece)
         is_word = any(character.isalnum() for character in text)
         weight = max(1.0, -self._tokenizer.get_score(piece)) if is_word else 1.0
-        return _Piece(weight, not regex.match(r"\w", text) or bool(UNSPACED.match(text)))
+        return _Piece(weight, not _WORD_CHARACTER.match(text) or bool(UNSPACED.match(text)))
 
 
 def prose_of(text: str) -> str:

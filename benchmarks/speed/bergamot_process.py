@@ -21,7 +21,9 @@ def load_bergamot() -> Any:
 
 def main(config: str, workers: int, calls: list[list[str]]) -> None:
     bergamot = load_bergamot()
-    service = bergamot.Service(bergamot.ServiceConfig(numWorkers=workers, cacheSize=0))
+    service = bergamot.Service(
+        bergamot.ServiceConfig(numWorkers=workers, cacheSize=0, logLevel="critical")
+    )
     model = service.modelFromConfig(config)
 
     def translate(texts: list[str]) -> list[str]:

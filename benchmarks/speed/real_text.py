@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 
+import psutil
 from sacrebleu.metrics.bleu import BLEU
 
 from benchmarks.server_process import ServerProcess, launch_server
@@ -117,10 +118,18 @@ class Comparison:
         with self._start(variant) as server:
             ready_seconds = time.perf_counter() - launched
             self._translate(server.port, texts[:8], clients)  # to warm up
+            first = psutil.Process(server.process.pid)
+            processes = [first, *first.children()]
+            before = [sum(each.cpu_times()[:2]) for each in processes]
             started = time.perf_counter()
             outputs = self._translate(server.port, texts, clients)
             seconds = time.perf_counter() - started
-            return TimedRun(outputs, seconds, peak_mb(server.process.pid), ready_seconds)
+            cpu = [
+                sum(each.cpu_times()[:2]) - used
+                for each, used in zip(processes, before, strict=True)
+            ]
+            memory = sum(peak_mb(each.pid) for each in processes)
+            return TimedRun(outputs, seconds, memory, ready_seconds, cpu)
 
     def _translate(self, port: int, texts: list[str], clients: int) -> list[str]:
         options, size = self.options, 1 if clients else ITEMS_A_REQUEST
@@ -147,4 +156,8 @@ class Comparison:
         }
         if runs[0].ready_seconds is not None:
             row["ready_seconds"] = round(max(run.ready_seconds or 0 for run in runs), 2)
+            row["cpu_ms"] = round(sum(sum(run.cpu_seconds) for run in runs) / len(outputs) * 1e3, 2)
+            if len(runs[0].cpu_seconds) > 1:  # what more processes cannot share
+                serial = sum(run.cpu_seconds[0] for run in runs)
+                row["first_process_ms"] = round(serial / len(outputs) * 1e3, 3)
         return row

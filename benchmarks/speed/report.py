@@ -1,5 +1,6 @@
 """What a speed benchmark measures, and the form in which it reports."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ class TimedRun:
     seconds: float
     peak_mb: float
     ready_seconds: float | None = None  # of a server
+    cpu_seconds: Sequence[float] = ()  # of each of its processes, from the first on
 
 
 def peak_mb(process_id: int) -> float:

@@ -14,11 +14,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
 from filelock import FileLock
 from platformdirs import user_cache_path
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
+from benchmarks.marian_files import firefox_config, model_file, random_tensors
 from dragoman.model.bundle import Bundle, is_bundle, open_bundle
 from dragoman.model.importers.firefox import import_firefox
 from tests.support.bundles import ENGLISH, GERMAN
@@ -112,32 +112,11 @@ def write_firefox_model(
     source = vocabulary or marian_sentencepiece()
     target = marian_sentencepiece(176) if split and not vocabulary else source
     sizes = [len(SentencePieceProcessor(model_proto=side)) for side in (source, target)]
-    config = {
-        "type": "transformer",
-        "dim-emb": 64,
-        "dim-vocabs": sizes,
-        "enc-depth": 2,
-        "dec-depth": 2,
-        "dec-cell": "ssru",
-        "layer-normalization": False,
-        "tied-embeddings": split,
-        "tied-embeddings-src": False,
-        "tied-embeddings-all": not split,
-        "transformer-heads": 2,
-        "transformer-dim-ffn": 128,
-        "transformer-ffn-depth": 2,
-        "transformer-ffn-activation": "relu",
-        "transformer-decoder-autoreg": "rnn",
-        "transformer-preprocess": "",
-        "transformer-postprocess": "dan",
-        "transformer-postprocess-emb": "d",
-    } | (config or {})
+    config = firefox_config(sizes, split=split) | (config or {})
     generator = np.random.default_rng(seed)
-    items = _random_items(config, generator, int8)
-    text = yaml.safe_dump(config).encode() + b"\0"
-    items["special:model.yml"] = (0x0101, (len(text),), text)
+    weights = model_file(config, random_tensors(config, generator), int8=int8)
 
-    files = {f"model.{pair}.intgemm.alphas.bin": _model_file(items)}
+    files = {f"model.{pair}.intgemm.alphas.bin": weights}
     if split:
         files |= {f"srcvocab.{pair}.spm": source, f"trgvocab.{pair}.spm": target}
     else:
@@ -149,70 +128,6 @@ def write_firefox_model(
         path = folder / (f"{name}.gz" if gzipped else name)
         path.write_bytes(gzip.compress(content, 1) if gzipped else content)
     return folder
-
-
-def _random_items(config: dict, generator: np.random.Generator, int8: bool) -> dict:
-    """{name: (type, stated shape, data)}"""
-    width, hidden, items = config["dim-emb"], config["transformer-dim-ffn"], {}
-
-    def vector(name, size, mean=0.0):
-        values = generator.normal(mean, 0.1, size).astype("<f4")
-        items[name] = (0x0404, (1, size), values.tobytes())
-
-    def matrix(name, inputs, outputs):
-        values = generator.standard_normal((outputs, inputs), np.float32) * inputs**-0.5
-        embeds = "Wemb" in name
-        stated, multiplier = (values if embeds else values.T).shape, 127 / np.abs(values).max()
-        whole = np.rint(values * multiplier).astype(np.int8)
-        if not int8:
-            items[name] = (0x0404, stated, ((whole if embeds else whole.T) / multiplier).tobytes())
-            return
-        items[name] = (0x4101, stated, whole.tobytes() + struct.pack("<f", multiplier))
-        alpha = "none" if embeds else name
-        items[f"{alpha}_QuantMultA"] = (0x0404, (1, 1), struct.pack("<f", 127 / 6))
-
-    def norm(name):
-        vector(f"{name}_ln_scale", width, 1)
-        vector(f"{name}_ln_bias", width)
-
-    def attention(name):
-        for part in "qkvo":
-            matrix(f"{name}_W{part}", width, width)
-            vector(f"{name}_b{part}", width)
-        norm(f"{name}_Wo")
-
-    def feed_forward(name):
-        for part, inputs, outputs in (("1", width, hidden), ("2", hidden, width)):
-            matrix(f"{name}_W{part}", inputs, outputs)
-            vector(f"{name}_b{part}", outputs)
-        norm(f"{name}_ffn")
-
-    names = ["Wemb"] if config["tied-embeddings-all"] else ["encoder_Wemb", "decoder_Wemb"]
-    for name, size in zip(names, config["dim-vocabs"], strict=False):
-        matrix(name, width, size)
-    vector("decoder_ff_logit_out_b", config["dim-vocabs"][1])
-    for layer in range(1, config["enc-depth"] + 1):
-        attention(f"encoder_l{layer}_self")
-        feed_forward(f"encoder_l{layer}_ffn")
-    for layer in range(1, config["dec-depth"] + 1):
-        matrix(f"decoder_l{layer}_rnn_W", width, width)
-        matrix(f"decoder_l{layer}_rnn_Wf", width, width)
-        vector(f"decoder_l{layer}_rnn_bf", width)
-        norm(f"decoder_l{layer}_rnn_ffn")
-        attention(f"decoder_l{layer}_context")
-        feed_forward(f"decoder_l{layer}_ffn")
-    return items
-
-
-def _model_file(items: dict) -> bytes:
-    blocks = [data + bytes(-len(data) % 256) for _, _, data in items.values()]
-    head = struct.pack("<2Q", 1, len(items))
-    for (name, (kind, shape, _)), block in zip(items.items(), blocks, strict=True):
-        head += struct.pack("<4Q", len(name) + 1, kind, len(shape), len(block))
-    head += b"".join(name.encode() + b"\0" for name in items)
-    head += b"".join(np.array(shape, "<i4").tobytes() for _, shape, _ in items.values())
-    padding = -(len(head) + 8) % 256
-    return head + struct.pack("<Q", padding) + bytes(padding) + b"".join(blocks)
 
 
 def _shortlist_file(sources: int, targets: int, generator: np.random.Generator) -> bytes:

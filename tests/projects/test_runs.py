@@ -225,3 +225,14 @@ def test_a_mistake_is_named(project, capsys, arguments, complaint):
     project.write("en/a.md", "One.\n")
     assert run(["translate", "--from", "en", *arguments]) == 1
     assert complaint in capsys.readouterr().err
+
+
+def test_a_state_holds_if_a_later_release_reads_the_passages_in_another_order(project):
+    project.write("en/a.md", "One.\n\nTwo.\n\nOld.\n")
+    project.run()
+    state = json.loads(project.read(".dragoman.json"))
+    state["outputs"]["de/a.md"]["passages"].reverse()
+    project.write(".dragoman.json", json.dumps(state))
+    project.edit("en/a.md", "Old.", "New.")
+    assert project.run() == ["New."]
+    assert project.read("de/a.md") == "ONE.\n\nTWO.\n\nNEW.\n"

@@ -34,7 +34,7 @@ def find_in_document(record: OutputRecord, output: PreparedFile, *, is_edited: b
     layout = output.parsed.layout
     lines = layout.lines() if layout else output.parsed.units
     current = [line_fingerprint(line.content) for line in lines]
-    is_as_written = not is_edited and len(written) == len(current)
+    is_as_written = not is_edited and _line_up(written, current)
     if not is_as_written:
         origins = {new: old for old, new in pair_lines(written, current).items()}
     else:
@@ -87,6 +87,16 @@ def find_in_catalogue(
             passage = passage._replace(is_corrected=is_corrected, lines=lines)
             findings.passages.append(Existing(passage, detached(content)))
     return findings
+
+
+def _line_up(written: Sequence[str], current: Sequence[str]) -> bool:
+    """False if the file is now read in other lines, or in another order, as by a later release.
+
+    A line may still differ from its record, since writing can escape or trim its text.
+    """
+    differing = [pair for pair in zip(written, current, strict=False) if pair[0] != pair[1]]
+    have_moved = {old for old, _ in differing} & {new for _, new in differing}
+    return len(written) == len(current) and not have_moved
 
 
 def _joined(record: PassageRecord, lines: Sequence[Unit]) -> Existing:

@@ -151,9 +151,9 @@ async def measure_tags(translator: DocumentTranslator, sources: Sequence[str], c
             w for w in re.finditer(r"(?<= )[a-z]{4,}(?=[ ,.])", source) if source.count(w[0]) == 1
         ]
         if found:
-            word = rng.choice(found)
-            texts.append(f"{source[: word.start()]}<b>{word[0]}</b>{source[word.end() :]}")
-            words.append(word[0])
+            start, end = rng.choice(found).span()
+            texts.append(f"{source[:start]}<b>{source[start:end]}</b>{source[end:]}")
+            words.append(source[start:end])
     results = await translator.translate([*texts, *words], TextOptions(format="html"))
     known = on = exact = 0
     for word, tagged, alone in zip(words, results, results[len(texts) :], strict=False):

@@ -180,6 +180,7 @@ def test_a_stand_in_may_carry_a_particle(target, output):
             "ファイルuser_nameを開いて/etc/hostsを編集。",
             "ファイルuser_nameを開いてX1を編集。",
         ),
+        ("zh", "玛丽·居里的{t}篇论文，每篇5～9页。", "玛丽·居里的X1篇论文，每篇5-9页。"),
         ("ko", "$HOME에서 {이름}을 찾으세요.", "X1에서 X2을 찾으세요."),
         ("th", "เปิดhttps://example.orgตอนนี้", "เปิดX1ตอนนี้"),
     ],

@@ -223,6 +223,16 @@ def test_alternatives_join_each_sentences_nth_best_and_skip_faulty_ones(t5_small
     assert result.alternatives == ("Tag {a}. Ade.", "Tag {a}. Ciao.")
 
 
+def test_a_translation_that_is_warned_of_still_has_its_alternatives(t5_small):
+    handle = ScriptedHandle(t5_small, lambda text: ["Ja.", "Jawohl.", "Ja ja" + ENDLESS])
+    result = translate(handle, "Something quite remarkable happened here.", alternatives=3)
+    assert (result.text, result.alternatives, codes(result)) == (
+        "Ja.",
+        ("Jawohl.",),
+        ["incomplete"],
+    )
+
+
 def test_details_give_each_sentence_its_score_and_its_alignment(t5_small):
     handle = word_for_word(t5_small, {"cat": "dog", "green": "white"}, reverse=True)
     text = "<p><b>green</b> cat <code>a b</code> runs.</p><p>42</p>"

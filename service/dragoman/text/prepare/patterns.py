@@ -136,8 +136,8 @@ _OPEN_ENDED = ("url", "path", "file", "option")
 # Only a hashtag, a mention, or a part of an address that follows its slash may be in such a script.
 _CASELESS_RUN = regex.compile(
     r"""(?P<kept>[\#@]\p{Lo}\w*+
-        | (?<=[!-~])(?:[/\\=](?:(?!\p{Hiragana})[\p{Lo}\p{Lm}\p{M}])++)++)
-    | \p{Lo}(?:[\p{Lo}\p{Lm}\p{M}]|=(?=\p{Lo}))*+""",
+        | (?<=[A-Za-z\d:])(?:[/\\=](?:(?!\p{Hiragana})[\p{Lo}\p{Lm}\p{M}])++)++)
+    | \p{Lo}(?:[\p{Lo}\p{Lm}\p{M}]|[=·•](?=\p{Lo}))*+""",
     regex.VERBOSE,
 )
 

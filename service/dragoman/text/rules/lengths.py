@@ -9,7 +9,7 @@ from functools import cache
 
 from dragoman.common.languages import normalise_code
 from dragoman.text.core.requests import Model
-from dragoman.text.rules.scripts import usual_script
+from dragoman.text.rules.scripts import parts_sentences_by_spaces, usual_script
 
 # Characters for each character of English.
 _WORDINESS = {
@@ -33,8 +33,8 @@ _WORDINESS = {
 }
 # Letters for each ideograph, and for each other character beyond ASCII: kana, Hangul, punctuation.
 _LETTERS_PER_CHARACTER = {
-    "Hans": (3.51, 1.0),
-    "Hant": (3.51, 1.0),
+    "Hans": (3.54, 1.0),
+    "Hant": (3.54, 1.0),
     "Jpan": (3.7, 1.7),
     "Kore": (2.44, 2.44),
 }
@@ -64,6 +64,8 @@ def length_in_letters(text: str, language: str) -> float:
     wordiness, letters = _factors(language)
     if not letters:
         return len(text) / wordiness
+    if not parts_sentences_by_spaces(language):  # some writers put spaces around Latin names
+        text = text.replace(" ", "")
     latin = len(text.encode("ascii", "ignore"))
     ideographs = len(_IDEOGRAPH.findall(text))
     return latin + ideographs * letters[0] + (len(text) - latin - ideographs) * letters[1]

@@ -14,7 +14,7 @@ from dragoman.text.rules.scripts import translate_punctuation
 LOOKALIKES = {
     **dict.fromkeys("“”„‟«»", '"'),
     **dict.fromkeys("‘’‚‛‹›´", "'"),
-    **dict.fromkeys("‐‑‒–−", "-"),
+    **dict.fromkeys("‐‑‒–−～", "-"),
     "—": " - ",
     "…": "...",
 }

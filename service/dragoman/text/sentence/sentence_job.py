@@ -121,7 +121,7 @@ class SentenceJob:
                 drafts = drafts + (yield from self._decode(sentence, attempt))
                 if good := [draft for draft in drafts if mends(draft, first)]:
                     return (yield from self._finish(sentence, good))
-        usable = next((draft for draft in drafts if not draft.fault.breaks_invariant), None)
+        usable = [draft for draft in drafts if not draft.fault.breaks_invariant]
         if not usable:
             pieces = clauses or cuts.around(sentence, first.lost)
             if not pieces and first.fault is not Fault.EMPTY:
@@ -132,7 +132,7 @@ class SentenceJob:
             renderings = yield from self._in_pieces(sentence, pieces)
             if not renderings[0].warnings:
                 return renderings
-        return (yield from self._finish(sentence, [usable]))
+        return (yield from self._finish(sentence, usable))
 
     def _cut_off_loop(self, draft: Draft) -> Draft | None:
         """The draft without the loop at its end, if it has one."""
@@ -144,10 +144,10 @@ class SentenceJob:
         return None
 
     def _finish(self, sentence: Marked, drafts: Sequence[Draft]) -> Steps[list[Rendering]]:
-        """Renders the first draft, and as many of the good ones after it as are wanted."""
+        """Renders the first draft, and as many of those after it as are wanted."""
         best = self._render(sentence, drafts[0], self.details)
         if len(drafts) > 1 and self.wanted > 1:
-            others = [draft for draft in drafts[1:] if not draft.fault][: self.wanted - 1]
+            others = _alternatives(drafts)[: self.wanted - 1]
             first, *rest = yield from together([best, *(self._render(sentence, d) for d in others)])
         else:
             first, rest = (yield from best), []
@@ -199,6 +199,15 @@ class SentenceJob:
         if not part.marks and not part.spans and not any(map(str.isalnum, part.text)):
             part = Marked(translate_punctuation(part.text, *languages))
         return [copy(part)]
+
+
+def _alternatives(drafts: Sequence[Draft]) -> list[Draft]:
+    """The drafts that differ from the first and from each other. Faulty ones, only if it is too."""
+    distinct: dict[str, Draft] = {}
+    for draft in drafts:
+        if drafts[0].fault or not draft.fault:
+            distinct.setdefault(draft.text, draft)
+    return list(distinct.values())[1:]
 
 
 def _words_lost(own: Draft, imposed: Draft) -> int:

@@ -60,7 +60,7 @@ class DocumentRecord:
     progress: float = 0
     attempts: int = 0  # also tells the present attempt's writes from those of an earlier one
     started: float | None = None
-    warnings: tuple[dict[str, str], ...] = ()
+    warnings: tuple[dict[str, Any], ...] = ()
     error: str | None = None
 
     @property

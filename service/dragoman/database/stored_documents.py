@@ -94,7 +94,7 @@ class StoredDocuments:
             _update(connection, job, status="queued", progress=0, attempts=job.attempts - 1)
 
     def finish(
-        self, job: DocumentRecord, result: BinaryIO, warnings: list[dict[str, str]], expires: float
+        self, job: DocumentRecord, result: BinaryIO, warnings: list[dict[str, Any]], expires: float
     ) -> None:
         outcome = {"status": "done", "progress": 1, "warnings": warnings, "expires": expires}
         with self._connections.writing() as connection:

@@ -35,7 +35,7 @@ def test_deepl_node(server, key):
     assert results["xml"] == f"<a><b>{GERMAN}</b><x>{ENGLISH}</x><y>{ENGLISH}</y></a>"
     assert results["targets"] == ["de", "fr", "ro"]
     assert results["limitReached"] is False
-    assert "does not support formality=more" in results["refused"]
+    assert "formality=more needs a large model" in results["refused"]
     assert results["pairs"] == ["de", "fr", "ro"]
     glossary, document = results["glossary"], results["document"]
     assert "Palais" in glossary["text"]

@@ -59,7 +59,9 @@ int cudaGraphInstantiate(void **executable) {
 }
 int cudaGraphLaunch(void) { fputs("stand-in: replayed\n", stderr); return 0; }
 
-static size_t allocated;
+/* Each library is built from this file. A unique symbol gives them one count between them. */
+size_t allocated;
+__asm__(".type allocated, @gnu_unique_object");
 int cudaMalloc(void **memory, size_t size) {
     if (allocated + size > (size_t)setting("STAND_IN_ALLOCATABLE_MB", 1 << 20) << 20) return 2;
     *memory = calloc(1, size);

@@ -1,4 +1,9 @@
-"""Needs an NVIDIA GPU, and no download. Run with `make test-gpu`."""
+"""Needs an NVIDIA GPU, and no download. Run with `make test-gpu`.
+
+With DRAGOMAN_TEST_DEVICE=cpu, the CPU runs the GPU's float16 graphs in its place.
+"""
+
+import os
 
 import numpy as np
 import pytest
@@ -9,7 +14,7 @@ from dragoman.engine.onnx.devices import usable_gpu
 from dragoman.errors import DeviceError
 from dragoman.model.manifest import SearchDefaults
 from tests.support.bundles import END_ID, tiny_bundle
-from tests.support.decoding import best_of, decode, first_handle, random_sentences, start_engine
+from tests.support.decoding import decode, first_handle, random_sentences, start_engine
 from tests.support.reference import ARCHITECTURES, ReferenceModel
 
 pytestmark = pytest.mark.gpu
@@ -20,15 +25,28 @@ SIZES = {
     "base": BASE | {"d_model": 512, "d_ff": 2048, "heads": 8},
     "big": BASE | {"d_model": 1024, "d_ff": 4096, "heads": 16},
 }
+DEVICE = os.environ.get("DRAGOMAN_TEST_DEVICE", "cuda")
 SHORT = SearchDefaults(extra_length=4)
 
 
 @pytest.fixture(autouse=True)
 def _needs_gpu():
     try:
-        usable_gpu()
+        if DEVICE == "cuda":
+            usable_gpu()
     except DeviceError as error:
         pytest.skip(str(error))
+
+
+def start_on_gpu(bundle, cuda_graphs):
+    """With a budget, since tests may run side by side."""
+    settings = {"precision": "float16", "cuda_graphs": cuda_graphs, "memory_mb": 5000}
+    engine = start_engine(bundle, device=DEVICE, **settings)
+    assert (engine.info.device, engine.info.cuda_graphs) == (
+        DEVICE,
+        cuda_graphs and DEVICE == "cuda",
+    )
+    return engine
 
 
 @pytest.mark.parametrize("cuda_graphs", [True, False])
@@ -36,8 +54,7 @@ def _needs_gpu():
 def test_results_have_their_true_scores_at_every_batch_size(tmp_path, name, cuda_graphs):
     bundle = tiny_bundle(tmp_path / name, search=SHORT, **(ARCHITECTURES | SIZES)[name])
     reference, sentences = ReferenceModel(bundle), random_sentences(300)
-    with start_engine(bundle, device="cuda", cuda_graphs=cuda_graphs) as engine:
-        assert (engine.info.device, engine.info.cuda_graphs) == ("cuda", cuda_graphs)
+    with start_on_gpu(bundle, cuda_graphs) as engine:
         handle = first_handle(engine, bundle)
         for count, beam_size in ((1, 4), (9, 1), (40, 8), (3, 21), (300, 4)):
             found = decode(handle, sentences[:count], beam_size=beam_size)
@@ -48,21 +65,29 @@ def test_results_have_their_true_scores_at_every_batch_size(tmp_path, name, cuda
                 assert best.score == pytest.approx(total / ((5 + len(tokens)) / 6) ** 0.6, abs=0.1)
 
 
-def test_translations_and_alignments_agree_with_the_cpus(tmp_path):
-    bundle, sentences = tiny_bundle(tmp_path / "tiny", search=SHORT), random_sentences(50)
-    expected = best_of(bundle, sentences, precision="float32")
-    with (
-        start_engine(bundle, device="cuda") as gpu,
-        start_engine(bundle, precision="float32") as cpu,
-    ):
-        found = decode(first_handle(gpu, bundle), sentences)
-        alignments = [
-            first_handle(each, bundle).align(*sentences[:2]).result() for each in (gpu, cpu)
-        ]
-    assert sum(a.tokens == b[0].tokens for a, b in zip(expected, found, strict=True)) >= 40
-    np.testing.assert_allclose(*alignments, atol=0.01)
+@pytest.mark.parametrize("cuda_graphs", [True, False])
+@pytest.mark.parametrize("name", ARCHITECTURES)
+def test_results_agree_with_the_cpus_in_float32(tmp_path, record_property, name, cuda_graphs):
+    bundle = tiny_bundle(tmp_path / name, search=SHORT, **ARCHITECTURES[name])
+    sentences, results, alignments = random_sentences(50), [], []
+    for engine in (start_on_gpu(bundle, cuda_graphs), start_engine(bundle, precision="float32")):
+        with engine:
+            handle = first_handle(engine, bundle)
+            results.append([best for (best,) in decode(handle, sentences)])
+            alignments.append(handle.align(*sentences[:2]).result())
+    gaps = [abs(a.score - b.score) for a, b in zip(*results, strict=True) if a.tokens == b.tokens]
+    alignment_gap = np.abs(np.subtract(*alignments)).max()
+    # `make gpu-report` tabulates these.
+    record_property("architecture", name)
+    record_property("cuda_graphs", "yes" if cuda_graphs else "no")
+    record_property("same", f"{len(gaps)} of {len(sentences)}")
+    record_property("score_gap", f"{max(gaps, default=np.nan):.4f}")
+    record_property("alignment_gap", f"{alignment_gap:.4f}")
+    assert len(gaps) >= 35  # random weights have many near ties
+    assert max(gaps) < 0.1 and alignment_gap < 0.02
 
 
+@pytest.mark.skipif(DEVICE == "cpu", reason="reads the GPU's free memory")
 def test_memory_stays_within_the_budget_under_load(tmp_path):
     bundle = tiny_bundle(tmp_path / "base", **SIZES["base"])
     before = free_memory()

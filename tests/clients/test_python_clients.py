@@ -70,7 +70,7 @@ def test_deepl_languages_and_usage(deepl_client):
 
 
 def test_deepl_errors_reach_the_caller(server, deepl_client):
-    with pytest.raises(deepl.DeepLException, match="does not support formality=more"):
+    with pytest.raises(deepl.DeepLException, match="formality=more needs a large model"):
         deepl_client.translate_text(ENGLISH, target_lang="DE", formality="more")
     with pytest.raises(deepl.DeepLException, match="Japanese"):
         deepl_client.translate_text(ENGLISH, target_lang="JA")

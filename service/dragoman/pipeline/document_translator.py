@@ -25,7 +25,7 @@ from dragoman.text.results import DocumentTranslation
 
 _MOST_ON_THE_LOOP = 1000  # characters; for less, handing over to a thread costs more than the work
 MOST_INTERACTIVE = 2000  # characters; a larger request gives way to smaller ones
-_RETRY_BEAM = 4
+_USUAL_BEAM = 4  # for a retry, and for alternatives from a model whose default is greedy
 
 
 class DocumentTranslator:
@@ -108,6 +108,8 @@ class DocumentTranslator:
         if self._is_prompted:
             return replace(defaults, guidance=_guidance(options))
         beam_size = options.beam_size or defaults.beam_size
+        if options.alternatives and options.beam_size is None and beam_size == 1:
+            beam_size = min(_USUAL_BEAM, widest)  # a greedy search would find none
         if beam_size > widest:
             raise InputError(f"beam_size must be from 1 to {widest}")
         penalty = options.length_penalty
@@ -122,7 +124,7 @@ class DocumentTranslator:
         return [DocumentJob(text, options, self._translator.model, glossary) for text in texts]
 
     def _settings(self, decoding: DecodingOptions, bulk: bool) -> DriverSettings:
-        retry_beam = min(max(decoding.beam_size, _RETRY_BEAM), self._translator.max_beam_size)
+        retry_beam = min(max(decoding.beam_size, _USUAL_BEAM), self._translator.max_beam_size)
         return DriverSettings(
             translator=self._translator,
             cache=self._cache,

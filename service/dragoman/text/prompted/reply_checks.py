@@ -10,6 +10,7 @@ from dragoman.text.core.requests import Candidate, Model
 from dragoman.text.detection import is_in_another_language
 from dragoman.text.prompted.numbered_tags import TAG, TAG_LIKE
 from dragoman.text.rules import numbers
+from dragoman.text.sentence.guesses import is_copy
 
 
 class ReplyFault(Enum):
@@ -29,7 +30,6 @@ class ReplyFault(Enum):
 # In letters, beside a slack that leaves short texts alone.
 _LONGEST_RATIO, _SHORTEST_RATIO, _SLACK = 1.7, 0.5, 20
 _LETTERS_PER_WIDE_CHARACTER = 2.5
-_FEWEST_WORDS_TO_DIFFER = 4  # fewer are often the same in both languages: "Server online"
 _FEWEST_LETTERS_TO_ASK = 12
 
 _QUOTES = "\"'„“”«»‘’「」"
@@ -65,7 +65,7 @@ def find_fault(
         return ReplyFault.ANSWER
     if any(word.casefold() not in output.casefold() for word in words):
         return ReplyFault.TERM
-    if _is_untranslated(source, output, normalise_code(model.source.language), target):
+    if _is_untranslated(source, output, model):
         return ReplyFault.WRONG_LANGUAGE
     if numbers.changed_amounts(source, output, model.source.language, model.target.language):
         return ReplyFault.NUMBER
@@ -99,10 +99,10 @@ def _answers(source: str, output: str, target: str) -> bool:
     return asks and target not in _MAY_ASK_WITHOUT_A_MARK and not _QUESTION_MARK.search(output)
 
 
-def _is_untranslated(source: str, output: str, source_language: str, target: str) -> bool:
-    if {source_language, target} == {CHINESE, TRADITIONAL_CHINESE}:
+def _is_untranslated(source: str, output: str, model: Model) -> bool:
+    target = normalise_code(model.target.language)
+    if {normalise_code(model.source.language), target} == {CHINESE, TRADITIONAL_CHINESE}:
         return False
-    lower_case_words = sum(word.islower() for word in source.split())
-    if output.casefold() == source.casefold() and lower_case_words >= _FEWEST_WORDS_TO_DIFFER - 1:
+    if output and is_copy(source, output, source, model.source):
         return True
     return is_in_another_language(output, CHINESE if target == TRADITIONAL_CHINESE else target)

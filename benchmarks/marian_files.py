@@ -97,7 +97,10 @@ def model_file(config: Config, tensors: Tensors, *, int8: bool = True) -> bytes:
             items[name] = _FLOAT32, stated, ((whole if embeds else whole.T) / multiplier).tobytes()
     text = yaml.safe_dump(config).encode() + b"\0"
     items["special:model.yml"] = _TEXT, (len(text),), text
+    return pack_items(items)
 
+
+def pack_items(items: dict[str, tuple[int, tuple[int, ...], bytes]]) -> bytes:
     blocks = [data + bytes(-len(data) % 256) for _, _, data in items.values()]
     head = struct.pack("<2Q", 1, len(items))
     for (name, (kind, shape, _)), block in zip(items.items(), blocks, strict=True):

@@ -14,11 +14,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from filelock import FileLock
 from platformdirs import user_cache_path
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
+from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
-from benchmarks.marian_files import firefox_config, model_file, random_tensors
+from benchmarks.marian_files import firefox_config, model_file, pack_items, random_tensors
 from dragoman.model.bundle import Bundle, is_bundle, open_bundle
 from dragoman.model.importers.firefox import import_firefox
 from tests.support.bundles import ENGLISH, GERMAN
@@ -79,12 +81,12 @@ def _is_genuine(name: str, path: Path) -> bool:
 
 
 @cache
-def marian_sentencepiece(size: int = 160) -> bytes:
+def marian_sentencepiece(size: int = 160, kind: str = "bpe") -> bytes:
     model = io.BytesIO()
     SentencePieceTrainer.train(
         sentence_iterator=iter(ENGLISH + GERMAN),
         model_writer=model,
-        model_type="bpe",
+        model_type=kind,
         vocab_size=size,
         character_coverage=1.0,
         eos_id=0,
@@ -128,6 +130,47 @@ def write_firefox_model(
         path = folder / (f"{name}.gz" if gzipped else name)
         path.write_bytes(gzip.compress(content, 1) if gzipped else content)
     return folder
+
+
+def write_split_copy(model: Path, folder: Path) -> Path:
+    """Give a model a source vocabulary of its own, with the pieces in another order.
+
+    Its translations stay the same only in an engine that keeps the two sides apart.
+    """
+    items = _read_model_file(next(model.glob("model.*")).read_bytes())
+    target = next(model.glob("vocab.*")).read_bytes()
+    source = ModelProto.FromString(target)
+    order = [0, 1, *range(len(source.pieces) - 1, 1, -1)]  # the end mark and <unk> stay
+    pieces = list(ModelProto.FromString(target).pieces)
+    del source.pieces[:]
+    source.pieces.extend(pieces[index] for index in order)
+
+    kind, shape, data = items["decoder_Wemb"] = items.pop("Wemb")
+    rows = np.frombuffer(data, np.int8, shape[0] * shape[1]).reshape(shape)
+    items["encoder_Wemb"] = (kind, shape, rows[order].tobytes() + data[rows.size :])
+    config = yaml.safe_load(items["special:model.yml"][2].rstrip(b"\0"))
+    config |= {"tied-embeddings-all": False, "tied-embeddings-src": False, "tied-embeddings": True}
+    text = yaml.safe_dump(config).encode() + b"\0"
+    items["special:model.yml"] = (0x0101, (len(text),), text)
+
+    folder.mkdir(parents=True)
+    (folder / f"model.{model.name}.bin").write_bytes(pack_items(items))
+    (folder / f"srcvocab.{model.name}.spm").write_bytes(source.SerializeToString())
+    (folder / f"trgvocab.{model.name}.spm").write_bytes(target)
+    return folder
+
+
+def _read_model_file(content: bytes) -> dict:
+    file = io.BytesIO(content)
+    _, count = struct.unpack("<2Q", file.read(16))
+    headers = [struct.unpack("<4Q", file.read(32)) for _ in range(count)]
+    names = [file.read(header[0])[:-1].decode() for header in headers]
+    shapes = [struct.unpack(f"<{header[2]}i", file.read(4 * header[2])) for header in headers]
+    file.read(*struct.unpack("<Q", file.read(8)))  # padding
+    return {
+        name: (header[1], shape, file.read(header[3]))
+        for name, shape, header in zip(names, shapes, headers, strict=True)
+    }
 
 
 def _shortlist_file(sources: int, targets: int, generator: np.random.Generator) -> bytes:

@@ -12,13 +12,14 @@ from benchmarks.gpu.parts import part_parser
 from dragoman.engine.machine import hardware
 
 _DECODING = "tests/engine/test_on_gpu.py"
+_TRAINING = "tests/training/test_training_on_gpu.py"
 # Each part's file, and the tests that it takes from there.
 _TESTS = {
     "decoding": (_DECODING, "not agree_with_the_cpus and not memory"),
     "agreement": (_DECODING, "agree_with_the_cpus"),
     "memory": (_DECODING, "memory"),
-    # The toy task takes minutes to compile, and the report trains for itself.
-    "training": ("tests/training/test_training_on_gpu.py", "not toy_task"),
+    # Compiling is slow, so only the paper's architecture is tested compiled.
+    "training": (_TRAINING, "not toy_task and (paper or not True-True)"),
 }
 _TOO_SLOW_TO_REHEARSE = "base or big or -True]"  # without CUDA, its graphs would change nothing
 

@@ -13,8 +13,8 @@ from dragoman.text.core.passages import Mark, Role
 from dragoman.text.core.rendering import copy
 from dragoman.text.core.rewriting import Rewrite
 from dragoman.text.core.words import Range
+from dragoman.text.tags.attention_alignment import Anchor, align
 from dragoman.text.tags.breaks import place_spaces
-from dragoman.text.tags.word_alignment import Anchor, align
 
 TAG = re.compile(r"<\s?(/?)\s?([tx])(\d{1,4})\s?/?\s?>")
 # What a model would take for one of our tags, or for a control token such as <|im_end|>.

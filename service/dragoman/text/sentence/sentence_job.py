@@ -21,9 +21,9 @@ from dragoman.text.sentence.guesses import without_loop
 from dragoman.text.sentence.masking import Framing, mask
 from dragoman.text.sentence.repairs import Attempt, mends, retries
 from dragoman.text.sentence.unmasking import unmask
+from dragoman.text.tags.attention_alignment import Alignment, align
 from dragoman.text.tags.breaks import NoRoomError
 from dragoman.text.tags.tag_placement import needs_attention, place
-from dragoman.text.tags.word_alignment import Alignment, align
 
 _SOME_WORD = re.compile(r"[^\W\d_]{2}|[^\W\d_a-zA-Z]")
 _QUOTES = '"“”„«»「」 '

@@ -12,8 +12,8 @@ from dragoman.text.rules.numbers import correct_forms
 from dragoman.text.rules.typography import restore_characters, restore_punctuation
 from dragoman.text.sentence.checks import Draft
 from dragoman.text.sentence.masking import StandIn
+from dragoman.text.tags.attention_alignment import Anchor, shares
 from dragoman.text.tags.breaks import open_gaps
-from dragoman.text.tags.word_alignment import Anchor, shares
 
 
 @dataclass(slots=True)

@@ -9,7 +9,7 @@ from dragoman.text.core.marked import Marked, Placed
 from dragoman.text.core.passages import Break, Mark, Markup
 from dragoman.text.core.rewriting import Edit
 from dragoman.text.core.words import Range
-from dragoman.text.tags.word_alignment import Alignment, Anchor
+from dragoman.text.tags.attention_alignment import Alignment, Anchor
 
 # In characters of distance from the ideal place.
 _PUNCTUATION_BONUS = 8

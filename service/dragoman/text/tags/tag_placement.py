@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from dragoman.text.core.marked import Marked, Placed
 from dragoman.text.core.passages import Break, Mark, Role
 from dragoman.text.core.words import Range
+from dragoman.text.tags.attention_alignment import Alignment, Anchor, is_slight
 from dragoman.text.tags.breaks import NoRoomError, place_spaces
-from dragoman.text.tags.word_alignment import Alignment, Anchor, is_slight
 
 _BELONGS = 0.5  # a target word belongs to an element that has more than this share of it
 _ANCHOR_WEIGHT = 10.0  # in words

@@ -16,6 +16,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 sys.path.append(str(Path(__file__).resolve().parents[1]))  # the checkout, for `benchmarks`
 
@@ -55,8 +56,10 @@ def main() -> int:
     # The soak keeps the cache, whose growth is part of what it looks for.
     cache = [] if options.scenario == "soak" else ["--cache-size", "0"]
     log = options.reports / f"{options.scenario}-server.log"
-    with launch_server([*cache, *serve_options], log) as server:
-        findings = list(scenario(server, options.seconds or seconds))
+    with TemporaryDirectory() as folder:
+        own_database = {"DRAGOMAN_DATABASE_URL": f"sqlite:///{folder}/dragoman.db"}
+        with launch_server([*cache, *serve_options], log, own_database) as server:
+            findings = list(scenario(server, options.seconds or seconds))
     report = "".join(f"{'met   ' if met else 'MISSED'} {finding}\n" for finding, met in findings)
     (options.reports / f"{options.scenario}.txt").write_text(report)
     print(report, end="")
@@ -71,8 +74,10 @@ def _read_arguments() -> tuple[argparse.Namespace, list[str]]:
     parser.add_argument("--seconds", type=int, help="by default, the length that the target names")
     parser.add_argument("--users", type=int, default=20, help="for mixed and spike")
     parser.add_argument("--text", type=Path, help="English sentences, one a line; else invented")
+    parser.add_argument("--target", default="de", help="the language to translate English into")
     parser.add_argument("--reports", type=Path, default=Path("reports"), help="a folder")
     options, serve_options = parser.parse_known_args()
+    TranslationUser.fields = TranslationUser.fields | {"target": options.target}
     try:
         TranslationUser.texts = Texts.from_file(options.text, seed=0)
     except (OSError, ValueError) as error:
@@ -85,7 +90,7 @@ def _run_mix(options: argparse.Namespace, server: ServerProcess, seconds: int) -
     command = [
         *(sys.executable, "-m", "locust", "--headless", "--only-summary", "--loglevel", "ERROR"),
         *("--locustfile", str(Path(__file__).with_name("locustfile.py"))),
-        *("--host", server.url),
+        *("--host", server.url, "--target", options.target),
         *("--users", str(options.users), "--spawn-rate", "5", "--run-time", str(seconds)),
         *("--html", str(report), "--text", str(options.text or ""), *MIXES[options.scenario]),
     ]

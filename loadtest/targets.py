@@ -14,6 +14,7 @@ from locust import constant, task
 from locust.exception import StopUser
 from locustfile import DocumentSender, ListSender, Typist
 from raw_users import Flood, Quitter
+from team_user import TeamMember
 from user import TranslationUser
 
 from benchmarks.server_process import ServerProcess
@@ -40,13 +41,13 @@ class Prober(TranslationUser):
 
 def overload(server: ServerProcess, seconds: float) -> Findings:
     """Ten times capacity. Capacity is measured first, for up to another minute."""
-    with traffic(server, {Hurried: _SATURATING_USERS}) as outcomes:
+    with traffic(server, {Hurried: _SATURATING_USERS, TeamMember: 1}) as outcomes:
         peak = _translations_a_second(outcomes, min(seconds, 60))
     if not peak:
         raise SystemExit("nothing was translated while capacity was measured; run for longer")
     server.work_held()
     Flood.per_second = 10 * peak
-    with traffic(server, {Flood: 1, Prober: 1}) as outcomes:
+    with traffic(server, {Flood: 1, Prober: 1, TeamMember: 1}) as outcomes:
         cpu_before = time.process_time()
         rate = _translations_a_second(outcomes, seconds)
         own_cores = (time.process_time() - cpu_before) / seconds
@@ -55,6 +56,7 @@ def overload(server: ServerProcess, seconds: float) -> Findings:
     offered = len(asked) / seconds / peak
     yield f"offered {offered:.1f} times capacity; Locust used {own_cores:.2f} cores", offered >= 9
     yield _no_faults(asked)
+    yield _files_done(asked)
     yield (
         f"{rate:.1f} translations/s, {rate / peak:.0%} of the peak of {peak:.1f}; target over 85%",
         rate > 0.85 * peak,
@@ -106,7 +108,8 @@ def document(server: ServerProcess, seconds: float) -> Findings:
 def soak(server: ServerProcess, seconds: float) -> Findings:
     """Mixed load with disconnects. The first quarter is the warm-up."""
     megabytes = []
-    with traffic(server, {Typist: 16, ListSender: 3, DocumentSender: 1, Quitter: 2}) as outcomes:
+    users = {Typist: 16, ListSender: 3, DocumentSender: 1, TeamMember: 2, Quitter: 2}
+    with traffic(server, users) as outcomes:
         # The attention caches become resident only as they are used, so fill the batches once.
         with traffic(server, {Hurried: _SATURATING_USERS}):
             time.sleep(seconds * _WARM_UP_SHARE / 5)
@@ -117,6 +120,7 @@ def soak(server: ServerProcess, seconds: float) -> Findings:
             time.sleep(min(5, seconds / 20))
     warm, most = megabytes[0], max(megabytes)
     yield _no_faults(outcomes)
+    yield _files_done(outcomes)
     yield (
         f"memory {warm:.0f} MB after warm-up, {megabytes[-1]:.0f} MB at the end, "
         f"{most / warm - 1:+.1%} at most; target within 5%",
@@ -170,12 +174,17 @@ def _translations_a_second(outcomes: list[Outcome], seconds: float) -> float:
 
 
 def _no_faults(
-    outcomes: Sequence[Outcome], allowed: Sequence[int] = (200, 429)
+    outcomes: Sequence[Outcome], allowed: Sequence[int] = (200, 201, 204, 429)
 ) -> tuple[str, bool]:
     counts = Counter(each.fault or each.status for each in outcomes)
     seen = ", ".join(f"{count} x {what}" for what, count in counts.most_common())
     target = " or ".join(map(str, allowed))
     return f"replies: {seen}; target only {target}", bool(counts) and set(counts) <= set(allowed)
+
+
+def _files_done(outcomes: Sequence[Outcome]) -> tuple[str, bool]:
+    done = sum(each.name == "result" and each.status == 200 for each in outcomes)
+    return f"{done} files translated with a stored glossary; target at least 1", done > 0
 
 
 def _p95(outcomes: Sequence[Outcome]) -> float:

@@ -28,7 +28,7 @@ _WORDS = {
 }  # fmt: skip
 _REQUEST_SENTENCES = 100
 _CLIENTS = 4
-_CPU_SECONDS = "process_cpu_seconds_total"
+_CPU_SECONDS = "dragoman_process_cpu_seconds_total"
 
 
 def translate(server: ServerProcess, texts: Sequence[str], format: str = "text") -> list[str]:

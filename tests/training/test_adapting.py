@@ -1,6 +1,7 @@
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from dragoman.database.database import Database
@@ -19,6 +20,7 @@ from tests.support.firefox import write_firefox_model
 from tests.support.training import (
     TOY_SETTINGS,
     dragoman,
+    newest,
     saved_steps,
     set_options,
     toy_pairs,
@@ -134,11 +136,13 @@ def test_an_entry_is_learned_as_serving_shows_it(source, target, expected) -> No
         (["--train", "memory:shop"], "there is no memory:shop"),
         (["--train", "text.en", "few.po"], "--train cannot take text.en few.po"),
         (["--train", "few.po", "--general", "few.po"], "needs an --init"),
+        (["--train", "few.po", "--valid", "more.po", "--set", "init_share=0.5"], "needs an --init"),
     ],
 )
 def test_unusable_data_is_named(data, message, tmp_path, monkeypatch, capsys) -> None:
     monkeypatch.chdir(tmp_path)
     write_memory(Path("few.po"), PAIRS[:2])
+    write_memory(Path("more.po"), PAIRS[2:4])
     write_memory(Path("french.tmx"), PAIRS, "fr")
     assert train_new(Path("run"), *data) == 1
     assert message in capsys.readouterr().err
@@ -174,3 +178,9 @@ def test_a_firefox_model_is_tuned_and_keeps_its_search(tmp_path: Path) -> None:
     assert (tuned.spec, tuned.manifest.search) == (init.spec, init.manifest.search)
     before, after = (losses(Transformer.from_bundle(each), run)[0] for each in (init, tuned))
     assert after < before - 0.3
+    start, end, share = init.read_weights(), newest(run.path).weights(), run.recipe.init_share
+    assert 0 < share < 1
+    for name, blended in tuned.read_weights().items():
+        expected = share * start[name] + (1 - share) * end[name].numpy()
+        np.testing.assert_allclose(blended, expected, atol=1e-6)
+    np.testing.assert_array_equal(end["source_embedding.weight"], start["source_embedding.weight"])

@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
 from torch import Tensor
 
 from dragoman.common.files import replace_folder
@@ -15,12 +17,13 @@ from dragoman.engine.onnx.forced_decoding import forced_log_probs
 from dragoman.engine.settings import EngineSettings, PrecisionChoice
 from dragoman.errors import InputError, ModelError
 from dragoman.model.bundle import Bundle, check_replaceable, open_bundle, write_bundle
+from dragoman.model.weights import as_floats
 from dragoman_training.checkpoints import Checkpoint, Checkpoints
 from dragoman_training.log import logger
 from dragoman_training.model.pair_batch import PairBatch
 from dragoman_training.model.transformer import Transformer
 from dragoman_training.processes import local_device
-from dragoman_training.run import Run, tokenizer_files
+from dragoman_training.run import INIT_FILE, Run, TrainingError, tokenizer_files
 from dragoman_training.validation import losses, perplexity
 
 # In nats. Rounding in float32 comes to about 1e-5; a wrong graph is off by 0.1 or more.
@@ -42,6 +45,9 @@ def export(run: Run, destination: Path, name: str, average: int | None = None) -
     model, count = average_checkpoints(run, checkpoints, average)
     step = checkpoints[0].progress().step
     origin = f"{run.record.manifest.origin}, step {step}, mean of {count} checkpoint(s)"
+    if share := run.recipe.init_share:
+        _blend_in_init(model, run, share)
+        origin += f", with {share:.0%} of the weights that it started from"
     manifest = run.record.manifest.model_copy(update={"name": name, "origin": origin})
 
     destination = destination.resolve()
@@ -78,6 +84,16 @@ def average_checkpoints(
         best, best_count = mean, number
     model.load_state_dict(best)
     return model, best_count
+
+
+def _blend_in_init(model: Transformer, run: Run, share: float) -> None:
+    """Go part of the way back (Wortsman and others 2022): the first of the way taught the most."""
+    try:
+        start = as_floats(load_file(run.path / INIT_FILE))
+    except (OSError, SafetensorError):
+        raise TrainingError(f"{run.path / INIT_FILE} is missing or damaged") from None
+    tuned = model.weights()
+    model.load_weights({name: (1 - share) * tuned[name] + share * start[name] for name in tuned})
 
 
 def _running_means(checkpoints: Sequence[Checkpoint]) -> Iterator[dict[str, Tensor]]:

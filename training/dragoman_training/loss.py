@@ -71,7 +71,8 @@ class _ProjectedLoss(torch.autograd.Function):
         pad_id: int,
         wants_gradients: bool,
     ) -> tuple[Tensor, Tensor]:
-        state_gradient, weight_gradient = torch.empty_like(states), torch.zeros_like(weight)
+        state_gradient = torch.empty_like(states)
+        weight_gradient = torch.zeros_like(weight) if ctx.needs_input_grad[1] else None
         bias_gradient = None if bias is None else torch.zeros_like(bias)
         states, weight = _as_autocast_would(states), _as_autocast_would(weight)
         smoothed, surprise = (torch.zeros((), device=states.device) for _ in range(2))
@@ -100,7 +101,8 @@ class _ProjectedLoss(torch.autograd.Function):
                 bias_gradient += logit_gradient.sum(0)
             logit_gradient = logit_gradient.to(weight.dtype)
             state_gradient[rows] = logit_gradient @ weight
-            _add_product(weight_gradient, logit_gradient.T, states[rows])
+            if weight_gradient is not None:
+                _add_product(weight_gradient, logit_gradient.T, states[rows])
 
         ctx.save_for_backward(state_gradient, weight_gradient, bias_gradient)
         ctx.mark_non_differentiable(surprise)

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from dragoman.common.files import atomic_file
 from dragoman.errors import InputError
-from dragoman.model.bundle import Bundle
+from dragoman.model.bundle import WEIGHTS_FILE, Bundle
 from dragoman.model.manifest import Direction, Manifest, VocabularyFiles
 from dragoman.model.vocabulary import Vocabulary
 from dragoman.pipeline.routing import directions_by_pair
@@ -23,6 +24,7 @@ from dragoman_training.log import logger
 from dragoman_training.parsing import in_order
 from dragoman_training.run import (
     DISTILLATION_FOLDER,
+    INIT_FILE,
     LOCK_FILE,
     PAIRS_FOLDER,
     RUN_FILE,
@@ -61,6 +63,18 @@ class TrainingJob:
 
 
 def prepare(job: TrainingJob) -> Run:
+    if not job.recipe.init_share:
+        return _open_or_create(job)
+    if not job.init or borrows_encoder(job.recipe, job.init):
+        raise InputError("init_share needs an --init whose whole model is tuned")
+    run = _open_or_create(job)
+    if not (job.out / INIT_FILE).exists():
+        with atomic_file(job.out / INIT_FILE) as temporary:
+            shutil.copyfile(job.init.path / WEIGHTS_FILE, temporary)
+    return run
+
+
+def _open_or_create(job: TrainingJob) -> Run:
     if not (job.out / RUN_FILE).exists():
         return _create(job)
     run = open_run(job.out)
@@ -165,7 +179,8 @@ def _claim(folder: Path) -> None:
     """Clear away an earlier attempt."""
     check_claimable(folder)
     (folder / _PREPARING).touch()
-    (folder / RUN_FILE).unlink(missing_ok=True)
+    for name in (RUN_FILE, INIT_FILE):
+        (folder / name).unlink(missing_ok=True)
     for corpus in ("train", "valid"):
         shutil.rmtree(folder / "data" / corpus, ignore_errors=True)
 

@@ -114,6 +114,21 @@ def fine_tune(target: str = "de") -> Recipe:
     )
 
 
+def for_students(recipe: Recipe) -> Recipe:
+    """`fine-tune` for a model with an SSRU, which has no capacity to spare and forgets quickly.
+
+    Firefox's models have never met dropout, which multiplies their loss. Adam would push down
+    every token that the new text lacks, so the embeddings are frozen.
+    """
+    return recipe.but(
+        dropout=0.0,
+        label_smoothing=0.0,
+        learning_rate=2e-4,
+        frozen_layers=0,
+        init_share=0.4,
+    )
+
+
 def parser(target: str = "tree") -> Recipe:
     """Section 6.3, for the Wall Street Journal alone.
 

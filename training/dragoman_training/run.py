@@ -5,6 +5,7 @@ run.json             the recipe, the manifest of the bundle to come, and digests
 data/{train,valid}/  the encoded corpora
 checkpoints/         see `checkpoints.py`
 tensorboard/
+init.safetensors     the weights that it started from, if export is to blend them in
 pairs/               text that was read from memories, or held back
 distillation/        a student's run has its teacher's work: see `distilling/folder.py`
 """
@@ -31,6 +32,7 @@ RUN_FILE = "run.json"
 LOCK_FILE = ".lock"
 DISTILLATION_FOLDER = "distillation"
 PAIRS_FOLDER = "pairs"
+INIT_FILE = "init.safetensors"
 
 
 class TrainingError(DragomanError):

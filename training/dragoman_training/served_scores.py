@@ -15,8 +15,6 @@ from dragoman.text.options import TextOptions
 from dragoman_training.log import progress_bar
 from dragoman_training.validation import bleu
 
-_OPTIONS = TextOptions(split_sentences=False, bulk=True)  # as in `dragoman evaluate`
-
 
 class Scores(NamedTuple):
     bleu: float
@@ -26,6 +24,11 @@ class Scores(NamedTuple):
 def score(translations: list[str], references: list[str], language: str) -> Scores:
     chrf = CHRF().corpus_score(translations, [references]).score
     return Scores(bleu(translations, references, normalise_code(language)), float(chrf))
+
+
+def even_sample(pairs: Sequence[tuple[str, str]], most: int) -> list[tuple[str, str]]:
+    count = min(len(pairs), most)
+    return [pairs[index * len(pairs) // count] for index in range(count)]
 
 
 class ServedModelTest:
@@ -39,19 +42,20 @@ class ServedModelTest:
     def __exit__(self, *_: object) -> None:
         self._service.close()
 
-    def translate(self, sentences: Sequence[str]) -> tuple[list[str], float]:
-        """The translations, and how many seconds they took."""
+    def translate(self, sentences: Sequence[str], *, split: bool) -> tuple[list[str], float]:
+        """The translations, and how many seconds they took. To `split` is to expect paragraphs."""
         started = time.monotonic()
         with progress_bar(f"Scoring {self._name}", len(sentences), "sentences") as bar:
 
-            def on_progress(done: int, _: int) -> None:
+            def on_progress(done: int, total: int) -> None:
+                bar.total = total
                 bar.update(done - bar.n)
 
             work = self._service.translate(
                 sentences,
                 source=self._source,
                 target=self._target,
-                options=_OPTIONS,
+                options=TextOptions(split_sentences=split, bulk=True),
                 on_progress=on_progress,
             )
             results = asyncio.run(work)

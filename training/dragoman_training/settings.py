@@ -101,6 +101,7 @@ class Recipe(Architecture, Batching):
     checkpoint_steps: PositiveInt = 1500  # the paper's ten minutes, at its 0.4 s a step
     checkpoint_minutes: PositiveFloat = 10  # whichever comes first
     average: PositiveInt = 5  # how many checkpoints are kept for export to average
+    init_share: Fraction = 0.0  # export blends in this much of the model that was started from
     bleu_sentences: NonNegativeInt = 1000  # how many validation sentences are translated
 
     beam_size: PositiveInt = 4

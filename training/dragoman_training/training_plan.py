@@ -15,7 +15,7 @@ from dragoman_training.borrowed_encoder import (
     parser_spec,
 )
 from dragoman_training.log import logger
-from dragoman_training.recipes import find_recipe
+from dragoman_training.recipes import find_recipe, for_students
 from dragoman_training.settings import Architecture, Recipe
 
 _TREE_SYMBOLS = 100  # about as many as a treebank's brackets and tags come to
@@ -41,7 +41,7 @@ class TrainingPlan:
 def plan(name: str, target: str, changes: Mapping[str, object], init: str | None) -> TrainingPlan:
     recipe = find_recipe(name, target)
     if "max_steps" in changes:
-        recipe = recipe.but(max_epochs=None)
+        changes = {"max_epochs": None, **changes}
     if init is None:
         if name in _NEEDING_INIT:
             raise InputError(f"the recipe {name} needs a model to start from: add --init REF")
@@ -57,6 +57,8 @@ def plan(name: str, target: str, changes: Mapping[str, object], init: str | None
     if borrows_encoder(recipe, bundle):
         return TrainingPlan(around_encoder(recipe, bundle).but(**changes), bundle)
     _refuse_fixed(changes)
+    if name == "fine-tune" and bundle.spec.history == "ssru":
+        recipe = for_students(recipe)
     return TrainingPlan(_shaped_like(recipe, bundle).but(**changes), bundle)
 
 

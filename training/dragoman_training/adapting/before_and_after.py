@@ -1,6 +1,5 @@
 """What fine-tuning gained and lost, as the model is served."""
 
-import math
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,11 +9,11 @@ from dragoman.engine.settings import EngineSettings
 from dragoman.model.bundle import Bundle
 from dragoman_training.export import export
 from dragoman_training.run import Run
-from dragoman_training.served_scores import Scores, ServedModelTest, score
+from dragoman_training.served_scores import Scores, ServedModelTest, even_sample, score
 
 Pairs = Sequence[tuple[str, str]]
 
-_MOST_PAIRS = 1500
+_MOST_PAIRS = 2000
 
 
 @dataclass(frozen=True)
@@ -32,9 +31,7 @@ class Change:
 
 
 def measure(run: Run, init: Bundle, test_sets: Mapping[str, Pairs]) -> list[Change]:
-    samples = {
-        text: pairs[:: math.ceil(len(pairs) / _MOST_PAIRS)] for text, pairs in test_sets.items()
-    }
+    samples = {text: even_sample(pairs, _MOST_PAIRS) for text, pairs in test_sets.items()}
     with tempfile.TemporaryDirectory(prefix=".scoring-", dir=run.path) as folder:
         tuned = export(run, Path(folder, "bundle"), "the tuned model")
         before, after = (_scores(run, bundle, samples) for bundle in (init, tuned))
@@ -46,7 +43,7 @@ def _scores(run: Run, bundle: Bundle, test_sets: Mapping[str, Pairs]) -> dict[st
     scores = {}
     with ServedModelTest(bundle, direction.source, direction.target, EngineSettings()) as test:
         for text, pairs in test_sets.items():
-            translations, _ = test.translate([source for source, _ in pairs])
+            translations, _ = test.translate([source for source, _ in pairs], split=True)
             references = [" ".join(target.split()) for _, target in pairs]
             scores[text] = score(translations, references, direction.target)
     return scores

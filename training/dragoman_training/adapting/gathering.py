@@ -74,7 +74,7 @@ class Gathering:
         name = files.source.stem
         pairs = tqdm(pairs, f"Reading {name}", leave=False, disable=None, unit=" pairs")
         if not write_parallel(files, self._shape(pairs, name) if shaped else pairs):
-            raise InputError(f"no usable pair is left for --{name}")
+            raise InputError(f"--{name} has no pair that is usable and is not held back")
 
     def _shape(self, entries: Iterable[Pair], name: str) -> Iterator[Pair]:
         shaper = EntryShaper(self.init, self.source, normalise_code(self.target))

@@ -40,7 +40,7 @@ def compare(
     name = run.record.recipe_name
     student = export(run, folder.student, name)
     with ServedModelTest(student, record.source, record.target, settings) as test:
-        learned, seconds = test.translate(sources)
+        learned, seconds = test.translate(sources, split=False)
     student_scores = score(learned, references, record.target)
     rows = [
         ["", "Model", "BLEU", "chrF", "Sentences/s", "Parameters", "MB"],

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 from dragoman.common.languages import normalise_code
@@ -24,6 +23,7 @@ from dragoman_training.processes import Hardware
 from dragoman_training.recipes import find_recipe
 from dragoman_training.run import DISTILLATION_FOLDER, RUN_FILE, exclusive, open_run
 from dragoman_training.schedule import Budget
+from dragoman_training.served_scores import even_sample
 
 # The most of --max-minutes that the teacher gets. What it leaves goes to the student.
 _VALIDATION_SHARE = 0.1
@@ -57,8 +57,7 @@ class DistillationJob:
         return DistillationFolder(self.out / DISTILLATION_FOLDER)
 
     def compared_pairs(self) -> list[tuple[str, str]]:
-        every = math.ceil(self.valid.survey.lines / _COMPARED_SENTENCES)
-        return [pair for pair in islice(self.valid, 0, None, every) if pair[0].strip()]
+        return even_sample([pair for pair in self.valid if pair[0].strip()], _COMPARED_SENTENCES)
 
 
 def distil(job: DistillationJob, hardware: Hardware) -> Comparison | None:

@@ -9,20 +9,24 @@ cascade, give its threshold to `dragoman evaluate --escalate-to SECOND --escalat
 
 import argparse
 import random
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from statistics import fmean, pstdev
 
 import numpy as np
 from sacrebleu.metrics.bleu import BLEU
+from sacrebleu.metrics.chrf import CHRF
 
 from dragoman import Translation, Translator
 from dragoman.common.files import read_text, split_lines
+from dragoman.pipeline.second_opinions import second_wins
 from dragoman.quality.estimator import Estimator
 from dragoman.quality.score import LOW_QUALITY, SentencePair
 
 _SHARES = (0.1, 0.25, 0.5, 0.75, 1.0)
 _DRAWS = 1000
+
+Metric = Callable[[Collection[int]], float]  # given the lines that the second model writes
 
 
 class MixedBleu:
@@ -49,17 +53,29 @@ def doubt(translation: Translation) -> float:
     return min((s.quality for s in translation.segments if s.quality is not None), default=1.0)
 
 
-def print_curve(doubts: Sequence[float], is_better: Sequence[bool], bleu: MixedBleu) -> None:
+def mixed_chrf(first: Sequence[str], second: Sequence[str], references: Sequence[str]) -> Metric:
+    """The mean of the lines' chrF, in which a short line counts as much as a long one."""
+    metric = CHRF()
+    old, new = (
+        np.array(
+            [metric.sentence_score(a, [b]).score for a, b in zip(texts, references, strict=True)]
+        )
+        for texts in (first, second)
+    )
+    return lambda replaced: float(old.mean() + (new - old)[list(replaced)].sum() / len(old))
+
+
+def print_curve(doubts: Sequence[float], is_better: Sequence[bool], metric: Metric) -> None:
     worst_first = sorted(range(len(doubts)), key=doubts.__getitem__)
-    print("| Share | Threshold | Cascade | Lowest, all replaced | Random, all replaced |")
-    print(f"| 0% | | {bleu.score([]):.2f} | | |")
+    print("| Share | Threshold | Cascade | Random, all replaced |")
+    print(f"| 0% | | {metric([]):.2f} | |")
     for share in _SHARES:
         lowest = worst_first[: round(share * len(doubts))]
         draws = (random.Random(seed).sample(worst_first, len(lowest)) for seed in range(_DRAWS))
-        by_chance = list(map(bleu.score, draws))
+        by_chance = list(map(metric, draws))
         print(
             f"| {share:.0%} | {doubts[lowest[-1]]:.3f} "
-            f"| {bleu.score([n for n in lowest if is_better[n]]):.2f} | {bleu.score(lowest):.2f} "
+            f"| {metric([n for n in lowest if is_better[n]]):.2f} "
             f"| {fmean(by_chance):.2f} ± {pstdev(by_chance):.2f} |"
         )
 
@@ -82,9 +98,12 @@ def main() -> None:
     rivals = zip(lines, first, second, strict=True)
     pairs = [SentencePair(line, text) for line, *texts in rivals for text in texts]
     scores = [each.score for each in Estimator.load(threads=1).estimate(pairs)]
-    is_better = [new > old for old, new in zip(scores[::2], scores[1::2], strict=True)]
+    is_better = list(map(second_wins, scores[::2], scores[1::2]))
     print(f"{len(lines)} lines; {fmean(d < LOW_QUALITY for d in doubts):.0%} below the default")
-    print_curve(doubts, is_better, MixedBleu(first, second, references))
+    print("BLEU")
+    print_curve(doubts, is_better, MixedBleu(first, second, references).score)
+    print("chrF")
+    print_curve(doubts, is_better, mixed_chrf(first, second, references))
 
 
 if __name__ == "__main__":

@@ -62,6 +62,12 @@ def test_only_doubtful_sentences_are_escalated_and_the_better_answer_stays(large
     assert translate.service.follower.escalations == {"replaced": 1, "kept": 1}
 
 
+def test_the_second_model_wins_a_near_tie(large, serve, parrot, monkeypatch):
+    monkeypatch.setitem(SECOND, "Hard", ("Schwer", 0.28))
+    large.answer = lambda text: SECOND[text][0]
+    assert serve(parrot, escalate_to=large.ref())("Hard").text == "Schwer"
+
+
 def test_a_second_model_that_is_down_costs_no_sentence(large, serve, parrot):
     large.answer = lambda _: Reply(status=500)
     translate = serve(parrot, escalate_to=large.ref(), escalate_below=0.25)

@@ -13,6 +13,10 @@ from dragoman.text.core.rendering import Rendering
 from dragoman.text.prompted.prompted_job import rejection
 from dragoman.text.results import TextWarning
 
+# The second model is meant to be the stronger, so it also wins a near tie. The score cannot tell
+# two close rivals apart: trusting it fully gave up a third of what t5-base gains over t5-small.
+_NEAR_TIE = 0.8
+
 
 @dataclass(frozen=True)
 class SecondModel:
@@ -30,6 +34,10 @@ async def fall_back(failed: Sequence[Answer], local: SecondModel) -> None:
         repaired = [(name, "repaired") for name, _ in checks]
         answer.rewrite(replace(rendering, checks=[*repaired, *rendering.checks]), local.name)
         answer.warn(TextWarning("fallback", message))
+
+
+def second_wins(first: float, second: float) -> bool:
+    return second > _NEAR_TIE * first
 
 
 async def escalate(
@@ -60,7 +68,7 @@ async def escalate(
     )
     outcomes = Counter(failed=len(doubtful) - len(contests))
     for (answer, rival), old, new in zip(contests, estimates[::2], estimates[1::2], strict=True):
-        is_better = answer.is_untranslated or new.score > old.score
+        is_better = answer.is_untranslated or second_wins(old.score, new.score)
         outcomes["replaced" if is_better else "kept"] += 1
         if is_better:
             answer.rewrite(rival.renderings[0], second.name)

@@ -61,10 +61,10 @@ def seconds_to_translate(server: ServerProcess, target: str, days: range) -> flo
     return time.perf_counter() - start
 
 
-def peak_megabytes(server: ServerProcess) -> float:
+def peak_mebibytes(server: ServerProcess) -> float:
     """Read the high-water mark that Linux keeps, which misses no short peak."""
     lines = Path(f"/proc/{server.process.pid}/status").read_text().splitlines()
-    return sum(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) * 1024 / 1e6
+    return sum(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) / 1024
 
 
 def main() -> None:
@@ -86,7 +86,7 @@ def main() -> None:
                 times = [seconds_to_translate(server, target, days) for target in targets]
                 print(
                     f"{label}: first {times[0]:.2f} s, median {statistics.median(times):.2f} s, "
-                    f"longest {max(times):.2f} s; peak memory {peak_megabytes(server):.0f} MB"
+                    f"longest {max(times):.2f} s; peak memory {peak_mebibytes(server):.0f} MiB"
                 )
         print(f"Models unloaded: {Path(name, 'log').read_text().count('unloading')}")
 

@@ -100,6 +100,11 @@ def test_short_items_follow_their_list(service):
     assert {result.source for result in french} == {"fr"}
 
 
+def test_a_doubtful_item_brings_no_new_language_into_its_list(service):
+    results = translate(service, ["Please answer before Friday.", "Question", "Comments"], "auto")
+    assert [result.source for result in results] == ["en"] * 3
+
+
 @pytest.mark.parametrize("others", [[], [GERMAN]])
 @pytest.mark.parametrize("word", [*SHORT_ITEMS, "Hand", "Garten", "Winter"])
 def test_a_doubtful_text_never_comes_back_unchanged_in_silence(service, word, others):

@@ -51,7 +51,9 @@ def _choose(item: ItemLanguage | None, target: str, *, may_fail: bool) -> Source
         doubt = None if item.is_sure else _doubt(target, "the target, so it was left as it is")
         return SourceLanguage(target, served.confidence, is_kept=True, warning=doubt)
     if served != best:
-        instead = f"which is not served, so it was read as {language_name(served.language)}"
+        instead = (
+            f"for which no model is at hand, so it was read as {language_name(served.language)}"
+        )
         return SourceLanguage(
             served.language, served.confidence, warning=_doubt(best.language, instead)
         )

@@ -112,6 +112,16 @@ def detect_items(
                 for language, own in beliefs[text].items()
             }
             beliefs[text] = _combine(evidence[text], expected)
+    # An item that is still in doubt brings no new language into a list that has a clear one.
+    clear = {
+        max(belief, key=belief.__getitem__)
+        for belief in beliefs.values()
+        if max(belief.values()) >= _SURE
+    }
+    for text in doubtful:
+        listed = {key: each for key, each in beliefs[text].items() if key in clear}
+        if listed and max(listed.values()) >= _PLAUSIBLE:
+            beliefs[text] = listed
     items = {text: _item(belief, served, text not in doubtful) for text, belief in beliefs.items()}
     return [items.get(text) for text in texts]
 

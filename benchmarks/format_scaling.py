@@ -15,8 +15,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from dragoman.errors import InputError
-from dragoman.pipeline.document_translator import DocumentTranslator
-from dragoman.pipeline.sentence_cache import SentenceCache
+from dragoman.pipeline.sentences.document_translator import DocumentTranslator
+from dragoman.pipeline.sentences.sentence_cache import SentenceCache
 from dragoman.pulling import obtain
 from dragoman.sentence_translators.interface import DecodingOptions
 from dragoman.sentence_translators.lexicon import VocabularyLexicon

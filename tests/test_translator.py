@@ -7,7 +7,7 @@ import pytest
 
 import dragoman
 from dragoman import DragomanError, Translator
-from dragoman.pipeline.document_translator import DocumentTranslator
+from dragoman.pipeline.sentences.document_translator import DocumentTranslator
 from tests.support.bundles import parrot_bundle
 
 PAIR = {"source": "en", "target": "de"}

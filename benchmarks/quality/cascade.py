@@ -19,7 +19,7 @@ from sacrebleu.metrics.chrf import CHRF
 
 from dragoman import Translation, Translator
 from dragoman.common.files import read_text, split_lines
-from dragoman.pipeline.second_opinions import second_wins
+from dragoman.pipeline.review.second_opinions import second_wins
 from dragoman.quality.estimator import Estimator
 from dragoman.quality.score import LOW_QUALITY, SentencePair
 

@@ -26,8 +26,8 @@ from sacrebleu.metrics.bleu import BLEU
 from dragoman.common.languages import normalise_code
 from dragoman.engine.engine import Engine
 from dragoman.engine.settings import EngineSettings
-from dragoman.pipeline.document_translator import DocumentTranslator
-from dragoman.pipeline.sentence_cache import SentenceCache
+from dragoman.pipeline.sentences.document_translator import DocumentTranslator
+from dragoman.pipeline.sentences.sentence_cache import SentenceCache
 from dragoman.pulling import obtain
 from dragoman.sentence_translators.engine_translator import EngineTranslator
 from dragoman.sentence_translators.interface import DecodingOptions, SentenceTranslator

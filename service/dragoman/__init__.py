@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from dragoman.errors import DragomanError
 
 if TYPE_CHECKING:
-    from dragoman.pipeline.file_translation import FileTranslation
+    from dragoman.pipeline.files.file_translation import FileTranslation
     from dragoman.pipeline.service import Translation
     from dragoman.text.results import Segment, TextWarning
     from dragoman.translator import Translator
@@ -25,7 +25,7 @@ __all__ = [
 ]
 
 _MODULES = {
-    "FileTranslation": "dragoman.pipeline.file_translation",
+    "FileTranslation": "dragoman.pipeline.files.file_translation",
     "Segment": "dragoman.text.results",
     "TextWarning": "dragoman.text.results",
     "Translation": "dragoman.pipeline.service",

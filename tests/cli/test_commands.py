@@ -10,7 +10,7 @@ import sacrebleu
 
 from dragoman.cli.main import run
 from dragoman.errors import EngineError
-from dragoman.pipeline.document_translator import DocumentTranslator
+from dragoman.pipeline.sentences.document_translator import DocumentTranslator
 from dragoman.text.results import DocumentTranslation, TextWarning
 from tests.support.bundles import parrot_bundle
 

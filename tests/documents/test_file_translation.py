@@ -10,7 +10,7 @@ from dragoman.documents.recognition import recognise
 from dragoman.documents.text_units import TextUnits
 from dragoman.documents.units import FileLimits, text_of
 from dragoman.errors import InputError
-from dragoman.pipeline.file_translation import output_name
+from dragoman.pipeline.files.file_translation import output_name
 from dragoman.pipeline.service import Translation
 from dragoman.text.core.passages import Break, Mark, Markup, Role
 from dragoman.text.formats import inline, read_document

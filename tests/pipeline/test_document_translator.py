@@ -6,8 +6,8 @@ from concurrent.futures import Future
 import pytest
 
 from dragoman.errors import EngineError, InputError
-from dragoman.pipeline.document_translator import DocumentTranslator
-from dragoman.pipeline.sentence_cache import SentenceCache
+from dragoman.pipeline.sentences.document_translator import DocumentTranslator
+from dragoman.pipeline.sentences.sentence_cache import SentenceCache
 from dragoman.sentence_translators.engine_translator import EngineTranslator
 from dragoman.sentence_translators.interface import DecodingOptions
 from dragoman.text.core.requests import Candidate

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from dragoman.errors import UnavailableError
-from dragoman.pipeline.model_pool import ModelPool
+from dragoman.pipeline.hosting.model_pool import ModelPool
 from tests.support.bundles import tiny_bundle
 
 PATIENCE = 60  # seconds; only a hang takes this long
@@ -42,7 +42,9 @@ def bundles(tmp_path_factory):
 
 @pytest.fixture
 def engine(monkeypatch):
-    monkeypatch.setattr("dragoman.pipeline.model_pool.release_free_memory", lambda **_: None)
+    monkeypatch.setattr(
+        "dragoman.pipeline.hosting.model_pool.release_free_memory", lambda **_: None
+    )
     return SmallEngine()
 
 

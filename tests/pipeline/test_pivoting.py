@@ -1,4 +1,4 @@
-from dragoman.pipeline.pivoting import join_legs, second_leg_options
+from dragoman.pipeline.routing.pivoting import join_legs, second_leg_options
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation, Segment
 

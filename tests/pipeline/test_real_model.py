@@ -10,8 +10,8 @@ import pytest
 
 from dragoman.engine.engine import Engine
 from dragoman.engine.settings import EngineSettings
-from dragoman.pipeline.document_translator import DocumentTranslator
-from dragoman.pipeline.sentence_cache import SentenceCache
+from dragoman.pipeline.sentences.document_translator import DocumentTranslator
+from dragoman.pipeline.sentences.sentence_cache import SentenceCache
 from dragoman.sentence_translators.engine_translator import EngineTranslator
 from dragoman.text.options import TextOptions
 

@@ -1,7 +1,7 @@
 import pytest
 
 from dragoman.errors import InputError
-from dragoman.pipeline.routing import Router
+from dragoman.pipeline.routing.router import Router
 from tests.support.bundles import tiny_bundle
 
 MODELS = {

@@ -7,7 +7,7 @@ import pytest
 
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import EngineError, InputError, ModelError
-from dragoman.pipeline import local_models
+from dragoman.pipeline.hosting import local_models
 from dragoman.pipeline.service import TranslationService
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation, TextWarning

@@ -74,7 +74,7 @@ def test_a_failed_pull_refuses_its_own_pair_for_a_while(service, mirror, monkeyp
     assert len(mirror.weight_downloads()) == 1
     assert ask(service, "en", "de") == T5
     mirror.cut_off = False
-    monkeypatch.setattr("dragoman.pipeline.model_directory.RETRY_SECONDS", -1)
+    monkeypatch.setattr("dragoman.pipeline.routing.model_directory.RETRY_SECONDS", -1)
     assert ask(service, "en", "pt") == "firefox:en-pt"
 
 
@@ -89,7 +89,7 @@ def test_a_fall_back_is_replaced_while_the_service_runs(
 ):
     assert ask(service, "en", "de") == T5
     mirror.publish("en-de", firefox_folder)
-    monkeypatch.setattr("dragoman.pipeline.model_directory._FALLBACK_SECONDS", -1)
+    monkeypatch.setattr("dragoman.pipeline.routing.model_directory._FALLBACK_SECONDS", -1)
 
     async def until_replaced():
         while await model_for(service, "en", "de") != "firefox:en-de":

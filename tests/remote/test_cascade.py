@@ -31,7 +31,7 @@ class ScriptedEstimator:
 @pytest.fixture(autouse=True)
 def estimator(monkeypatch):
     scripted = ScriptedEstimator()
-    monkeypatch.setattr("dragoman.pipeline.judge._load_estimator", lambda threads: scripted)
+    monkeypatch.setattr("dragoman.pipeline.review.judge._load_estimator", lambda threads: scripted)
     return scripted
 
 

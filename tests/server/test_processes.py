@@ -9,7 +9,7 @@ import pytest
 
 from dragoman.engine.settings import EngineSettings
 from dragoman.model.manifest import SearchDefaults
-from dragoman.pipeline.hosting import process_count, share_out
+from dragoman.pipeline.hosting.starting import process_count, share_out
 from tests.support.bundles import tiny_bundle
 from tests.support.server import running_server, server_process, wait_until
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from dragoman.engine.jobs import Hypothesis, SearchOptions
 from dragoman.model.bundle import Bundle
-from dragoman.pipeline.document_translator import DocumentTranslator
-from dragoman.pipeline.sentence_cache import SentenceCache
+from dragoman.pipeline.sentences.document_translator import DocumentTranslator
+from dragoman.pipeline.sentences.sentence_cache import SentenceCache
 from dragoman.sentence_translators.engine_translator import EngineTranslator
 from dragoman.sentence_translators.interface import DecodingOptions
 from dragoman.sentence_translators.lexicon import OpenLexicon

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from dragoman.engine.monitoring import EngineInfo, EngineStatus
-from dragoman.pipeline.model_host import HostReport
+from dragoman.pipeline.hosting.model_host import HostReport
 
 HOLD = "hold"  # a request whose first text starts with this waits for `release`
 

@@ -12,8 +12,8 @@ from dragoman.common.tasks import all_or_none
 from dragoman.errors import DragomanError, InputError
 from dragoman.memory.applying import translate_with_memory
 from dragoman.memory.entries import Memory
+from dragoman.pipeline.files.unit_translation import OnProgress
 from dragoman.pipeline.service import Translation
-from dragoman.pipeline.unit_translation import OnProgress
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation, TextWarning
 

@@ -17,7 +17,7 @@ from dragoman.errors import InputError
 if TYPE_CHECKING:
     from dragoman.cli.warning_log import WarningLog
     from dragoman.memory.entries import Memory
-    from dragoman.pipeline.unit_translation import TextTranslator
+    from dragoman.pipeline.files.unit_translation import TextTranslator
     from dragoman.text.glossary import Glossary
 
 _FORMAT_NAMES = ", ".join(format.name for format in FORMATS)

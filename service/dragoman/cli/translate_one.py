@@ -22,8 +22,8 @@ from dragoman.common.languages import AUTO, normalise_code
 from dragoman.documents.units import SourceFile, encoding_warnings
 from dragoman.errors import InputError
 from dragoman.memory.entries import Memory
-from dragoman.pipeline.file_translation import read_and_detect, translate_file
-from dragoman.pipeline.unit_translation import TextTranslator
+from dragoman.pipeline.files.file_translation import read_and_detect, translate_file
+from dragoman.pipeline.files.unit_translation import TextTranslator
 from dragoman.text.options import TextOptions
 
 

@@ -9,11 +9,11 @@ from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError, ModelError
 from dragoman.model.bundle import Bundle
 from dragoman.model.store import stored_folders
-from dragoman.pipeline.hosting import Processes
-from dragoman.pipeline.model_directory import ModelDirectory
+from dragoman.pipeline.hosting.starting import Processes
 from dragoman.pipeline.route_follower import Cascade
-from dragoman.pipeline.routing import ServedModel
-from dragoman.pipeline.sentence_cache import DEFAULT_CACHE_SIZE
+from dragoman.pipeline.routing.model_directory import ModelDirectory
+from dragoman.pipeline.routing.router import ServedModel
+from dragoman.pipeline.sentences.sentence_cache import DEFAULT_CACHE_SIZE
 from dragoman.pipeline.service import TranslationService
 from dragoman.pulling.defaults import ModelFinder, choose_bundles
 from dragoman.pulling.references import obtain

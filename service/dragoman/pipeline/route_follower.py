@@ -10,16 +10,16 @@ from dragoman.common.languages import normalise_code
 from dragoman.common.threads import off_the_loop
 from dragoman.errors import InputError, UnavailableError
 from dragoman.model.bundle import Bundle
-from dragoman.pipeline import pivoting
-from dragoman.pipeline.answers import Answer, Reviser
-from dragoman.pipeline.document_translator import DocumentTranslator
-from dragoman.pipeline.judge import Judge
-from dragoman.pipeline.local_models import LocalModels
-from dragoman.pipeline.model_directory import ModelDirectory
-from dragoman.pipeline.model_host import ModelHost
+from dragoman.pipeline.hosting.local_models import LocalModels
+from dragoman.pipeline.hosting.model_host import ModelHost
 from dragoman.pipeline.progress import Progress
-from dragoman.pipeline.routing import Leg, Route, Router, ServedModel, route_name
-from dragoman.pipeline.second_opinions import SecondModel, escalate, fall_back
+from dragoman.pipeline.review.judge import Judge
+from dragoman.pipeline.review.second_opinions import SecondModel, escalate, fall_back
+from dragoman.pipeline.routing import pivoting
+from dragoman.pipeline.routing.model_directory import ModelDirectory
+from dragoman.pipeline.routing.router import Leg, Route, Router, ServedModel, route_name
+from dragoman.pipeline.sentences.answers import Answer, Reviser
+from dragoman.pipeline.sentences.document_translator import DocumentTranslator
 from dragoman.quality.score import LOW_QUALITY
 from dragoman.sentence_translators.remote.remote_model import RemoteModel, RemoteTranslator
 from dragoman.text.core.marked import Marked

@@ -14,14 +14,14 @@ from dragoman.engine.monitoring import EngineObserver
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError, ModelError, UnavailableError
 from dragoman.model.bundle import Bundle
-from dragoman.pipeline.hosting import Processes, start_host
-from dragoman.pipeline.item_languages import SourceLanguage, choose_sources
-from dragoman.pipeline.judge import Judge
-from dragoman.pipeline.model_directory import ModelDirectory
+from dragoman.pipeline.hosting.starting import Processes, start_host
 from dragoman.pipeline.progress import OnProgress, Progress
+from dragoman.pipeline.review.judge import Judge
 from dragoman.pipeline.route_follower import Cascade, RouteFollower
-from dragoman.pipeline.routing import Route, Router, route_name
-from dragoman.pipeline.sentence_cache import DEFAULT_CACHE_SIZE
+from dragoman.pipeline.routing.item_languages import SourceLanguage, choose_sources
+from dragoman.pipeline.routing.model_directory import ModelDirectory
+from dragoman.pipeline.routing.router import Route, Router, route_name
+from dragoman.pipeline.sentences.sentence_cache import DEFAULT_CACHE_SIZE
 from dragoman.sentence_translators.remote.remote_model import RemoteModel
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation, Segment, TextWarning

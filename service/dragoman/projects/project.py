@@ -14,7 +14,7 @@ from dragoman.common.tasks import all_or_none
 from dragoman.common.threads import off_the_loop
 from dragoman.documents.prepared_file import read_file
 from dragoman.errors import InputError
-from dragoman.pipeline.unit_translation import UnitTranslator
+from dragoman.pipeline.files.unit_translation import UnitTranslator
 from dragoman.projects.existing import Existing, find_in_document
 from dragoman.projects.fingerprints import file_digest
 from dragoman.projects.outputs import Output

@@ -12,8 +12,8 @@ from dragoman.common.languages import normalise_code
 from dragoman.documents.prepared_file import PreparedFile, read_file
 from dragoman.documents.units import Content, SourceFile, Unit
 from dragoman.errors import InputError
-from dragoman.pipeline.file_translation import read_and_detect
-from dragoman.pipeline.unit_translation import TranslatedUnits
+from dragoman.pipeline.files.file_translation import read_and_detect
+from dragoman.pipeline.files.unit_translation import TranslatedUnits
 from dragoman.projects.existing import Existing, Findings, find_in_catalogue, find_in_document
 from dragoman.projects.fingerprints import (
     file_digest,

@@ -21,7 +21,7 @@ from dragoman.server.logs import configure_logs
 from dragoman.server.process_metrics import add_snapshots
 
 if TYPE_CHECKING:
-    from dragoman.pipeline.model_host import HostReport, ModelHost
+    from dragoman.pipeline.hosting.model_host import HostReport, ModelHost
     from dragoman.pipeline.service import TranslationService
 
 _WAITS = (0.005, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180, 600)

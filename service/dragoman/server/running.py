@@ -55,7 +55,7 @@ def run(settings: ServerSettings) -> None:
 
 def load_service(gateway: Gateway) -> "TranslationService":
     # Imported here, so that the port is open and answering while ONNX Runtime loads.
-    from dragoman.pipeline.hosting import Processes
+    from dragoman.pipeline.hosting.starting import Processes
     from dragoman.pipeline.opening import open_service
 
     settings = gateway.settings

@@ -10,7 +10,7 @@ from dragoman.common.tasks import all_or_none
 from dragoman.engine.settings import EngineSettings
 from dragoman.model.bundle import Bundle
 from dragoman.pipeline.opening import open_service
-from dragoman.pipeline.routing import Router, ServedModel, route_name
+from dragoman.pipeline.routing.router import Router, ServedModel, route_name
 from dragoman.pipeline.service import TranslationService
 from dragoman.pulling import obtain
 from dragoman.sentence_translators.remote.endpoint import is_remote

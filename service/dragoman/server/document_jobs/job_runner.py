@@ -107,7 +107,7 @@ class JobRunner:
                 self._report(job, "error")
 
     async def _translate(self, job: DocumentRecord, progress: _ShareDone) -> None:
-        from dragoman.pipeline.file_translation import translate_file  # it loads ONNX Runtime
+        from dragoman.pipeline.files.file_translation import translate_file  # it loads ONNX Runtime
 
         if job.attempts > _MAX_ATTEMPTS:
             raise DragomanError(f"the translation was interrupted {_MAX_ATTEMPTS} times")

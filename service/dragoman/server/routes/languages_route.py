@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from dragoman.pipeline.language_list import Language
+from dragoman.pipeline.routing.language_list import Language
 from dragoman.server.gateway import gateway_of
 from dragoman.server.http.replies import json_response
 from dragoman.server.routes.openapi import describe_errors

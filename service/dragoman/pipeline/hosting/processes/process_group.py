@@ -14,12 +14,12 @@ from dragoman.engine.monitoring import EngineStatus
 from dragoman.errors import DragomanError, EngineError
 from dragoman.model.bundle import Bundle
 from dragoman.model.manifest import Direction, Manifest
-from dragoman.pipeline.document_translator import MOST_INTERACTIVE
-from dragoman.pipeline.model_host import HostReport
-from dragoman.pipeline.processes.child import REPORT_SECONDS
-from dragoman.pipeline.processes.child_handle import ChildHandle, ProcessLostError
-from dragoman.pipeline.processes.messages import Setup
+from dragoman.pipeline.hosting.model_host import HostReport
+from dragoman.pipeline.hosting.processes.child import REPORT_SECONDS
+from dragoman.pipeline.hosting.processes.child_handle import ChildHandle, ProcessLostError
+from dragoman.pipeline.hosting.processes.messages import Setup
 from dragoman.pipeline.progress import OnProgress, Progress
+from dragoman.pipeline.sentences.document_translator import MOST_INTERACTIVE
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation
 

@@ -13,7 +13,7 @@ from dragoman.common.threads import off_the_loop
 from dragoman.documents.prepared_file import PreparedFile, read_file
 from dragoman.documents.units import FileLimits, SourceFile, text_of
 from dragoman.memory.entries import Memory
-from dragoman.pipeline.unit_translation import OnProgress, TextTranslator, UnitTranslator
+from dragoman.pipeline.files.unit_translation import OnProgress, TextTranslator, UnitTranslator
 from dragoman.text.options import TextOptions
 from dragoman.text.results import TextWarning
 

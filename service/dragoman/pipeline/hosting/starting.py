@@ -13,8 +13,8 @@ from dragoman.engine.settings import EngineSettings
 from dragoman.errors import DeviceError, InputError
 from dragoman.model.bundle import Bundle
 from dragoman.model.weights import weight_shapes
-from dragoman.pipeline.local_models import LocalModels
-from dragoman.pipeline.model_host import ModelHost
+from dragoman.pipeline.hosting.local_models import LocalModels
+from dragoman.pipeline.hosting.model_host import ModelHost
 
 logger = logging.getLogger(__name__)
 
@@ -43,8 +43,8 @@ def start_host(
 ) -> ModelHost:
     """The `pinned` models stay loaded. The `preloaded` ones are loaded as far as there is room."""
     if processes and (count := process_count(processes.count, pinned, settings)) > 1:
-        from dragoman.pipeline.processes.messages import Setup
-        from dragoman.pipeline.processes.process_group import ProcessGroup
+        from dragoman.pipeline.hosting.processes.messages import Setup
+        from dragoman.pipeline.hosting.processes.process_group import ProcessGroup
 
         setups = [
             Setup(

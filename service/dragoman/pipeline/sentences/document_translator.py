@@ -8,9 +8,9 @@ from statistics import fmean
 from dragoman.common.threads import perform
 from dragoman.common.turns import checkpoint
 from dragoman.errors import InputError
-from dragoman.pipeline.answers import Answer, Reviser
-from dragoman.pipeline.driver import Driver, DriverSettings
-from dragoman.pipeline.sentence_cache import SentenceCache
+from dragoman.pipeline.sentences.answers import Answer, Reviser
+from dragoman.pipeline.sentences.driver import Driver, DriverSettings
+from dragoman.pipeline.sentences.sentence_cache import SentenceCache
 from dragoman.quality.score import mean_log_probability
 from dragoman.sentence_translators.interface import DecodingOptions, Guidance, SentenceTranslator
 from dragoman.sentence_translators.remote.remote_model import RemoteTranslator

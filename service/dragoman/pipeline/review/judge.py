@@ -12,7 +12,7 @@ from typing import Protocol
 from dragoman.common.threads import off_the_loop
 from dragoman.errors import ModelError, UnavailableError
 from dragoman.pipeline.background import in_background, shared_result
-from dragoman.pipeline.sentence_cache import RecentlyUsed
+from dragoman.pipeline.sentences.sentence_cache import RecentlyUsed
 from dragoman.quality.score import Estimate, SentencePair
 from dragoman.text.results import DocumentTranslation
 

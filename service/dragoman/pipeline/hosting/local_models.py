@@ -8,12 +8,12 @@ from dragoman.engine.monitoring import EngineObserver
 from dragoman.engine.settings import EngineSettings
 from dragoman.model.bundle import Bundle
 from dragoman.model.manifest import Direction
-from dragoman.pipeline.document_translator import DocumentTranslator
-from dragoman.pipeline.model_host import HostReport
-from dragoman.pipeline.model_pool import ModelPool
+from dragoman.pipeline.hosting.model_host import HostReport
+from dragoman.pipeline.hosting.model_pool import ModelPool
 from dragoman.pipeline.progress import OnProgress
-from dragoman.pipeline.routing import Leg
-from dragoman.pipeline.sentence_cache import SentenceCache
+from dragoman.pipeline.routing.router import Leg
+from dragoman.pipeline.sentences.document_translator import DocumentTranslator
+from dragoman.pipeline.sentences.sentence_cache import SentenceCache
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation
 

@@ -13,9 +13,9 @@ from pathlib import Path
 from dragoman.engine.monitoring import Telemetry
 from dragoman.errors import DragomanError, EngineError
 from dragoman.model.bundle import Bundle, open_bundle
-from dragoman.pipeline.local_models import LocalModels
-from dragoman.pipeline.processes.channel import Channel
-from dragoman.pipeline.processes.messages import (
+from dragoman.pipeline.hosting.local_models import LocalModels
+from dragoman.pipeline.hosting.processes.channel import Channel
+from dragoman.pipeline.hosting.processes.messages import (
     Cancel,
     Finished,
     KeepGlossary,

@@ -11,7 +11,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from dragoman.common.threads import perform
 from dragoman.errors import EngineError
-from dragoman.pipeline.sentence_cache import RecentlyUsed, SentenceCache
+from dragoman.pipeline.sentences.sentence_cache import RecentlyUsed, SentenceCache
 from dragoman.sentence_translators.interface import Aligner, DecodingOptions, SentenceTranslator
 from dragoman.text.core.requests import Align, Decode, Request, Steps
 

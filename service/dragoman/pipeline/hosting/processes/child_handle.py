@@ -14,10 +14,10 @@ from itertools import count
 from pathlib import Path
 
 from dragoman.errors import EngineError
-from dragoman.pipeline.model_host import HostReport
-from dragoman.pipeline.processes.channel import Channel
-from dragoman.pipeline.processes.child import run_child
-from dragoman.pipeline.processes.messages import (
+from dragoman.pipeline.hosting.model_host import HostReport
+from dragoman.pipeline.hosting.processes.channel import Channel
+from dragoman.pipeline.hosting.processes.child import run_child
+from dragoman.pipeline.hosting.processes.messages import (
     Cancel,
     Finished,
     KeepGlossary,

@@ -14,7 +14,7 @@ from dragoman.errors import DragomanError, ModelError, UnavailableError
 from dragoman.model.bundle import Bundle
 from dragoman.model.store import StoreWatcher
 from dragoman.pipeline.background import in_background, shared_result
-from dragoman.pipeline.routing import Route, Router, ServedModel
+from dragoman.pipeline.routing.router import Route, Router, ServedModel
 from dragoman.pulling.defaults import ModelFinder, by_preference, is_fallback
 from dragoman.pulling.published import firefox_models, opus_models
 

@@ -17,7 +17,7 @@ from dragoman.common.pairs import Pair, find_route, reachable_pairs
 from dragoman.errors import InputError
 from dragoman.model.bundle import Bundle
 from dragoman.model.manifest import Direction
-from dragoman.pipeline.language_list import Language, list_languages
+from dragoman.pipeline.routing.language_list import Language, list_languages
 from dragoman.sentence_translators.remote.remote_model import RemoteModel
 
 _PAIRS_IN_AN_ERROR = 20

@@ -1,0 +1,1 @@
+"""Sends the text of a file through the service, and writes the result."""

@@ -1,0 +1,1 @@
+"""Keeps our own models loaded and running, in this process or in several."""

@@ -1,0 +1,1 @@
+"""Scores finished translations, and asks a second model about the doubtful ones."""

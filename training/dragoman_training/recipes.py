@@ -123,6 +123,8 @@ def for_students(recipe: Recipe) -> Recipe:
     return recipe.but(
         dropout=0.0,
         label_smoothing=0.0,
+        batch_tokens=512,
+        max_epochs=4,
         learning_rate=2e-4,
         frozen_layers=0,
         init_share=0.4,

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from filelock import FileLock
 
 from dragoman.engine.machine import hardware
 from dragoman.engine.onnx import runtime
@@ -108,7 +109,9 @@ def _type_of(output, inputs):
 def _compile_driver(folder, compiler, rewrite=str):
     key = repr((compiler, library.library_path("avx2").name, DRIVER.read_text()))
     path = folder / hashlib.sha256(key.encode()).hexdigest()[:10]
-    if not path.exists():
+    with FileLock(path.with_suffix(".lock")):  # the tests run in two processes
+        if path.exists():
+            return path
         copy = path.with_suffix(".sources")
         for file in library.FOLDER.rglob("*.[ch]"):
             place = copy / file.relative_to(library.FOLDER)

@@ -29,11 +29,11 @@ _RELEASES = ("Release", "Release Desktop", "Release Android")
 _ARCHITECTURES = ("base-memory", "base", "tiny")
 
 
-class _Record(BaseModel):
+class _RegistryEntry(BaseModel):
     model_config = ConfigDict(frozen=True, alias_generator=to_camel)
 
 
-class RegistryFile(_Record):
+class RegistryFile(_RegistryEntry):
     path: str
 
 
@@ -42,7 +42,7 @@ class WeightsFile(RegistryFile):
     uncompressed_hash: str  # SHA-256
 
 
-class RegistryFiles(_Record):
+class RegistryFiles(_RegistryEntry):
     model: WeightsFile
     lexical_shortlist: RegistryFile | None = None
     vocab: RegistryFile | None = None
@@ -50,7 +50,7 @@ class RegistryFiles(_Record):
     trg_vocab: RegistryFile | None = None
 
 
-class RegistryEntry(_Record):
+class RegistryEntry(_RegistryEntry):
     """One architecture of one pair."""
 
     base_url: str

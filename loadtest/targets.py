@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 import gevent
 from harness import Outcome, traffic
-from locust import constant, task
+from locust import User, constant, task
 from locust.exception import StopUser
 from locustfile import DocumentSender, ListSender, Typist
 from raw_users import Flood, Quitter
@@ -108,7 +108,13 @@ def document(server: ServerProcess, seconds: float) -> Findings:
 def soak(server: ServerProcess, seconds: float) -> Findings:
     """Mixed load with disconnects. The first quarter is the warm-up."""
     megabytes = []
-    users = {Typist: 16, ListSender: 3, DocumentSender: 1, TeamMember: 2, Quitter: 2}
+    users: dict[type[User], int] = {
+        Typist: 16,
+        ListSender: 3,
+        DocumentSender: 1,
+        TeamMember: 2,
+        Quitter: 2,
+    }
     with traffic(server, users) as outcomes:
         # The attention caches become resident only as they are used, so fill the batches once.
         with traffic(server, {Hurried: _SATURATING_USERS}):

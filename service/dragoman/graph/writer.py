@@ -107,7 +107,7 @@ class GraphWriter:
             name=name,
             const_value=tensor,
             type=ir.TensorType(tensor.dtype),
-            shape=ir.Shape(tensor.shape.dims),
+            shape=ir.Shape(tensor.shape.numpy()),
         )
         self._graph.register_initializer(value)
         return value

@@ -56,9 +56,10 @@ class Vocabulary:
 
     def decode(self, ids: Iterable[int]) -> str:
         """The text of some ids. Those that name no piece (T5 has spare rows) are left out."""
-        text: str
         if self._table is None:
-            text = self.sentencepiece.decode([int(index) for index in ids if index < self._size])
+            text: str = self.sentencepiece.decode(
+                [int(index) for index in ids if index < self._size]
+            )
         else:
             pieces = [self.pieces[index] for index in ids if index in self.pieces]
             text = self.sentencepiece.decode_pieces(pieces)

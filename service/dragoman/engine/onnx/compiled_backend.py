@@ -60,7 +60,7 @@ class CompiledBackend:
         self._positions[:rows] = step.positions
         self._entry_of_row[:rows] = self._entry_of_slot.take(step.seats // SEATS)
         if step.most_steps > 1 and sessions.greedy_loop:
-            return self._loop(sessions, rows, step.most_steps)
+            return self._loop(sessions, sessions.greedy_loop, rows, step.most_steps)
         key = (sessions, rows, step.candidates)
         binding, candidates = self._bound.get(key) or self._bind(*key)
         sessions.decoder.run_with_iobinding(binding)
@@ -74,8 +74,7 @@ class CompiledBackend:
         entries = self._entry_of_slot
         entries[targets], entries[sources] = entries[sources], entries[targets]
 
-    def _loop(self, sessions: Sessions, rows: int, most_steps: int) -> Candidates:
-        session = sessions.greedy_loop
+    def _loop(self, sessions: Sessions, session: Session, rows: int, most_steps: int) -> Candidates:
         if (binding := self._bound_loops.get((sessions, rows))) is None:
             binding = self._bind_inputs(sessions, session, rows, most_steps=self._most_steps)
             self._bound_loops[sessions, rows] = binding

@@ -18,6 +18,8 @@ Outcome = tuple[Job, list[Hypothesis] | Exception]
 class Batch:
     """The sentences being decoded together. Each has room reserved for its whole beam."""
 
+    _admitted_tokens: int  # since the last step
+
     def __init__(self, model: str, backend: Backend, layout: Layout, capacity: Capacity) -> None:
         self.model = model
         self.capacity = capacity

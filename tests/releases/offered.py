@@ -58,6 +58,9 @@ def _command(name, command) -> Iterator[str]:
             yield f"command {name} {flag} takes {0 if option.is_flag else option.nargs}"
             if option.multiple:
                 yield f"command {name} {flag} repeats"
+                parsed = command.make_context(name, [flag, "a", "b"], resilient_parsing=True)
+                if len(parsed.params[option.name] or ()) == 2:
+                    yield f"command {name} {flag} takes 2"
             if typing.get_origin(kind := option.type_descriptor.annotation) is typing.Literal:
                 yield from (f"command {name} {flag} may be {v}" for v in typing.get_args(kind))
     for word, subcommand in getattr(command, "commands", {}).items():

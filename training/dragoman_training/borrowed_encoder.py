@@ -9,7 +9,8 @@ from dragoman.model.spec import ModelSpec
 from dragoman.model.weights import Weights
 from dragoman_training.settings import END_ID, Architecture, Recipe
 
-DECODER_SETTINGS = frozenset({"decoder_layers", "tied_output"})  # the encoder fixes the others
+# The encoder fixes the other settings of the architecture.
+DECODER_SETTINGS = frozenset({"decoder_layers", "history", "tied_output"})
 # What the encoder depends on, and a recipe has no setting for.
 _ENCODER_FIELDS = {
     "norm_kind",

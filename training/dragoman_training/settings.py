@@ -62,6 +62,8 @@ class Architecture(_Fields):
             raise ValueError("sinusoidal positions need an even d_model")
         if self.pace and self.task != "parsing":
             raise ValueError("linearisation is a setting of parsers")
+        if self.pace and self.history != "self_attention":
+            raise ValueError("a parser that writes in order needs history=self_attention")
         if self.vocabulary_size <= END_ID + 1:
             raise ValueError("vocabulary_size leaves no room beside the special tokens")
         return self

@@ -25,7 +25,7 @@ def test_a_loop_of_steps_equals_single_steps(monkeypatch):
             ]
 
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(batch, "steps_in_a_turn", lambda rows: 1)
+            patch.setattr(batch, "steps_in_a_turn", lambda step_seconds: 1)
             runs.clear()
             expected = decode(sentences)
             assert not runs

@@ -17,13 +17,18 @@ def project(kernels, rows, projection):
     return kernels.run("Project", [rows.astype(np.float32), packed], [np.float32])[0]
 
 
-def project_positive(kernels, rows, projection):
+def feed_forward(kernels, rows, expand, contract):
+    packed = [pack(each, saturating=kernels.saturating) for each in (expand, contract)]
+    inputs = [rows, *packed, pack_sparse(contract)]
+    return kernels.run("FeedForward", inputs, [np.float32, np.float32])[0]
+
+
+def project_positive(kernels, rows, projection, copies=1):
     """Each row is the bias of a feed-forward layer whose first weights are zero."""
 
     def one(row):
         expand = Projection(np.zeros((len(row), 16), np.float32), np.float32(row))
-        inputs = [normal(1, 16), pack(expand, saturating=True), pack_sparse(projection)]
-        return kernels.run("FeedForward", inputs, [np.float32, np.float32])[0]
+        return feed_forward(kernels, normal(copies, 16), expand, projection)[-1:]
 
     return np.concatenate([one(row) for row in rows])
 
@@ -42,12 +47,13 @@ def test_a_product_is_the_exact_sum_of_its_integers(kernels, shape):
 
 @pytest.mark.parametrize(("depth", "columns"), [(16, 16), (80, 144), (496, 384)])
 @pytest.mark.parametrize("largest", [20, 128])
-def test_so_is_the_product_of_a_positive_part(kernels, depth, columns, largest):
+@pytest.mark.parametrize("copies", [1, 7])  # several rows may take the dense product
+def test_so_is_the_product_of_a_positive_part(kernels, depth, columns, largest, copies):
     weight = integers(columns, depth, low=-largest, high=largest - 1)
     weight[0], weight[1] = -largest, largest - 1  # the worst for sums of 16 bits
     rows = np.stack([integers(depth, low=low, high=255) for low in (-5000, -255, 0, 255)])
     rows[:, 3] = 255
-    found = project_positive(kernels, rows, unscaled(weight))
+    found = project_positive(kernels, rows, unscaled(weight), copies)
     assert np.array_equal(found, np.maximum(rows, 0) @ weight.T)
 
 
@@ -85,9 +91,8 @@ def test_the_feed_forward_layer_is_two_projections_with_a_relu(kernels):
     rows = normal(80, 32)
     expand = Projection(normal(96, 32, seed=1) / 6, normal(96))
     contract = Projection(normal(32, 96, seed=2) / 10, normal(32))
-    packed = [pack(expand, saturating=True), pack_sparse(contract)]
 
-    found, _ = kernels.run("FeedForward", [rows, *packed], [np.float32, np.float32])
+    found = feed_forward(kernels, rows, expand, contract)
 
     expanded = project(kernels, rows, expand)[::39]
     assert np.array_equal(found[::39], project_positive(kernels, expanded, contract))

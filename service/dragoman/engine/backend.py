@@ -28,7 +28,8 @@ class StepInput:
     seats: Indices  # [rows]: slot * SEATS + the beam's seat in it
     slots: int
     candidates: int  # how many next tokens to return for each row
-    # A back end may follow each row's best token for up to so many steps, or until one is the end.
+    # A back end may follow each row's best token for up to so many steps. After its end, a row
+    # gives the end again, with a log-probability of 0. An end as a first token stops all rows.
     most_steps: int = 1
 
 

@@ -133,7 +133,7 @@ class Layers:
         expand, contract = self._named(f"{name}.expand"), self._named(f"{name}.contract")
         plain_relu = spec.activation == "relu" and not spec.gated
         if plain_relu and self.layout.kernels:
-            packed = self.pack(expand), pack_sparse(contract)
+            packed = self.pack(expand), self.pack(contract), pack_sparse(contract)
             return graph.ops("dragoman.FeedForward", 2, states, *packed)[0]
         hidden = self.project(states, expand)
         if plain_relu and not self._mixes_types:

@@ -1,13 +1,15 @@
 // Several greedy steps as one operator. It calls the step's kernels itself, and feeds each row's
-// best token back, until a row ends. graph/greedy_loop.py writes the program.
+// best token back, until a quarter of the rows have ended. graph/greedy_loop.py writes the program.
 //
-// For a lone sentence and a small model, going back to Python takes longer than a step does.
+// With a small model, going back to Python takes about as long as a step does. Sentences that leave
+// together also cost the server less, and make room for others to be encoded together.
 #include <stdlib.h>
 #include <string.h>
 
 #include "operator.h"
 
 enum { CANDIDATES = 2 };  // the second is for a sentence that would be empty
+enum { ENDED_SHARE = 4 };
 
 typedef struct {
     char name[24];
@@ -80,17 +82,24 @@ static void take_step(NodeCall *self, const Program *program, const Operator *co
     }
 }
 
-// Returns whether to go on.
-static int feed_back(const Program *program, Tensor *tensors, int64_t rows) {
-    const int64_t *best = tensors[program->best_tokens].data;
+// A row that has ended runs along with the others, but its answer is the end again, at no cost.
+static void repeat_ends(const Program *program, const char *ended, int64_t rows, float *log_probs,
+                        int64_t *best) {
+    for (int64_t row = 0; row < rows; row++)
+        if (ended[row]) log_probs[row * CANDIDATES] = 0, best[row * CANDIDATES] = program->end_id;
+}
+
+// Returns whether to go on. An end as a row's first token is for the caller to overrule.
+static int feed_back(const Program *program, Tensor *tensors, const int64_t *best, char *ended,
+                     int64_t rows) {
     int32_t *tokens = tensors[program->tokens].data, *positions = tensors[program->positions].data;
-    int has_ended = 0;
+    int64_t count = 0;
     for (int64_t row = 0; row < rows; row++) {
         tokens[row] = best[row * CANDIDATES];
-        positions[row]++;
-        has_ended |= tokens[row] == program->end_id;
+        count += ended[row] = tokens[row] == program->end_id;
+        if (positions[row]++ == 0 && ended[row]) return 0;
     }
-    return !has_ended;
+    return count * ENDED_SHARE < rows;
 }
 
 // program, most steps [1], and all that the step reads, of which tokens, positions and caches change
@@ -108,12 +117,15 @@ static void compute(Call *call, void *const *inputs) {
     NodeCall self = {{shape_of_input, place_of_output, fail_loop, on_outer_threads}, call, tensors};
     float log_probs[most][size];
     int64_t best[most][size], steps = 0;
+    char ended[rows];
+    memset(ended, 0, rows);
     do {
         take_step(&self, program, operators);
         if (self.failed) break;
         memcpy(log_probs[steps], tensors[program->log_probs].data, sizeof *log_probs);
         memcpy(best[steps], tensors[program->best_tokens].data, sizeof *best);
-    } while (++steps < most && feed_back(program, tensors, rows));
+        repeat_ends(program, ended, rows, log_probs[steps], best[steps]);
+    } while (++steps < most && feed_back(program, tensors, best[steps - 1], ended, rows));
 
     const int64_t shape[] = {steps, rows, CANDIDATES};
     void *first = new_output(call, 0, 3, shape), *second = new_output(call, 1, 3, shape);

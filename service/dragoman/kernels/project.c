@@ -70,6 +70,17 @@ static void multiply_positive(void *shared, size_t task) {
             multiply_strip(&rows[n], band.weights, left, &band.product[(top + n) * columns]);
 }
 
+// Whether to multiply by every weight after all. The sums are the same either way. The dense product
+// has the quicker inner loop, but needs some rows to make up for fetching all the weights.
+INLINE int is_dense(const float *rows, int64_t count, int64_t depth) {
+    if (count < TILE_ROWS) return 0;
+    int64_t positive = 0;
+    for (int64_t row = 0; row < count; row += TILE_ROWS)
+        for (int64_t at = 0; at < depth; at += LANES)
+            positive += __builtin_popcount(lanes_above(load(&rows[row * depth + at]), 0));
+    return 100 * positive >= DENSE_PERCENT * parts(count, TILE_ROWS) * depth;
+}
+
 INLINE int64_t band_height(int64_t rows) { return rows ? parts(rows, parts(rows, BAND)) : 1; }
 
 // rows [rows, depth], packed weights -> [rows, columns]
@@ -84,10 +95,13 @@ static void compute_projection(Call *call, void *const *inputs) {
 }
 
 // Two projections with a ReLU between them.
-// rows [rows, width], packed weights, sparse weights -> [rows, width], and the work space for a band
+// rows [rows, width], the first's packed weights, and the second's, both packed and sparse
+// -> [rows, width], and the work space for a band
 static void compute_feed_forward(Call *call, void *const *inputs) {
     const Weights expand = unpack(inputs[1]);
-    const SparseWeights contract = unpack_sparse(inputs[2]);
+    Weights dense = unpack(inputs[2]);
+    dense.zero = 0;
+    const SparseWeights contract = unpack_sparse(inputs[3]);
     const float *rows = inputs[0];
     const int64_t count = input_shape(call, 0).of[0], height = band_height(count);
     float *update = new_matrix(call, 0, count, contract.columns);
@@ -96,10 +110,12 @@ static void compute_feed_forward(Call *call, void *const *inputs) {
         SparseBand band = {&contract, hidden, &update[top * contract.columns],
                            smaller(height, count - top)};
         project_band(call, &rows[top * expand.depth], band.count, &expand, hidden);
-        in_parallel(call, multiply_positive, &band, parts(band.count, SPARSE_ROWS));
+        if (is_dense(hidden, band.count, dense.depth))
+            project_band(call, hidden, band.count, &dense, band.product);
+        else in_parallel(call, multiply_positive, &band, parts(band.count, SPARSE_ROWS));
     }
 }
 
 const Operator project = {"Project", {FLOAT32, UINT8}, {FLOAT32}, compute_projection};
 const Operator feed_forward = {
-    "FeedForward", {FLOAT32, UINT8, UINT8}, {FLOAT32, FLOAT32}, compute_feed_forward};
+    "FeedForward", {FLOAT32, UINT8, UINT8, UINT8}, {FLOAT32, FLOAT32}, compute_feed_forward};

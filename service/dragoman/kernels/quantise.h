@@ -25,3 +25,13 @@ INLINE float quantise_row(const float *row, int64_t width, int bias, uint8_t *by
         store_int8(&bytes[at], nearest(load(&row[at]) * factor), ZERO - bias);
     return peak / 127;
 }
+
+// Writes each value's positive part as up to 255 steps, less BYTE_BIAS, and returns a step's size.
+INLINE float quantise_positive(const float *row, int64_t width, uint8_t *bytes) {
+    const float peak = peak_of(row, width, 1), factor = peak > 1e-30f ? 255 / peak : 0;
+    for (int64_t at = 0; at < width; at += LANES) {
+        const Floats scaled = larger(load(&row[at]) * factor, (Floats){0});
+        store_int8(&bytes[at], nearest(scaled) - 128, 128 - BYTE_BIAS);
+    }
+    return peak / 255;
+}

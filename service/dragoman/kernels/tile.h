@@ -20,6 +20,7 @@ typedef struct {
     const int32_t *first_excess;  // [columns / PANEL + 1]: where each panel's blocks start
     const int32_t *excess_depth;  // [blocks]: the first of the eight inputs that each one is for
     const int8_t *excess;         // [blocks, 2, PANEL, 4]
+    int32_t zero;                 // the byte that stands for an input of 0
 } Weights;
 
 // The weights of the next tile of columns, which are fetched while this one's rows are worked on.
@@ -49,7 +50,7 @@ INLINE Weights unpack(const void *packed) {
     const int32_t *head = packed;
     const void *at[7];
     for (int n = 0; n < 7; n++) at[n] = (const char *)packed + head[2 + n];
-    return (Weights){head[0], head[1], at[0], at[1], at[2], at[3], at[4], at[5], at[6]};
+    return (Weights){head[0], head[1], at[0], at[1], at[2], at[3], at[4], at[5], at[6], ZERO};
 }
 
 INLINE Ints four_bytes_in_every_lane(const uint8_t *bytes) {
@@ -115,7 +116,7 @@ INLINE void multiply_rows(const uint8_t *bytes, const float *steps, int rows, co
     UNROLLED for (int n = 0; n < TILE_VECTORS; n++) {
         const Ints totals = load_ints(&weights->totals[column + n * LANES]);
         UNROLLED for (int row = 0; row < rows; row++)
-            sums[row][n] = totals * (BYTE_BIAS - ZERO);
+            sums[row][n] = totals * (BYTE_BIAS - weights->zero);
     }
     add_columns(sums, bytes, rows, weights, column, fetch);
     UNROLLED for (int n = 0; n < TILE_VECTORS; n++) {
@@ -142,5 +143,7 @@ INLINE void quantise_rows(const float *rows, int64_t count, const Weights *weigh
                           float *steps) {
     const int64_t depth = weights->depth;
     for (int64_t row = 0; row < count; row++)
-        steps[row] = quantise_row(&rows[row * depth], depth, BYTE_BIAS, &bytes[row * depth]);
+        steps[row] = weights->zero
+                         ? quantise_row(&rows[row * depth], depth, BYTE_BIAS, &bytes[row * depth])
+                         : quantise_positive(&rows[row * depth], depth, &bytes[row * depth]);
 }

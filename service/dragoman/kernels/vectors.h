@@ -2,6 +2,7 @@
 // and compiled once for each set. A set's own header supplies:
 //
 //   TILE_ROWS, TILE_VECTORS    how much of a product fits in its registers
+//   DENSE_PERCENT              the share of positive inputs from which skipping zeros doesn't pay
 //   add_products               in each lane, four bytes times four weights, added to a sum.
 //                              A byte from 0 to 255 is stored less BYTE_BIAS.
 //   add_signed_products        the same for bytes within ±127, as if each weight were

@@ -1,5 +1,6 @@
 """A running batch, which sentences join and leave at every step."""
 
+import math
 import time
 from collections.abc import Sequence
 
@@ -25,6 +26,7 @@ class Batch:
         self.capacity = capacity
         self._backend = backend
         self._layout = layout
+        self._row_step_seconds = math.inf  # in the latest turn
         self._reset()
 
     def __len__(self) -> int:
@@ -49,8 +51,9 @@ class Batch:
 
     def step(self, observer: EngineObserver) -> list[Outcome]:
         started, rows = time.monotonic(), self.live_rows
-        done = self._search.step(steps_in_a_turn(rows))
+        done = self._search.step(steps_in_a_turn(self._row_step_seconds * rows))
         seconds, steps = time.monotonic() - started, self._search.steps_taken
+        self._row_step_seconds = seconds / steps / rows
         for _ in range(steps):
             observer.stepped(self.model, seconds / steps, rows, self.capacity.rows)
         if self._admitted_tokens:  # only now is the encoder sure to have run

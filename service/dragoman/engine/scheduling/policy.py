@@ -29,7 +29,8 @@ INTERACTIVE_WEIGHT = 4
 # On a GPU, the second worker starts at this many sentences: with the default beam, half a batch.
 LEAST_GPU_SHARE = 128
 
-_ROW_STEPS_A_TURN = 32  # about as long as one step of a full batch takes
+_TURN_SECONDS = float(__import__("os").environ.get("TS", 0.008))  # less than a run of the encoder holds others up for
+_MOST_STEPS_A_TURN = 64
 _LOOK_AHEAD = 16  # how far beyond a full admission to look for sentences of similar length
 
 
@@ -190,9 +191,9 @@ class WaitingLine:
         return jobs
 
 
-def steps_in_a_turn(rows: int) -> int:
-    """A few rows may take several steps, and still hold nobody up for longer than many rows do."""
-    return max(_ROW_STEPS_A_TURN // rows, 1)
+def steps_in_a_turn(step_seconds: float) -> int:
+    """Quick steps are taken several at a time, since a turn has costs of its own."""
+    return max(int(_TURN_SECONDS / max(step_seconds, _TURN_SECONDS / _MOST_STEPS_A_TURN)), 1)
 
 
 def fits(job: Job, room: Capacity) -> bool:

@@ -30,7 +30,7 @@ def greedy_steps(
         most_steps=most_steps,
     )
     best = backend.step(step)
-    steps = 1 if best.earlier is None else 1 + _catch_up(running, best.earlier)
+    steps = 1 if best.earlier is None else 1 + _catch_up(running, best.earlier, end_id)
     tokens, log_probs = best.tokens[:, 0][rows], best.log_probs[:, 0][rows]
     length += 1
     ended = indices_of((tokens == end_id) | (length == running.max_length))
@@ -48,12 +48,12 @@ def greedy_steps(
     return ended, steps
 
 
-def _catch_up(running: RunningSentences, earlier: Candidates) -> int:
-    """Record the steps that the back end took by itself, in which nothing ended."""
+def _catch_up(running: RunningSentences, earlier: Candidates, end_id: int) -> int:
+    """Record the steps that the back end took by itself. The last step repeats any end in them."""
     rows, steps = running.placement.rows[:, :1], earlier.tokens.shape[1]
     positions = running.length[:, None] + np.arange(1, steps + 1)
-    running.placement.history[rows, positions] = earlier.tokens[rows[:, 0]]
-    running.length += steps
+    running.placement.history[rows, positions] = tokens = earlier.tokens[rows[:, 0]]
+    running.length += (tokens != end_id).sum(axis=1)
     # Added one after another, as single steps would, so that a score is the same to its last bit.
     terms = np.concatenate([running.log_probs, earlier.log_probs[rows[:, 0]]], axis=1)
     running.log_probs[:, 0] = terms.cumsum(axis=1)[:, -1]

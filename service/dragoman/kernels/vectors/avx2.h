@@ -35,7 +35,7 @@ INLINE void store_float16(void *to, Floats x) {
 // AVX-512 has the same instruction on 256 bits, so a CPU with either can run this part.
 #if defined(__AVXVNNI__) || defined(__AVX512VNNI__)
 
-enum { TILE_ROWS = 6, TILE_VECTORS = 2, BYTE_BIAS = 0, WEIGHT_BIAS = 128 };
+enum { TILE_ROWS = 6, TILE_VECTORS = 2, BYTE_BIAS = 0, WEIGHT_BIAS = 128, DENSE_PERCENT = 20 };
 
 INLINE Ints add_products(Ints sum, Ints bytes, Ints weights) {
 #ifdef __AVXVNNI__
@@ -52,7 +52,7 @@ INLINE Ints add_signed_products(Ints sum, Ints bytes, Ints weights) {
 #else
 
 #define NARROW_SUMS  // see tile.h
-enum { TILE_ROWS = 4, TILE_VECTORS = 2, BYTE_BIAS = 0, WEIGHT_BIAS = 0 };
+enum { TILE_ROWS = 4, TILE_VECTORS = 2, BYTE_BIAS = 0, WEIGHT_BIAS = 0, DENSE_PERCENT = 35 };
 
 INLINE __m256i narrow_products(Ints bytes, Ints weights) {
     return _mm256_maddubs_epi16((__m256i)bytes, (__m256i)weights);

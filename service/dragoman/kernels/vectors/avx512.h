@@ -1,7 +1,7 @@
 // The primitives of vectors.h on AVX-512 with VNNI.
 #include <immintrin.h>
 
-enum { TILE_ROWS = 6, TILE_VECTORS = 4, BYTE_BIAS = 0, WEIGHT_BIAS = 128 };
+enum { TILE_ROWS = 6, TILE_VECTORS = 4, BYTE_BIAS = 0, WEIGHT_BIAS = 128, DENSE_PERCENT = 12 };
 
 INLINE Floats larger(Floats a, Floats b) { return _mm512_max_ps(a, b); }
 INLINE Ints larger_ints(Ints a, Ints b) { return (Ints)_mm512_max_epi32((__m512i)a, (__m512i)b); }

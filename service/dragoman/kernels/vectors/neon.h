@@ -1,7 +1,7 @@
 // The primitives of vectors.h on Arm's NEON with the dot product, whose bytes are all signed.
 #include <arm_neon.h>
 
-enum { TILE_ROWS = 5, TILE_VECTORS = 4, BYTE_BIAS = 128, WEIGHT_BIAS = 0 };
+enum { TILE_ROWS = 5, TILE_VECTORS = 4, BYTE_BIAS = 128, WEIGHT_BIAS = 0, DENSE_PERCENT = 20 };
 
 INLINE Floats larger(Floats a, Floats b) { return vmaxq_f32(a, b); }
 INLINE Ints larger_ints(Ints a, Ints b) { return vmaxq_s32(a, b); }

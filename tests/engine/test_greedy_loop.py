@@ -14,7 +14,10 @@ def test_a_loop_of_steps_equals_single_steps(monkeypatch):
     texts = [*SENTENCES, "", "Yes.", " ".join(SENTENCES[:4]), "la " * 40]
     sentences = [bundle.source_vocabulary.encode(text) for text in texts]
     runs, loop = [], CompiledBackend._loop
-    monkeypatch.setattr(CompiledBackend, "_loop", lambda *given: runs.append(1) or loop(*given))
+    monkeypatch.setattr(
+        CompiledBackend, "_loop", lambda *given: runs.append(best := loop(*given)) or best
+    )
+    monkeypatch.setattr(batch, "steps_in_a_turn", lambda step_seconds: 64)
 
     with start_engine(bundle, precision="int8") as engine:
         handle = first_handle(engine, bundle)
@@ -31,4 +34,5 @@ def test_a_loop_of_steps_equals_single_steps(monkeypatch):
             assert not runs
         assert decode(sentences) == expected
         assert [decode([each])[0] for each in sentences] == expected
-        assert runs
+        # Some rows ended while others went on.
+        assert any((run.earlier.tokens == bundle.spec.end_id).any() for run in runs)

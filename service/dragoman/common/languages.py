@@ -1,6 +1,6 @@
 """Language codes as clients and models spell them, and the languages' English names, from CLDR."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 from babel import Locale
 from babel.core import get_global
@@ -22,6 +22,7 @@ _SERVICE_CODES = {"fil": "tl", "nb": "no"}
 _SCRIPT_LENGTH = 4  # letters; a region has two
 
 
+@lru_cache(maxsize=64)  # a request asks several times
 def standard_tag(code: str) -> str:
     """Spell a code as a BCP 47 tag: `fra` is `fr`, `cmn_Hant` is `zh-Hant`, and `pb` is `pt-BR`."""
     language, *subtags = code.strip().lower().replace("_", "-").split("-")

@@ -87,20 +87,9 @@ class Sessions:
     def encoder_inputs(self, sources: Sequence[Source]) -> dict[str, Any]:
         """The host's part of `encode`, for which a GPU need not wait."""
         lengths = np.array([len(source.tokens) for source in sources])
-        sentence_of_token, positions = spread(lengths)
         tokens = chain.from_iterable(source.tokens for source in sources)
-        inputs = {"tokens": np.fromiter(tokens, np.int32, len(positions)), "positions": positions}
-        if self.layout.kernels:
-            return inputs | {"starts": [0, *accumulate(lengths.tolist())]}
-        columns = np.arange(lengths.max())
-        token_of_cell = np.zeros((len(sources), len(columns)), np.int32)
-        token_of_cell[sentence_of_token, positions] = np.arange(len(positions))
-        return inputs | {
-            "token_of_cell": token_of_cell,
-            "cell_of_token": sentence_of_token * len(columns) + positions,
-            "lengths": lengths,
-            "columns": columns,
-        }
+        packing = packing_inputs(lengths, kernels=self.layout.kernels)
+        return packing | {"tokens": np.fromiter(tokens, np.int32)}
 
     def run_encoder(self, inputs: dict[str, Any]) -> Any:
         return self._run(self.encoder, inputs, "memory")
@@ -149,7 +138,7 @@ def packing_inputs(lengths: NDArray[np.intp], *, kernels: bool) -> dict[str, Any
     if kernels:
         return {"positions": positions, "starts": [0, *accumulate(lengths.tolist())]}
     columns = np.arange(lengths.max())
-    token_of_cell = np.zeros((len(lengths), len(columns)))
+    token_of_cell = np.zeros((len(lengths), len(columns)), np.int32)
     token_of_cell[sentence_of_token, positions] = np.arange(len(positions))
     return {
         "positions": positions,

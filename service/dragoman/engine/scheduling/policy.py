@@ -29,7 +29,7 @@ INTERACTIVE_WEIGHT = 4
 # On a GPU, the second worker starts at this many sentences: with the default beam, half a batch.
 LEAST_GPU_SHARE = 128
 
-_TURN_SECONDS = float(__import__("os").environ.get("TS", 0.008))  # less than a run of the encoder holds others up for
+_TURN_SECONDS = 0.008  # about what a run of a small encoder holds the others up for
 _MOST_STEPS_A_TURN = 64
 _LOOK_AHEAD = 16  # how far beyond a full admission to look for sentences of similar length
 

@@ -7,6 +7,7 @@ raising the bound, read that class and run `tests/server/test_connections.py`.
 import asyncio
 import contextlib
 import json
+from typing import cast
 
 import httptools
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
@@ -27,6 +28,32 @@ def allow_many_connections() -> None:
 def guarded_protocol(read_timeout: float) -> type["GuardedProtocol"]:
     """Makes a protocol class with this timeout, since uvicorn passes it no settings of ours."""
     return type("GuardedProtocol", (GuardedProtocol,), {"read_timeout": read_timeout})
+
+
+class _PairedWrites:
+    """Sends a reply's head with its body. uvicorn writes them apart, and each wakes the client."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._held: bytes | None = None
+        self.is_closing = transport.is_closing
+
+    def write(self, data: bytes) -> None:
+        if self._held is None:
+            self._held = data
+            asyncio.get_running_loop().call_soon(self._flush)
+        else:
+            self._held += data
+            self._flush()
+
+    def close(self) -> None:
+        self._flush()
+        self._transport.close()
+
+    def _flush(self) -> None:
+        data, self._held = self._held, None
+        if data and not self.is_closing():
+            self._transport.write(data)
 
 
 class GuardedProtocol(HttpToolsProtocol):
@@ -72,6 +99,7 @@ class GuardedProtocol(HttpToolsProtocol):
             self._offers_upgrade = self.parser.should_upgrade() and b"upgrade" in dict(self.headers)
             if not self._offers_upgrade:
                 super().on_headers_complete()
+                self.cycle.transport = cast(asyncio.Transport, _PairedWrites(self.transport))
         self._outside_body = 0
 
     def on_body(self, body: bytes) -> None:

@@ -18,6 +18,7 @@ from dragoman.text.core.requests import Align, Decode, Request, Steps
 T = TypeVar("T")
 
 _MOST_AWAITED = 32
+_HEAD_START = 128  # sentences, for the engine to work on while the others are prepared
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,12 +72,14 @@ class Driver(Generic[T]):
         self._wake = asyncio.Event()
 
     async def run(self, on_progress: Callable[[int, int], None] | None, *, heavy: bool) -> list[T]:
+        most = _HEAD_START
         try:
             while len(self._results) < self._total:
                 if not self._ready:
                     await self._collect()
                     continue
-                ready, self._ready = self._ready, []
+                ready, self._ready = self._ready[:most], self._ready[most:]
+                most = self._total
                 await perform(partial(self._resume, ready), heavy=heavy)
                 if on_progress:
                     on_progress(len(self._results), self._total)

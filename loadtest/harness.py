@@ -13,7 +13,7 @@ from benchmarks.server_process import ServerProcess
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Reply:
     name: str
     status: int  # 0 if there was no reply
     fault: str | None
@@ -26,23 +26,23 @@ class Outcome:
 
 
 @contextmanager
-def traffic(server: ServerProcess, users: dict[type[User], int]) -> Iterator[list[Outcome]]:
+def traffic(server: ServerProcess, users: dict[type[User], int]) -> Iterator[list[Reply]]:
     """Runs so many users of each kind during the block, and yields the growing list of outcomes."""
     counted = [type(kind.__name__, (kind,), {"fixed_count": n}) for kind, n in users.items()]
     environment = Environment(user_classes=counted, host=server.url)
-    outcomes: list[Outcome] = []
+    outcomes: list[Reply] = []
 
     @environment.events.request.add_listener  # type: ignore[untyped-decorator]
     def record(
         name: str, response: Any, response_time: float, exception: object, **_: object
     ) -> None:
         now, fault = time.monotonic(), str(exception) if exception else None
-        outcomes.append(Outcome(name, response.status_code, fault, now - response_time / 1000, now))
+        outcomes.append(Reply(name, response.status_code, fault, now - response_time / 1000, now))
 
     @environment.events.user_error.add_listener  # type: ignore[untyped-decorator]
     def record_crash(exception: Exception, **_: object) -> None:
         now = time.monotonic()
-        outcomes.append(Outcome("user", 0, repr(exception), now, now))
+        outcomes.append(Reply("user", 0, repr(exception), now, now))
 
     runner = environment.create_local_runner()
     runner.start(sum(users.values()), spawn_rate=sum(users.values()))

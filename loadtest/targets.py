@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import gevent
-from harness import Outcome, traffic
+from harness import Reply, traffic
 from locust import User, constant, task
 from locust.exception import StopUser
 from locustfile import DocumentSender, ListSender, Typist
@@ -170,7 +170,7 @@ def sigterm(server: ServerProcess, seconds: float) -> Findings:
     yield f"exit code {code} after {drained:.1f} s; target 0", code == 0
 
 
-def _translations_a_second(outcomes: list[Outcome], seconds: float) -> float:
+def _translations_a_second(outcomes: list[Reply], seconds: float) -> float:
     """Lets the traffic run for this long, and counts what comes after the warm-up."""
     time.sleep(seconds * _WARM_UP_SHARE)
     start = time.monotonic()
@@ -180,7 +180,7 @@ def _translations_a_second(outcomes: list[Outcome], seconds: float) -> float:
 
 
 def _no_faults(
-    outcomes: Sequence[Outcome], allowed: Sequence[int] = (200, 201, 204, 429)
+    outcomes: Sequence[Reply], allowed: Sequence[int] = (200, 201, 204, 429)
 ) -> tuple[str, bool]:
     counts = Counter(each.fault or each.status for each in outcomes)
     seen = ", ".join(f"{count} x {what}" for what, count in counts.most_common())
@@ -188,10 +188,10 @@ def _no_faults(
     return f"replies: {seen}; target only {target}", bool(counts) and set(counts) <= set(allowed)
 
 
-def _files_done(outcomes: Sequence[Outcome]) -> tuple[str, bool]:
+def _files_done(outcomes: Sequence[Reply]) -> tuple[str, bool]:
     done = sum(each.name == "result" and each.status == 200 for each in outcomes)
     return f"{done} files translated with a stored glossary; target at least 1", done > 0
 
 
-def _p95(outcomes: Sequence[Outcome]) -> float:
+def _p95(outcomes: Sequence[Reply]) -> float:
     return statistics.quantiles([each.seconds for each in outcomes], n=20, method="inclusive")[-1]

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.speed import synthetic
 from benchmarks.speed.chart import draw
-from benchmarks.speed.real_text import SCENARIOS, Comparison
+from benchmarks.speed.real_text import SCENARIOS, SideBySide
 from benchmarks.speed.scripted_device import device_use
 from dragoman.engine.machine import hardware
 from dragoman.errors import DragomanError
@@ -40,7 +40,7 @@ def _read_arguments() -> argparse.Namespace:
     commands = parser.add_subparsers(dest="command", required=True)
 
     text = commands.add_parser("text", help="a real model on a test set, on the CPU")
-    text.set_defaults(measure=lambda options, work: Comparison(options, work).rows())
+    text.set_defaults(measure=lambda options, work: SideBySide(options, work).rows())
     text.add_argument("source_file", type=Path)
     text.add_argument("reference_file", type=Path)
     text.add_argument("--model", default="google-t5/t5-small")

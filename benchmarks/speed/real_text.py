@@ -30,7 +30,7 @@ _FAST_MODEL_FACTOR = 8
 Engines = dict[str, Callable[[list[str]], TimedRun]]
 
 
-class Comparison:
+class SideBySide:
     def __init__(self, options: argparse.Namespace, work: Path) -> None:
         self.options = options
         self.work = work

@@ -11,10 +11,10 @@ from dragoman.memory.tmx import write_tmx
 from dragoman.model.bundle import open_bundle
 from dragoman.model.importers.firefox import import_firefox
 from dragoman_training.adapting.as_shown import EntryShaper
-from dragoman_training.adapting.memories import read_pairs
+from dragoman_training.adapting.memory_pairs import read_pairs
 from dragoman_training.model.transformer import Transformer
 from dragoman_training.run import open_run
-from dragoman_training.validation import losses
+from dragoman_training.validation_scores import losses
 from tests.support.bundles import ENGLISH, GERMAN
 from tests.support.firefox import write_firefox_model
 from tests.support.training import (

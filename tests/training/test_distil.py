@@ -19,7 +19,7 @@ from dragoman import Translator
 from dragoman.errors import DeviceError
 from dragoman_training import processes
 from dragoman_training.distilling import pools
-from dragoman_training.distilling.journal import Answer, Journal
+from dragoman_training.distilling.journal import Journal, TeacherAnswer
 from dragoman_training.run import open_run
 from tests.support.large_model import Reply, ScriptedLargeModel
 from tests.support.training import (
@@ -270,7 +270,7 @@ def test_some_sentences_also_come_with_stand_ins(tmp_path: Path) -> None:
 def test_a_torn_line_costs_a_journal_only_that_answer(tmp_path: Path) -> None:
     journal = Journal(tmp_path / "journal")
     for source in ("a", "b"):
-        journal.add(Answer(source=source, translation="ü"))
+        journal.add(TeacherAnswer(source=source, translation="ü"))
     os.truncate(journal.path, journal.path.stat().st_size - 3)
-    journal.add(Answer(source="c", translation="ü"))
+    journal.add(TeacherAnswer(source="c", translation="ü"))
     assert list(journal.read()) == ["a", "c"]

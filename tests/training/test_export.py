@@ -12,7 +12,7 @@ from dragoman_training import export
 from dragoman_training.checkpoints import Checkpoints
 from dragoman_training.model.transformer import Transformer
 from dragoman_training.run import open_run
-from dragoman_training.validation import losses
+from dragoman_training.validation_scores import losses
 from tests.support.bundles import ENGLISH, GERMAN, tiny_bundle
 from tests.support.checkpoints import marian_checkpoint, t5_checkpoint
 from tests.support.server import running_server

@@ -33,7 +33,7 @@ class DamagedCheckpointError(TrainingError):
     """A checkpoint's files were lost or changed after it was written."""
 
 
-class Progress(BaseModel):
+class TrainingProgress(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     format_version: int = FORMAT_VERSION
@@ -46,11 +46,11 @@ class Progress(BaseModel):
 class Checkpoint:
     path: Path
 
-    def progress(self) -> Progress:
+    def progress(self) -> TrainingProgress:
         try:
             fields = json.loads((self.path / _PROGRESS).read_bytes())
             check_version(self.path, fields["format_version"], FORMAT_VERSION)
-            return Progress.model_validate(fields)
+            return TrainingProgress.model_validate(fields)
         except (OSError, ValueError, KeyError, TypeError):
             raise DamagedCheckpointError(f"{self.path / _PROGRESS} is missing or damaged") from None
 
@@ -97,7 +97,9 @@ class Checkpoints:
             raise TrainingError(f"every checkpoint in {self.folder} is damaged")
         return whole
 
-    def restore(self, model: torch.nn.Module, optimiser: torch.optim.Optimizer) -> Progress | None:
+    def restore(
+        self, model: torch.nn.Module, optimiser: torch.optim.Optimizer
+    ) -> TrainingProgress | None:
         """Load the newest checkpoint that is whole, if the run has any."""
         found = self.newest_first()
         for checkpoint in found[:_RESUMABLE]:
@@ -115,7 +117,7 @@ class Checkpoints:
         return None
 
     def save(
-        self, progress: Progress, model: torch.nn.Module, optimiser: torch.optim.Optimizer
+        self, progress: TrainingProgress, model: torch.nn.Module, optimiser: torch.optim.Optimizer
     ) -> None:
         weights = model.state_dict()
         if not all(tensor.isfinite().all() for tensor in weights.values()):

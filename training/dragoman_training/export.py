@@ -24,7 +24,7 @@ from dragoman_training.model.pair_batch import PairBatch
 from dragoman_training.model.transformer import Transformer
 from dragoman_training.processes import local_device
 from dragoman_training.run import INIT_FILE, Run, TrainingError, tokenizer_files
-from dragoman_training.validation import losses, perplexity
+from dragoman_training.validation_scores import losses, perplexity
 
 # In nats. Rounding in float32 comes to about 1e-5; a wrong graph is off by 0.1 or more.
 TOLERANCE = 5e-3

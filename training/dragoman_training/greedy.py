@@ -9,7 +9,7 @@ from torch import Tensor
 
 from dragoman_training.model.attention import Scope
 from dragoman_training.model.layers import DecoderLayer
-from dragoman_training.model.packing import Packing
+from dragoman_training.model.packed_sentences import Packing
 from dragoman_training.model.pair_batch import Sentences
 from dragoman_training.model.transformer import Transformer
 

@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from dragoman_training.learner import StepResult
 from dragoman_training.log import logger
-from dragoman_training.validation import perplexity
+from dragoman_training.validation_scores import perplexity
 
 _SUMMARY_SECONDS = 30
 _BAR_FORMAT = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"

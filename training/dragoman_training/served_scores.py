@@ -13,7 +13,7 @@ from dragoman.model.bundle import Bundle
 from dragoman.pipeline.service import TranslationService
 from dragoman.text.options import TextOptions
 from dragoman_training.log import progress_bar
-from dragoman_training.validation import bleu
+from dragoman_training.validation_scores import bleu
 
 
 class Scores(NamedTuple):

@@ -18,7 +18,7 @@ from dragoman_training.run import Run
 from dragoman_training.settings import Recipe
 from dragoman_training.trainer import train
 from dragoman_training.training_plan import parameter_count
-from dragoman_training.validation import bleu, losses, perplexity
+from dragoman_training.validation_scores import bleu, losses, perplexity
 
 SCALES = (1, 2, 4, 8, 16)  # at 16, the smallest heads have one dimension left
 _COLUMNS = ("row", "parameters", "steps", "PPL", "paper's PPL", "BLEU", "paper's BLEU")

@@ -12,7 +12,7 @@ from torch._dynamo.exc import TorchDynamoException
 from dragoman.errors import DeviceError
 from dragoman.model.bundle import Bundle
 from dragoman_training.borrowed_encoder import borrows_encoder, encoder_weights
-from dragoman_training.checkpoints import Checkpoints, Progress
+from dragoman_training.checkpoints import Checkpoints, TrainingProgress
 from dragoman_training.data.batching import Step, steps
 from dragoman_training.data.word_alignment import write_links
 from dragoman_training.learner import Learner
@@ -23,7 +23,7 @@ from dragoman_training.processes import Hardware
 from dragoman_training.reporting import Reporter
 from dragoman_training.run import Run, TrainingError, exclusive, open_run
 from dragoman_training.schedule import Budget, last_step, learning_rate
-from dragoman_training.validation import validate
+from dragoman_training.validation_scores import validate
 
 _MOST_FAILED_STEPS = 5  # in a row; one odd batch is skipped, but this many means divergence
 
@@ -85,7 +85,7 @@ class Trainer:
                 self.model.load_weights({**self.model.weights(), **encoder_weights(init)})
             else:
                 self.model.load_weights(init.read_weights())
-        self.progress = restored or Progress()
+        self.progress = restored or TrainingProgress()
         self.budget.max_steps = last_step(run.train, self.recipe)
         self.budget.resume(self.progress.seconds)
         self.reporter: Reporter | None = None  # the leading process has one
@@ -113,7 +113,7 @@ class Trainer:
         for step in steps(self.run.train, self.recipe, self.progress.position):
             self._learn(step)
             seconds, stopping = self._agree(stop)
-            self.progress = Progress(
+            self.progress = TrainingProgress(
                 step=self.progress.step + 1, position=step.following, seconds=seconds
             )
             over = self.budget.is_over(self.progress.step, seconds)
@@ -151,7 +151,7 @@ class Trainer:
     def _spent(self) -> float:
         return self.budget.spent(self.progress.step, self.progress.seconds)
 
-    def _checkpoint_is_due(self, saved: Progress) -> bool:
+    def _checkpoint_is_due(self, saved: TrainingProgress) -> bool:
         minutes = (self.progress.seconds - saved.seconds) / 60
         on_the_step = self.progress.step % self.recipe.checkpoint_steps == 0
         return on_the_step or minutes >= self.recipe.checkpoint_minutes

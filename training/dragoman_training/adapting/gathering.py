@@ -12,7 +12,7 @@ from dragoman.common.languages import normalise_code
 from dragoman.errors import InputError
 from dragoman.model.bundle import Bundle
 from dragoman.text.core.words import split_words
-from dragoman_training.adapting import memories
+from dragoman_training.adapting import memory_pairs
 from dragoman_training.adapting.as_shown import EntryShaper
 from dragoman_training.data.text import ParallelText, write_parallel
 from dragoman_training.log import logger
@@ -66,8 +66,10 @@ class Gathering:
             _ = data.survey  # refuses files that are not parallel
             return data.__iter__
         self.folder.mkdir(exist_ok=True)
-        files = [memories.as_file(name, self.folder, refresh=not self.has_begun) for name in data]
-        return lambda: memories.read_pairs(files, self.source, self.target)
+        files = [
+            memory_pairs.as_file(name, self.folder, refresh=not self.has_begun) for name in data
+        ]
+        return lambda: memory_pairs.read_pairs(files, self.source, self.target)
 
     def _write(self, files: ParallelText, pairs: Iterable[Pair], *, shaped: bool) -> None:
         self.folder.mkdir(exist_ok=True)

@@ -16,7 +16,7 @@ from dragoman.pulling import obtain
 from dragoman.sentence_translators.remote.endpoint import is_remote
 from dragoman.sentence_translators.remote.remote_model import RemoteModel
 from dragoman.text.options import TextOptions
-from dragoman_training.distilling.journal import Answer, Journal
+from dragoman_training.distilling.journal import Journal, TeacherAnswer
 
 # Enough to fill a GPU's batches. The rest wait in line, so a kill loses only those being decoded.
 _SENTENCES_ASKED = 1024
@@ -64,7 +64,7 @@ class Teacher:
                 )
                 faults = tuple(dict.fromkeys(warning.code for warning in result.warnings))
                 text = " ".join(result.text.split())
-                journal.add(Answer(source=sentence, translation=text, faults=faults))
+                journal.add(TeacherAnswer(source=sentence, translation=text, faults=faults))
                 on_answer()
 
         async def ask_all() -> None:

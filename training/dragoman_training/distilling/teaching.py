@@ -12,7 +12,7 @@ from dragoman.errors import InputError
 from dragoman.text.sentence.masking import STYLES
 from dragoman_training.data.text import write_parallel
 from dragoman_training.distilling.folder import DistillationFolder, DistillationRecord
-from dragoman_training.distilling.journal import Answer
+from dragoman_training.distilling.journal import TeacherAnswer
 from dragoman_training.distilling.pools import POOLS, read_pool
 from dragoman_training.distilling.teacher import Assignment, Teacher
 from dragoman_training.log import logger, progress_bar
@@ -114,7 +114,7 @@ class Teaching:
             self.save_clock()
 
 
-def _fault(answer: Answer) -> str | None:
+def _fault(answer: TeacherAnswer) -> str | None:
     if answer.faults:
         return answer.faults[0]
     given, returned = (Counter(_STAND_IN.findall(s)) for s in (answer.source, answer.translation))

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
 from dragoman.model.spec import ModelSpec
-from dragoman_training.model.packing import Packing
+from dragoman_training.model.packed_sentences import Packing
 
 
 @dataclass(frozen=True)

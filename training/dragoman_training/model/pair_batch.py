@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from dragoman_training.model.packing import Packing
+from dragoman_training.model.packed_sentences import Packing
 
 Ids = Sequence[int] | NDArray[np.integer]
 

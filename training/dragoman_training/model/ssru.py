@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from dragoman.model.spec import ModelSpec
-from dragoman_training.model.packing import Packing
+from dragoman_training.model.packed_sentences import Packing
 
 
 class Ssru(nn.Module):

@@ -11,7 +11,7 @@ from dragoman.model.spec import ModelSpec, Stack
 from dragoman_training.model.attention import Scope
 from dragoman_training.model.dropout import Dropout
 from dragoman_training.model.layers import DecoderLayer, EncoderLayer, Transform, make_norm
-from dragoman_training.model.packing import Packing
+from dragoman_training.model.packed_sentences import Packing
 
 
 class LayerStack(nn.Module):

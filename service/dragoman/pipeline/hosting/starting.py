@@ -19,7 +19,7 @@ from dragoman.pipeline.hosting.model_host import ModelHost
 logger = logging.getLogger(__name__)
 
 # Python's share of a sentence's time falls as the model's grows. With Firefox's smallest model it
-# is a sixth to a third, so one GIL feeds about three cores. docs/performance.md has the figures.
+# is a quarter to a half, so one GIL feeds about three cores. docs/performance.md has the figures.
 _WEIGHTS_A_CORE = 17e6 / 3
 _FEWEST_CORES, _MOST_CORES = 3, 16  # for a process
 _LEAST_MB_A_PROCESS = 512  # its interpreter, and a few models

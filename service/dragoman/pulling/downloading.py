@@ -31,7 +31,7 @@ def download(url: str, *, limit: int, timeout: float, progress: bool = False) ->
     except ValueError:
         raise ModelError("its address is not a valid URL") from None
     # An address may hold a password or a signed query, and errors reach clients.
-    name = parts.path.rpartition("/")[2]
+    name = parts.path.rpartition("/")[2] or "the index"
     subject = f"cannot download {name} from {parts.hostname}"
     if parts.scheme not in ("http", "https") or parts.username:
         raise ModelError(f"the address of {name} must be an http or https URL without a user")

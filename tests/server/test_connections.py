@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import socket
 import time
 
 import pytest
@@ -113,3 +114,21 @@ def test_a_request_for_a_tunnel_is_refused(patient):
     with patient.connect() as connection:
         connection.sendall(b"CONNECT /health HTTP/1.1\r\nhost: x\r\n\r\n")
         assert read_reply(connection)[0] == 405
+
+
+def test_a_reply_with_no_body_reaches_a_client_that_has_stopped_sending(patient):
+    for _ in range(20):  # only sometimes does the end of input arrive with the request
+        with patient.connect() as connection:
+            connection.sendall(b"HEAD /health HTTP/1.1\r\nhost: x\r\n\r\n")
+            connection.shutdown(socket.SHUT_WR)
+            assert connection.recv(12) == b"HTTP/1.1 200"
+
+
+def test_a_client_that_waits_for_leave_to_send_its_body_gets_it(patient):
+    body = json.dumps({"q": "one", "source": "en", "target": "de"}).encode()
+    head = b"expect: 100-continue\r\ncontent-type: application/json\r\ncontent-length: %d\r\n\r\n"
+    with patient.connect() as connection:
+        connection.sendall(POST + head % len(body))
+        assert connection.recv(100) == b"HTTP/1.1 100 Continue\r\n\r\n"
+        connection.sendall(body)
+        assert read_reply(connection)[0] == 200

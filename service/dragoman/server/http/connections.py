@@ -41,16 +41,16 @@ class _PairedWrites:
     def write(self, data: bytes) -> None:
         if self._held is None:
             self._held = data
-            asyncio.get_running_loop().call_soon(self._flush)
+            asyncio.get_running_loop().call_soon(self.flush)
         else:
             self._held += data
-            self._flush()
+            self.flush()
 
     def close(self) -> None:
-        self._flush()
+        self.flush()
         self._transport.close()
 
-    def _flush(self) -> None:
+    def flush(self) -> None:
         data, self._held = self._held, None
         if data and not self.is_closing():
             self._transport.write(data)
@@ -63,6 +63,7 @@ class GuardedProtocol(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self._writes = _PairedWrites(transport)
         self._timer: asyncio.TimerHandle | None = None
         self._outside_body = 0  # bytes of head, or of the framing of chunks, since any of the body
         self._pipelined = False
@@ -99,7 +100,7 @@ class GuardedProtocol(HttpToolsProtocol):
             self._offers_upgrade = self.parser.should_upgrade() and b"upgrade" in dict(self.headers)
             if not self._offers_upgrade:
                 super().on_headers_complete()
-                self.cycle.transport = cast(asyncio.Transport, _PairedWrites(self.transport))
+                self.cycle.transport = cast(asyncio.Transport, self._writes)
         self._outside_body = 0
 
     def on_body(self, body: bytes) -> None:
@@ -116,6 +117,10 @@ class GuardedProtocol(HttpToolsProtocol):
             super().on_message_complete()
         if not self._answering():
             self._start_timer()  # this body came after its reply, and so ended uvicorn's idle timer
+
+    def on_response_complete(self) -> None:
+        self._writes.flush()  # the connection may close before the loop's next turn
+        super().on_response_complete()
 
     def _parse(self, data: bytes) -> None:
         try:
@@ -166,5 +171,5 @@ class GuardedProtocol(HttpToolsProtocol):
         body = json.dumps({"error": message})
         headers = f"content-type: application/json\r\ncontent-length: {len(body)}\r\n"
         reply = f"{headers}connection: close\r\n\r\n{body}"
-        self.transport.write(STATUS_LINE[status] + reply.encode())
-        self.transport.close()
+        self._writes.write(STATUS_LINE[status] + reply.encode())
+        self._writes.close()

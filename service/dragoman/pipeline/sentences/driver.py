@@ -89,7 +89,7 @@ class Driver(Generic[T]):
         return [self._results[index] for index in range(self._total)]
 
     def _resume(self, ready: Sequence[_Suspended]) -> None:
-        """The sentences that these ask for go out in one call, so that they can be sorted by length."""
+        """Their sentences go out in one call, so that they can be sorted by length."""
         settings = self._settings
         misses: defaultdict[DecodingOptions, list[_Miss]] = defaultdict(list)
         for asker in ready:

@@ -127,7 +127,7 @@ def for_students(recipe: Recipe) -> Recipe:
         max_epochs=4,
         learning_rate=2e-4,
         frozen_layers=0,
-        init_share=0.4,
+        init_share=0.55,
     )
 
 

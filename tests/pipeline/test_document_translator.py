@@ -44,7 +44,7 @@ def test_a_large_request_is_bulk_and_reports_its_progress(handle):
         ["A cat. " * 400], TextOptions(), lambda *p: progress.append(p)
     )
     assert asyncio.run(work)[0].text == "A dog. " * 400
-    assert handle.bulk == [True]
+    assert handle.bulk == [True, True]  # the head start, and the rest
     assert progress[0] == (0, 400) and progress[-1] == (400, 400)
 
 

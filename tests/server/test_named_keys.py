@@ -125,6 +125,7 @@ def test_a_server_that_never_reached_its_database_lets_no_stranger_in(postgresql
         with running_server(ScriptedService(), database_url=url) as server:
             refusal = server.translate()
             assert refusal.status_code == 503 and "127.0.0.1" not in refusal.text
+            assert "Connection refused" in refusal.text
         with running_server(ScriptedService(), database_url=url, api_key="fixed") as server:
             replies = [server.translate(api_key=key) for key in ("fixed", "perhaps named")]
             assert [reply.status_code for reply in replies] == [200, 503]

@@ -84,6 +84,8 @@ def _revision(connection: Connection) -> str | None:
 
 def _reason(error: BaseException) -> str:
     """Gives the driver's message. PostgreSQL's comes with details, which may quote a row."""
+    if isinstance(error.__cause__, OSError):  # the driver's own would tell clients the host
+        error = error.__cause__
     match error.args:
         case [{"M": message}]:
             return str(message)

@@ -48,10 +48,8 @@ _DEEPL_STATUSES: dict[type[Exception], int] = {MissingKeyError: 403, QuotaError:
 
 
 def error_response(path: str, error: Exception) -> Response:
-    if isinstance(error, DatabaseError):  # its cause may name the database's host or user
-        logger.warning("%s", error)
-        message = "the database cannot be used; the server's log says why"
-        error = RefusalError(503, message, retry_after=5)
+    if isinstance(error, DatabaseError):
+        error = RefusalError(503, str(error), retry_after=5)
     elif isinstance(error, UnavailableError):
         error = RefusalError(503, str(error), retry_after=error.retry_after)
     elif isinstance(error, StorageFullError):

@@ -114,7 +114,9 @@ def test_translation_goes_on_while_the_database_is_away(postgresql, outage):
             assert [reply.status_code for reply in replies] == [200, 200, 429, 403, 400]
             assert server.client.get("/ready").status_code == 200
             if outage == "stopped":
-                assert server.client.get("/v3/glossaries", headers=header(key)).status_code == 503
+                refusal = server.client.get("/v3/glossaries", headers=header(key))
+                assert refusal.status_code == 503
+                assert "Connection refused" in refusal.text and "127.0.0.1" not in refusal.text
         with running_server(ScriptedService(), database_url=url) as other:
             wait_until(lambda: usage(other, key)["character_count"] == 18)
 
@@ -123,9 +125,7 @@ def test_a_server_that_never_reached_its_database_lets_no_stranger_in(postgresql
     url = postgresql.new_database()
     with postgresql.stopped():
         with running_server(ScriptedService(), database_url=url) as server:
-            refusal = server.translate()
-            assert refusal.status_code == 503 and "127.0.0.1" not in refusal.text
-            assert "Connection refused" in refusal.text
+            assert server.translate().status_code == 503
         with running_server(ScriptedService(), database_url=url, api_key="fixed") as server:
             replies = [server.translate(api_key=key) for key in ("fixed", "perhaps named")]
             assert [reply.status_code for reply in replies] == [200, 503]

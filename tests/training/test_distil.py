@@ -20,6 +20,7 @@ from dragoman.errors import DeviceError
 from dragoman_training import processes
 from dragoman_training.distilling import pools
 from dragoman_training.distilling.journal import Journal, TeacherAnswer
+from dragoman_training.distilling.splicing import splice
 from dragoman_training.run import open_run
 from tests.support.large_model import Reply, ScriptedLargeModel
 from tests.support.training import (
@@ -265,6 +266,25 @@ def test_some_sentences_also_come_with_stand_ins(tmp_path: Path) -> None:
     count = pools.deal([tmp_path / "a"], "en", tmp_path / "text", withheld=[])
     found = [s for pool in range(pools.POOLS) for s in pools.read_pool(tmp_path / "text", pool)]
     assert 5 < sum(bool(re.fullmatch(r"Then \d+ X1 came\.", s)) for s in found) == count - 500 < 50
+
+
+def test_splices_join_two_sentences_at_a_shared_word() -> None:
+    sentences = ["A cat sits on the mat.", "Two dogs sleep on a sofa.", "Nothing shared here."]
+    expected = {"A cat sits on a sofa.", "Two dogs sleep on the mat."}
+    assert set(splice(sentences, 20)) == expected
+
+
+def test_splices_are_added_to_the_text_but_none_that_is_withheld(tmp_path: Path) -> None:
+    (tmp_path / "a").write_text("".join(f"Cat {n} saw dog {n}.\n" for n in range(500)))
+
+    def dealt(name, withheld, splices):
+        pools.deal([tmp_path / "a"], "en", tmp_path / name, withheld, splices)
+        return {each for n in range(pools.POOLS) for each in pools.read_pool(tmp_path / name, n)}
+
+    given, more = dealt("given", [], 0), dealt("more", [], 3)
+    assert given < more and 2 * len(given) < len(more) <= 4 * len(given)
+    withheld = min(more - given)
+    assert dealt("again", [withheld], 3) == more - {withheld}
 
 
 def test_a_torn_line_costs_a_journal_only_that_answer(tmp_path: Path) -> None:

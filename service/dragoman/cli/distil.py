@@ -42,6 +42,10 @@ def distil(
     ],
     out: Annotated[Path, typer.Option(metavar="RUN", help="The run's folder.")],
     max_minutes: Annotated[float | None, typer.Option(help="For the whole job.")] = None,
+    splices: Annotated[
+        int,
+        typer.Option(min=0, max=100, help="For little text: new sentences to splice from each."),
+    ] = 0,
     max_steps: MaxSteps = None,
     recipe: Annotated[
         str | None,
@@ -69,6 +73,7 @@ def distil(
         source=language_code(source),
         target=standard_tag(target),
         text=text,
+        splices=splices,
         valid=ParallelText(*valid),
         out=out,
         started=started,

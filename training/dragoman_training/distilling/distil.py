@@ -40,6 +40,7 @@ class DistillationJob:
     source: str
     target: str  # may name a variety, such as pt-BR, which the teacher is asked for
     text: Sequence[Path]
+    splices: int  # made for each sentence of the text
     valid: ParallelText
     out: Path
     started: float  # by `time.monotonic`
@@ -82,7 +83,7 @@ def _teach(job: DistillationJob, teacher: Teacher, hardware: Hardware) -> None:
     with ExitStack() as held:
         if hardware.leads:
             files = [survey_file(file).digest for file in job.text]
-            digest = ":".join([*files, job.valid.survey.digest])
+            digest = ":".join([*files, job.valid.survey.digest, str(job.splices)])
             held.enter_context(exclusive(job.out))
             _prepare_text(job, teacher, digest)
         hardware.wait_for_all()
@@ -122,7 +123,7 @@ def _prepare_text(job: DistillationJob, teacher: Teacher, digest: str) -> None:
     if _student_has_begun(job):
         raise InputError(f"{job.out} holds a student of other text; {_how_to_restart(job)}")
     withheld = read_lines(job.valid.source)
-    if not (count := pools.deal(job.text, job.source, folder.text, withheld)):
+    if not (count := pools.deal(job.text, job.source, folder.text, withheld, job.splices)):
         raise InputError("--text holds no sentence, other than those of --valid")
     logger.info("Text: %d different sentences for %s to translate", count, teacher.name)
     folder.save_record(record.model_copy(update={"text_digest": digest}))

@@ -17,6 +17,7 @@ from tqdm import tqdm
 from dragoman.common.files import atomic_folder
 from dragoman.text.sentence.masking import STYLES
 from dragoman_training.data.text import read_lines
+from dragoman_training.distilling.splicing import splice
 
 POOLS = 64  # part of a run's format
 
@@ -26,7 +27,9 @@ _MOST_STAND_INS = 3
 _LONG_WORD = re.compile(r"(?<!\S)[^\W\d_]{4,}+(?![\w'’-])")
 
 
-def deal(files: Sequence[Path], language: str, folder: Path, withheld: Iterable[str]) -> int:
+def deal(
+    files: Sequence[Path], language: str, folder: Path, withheld: Iterable[str], splices: int = 0
+) -> int:
     """Write the files' sentences into pools, but for those `withheld`. Returns how many differ."""
     unwanted = set(_sentences(withheld, language))
     lines = (line for file in files for line in read_lines(file))
@@ -38,7 +41,7 @@ def deal(files: Sequence[Path], language: str, folder: Path, withheld: Iterable[
                 if sentence not in unwanted:
                     for each in _with_variant(sentence):
                         pools[_hash(each) % POOLS].write(each.encode() + b"\n")
-        return sum(_sort_and_thin(new, pool) for pool in range(POOLS))
+        return sum(_finish_pool(new, pool, splices, unwanted) for pool in range(POOLS))
 
 
 def read_pool(folder: Path, pool: int) -> list[str]:
@@ -73,8 +76,13 @@ def _with_variant(sentence: str) -> Iterator[str]:
     yield sentence
 
 
-def _sort_and_thin(folder: Path, pool: int) -> int:
-    sentences = sorted(set(read_pool(folder, pool)), key=_hash)
+def _finish_pool(folder: Path, pool: int, splices: int, unwanted: set[str]) -> int:
+    """Drop the repeats, add splices of the pool's own sentences, and shuffle."""
+    given = set(read_pool(folder, pool))
+    # Joining two with stand-ins could give X1 twice, which serving never shows a model.
+    plain = sorted(each for each in given if STYLES[0].format(1) not in each) if splices else []
+    spliced = {each for each in splice(plain, splices) if len(each) <= _LONGEST_SENTENCE}
+    sentences = sorted(given | (spliced - unwanted), key=_hash)
     _path(folder, pool).write_bytes("".join(f"{each}\n" for each in sentences).encode())
     return len(sentences)
 

@@ -1,5 +1,6 @@
 """A user of the database: a stored glossary and a document job, through DeepL's routes."""
 
+import re
 from typing import Any
 
 import gevent
@@ -30,7 +31,7 @@ class TeamMember(TranslationUser):
         result = self._call("POST", f"{path}/result", "result", json=key).content.decode()
         if fault := find_fault(text, result):
             raise ValueError(fault)
-        if "Brixo" not in result and "bridge" in text:
+        if "Brixo" not in result and re.search(r"\bbridge\b", text):  # not "Cambridge"
             raise ValueError("a stored term is missing")
         self._call("DELETE", f"/v2/glossaries/{glossary['glossary_id']}", "glossary")
 

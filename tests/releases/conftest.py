@@ -1,32 +1,30 @@
 import json
 import tarfile
-from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/offered.txt"))
-assert RELEASES, "no release has been recorded"
+ARCHIVES = sorted(Path(__file__).parent.glob("*/stored.tar.xz"))
+assert ARCHIVES, "no release has been recorded"
 
 
-@dataclass(frozen=True)
-class Release:
-    """What `record.py` recorded."""
-
-    folder: Path
-
-    def offered(self, kind):
-        lines = (self.folder / "offered.txt").read_text().splitlines()
-        facts = {line for line in lines if line.startswith(f"{kind} ")}
-        assert facts
-        return facts
-
-    def unpack(self, into):
-        with tarfile.open(self.folder / "stored.tar.xz") as archive:
-            archive.extractall(into, filter="data")
-        return json.loads((into / "record.json").read_text())
+def pytest_generate_tests(metafunc):
+    """Runs a test on each release from its module's `FIRST_RELEASE` on."""
+    first = metafunc.module.FIRST_RELEASE
+    archives = [path for path in ARCHIVES if int(path.parent.name) >= first]
+    assert archives
+    metafunc.parametrize("archive", archives, ids=lambda path: f"release-{path.parent.name}")
 
 
-@pytest.fixture(scope="session", params=RELEASES, ids=lambda path: f"release-{path.name}")
-def release(request):
-    return Release(request.param)
+@pytest.fixture
+def recorded(archive, tmp_path, monkeypatch):
+    """What `record.py` noted about a release, with its files in the working directory."""
+    monkeypatch.chdir(tmp_path)
+    with tarfile.open(archive) as opened:
+        opened.extractall(tmp_path, filter="data")
+    return json.loads((tmp_path / "record.json").read_text())
+
+
+@pytest.fixture
+def no_gpu(monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)

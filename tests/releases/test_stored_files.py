@@ -3,18 +3,13 @@
 from pathlib import Path
 
 import pytest
-import torch
 
 from dragoman import Translator
 from tests.support.training import dragoman, newest
 
+FIRST_RELEASE = 1
 
-@pytest.fixture
-def recorded(release, tmp_path, monkeypatch):
-    """The release's record, with its files in the working directory."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    return release.unpack(tmp_path)
+pytestmark = pytest.mark.usefixtures("no_gpu")
 
 
 def translate(model, recorded, precision="float32"):

@@ -16,6 +16,7 @@ def _private_store(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
     """Keep the tests, and the processes that they start, out of the developer's own store."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DRAGOMAN_HOME", str(tmp_path_factory.mktemp("store")))
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         patch.setenv("DRAGOMAN_FIREFOX_REGISTRY", "off")
         patch.setenv("DRAGOMAN_PROCESSES", "1")  # or it would depend on the machine
         yield
@@ -26,6 +27,15 @@ def store(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
     """An empty store for one test."""
     monkeypatch.setenv("DRAGOMAN_HOME", str(tmp_path / "store"))
     return tmp_path / "store"
+
+
+@pytest.fixture
+def user(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
+    """No `DRAGOMAN_HOME`, and a folder that holds the user's `cache`, `data` and `state`."""
+    monkeypatch.delenv("DRAGOMAN_HOME")
+    for kind in ("cache", "data", "state"):
+        monkeypatch.setenv(f"XDG_{kind.upper()}_HOME", str(tmp_path / "user" / kind))
+    return tmp_path / "user"
 
 
 @pytest.fixture(scope="session")

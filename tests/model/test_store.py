@@ -1,8 +1,11 @@
+import json
+import shutil
 from pathlib import Path
 
 import pytest
 
 from dragoman.errors import InputError
+from dragoman.model.bundle import open_bundle
 from dragoman.model.store import bundle_destination, find_stored, stored_manifests, stored_path
 from tests.support.bundles import tiny_bundle
 
@@ -35,3 +38,27 @@ def test_listing_skips_what_is_not_a_bundle_and_names_what_is_damaged(store, cap
     (store / "empty").mkdir()
     assert list(stored_manifests()) == [good]
     assert str(store / "bad") in caplog.text
+
+
+def test_a_model_of_ones_own_is_kept_out_of_the_cache(user):
+    downloaded = tiny_bundle(stored_path("owner/model"), name="owner/model").path
+    own = tiny_bundle(bundle_destination("mine"), name="mine").path
+    assert (downloaded.parent, own.parent) == (user / "cache/dragoman", user / "data/dragoman")
+    assert list(stored_manifests()) == [own, downloaded]
+    shutil.rmtree(user / "cache")
+    assert find_stored("mine") == own
+
+
+@pytest.mark.parametrize(
+    "origin", ["recipe tiny, step 9", "a, tuned with recipe b", "folder a (1)"]
+)
+def test_one_that_an_earlier_release_kept_in_the_cache_is_moved(user, origin):
+    cache = user / "cache/dragoman"
+    downloaded = cache / "owner--recipe"
+    for path, its_origin in ((downloaded, "owner/recipe@1"), (cache / "mine", origin)):
+        manifest = tiny_bundle(path).path / "manifest.json"
+        manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"origin": its_origin}))
+    assert list(stored_manifests()) == [user / "data/dragoman/mine", downloaded]
+    open_bundle(cache / "mine").verify_weights()
+    shutil.rmtree(cache)
+    open_bundle(find_stored("mine")).verify_weights()

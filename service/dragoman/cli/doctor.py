@@ -19,10 +19,11 @@ def _findings() -> Iterator[tuple[str, str]]:
     from dragoman.engine.machine import cuda, hardware
     from dragoman.engine.onnx import devices
     from dragoman.engine.onnx.runtime import available_providers
-    from dragoman.model.store import store_folder
+    from dragoman.model.store import own_folder, store_folder
 
     yield "Dragoman", f"{version('dragoman')} on Python {platform.python_version()}"
     yield "Store", str(store_folder())
+    yield "Data folder", str(own_folder())
     yield "CPU", f"{hardware.cpu_name()}, {hardware.usable_cores()} usable cores"
     yield "CPU features", ", ".join(hardware.cpu_features()) or "none found that speed up decoding"
     yield "Kernels", _kernels()

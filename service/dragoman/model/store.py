@@ -1,4 +1,7 @@
-"""The store: the folder that holds a user's bundles, one in each subfolder."""
+"""The store: a user's bundles, one in each subfolder.
+
+Downloads lie in the cache folder, and the user's own models in the data folder.
+"""
 
 import logging
 import os
@@ -6,11 +9,11 @@ import re
 import time
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
+from dragoman.common.folders import cache_folder, data_folder, user_cache
 from dragoman.errors import InputError, ModelError
 from dragoman.model.bundle import MANIFEST_FILE, Bundle, is_bundle, read_manifest
 from dragoman.model.manifest import Manifest
+from dragoman.model.moving import move_own_bundles
 
 logger = logging.getLogger(__name__)
 
@@ -22,15 +25,21 @@ _LONGEST_NAME = 200
 
 
 def store_folder() -> Path:
-    home = os.environ.get("DRAGOMAN_HOME")
-    return Path(home).expanduser() if home else _user_cache()
+    """Where downloads are kept."""
+    return cache_folder()
+
+
+def own_folder() -> Path:
+    """Where the models are kept that the user has trained or converted."""
+    move_own_bundles(store_folder(), data_folder())
+    return data_folder()
 
 
 def conversions_folder() -> Path:
     """Where Hugging Face folders are kept as bundles: in the store, unless that is read-only."""
     store = store_folder()
     read_only = store.exists() and not os.access(store, os.W_OK)
-    return (_user_cache() if read_only else store) / ".converted"
+    return (user_cache() if read_only else store) / ".converted"
 
 
 def is_model_name(name: str) -> bool:
@@ -38,10 +47,16 @@ def is_model_name(name: str) -> bool:
 
 
 def stored_path(name: str) -> Path:
-    """Where the model of this name is kept, whether or not it is there."""
+    """Where the model of this name is kept or, if it is not there, would be downloaded to."""
+    own = own_path(name)
+    return own if is_bundle(own) else store_folder() / own.name
+
+
+def own_path(name: str) -> Path:
+    """Where a model of the user's own is kept, whether or not it is there."""
     if not is_model_name(name):
         raise InputError(f"{name!r} cannot name a model: use letters, digits, '.', '_' and '-'")
-    return store_folder() / re.sub("[/:]", "--", name)
+    return own_folder() / re.sub("[/:]", "--", name)
 
 
 def bundle_destination(name_or_folder: str) -> Path:
@@ -49,15 +64,20 @@ def bundle_destination(name_or_folder: str) -> Path:
     path = Path(name_or_folder).expanduser()
     if path.name != name_or_folder or path.exists():
         return path
-    return stored_path(name_or_folder)
+    return own_path(name_or_folder)
 
 
 def stored_folders() -> list[Path]:
-    try:
-        folders = sorted(store_folder().glob("[!.]*/"))
-        return [path for path in folders if os.access(path, os.X_OK) and is_bundle(path)]
-    except OSError as error:
-        raise ModelError(f"cannot read the store {store_folder()}: {error.strerror}") from None
+    """By name. A model of the user's own hides a download of the same name."""
+    found: dict[str, Path] = {}
+    for parent in dict.fromkeys([own_folder(), store_folder()]):
+        try:
+            for path in parent.glob("[!.]*/"):
+                if os.access(path, os.X_OK) and is_bundle(path):
+                    found.setdefault(path.name, path)
+        except OSError as error:
+            raise ModelError(f"cannot read the store {parent}: {error.strerror}") from None
+    return [found[name] for name in sorted(found)]
 
 
 def stored_manifests() -> dict[Path, Manifest]:
@@ -98,10 +118,10 @@ class StoreWatcher:
     """
 
     def __init__(self) -> None:
-        self._folder = store_folder()
+        self._folders = {own_folder(), store_folder()}
         self._found: dict[tuple[Path, int | None], Bundle | None] = {}
         self._scanned_at = -float("inf")
-        self._modified: int | None = None
+        self._modified: list[int | None] = []
 
     @property
     def bundles(self) -> list[Bundle]:
@@ -110,7 +130,7 @@ class StoreWatcher:
     def refresh(self, *, at_once: bool = False) -> bool:
         """Look again, and say whether anything has changed. Cheap enough for every request."""
         # A pull renames a folder into place, which shows here. A slow copy shows at a later scan.
-        modified, now = _modified_at(self._folder), time.monotonic()
+        modified, now = list(map(_modified_at, self._folders)), time.monotonic()
         if not at_once and modified == self._modified and now - self._scanned_at < _RESCAN_SECONDS:
             return False
         self._modified, self._scanned_at = modified, now
@@ -133,7 +153,3 @@ def _unopened(path: Path) -> Bundle | None:
     except ModelError as error:
         logger.warning("%s", error)
         return None
-
-
-def _user_cache() -> Path:
-    return user_cache_path("dragoman", appauthor=False)

@@ -133,7 +133,7 @@ def _import_folder(folder: Path, path: Path, settings: EngineSettings) -> Bundle
 
 
 def _place_in_store(folder: Path) -> Path:
-    path = store.stored_path(folder.resolve().name)
+    path = store.own_path(folder.resolve().name)
     earlier = store.stored_manifests().get(path)
     if path.exists() and not (earlier and earlier.origin.startswith(_FOLDER_ORIGIN)):
         raise ModelError(f"{path} is in the way; remove it, or rename the folder {folder}")

@@ -43,7 +43,7 @@ def look_up_milliseconds(url: str, entries: int) -> Iterator[float]:
         for _ in range(_LOOK_UPS):
             entry = made_up_entry(chance.randrange(entries))
             started = time.perf_counter()
-            found = memory.look_up(keys_of(entry))
+            found = dict(memory.look_up(keys_of(entry)))
             yield 1000 * (time.perf_counter() - started)
             assert entry in found.values()
 

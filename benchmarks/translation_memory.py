@@ -59,7 +59,7 @@ def main() -> None:
     seconds = []
     for entry in entries:
         start = time.thread_time()
-        memory.look_up(match_keys("en", "de", entry.source))
+        list(memory.look_up(match_keys("en", "de", entry.source)))
         seconds.append(time.thread_time() - start)
     seconds.sort()
     median, slow = seconds[_LOOK_UPS // 2], seconds[_LOOK_UPS * 99 // 100]

@@ -18,7 +18,7 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 # PyTorch, NVIDIA's libraries and transformers are far too large: the machine has to have them.
 _FOR_THE_REPORT = ("pytest", "tensorboard")
 # These load only once something is stored.
-_NEVER_LOADED = dict.fromkeys(["alembic", "pg8000", "sqlalchemy"])
+_NEVER_LOADED = dict.fromkeys(["alembic", "psycopg", "sqlalchemy"])
 _PLATFORMS = (
     "manylinux_2_28",
     "manylinux_2_27",

@@ -31,7 +31,7 @@ GERMAN = {
 
 class Memory(dict):
     def look_up(self, keys):
-        return {key: self[key] for key in keys if key in self}
+        return [(key, self[key]) for key in keys if key in self]
 
 
 def translate(text, entries=GERMAN, target="de", **options):

@@ -129,7 +129,7 @@ def test_memory_use_does_not_follow_the_number_of_entries(tmp_path):
         tracemalloc.start()
         memory = FileMemory([path])
         own, pattern = match_keys("en", "de", "Step 7")
-        found = memory.look_up([own, pattern])
+        found = dict(memory.look_up([own, pattern]))
         size = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert (found[own].target, found[pattern].target) == ("Schritt 7", f"Schritt {count - 1}")

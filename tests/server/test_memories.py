@@ -1,7 +1,10 @@
 """Named memories, in front of a model that translates everything as "the"."""
 
+import json
+
 import pytest
 
+from dragoman.memory.entries import LONGEST_ENTRY
 from tests.support.server import running_server
 
 TMX = """<?xml version="1.0" encoding="UTF-8"?>
@@ -17,9 +20,14 @@ def send(server, name, content, file_name="m.tmx", **fields):
     return server.client.post(f"/memories/{name}/import", data=fields, files=files)
 
 
-def add(server, name, source, target):
-    entries = {"source": "en", "target": "de", "entries": [{"source": source, "target": target}]}
-    return server.client.post(f"/memories/{name}/entries", json=entries)
+def add(server, name, source, target, language="de"):
+    body = {"source": "en", "target": language, "entries": [{"source": source, "target": target}]}
+    return server.client.post(f"/memories/{name}/entries", json=body)
+
+
+def translate_file(server, content, name="a.txt", target="de"):
+    fields = {"source": "en", "target": target, "memory": "shop"}
+    return server.client.post("/translate_file", data=fields, files={"file": (name, content)})
 
 
 @pytest.fixture
@@ -42,8 +50,7 @@ def test_approved_translations_win_by_every_way_in(server):
     deepl = server.client.post("/v2/translate", json=asked | {"translation_memory_id": "shop"})
     assert deepl.json()["translations"][0]["text"] == "Fragen"
 
-    fields, file = {"source": "en", "target": "de", "memory": "shop"}, {"file": ("a.txt", "Q & A")}
-    link = server.client.post("/translate_file", data=fields, files=file).json()
+    link = translate_file(server, "Q & A").json()
     assert server.client.get(link["translatedFileUrl"]).text == "Fragen"
 
 
@@ -78,3 +85,35 @@ def test_a_key_sees_only_its_own_and_can_delete_them(server):
     assert server.translate(memory="shop").status_code == 404
     server.client.headers["authorization"] = "Bearer mine"
     assert server.translate("Open", memory="shop").json()["translatedText"] == "Öffnen"
+
+
+def test_each_variety_is_kept_and_served_by_every_way_in(server):
+    street = {"de-CH": "Strasse", "de-DE": "Straße"}
+    for target, word in street.items():
+        reply = add(server, "shop", "Street", word, language=target)
+    assert reply.json()["entry_count"] == 2
+    exported = server.client.get("/memories/shop/export").content
+    assert send(server, "copy", exported).json()["entry_count"] == 2
+    for target, word in street.items():
+        reply = server.translate("Street", target=target, memory="copy")
+        assert reply.json()["translatedText"] == word
+        asked = {"text": ["Street"], "source_lang": "EN", "target_lang": target.upper()}
+        deepl = server.client.post("/v2/translate", json=asked | {"translation_memory_id": "shop"})
+        assert deepl.json()["translations"][0]["text"] == word
+        link = translate_file(server, "Street", target=target).json()["translatedFileUrl"]
+        assert server.client.get(link).text == word
+
+
+def test_a_short_text_cannot_draw_a_huge_reply(server):
+    refused = add(server, "shop", "Hi", "a" * (LONGEST_ENTRY + 1))
+    assert (refused.status_code, "100000" in refused.text.replace(",", "")) == (400, True)
+    assert server.client.get("/memories").json() == []
+    add(server, "shop", "Hi", "a" * LONGEST_ENTRY).raise_for_status()
+    assert len(server.translate("Hi", memory="shop").json()["translatedText"]) == LONGEST_ENTRY
+    replies = [
+        server.translate("Hi\n\n" * 1000, memory="shop"),
+        server.translate(["Hi"] * 1000, memory="shop"),
+        translate_file(server, json.dumps(["Hi"] * 1000), "a.json"),
+    ]
+    for reply in replies:
+        assert reply.is_error and "far longer than their source" in reply.json()["error"]

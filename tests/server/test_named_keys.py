@@ -5,6 +5,7 @@ import sys
 from contextlib import closing
 
 import pytest
+from sqlalchemy import event
 
 from dragoman.cli.main import run
 from dragoman.database.database import Database
@@ -59,7 +60,7 @@ def test_changes_take_effect_without_a_restart(database_url, keys):
 def test_only_a_hash_is_stored(tmp_path):
     with closing(Database(locate(f"sqlite:///{tmp_path}/keys.db"))) as database:
         key = database.keys.add("wiki")
-        stored = b"".join(file.read_bytes() for file in tmp_path.iterdir())
+        stored = b"".join(file.read_bytes() for file in tmp_path.glob("keys.db*"))
     assert b"wiki" in stored
     assert key[-16:].encode() not in stored
 
@@ -124,8 +125,9 @@ def test_translation_goes_on_while_the_database_is_away(postgresql, outage):
 def test_a_server_that_never_reached_its_database_lets_no_stranger_in(postgresql):
     url = postgresql.new_database()
     with postgresql.stopped():
-        with running_server(ScriptedService(), database_url=url) as server:
-            assert server.translate().status_code == 503
+        with running_server(ScriptedService(), database_url=url, wait=False) as server:
+            wait_until(lambda: server.client.get("/health").is_success)
+            assert server.translate().status_code == server.client.get("/ready").status_code == 503
         with running_server(ScriptedService(), database_url=url, api_key="fixed") as server:
             replies = [server.translate(api_key=key) for key in ("fixed", "perhaps named")]
             assert [reply.status_code for reply in replies] == [200, 503]
@@ -180,3 +182,48 @@ def test_what_was_acknowledged_survives_a_kill(parrot, tmp_path):
         assert database.documents.get(id).characters == 6
     with running_server(ScriptedService(), database_url=url) as server:
         assert usage(server, key)["character_count"] == 10
+
+
+def test_what_was_stored_without_a_key_can_be_given_to_one(parrot, database_url, keys):
+    def store(word):
+        entries = {"source": "en", "target": "de", "entries": [{"source": "Hi", "target": word}]}
+        server.client.post("/memories/m/entries", json=entries).raise_for_status()
+
+    def translate(memory):
+        return server.translate("Hi", memory=memory).json()["translatedText"]
+
+    with running_server([parrot], database_url=database_url) as server:
+        store("Tag")
+        glossary = {"name": "g", "source_lang": "en", "target_lang": "de", "entries": "a\tb"}
+        glossary_id = server.client.post("/v2/glossaries", json=glossary).json()["glossary_id"]
+        pair, file = {"source": "en", "target": "de"}, {"file": ("a.txt", b"Hello.")}
+        document_id = server.client.post("/documents", data=pair, files=file).json()["id"]
+        paths = [f"/v2/glossaries/{glossary_id}", f"/documents/{document_id}"]
+
+        server.client.headers.update(header(keys("add", "wiki")))
+        assert [server.client.get(path).status_code for path in paths] == [404, 404]
+        store("Hallo")
+        assert "no key named blog" in keys("give", "blog", code=1)
+        keys("give", "wiki")
+        assert [server.client.get(path).status_code for path in paths] == [200, 200]
+        assert [translate("m"), translate("m-2")] == ["Hallo", "Tag"]
+        assert "nothing was stored" in keys("give", "wiki", code=1)
+
+    keys("give", key_ring.name_of_fixed_key("fixed"), "--from", "wiki")
+    with running_server([parrot], database_url=database_url, api_key="fixed") as server:
+        assert server.client.get(paths[0], headers=header("fixed")).status_code == 200
+
+
+def test_a_revoked_key_is_on_the_disk_before_the_command_ends(tmp_path):
+    """With `synchronous` at FULL, which is 2, SQLite syncs its log at each commit."""
+    with closing(Database(locate(f"sqlite:///{tmp_path}/keys.db"))) as database:
+        database.keys.add("wiki")
+        levels = []
+
+        @event.listens_for(database._connections._engine, "commit")
+        def note_level(connection):
+            levels.append(connection.exec_driver_sql("PRAGMA synchronous").scalar())
+
+        database.usage.add({("2026-01", "wiki"): 1})
+        database.keys.revoke("wiki")
+    assert levels == [1, 2]

@@ -2,12 +2,14 @@
 
 import logging
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from dragoman.cli.tables import print_table
+from dragoman.database.exceptions import DatabaseError
 from dragoman.database.location import URL_VARIABLE, locate
 from dragoman.database.records import NamedKey, month_of
 from dragoman.errors import InputError
@@ -29,7 +31,7 @@ RateLimit = Annotated[
 ]
 DatabaseUrl = Annotated[
     str | None,
-    typer.Option(envvar=URL_VARIABLE, metavar="URL", help="By default, SQLite in the store."),
+    typer.Option(envvar=URL_VARIABLE, metavar="URL", help="By default, SQLite in the data folder."),
 ]
 
 
@@ -38,15 +40,20 @@ def add(
     name: Name, quota: Quota = None, rate_limit: RateLimit = None, database_url: DatabaseUrl = None
 ) -> None:
     """Make a key and print it. From then on, the server needs a key from everyone."""
-    with _open(database_url) as database:
+    with _open(database_url, anew=True) as database:
         _show(database.keys.add(name, quota=quota or None, rate_limit=rate_limit))
+        if unowned := database.owners.holdings(""):
+            logger.info(
+                "some things were stored without a key (%s); `dragoman keys give %s` moves them",
+                *(unowned, name),
+            )
 
 
 @app.command("list")
 def list_keys(database_url: DatabaseUrl = None) -> None:
     """List the keys, with the characters that each has used this month."""
     keys: list[NamedKey] = []
-    if locate(database_url).exists():
+    if locate(database_url).is_used():
         with _open(database_url) as database:
             keys, used = database.keys.all(), database.usage.of_month(month_of(time.time()))
     if not keys:
@@ -86,10 +93,44 @@ def renew(name: Name, database_url: DatabaseUrl = None) -> None:
         _show(database.keys.renew(name))
 
 
-def _open(url: str | None) -> "closing[Database]":
+@app.command()
+def give(
+    name: Annotated[str, typer.Argument(help="A key's name, as `list` or the log shows it.")],
+    owner: Annotated[
+        str, typer.Option("--from", metavar="NAME", help="Give what this key has stored instead.")
+    ] = "",
+    database_url: DatabaseUrl = None,
+) -> None:
+    """Give a key the glossaries, memories and documents that were stored without one."""
+    with _open(database_url) as database:
+        given, renamed = database.owners.give(owner, name)
+    if not given:
+        raise InputError(f"nothing was stored {f'by {owner}' if owner else 'without a key'}")
+    logger.info("given to %s: %s", name, given)
+    for old, new in renamed.items():
+        logger.warning("%s had a memory named %s, so the one given is now %s", name, old, new)
+
+
+@app.command("open")
+def open_to_all(database_url: DatabaseUrl = None) -> None:
+    """Let everyone in again, once all keys are revoked or their database is lost."""
+    with _open(database_url, anew=True) as database:
+        database.keys.open_to_all()
+    logger.info("there are no named keys now, so a server without --api-key lets everyone in")
+
+
+@contextmanager
+def _open(url: str | None, *, anew: bool = False) -> Iterator["Database"]:
     from dragoman.database.database import Database
 
-    return closing(Database(locate(url)))
+    location = locate(url)
+    try:
+        with closing(Database(location, anew=anew)) as database:
+            if not anew:
+                database.keys.all()  # says so if the keys are lost
+            yield database
+    except DatabaseError as error:
+        raise DatabaseError(f"{location}: {error}") from None
 
 
 def _show(key: str) -> None:

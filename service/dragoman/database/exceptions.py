@@ -7,12 +7,30 @@ class DatabaseError(DragomanError):
     """The database cannot be reached, opened or written. The message holds no stored value."""
 
 
+class LostDatabaseError(DatabaseError):
+    """The database is damaged, or gone with its keys. Unlike an outage, this does not pass."""
+
+
 class NotFoundError(InputError):
     """Nothing of this name is stored, or it is someone else's."""
 
 
 class StorageFullError(DragomanError):
     """The stored documents take all the room that they may."""
+
+
+def lost_database(state: str) -> LostDatabaseError:
+    return LostDatabaseError(
+        f"the database is {state} and its keys are lost, so the server stays closed; restore it, "
+        "make new keys with `dragoman keys add NAME`, or let everyone in with `dragoman keys open`"
+    )
+
+
+def damaged_database(reason: str) -> LostDatabaseError:
+    return LostDatabaseError(
+        f"the database is damaged ({reason}), so the server stays closed; restore a backup, or "
+        "put it aside and make new keys with `dragoman keys add NAME`"
+    )
 
 
 def no_document() -> NotFoundError:

@@ -1,12 +1,15 @@
 """What the database gives back. Times are seconds since 1970."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from time import gmtime, strftime
 from typing import Any, Literal
 
 Pair = tuple[str, str]  # a source language and a target language
 JobStatus = Literal["queued", "translating", "done", "error"]
+
+OPTION_KEY_NAME = re.compile("key-[0-9a-f]{16}")  # as a server names the keys of its options
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ from sqlalchemy import (
 
 from dragoman.errors import InputError
 
-REVISION = "1"
+REVISION = "2"
 
 metadata = MetaData()
 
@@ -45,6 +45,9 @@ def _required(name: str, kind: Any) -> Column[Any]:
     return Column(name, kind, nullable=False)
 
 
+_LARGE_ID = BigInteger().with_variant(Integer, "sqlite")
+
+
 keys = Table(
     "keys",
     metadata,
@@ -55,6 +58,9 @@ keys = Table(
     _required("created", Double),
     Column("revoked", Double),
 )
+
+# When all keys were deleted on purpose. Servers that remember older keys open only for this.
+openings = Table("openings", metadata, Column("time", Double, primary_key=True))
 
 usage = Table(
     "usage",
@@ -93,15 +99,27 @@ memories = Table(
     _required("name", _TextWithoutNul),
     _required("entry_count", BigInteger),
     _required("created", Double),
+    _required("listed", Boolean),  # false until its first import has been stored
     Index("memories_by_name", "owner", "name", unique=True),
     sqlite_autoincrement=True,  # an id is never used again
+)
+
+# An import, from its start until the rows that it hides have been removed.
+memory_imports = Table(
+    "memory_imports",
+    metadata,
+    Column("id", _LARGE_ID, primary_key=True),
+    Column("memory_id", ForeignKey("memories.id", ondelete="CASCADE"), nullable=False),
+    _required("state", _TextWithoutNul),  # storing, and then stored or abandoned
+    _required("renewed", Double),
+    sqlite_autoincrement=True,
 )
 
 # An entry has a row under each of its keys, so that a look-up reads one index.
 memory_entries = Table(
     "memory_entries",
     metadata,
-    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("id", _LARGE_ID, primary_key=True),
     Column("memory_id", ForeignKey("memories.id"), nullable=False),
     _required("key", LargeBinary),
     _required("exact", Boolean),  # whether the key is the entry's own, or its pattern's
@@ -109,7 +127,10 @@ memory_entries = Table(
     _required("target_language", _TextWithoutNul),
     _required("source", _TextWithoutNul),
     _required("target", _TextWithoutNul),
-    Index("memory_entries_by_key", "memory_id", "key", unique=True),
+    _required("variety", _TextWithoutNul),
+    _required("import_id", BigInteger),
+    Index("memory_entries_by_key", "memory_id", "key", "variety", "import_id", unique=True),
+    Index("memory_entries_by_import", "import_id", "id"),
     Index("memory_entries_in_order", "memory_id", "id"),
 )
 

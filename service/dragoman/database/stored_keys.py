@@ -4,26 +4,35 @@ import re
 import secrets
 import time
 
-from sqlalchemy import select, update
+from sqlalchemy import delete, func, insert, select, update
 
-from dragoman.database.exceptions import NotFoundError
-from dragoman.database.records import NamedKey, digest_of
-from dragoman.database.schema import keys
+from dragoman.database.exceptions import NotFoundError, lost_database
+from dragoman.database.key_marks import KeyMarks
+from dragoman.database.records import OPTION_KEY_NAME, NamedKey, digest_of
+from dragoman.database.schema import keys, openings
 from dragoman.database.transactions import Connections, upsert
 from dragoman.errors import InputError
 
-# "key-" starts the names that a server makes up for the keys of its options.
-_NAME = re.compile(r"(?!key-[0-9a-f]{16}$)\w[\w.@-]{0,63}")
+_NAME = re.compile(rf"(?!{OPTION_KEY_NAME.pattern}$)\w[\w.@-]{{0,63}}")
 
 
 class StoredKeys:
-    def __init__(self, connections: Connections) -> None:
+    def __init__(self, connections: Connections, marks: KeyMarks) -> None:
         self._connections = connections
+        self._marks = marks
 
     def all(self) -> list[NamedKey]:
-        with self._connections.reading() as connection:
+        """Raises `LostDatabaseError` if there have been keys, and nobody meant them to go."""
+        marked = self._marks.latest()  # first, since a key is marked after it is stored
+        with self._connections.reading(uncached=True) as connection:
             rows = connection.execute(select(keys).order_by(keys.c.name))
-            return [NamedKey(*row) for row in rows]
+            found = [NamedKey(*row) for row in rows]
+            if not found and marked is not None:
+                opened = connection.scalar(select(func.max(openings.c.time)))
+                if opened is None or opened < marked:
+                    raise lost_database("empty or outdated")
+        self._marks.record(max((key.created for key in found), default=0))
+        return found
 
     def add(self, name: str, *, quota: int | None = None, rate_limit: int | None = None) -> str:
         """Makes a key and returns it. It cannot be read again."""
@@ -32,9 +41,10 @@ class StoredKeys:
         secret = _new_secret()
         row = {"name": name, "digest": digest_of(secret), "quota": quota, "rate_limit": rate_limit}
         with self._connections.writing() as connection:
-            insert = upsert(connection, keys).values(**row, created=time.time())
-            if not connection.execute(insert.on_conflict_do_nothing()).rowcount:
+            new = upsert(connection, keys).values(**row, created=(created := time.time()))
+            if not connection.scalar(new.on_conflict_do_nothing().returning(keys.c.name)):
                 raise InputError(f"there is already a key named {name}; `keys renew` replaces it")
+        self._marks.record(created)
         return secret
 
     def renew(self, name: str) -> str:
@@ -45,6 +55,16 @@ class StoredKeys:
 
     def revoke(self, name: str) -> None:
         self.change(name, revoked=time.time())
+
+    def open_to_all(self) -> None:
+        """Deletes the keys, which must all have been revoked, so that servers need none."""
+        with self._connections.writing() as connection:
+            gone = connection.execute(delete(keys).returning(keys.c.name, keys.c.revoked))
+            if in_use := sorted(name for name, revoked in gone if not revoked):
+                raise InputError(f"revoke these keys first: {', '.join(in_use)}")
+            connection.execute(delete(openings))
+            now = max(time.time(), self._marks.latest() or 0)  # clocks may differ
+            connection.execute(insert(openings), {"time": now})
 
     def change(self, name: str, /, **columns: object) -> None:
         with self._connections.writing() as connection:

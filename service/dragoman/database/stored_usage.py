@@ -15,7 +15,7 @@ class StoredUsage:
         self._connections = connections
 
     def add(self, counts: Counts) -> None:
-        with self._connections.writing() as connection:
+        with self._connections.writing(durable=False) as connection:
             add_usage(connection, counts)
 
     def of_month(self, month: str) -> dict[str, int]:

@@ -4,18 +4,20 @@ It works on strings before and after the model's turn, so it is the same for one
 through a pivot language, and for another server.
 """
 
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from dragoman.common.format_table import INLINE
+from dragoman.common.languages import normalise_code
 from dragoman.common.tasks import all_or_none
 from dragoman.common.threads import off_the_loop
 from dragoman.common.turns import checkpoint
 from dragoman.documents.cutting import WordsAndGap, cut_sentences, trim
 from dragoman.documents.text_units import TextUnits
 from dragoman.documents.units import Content, Unit, merged, text_of
+from dragoman.memory.candidates import Candidates
 from dragoman.memory.carrying_over import carry_over, searched_text
-from dragoman.memory.entries import Entry, Memory, match_keys, without_codes
+from dragoman.memory.entries import Entry, Memory, check_growth, match_keys, without_codes
 from dragoman.memory.segments import Stretch, stretches
 from dragoman.text.core.passages import Mark
 from dragoman.text.formats import inline
@@ -23,6 +25,8 @@ from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation, Segment
 
 Translate = Callable[[Sequence[str], TextOptions], Awaitable[list[DocumentTranslation]]]
+_Search = tuple[Stretch, tuple[bytes, ...]]  # a stretch, and the keys under which it may be stored
+_Matches = dict[int, tuple[Stretch, Content]]  # translated stretches, by their first sentence
 
 
 @dataclass
@@ -48,7 +52,7 @@ class _SearchedText:
     document: TextUnits
     own_key: bytes
     sentences: dict[Unit, list[WordsAndGap]] = field(default_factory=dict)
-    searches: dict[Unit, list[tuple[Stretch, tuple[bytes, ...]]]] = field(default_factory=dict)
+    searches: dict[Unit, list[_Search]] = field(default_factory=dict)
     runs: dict[Unit, list[_PassagePart]] = field(default_factory=dict)
     result: DocumentTranslation | None = None
 
@@ -61,7 +65,10 @@ async def translate_with_memory(
     options: TextOptions,
     translate: Translate,
 ) -> list[DocumentTranslation]:
-    """A text in which nothing matches is translated just as it would be without a memory."""
+    """A text in which nothing matches is translated just as it would be without a memory.
+
+    The languages are as they were asked for, with their regions.
+    """
     found = await off_the_loop(lambda: _search(memory, texts, source, target, options))
     whole = [text for text in found if not text.runs and not text.result]
     rest = [
@@ -95,20 +102,39 @@ def _search(
     keys = {text.own_key for text in found}
     for text in found:
         keys.update(key for each in text.searches.values() for _, own in each for key in own)
-    entries = memory.look_up(keys)
+    candidates = Candidates(memory, keys, source, target)
+    characters, approved = sum(map(len, texts)), 0
+
+    def count(translation: Content) -> None:
+        nonlocal approved
+        approved += len(text_of(translation))
+        check_growth(characters, approved)
+
     for text in found:
-        entry = entries.get(text.own_key)
-        if entry and options.format == "text" and entry.source == text.text:
-            # An ICU message matches like this, though its branches are passages of their own.
+        if options.format == "text" and (entry := _whole_match(text, candidates)):
+            count([entry.target])
             text.result = _approved([text.text], [entry.target], options)
             continue
-        runs = {unit: list(_runs(text, unit, entries, options)) for unit in text.searches}
-        if any(run.is_approved for each in runs.values() for run in each):
-            text.runs = runs
+        matches = {unit: _matches(each, candidates, count) for unit, each in text.searches.items()}
+        if any(matches.values()):
+            text.runs = {
+                unit: list(_runs(text.sentences[unit], each, options))
+                for unit, each in matches.items()
+            }
     return found
 
 
+def _whole_match(text: _SearchedText, candidates: Candidates) -> Entry | None:
+    """An ICU message matches like this, though its branches are passages of their own."""
+    entry = next(iter(candidates.under([text.own_key])), None)
+    if not entry or entry.source != text.text:
+        return None
+    parts = (candidates.under(keys) for each in text.searches.values() for _, keys in each)
+    return None if any(candidates.suits_better(p[0], entry) for p in parts if p) else entry
+
+
 def _read(text: str, source: str, target: str, options: TextOptions) -> _SearchedText:
+    source, target = normalise_code(source), normalise_code(target)
     document = TextUnits(text, replace(options, split_sentences=False), (source, target))
     result = _SearchedText(text, document, match_keys(source, target, text)[0])
     for unit in document.units:
@@ -125,17 +151,30 @@ def _read(text: str, source: str, target: str, options: TextOptions) -> _Searche
     return result
 
 
-def _runs(
-    text: _SearchedText, unit: Unit, entries: Mapping[bytes, Entry], options: TextOptions
-) -> Iterator[_PassagePart]:
-    """Longer stretches come first, and so win."""
-    sentences = text.sentences[unit]
-    matches: dict[int, tuple[Stretch, Content]] = {}
+def _matches(
+    searches: Sequence[_Search], candidates: Candidates, count: Callable[[Content], None]
+) -> _Matches:
+    """Longer stretches come first, and so win, except over entries for the right region."""
+    matches: _Matches = {}
     taken: set[int] = set()
-    for stretch, keys in text.searches[unit]:
-        if stretch.first not in taken and (translation := _match(stretch, keys, entries)):
-            matches[stretch.first] = stretch, translation
-            taken.update(range(stretch.first, stretch.end))
+    found = [
+        (stretch, entries) for stretch, keys in searches if (entries := candidates.under(keys))
+    ]
+    for last_resort in (False, True):
+        for stretch, entries in found:
+            sentences = range(stretch.first, stretch.end)
+            usable = [each for each in entries if candidates.is_last_resort(each) == last_resort]
+            if taken.isdisjoint(sentences) and (translation := _match(stretch, usable)):
+                count(translation)
+                matches[stretch.first] = stretch, translation
+                taken.update(sentences)
+    return matches
+
+
+def _runs(
+    sentences: Sequence[WordsAndGap], matches: _Matches, options: TextOptions
+) -> Iterator[_PassagePart]:
+    taken = {index for each, _ in matches.values() for index in range(each.first, each.end)}
     waiting: list[str | Mark] = []
     for index, sentence in enumerate(sentences):
         if index in matches:
@@ -151,10 +190,8 @@ def _runs(
     yield _PassagePart(merged(waiting))
 
 
-def _match(
-    stretch: Stretch, keys: Sequence[bytes], entries: Mapping[bytes, Entry]
-) -> Content | None:
-    for entry in (entries[key] for key in keys if key in entries):
+def _match(stretch: Stretch, entries: Sequence[Entry]) -> Content | None:
+    for entry in entries:
         for form in (entry, without_codes(entry)):
             if translation := carry_over(form, stretch.words):
                 return translation

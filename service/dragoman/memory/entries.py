@@ -3,13 +3,17 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 from dragoman.common.languages import normalise_code
+from dragoman.errors import InputError
 
 LONGEST_ENTRY = 100_000  # characters, on either side
+
+# No text is this many times as long in one language as in another.
+_MOST_GROWTH = 10
 
 # Databases hold keys. A change to anything below needs a new version, and a migration.
 KEY_VERSION = 1
@@ -39,8 +43,17 @@ class Entry(NamedTuple):
 
 
 class Memory(Protocol):
-    def look_up(self, keys: Collection[bytes]) -> Mapping[bytes, Entry]:
-        """The entry last stored under each of the keys that has one. It may block."""
+    def look_up(self, keys: Collection[bytes]) -> Iterable[tuple[bytes, Entry]]:
+        """Each key with the latest entry of each of its varieties, oldest first. It may block."""
+
+
+def check_growth(characters: int, translated: int) -> None:
+    """Refuses a translation that a memory has made out of all proportion to its text."""
+    if translated > (limit := LONGEST_ENTRY + _MOST_GROWTH * characters):
+        raise InputError(
+            f"the memory's entries make {characters:,} characters into more than {limit:,}; "
+            "correct the entries that are far longer than their source, or split the text"
+        )
 
 
 def keys_of(entry: Entry) -> tuple[bytes, ...]:

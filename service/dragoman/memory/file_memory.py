@@ -13,22 +13,29 @@ from dragoman.common.languages import normalise_code
 from dragoman.errors import InputError
 from dragoman.memory.entries import Entry, keys_of
 from dragoman.memory.importing import read_entries
+from dragoman.memory.varieties import variety_of
 
 _ROWS_AT_ONCE = 1000
 _MEMORIES_KEPT = 8
 _SCHEMA = """
     PRAGMA journal_mode = OFF;
     CREATE TABLE entries (id INTEGER PRIMARY KEY, source_language, target_language, source, target);
-    CREATE TABLE keys (key, entry);
+    CREATE TABLE all_keys (key, variety, entry);
+"""
+# One sort at the end is far quicker than keeping an index.
+_INDEX = """
+    CREATE TABLE keys (key, entry, PRIMARY KEY (key, entry)) WITHOUT ROWID;
+    INSERT INTO keys SELECT key, max(entry) FROM all_keys GROUP BY key, variety;
+    DROP TABLE all_keys;
 """
 _LOOK_UP = """
     SELECT source_language, target_language, source, target FROM entries
-    WHERE id = (SELECT max(entry) FROM keys WHERE key = ?)
+    WHERE id IN (SELECT entry FROM keys WHERE key = ?) ORDER BY id
 """
 
 
 class FileMemory:
-    """Reads its files when it is first used. Of two entries for one sentence, the later wins."""
+    """Reads its files when it is first used. A later entry replaces its like."""
 
     def __init__(self, paths: Sequence[Path], target: str | None = None) -> None:
         """`target` is the language of a file that names none."""
@@ -37,11 +44,11 @@ class FileMemory:
         self._lock = threading.Lock()
         self._database: sqlite3.Connection | None = None
 
-    def look_up(self, keys: Collection[bytes]) -> dict[bytes, Entry]:
-        with self._lock:
-            database = self._open()
-            rows = ((key, database.execute(_LOOK_UP, (key,)).fetchone()) for key in keys)
-            return {key: Entry(*row) for key, row in rows if row}
+    def look_up(self, keys: Collection[bytes]) -> Iterator[tuple[bytes, Entry]]:
+        for key in keys:
+            with self._lock:
+                rows = self._open().execute(_LOOK_UP, (key,)).fetchall()
+            yield from ((key, Entry(*row)) for row in rows)
 
     def pairs(self) -> set[tuple[str, str]]:
         """The source and target languages of the entries."""
@@ -72,10 +79,9 @@ class FileMemory:
             database.executemany(
                 "INSERT INTO entries VALUES (?, ?, ?, ?, ?)", [(id, *entry) for id, entry in rows]
             )
-            keys = [(key, id) for id, entry in rows for key in keys_of(entry)]
-            database.executemany("INSERT INTO keys VALUES (?, ?)", keys)
-        database.execute("CREATE INDEX by_key ON keys (key, entry)")  # far quicker at the end
-        database.commit()
+            keys = [(key, variety_of(*each[:2]), id) for id, each in rows for key in keys_of(each)]
+            database.executemany("INSERT INTO all_keys VALUES (?, ?, ?)", keys)
+        database.executescript(_INDEX)
 
     def _entries(self) -> Iterator[Entry]:
         for path in self._paths:

@@ -137,7 +137,8 @@ class TranslationService:
         for language, route in groups:
             if route:
                 self.check_guidance(language, target, model, options)
-        progress, target = Progress(on_progress), normalise_code(target)
+        asked_target, target = target, normalise_code(target)  # a memory tells regions apart
+        progress = Progress(on_progress)
         translations: dict[int, Translation] = {}
 
         async def translate_group(language: str, route: Route, indices: list[int]) -> None:
@@ -146,7 +147,8 @@ class TranslationService:
             if memory and route:
                 from dragoman.memory.applying import translate_with_memory
 
-                work = translate_with_memory(memory, group, language, target, options, follow)
+                pair = source if normalise_code(source) == language else language, asked_target
+                work = translate_with_memory(memory, group, *pair, options, follow)
             else:
                 work = follow(group, options)
             for index, document in zip(indices, await work, strict=True):

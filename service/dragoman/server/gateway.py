@@ -38,7 +38,7 @@ class Gateway:
         self.settings = settings
         self.metrics = Metrics()
         self.storage = DatabaseAccess(locate(settings.database_url))
-        self.keys = KeyRing(read_keys(settings), self.storage)
+        self.keys = KeyRing(read_keys(settings), self.storage, always=settings.require_key)
         self.usage = UsageMeter(self.storage)
         self._finder = StoredChoiceFinder(self.storage)
         self.jobs = JobQueue(settings, self.storage, self.usage, self._finder)
@@ -59,12 +59,13 @@ class Gateway:
     @asynccontextmanager
     async def background_work(self) -> AsyncIterator[None]:
         """Runs document jobs during the block, and stores the last usage after it."""
-        task = asyncio.create_task(self._run_jobs())
+        tasks = [asyncio.create_task(each) for each in (self._run_jobs(), self.storage.keep_tidy())]
         try:
             yield
         finally:
-            task.cancel()
-            await asyncio.wait([task], timeout=5)
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks, timeout=5)
             await self.usage.flush()
 
     def drain(self) -> None:

@@ -94,8 +94,9 @@ class ServerSettings(BaseSettings):
 
     api_key: Several = Field([], repr=False, description="A key that clients must send.")
     api_key_file: Path | None = Field(None, description="A file of such keys, one a line.")
+    require_key: bool = Field(False, description="Let nobody in while there is no key.")
     database_url: str = Field(
-        "", repr=False, description="sqlite:///PATH or postgresql://...; by default in the store."
+        "", repr=False, description="sqlite:///PATH or postgresql://...; by default dragoman.db."
     )
     rate_limit: int = Field(
         0, ge=0, description="Requests a minute for each key (without keys, address); 0 is none."

@@ -5,6 +5,7 @@ import logging
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from contextvars import Context
 from typing import TYPE_CHECKING, TypeVar
 
@@ -19,13 +20,14 @@ T = TypeVar("T")
 _THREADS = 8
 _PATIENCE_SECONDS = 0.5
 _RETRY_SECONDS = 1
+_TIDYING_SECONDS = 60
 
 logger = logging.getLogger(__name__)
 
 
 class DatabaseAccess:
     def __init__(self, location: Location) -> None:
-        self._location = location
+        self.location = location
         self._database: Database | None = None
         self._opening = threading.Lock()
         # Threads of its own, so that a database that hangs takes none from translation.
@@ -38,12 +40,20 @@ class DatabaseAccess:
     @property
     def in_use(self) -> bool:
         """False while nothing has ever been stored."""
-        return self.is_open or self._location.exists()
+        return self.is_open or self.location.is_used()
 
     async def run(self, work: Callable[["Database"], T]) -> T:
         """Runs `work` on a thread. The first call creates the database if there is none."""
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(self._threads, lambda: work(self._open()))
+
+    async def keep_tidy(self) -> None:
+        """Removes what killed imports and deletes have left, until it is cancelled."""
+        while True:
+            await asyncio.sleep(_TIDYING_SECONDS)
+            if self.is_open:
+                with suppress(DatabaseError):
+                    await self.run(lambda database: database.memories.tidy())
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
@@ -52,10 +62,19 @@ class DatabaseAccess:
 
     def _open(self) -> "Database":
         with self._opening:
+            if self._database is not None and not self._database.is_sound():
+                self._database.close()
+                self._database = None
             if self._database is None:
                 from dragoman.database.database import Database
 
-                self._database = Database(self._location)
+                database = Database(self.location)
+                try:
+                    database.verify()
+                except DatabaseError:
+                    database.close()
+                    raise
+                self._database = database
             return self._database
 
 
@@ -66,7 +85,7 @@ class SharedCall:
     """
 
     def __init__(self, call: Callable[[], Awaitable[None]], purpose: str) -> None:
-        self.failing = False
+        self.failure = ""  # why the last call failed
         self._call = call
         self._purpose = purpose
         self._slow = False
@@ -83,7 +102,7 @@ class SharedCall:
 
     async def wait(self, patience: float = _PATIENCE_SECONDS) -> None:
         ended = self.start()
-        if not (self.failing or self._slow):
+        if not (self.failure or self._slow):
             await asyncio.wait([ended], timeout=patience)
             self._slow = not ended.done()
 
@@ -92,14 +111,14 @@ class SharedCall:
             self._next = None
             try:
                 await self._call()
-                self.failing = self._slow = False
+                self.failure, self._slow = "", False
             except DatabaseError as error:
-                if not self.failing:
+                if str(error) != self.failure:
                     logger.warning("cannot %s: %s", self._purpose, error)
-                self.failing = True
+                self.failure = str(error)
             finally:
                 ended.set_result(None)
-            if self.failing:
+            if self.failure:
                 if self._next is not None:
                     self._next.set_result(None)  # those who joined meanwhile need not wait
                 self._next = asyncio.get_running_loop().create_future()

@@ -62,7 +62,7 @@ def _copy_stored(memory: str, copy: Path) -> None:
 
     owner, _, name = memory.removeprefix(STORED).rpartition("/")
     location = locate(os.environ.get(URL_VARIABLE))
-    if not location.exists():
+    if not location.is_used():
         raise InputError(f"there is no {memory}: {location.path} is missing; set {URL_VARIABLE}")
     with closing(Database(location)) as database:
         try:

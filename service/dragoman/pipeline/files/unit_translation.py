@@ -11,7 +11,7 @@ from dragoman.common.tasks import all_or_none
 from dragoman.common.threads import off_the_loop
 from dragoman.common.turns import checkpoint
 from dragoman.documents.units import Content, SourceFile, Unit, marks_of, text_of
-from dragoman.memory.entries import Memory
+from dragoman.memory.entries import Memory, check_growth
 from dragoman.text.formats import inline
 from dragoman.text.options import TextOptions
 from dragoman.text.results import TextWarning
@@ -61,6 +61,11 @@ class _Batch:
     characters_done: int = 0
     results: Sequence["Translation"] = ()
 
+    @property
+    def translated_characters(self) -> int:
+        pairs = zip(self.units.values(), self.results, strict=True)
+        return sum(len(equal_units) * len(result.text) for equal_units, result in pairs)
+
 
 @dataclass(frozen=True)
 class UnitTranslator:
@@ -91,6 +96,8 @@ class UnitTranslator:
                 advance(batch, 1, 1)
 
         await all_or_none(work() for _ in range(_BATCHES_AT_ONCE))
+        if self.memory:
+            check_growth(total, sum(batch.translated_characters for batch in batches))
         return await off_the_loop(lambda: _gather(units, batches))
 
     async def _send(

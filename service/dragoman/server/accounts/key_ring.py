@@ -1,6 +1,7 @@
 """Tells who is calling: by the keys of the server's options, or by the database's named keys."""
 
 import hashlib
+import logging
 import math
 import time
 from collections.abc import Iterable
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from starlette.datastructures import Headers
 
 from dragoman.common.files import read_text
+from dragoman.database.exceptions import LostDatabaseError
 from dragoman.database.records import digest_of
 from dragoman.errors import InputError
 from dragoman.server.accounts.throttling import WrongKeyLimiter
@@ -20,6 +22,12 @@ _KEY_SCHEMES = ("bearer", "deepl-auth-key")
 _FRESH_SECONDS = 0.25  # how long the named keys are trusted before they are read again
 _OPENING_SECONDS = 3  # the first reading may have to create or upgrade the tables
 _NAMING_ROUNDS = 20_000
+_NO_KEY_YET = (
+    "this server needs a key and has none; make one with `dragoman keys add NAME`, "
+    "or let everyone in with DRAGOMAN_REQUIRE_KEY=false"
+)
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -35,19 +43,30 @@ ANYONE = Caller("")  # every caller of a server without keys
 class KeyRing:
     """Keeps a copy of the keys' hashes, so that callers are known while the database is away."""
 
-    def __init__(self, fixed_keys: Iterable[str], storage: DatabaseAccess) -> None:
+    def __init__(
+        self, fixed_keys: Iterable[str], storage: DatabaseAccess, *, always: bool = False
+    ) -> None:
+        """With `always`, a key is required even while there is none."""
         self._fixed: dict[bytes, Caller | None] = dict.fromkeys(map(digest_of, fixed_keys))
-        self._named: dict[bytes, Caller | None] | None = None  # a revoked key has no caller
+        # None until they have been read, and once they are lost. A revoked key has no caller.
+        self._named: dict[bytes, Caller | None] | None = None
+        self._are_lost = False
+        self._always = always
         self._storage = storage
         self._read_at = -math.inf
-        self._reading = SharedCall(self._read, "read the keys")
+        self._reading = SharedCall(self._read, f"read the keys in {storage.location}")
         self._wrong_keys = WrongKeyLimiter()
 
     async def are_required(self) -> bool:
         """True if there are keys, or may be. Revoking the last one does not open the server."""
         if time.monotonic() - self._read_at > _FRESH_SECONDS:
             await self._refresh()
-        return bool(self._fixed) or self._named != {}
+        return self._always or bool(self._fixed) or self._named != {}
+
+    async def check_ready(self) -> None:
+        """Refuses if the keys are lost, or if nobody could be let in."""
+        if await self.are_required() and (self._are_lost or not self._fixed):
+            self._require_named_keys()
 
     async def identify(self, key: object, address: str) -> Caller:
         """Finds a key's caller, or refuses the request. Call it only if keys `are_required`."""
@@ -78,8 +97,10 @@ class KeyRing:
 
     def _require_named_keys(self) -> None:
         if self._named is None:
-            message = "the database is away, so keys cannot be checked; try again"
-            raise RefusalError(503, message, retry_after=5)
+            reason = self._reading.failure or "the database is being opened; try again"
+            raise RefusalError(503, f"keys cannot be checked: {reason}", retry_after=5)
+        if not (self._named or self._fixed):
+            raise RefusalError(503, _NO_KEY_YET, retry_after=5)
 
     async def _refresh(self) -> None:
         if not self._storage.in_use:
@@ -91,8 +112,14 @@ class KeyRing:
 
     async def _read(self) -> None:
         began = time.monotonic()
-        keys = await self._storage.run(lambda database: database.keys.all())
-        self._read_at = began
+        try:
+            keys = await self._storage.run(lambda database: database.keys.all())
+        except LostDatabaseError:
+            self._named, self._are_lost = None, True  # nobody could revoke one now
+            raise
+        if self._named and not keys:
+            logger.warning("the named keys have been deleted by `dragoman keys open`")
+        self._read_at, self._are_lost = began, False
         self._named = {
             key.digest: None if key.revoked else Caller(key.name, key.quota, key.rate_limit)
             for key in keys

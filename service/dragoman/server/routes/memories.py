@@ -13,7 +13,7 @@ from typing_extensions import TypedDict  # pydantic refuses typing's before Pyth
 from dragoman.common.threads import off_the_loop
 from dragoman.database.records import MemoryInfo
 from dragoman.errors import InputError
-from dragoman.memory.entries import Entry
+from dragoman.memory.entries import LONGEST_ENTRY, Entry
 from dragoman.server.gateway import gateway_of
 from dragoman.server.http.replies import attachment
 from dragoman.server.http.uploads import scratch_file
@@ -32,7 +32,9 @@ router = APIRouter(prefix="/memories", tags=["Memories"], responses=describe_err
 _NAME = re.compile(r"\w[\w.-]{0,63}")
 _BATCH = 2_000
 
-_Segment = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_Segment = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_ENTRY)
+]
 
 
 class ImportRequest(BaseModel):
@@ -106,7 +108,7 @@ async def add_to_memory(request: Request, name: str) -> MemoryState:
     openapi_extra=describe_upload(ImportRequest),
 )
 async def import_memory(request: Request, name: str) -> MemoryState:
-    """The whole file is read before anything is stored, so a malformed one changes nothing."""
+    """All of the file is stored or, if it is refused or the server is killed, none of it."""
     from dragoman.memory.importing import read_entries
 
     gateway = gateway_of(request)

@@ -83,8 +83,9 @@ async def health(request: Request) -> Status:
 @router.head("/ready", include_in_schema=False)
 @router.get("/ready", summary="Should requests be sent here?", responses=describe_errors(503))
 async def ready(request: Request) -> Status:
-    """As `/health`, but fails too once the server has been told to stop."""
+    """As `/health`, but fails too once the server has been told to stop, or has lost its keys."""
     check_progress(gateway_of(request).require_open().host.report().status)
+    await gateway_of(request).keys.check_ready()
     return Status()
 
 

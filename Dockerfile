@@ -17,11 +17,16 @@ RUN --mount=type=cache,target=/root/.cache/pip \
 
 FROM python:3.11-slim-bookworm AS runtime
 RUN useradd --uid 10001 --user-group --create-home dragoman \
-    && install --directory --owner dragoman --group dragoman /models /home/dragoman/.cache
+    && install --directory --owner dragoman --group dragoman \
+        /models /state /home/dragoman/.cache
 # Uploads are spooled to TMPDIR, which should be a disk even where /tmp is memory.
+# The image listens on every address, and a container that has lost its volumes cannot know that
+# it had keys. So it needs one, unless DRAGOMAN_REQUIRE_KEY=false says otherwise.
 ENV PATH=/opt/dragoman/bin:$PATH \
     TMPDIR=/home/dragoman/.cache \
+    XDG_STATE_HOME=/state \
     DRAGOMAN_HOME=/models \
+    DRAGOMAN_REQUIRE_KEY=true \
     DRAGOMAN_HOST=0.0.0.0 \
     DRAGOMAN_PORT=8000
 WORKDIR /home/dragoman

@@ -30,6 +30,7 @@ services:
       - /tmp:size=256m
     volumes:
       - ./models:/models
+      - state:/state  # remembers that there are keys, should ./models be lost
       - cache:/home/dragoman/.cache
     ulimits:
       nofile: 65536
@@ -55,6 +56,8 @@ services:
       - DRAGOMAN_GUESSES
       - DRAGOMAN_API_KEY
       - DRAGOMAN_API_KEY_FILE
+      # Without a key only while the port is published on loopback, as it is by default.
+      - DRAGOMAN_REQUIRE_KEY=${DRAGOMAN_REQUIRE_KEY:-${DRAGOMAN_HOST:+true}}
       - DRAGOMAN_DATABASE_URL
       - DRAGOMAN_RATE_LIMIT
       - DRAGOMAN_CORS_ORIGIN
@@ -184,3 +187,4 @@ volumes:
   cache:
   postgres:
   prometheus:
+  state:

@@ -14,7 +14,7 @@ import pytest
 from dragoman.sentence_translators.remote.endpoint import parse_endpoint
 from dragoman.server.settings import ServerSettings
 from tests.support.scripted_service import ScriptedService
-from tests.support.server import running_server
+from tests.support.server import running_server, wait_until
 
 ROOT = Path(__file__).parents[2]
 SERVER_ID = 10001
@@ -62,6 +62,34 @@ def test_every_setting_can_be_chosen_in_dot_env(tmp_path):
     assert {name: value for name, value in server["environment"].items() if value} == chosen
     [port] = server["ports"]
     assert (port["host_ip"], port["published"], port["target"]) == ("0.0.0.0", "5000", 8000)
+
+
+@needs_compose
+@pytest.mark.parametrize(
+    ("dot_env", "status"),
+    [
+        (None, 503),  # the image alone
+        ("", 200),
+        ("DRAGOMAN_HOST=0.0.0.0", 503),
+        ("DRAGOMAN_HOST=0.0.0.0\nDRAGOMAN_REQUIRE_KEY=false", 200),
+    ],
+)
+def test_beyond_loopback_a_key_is_needed(tmp_path, monkeypatch, dot_env, status):
+    name = "DRAGOMAN_REQUIRE_KEY"
+    value = re.search(rf"^ +{name}=(\w+)", (ROOT / "Dockerfile").read_text(), re.MULTILINE)[1]
+    if dot_env is not None:
+        value = services(tmp_path, dot_env=dot_env)["dragoman"]["environment"][name]
+    monkeypatch.setenv(name, value)
+    with running_server(ScriptedService(), wait=False) as server:
+        wait_until(lambda: server.client.get("/health").is_success)
+        assert server.translate().status_code == status
+
+
+@needs_compose
+def test_the_record_of_keys_has_a_volume_of_its_own(tmp_path):
+    folder = re.search(r"XDG_STATE_HOME=(\S+)", (ROOT / "Dockerfile").read_text())[1]
+    mounts = services(tmp_path)["dragoman"]["volumes"]
+    assert [each["type"] for each in mounts if each["target"] == folder] == ["volume"]
 
 
 @needs_compose

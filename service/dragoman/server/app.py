@@ -5,7 +5,6 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
-from starlette.middleware.cors import CORSMiddleware
 
 from dragoman.server.gateway import Gateway
 from dragoman.server.http.refusals import error_response
@@ -14,6 +13,7 @@ from dragoman.server.middleware import (
     ReportingMiddleware,
     SheddingMiddleware,
     ShortcutMiddleware,
+    SiteMiddleware,
 )
 from dragoman.server.routes import (
     deepl,
@@ -60,10 +60,9 @@ def create_app(gateway: Gateway) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         lifespan=lambda _: gateway.background_work(),  # for Ray; `running.py` does without
         exception_handlers={HTTPException: _answer_http_error},
-        # Outermost first: a browser can read a refusal only if it too has the CORS headers.
-        middleware=[
-            _cors(gateway.settings.cors_origin),
+        middleware=[  # outermost first
             Middleware(ReportingMiddleware, gateway),
+            Middleware(SiteMiddleware, gateway),
             Middleware(SheddingMiddleware, gateway),
             Middleware(BodyMiddleware, gateway.settings),
             Middleware(
@@ -75,16 +74,6 @@ def create_app(gateway: Gateway) -> FastAPI:
     for router in _ROUTERS:
         app.include_router(router)
     return app
-
-
-def _cors(origins: list[str]) -> Middleware:
-    return Middleware(
-        CORSMiddleware,
-        allow_origins=[origin.rstrip("/") for origin in origins],
-        allow_methods=["GET", "POST", "PUT", "PATCH", "DELETE"],
-        allow_headers=["*"],
-        expose_headers=["Content-Disposition", "Retry-After", "X-Request-ID"],
-    )
 
 
 async def _answer_http_error(request: Request, error: Exception) -> Response:

@@ -18,6 +18,7 @@ from dragoman.server.http.admission import DEFAULT_QUEUE_CHARACTERS, Admission
 from dragoman.server.http.deadlines import WhileAwaited
 from dragoman.server.http.parameters import Body, read_parameters
 from dragoman.server.http.refusals import RefusalError
+from dragoman.server.http.senders import Sender
 from dragoman.server.http.uploads import Upload, Uploads
 from dragoman.server.logs import note
 from dragoman.server.metrics import Metrics
@@ -126,7 +127,8 @@ class Gateway:
 
         `options` are the arguments of `TextOptions` that the request gave.
         """
-        caller, characters = caller_of(request), sum(map(len, texts))
+        caller = caller_of(request) if choices == NO_CHOICES else trusted_caller_of(request)
+        characters = sum(map(len, texts))
         chosen = self.settings.text_options(options)
         glossary_size = sum(len(a) + len(b) for a, b in (chosen.glossary or {}).items())
         async with (
@@ -170,6 +172,8 @@ class Gateway:
         if await self.keys.are_required():
             caller = await self.keys.identify(key, address)
             note(caller=caller.name)
+        else:
+            sender_of(request).require_welcome()
         request.scope["caller"] = caller
         per_minute = self.settings.rate_limit if caller.rate_limit is None else caller.rate_limit
         if per_minute and not is_poll:
@@ -193,6 +197,18 @@ def caller_of(request: Request) -> Caller:
     """Who sent a request that has been through `accept`."""
     caller: Caller = request.scope["caller"]
     return caller
+
+
+def trusted_caller_of(request: Request) -> Caller:
+    """As `caller_of`, for a request that reaches glossaries, memories or usage."""
+    if (caller := caller_of(request)) is ANYONE:
+        sender_of(request).require_trusted()
+    return caller
+
+
+def sender_of(request: Request) -> Sender:
+    sender: Sender = request.scope["sender"]
+    return sender
 
 
 def _check_limit(what: str, amount: int, limit: int) -> None:

@@ -8,12 +8,14 @@ import time
 from collections.abc import Iterable
 
 from starlette.requests import Request
+from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from dragoman.server.gateway import Gateway
 from dragoman.server.http.admission import SHORT_REQUEST_CHARACTERS, Pool, Reservation
 from dragoman.server.http.refusals import CLIENT_LEFT, RefusalError, error_response
+from dragoman.server.http.senders import Sender, SenderPolicy
 from dragoman.server.http.uploads import UPLOAD_PATHS
 from dragoman.server.logs import log_request, request_fields
 from dragoman.server.settings import ServerSettings
@@ -23,6 +25,10 @@ _TRANSLATION_PATHS = frozenset({"/translate", "/v2/translate"})
 _REQUEST_ID = re.compile(rb"[A-Za-z0-9_-]{8,64}")
 
 _LARGE_BODIES = 32  # all but small bodies share the memory of this many of the largest
+
+_EXPOSED = (b"access-control-expose-headers", b"Content-Disposition, Retry-After, X-Request-ID")
+# Whether an embedded URL loads would tell another site which names of memories exist.
+_NOT_EMBEDDED = ((b"cross-origin-resource-policy", b"same-origin"), (b"x-frame-options", b"DENY"))
 
 
 class ReportingMiddleware:
@@ -40,12 +46,16 @@ class ReportingMiddleware:
         request_id = _request_id(scope)
         context = request_fields.set({"request_id": request_id})
         status = None
+        # For whatever reply the request gets, a refusal too.
+        headers = scope["reply_headers"] = [(b"x-request-id", request_id.encode())]
 
         async def send_marked(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                message["headers"] = [*message["headers"], *self._extra_headers(request_id)]
+                if self._gateway.draining:
+                    headers.append((b"connection", b"close"))
+                message["headers"] = [*message["headers"], *headers]
             await send(message)
 
         try:
@@ -58,12 +68,6 @@ class ReportingMiddleware:
             self._report(scope, status or CLIENT_LEFT, time.perf_counter() - started)
             request_fields.reset(context)
 
-    def _extra_headers(self, request_id: str) -> list[tuple[bytes, bytes]]:
-        headers = [(b"x-request-id", request_id.encode())]
-        if self._gateway.draining:
-            headers.append((b"connection", b"close"))
-        return headers
-
     def _report(self, scope: Scope, status: int, seconds: float) -> None:
         routed = "route" in scope
         if scope["path"] in _TRANSLATION_PATHS:
@@ -75,6 +79,37 @@ class ReportingMiddleware:
         quiet = route in _PROBES or (status == 429 and not routed)
         fields: dict[str, object] = {"route": route, "status": status, "seconds": round(seconds, 4)}
         log_request(logging.DEBUG if quiet else logging.INFO, fields)
+
+
+class SiteMiddleware:
+    """Notes who sent a request, and answers a browser's questions about other sites (CORS)."""
+
+    def __init__(self, app: ASGIApp, gateway: Gateway) -> None:
+        self._app = app
+        self._gateway = gateway
+        self._policy = SenderPolicy(gateway.settings)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._app
+        if scope["type"] == "http":
+            sender = scope["sender"] = self._policy.sender_of(scope)
+            if sender.origin:
+                await self._let_read(sender, scope)
+                if scope["method"] == "OPTIONS":
+                    app = _preflight_reply(scope)
+            elif scope["path"].startswith("/memories"):
+                scope["reply_headers"] += _NOT_EMBEDDED
+        await app(scope, receive, send)
+
+    async def _let_read(self, sender: Sender, scope: Scope) -> None:
+        """Lets the origin read the reply, or refuses the request: a form needs no preflight."""
+        if not sender.may_translate:
+            if not await self._gateway.keys.are_required():
+                sender.require_welcome()
+            if self._gateway.settings.cors_origin:
+                return  # the key decides, and only the sites that are named may read the reply
+        allowed = (b"access-control-allow-origin", _header(scope, b"origin"))
+        scope["reply_headers"] += [allowed, (b"vary", b"Origin"), _EXPOSED]
 
 
 class SheddingMiddleware:
@@ -156,6 +191,17 @@ class ShortcutMiddleware:
         route = scope["route"] = self._routes[scope["path"]]
         response = await route.endpoint(Request(scope, receive))
         await response(scope, receive, send)
+
+
+def _preflight_reply(scope: Scope) -> Response:
+    headers = {
+        "access-control-allow-methods": "GET, POST, PUT, PATCH, DELETE",
+        "access-control-allow-headers": Request(scope).headers.get(
+            "access-control-request-headers", ""
+        ),
+        "access-control-max-age": "600",
+    }
+    return Response(headers=headers)
 
 
 def _is_short_translation(scope: Scope) -> bool:

@@ -1,11 +1,12 @@
 """What an operator may choose. Each field is an option of `dragoman serve` and a variable."""
 
+import re
 from dataclasses import fields
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from dragoman.common.validation import describe_error
@@ -40,6 +41,14 @@ def _split_commas(value: str | list[str]) -> list[str]:
 
 # Given by repeating the option, or with commas between the values.
 Several = Annotated[list[str], NoDecode, BeforeValidator(_split_commas)]
+
+
+def _check_hosts(hosts: list[str]) -> list[str]:
+    """Reads host names, each perhaps with a port, or copied from a browser as a URL."""
+    hosts = [re.sub(r"^https?://|/$", "", host.lower()) for host in hosts]
+    if not all(re.fullmatch(r"([\w.-]+|\[[\da-f:.]+\])(:\d+)?", host, re.ASCII) for host in hosts):
+        raise ValueError("must be a host name, such as translate.example.com")
+    return hosts
 
 
 class ServerSettings(BaseSettings):
@@ -101,7 +110,12 @@ class ServerSettings(BaseSettings):
     rate_limit: int = Field(
         0, ge=0, description="Requests a minute for each key (without keys, address); 0 is none."
     )
-    cors_origin: Several = Field(["*"], description="An origin whose pages may call the API.")
+    cors_origin: Several = Field(
+        [], description="An origin whose pages may call the API; if unset, any that has a key."
+    )
+    allowed_host: Annotated[Several, AfterValidator(_check_hosts)] = Field(
+        [], description="A public name of a server without keys, or of its proxy."
+    )
 
     max_body_bytes: int = Field(2 * 1024 * 1024, ge=1, description="The largest request body.")
     max_items: int = Field(1024, ge=1, description="The most texts in a request.")

@@ -7,10 +7,8 @@ from typing import TYPE_CHECKING, TypeVar
 from starlette.requests import Request
 
 from dragoman.database.exceptions import NotFoundError
-from dragoman.server.accounts.key_ring import ANYONE
-from dragoman.server.gateway import caller_of, gateway_of
+from dragoman.server.gateway import gateway_of, trusted_caller_of
 from dragoman.server.http.parameters import NoParameters
-from dragoman.server.http.refusals import RefusalError
 from dragoman.server.storage import DatabaseAccess
 
 if TYPE_CHECKING:
@@ -40,18 +38,7 @@ class Owner:
 
 def owner_of(request: Request) -> Owner:
     """Gives the caller of a request that has been through `Gateway.accept`."""
-    gateway, caller = gateway_of(request), caller_of(request)
-    origin = request.headers.get("origin")
-    # Any site that a user visits can reach a server on their network. It may translate, as
-    # `--cors-origin *` says, but without a key it may not read or change what they have stored.
-    if (
-        caller == ANYONE
-        and origin
-        and origin.partition("://")[2] != request.headers.get("host")
-        and origin not in (each.rstrip("/") for each in gateway.settings.cors_origin)
-    ):
-        raise RefusalError(403, "another site needs a key for this, or its name in --cors-origin")
-    return Owner(caller.name, gateway.storage)
+    return Owner(trusted_caller_of(request).name, gateway_of(request).storage)
 
 
 async def accept_owner(request: Request) -> Owner:

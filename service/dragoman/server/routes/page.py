@@ -40,7 +40,7 @@ async def _send(request: Request, name: str, policy: str = _PAGE_POLICY) -> Resp
             # Checked at each visit, so that an upgrade never mixes old scripts with new.
             "Cache-Control": "no-cache",
             "Content-Security-Policy": policy,
-            "Referrer-Policy": "no-referrer",
+            "Referrer-Policy": "same-origin",
             "X-Content-Type-Options": "nosniff",
         }
     )

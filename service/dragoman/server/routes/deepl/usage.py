@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request
 from typing_extensions import TypedDict  # pydantic refuses typing's before Python 3.12
 
-from dragoman.server.gateway import caller_of, gateway_of
+from dragoman.server.gateway import gateway_of, trusted_caller_of
 from dragoman.server.http.parameters import NoParameters
 from dragoman.server.routes.deepl.conventions import DEEPL_ERRORS
 from dragoman.server.routes.openapi import NEEDS_KEY
@@ -25,7 +25,7 @@ async def deepl_usage(request: Request) -> DeepLUsage:
     """With this key and by any route, in this calendar month."""
     gateway = gateway_of(request)
     await gateway.accept(request, NoParameters)
-    caller = caller_of(request)
+    caller = trusted_caller_of(request)
     return {
         "character_count": await gateway.usage.report(caller),
         "character_limit": _NO_LIMIT if caller.quota is None else caller.quota,

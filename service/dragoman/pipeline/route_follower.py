@@ -71,7 +71,9 @@ class RouteFollower:
             documents = await self._run(route[0], texts, options, progress)
         else:
             documents = await self._pivot(route, texts, options, progress)
-        return await self._judge.score_documents(documents) if options.quality else documents
+        if not options.quality:
+            return documents
+        return await self._judge.score_documents(documents, options.owner)
 
     async def _pivot(
         self, route: Route, texts: Sequence[str], options: TextOptions, progress: Progress
@@ -121,7 +123,7 @@ class RouteFollower:
             else:
                 own = [answer for answer in answers if answer.writer != second.name]
                 self.escalations.update(
-                    await escalate(own, second, self._judge, self.cascade.below)
+                    await escalate(own, second, self._judge, self.cascade.below, options.owner)
                 )
         self.written.update(answer.writer for answer in answers)
 

@@ -129,7 +129,7 @@ class Gateway:
         """
         caller = caller_of(request) if choices == NO_CHOICES else trusted_caller_of(request)
         characters = sum(map(len, texts))
-        chosen = self.settings.text_options(options)
+        chosen = self.settings.text_options(options, caller.name)
         glossary_size = sum(len(a) + len(b) for a, b in (chosen.glossary or {}).items())
         async with (
             self.usage.reserving(caller, characters),

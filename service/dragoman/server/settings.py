@@ -30,7 +30,7 @@ VARIABLE_PREFIX = "DRAGOMAN_"
 _ENGINE = EngineSettings()
 
 # Most requests ask for one of a few sets of options, which need checking only once.
-_cached_options = lru_cache(maxsize=64)(TextOptions)
+_cached_options = lru_cache(maxsize=1024)(TextOptions)
 _SMALL_OPTIONS = {"format", "beam_size", "alternatives", "split_sentences", "details", "bulk"}
 
 
@@ -136,9 +136,9 @@ class ServerSettings(BaseSettings):
         "info", description="info logs each request, and debug the probes too."
     )
 
-    def text_options(self, asked: dict[str, Any]) -> TextOptions:
+    def text_options(self, asked: dict[str, Any], owner: str) -> TextOptions:
         """Makes a request's options from what it asked for, and from the operator's choices."""
-        arguments = {"max_depth": self.max_depth, "guesses": self.guesses, **asked}
+        arguments = {"max_depth": self.max_depth, "guesses": self.guesses, **asked, "owner": owner}
         if asked.keys() <= _SMALL_OPTIONS:
             return _cached_options(**arguments)
         return TextOptions(**arguments)

@@ -46,6 +46,7 @@ class TextOptions:
     context: str = ""  # text nearby, not translated
     custom_instructions: Instructions = ()
     max_depth: Depth = DEFAULT_MAX_DEPTH  # of nested markup
+    owner: str = ""  # whose text this is; caches share nothing between owners
 
     def __post_init__(self) -> None:
         if self.format not in (*TEXT_FORMATS, "inline"):  # whole files use "inline" internally

@@ -48,20 +48,20 @@ class Judge:
         except ModelError as error:
             raise UnavailableError(f"no quality score: {error}", _RETRY_SECONDS) from None
 
-    async def estimate(self, pairs: Sequence[SentencePair]) -> list[Estimate]:
+    async def estimate(self, pairs: Sequence[SentencePair], owner: str) -> list[Estimate]:
         estimator = await self.ready()
-        known = {pair: estimate for pair in pairs if (estimate := self._cache.get(pair))}
+        known = {pair: estimate for pair in pairs if (estimate := self._cache.get((owner, pair)))}
         new = [pair for pair in dict.fromkeys(pairs) if pair not in known]
         for start in range(0, len(new), _CHUNK):
             chunk = new[start : start + _CHUNK]
             estimates = await off_the_loop(partial(estimator.estimate, chunk))
             for pair, estimate in zip(chunk, estimates, strict=True):
                 known[pair] = estimate
-                self._cache.put(pair, estimate)
+                self._cache.put((owner, pair), estimate)
         return [known[pair] for pair in pairs]
 
     async def score_documents(
-        self, documents: Sequence[DocumentTranslation]
+        self, documents: Sequence[DocumentTranslation], owner: str
     ) -> list[DocumentTranslation]:
         """Give each segment its score, and warn of the low ones."""
         pairs = [
@@ -71,7 +71,7 @@ class Judge:
                 each.segments, each.log_probabilities or repeat(None), strict=False
             )
         ]
-        estimates = iter(await self.estimate(pairs))
+        estimates = iter(await self.estimate(pairs, owner))
         scored = []
         for document in documents:
             judged = [(segment, next(estimates)) for segment in document.segments]

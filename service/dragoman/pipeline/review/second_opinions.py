@@ -41,7 +41,7 @@ def second_wins(first: float, second: float) -> bool:
 
 
 async def escalate(
-    answers: Sequence[Answer], second: SecondModel, judge: Judge, below: float
+    answers: Sequence[Answer], second: SecondModel, judge: Judge, below: float, owner: str
 ) -> Counter[str]:
     """Ask again for the answers that score `below` this, and keep the better of each two.
 
@@ -50,7 +50,7 @@ async def escalate(
     pairs = await off_the_loop(lambda: [SentencePair(*a.texts, a.log_probability) for a in answers])
     doubtful = [
         answer
-        for answer, estimate in zip(answers, await judge.estimate(pairs), strict=True)
+        for answer, estimate in zip(answers, await judge.estimate(pairs, owner), strict=True)
         # A copy of the source scores well, since it means just what the source does.
         if answer.is_untranslated or (estimate.score < below and not estimate.too_short)
     ]
@@ -64,7 +64,7 @@ async def escalate(
     contests = [pair for pair in zip(doubtful, rivals, strict=True) if not pair[1].is_untranslated]
     # Without the models' own probabilities, which cannot be compared.
     estimates = await judge.estimate(
-        [SentencePair(*each.texts) for pair in contests for each in pair]
+        [SentencePair(*each.texts) for pair in contests for each in pair], owner
     )
     outcomes = Counter(failed=len(doubtful) - len(contests))
     for (answer, rival), old, new in zip(contests, estimates[::2], estimates[1::2], strict=True):

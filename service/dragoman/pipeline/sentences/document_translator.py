@@ -57,7 +57,8 @@ class DocumentTranslator:
         tasks = [task for job in jobs for task in self._tasks(job, decoding)]
         characters = sum(len(sentence.text) for job in jobs for sentence in job.sentences)
         bulk = options.bulk or characters > MOST_INTERACTIVE
-        results = await Driver(self._settings(decoding, bulk), tasks).run(on_progress, heavy=heavy)
+        driver = Driver(self._settings(decoding, options.owner, bulk), tasks)
+        results = await driver.run(on_progress, heavy=heavy)
         if not self._revise and not options.quality:
             return await perform(lambda: _finish(jobs, results), heavy=heavy)
         answers = await perform(lambda: self._answers(jobs, results, decoding), heavy=heavy)
@@ -76,7 +77,7 @@ class DocumentTranslator:
         else:
             tasks = [retranslate(each, options, model, glossary) for each in sentences]
         bulk = options.bulk or characters > MOST_INTERACTIVE
-        driver = Driver(self._settings(self._decoding(options), bulk), tasks)
+        driver = Driver(self._settings(self._decoding(options), options.owner, bulk), tasks)
         results = await driver.run(None, heavy=characters > _MOST_ON_THE_LOOP)
         return [renderings[0] for renderings in results]
 
@@ -123,12 +124,12 @@ class DocumentTranslator:
         glossary = Glossary(options.glossary)
         return [DocumentJob(text, options, self._translator.model, glossary) for text in texts]
 
-    def _settings(self, decoding: DecodingOptions, bulk: bool) -> DriverSettings:
+    def _settings(self, decoding: DecodingOptions, owner: str, bulk: bool) -> DriverSettings:
         retry_beam = min(max(decoding.beam_size, _USUAL_BEAM), self._translator.max_beam_size)
         return DriverSettings(
             translator=self._translator,
             cache=self._cache,
-            cache_key=self._cache_key,
+            cache_key=(self._cache_key, owner),
             options=decoding,
             retry_options=replace(decoding, beam_size=retry_beam, hypotheses=retry_beam),
             bulk=bulk,

@@ -27,7 +27,7 @@ class DriverSettings:
 
     translator: SentenceTranslator
     cache: SentenceCache
-    cache_key: Hashable  # tells this model and direction from the cache's other users
+    cache_key: Hashable  # tells this model, direction and owner from the cache's other users
     options: DecodingOptions
     retry_options: DecodingOptions
     bulk: bool

@@ -54,7 +54,7 @@ class JobQueue:
         served = service.router.sources(asked.target, asked.model)
         asked, characters = await self._examine(asked, upload, served)
         service.router.steps(asked.source, asked.target, asked.model)
-        options = self._settings.text_options(asked.options)
+        options = self._settings.text_options(asked.options, caller.name)
         service.check_guidance(asked.source, asked.target, asked.model, options)
         await self._finder.apply(caller.name, asked.choices, asked.source, asked.target, options)
         job = DocumentRecord(

@@ -117,7 +117,7 @@ class JobRunner:
             asked.choices,
             asked.source,
             asked.target,
-            self.settings.text_options(asked.options),
+            self.settings.text_options(asked.options, job.owner),
         )
         with scratch_file() as upload, scratch_file() as output:
             async for chunk in self.queue.read(job):

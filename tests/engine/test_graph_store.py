@@ -62,7 +62,7 @@ def test_damage_to_any_file_is_repaired(bundle, damage, caplog):
     assert caplog.text.count("are damaged") == len(files)
 
 
-def test_graphs_lost_while_serving_are_rebuilt_for_the_first_alignment(bundle):
+def test_graphs_lost_while_serving_are_not_needed_for_the_first_alignment(bundle):
     with start_engine(bundle, precision="float32") as engine:
         shutil.rmtree(bundle.path / "onnx")
         attention = first_handle(engine, bundle).align([5, 6], [7, 8, 9]).result(60)

@@ -1,14 +1,19 @@
 """Which models are loaded when, on an engine that has room for two."""
 
 import asyncio
-from contextlib import AsyncExitStack
+import shutil
+from contextlib import AsyncExitStack, closing
 from types import SimpleNamespace
 
 import pytest
 
+from dragoman.engine.settings import EngineSettings
 from dragoman.errors import UnavailableError
+from dragoman.model.bundle import open_bundle
 from dragoman.pipeline.hosting.model_pool import ModelPool
-from tests.support.bundles import tiny_bundle
+from dragoman.pipeline.service import TranslationService
+from dragoman.text.options import TextOptions
+from tests.support.bundles import parrot_bundle, tiny_bundle
 
 PATIENCE = 60  # seconds; only a hang takes this long
 
@@ -125,3 +130,26 @@ def test_a_damaged_model_is_unavailable_and_costs_no_other_its_place(engine, bun
     with pytest.raises(UnavailableError, match=r"cannot load damaged.*cut short"):
         run(use(pool, damaged))
     assert engine.loaded == ["a", "b"]
+
+
+@pytest.mark.parametrize("precision", ["int8", "float32"])
+@pytest.mark.parametrize("change", ["replaced", "deleted"])
+def test_a_loaded_model_needs_its_folder_no_more(tmp_path, precision, change):
+    settings = EngineSettings(device="cpu", threads=1, precision=precision)
+
+    def translate(service):
+        options = TextOptions(details=True)
+        work = service.translate(["Hello there."], source="en", target="de", options=options)
+        return asyncio.run(work)
+
+    folder = parrot_bundle(tmp_path / "model").path
+    with (
+        closing(TranslationService([open_bundle(folder)], settings)) as used_before,
+        closing(TranslationService([open_bundle(folder)], settings)) as unused,
+    ):
+        expected = translate(used_before)
+        shutil.rmtree(folder)
+        if change == "replaced":
+            tiny_bundle(folder, name="another")
+        assert translate(unused) == expected
+    assert expected[0].segments[0].alignment

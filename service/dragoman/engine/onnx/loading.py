@@ -74,7 +74,7 @@ class LoadedModel:
         layout = self._plan.layout
         folder = graph_folder(self._bundle, layout)
         try:
-            return Sessions(folder, layout, settings, partial(graph_folder, self._bundle, layout))
+            return Sessions(folder, layout, settings)
         except Exception as error:
             if isinstance(error, DragomanError) or is_out_of_memory(error):
                 raise

@@ -51,7 +51,7 @@ def map_weights(path: Path) -> MappedFiles:
 
 
 def open_session(
-    path: Path, settings: SessionSettings, weights: MappedFiles | None = None
+    path: Path | bytes, settings: SessionSettings, weights: MappedFiles | None = None
 ) -> Session:
     """Load a graph. The caller must keep `weights` for as long as the session runs."""
     options = ort.SessionOptions()
@@ -67,6 +67,7 @@ def open_session(
         options.add_external_initializers_from_files_in_memory(
             [*weights], files, [*map(len, files)]
         )
+    if weights and settings.device == "cpu":
         options.add_session_config_entry(
             "session.use_external_initializer_file_buffers_directly", "1"
         )

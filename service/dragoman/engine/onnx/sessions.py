@@ -2,7 +2,7 @@
 
 import copy
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate, chain
 from pathlib import Path
@@ -26,21 +26,16 @@ from dragoman.graph.layout import GREEDY_LOOP, LEXICAL_SHORTLIST, Layout
 
 
 class Sessions:
-    def __init__(
-        self,
-        folder: Path,
-        layout: Layout,
-        settings: SessionSettings,
-        find_again: Callable[[], Path] | None = None,
-    ) -> None:
-        """Open the graphs in `folder`. `find_again` checks them before one is opened later."""
+    def __init__(self, folder: Path, layout: Layout, settings: SessionSettings) -> None:
+        """Open the graphs in `folder`, which may be replaced or deleted once they are loaded."""
         self.layout = layout
         self.device = settings.device
         self._folder = folder
-        self._find_again = find_again or (lambda: folder)
         self._settings = replace(settings, kernels=layout.kernels)
         self._alignment: Session = None
         self._alignment_lock = threading.Lock()
+        self._alignment_graph = (folder / "alignment.onnx").read_bytes()
+        self._alignment_weights = map_weights(folder / "alignment.data")
 
         tables = {path.stem: np.load(path, mmap_mode="r") for path in folder.glob("*.npy")}
         shortlist = tables.pop(LEXICAL_SHORTLIST, None)
@@ -98,8 +93,11 @@ class Sessions:
         """[target, source]: the cross-attention with which each target token is predicted."""
         with self._alignment_lock:  # loaded on first use: plain text never needs it
             if self._alignment is None:
-                self._folder = self._find_again()
-                self._alignment = self._open("alignment", capture=False)
+                self._alignment = open_session(
+                    self._alignment_graph,
+                    replace(self._settings, capture=False),
+                    self._alignment_weights,
+                )
         inputs = {
             "tokens": [self.layout.spec.start_id, *target[:-1]],
             "positions": np.arange(len(target)),

@@ -28,6 +28,10 @@ class _Loaded:
     users: int = 0
     translators: dict[Direction, EngineTranslator] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        # Read now, since the folder may hold another model by the first request.
+        _ = self.opened.source_vocabulary, self.opened.target_vocabulary
+
 
 class ModelPool:
     """Lends out the engine's models. The `pinned` ones are loaded already, and stay so.

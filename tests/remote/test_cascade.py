@@ -50,6 +50,24 @@ def test_a_sentence_is_judged_once(serve, parrot, estimator):
     assert [pair.source for pair in estimator.pairs] == ["Good", "Weak"]
 
 
+def test_one_owners_answers_and_scores_are_not_anothers(large, serve, parrot, estimator):
+    large.answer = lambda text: SECOND[text][0]
+    translate = serve(parrot, escalate_to=large.ref())
+    work = []
+    for owner in "aab":
+        translate("Weak", quality=True, owner=owner)
+        work.append((len(large.calls), len(estimator.pairs)))
+    assert work == [(1, 3), (1, 3), (2, 6)]
+
+
+def test_a_doubt_says_if_scores_run_low_for_its_language(large, serve):
+    large.answer = lambda _: "Dhaifu"
+    translate = serve(large.ref("languages=en+de+sw"))
+    for target, is_said in (("sw", True), ("de", False)):
+        [warning] = translate("Weak", target=target, quality=True).warnings
+        assert warning.message.endswith("scores run low for Swahili") == is_said
+
+
 def test_only_doubtful_sentences_are_escalated_and_the_better_answer_stays(large, serve, parrot):
     large.answer = lambda text: SECOND[text][0]
     translate = serve(parrot, escalate_to=large.ref())

@@ -85,6 +85,8 @@ def test_markup_comes_back_whole_wherever_a_reply_puts_its_tags(large, serve):
         (ENGLISH, f"Übersetzung: {GERMAN}", "more than the translation"),
         (ENGLISH, f"{GERMAN} (Freitag means Friday)", "more than the translation"),
         (ENGLISH, Reply(GERMAN[:30], "length"), "cut off"),
+        (ENGLISH, GERMAN.replace("alte", "al\x01te"), "control character"),
+        (ENGLISH, f"{GERMAN}\uffff", "control character"),
         ("Good morning.", "Good morning.", "not in the target language"),
         (ENGLISH, ENGLISH, "not in the target language"),
         (ENGLISH, "Mon frère a acheté la vieille maison vendredi.", "not in the target language"),

@@ -73,7 +73,8 @@ class RouteFollower:
             documents = await self._pivot(route, texts, options, progress)
         if not options.quality:
             return documents
-        return await self._judge.score_documents(documents, options.owner)
+        languages = route[0].direction.source, route[-1].direction.target
+        return await self._judge.score_documents(documents, languages, options.owner)
 
     async def _pivot(
         self, route: Route, texts: Sequence[str], options: TextOptions, progress: Progress

@@ -25,11 +25,14 @@ class Estimate:
     def doubtful(self) -> bool:
         return self.score < LOW_QUALITY and not self.too_short
 
-    def warning(self, source: str) -> TextWarning | None:
+    def warning(self, source: str, untuned: str = "") -> TextWarning | None:
+        """`untuned` names the languages of the pair, if any, whose scores run low."""
         if self.too_short:
             return TextWarning("too_short_to_judge", f"{excerpt(source)} is too short to judge")
         if self.doubtful:
             message = f"the translation of {excerpt(source)} is doubtful (quality {self.score:.2f})"
+            if untuned:
+                message += f", though scores run low for {untuned}"
             return TextWarning("low_quality", message, quality=self.score)
         return None
 

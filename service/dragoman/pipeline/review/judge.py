@@ -2,13 +2,14 @@
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 from itertools import repeat
 from typing import Protocol
 
+from dragoman.common.languages import language_name, normalise_code
 from dragoman.common.threads import off_the_loop
 from dragoman.errors import ModelError, UnavailableError
 from dragoman.pipeline.background import in_background, shared_result
@@ -61,7 +62,7 @@ class Judge:
         return [known[pair] for pair in pairs]
 
     async def score_documents(
-        self, documents: Sequence[DocumentTranslation], owner: str
+        self, documents: Sequence[DocumentTranslation], languages: Iterable[str], owner: str
     ) -> list[DocumentTranslation]:
         """Give each segment its score, and warn of the low ones."""
         pairs = [
@@ -72,14 +73,22 @@ class Judge:
             )
         ]
         estimates = iter(await self.estimate(pairs, owner))
+        untuned = _untuned(languages)
         scored = []
         for document in documents:
             judged = [(segment, next(estimates)) for segment in document.segments]
-            warnings = filter(None, (each.warning(segment.source) for segment, each in judged))
+            warnings = filter(None, (each.warning(s.source, untuned) for s, each in judged))
             segments = tuple(replace(s, quality=_quality(each)) for s, each in judged)
             all_warnings = (*document.warnings, *warnings)
             scored.append(replace(document, segments=segments, warnings=all_warnings))
         return scored
+
+
+def _untuned(languages: Iterable[str]) -> str:
+    """Name those of the languages that the encoder was not tuned on."""
+    from dragoman.quality.encoder_files import LANGUAGES
+
+    return " and ".join(language_name(c) for c in languages if normalise_code(c) not in LANGUAGES)
 
 
 def _quality(estimate: Estimate) -> float | None:

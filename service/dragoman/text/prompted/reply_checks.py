@@ -19,6 +19,7 @@ class ReplyFault(Enum):
     NO_REPLY = "did not come"
     CUT_OFF = "was cut off"
     CHATTER = "holds more than the translation"
+    CONTROL = "holds a control character"
     TOO_SHORT = "is too short for a translation"
     ANSWER = "answers the text instead of translating it"
     WRONG_LANGUAGE = "is not in the target language"
@@ -33,6 +34,7 @@ _LETTERS_PER_WIDE_CHARACTER = 2.5
 _FEWEST_LETTERS_TO_ASK = 12
 
 _QUOTES = "\"'„“”«»‘’「」"
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ufffe\uffff]")  # most make XML invalid
 _COLON = re.compile(r":(?!\d|//)|：")
 _MAY_BECOME_A_COLON = re.compile(r"[;–—\"“”„«»「]| - ")
 _ASIDE = re.compile(r"[(（\[][^()（）\[\]]{12,}[)）\]]\W{0,2}$")
@@ -57,6 +59,8 @@ def find_fault(
     target = normalise_code(model.target.language)
     if not candidate.finished:
         return ReplyFault.CUT_OFF
+    if any(character not in shown for character in _CONTROL.findall(reply)):
+        return ReplyFault.CONTROL
     if "\n" in reply or TAG_LIKE.search(output) or _adds_words(source, output):
         return ReplyFault.CHATTER
     if not any(map(str.isalnum, output)) or _length(output) < _shortest(source):

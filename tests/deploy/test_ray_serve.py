@@ -92,11 +92,31 @@ def kill_one_of_two_replicas(folder: str) -> None:
 
     processes = psutil.process_iter(["cmdline"])
     victim, _ = (each for each in processes if "ServeReplica" in str(each.info["cmdline"]))
+    assert_its_open_port_needs_the_token(victim)
     victim.kill()
     replies = [server.translate() for _ in range(30)]
     # A request that was routed before Ray noticed may fail. The rest find the survivor.
     assert sum(not reply.is_success for reply in replies) <= 1
     assert replies[-1].json() == expected
+
+
+def assert_its_open_port_needs_the_token(replica) -> None:
+    import grpc
+    from ray.serve.generated.serve_pb2 import ASGIRequest
+    from ray.serve.generated.serve_pb2_grpc import ASGIServiceStub
+
+    [port] = {
+        each.laddr.port
+        for each in replica.net_connections()
+        if each.status == "LISTEN" and each.laddr.ip in ("::", "0.0.0.0")
+    }
+    options = [("grpc.enable_http_proxy", 0)]
+    with (
+        grpc.insecure_channel(f"127.0.0.1:{port}", options) as channel,
+        pytest.raises(grpc.RpcError) as refusal,
+    ):
+        ASGIServiceStub(channel).HandleRequest(ASGIRequest(), timeout=60)
+    assert refusal.value.code() == grpc.StatusCode.UNAUTHENTICATED
 
 
 if __name__ == "__main__":

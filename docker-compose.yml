@@ -61,6 +61,8 @@ services:
       - DRAGOMAN_DATABASE_URL
       - DRAGOMAN_RATE_LIMIT
       - DRAGOMAN_CORS_ORIGIN
+      - DRAGOMAN_ALLOWED_HOST
+      - DRAGOMAN_METRICS_PORT=8001  # for Prometheus, and not published
       - DRAGOMAN_MAX_BODY_BYTES
       - DRAGOMAN_MAX_ITEMS
       - DRAGOMAN_MAX_CHARACTERS
@@ -138,6 +140,10 @@ services:
     volumes:
       - ./deploy/prometheus:/etc/prometheus:ro
       - prometheus:/prometheus
+    command:
+      - --config.file=/etc/prometheus/prometheus.yml
+      - --storage.tsdb.path=/prometheus
+      - --web.cors.origin=none  # by default, any website may read its replies
 
   grafana:
     <<: *confined

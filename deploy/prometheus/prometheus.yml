@@ -8,4 +8,4 @@ rule_files:
 scrape_configs:
   - job_name: dragoman
     static_configs:
-      - targets: ["dragoman:8000"]
+      - targets: ["dragoman:8001"]

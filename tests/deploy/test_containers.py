@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+import yaml
 
 from dragoman.sentence_translators.remote.endpoint import parse_endpoint
 from dragoman.server.settings import ServerSettings
@@ -59,6 +60,9 @@ def test_every_setting_can_be_chosen_in_dot_env(tmp_path):
     lines = [f"{name}={value}" for name, value in chosen.items()]
     dot_env = "\n".join([*lines, "DRAGOMAN_HOST=0.0.0.0", "DRAGOMAN_PORT=5000"])
     server = services(tmp_path, dot_env=dot_env)["dragoman"]
+    scraped = yaml.safe_load((ROOT / "deploy/prometheus/prometheus.yml").read_text())
+    [target] = scraped["scrape_configs"][0]["static_configs"][0]["targets"]
+    chosen["DRAGOMAN_METRICS_PORT"] = target.removeprefix("dragoman:")  # the one that is fixed
     assert {name: value for name, value in server["environment"].items() if value} == chosen
     [port] = server["ports"]
     assert (port["host_ip"], port["published"], port["target"]) == ("0.0.0.0", "5000", 8000)

@@ -16,6 +16,7 @@ from tests.support.bundles import parrot_bundle
 from tests.support.server import free_port, running_server, wait_until
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
+OTHER_SITE = {"origin": "https://other.example"}
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("prometheus") and shutil.which("promtool")),
@@ -43,7 +44,8 @@ def prometheus_scraping(url: str, folder: Path):
 
     def query(expression: str) -> list[float]:
         with contextlib.suppress(httpx.ConnectError):
-            reply = client.get("/api/v1/query", params={"query": expression})
+            reply = client.get("/api/v1/query", params={"query": expression}, headers=OTHER_SITE)
+            assert "access-control-allow-origin" not in reply.headers
             if reply.status_code != 503:  # still starting
                 return [float(each["value"][1]) for each in reply.json()["data"]["result"]]
         return []
@@ -57,7 +59,10 @@ def prometheus_scraping(url: str, folder: Path):
 
 
 def _in(folder: Path) -> list[str]:
-    return [f"--config.file={folder}/prometheus.yml", f"--storage.tsdb.path={folder}/data"]
+    """Compose's options, with its paths moved into a folder."""
+    compose = yaml.safe_load((DEPLOY.parent / "docker-compose.yml").read_text())
+    options = compose["services"]["prometheus"]["command"]
+    return [re.sub("=(/etc)?/prometheus", f"={folder}", option) for option in options]
 
 
 def test_every_panel_has_data_and_every_alert_names_real_series(tmp_path):

@@ -42,6 +42,12 @@ def test_every_pair_is_listed_before_anything_is_pulled(service, mirror):
     assert mirror.weight_downloads() == service.host.pool.loaded == []
 
 
+def test_what_a_request_pulled_is_told_from_ones_own_models(service):
+    parrot_bundle(stored_path("mine"), name="mine", pairs=["en-fr"])
+    assert ask(service, "en", "pt") == "firefox:en-pt"
+    assert [bundle.name for bundle in service.provided_bundles] == ["mine"]
+
+
 def test_an_unknown_language_is_answered_with_the_known_ones(service):
     with pytest.raises(InputError, match=r"pairs served are among af, .*, zh"):
         service.router.route("en", "xx")

@@ -66,11 +66,3 @@ def test_the_bucket_refills_evenly_and_no_further_than_a_minute():
     assert take_all() == (2, 5)
     now += 3600
     assert take_all() == (6, 10)
-
-
-def test_only_the_chosen_origins_may_read_replies_and_refusals():
-    with running_server(ScriptedService(), cors_origin="https://a.example/") as server:
-        for origin, allowed in (("https://a.example",) * 2, ("https://b.example", None)):
-            server.client.headers["origin"] = origin
-            for reply in (server.translate(), server.translate(q=7)):
-                assert reply.headers.get("access-control-allow-origin") == allowed

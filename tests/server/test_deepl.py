@@ -2,11 +2,13 @@
 
 import pytest
 
+from dragoman.server.accounts.key_ring import name_of_fixed_key
 from dragoman.text.options import TextOptions
 from tests.support.routed_service import routed_service
 from tests.support.server import running_server
 
 KEY = {"Authorization": "DeepL-Auth-Key first"}
+OWNER = name_of_fixed_key("first")
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +42,7 @@ def test_a_form_means_the_same_as_json(server, service):
     as_form = {"ignore_tags": "x, y", "split_sentences": "0", "outline_detection": "1"}
     server.client.post("/v2/translate", json=common | as_json, headers=KEY).raise_for_status()
     server.client.post("/v2/translate", data=common | as_form, headers=KEY).raise_for_status()
-    options = TextOptions(format="xml", ignore_tags=("x", "y"), split_sentences=False)
+    options = TextOptions(format="xml", ignore_tags=("x", "y"), split_sentences=False, owner=OWNER)
     call = {"texts": ["a", "b"], "source": "auto", "target": "en-us", "model": None, "memory": None}
     assert service.calls[-2:] == [call | {"options": options}] * 2
 
@@ -87,6 +89,7 @@ def test_the_options_for_tags_and_lines_reach_the_translator(server, service):
         non_splitting_tags=("b", "i"),
         outline_detection=False,
         split_at_newlines=False,
+        owner=OWNER,
     )
 
 

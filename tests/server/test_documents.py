@@ -1,6 +1,7 @@
 """Files over HTTP, with a scripted translator. tests/clients runs DeepL's real clients."""
 
 import os
+from dataclasses import replace
 
 import httpx
 import pytest
@@ -113,6 +114,24 @@ def test_a_failure_is_reported(capitals):
     with running_server(capitals) as server:
         assert wait_for(server, upload(server).json()["id"], "error")["error"] == "decoding failed"
         assert upload(server, path="/translate_file").json() == {"error": "decoding failed"}
+
+
+def test_a_job_waits_for_a_dead_engine_instead_of_failing(capitals, monkeypatch):
+    monkeypatch.setattr(job_runner, "LEASE_SECONDS", 0.2)
+    translate, healthy = capitals.translate, capitals.status
+
+    async def die_once(*_, **__):
+        capitals.translate, capitals.status = translate, replace(healthy, alive=False)
+        raise EngineError("the engine has been stopped")
+
+    capitals.translate = die_once
+    with running_server(capitals) as server:
+        id = upload(server).json()["id"]
+        wait_until(lambda: not capitals.status.alive)
+        later = wait_for(server, upload(server).json()["id"], "queued")
+        capitals.status = healthy
+        for each in (id, later["id"]):
+            wait_for(server, each, "done")
 
 
 def test_files_are_bounded_in_total_and_expire(capitals):

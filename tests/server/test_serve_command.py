@@ -8,9 +8,11 @@ import socket
 import subprocess
 import sys
 import threading
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
+from types import SimpleNamespace
 
+import httpx
 import pytest
 
 from dragoman.cli.main import run
@@ -22,6 +24,7 @@ from dragoman.server.settings import ServerSettings
 from tests.support.scripted_service import ScriptedService
 from tests.support.server import (
     DRAGOMAN,
+    free_port,
     read_reply,
     running_server,
     server_process,
@@ -44,6 +47,12 @@ def test_an_option_wins_over_its_variable(monkeypatch):
     assert settings.engine == EngineSettings(threads=3, shortlist=False)
 
 
+def test_the_variables_that_kubernetes_sets_for_a_service_are_not_ports(monkeypatch):
+    monkeypatch.setenv("DRAGOMAN_PORT", "tcp://10.0.0.11:80")
+    monkeypatch.setenv("DRAGOMAN_METRICS_PORT", "tcp://10.0.0.12:8001")
+    assert (ServerSettings().port, ServerSettings().metrics_port) == (8000, None)
+
+
 def test_every_engine_setting_is_offered_and_every_option_documented():
     assert {field.name for field in fields(EngineSettings)} <= set(ServerSettings.model_fields)
     manual = "".join(page.read_text() for page in Path(__file__).parents[2].glob("docs/*.md"))
@@ -58,6 +67,7 @@ def test_every_engine_setting_is_offered_and_every_option_documented():
         (["--max-items", "0"], {}, "--max-items must be greater"),
         (["--threads", "2000"], {}, "--threads must be less than or equal to 1024"),
         (["--deadline", "nan"], {}, "--deadline must be"),
+        (["--allowed-host", "*"], {}, "must be a host name"),
         (["--api-key", ""], {}, "--api-key is blank"),
         ([], {"DRAGOMAN_PORT": "eighty"}, "DRAGOMAN_PORT must be a valid integer"),
         (["--api-key-file", "nowhere.txt"], {}, "cannot read nowhere.txt"),
@@ -105,7 +115,9 @@ def test_it_answers_503_until_the_models_have_loaded():
 
 def test_sigterm_finishes_accepted_work_and_the_log_is_private(t5_small, tmp_path):
     options = ("--model", str(t5_small.path), "--device", "cpu", "--log-level", "debug")
+    options += ("--metrics-port", str(metrics_port := free_port()))
     with server_process(tmp_path, *options, DRAGOMAN_API_KEY=f"key-{SECRET}") as server:
+        server.metrics_url = f"http://127.0.0.1:{metrics_port}/metrics"
         asked = {"q": SECRET, "source": "en", "target": "de", "api_key": f"key-{SECRET}"}
         first = server.client.post("/translate", params=asked)
         server.client.post("/translate", json=asked | {"target": SECRET})
@@ -114,7 +126,7 @@ def test_sigterm_finishes_accepted_work_and_the_log_is_private(t5_small, tmp_pat
         server.client.get(f"/{SECRET}", headers={"x-request-id": "from-a-proxy"})
         multipart = {"content-type": f"multipart/form-data; boundary={SECRET}"}
         server.client.post("/translate", content=SECRET, headers=multipart)
-        assert SECRET not in server.client.get("/metrics").text.lower()
+        assert SECRET not in server.all_metrics().lower()
 
         texts = [f"We planted {count} apple trees behind the old school." for count in range(40)]
         with server.send_only(texts, api_key=asked["api_key"]) as accepted:
@@ -160,6 +172,55 @@ def test_a_signal_while_the_models_load_is_a_clean_stop(parrot):
     result = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert result.returncode == 0, result.stderr
     assert json.loads(result.stderr.splitlines()[-1])["message"] == "draining"
+
+
+WITH_A_FAULTY_ENGINE = """
+import sys, threading
+from dragoman.engine.scheduling.batch import Batch
+from dragoman.server import gateway, running, settings
+
+def fail(*_):
+    if sys.argv[2] == "hangs":
+        threading.Event().wait()
+    raise SystemExit  # which ends the worker's thread
+
+def load(opened):
+    service = load_service(opened)
+    Batch.step = fail
+    return service
+
+load_service, running.load_service = running.load_service, load
+running.RECOVERY_SECONDS = gateway.STALLED_SECONDS = 0.1
+running.run(settings.ServerSettings(port=0, model=sys.argv[1], device="cpu", threads=1))
+"""
+
+
+@pytest.mark.parametrize("fault", ["ends", "hangs"])
+def test_a_dead_engine_ends_the_process(parrot, tmp_path, fault):
+    command = [sys.executable, "-c", WITH_A_FAULTY_ENGINE, parrot.path, fault]
+    variables = os.environ | {"DRAGOMAN_HOME": str(tmp_path)}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=variables) as process:
+        try:
+            url = next(each["url"] for each in map(json.loads, process.stderr) if "url" in each)
+            asked = {"q": "Hello.", "source": "en", "target": "de"}
+            reply = httpx.post(f"{url}/translate", json=asked, timeout=120, trust_env=False)
+            assert (reply.status_code, process.wait(120)) == (500, 1)
+            assert "stopping, because" in process.stderr.read()
+        finally:
+            process.kill()
+
+
+def test_an_engine_that_recovers_in_time_keeps_its_server(monkeypatch):
+    service = ScriptedService()
+    with running_server(service) as server:
+        watcher = running.Server(server.gateway, service)
+        for moment, alive in ((0, False), (14, True), (20, False), (34, False), (36, False)):
+            assert not watcher.engine_died
+            service.status = replace(service.status, alive=alive)
+            with monkeypatch.context() as patch:
+                patch.setattr(running, "time", SimpleNamespace(monotonic=lambda at=moment: at))
+                watcher._watch_engine()
+        assert watcher.engine_died
 
 
 def test_the_metrics_name_the_device_in_use():

@@ -75,16 +75,6 @@ def test_a_key_sees_only_its_own(capitals, database_url):
         assert client.get(f"/v2/glossaries/{id}/entries").text == "a\tb"
 
 
-def test_another_site_cannot_read_an_open_servers_terms(capitals):
-    with running_server(capitals, cors_origin="*,https://ours.example") as server:
-        statuses = [
-            server.client.get(path, headers={"origin": origin}).status_code
-            for path in ("/v3/glossaries", "/memories")
-            for origin in ("https://other.example", "https://ours.example", server.url)
-        ]
-    assert statuses == [403, 200, 200] * 2
-
-
 def test_a_malformed_import_names_its_line_and_changes_nothing(server):
     id = create(server, dictionary("a\tb"))
     change = {"name": "new", "dictionaries": [dictionary("c\td"), dictionary("e\tf\ng", "fr")]}

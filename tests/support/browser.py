@@ -3,8 +3,9 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
-from playwright.sync_api import Browser, sync_playwright
+from playwright.sync_api import Browser, BrowserContext, sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
@@ -16,7 +17,7 @@ _FLAGS = [
     "--disable-component-update",
     "--disable-sync",
     "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 
 
@@ -28,3 +29,19 @@ def headless_chromium() -> Iterator[Browser]:
         playwright.chromium.launch(executable_path=CHROMIUM, args=_FLAGS) as browser,
     ):
         yield browser
+
+
+@contextmanager
+def chromium_with_extension(folder: Path) -> Iterator[BrowserContext]:
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch_persistent_context(
+            "",  # a temporary profile
+            executable_path=CHROMIUM,
+            args=[*_FLAGS, f"--load-extension={folder}"],
+            ignore_default_args=["--disable-extensions"],
+        ) as context,
+    ):
+        if not context.service_workers:
+            context.wait_for_event("serviceworker")
+        yield context

@@ -37,7 +37,7 @@ class ScriptedService:
 
     def __call__(self, gateway: object) -> "ScriptedService":
         self.host = SimpleNamespace(report=lambda: HostReport(status=self.status, info=_INFO))
-        self.bundles = self.remotes = []
+        self.bundles = self.provided_bundles = self.remotes = []
         self.follower = SimpleNamespace(written={}, escalations={})
         return self
 

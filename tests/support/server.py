@@ -9,13 +9,14 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.client import HTTPResponse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import httpx
+from prometheus_client import generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.server_process import launch_server
@@ -33,6 +34,7 @@ DRAGOMAN = str(Path(sys.executable).with_name("dragoman"))
 class ServerAt:
     url: str  # without a final slash
     client: httpx.Client  # takes paths: client.get("/ready")
+    metrics_url: str = field(default="/metrics", kw_only=True)
 
     def translate(self, q: object = "Hello.", **fields: object) -> httpx.Response:
         body = {"q": q, "source": "en", "target": "de"} | fields
@@ -49,9 +51,12 @@ class ServerAt:
         connection.sendall(f"{head}content-type: application/json\r\n\r\n{body}".encode())
         return connection
 
+    def all_metrics(self) -> str:
+        return self.client.get(self.metrics_url).text
+
     def metric(self, name: str, **labels: str) -> float:
         """The sum of the series that have this name and at least these labels."""
-        families = text_string_to_metric_families(self.client.get("/metrics").text)
+        families = text_string_to_metric_families(self.all_metrics())
         samples = [each for family in families for each in family.samples if each.name == name]
         assert samples, f"there is no series named {name}"
         return sum(each.value for each in samples if labels.items() <= each.labels.items())
@@ -66,6 +71,9 @@ def read_reply(connection: socket.socket) -> tuple[int, bytes]:
 @dataclass
 class RunningServer(ServerAt):
     gateway: Gateway
+
+    def all_metrics(self) -> str:
+        return generate_latest(self.gateway.metrics).decode()
 
 
 @contextmanager

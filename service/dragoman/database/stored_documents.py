@@ -5,6 +5,7 @@ A job's characters are charged when it is stored, and given back if it ends with
 """
 
 import time
+from collections.abc import Collection
 from dataclasses import asdict, fields, replace
 from typing import Any, BinaryIO
 
@@ -16,10 +17,12 @@ from dragoman.database.schema import document_chunks as chunks
 from dragoman.database.schema import documents
 from dragoman.database.stored_usage import add_usage
 from dragoman.database.transactions import Connections
+from dragoman.errors import InputError
 
 CHUNK_BYTES = 2**20
 
 _ROW_BYTES = 2**14  # counted beside each file, so that empty ones are bounded too
+_SHORT_CHARACTERS = 50_000  # a job of up to this many need not wait for its owner's longer ones
 _COLUMNS = documents.c[tuple(field.name for field in fields(DocumentRecord))]
 
 
@@ -28,11 +31,23 @@ class StoredDocuments:
         self._connections = connections
 
     def add(self, job: DocumentRecord, file: BinaryIO, room: int) -> None:
-        """Stores a job, unless all the files together would then take over `room` bytes."""
+        """Stores a job, if `room` bytes hold all the files.
+
+        A key may take only as much as it leaves free, so that none can fill the room alone.
+        """
+        largest = room // 2 if job.owner else room
+        if job.size > largest:
+            raise InputError(f"the file is over {largest:,} bytes, the most that can be stored")
         taken = select(func.coalesce(func.sum(documents.c.size + _ROW_BYTES), 0))
         with self._connections.writing(alone=True) as connection:
-            if connection.execute(taken).scalar_one() + job.size > room:
+            free = room - connection.execute(taken).scalar_one() - job.size
+            if free < 0:
                 raise StorageFullError("the room for documents is full; delete some, or try later")
+            own = taken.where(documents.c.owner == job.owner)
+            if job.owner and connection.execute(own).scalar_one() + job.size > free:
+                raise StorageFullError(
+                    "this key's share of the room for documents is full; delete some, or try later"
+                )
             connection.execute(insert(documents), asdict(job))
             _write_file(connection, job.id, file)
             add_usage(connection, {(month_of(job.created), job.owner): job.characters})
@@ -53,10 +68,12 @@ class StoredDocuments:
             raise no_document()
         return bytes(data)
 
-    def delete(self, id: str) -> None:
+    def delete(self, id: str, *, unseen: bool = False) -> None:
+        """A job that is done stays charged, unless its result was `unseen`."""
         with self._connections.writing() as connection:
             gone = delete(documents).where(documents.c.id == id).returning(*_COLUMNS)
-            if (row := connection.execute(gone).first()) and not _record(row).has_ended:
+            row = connection.execute(gone).first()
+            if row and row.status != "error" and (unseen or row.status != "done"):
                 _refund(connection, _record(row))
 
     def delete_expired(self) -> None:
@@ -65,11 +82,21 @@ class StoredDocuments:
         for id in ids:
             self.delete(id)
 
-    def lease_next(self, seconds: float) -> DocumentRecord | None:
-        """Takes the oldest waiting job, of the owner who has the fewest being translated."""
+    def lease_next(
+        self, seconds: float, unlike: Collection[DocumentRecord] = ()
+    ) -> DocumentRecord | None:
+        """Takes the oldest waiting job, of the owner who has the fewest being translated.
+
+        It differs from each job of `unlike`: in its owner, or in being short beside a long one.
+        """
         now, others = time.time(), documents.alias()
         abandoned = (documents.c.status == "translating") & (documents.c.leased_until < now)
         waiting = (documents.c.status == "queued") | abandoned
+        for job in unlike:
+            differs = documents.c.owner != job.owner
+            if job.characters > _SHORT_CHARACTERS:
+                differs |= documents.c.characters <= _SHORT_CHARACTERS
+            waiting &= differs
         running = select(func.count()).where(others.c.status == "translating")
         running = running.where(others.c.owner == documents.c.owner)
         order = running.scalar_subquery(), documents.c.created
@@ -81,7 +108,7 @@ class StoredDocuments:
         lease = lease.values(status="translating", attempts=documents.c.attempts + 1, progress=0)
         with self._connections.writing() as connection:
             row = connection.execute(lease.values(started=now, leased_until=now + seconds)).first()
-        return self.lease_next(seconds) if row is None else _record(row)
+        return self.lease_next(seconds, unlike) if row is None else _record(row)
 
     def renew_lease(self, job: DocumentRecord, seconds: float, progress: float) -> bool:
         """False if the job was deleted or taken over, so that the work should stop."""

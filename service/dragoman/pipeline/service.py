@@ -88,6 +88,10 @@ class TranslationService:
     def bundles(self) -> tuple[Bundle, ...]:
         return self.directory.bundles
 
+    @property
+    def provided_bundles(self) -> tuple[Bundle, ...]:
+        return self.directory.provided_bundles
+
     def sources(self, target: str, model: str | None = None) -> set[str]:
         return self.router.sources(target, model)
 

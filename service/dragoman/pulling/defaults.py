@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 
 FIRST_PAIRS = (("en", "de"), ("en", "fr"))  # what an empty store is filled with
 LAST_RESORT = "google-t5/t5-small"
+_OWN_RANK = 3
 _LAST_RESORT_PAIRS = (("en", "de"), ("en", "fr"), ("en", "ro"))
 
 
@@ -147,6 +148,11 @@ def is_fallback(bundle: Bundle) -> bool:
     return bundle.name == LAST_RESORT or store.is_marked_as_fallback(bundle.path)
 
 
+def is_default(bundle: Bundle) -> bool:
+    """Tell whether a model is one that is pulled for a language pair, and not one's own."""
+    return _rank(bundle)[0] < _OWN_RANK
+
+
 def by_preference(bundles: Iterable[Bundle]) -> list[Bundle]:
     return sorted(bundles, key=_rank)
 
@@ -158,7 +164,7 @@ def _rank(bundle: Bundle) -> tuple[int, int]:
     pairs = bundle.manifest.pairs
     if any(bundle.name in opus_names(pair) for pair in pairs):
         return 1, len(pairs)  # a model of one pair before one of a whole family
-    return 2 if bundle.name == LAST_RESORT else 3, 0
+    return 2 if bundle.name == LAST_RESORT else _OWN_RANK, 0
 
 
 def stored_translators() -> list[Bundle]:

@@ -2,23 +2,27 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from starlette.requests import Request
 
 from dragoman.database.location import locate
+from dragoman.database.records import DocumentRecord
 from dragoman.errors import InputError
 from dragoman.server.accounts.key_ring import ANYONE, Caller, KeyRing, key_in, read_keys
 from dragoman.server.accounts.throttling import RateLimiter
 from dragoman.server.accounts.usage_meter import UsageMeter
 from dragoman.server.document_jobs.job_queue import JobQueue
+from dragoman.server.document_jobs.job_request import JobRequest
 from dragoman.server.document_jobs.job_runner import JobRunner
-from dragoman.server.http.admission import DEFAULT_QUEUE_CHARACTERS, Admission
+from dragoman.server.http.admission import DEFAULT_QUEUE_CHARACTERS, Admission, FileTurns
 from dragoman.server.http.deadlines import WhileAwaited
+from dragoman.server.http.misspellings import field_warnings_of, parse_noting_names
 from dragoman.server.http.parameters import Body, read_parameters
-from dragoman.server.http.refusals import RefusalError
-from dragoman.server.http.senders import Sender
+from dragoman.server.http.refusals import ClientLeftError, RefusalError
+from dragoman.server.http.senders import sender_of
 from dragoman.server.http.uploads import Upload, Uploads
 from dragoman.server.logs import note
 from dragoman.server.metrics import Metrics
@@ -30,6 +34,9 @@ if TYPE_CHECKING:
     from dragoman.pipeline.service import Translation, TranslationService
 
 MAX_BEAM_SIZE = 8
+
+# A step takes well under a second, so this much silence is no mere slow moment.
+STALLED_SECONDS = 30
 
 
 class Gateway:
@@ -49,6 +56,7 @@ class Gateway:
         self.admission = Admission(0)  # sized in `open`, once the device is known
         self._rate_limiter = RateLimiter()
         self._uploads = Uploads(settings)
+        self._reading = FileTurns()
         self._service: TranslationService | None = None
 
     def open(self, service: "TranslationService") -> None:
@@ -85,10 +93,23 @@ class Gateway:
             raise RefusalError(503, "the server is starting; try again shortly", retry_after=1)
         return self._service
 
+    @property
+    def has_opened(self) -> bool:
+        return self._service is not None
+
     def require_open(self) -> "TranslationService":
         if self.draining:
             raise RefusalError(503, "the server is shutting down; try again", retry_after=1)
         return self.service
+
+    def engine_fault(self) -> str | None:
+        """Says what is wrong with the engine, if anything is."""
+        status = self.service.host.report().status
+        if not status.alive:
+            return "a decoding thread has stopped or keeps failing"
+        if status.stalled_seconds > STALLED_SECONDS:
+            return f"work is waiting and nothing has progressed for {status.stalled_seconds:.0f} s"
+        return None
 
     async def accept(self, request: Request, model: type[Body], *, is_poll: bool = False) -> Body:
         """Checks the key and the rate limit, which spares polls, and returns the parameters."""
@@ -96,7 +117,7 @@ class Gateway:
         parameters = await read_parameters(request, self.settings)
         key = key_in(request.headers) or parameters.values.get("api_key")
         await self._admit(request, key, is_poll=is_poll)
-        return parameters.parse(model)
+        return parse_noting_names(request, parameters, model)
 
     @asynccontextmanager
     async def accept_file(
@@ -104,13 +125,39 @@ class Gateway:
     ) -> AsyncIterator[tuple[Body, Upload]]:
         """As `accept`, for a form with a file. A key in the header is checked before it is read."""
         self.require_open()
-        if key := key_in(request.headers):
-            await self._admit(request, key)
+        key = key_in(request.headers)
+        caller = None
+        if key or not await self.keys.are_required():
+            caller = await self._admit(request, key)
+            _require_known_host(request)
+        sender = caller.name if caller and caller.name else _address_of(request)
         with self.keeping_open():
-            async with self._uploads.receive(request, max_bytes) as (parameters, upload):
-                if not key:
+            async with self._uploads.receive(request, max_bytes, sender) as (parameters, upload):
+                if caller is None:
                     await self._admit(request, parameters.values.get("api_key"))
-                yield parameters.parse(model), upload
+                    _require_known_host(request)
+                yield parse_noting_names(request, parameters, model), upload
+
+    async def submit(
+        self, request: Request, asked: JobRequest, upload: Upload, secret: str
+    ) -> DocumentRecord:
+        """Makes a job of a file from `accept_file`, unless its client leaves meanwhile."""
+        caller = caller_of(request) if asked.choices == NO_CHOICES else trusted_caller_of(request)
+        async with AsyncExitStack() as turn:
+            async with WhileAwaited(request, self.settings.deadline):
+                await turn.enter_async_context(self._reading.take(caller.name, upload.size))
+                job = await self.jobs.examine(self.service, caller, asked, upload, secret)
+            job = replace(job, warnings=tuple(map(asdict, field_warnings_of(request))))
+            await self.jobs.add(job, caller, upload)  # cancelling would not stop the database
+        if await request.is_disconnected():
+            await self.jobs.withdraw(job)
+            raise ClientLeftError
+        return job
+
+    async def find_job(self, request: Request, id: str, secret: str = "") -> DocumentRecord:
+        """Finds a job of the caller of a request that has been through `accept`."""
+        _require_known_host(request)
+        return await self.jobs.find(id, owner=caller_of(request).name, secret=secret)
 
     async def translate(
         self,
@@ -166,8 +213,8 @@ class Gateway:
         finally:
             self.in_progress -= 1
 
-    async def _admit(self, request: Request, key: object, *, is_poll: bool = False) -> None:
-        address = request.client.host if request.client else ""
+    async def _admit(self, request: Request, key: object, *, is_poll: bool = False) -> Caller:
+        address = _address_of(request)
         caller = ANYONE
         if await self.keys.are_required():
             caller = await self.keys.identify(key, address)
@@ -178,6 +225,7 @@ class Gateway:
         per_minute = self.settings.rate_limit if caller.rate_limit is None else caller.rate_limit
         if per_minute and not is_poll:
             self._rate_limiter.take(caller.name or address, per_minute)
+        return caller
 
     async def _run_jobs(self) -> None:
         await self.keys.are_required()  # so that the database opens while the models load
@@ -206,9 +254,14 @@ def trusted_caller_of(request: Request) -> Caller:
     return caller
 
 
-def sender_of(request: Request) -> Sender:
-    sender: Sender = request.scope["sender"]
-    return sender
+def _require_known_host(request: Request) -> None:
+    """Guards the files of a server without keys, for a request that has been through `accept`."""
+    if caller_of(request) is ANYONE:
+        sender_of(request).require_known_host()
+
+
+def _address_of(request: Request) -> str:
+    return request.client.host if request.client else ""
 
 
 def _check_limit(what: str, amount: int, limit: int) -> None:

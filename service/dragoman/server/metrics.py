@@ -27,6 +27,14 @@ if TYPE_CHECKING:
 _WAITS = (0.005, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180, 600)
 _RUNS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5)
 _SHARES = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 1)
+_HEALTH = {
+    "dragoman_engine",
+    "dragoman_engine_alive",
+    "dragoman_engine_stalled_seconds",
+    "dragoman_translating_processes",
+    "dragoman_process_resident_memory_bytes",
+    "dragoman_process_start_time_seconds",
+}
 
 
 class Metrics(EngineObserver):
@@ -108,6 +116,16 @@ class Metrics(EngineObserver):
         return Histogram(
             f"dragoman_{name}", meaning, [label], buckets=buckets, registry=self.registry
         )
+
+
+class HealthSeries(Collector):
+    """Those of a server's series that say nothing about its requests."""
+
+    def __init__(self, metrics: Metrics) -> None:
+        self._metrics = metrics
+
+    def collect(self) -> Iterable[Metric]:
+        return [family for family in self._metrics.collect() if family.name in _HEALTH]
 
 
 class ProcessTelemetry:

@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from dragoman.server.gateway import Gateway
 from dragoman.server.http.admission import SHORT_REQUEST_CHARACTERS, Pool, Reservation
-from dragoman.server.http.refusals import CLIENT_LEFT, RefusalError, error_response
+from dragoman.server.http.refusals import CLIENT_LEFT, ClientLeftError, RefusalError, error_response
 from dragoman.server.http.senders import Sender, SenderPolicy
 from dragoman.server.http.uploads import UPLOAD_PATHS
 from dragoman.server.logs import log_request, request_fields
@@ -91,7 +91,8 @@ class SiteMiddleware:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._app
-        if scope["type"] == "http":
+        # Under any name the page may load its scripts, with which it then shows the refusal.
+        if scope["type"] == "http" and not scope["path"].startswith("/static/"):
             sender = scope["sender"] = self._policy.sender_of(scope)
             if sender.origin:
                 await self._let_read(sender, scope)
@@ -166,7 +167,7 @@ class BodyMiddleware:
                         return bytes(body)
         except TimeoutError:
             raise RefusalError(408, f"the body did not arrive within {self._seconds:g} s") from None
-        raise RefusalError(CLIENT_LEFT, "the client closed the connection")
+        raise ClientLeftError
 
     def _check_size(self, size: float) -> None:
         if size > self._max_bytes:

@@ -7,7 +7,7 @@ from ray import serve
 from dragoman.server.app import create_app
 from dragoman.server.gateway import Gateway
 from dragoman.server.logs import configure_logs
-from dragoman.server.routes.status import check_progress
+from dragoman.server.routes.status import check_engine
 from dragoman.server.running import load_service
 from dragoman.server.settings import ServerSettings, read_settings
 
@@ -40,7 +40,7 @@ class Dragoman:
 
     async def check_health(self) -> None:
         """Raises if the engine is stuck, so that Ray replaces this replica."""
-        check_progress(self.app.state.gateway.service.host.report().status)
+        check_engine(self.app.state.gateway)
 
 
 application = Dragoman.bind()  # type: ignore[attr-defined]  # mypy ignores class decorators

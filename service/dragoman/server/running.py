@@ -7,7 +7,9 @@ import logging
 import os
 import socket
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from types import FrameType
 from typing import TYPE_CHECKING
@@ -34,23 +36,29 @@ _KEEP_ALIVE_SECONDS = 75
 _LAST_CALL_SECONDS = 0.5
 # For the last replies to be read.
 _CLOSING_SECONDS = 10
+# For an engine to recover, as it does when a translating process is replaced.
+RECOVERY_SECONDS = 15
 
 logger = logging.getLogger(__name__)
 
 
 def run(settings: ServerSettings) -> None:
-    """Serves until SIGTERM or Ctrl-C. A second signal abandons the work in progress."""
+    """Serves until SIGTERM or Ctrl-C. A second signal abandons the work in progress.
+
+    If the engine dies, the process ends with status 1, for whatever started it to start it again.
+    """
     gateway = Gateway(settings)
-    with listen(settings) as listener:
+    with listen(settings) as listener, serving_metrics(gateway):
         configure_logs(settings.log_level)
         allow_many_connections()
         prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
         server = Server(gateway, _load_and_freeze)
         server.serve_on(listener)
-    if server.loading:
-        # Python's own exit would end that thread inside ONNX Runtime, which aborts the process.
+    if server.loading or server.engine_died:
+        # Python's own exit would end a thread inside ONNX Runtime, which aborts the process, or
+        # wait for one that hangs.
         logging.shutdown()
-        os._exit(0)
+        os._exit(int(server.engine_died))
 
 
 def load_service(gateway: Gateway) -> "TranslationService":
@@ -81,17 +89,40 @@ def _load_and_freeze(gateway: Gateway) -> "TranslationService":
 def listen(settings: ServerSettings) -> socket.socket:
     host, port = settings.host, settings.port
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
+    with _explaining(host, port, "--port"):
         listener = socket.create_server((host, port), family=family)
-    except (OSError, TypeError) as error:  # TypeError: a name that no host can have
-        if getattr(error, "errno", None) == errno.EADDRINUSE:
-            raise InputError(f"port {port} is already in use; choose another with --port") from None
-        raise InputError(f"cannot listen on {host}, port {port}: {error}") from None
     if hasattr(socket, "TCP_USER_TIMEOUT"):
         # Connections inherit this, and Linux then drops a client that stops reading its reply.
         milliseconds = min(int(settings.read_timeout * 1000), 2**31 - 1)
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, milliseconds)
     return listener
+
+
+@contextmanager
+def serving_metrics(gateway: Gateway) -> Iterator[None]:
+    """Serves all the series on `--metrics-port`, if there is one, during the block."""
+    host, port = gateway.settings.host, gateway.settings.metrics_port
+    if port is None:
+        yield
+        return
+    with _explaining(host, port, "--metrics-port"):
+        server, _ = prometheus_client.start_http_server(port, host, gateway.metrics)
+    with server:
+        try:
+            yield
+        finally:
+            server.shutdown()
+
+
+@contextmanager
+def _explaining(host: str, port: int, option: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, TypeError) as error:  # TypeError: a name that no host can have
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            message = f"port {port} is already in use; choose another with {option}"
+            raise InputError(message) from None
+        raise InputError(f"cannot listen on {host}, port {port}: {error}") from None
 
 
 class Server(uvicorn.Server):
@@ -111,6 +142,8 @@ class Server(uvicorn.Server):
         )
         super().__init__(config)
         self.loading = True
+        self.engine_died = False
+        self._unwell_since: float | None = None
         self._gateway = gateway
         self._load = load
         self._load_error: Exception | None = None
@@ -121,13 +154,19 @@ class Server(uvicorn.Server):
         try:
             self.run([listener])
         finally:
-            self._gateway.close()
+            if not self.engine_died:
+                self._gateway.close()
         if self._load_error is not None:
             raise self._load_error
 
     async def serve(self, sockets: list[socket.socket] | None = None) -> None:
         async with self._gateway.background_work():
             await super().serve(sockets)
+
+    async def on_tick(self, counter: int) -> bool:
+        if counter % 10 == 0:  # once a second
+            self._watch_engine()
+        return await super().on_tick(counter)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """Starts to drain. uvicorn's would raise the signal again, but a clean stop exits 0."""
@@ -136,13 +175,25 @@ class Server(uvicorn.Server):
         self._gateway.drain()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        if self._load_error is None:
+        if self._load_error is None and not self.engine_died:
             logger.info("draining", extra={"fields": {"requests": self._gateway.in_progress}})
             # The deadline of each request bounds this wait.
-            while self._gateway.in_progress and not self.force_exit:
+            while self._gateway.in_progress and not (self.force_exit or self.engine_died):
                 await asyncio.sleep(0.1)
+                self._watch_engine()
             await asyncio.sleep(_LAST_CALL_SECONDS)
         await super().shutdown(sockets)
+
+    def _watch_engine(self) -> None:
+        if not (fault := self._gateway.has_opened and self._gateway.engine_fault()):
+            self._unwell_since = None
+        elif self._unwell_since is None:
+            self._unwell_since = time.monotonic()
+        elif time.monotonic() - self._unwell_since > RECOVERY_SECONDS:
+            logger.error("stopping, because %s", fault)
+            self.engine_died = self.should_exit = True
+            self._gateway.drain()
+            self.config.timeout_graceful_shutdown = 0  # requests get 500 now, as none will finish
 
     def _open(self, url: str) -> None:
         try:

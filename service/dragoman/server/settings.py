@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from dragoman.common.validation import describe_error
@@ -69,6 +69,9 @@ class ServerSettings(BaseSettings):
     )
     host: str = Field("127.0.0.1", description="The address to listen on.")
     port: int = Field(8000, ge=0, le=65535, description="The port to listen on; 0 picks one.")
+    metrics_port: int | None = Field(
+        None, ge=1, le=65535, description="A private port for all metrics, needed beside keys."
+    )
 
     device: DeviceChoice = Field(_ENGINE.device, description="Where to decode.")
     precision: PrecisionChoice = Field(
@@ -135,6 +138,16 @@ class ServerSettings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = Field(
         "info", description="info logs each request, and debug the probes too."
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_service_links(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """Ignores the DRAGOMAN_PORT=tcp://... that Kubernetes sets for a Service of our name."""
+        return {
+            name: value
+            for name, value in values.items()
+            if not (name.endswith("port") and str(value).startswith("tcp://"))
+        }
 
     def text_options(self, asked: dict[str, Any], owner: str) -> TextOptions:
         """Makes a request's options from what it asked for, and from the operator's choices."""

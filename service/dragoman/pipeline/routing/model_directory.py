@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import filterfalse
 
 from dragoman.common.languages import normalise_code
 from dragoman.common.pairs import Pair
@@ -15,7 +16,7 @@ from dragoman.model.bundle import Bundle
 from dragoman.model.store import StoreWatcher
 from dragoman.pipeline.background import in_background, shared_result
 from dragoman.pipeline.routing.router import Route, Router, ServedModel
-from dragoman.pulling.defaults import ModelFinder, by_preference, is_fallback
+from dragoman.pulling.defaults import ModelFinder, by_preference, is_default, is_fallback
 from dragoman.pulling.published import firefox_models, opus_models
 
 logger = logging.getLogger(__name__)
@@ -70,6 +71,13 @@ class ModelDirectory:
         """The models that are here, loaded or not, the preferred first."""
         self._follow_store()
         return (*self.named_bundles, *self._stored)
+
+    @property
+    def provided_bundles(self) -> tuple[Bundle, ...]:
+        """As `bundles`, without those that may be here only because a request asked for them."""
+        self._follow_store()
+        stored = filterfalse(is_default, self._stored) if self._finder else self._stored
+        return (*self.named_bundles, *stored)
 
     async def route(
         self, source: str, target: str, model: str | None = None, *, local_only: bool = False

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from dragoman.pipeline.service import TranslationService
 
 _WAITING_SECONDS = 24 * 3600  # after which a job that was never translated is deleted
-_READERS = 2  # reading a file takes a thread, and memory for its text
 _FIRST_POLL_SECONDS, _LAST_POLL_SECONDS = 0.02, 0.5
 
 
@@ -40,24 +39,23 @@ class JobQueue:
         self._storage = storage
         self._usage = usage
         self._finder = finder
-        self._readers = asyncio.Semaphore(_READERS)
 
-    async def submit(
+    async def examine(
         self,
         service: "TranslationService",
         caller: Caller,
         asked: JobRequest,
         upload: Upload,
-        secret: str = "",
+        secret: str,
     ) -> DocumentRecord:
-        """Stores a job, having checked all that can be checked without translating."""
+        """Makes a job, having checked all that can be checked without translating."""
         served = service.router.sources(asked.target, asked.model)
-        asked, characters = await self._examine(asked, upload, served)
+        asked, characters = await self._settle(asked, upload, served)
         service.router.steps(asked.source, asked.target, asked.model)
         options = self._settings.text_options(asked.options, caller.name)
         service.check_guidance(asked.source, asked.target, asked.model, options)
         await self._finder.apply(caller.name, asked.choices, asked.source, asked.target, options)
-        job = DocumentRecord(
+        return DocumentRecord(
             id=secrets.token_hex(16).upper(),
             owner=caller.name,
             secret=digest_of(secret),
@@ -67,11 +65,13 @@ class JobQueue:
             created=time.time(),
             expires=time.time() + _WAITING_SECONDS,
         )
+
+    async def add(self, job: DocumentRecord, caller: Caller, upload: Upload) -> None:
+        """Stores a job, and charges for it."""
         room = self._settings.document_bytes
-        async with self._usage.reserving(caller, characters):
+        async with self._usage.reserving(caller, job.characters):
             await self._storage.run(lambda db: db.documents.add(job, upload.stream, room))
         self.changed.set()
-        return job
 
     async def find(self, id: str, *, owner: str | None, secret: str = "") -> DocumentRecord:
         """Someone else's job looks like none. With no `owner`, the secret alone is enough."""
@@ -103,17 +103,20 @@ class JobQueue:
         """Whichever replica works on the job stops when it next renews its lease."""
         await self._storage.run(lambda db: db.documents.delete(job.id))
 
+    async def withdraw(self, job: DocumentRecord) -> None:
+        """Deletes a job that its client never heard of, and so must not pay for."""
+        await self._storage.run(lambda db: db.documents.delete(job.id, unseen=True))
+
     async def _chunk(self, id: str, position: int) -> bytes:
         return await self._storage.run(lambda db: db.documents.chunk(id, position))
 
-    async def _examine(
+    async def _settle(
         self, asked: JobRequest, upload: Upload, served: set[str]
     ) -> tuple[JobRequest, int]:
         """Settles the file's format and language, and counts its characters."""
         if not (asked.name or asked.format):
             raise InputError("the file needs a name, by which its format is known")
-        async with self._readers:
-            prepared = await asked.prepare(upload.stream, self._settings, served)
+        prepared = await asked.prepare(upload.stream, self._settings, served)
         characters, limit = prepared.characters, self._settings.max_file_characters
         note(characters=characters)
         if characters > limit:

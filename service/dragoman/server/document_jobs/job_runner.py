@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from dragoman.database.exceptions import DatabaseError
 from dragoman.database.records import DocumentRecord
-from dragoman.errors import DragomanError, InputError
+from dragoman.errors import DragomanError, EngineError, InputError
 from dragoman.server.document_jobs.job_queue import JobQueue
 from dragoman.server.document_jobs.job_request import JobRequest
 from dragoman.server.http.uploads import scratch_file
@@ -21,11 +21,14 @@ from dragoman.server.stored_choices import StoredChoiceFinder
 if TYPE_CHECKING:
     from dragoman.pipeline.service import TranslationService
 
-JOBS_AT_ONCE = 4  # one fills the batches; the others keep a small file from waiting for a book
+JOBS_AT_ONCE = 4  # whoever's they are. One fills the batches
+MOST_JOBS = 16  # with those of other keys, and short ones, which need not wait for these
 LEASE_SECONDS = 10.0
 _RENEWAL_SECONDS = 0.5  # also how often progress is stored
 _POLL_SECONDS = 1  # for jobs that other replicas took in, or left
 _MAX_ATTEMPTS = 3
+
+_Running = dict[asyncio.Task[None], DocumentRecord]
 
 logger = logging.getLogger(__name__)
 
@@ -49,7 +52,7 @@ class JobRunner:
 
     async def run(self) -> None:
         """Works until it is cancelled, and then puts its unfinished jobs back."""
-        running: set[asyncio.Task[None]] = set()
+        running: _Running = {}
         try:
             while True:
                 self.queue.changed.clear()
@@ -68,14 +71,21 @@ class JobRunner:
                 task.cancel()
             await asyncio.gather(*running, return_exceptions=True)
 
-    async def _start_jobs(self, running: set[asyncio.Task[None]]) -> None:
+    async def _start_jobs(self, running: _Running) -> None:
         await self.storage.run(lambda db: db.documents.delete_expired())
-        while len(running) < JOBS_AT_ONCE and (
-            job := await self.storage.run(lambda db: db.documents.lease_next(LEASE_SECONDS))
-        ):
-            running.add(task := asyncio.create_task(self._hold(job)))
-            task.add_done_callback(running.discard)
+        while len(running) < MOST_JOBS and (job := await self._lease(list(running.values()))):
+            running[task := asyncio.create_task(self._hold(job))] = job
+            task.add_done_callback(running.pop)
             task.add_done_callback(lambda _: self.queue.changed.set())
+
+    async def _lease(self, running: list[DocumentRecord]) -> DocumentRecord | None:
+        if not self._engine_is_alive():
+            return None
+        unlike = running if len(running) >= JOBS_AT_ONCE else []
+        return await self.storage.run(lambda db: db.documents.lease_next(LEASE_SECONDS, unlike))
+
+    def _engine_is_alive(self) -> bool:
+        return self.service.host.report().status.alive
 
     async def _hold(self, job: DocumentRecord) -> None:
         """Renews the lease while the job is translated, and stops the work if the job is gone."""
@@ -102,6 +112,8 @@ class JobRunner:
             except DatabaseError:
                 raise
             except Exception as error:
+                if isinstance(error, EngineError) and not self._engine_is_alive():
+                    return  # likewise, since the fault is not the file's
                 message, expires = _explain(error), time.time() + self.settings.document_seconds
                 await self.storage.run(lambda db: db.documents.fail(job, message, expires))
                 self._report(job, "error")
@@ -131,7 +143,7 @@ class JobRunner:
                 memory=memory,
                 on_progress=progress.update,
             )
-            warnings = [asdict(warning) for warning in result.warnings]
+            warnings = [*job.warnings, *map(asdict, result.warnings)]
             expires = time.time() + self.settings.document_seconds
             await self.storage.run(lambda db: db.documents.finish(job, output, warnings, expires))
         self.metrics.characters.inc(job.characters)

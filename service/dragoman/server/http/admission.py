@@ -1,8 +1,10 @@
 """Bounds the work that has been accepted, counted in characters so that it needs no tokenising."""
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+import asyncio
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
+from dataclasses import dataclass, field
 from typing import Self
 
 from dragoman.server.http.refusals import RefusalError
@@ -14,6 +16,8 @@ SHORT_REQUEST_CHARACTERS = 2_000
 _SHORT_SHARE = 1 / 8
 _ITEM_CHARACTERS = 16  # even a text of one letter takes a place in a batch for a few steps
 _FREE_BYTES = 32_768
+_SMALL_FILE_BYTES = 65_536
+_FILES_AT_ONCE = 8  # each takes memory while it is read
 
 
 @dataclass
@@ -27,6 +31,7 @@ class Pool:
     capacity: int
     retry_after: int
     used: int = 0
+    held: Counter[str] = field(default_factory=Counter)  # what reservations use, by holder
 
     @property
     def full(self) -> bool:
@@ -48,24 +53,46 @@ class Pool:
 
 
 class Reservation:
-    """A share of a pool for a body that is still arriving. Its first bytes are free."""
+    """A share of a pool for a body that is still arriving. Its first bytes are free.
 
-    def __init__(self, pool: Pool) -> None:
+    A `holder` may take only as much as it leaves free, so that none can fill the pool alone.
+    """
+
+    def __init__(self, pool: Pool, holder: str = "") -> None:
         self._pool = pool
+        self._holder = holder
         self._amount = 0
 
     def grow_to(self, size: int) -> None:
         if (more := size - _FREE_BYTES - self._amount) > 0:
-            if self._pool.full:
-                raise self._pool.refusal()
-            self._pool.used += more
+            pool = self._pool
+            own = pool.held[self._holder] if self._holder else 0
+            if own >= pool.capacity - pool.used:
+                raise pool.refusal()
+            pool.used += more
+            pool.held[self._holder] += more
             self._amount += more
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._pool.used -= self._amount
+        if self._amount:
+            self._pool.used -= self._amount
+            self._pool.held -= Counter({self._holder: self._amount})
+
+
+class FileTurns:
+    """Lets each caller have one large file and one small one read at a time."""
+
+    def __init__(self) -> None:
+        self._lanes: defaultdict[tuple[str, bool], asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._places = asyncio.Semaphore(_FILES_AT_ONCE)
+
+    @asynccontextmanager
+    async def take(self, caller: str, size: int) -> AsyncIterator[None]:
+        async with self._lanes[caller, size > _SMALL_FILE_BYTES], self._places:
+            yield
 
 
 class Admission:

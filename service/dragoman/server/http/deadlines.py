@@ -5,7 +5,7 @@ from types import TracebackType
 
 from starlette.requests import Request
 
-from dragoman.server.http.refusals import CLIENT_LEFT, RefusalError
+from dragoman.server.http.refusals import ClientLeftError, RefusalError
 
 # Most requests end sooner, and so never pay for a task to watch their client.
 _UNWATCHED_SECONDS = 0.05
@@ -38,7 +38,7 @@ class WhileAwaited:
             await self._timeout.__aexit__(kind, error, at)
         except TimeoutError:
             if has_left:
-                raise RefusalError(CLIENT_LEFT, "the client closed the connection") from None
+                raise ClientLeftError from None
             limit = f"the deadline of {self._deadline:g} s"
             raise RefusalError(504, f"not finished within {limit}; send less at a time") from None
 

@@ -26,6 +26,11 @@ class RefusalError(Exception):
         self.retry_after = retry_after
 
 
+class ClientLeftError(RefusalError):
+    def __init__(self) -> None:
+        super().__init__(CLIENT_LEFT, "the client closed the connection")
+
+
 class MissingKeyError(RefusalError):
     """A request without a key. LibreTranslate answers it with 400, and DeepL with 403."""
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from ipaddress import ip_address
 
+from starlette.requests import Request
 from starlette.types import Scope
 
 from dragoman.server.http.refusals import RefusalError
@@ -33,6 +34,10 @@ class Sender:
     is_other_site: bool  # a page that is neither the server's own nor named by the operator
     may_translate: bool
     host_is_known: bool
+
+    @property
+    def is_trusted(self) -> bool:
+        return self.host_is_known and not self.is_other_site
 
     def require_welcome(self) -> None:
         if not self.may_translate:
@@ -90,6 +95,11 @@ class SenderPolicy:
         except ValueError:
             return False
         return True
+
+
+def sender_of(request: Request) -> Sender:
+    sender: Sender = request.scope["sender"]
+    return sender
 
 
 def _host_of(origin: str) -> str:

@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect, Request
 from dragoman.errors import InputError
 from dragoman.server.http.admission import Pool, Reservation
 from dragoman.server.http.parameters import Parameters, group_fields, read_query
-from dragoman.server.http.refusals import CLIENT_LEFT, RefusalError
+from dragoman.server.http.refusals import ClientLeftError, RefusalError
 from dragoman.server.settings import ServerSettings
 
 # The routes that read their own bodies, through `Uploads.receive`.
@@ -45,7 +45,7 @@ class Uploads:
 
     @asynccontextmanager
     async def receive(
-        self, request: Request, max_bytes: int
+        self, request: Request, max_bytes: int, sender: str
     ) -> AsyncIterator[tuple[Parameters, Upload]]:
         """Gives the other fields and the file, which is deleted at the end of the block."""
         declared = request.headers.get("content-length", "")
@@ -55,8 +55,8 @@ class Uploads:
             form = _Form(
                 request.headers.get("content-type", ""), held.enter_context(scratch_file())
             )
-            disk = held.enter_context(Reservation(self._disk))
-            memory = held.enter_context(Reservation(self._memory))
+            disk = held.enter_context(Reservation(self._disk, sender))
+            memory = held.enter_context(Reservation(self._memory, sender))
             async for chunk in self._chunks(request):
                 form.feed(chunk)
                 if form.file_bytes > max_bytes:
@@ -78,7 +78,7 @@ class Uploads:
             except TimeoutError:
                 raise RefusalError(408, "the file did not arrive in time") from None
             except ClientDisconnect:
-                raise RefusalError(CLIENT_LEFT, "the client closed the connection") from None
+                raise ClientLeftError from None
             if chunk is None:
                 return
             yield chunk

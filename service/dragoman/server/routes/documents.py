@@ -10,12 +10,14 @@ from pydantic import ConfigDict, Field
 from typing_extensions import TypedDict  # pydantic refuses typing's before Python 3.12
 
 from dragoman.database.records import DocumentRecord, JobStatus
+from dragoman.server.accounts.key_ring import ANYONE
 from dragoman.server.document_jobs.job_request import JobRequest
-from dragoman.server.gateway import caller_of, gateway_of
+from dragoman.server.gateway import gateway_of
 from dragoman.server.http.deadlines import WhileAwaited
 from dragoman.server.http.parameters import NoParameters
 from dragoman.server.http.refusals import RefusalError
 from dragoman.server.http.replies import attachment
+from dragoman.server.http.senders import sender_of
 from dragoman.server.http.uploads import Upload
 from dragoman.server.routes.fields import timestamp
 from dragoman.server.routes.openapi import A_FILE, NEEDS_KEY, describe_errors, describe_upload
@@ -127,7 +129,7 @@ async def translate_file(request: Request) -> TranslatedFile:
             if job.error:
                 raise RefusalError(500, job.error)
         except RefusalError:
-            await gateway.jobs.delete(job)  # nobody has the link
+            await gateway.jobs.withdraw(job)  # nobody has the link
             raise
     state = _state(job)
     link = f"{request.base_url}download_file/{job.id}.{secret}.{quote(state['filename'])}"
@@ -144,6 +146,8 @@ async def download_file(request: Request, name: str) -> Response:
     """LibreTranslate's clients send no key here, so the link itself is the secret."""
     id, secret, *_ = f"{name}.".split(".")
     job = await gateway_of(request).jobs.find(id, owner=None, secret=_LINK + secret)
+    if job.owner == ANYONE.name:
+        sender_of(request).require_known_host()
     return send_result(request, job)
 
 
@@ -166,15 +170,13 @@ async def _submit(request: Request, secret: str = "") -> DocumentRecord:
     gateway = gateway_of(request)
     limit = gateway.settings.max_file_bytes
     async with gateway.accept_file(request, FileRequest, limit) as (asked, upload):
-        return await gateway.jobs.submit(
-            gateway.service, caller_of(request), asked.job(upload), upload, secret
-        )
+        return await gateway.submit(request, asked.job(upload), upload, secret)
 
 
 async def _find(request: Request, id: str) -> DocumentRecord:
     gateway = gateway_of(request)
     await gateway.accept(request, NoParameters, is_poll=True)
-    return await gateway.jobs.find(id, owner=caller_of(request).name)
+    return await gateway.find_job(request, id)
 
 
 def _state(job: DocumentRecord) -> DocumentState:

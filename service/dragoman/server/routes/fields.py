@@ -6,8 +6,10 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated, NotRequired
 
 from pydantic import AfterValidator, BeforeValidator, Field
+from starlette.requests import Request
 from typing_extensions import TypedDict  # pydantic refuses typing's before Python 3.12
 
+from dragoman.server.http.misspellings import field_warnings_of
 from dragoman.text.options import Instructions
 from dragoman.text.results import TextWarning
 
@@ -50,8 +52,9 @@ class ItemWarning(TypedDict):
     quality: NotRequired[Annotated[float, Field(description="With `low_quality`: the score.")]]
 
 
-def item_warnings(results: Sequence["Translation"]) -> list[ItemWarning]:
-    return [
+def item_warnings(request: Request, results: Sequence["Translation"]) -> list[ItemWarning]:
+    """Those about the request as a whole come first, as the first text's."""
+    return [_item_warning(0, warning) for warning in field_warnings_of(request)] + [
         _item_warning(item, warning)
         for item, result in enumerate(results)
         for warning in result.warnings

@@ -1,4 +1,7 @@
-"""The routes for operators: `/health`, `/ready`, `/info` and `/metrics`. None needs a key."""
+"""The routes for operators: `/health`, `/ready`, `/info` and `/metrics`. None needs a key.
+
+So on a server with keys, none tells what anybody has sent.
+"""
 
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Literal
@@ -9,10 +12,11 @@ from prometheus_client import generate_latest
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from pydantic import BaseModel, Field
 
-from dragoman.engine.monitoring import EngineStatus
 from dragoman.model.bundle import Bundle
 from dragoman.server.gateway import MAX_BEAM_SIZE, Gateway, gateway_of
 from dragoman.server.http.refusals import RefusalError
+from dragoman.server.http.senders import sender_of
+from dragoman.server.metrics import HealthSeries
 from dragoman.server.routes.openapi import describe_errors
 
 if TYPE_CHECKING:
@@ -20,8 +24,7 @@ if TYPE_CHECKING:
 
 VERSION = version("dragoman")
 
-# A step takes well under a second, so this much silence is no mere slow moment.
-STALLED_SECONDS = 30
+_WITHHELD = b"# The series that count traffic are left out here. See --metrics-port.\n"
 
 router = APIRouter(tags=["Operations"])
 
@@ -75,8 +78,8 @@ class Info(BaseModel):
 @router.head("/health", include_in_schema=False)
 @router.get("/health", summary="Is the engine making progress?", responses=describe_errors(503))
 async def health(request: Request) -> Status:
-    """Stays 200 during overload and while the server drains. If it fails later, restart."""
-    check_progress(gateway_of(request).service.host.report().status)
+    """Stays 200 during overload and while the server drains."""
+    check_engine(gateway_of(request))
     return Status()
 
 
@@ -84,8 +87,10 @@ async def health(request: Request) -> Status:
 @router.get("/ready", summary="Should requests be sent here?", responses=describe_errors(503))
 async def ready(request: Request) -> Status:
     """As `/health`, but fails too once the server has been told to stop, or has lost its keys."""
-    check_progress(gateway_of(request).require_open().host.report().status)
-    await gateway_of(request).keys.check_ready()
+    gateway = gateway_of(request)
+    gateway.require_open()
+    check_engine(gateway)
+    await gateway.keys.check_ready()
     return Status()
 
 
@@ -94,12 +99,11 @@ async def info(request: Request) -> Info:
     gateway = gateway_of(request)
     report = gateway.service.host.report()
     engine = report.info
+    service = gateway.service
+    bundles = service.bundles if await _may_see_traffic(request) else service.provided_bundles
     return Info(
         version=VERSION,
-        models=[
-            *map(_describe_remote_model, gateway.service.remotes),
-            *map(_describe_model, gateway.service.bundles),
-        ],
+        models=[*map(_describe_remote_model, service.remotes), *map(_describe_model, bundles)],
         device=engine.device,
         precision=engine.precision,
         processes=report.processes,
@@ -115,18 +119,23 @@ async def info(request: Request) -> Info:
 
 @router.get("/metrics", summary="Prometheus metrics", response_class=PlainTextResponse)
 async def metrics(request: Request) -> Response:
-    series = generate_latest(gateway_of(request).metrics)
+    """With keys, only the series of the server's health. `--metrics-port` has them all."""
+    all_series = gateway_of(request).metrics
+    if await _may_see_traffic(request):
+        series = generate_latest(all_series)
+    else:
+        series = _WITHHELD + generate_latest(HealthSeries(all_series))
     return Response(series, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-def check_progress(status: EngineStatus) -> None:
-    if not status.alive:
-        raise RefusalError(
-            503, "a decoding thread has stopped or keeps failing; restart the server"
-        )
-    if status.stalled_seconds > STALLED_SECONDS:
-        seconds = round(status.stalled_seconds)
-        raise RefusalError(503, f"work is waiting and nothing has progressed for {seconds} s")
+def check_engine(gateway: Gateway) -> None:
+    if fault := gateway.engine_fault():
+        raise RefusalError(503, fault)
+
+
+async def _may_see_traffic(request: Request) -> bool:
+    """On a quiet server, a count gives away one text's length and languages."""
+    return sender_of(request).is_trusted and not await gateway_of(request).keys.are_required()
 
 
 def _describe_model(bundle: Bundle) -> ModelInfo:

@@ -54,7 +54,8 @@ async def translate(request: Request) -> Response:
         options=asked.option_arguments(),
         choices=asked.choices(),
     )
-    return json_response(_reply(asked, translations))
+    warnings = item_warnings(request, translations)
+    return json_response({**_reply(asked, translations), "warnings": warnings})
 
 
 def _reply(asked: TranslateRequest, results: Sequence["Translation"]) -> dict[str, object]:
@@ -74,5 +75,4 @@ def _reply(asked: TranslateRequest, results: Sequence["Translation"]) -> dict[st
     return {
         **{name: column[0] if single else column for name, column in columns.items()},
         "model": ", ".join(dict.fromkeys(writers)) or None,
-        "warnings": item_warnings(results),
     }

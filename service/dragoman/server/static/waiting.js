@@ -37,8 +37,9 @@ export async function explainWait(pickers, otherwise, signal) {
 /** The reason for the wait; empty if there is none, and undefined if the server is unwell. */
 async function probe(pickers) {
   try {
-    const [{ models }] = await Promise.all([ask("info"), ask("health")]);
-    const pairs = models.flatMap((model) => model.pairs);
+    const [info] = await Promise.all([ask("info"), ask("health")]);
+    if (info.key_required) return ""; // such a server does not say what it has downloaded
+    const pairs = info.models.flatMap((model) => model.pairs);
     const missing = missingLanguages(pairs, pickers.source, pickers.target);
     const names = missing.map((code) => pickers.nameOf(code)).join(" and ");
     return names && `The server is downloading its model for ${names}. This happens only once.`;

@@ -13,7 +13,7 @@ from dragoman.common.languages import AUTO
 from dragoman.database.records import DocumentRecord, JobStatus
 from dragoman.errors import InputError
 from dragoman.server.document_jobs.job_request import JobRequest
-from dragoman.server.gateway import caller_of, gateway_of
+from dragoman.server.gateway import gateway_of
 from dragoman.server.http.refusals import RefusalError
 from dragoman.server.http.uploads import Upload, plain_file_name
 from dragoman.server.routes.deepl.conventions import DEEPL_ERRORS, DeepLParameters
@@ -74,9 +74,7 @@ async def deepl_upload(request: Request) -> DeepLDocumentHandle:
     gateway, secret = gateway_of(request), secrets.token_hex(32).upper()
     limit = gateway.settings.max_file_bytes
     async with gateway.accept_file(request, DeepLDocumentRequest, limit) as (asked, upload):
-        job = await gateway.jobs.submit(
-            gateway.service, caller_of(request), asked.job(upload), upload, secret
-        )
+        job = await gateway.submit(request, asked.job(upload), upload, secret)
     return {"document_id": job.id, "document_key": secret}
 
 
@@ -116,4 +114,4 @@ async def deepl_result(request: Request, id: str) -> Response:
 async def _find(request: Request, id: str) -> DocumentRecord:
     gateway = gateway_of(request)
     asked = await gateway.accept(request, DeepLDocumentKey, is_poll=True)
-    return await gateway.jobs.find(id, owner=caller_of(request).name, secret=asked.document_key)
+    return await gateway.find_job(request, id, asked.document_key)

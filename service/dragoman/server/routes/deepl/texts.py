@@ -109,7 +109,10 @@ async def deepl_translate(request: Request) -> Response:
         options=asked.option_arguments(),
         choices=asked.choices(),
     )
-    return json_response(_reply(asked, results))
+    reply = _reply(asked, results)
+    if warnings := item_warnings(request, results):
+        reply["warnings"] = warnings
+    return json_response(reply)
 
 
 def _reply(asked: DeepLTranslateRequest, results: Sequence["Translation"]) -> DeepLTranslateReply:
@@ -123,6 +126,4 @@ def _reply(asked: DeepLTranslateRequest, results: Sequence["Translation"]) -> De
         if asked.model_type:
             translation["model_type_used"] = "latency_optimized"
         reply["translations"].append(translation)
-    if warnings := item_warnings(results):
-        reply["warnings"] = warnings
     return reply

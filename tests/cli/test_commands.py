@@ -57,10 +57,10 @@ def test_a_real_model_translates_standard_input(dragoman, t5_small):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_any_encoding_gives_utf8_and_a_guess_names_the_option(dragoman, shouting, encoding):
-    Path("in.txt").write_bytes("café “ok”\r\n".encode(encoding))
+    Path("in.txt").write_bytes("the café is “ok”\r\n".encode(encoding))
     code, output, errors = dragoman("translate", "in.txt", *PAIR, "-o", "out.txt")
     assert (code, output) == (0, "")
-    assert Path("out.txt").read_bytes() == "CAFÉ “OK”\r\n".encode()
+    assert Path("out.txt").read_bytes() == "THE CAFÉ IS “OK”\r\n".encode()
     assert ("--encoding" in errors) == (encoding == "cp1252")
 
 

@@ -1,4 +1,5 @@
 import codecs
+import io
 
 import pytest
 
@@ -6,12 +7,17 @@ from dragoman.common.files import (
     atomic_file,
     atomic_folder,
     decode,
-    read_text,
+    decode_stream,
     split_lines,
 )
 from dragoman.errors import InputError
 
 TEXT = "Grüße – “quoted” for 5 €\r\nsecond line\n"
+RUSSIAN = "Дом большой, и в нём много окон."
+
+
+def text_of(data, encoding=None):
+    return decode(data, encoding, "a.txt").text
 
 
 @pytest.mark.parametrize(
@@ -33,18 +39,31 @@ def test_every_way_of_saving_gives_the_same_text(mark, encoding, guessed):
     assert (decoded.text, bool(decoded.warning)) == (TEXT, guessed)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 @pytest.mark.parametrize(
-    "text", ["", "Hi\n", "café", "5 €", "“Ça va?”", "Asesoró a", "BMW für alle"]
+    "text",
+    [
+        "",
+        "Hi\n",
+        "café",
+        "5 €",
+        "“Ça va?”",
+        "Asesoró a",
+        "BMW für alle",
+        "café “au lait”",
+        "It’s a house.",
+    ],
 )
 def test_short_files_are_not_mistaken(text, encoding):
-    assert read_text(text.encode(encoding)) == text
+    assert text_of(text.encode(encoding)) == text
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-@pytest.mark.parametrize("text", ["Привет, как твои дела?", "उन्होंने कहा कि यह ठीक है"])
+@pytest.mark.parametrize(
+    "text", ["Hello", "Ça va?", "Привет, как твои дела?", "उन्होंने कहा कि यह ठीक है"]
+)
 def test_utf16_without_a_mark_needs_no_latin_letters(text, encoding):
-    assert read_text(text.encode(encoding)) == text
+    assert text_of(text.encode(encoding)) == text
 
 
 @pytest.mark.parametrize(
@@ -57,30 +76,76 @@ def test_utf16_without_a_mark_needs_no_latin_letters(text, encoding):
         ('<meta charset="windows-1251">Привет', "utf-8"),
         ('<meta charset="utf-8">Tür', "cp1252"),
         ('<meta charset="klingon">Tür', "cp1252"),
+        ('<meta charset="gb2312">东京', "gbk"),
+        ('<meta charset="euc-jp">東京', "euc-jp"),
+        ('<meta charset="big5">東京', "big5"),
+        ('<meta charset="ibm866">Да', "cp866"),
+        ('<meta charset="iso-8859-15">5 €', "iso8859-15"),
+        ('msgstr ""\n"Content-Type: text/plain; charset=KOI8-R\\n"\nmsgstr "Да"', "koi8-r"),
     ],
 )
 def test_a_declared_charset_is_honoured_unless_the_bytes_contradict_it(text, encoding):
-    assert read_text(text.encode(encoding)) == text
+    assert text_of(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Привет", "cp1251"),
+        (RUSSIAN, "koi8-r"),
+        ("ファイルを開く", "iso2022_jp"),
+        ("ファイルを開く", "shift_jis"),
+        ("这所房子很漂亮。", "gbk"),
+        ("이 집은 아름답습니다.", "euc-kr"),
+        ("Zażółć gęślą jaźń, proszę pana.", "cp1250"),
+    ],
+    ids=range(7),
+)
+def test_a_legacy_encoding_is_recognised_with_a_warning(text, encoding):
+    decoded = decode(data := text.encode(encoding), None, "a.txt")
+    assert decoded.text == text and decoded.warning
+    with decode_stream(io.BytesIO(data), "a.txt") as stream:
+        assert stream.read() == text
+
+
+@pytest.mark.parametrize("text", ["1+1-2 +ADw-", "~{ab~}", "A page of text.\n" * 9 + "\f"])
+def test_ascii_is_read_whatever_it_looks_like(text):
+    decoded = decode(text.encode(), None, "a.txt")
+    assert (decoded.text, decoded.warning) == (text, None)
+
+
+@pytest.mark.parametrize(("start", "shift"), [("", 0), ("é", 3), ("é", 4)])
+def test_utf8_is_recognised_wherever_the_head_of_a_stream_ends(start, shift):
+    text = start + "a" * (2**22 - shift) + "’s all"
+    with decode_stream(io.BytesIO(text.encode()), "a.txt") as stream:
+        assert stream.read()[-7:] == text_of(text.encode())[-7:] == "a’s all"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "koi8-r"])
+def test_a_legacy_encoding_holds_only_for_what_is_not_unicode(encoding):
+    assert decode("Да".encode(encoding), None, "a.txt", legacy="KOI8-R").text == "Да"
 
 
 def test_a_named_encoding_wins():
-    assert read_text("Привет".encode("cp1251"), "cp1251") == "Привет"
+    assert text_of("Привет".encode("cp1251"), "cp1251") == "Привет"
 
 
 @pytest.mark.parametrize(
     ("data", "encoding", "complaint"),
     [
-        (b"\x81\x8d", None, "cannot be read as"),
         (b"PK\x03\x04\x00\x00 an archive, not a text", None, "cannot be read as text"),
         (b"a\x00b", "utf-8", "NUL"),
         (b"caf\xe9", "utf-8", "cannot be read as utf-8"),
         (b"text", "klingon", "not a known text encoding"),
+        (b"text", "utf\0-8", "not a known text encoding"),
+        (b"text", "punycode", "not a known text encoding"),
+        (b"+2AA-", "utf-7", "half of a surrogate pair"),
         (b"text", "base64", "not a known text encoding"),
     ],
 )
 def test_what_is_not_text_is_refused(data, encoding, complaint):
     with pytest.raises(InputError, match=complaint):
-        read_text(data, encoding)
+        text_of(data, encoding)
 
 
 @pytest.mark.parametrize(

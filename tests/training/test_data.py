@@ -22,12 +22,17 @@ SETTINGS = Batching(batch_tokens=400, length_groups=2)
 
 
 @pytest.mark.parametrize("compress", [bytes, gzip.compress])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"])
 @pytest.mark.parametrize(("separator", "ending"), [("\n", "\n"), ("\r\n", "\r\n"), ("\n", "")])
 def test_only_line_feeds_end_lines(tmp_path: Path, compress, encoding, separator, ending) -> None:
     path = tmp_path / "text"
     path.write_bytes(compress((separator.join(LINES) + ending).encode(encoding)))
     assert list(read_lines(path)) == LINES
+
+
+def test_a_damaged_line_leaves_the_others_readable(tmp_path: Path) -> None:
+    (tmp_path / "text").write_bytes(b"f\xfcnf\n" + "Дом большой.\n".encode())
+    assert list(read_lines(tmp_path / "text")) == ["f\ufffdnf", "Дом большой."]
 
 
 def test_files_of_different_lengths_are_refused_with_both_counts(tmp_path: Path) -> None:

@@ -1,31 +1,39 @@
 """Reading text as people save it, and writing files and folders whole or not at all."""
 
+import codecs
 import os
 import re
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
-from io import TextIOWrapper
+from io import BufferedIOBase, TextIOWrapper
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import BinaryIO, TextIO, cast
 
 from dragoman.errors import InputError
 
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_WESTERN = "cp1252"
-# As in browsers, ASCII and Latin-1 mean Windows-1252. Unicode is known without a declaration.
-_IDLE_DECLARATIONS = ("ascii", "iso8859_1", "utf")
-_SHORTEST_SAMPLE = 8  # bytes; the library recognises no UTF-16 in less
-_LEAST_CONFIDENCE = 0.8  # what it gives UTF-16 with zero bytes; below that are mere statistics
+_UNICODE = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be"
+# Without the code pages of DOS and old Macs, for which chardet mistakes "5 €" and "It’s".
+_LEGACY = (
+    "cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp1258 cp874 koi8-r koi8-u "
+    "iso8859-2 iso8859-5 iso8859-7 cp932 euc_jis_2004 iso2022_jp_2 cp949 gb18030 big5hkscs"
+)
+_CERTAIN = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
+# As in browsers, these labels mean the supersets that Windows writes under them.
+_SUPERSETS = {"iso8859-1": "cp1252", "shift_jis": "cp932", "gb2312": "gb18030", "euc_kr": "cp949"}
+_NOT_FOR_FILES = ("idna", "punycode", "raw-unicode-escape", "unicode-escape")
+_STREAM_REACH = 2**22  # bytes by which a stream's encoding is judged
+_PO_HEADER_REACH = 2**16
 
 # A browser looks for the declaration in the first 1,024 bytes.
 _DECLARATION_REACH = 1024
 _DECLARATION = re.compile(
     r"""(?:<\?xml\s[^<>]*?encoding|<meta\s[^<>]*?charset)\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE
 )
+_PO_DECLARATION = re.compile(r'^"Content-Type:[^"]*charset=([\w.:-]+)', re.I | re.M)
+_NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")
 
 
 class EncodingError(InputError):
@@ -39,83 +47,93 @@ class Decoded:
     warning: str | None = None  # set if the encoding is a guess
 
 
-def read_text(source: Path | bytes, encoding: str | None = None) -> str:
-    """The text of a file, or of bytes that were read from one."""
-    if isinstance(source, Path):
-        return decode(read_bytes(source), encoding, str(source)).text
-    return decode(source, encoding, "the input").text
+def read_text(path: Path, encoding: str | None = None) -> str:
+    return decode(read_bytes(path), encoding, str(path)).text
 
 
 def decode(data: bytes, encoding: str | None, name: str, *, legacy: str | None = None) -> Decoded:
     """Turns the bytes of the file called `name` into text.
 
-    Without an `encoding`, bytes that are not Unicode are read as `legacy`, by default the charset
-    that they declare as HTML or XML, or else Windows-1252.
+    `encoding` holds for any bytes, and `legacy` for those that are not Unicode.
     """
-    with _explaining_failures(name, encoding or legacy):
-        found, is_guess = (encoding, False) if encoding else _recognise(data, name, legacy)
-        text = data.decode(found)
-    if "\0" in text:
-        raise EncodingError(
-            f"{name} holds NUL characters, so it is not plain text; save it as UTF-8"
-        )
+    legacy = legacy or _declared(data)
+    found = encoding or _detect(data, len(data), name, legacy)
+    try:
+        text = data.decode(_codec(found))
+    except UnicodeError:
+        raise _unreadable(name, found) from None
+    if wrong := _NOT_TEXT.search(text):
+        what = "NUL characters" if wrong[0] == "\0" else "half of a surrogate pair"
+        raise EncodingError(f"{name} holds {what}, so it is not plain text; save it as UTF-8")
+    is_guess = not (encoding or legacy or found in _CERTAIN or text.encode() == data)
     warning = f"{name} is not UTF-8, and was read as {found}" if is_guess else None
     return Decoded(text.removeprefix("\ufeff"), found, warning)
 
 
 @contextmanager
-def decode_stream(stream: BinaryIO, name: str, *, legacy: str | None = None) -> Iterator[TextIO]:
-    """Like `decode`, for a file too large to hold. Its line ends all become line feeds."""
-    with _explaining_failures(name, legacy):
-        encoding, _ = _recognise(stream, name, legacy)
+def decode_stream(
+    stream: BinaryIO | BufferedIOBase,
+    name: str,
+    *,
+    legacy: str | None = None,
+    errors: str = "strict",
+    newline: str | None = None,
+) -> Iterator[TextIO]:
+    """Like `decode`, for a file too large to hold. `errors` and `newline` are as for `open`."""
     stream.seek(0)
-    text = TextIOWrapper(stream, encoding)
+    head = stream.read(_STREAM_REACH + 1)  # one more tells chardet that the text goes on
+    encoding = _detect(head, _STREAM_REACH, name, legacy or _declared(head))
+    stream.seek(0)
+    text = TextIOWrapper(cast(BinaryIO, stream), encoding, errors, newline)
     try:
         yield text
+    except UnicodeDecodeError:
+        raise _unreadable(name, encoding) from None
     finally:
         if not text.closed:
             text.detach()  # or it would close the caller's stream
 
 
-@contextmanager
-def _explaining_failures(name: str, encoding: str | None) -> Iterator[None]:
+def _detect(data: bytes, reach: int, name: str, legacy: str | None) -> str:
+    """Asks chardet for the encoding. With `legacy`, it chooses between that and Unicode."""
+    import chardet
+
+    legacy = legacy and _codec(legacy)
     try:
-        yield
-    except LookupError:
-        raise EncodingError(
-            f"{encoding!r} is not a known text encoding; save {name} as UTF-8"
-        ) from None
-    except UnicodeError:
-        raise EncodingError(f"{name} cannot be read as {encoding}; save it as UTF-8") from None
+        found = chardet.detect(
+            data,
+            max_bytes=reach or 1,
+            include_encodings=f"{_UNICODE} {legacy or _LEGACY}".split(),
+            no_match_encoding=legacy,
+            compat_names=False,
+        )["encoding"]
+    except ValueError:  # one of Python's encodings that chardet lacks
+        raise _unreadable(name, legacy) from None
+    if found is None:
+        raise _unreadable(name, "text")
+    return "utf-8" if found == "ascii" else found
 
 
-def _recognise(content: bytes | BinaryIO, name: str, legacy: str | None) -> tuple[str, bool]:
-    """The encoding, and whether neither the bytes nor the caller vouch for it.
+def _declared(data: bytes) -> str | None:
+    """The charset that HTML, XML or PO declares, unless it is one that the bytes show anyway."""
+    head = data[:_PO_HEADER_REACH].decode("latin-1")
+    found = _DECLARATION.search(head, endpos=_DECLARATION_REACH) or _PO_DECLARATION.search(head)
+    with suppress(EncodingError):
+        if found and not (codec := _codec(found[1])).startswith(("utf", "ascii")):
+            return _SUPERSETS.get(codec, codec)
+    return None
 
-    The library tries a mark, UTF-16, UTF-8 and the hint, in that order. Detectors that rank
-    encodings by their statistics misread short files: "café", "5 €", "BMW".
-    """
-    import bytesense
 
-    if isinstance(content, bytes):
-        head = content if len(content) >= _SHORTEST_SAMPLE else (content or b" ") * _SHORTEST_SAMPLE
-        detect = partial(bytesense.from_bytes, head)
-    else:
-        content.seek(0)
-        head = content.read(_DECLARATION_REACH)
-        content.seek(0)
-        detect = partial(bytesense.from_fp, content)
-    declared = bytesense.hint_from_content(head) or ""
-    stated = legacy or ("" if declared.startswith(_IDLE_DECLARATIONS) else declared)
-    found = detect(
-        cp_isolation=[*_UNICODE, stated or _WESTERN],
-        encoding_hint=stated or _WESTERN,
-        min_confidence=_LEAST_CONFIDENCE,
-    )
-    if not found.encoding:
-        raise EncodingError(f"{name} cannot be read as text; save it as UTF-8")
-    encoding = found.encoding.replace("_", "-")
-    return encoding, not (stated or found.bom_detected or encoding == "utf-8")
+def _codec(label: str) -> str:
+    """Python's name for a text encoding."""
+    with suppress(LookupError, ValueError):  # the latter for a NUL in the label
+        if (codec := codecs.lookup(label).name) not in _NOT_FOR_FILES and "a".encode(codec):
+            return codec
+    raise EncodingError(f"{label!r} is not a known text encoding; save the file as UTF-8")
+
+
+def _unreadable(name: str, encoding: str | None) -> EncodingError:
+    return EncodingError(f"{name} cannot be read as {encoding}; save it as UTF-8")
 
 
 def declare_utf8(markup: str) -> str:

@@ -1,6 +1,5 @@
 """Reads the entries of a TMX, PO or XLIFF file as a stream, so that its size does not matter."""
 
-import re
 from collections.abc import Iterator
 from pathlib import PurePath
 from typing import BinaryIO
@@ -13,8 +12,6 @@ from dragoman.memory.tmx import TmxEntries
 from dragoman.memory.xliff_entries import XliffEntries
 
 _EXTENSIONS = (".tmx", ".po", ".xlf", ".xliff")
-_PO_CHARSET = re.compile(rb"Content-Type: text/plain; charset=(?!CHARSET|(?i:utf|ascii))([\w-]+)")
-_PO_HEADER_BYTES = 16384
 
 
 def read_entries(
@@ -24,9 +21,7 @@ def read_entries(
     extension = PurePath(name).suffix.lower()
     if extension not in _EXTENSIONS:
         raise InputError(f"{name} is no memory: its name must end in {', '.join(_EXTENSIONS)}")
-    stream.seek(0)
-    charset = _PO_CHARSET.search(stream.read(_PO_HEADER_BYTES)) if extension == ".po" else None
-    with decode_stream(stream, name, legacy=charset[1].decode() if charset else None) as text:
+    with decode_stream(stream, name) as text:
         try:
             if extension == ".po":
                 yield from read_po_entries(text, source, target)

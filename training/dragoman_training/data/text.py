@@ -2,15 +2,13 @@
 
 import gzip
 import hashlib
-import io
-import json
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from dragoman.common.files import atomic_stream
+from dragoman.common.files import atomic_stream, decode_stream
 from dragoman.errors import InputError
 
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -25,8 +23,10 @@ def read_lines(path: Path) -> Iterator[str]:
     try:
         with path.open("rb") as file:
             binary = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP_MAGIC) else file
-            encoding = json.detect_encoding(binary.peek(4))  # UTF-8, UTF-16 or UTF-32
-            with io.TextIOWrapper(binary, encoding, errors="replace", newline="\n") as text:
+            # Unicode only: one damaged byte would make a whole corpus pass for a legacy encoding.
+            with decode_stream(
+                binary, str(path), legacy="utf-8", errors="replace", newline="\n"
+            ) as text:
                 for line in text:
                     yield line.rstrip("\r\n")
     except (OSError, EOFError, zlib.error) as error:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from dragoman.common.files import read_text
+from dragoman.common.files import decode, read_bytes
 from dragoman.errors import InputError
 
 ROOT = "ROOT"
@@ -47,9 +47,9 @@ def unescape(word: str) -> str:
 
 def read_treebank(path: Path | bytes, encoding: str | None = None) -> list[Tree]:
     """The trees of a file, given its path or its content."""
-    name = path if isinstance(path, Path) else "the input"
+    name, data = (str(path), read_bytes(path)) if isinstance(path, Path) else ("the input", path)
     try:
-        trees = parse_trees(read_text(path, encoding))
+        trees = parse_trees(decode(data, encoding, name).text)
     except _MalformedError as error:
         raise InputError(f"{name} is not a treebank: {error}") from None
     if not trees:

@@ -1,6 +1,5 @@
 """gettext's PO and POT files. A new translation is marked `fuzzy`."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from dragoman.common.languages import ENGLISH, language_name, normalise_code
@@ -14,21 +13,13 @@ from dragoman.documents.splicing import splice
 from dragoman.documents.units import Content, ParsedFile, SourceFile, Translations, Unit
 from dragoman.text.results import TextWarning
 
-_CHARSET = re.compile(rb'^"Content-Type:[^"]*charset=(?!CHARSET)([\w.:-]+)', re.M | re.I)
-_HEADER_REACH = 2**16  # bytes
 # The flags of the languages whose `printf` takes numbered arguments, and then of the others.
 _NUMBERING = {f"{each}-format" for each in ("c", "objc", "php", "perl", "awk", "java-printf")}
 _PRINTF = _NUMBERING | {f"{each}-format" for each in ("python", "javascript", "ruby", "lua", "go")}
 
 
 def read_po(file: SourceFile) -> ParsedFile:
-    return CatalogueFormat(lambda each: _PoReader(each).read(), _decode, _relabel).parse(file)
-
-
-def _decode(file: SourceFile) -> str:
-    file.stream.seek(0)
-    declared = _CHARSET.search(file.stream.read(_HEADER_REACH))
-    return file.text(legacy=declared[1].decode() if declared else None)
+    return CatalogueFormat(lambda each: _PoReader(each).read(), relabel=_relabel).parse(file)
 
 
 def _relabel(catalogue: Catalogue) -> str:

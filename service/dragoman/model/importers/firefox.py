@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from dragoman.errors import ModelError
 from dragoman.model.bundle import Bundle, write_bundle
+from dragoman.model.importers.firefox_checks import check_shortlist, check_vocabulary
 from dragoman.model.importers.firefox_weights import canonical_weights, read_spec
 from dragoman.model.importers.marian_binary import read_items, read_lexical_shortlist, read_unpacked
 from dragoman.model.manifest import (
@@ -20,7 +21,7 @@ from dragoman.model.manifest import (
     describe_faults,
 )
 from dragoman.model.vocabulary import Vocabulary
-from dragoman.model.weights import check_finite
+from dragoman.model.weights import Weights, check_finite
 
 # Mozilla decodes greedily, up to twice the length of a batch's longest source. We go by each
 # sentence's own length, so a short one needs a margin instead.
@@ -49,9 +50,12 @@ def import_firefox(
 
         files = _vocabulary_files(folder)
         vocabularies = [_vocabulary(*file) for file in files.items()]
-        _check_size(vocabularies[0], spec.source_vocabulary_size)
-        _check_size(vocabularies[-1], spec.target_vocabulary_size)
-        shortlist = _shortlist(folder, vocabularies[0], vocabularies[-1])
+        embedding = weights["source_embedding.weight"]
+        check_vocabulary(vocabularies[0].sentencepiece, embedding)
+        if len(vocabularies) > 1 or not spec.shared_embeddings:
+            embedding = weights.get("target_embedding.weight", embedding)
+            check_vocabulary(vocabularies[-1].sentencepiece, embedding)
+        shortlist = _shortlist(folder, vocabularies[0], vocabularies[-1], weights)
 
         sides = [VocabularyFiles(sentencepiece=file) for file in files]
         manifest = Manifest(
@@ -111,12 +115,9 @@ def _vocabulary(name: str, content: bytes) -> Vocabulary:
         raise ModelError(f"its {name} is damaged, or is not a SentencePiece model") from None
 
 
-def _check_size(vocabulary: Vocabulary, rows: int) -> None:
-    if (pieces := len(vocabulary.sentencepiece)) != rows:
-        raise ModelError(f"its vocabulary has {pieces} pieces, but the model is made for {rows}")
-
-
-def _shortlist(folder: Path, source: Vocabulary, target: Vocabulary) -> NDArray[Any] | None:
+def _shortlist(
+    folder: Path, source: Vocabulary, target: Vocabulary, weights: Weights
+) -> NDArray[Any] | None:
     """The table that `Bundle.read_shortlist` describes."""
     if (path := _optional(folder, "lex*.bin")) is None:
         return None
@@ -125,6 +126,8 @@ def _shortlist(folder: Path, source: Vocabulary, target: Vocabulary) -> NDArray[
     counts = np.diff(lexicon.offsets)
     if len(counts) > sources or lexicon.targets.max(initial=0) >= targets:
         raise ModelError(f"{path.name} was made for another vocabulary")
+    embedding, bias = weights["source_embedding.weight"], weights.get("output.bias")
+    check_shortlist(lexicon, source.sentencepiece, embedding, bias)
     if targets > 2**16 or counts.max(initial=0) > 1000:  # too large to be worth its memory
         return None
 

@@ -133,7 +133,15 @@ def test_a_folder_is_converted_out_of_sight_and_again_when_it_changes(store, che
     assert manifest.stat().st_mtime_ns == written
     (folder / "README.md").write_text("---\nlicense: mit\n---\n")
     assert obtain(str(folder), CPU).manifest.licence == "mit"
-    assert stored_folders() == []
+    assert stored_folders() == list(store.rglob("*.orig")) == []
+
+
+def test_pulling_a_changed_folder_keeps_the_earlier_model(store, checkpoint, tmp_path):
+    folder = shutil.copytree(checkpoint, tmp_path / "tuned")
+    earlier = pull(str(folder), CPU).manifest
+    (folder / "README.md").write_text("---\nlicense: mit\n---\n")
+    assert pull(str(folder), CPU).manifest.licence == "mit"
+    assert obtain(str(store / ".replaced/tuned.orig"), CPU).manifest == earlier
 
 
 def test_pulling_a_folder_names_it_but_never_replaces_a_trained_model(store, checkpoint, tmp_path):

@@ -11,12 +11,12 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file
 from torch import Tensor
 
-from dragoman.common.files import replace_folder
 from dragoman.engine.engine import Engine
 from dragoman.engine.onnx.forced_decoding import forced_log_probs
 from dragoman.engine.settings import EngineSettings, PrecisionChoice
 from dragoman.errors import InputError, ModelError
 from dragoman.model.bundle import Bundle, check_replaceable, open_bundle, write_bundle
+from dragoman.model.replacing import put_in_place
 from dragoman.model.weights import as_floats
 from dragoman_training.checkpoints import Checkpoint, Checkpoints
 from dragoman_training.log import logger
@@ -37,7 +37,7 @@ Pair = tuple[list[int], list[int]]  # the source whole, and the target without i
 
 
 def export(run: Run, destination: Path, name: str, average: int | None = None) -> Bundle:
-    """Write a run as a bundle, which replaces `destination` only once it has passed its check."""
+    """Write a run as a bundle, which is moved to `destination` once it has passed its check."""
     check_replaceable(destination)
     if not Checkpoints(run.path).newest_first():
         raise InputError(f"{run.path} has no checkpoint yet")
@@ -56,7 +56,7 @@ def export(run: Run, destination: Path, name: str, average: int | None = None) -
         path = Path(staging, "bundle")
         bundle = write_bundle(path, manifest, model.weights(), tokenizer_files(run.model))
         check_graphs(bundle, model.cpu(), _sample_pairs(run))
-        replace_folder(path, destination)
+        put_in_place(path, destination)
     return open_bundle(destination)
 
 

@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 # "mine", "firefox:en-de" or "owner/model@revision". A leading dot marks the store's work folders.
 _NAME = re.compile(r"(firefox:)?\w[\w.+-]*(/\w[\w.+-]*)?(@\w[\w./+-]*)?")
-_FALLBACK_MARK = ".fallback"  # an empty file in a bundle's folder
+FALLBACK_MARK = ".fallback"  # an empty file in a bundle's folder
 _RESCAN_SECONDS = 2.0
 _LONGEST_NAME = 200
 
@@ -99,16 +99,16 @@ def find_stored(name: str) -> Path | None:
 
 def mark_as_fallback(bundle: Path) -> None:
     """Record that nobody asked for this model: it was pulled because a better one could not be."""
-    (bundle / _FALLBACK_MARK).touch()
+    (bundle / FALLBACK_MARK).touch()
 
 
 def unmark_as_fallback(bundle: Path) -> None:
     if is_marked_as_fallback(bundle):
-        (bundle / _FALLBACK_MARK).unlink()
+        (bundle / FALLBACK_MARK).unlink()
 
 
 def is_marked_as_fallback(bundle: Path) -> bool:
-    return (bundle / _FALLBACK_MARK).exists()
+    return (bundle / FALLBACK_MARK).exists()
 
 
 class StoreWatcher:

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from dragoman.common.files import replace_folder
 from dragoman.common.memory import release_free_memory
 from dragoman.engine.jobs import SearchOptions
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import DeviceError, EngineError, ModelError
 from dragoman.model.bundle import Bundle, open_bundle
+from dragoman.model.replacing import put_in_place
 
 logger = logging.getLogger(__name__)
 
@@ -96,9 +96,9 @@ def _keep_if_sound(bundle: Bundle, path: Path, settings: EngineSettings) -> None
         # No fault of the model's. A server that is restarted again and again must not download it
         # every time.
         probe(bundle, EngineSettings(device="cpu"))
-        replace_folder(bundle.path, path)
+        put_in_place(bundle.path, path)
         raise
-    replace_folder(bundle.path, path)
+    put_in_place(bundle.path, path)
 
 
 def _installed(path: Path, origin: str) -> Bundle | None:

@@ -19,7 +19,7 @@ PARTS = parts_of(odt_file("<text:p>a <text:span>word</text:span></text:p>"))
     [
         ({"parts": 3}, "limit of 3 parts"),
         ({"unpacked_size": 1000}, "unpacked, it is over the limit of 1,000 bytes"),
-        ({"text_size": 1000}, "limit of 1,000 bytes of text"),
+        ({"characters": 5}, "has 6 characters and the limit is 5"),
         ({"depth": 4}, "content.xml is nested more than 4 deep"),
     ],
 )

@@ -11,7 +11,7 @@ from tests.support.office import changed_parts, translate, zipped
 PAGE = """<?xml version="1.0" encoding="{charset}"?>
 <!DOCTYPE html [<!ENTITY nbsp "&#160;">]>
 <html xml:lang="{language}" xmlns="http://www.w3.org/1999/xhtml"><head><title>{word}</title></head>
-<body><p>{word}&nbsp;<em>{word}</em><a id="note"/> &amp; <span lang="la">{word}</span></p>
+<body><p>{word}&nbsp;<em>{word}</em><a id="note"/> &amp; <span lang="la">felis</span></p>
 <nav><ol><li><a href="a%20chapter.xhtml">{word}</a></li></ol></nav></body></html>"""
 NCX = """<!DOCTYPE ncx PUBLIC "-//NISO//DTD ncx 2005-1//EN" "ncx-2005-1.dtd">
 <ncx xmlns="http://www.daisy.org/z3986/2005/ncx/" xml:lang="en">

@@ -112,7 +112,7 @@ def test_any_text_is_read_if_the_user_says_so():
     ("limits", "complaint"),
     [
         (FileLimits(size=10), "a.html is over the limit of 10 bytes"),
-        (FileLimits(text_size=10), "a.html: it is over the limit of 10 bytes of text"),
+        (FileLimits(characters=1), r"a.html has \d+ characters and the limit is 1"),
         (FileLimits(depth=1), "a.html: the markup is nested more than 1 deep"),
     ],
 )

@@ -4,14 +4,13 @@ import io
 import re
 import zipfile
 from dataclasses import dataclass
-from pkgutil import resolve_name
 
 import docx
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from PIL import Image
 
-from dragoman.common.format_table import BY_NAME
+from dragoman.documents.prepared_file import read_file
 from dragoman.documents.units import FileLimits, SourceFile, merged, spelling_of
 from dragoman.text.core.passages import Break, Role
 
@@ -68,7 +67,7 @@ def read(data, format, source="en", target="de", **limits):
         target=target,
         limits=FileLimits(**limits),
     )
-    return resolve_name(BY_NAME[format].reader)(file)
+    return read_file(file, format).parsed
 
 
 def translate(data, format, rule=capitals, **options):

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import PurePath
 
+from dragoman.common.reading_budget import Signs
+
 
 @dataclass(frozen=True)
 class Format:
@@ -11,6 +13,7 @@ class Format:
     extensions: tuple[str, ...]
     media_type: str
     reader: str  # "module:function", imported when it is first needed
+    signs: Signs = ()  # what its text is charged for before it is parsed; not for archives
     root: str | None = None  # the root element by which it is known in a file named .xml
 
     @property
@@ -28,34 +31,47 @@ _TEXT = "dragoman.text.formats."
 _CATALOGUES = "dragoman.documents.catalogues."
 _SUBTITLES = "dragoman.documents.subtitles."
 
+# What begins a line, tag, value or sentence, each with the elements that reading it may take.
+_LINE_END = r"\r\n?|\n"
+_IN_TEXT = ((_LINE_END, 1.5), (r"[\p{Sentence_Terminal}{\\#]", 1.5))
+_IN_HTML = (("<(?!/)", 4), ("</|&", 1))
+_IN_XML = (*_IN_HTML, (r"[=\\]", 0.5))
+_IN_MARKDOWN = ((_LINE_END, 2), (r"[<>|]|(?<![^\s\d])[-+*.):][ \t]", 4), (r"[][!&\\*_~`$^=]", 1.5))
+_IN_CUES = ((_LINE_END, 1.5), (r"[\p{Sentence_Terminal}<{\\]", 1.5))
+_IN_PO = ((rf"{_LINE_END}|\\|msg", 1), ('"', 0.1))
+_IN_RESOURCES = (("<(?!/)", 1.5), (r"</|[&\\=]", 0.5))
+_IN_JSON = ((r"[,:[{]", 1),)
+_IN_YAML = ((rf"{_LINE_END}|[,:[{{]|[-?][ \t]", 1),)
+_IN_STRINGS = ((r"[;\\]", 1),)
+
 # fmt: off
 FORMATS = (
     Format("text", "Plain text", (".txt",), "text/plain",
-           _TEXT + "plain:read_plain"),
+           _TEXT + "plain:read_plain", _IN_TEXT),
     Format("html", "HTML", (".html", ".htm", ".xhtml"), "text/html",
-           _TEXT + "html:read_html"),
+           _TEXT + "html:read_html", _IN_HTML),
     Format("xml", "XML", (".xml",), "application/xml",
-           _TEXT + "xml:read_xml"),
+           _TEXT + "xml:read_xml", _IN_XML),
     Format("markdown", "Markdown", (".md", ".markdown", ".mdx"), "text/markdown",
-           _TEXT + "markdown:read_markdown"),
+           _TEXT + "markdown:read_markdown", _IN_MARKDOWN),
     Format("srt", "SubRip subtitles", (".srt",), "application/x-subrip",
-           _TEXT + "srt:read_srt"),
+           _TEXT + "srt:read_srt", _IN_CUES),
     Format("vtt", "WebVTT subtitles", (".vtt",), "text/vtt",
-           _SUBTITLES + "webvtt:read_webvtt"),
+           _SUBTITLES + "webvtt:read_webvtt", _IN_CUES),
     Format("ass", "ASS subtitles", (".ass", ".ssa"), "text/x-ssa",
-           _SUBTITLES + "ass:read_ass"),
+           _SUBTITLES + "ass:read_ass", _IN_CUES),
     Format("po", "gettext PO", (".po", ".pot"), "text/x-gettext-translation",
-           _CATALOGUES + "po:read_po"),
+           _CATALOGUES + "po:read_po", _IN_PO),
     Format("xliff", "XLIFF", (".xlf", ".xliff"), "application/xliff+xml",
-           _CATALOGUES + "xliff:read_xliff", root="xliff"),
+           _CATALOGUES + "xliff:read_xliff", _IN_RESOURCES, root="xliff"),
     Format("json", "JSON messages", (".json", ".arb"), "application/json",
-           _CATALOGUES + "json_catalogue:read_json"),
+           _CATALOGUES + "json_catalogue:read_json", _IN_JSON),
     Format("yaml", "YAML messages", (".yml", ".yaml"), "application/yaml",
-           _CATALOGUES + "rails:read_yaml"),
+           _CATALOGUES + "rails:read_yaml", _IN_YAML),
     Format("android", "Android resources", (), "application/xml",
-           _CATALOGUES + "android:read_android", root="resources"),
+           _CATALOGUES + "android:read_android", _IN_RESOURCES, root="resources"),
     Format("strings", "Apple strings", (".strings",), "text/plain",
-           _CATALOGUES + "apple:read_apple_strings"),
+           _CATALOGUES + "apple:read_apple_strings", _IN_STRINGS),
     Format("docx", "Word document", (".docx",),
            "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
            "dragoman.documents.office.docx:read_docx"),

@@ -5,7 +5,9 @@ import re
 from dataclasses import dataclass
 
 from dragoman.common.files import declare_utf8, decode
+from dragoman.common.format_table import BY_NAME
 from dragoman.common.languages import normalise_code
+from dragoman.common.reading_budget import spend_on_signs
 from dragoman.documents.archives.editor import Editor, has_letters, read_archive
 from dragoman.documents.archives.xml_parts import XML, Element, text_within
 from dragoman.documents.text_units import TextUnits
@@ -25,6 +27,7 @@ _PROLOG = re.compile(
     r"(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^[>]*+(?:\[.*?\]\s*+)?>)*+", re.DOTALL | re.IGNORECASE
 )
 _LANGUAGE = re.compile(r"""(\s(?:xml:)?lang\s*=\s*["'])([\w-]*)""")
+_ROOT_LANGUAGE = re.compile(r"""<html\b[^<>]*?\s(?:xml:)?lang\s*=\s*["']([\w-]*)""")
 _DIRECTION = re.compile(r"""\sdir\s*=\s*["']\w*["']""")
 _SVG_TEXT = re.compile(r"<(?:svg:)?(?:text|tspan)\b[^<>]*+>([^<>]*)")
 _NOT_PROSE = ("epub:case", "case")  # the branch of a switch that is in another XML language
@@ -79,6 +82,8 @@ def _translate_book(editor: Editor) -> None:
 
 def _translate_metadata(editor: Editor, package: Element) -> None:
     for element in package.iter(f"{_DC}title", f"{_DC}description"):
+        if editor.is_foreign(element.get(f"{XML}lang", ""), element.text or ""):
+            continue
         editor.translate_element(element, "title and description")
         _set_language(editor, element)
     for reference in package.iterfind("{*}guide/{*}reference"):
@@ -108,17 +113,26 @@ def _translate_contents(editor: Editor, part: str) -> None:
         _set_language(editor, root)
 
 
-def _read_chapter(editor: Editor, part: str) -> _Chapter:
+def _read_chapter(editor: Editor, part: str) -> _Chapter | None:
+    """None for a chapter in a language that is kept."""
     decoded = decode(editor.read(part), editor.file.encoding, part)
+    spend_on_signs(decoded.text, BY_NAME["html"].signs)
     if decoded.warning:
         editor.warn(decoded.warning, part, "encoding_guessed")
     text = declare_utf8(decoded.text)
+    if (root := _ROOT_LANGUAGE.search(text)) and editor.is_foreign(root[1], text):
+        return None
     if any(map(has_letters, _SVG_TEXT.findall(text))):
         editor.warn("the text within an SVG picture is kept as it is", part)
     prolog = match[0] if (match := _PROLOG.match(text)) else ""
     # Blank lines in the prolog's stead keep the numbers of lines true.
     body = "\n" * prolog.count("\n") + declare_utf8(text[len(prolog) :])
-    options = TextOptions(format="html", max_depth=editor.file.limits.depth, ignore_tags=_NOT_PROSE)
+    options = TextOptions(
+        format="html",
+        max_depth=editor.file.limits.depth,
+        ignore_tags=_NOT_PROSE,
+        kept_languages=editor.file.kept_languages,
+    )
     languages = (editor.file.source, editor.file.target)
     try:
         return _Chapter(prolog, TextUnits(_with_language(editor, body), options, languages))
@@ -127,7 +141,8 @@ def _read_chapter(editor: Editor, part: str) -> _Chapter:
 
 
 def _translate_chapter(editor: Editor, part: str) -> None:
-    chapter = editor.once(part, lambda: _read_chapter(editor, part))
+    if (chapter := editor.once(part, lambda: _read_chapter(editor, part))) is None:
+        return
     translations: dict[Unit, Content] = {}
     for unit in chapter.body.units:
         place = f"{part}, {unit.place}"

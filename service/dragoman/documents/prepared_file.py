@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 from dragoman.common.files import EncodingError, declare_utf8
 from dragoman.common.format_table import Format
+from dragoman.common.reading_budget import reading_budget
 from dragoman.documents.recognition import HEAD_BYTES, ZIP, recognise
 from dragoman.documents.text_units import TextUnits
 from dragoman.documents.units import ParsedFile, SourceFile, Translations, text_of
@@ -53,12 +54,16 @@ def read_file(file: SourceFile, format: str | None = None) -> PreparedFile:
     head = file.stream.read(HEAD_BYTES)
     found = recognise(file.name, head, format)
     file.stream.seek(0)
-    file = replace(file, warnings=[])
-    with _naming(file.name):
+    file = replace(file, signs=found.signs, warnings=[])
+    with _naming(file.name), reading_budget(file.limits.characters):
         if found.is_text:
-            return _read_as_text(file, found)
-        reader: Callable[[SourceFile], ParsedFile] = resolve_name(found.reader)
-        return PreparedFile(file, found, reader(file), is_archive=head.startswith(ZIP))
+            prepared = _read_as_text(file, found)
+        else:
+            reader: Callable[[SourceFile], ParsedFile] = resolve_name(found.reader)
+            prepared = PreparedFile(file, found, reader(file), is_archive=head.startswith(ZIP))
+    if (limit := file.limits.characters) and (characters := prepared.characters) > limit:
+        raise InputError(f"{file.name} has {characters:,} characters and the limit is {limit:,}")
+    return prepared
 
 
 def _read_as_text(file: SourceFile, format: Format) -> PreparedFile:
@@ -66,7 +71,10 @@ def _read_as_text(file: SourceFile, format: Format) -> PreparedFile:
     if format.name in ("html", "xml"):
         text = declare_utf8(text)
     options = TextOptions(
-        format=format.name, max_depth=file.limits.depth, keep_anchors=file.keep_anchors
+        format=format.name,
+        max_depth=file.limits.depth,
+        keep_anchors=file.keep_anchors,
+        kept_languages=file.kept_languages,
     )
     document = TextUnits(text, options, (file.source, file.target))
 

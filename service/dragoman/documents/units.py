@@ -1,5 +1,6 @@
 """What a file format implements: a reader that turns a `SourceFile` into a `ParsedFile`."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -7,8 +8,9 @@ from typing import BinaryIO, Protocol, TypeAlias
 
 from dragoman.common.files import Decoded, decode
 from dragoman.common.languages import standard_tag
-from dragoman.errors import InputError
+from dragoman.common.reading_budget import DEFAULT_MAX_CHARACTERS, Signs, spend, spend_on_signs
 from dragoman.text.core.passages import Break, Mark, Markup, Passage
+from dragoman.text.options import KeptLanguages
 from dragoman.text.results import TextWarning
 
 # Running text. A `str` is unescaped text, and a `Mark` is markup that the model never sees.
@@ -21,7 +23,7 @@ class FileLimits:
 
     size: int = 200 * 2**20  # bytes
     unpacked_size: int = 2**30  # bytes, of all the parts of an archive
-    text_size: int = 100 * 2**20  # bytes that are parsed: a text file, or an archive's text parts
+    characters: int | None = DEFAULT_MAX_CHARACTERS  # it also sizes the `reading_budget`
     parts: int = 20_000  # of an archive
     depth: int = 256  # of nested elements, objects and lists
 
@@ -37,7 +39,9 @@ class SourceFile:
     asked_target: str | None = None  # as the user spelt it, perhaps with a region
     encoding: str | None = None  # as the user named it
     keep_anchors: bool = False  # of Markdown headings, since other files may link to them
+    kept_languages: KeptLanguages = "other"
     limits: FileLimits = FileLimits()
+    signs: Signs = ()  # of its format, once that is known
     previous: "SourceFile | None" = None  # an earlier translation, for a catalogue to merge with
     warnings: list[TextWarning] = field(default_factory=list)  # about its encoding
 
@@ -46,16 +50,12 @@ class SourceFile:
         """The target language as it is written into a file: "de", "pt-BR", "zh-Hant"."""
         return standard_tag(self.asked_target or self.target)
 
-    def text(self, legacy: str | None = None) -> str:
-        """The whole file, without its byte-order mark and with its line ends as they are.
-
-        `legacy` is the charset that the file declares, in a way other than HTML's and XML's.
-        """
+    def text(self) -> str:
+        """The whole file, without its byte-order mark and with its line ends as they are."""
+        spend(size=self.stream.seek(0, os.SEEK_END))
         self.stream.seek(0)
-        data = self.stream.read(self.limits.text_size + 1)
-        if len(data) > self.limits.text_size:
-            raise InputError(f"it is over the limit of {self.limits.text_size:,} bytes of text")
-        decoded = decode(data, self.encoding, self.name, legacy=legacy)
+        decoded = decode(self.stream.read(), self.encoding, self.name)
+        spend_on_signs(decoded.text, self.signs)
         self.warnings.extend(encoding_warnings(decoded))
         return decoded.text
 
@@ -101,6 +101,7 @@ class ParsedFile:
     write: Callable[[Translations, BinaryIO], None]  # to an empty, seekable stream
     warnings: list[TextWarning] = field(default_factory=list)  # `write` may add to them
     layout: LineLayout | None = None
+    displaced: list[str] = field(default_factory=list)  # what `write` has dropped of `previous`
 
 
 def encoding_warnings(decoded: Decoded) -> list[TextWarning]:

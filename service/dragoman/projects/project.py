@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 
+from dragoman.common.copies import keep_a_copy
 from dragoman.common.files import flush
 from dragoman.common.languages import AUTO, normalise_code
 from dragoman.common.tasks import all_or_none
@@ -265,9 +266,6 @@ class Project:
 
 
 def _keep_a_copy(path: Path, places: Sequence[str]) -> TextWarning:
-    copies = (path.with_name(f"{path.name}.orig{number or ''}") for number in count())
-    copy = next(each for each in copies if not each.exists())
-    shutil.copy2(path, copy)
-    flush(copy)
+    copy = keep_a_copy(path)
     message = f"an edit that belongs to no passage could not be kept; the old file is now {copy}"
     return TextWarning("edit_not_kept", message, ", ".join(list(dict.fromkeys(places))[:5]))

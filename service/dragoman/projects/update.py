@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,7 +10,7 @@ from dragoman.common.files import open_binary
 from dragoman.common.format_table import Format
 from dragoman.common.languages import normalise_code
 from dragoman.documents.prepared_file import PreparedFile, read_file
-from dragoman.documents.units import Content, SourceFile, Unit
+from dragoman.documents.units import Content, FileLimits, SourceFile, Unit
 from dragoman.errors import InputError
 from dragoman.pipeline.files.file_translation import read_and_detect
 from dragoman.pipeline.files.unit_translation import TranslatedUnits
@@ -36,6 +36,7 @@ class ProjectSettings:
     force: bool = False  # overwrite what the project did not write, or can no longer read
     retranslate: bool = False  # all that no person has corrected or approved
     keep_anchors: bool = False
+    limits: FileLimits = field(default_factory=FileLimits)
 
 
 class Update:
@@ -161,6 +162,8 @@ class Update:
             target=output.target,
             encoding=settings.encoding,
             keep_anchors=settings.keep_anchors,
+            kept_languages="third",  # in an output, kept words of the target look like passages
+            limits=settings.limits,
             previous=open_output(output.path, output.target, self._stack) if self._exists else None,
         )
         self.prepared: PreparedFile = read_and_detect(file, settings.format, served)
@@ -206,7 +209,10 @@ def open_output(path: Path, target: str, stack: ExitStack) -> SourceFile:
     """An output, to be read as a file in the target language."""
     language = normalise_code(target)
     stream = stack.enter_context(open_binary(path))
-    return SourceFile(stream=stream, name=str(path), source=language, target=language)
+    limits = FileLimits(characters=None)  # it may be longer than its source
+    return SourceFile(
+        stream=stream, name=str(path), source=language, target=language, limits=limits
+    )
 
 
 def aside_name(target: str, format: Format, identity: str) -> str:

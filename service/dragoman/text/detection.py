@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from sys import float_info
 
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
@@ -131,6 +132,17 @@ def is_in_another_language(text: str, language: str) -> bool:
     evidence = _normalised(_evidence(text, {language}))
     own = evidence.get(language)
     return own is not None and own < _PLAUSIBLE * max(evidence.values())
+
+
+def language_odds(text: str, language: str, other: str) -> float:
+    """How many times likelier a text is to be in `language` than in `other`.
+
+    The likeliest language stands in for a `language` that the detector does not know.
+    """
+    evidence = _evidence(text, {language, other})
+    if other not in evidence:
+        return 0.0
+    return evidence.get(language, max(evidence.values())) / max(evidence[other], float_info.min)
 
 
 def _item(belief: _Weights, served: Collection[str], is_sure: bool) -> ItemLanguage:

@@ -19,6 +19,8 @@ BeamSize = Annotated[int, Field(ge=1)]
 LengthPenalty = Annotated[float, Field(ge=0, le=MAX_LENGTH_PENALTY)]
 Depth = Annotated[int, Field(ge=1)]
 Formality = Literal["default", "more", "less", "prefer_more", "prefer_less"]
+# Which marked text is kept: all but the source's, all but the source's and the target's, or none.
+KeptLanguages = Literal["other", "third", "none"]
 Instructions = Annotated[Sequence[Annotated[str, Field(max_length=300)]], Field(max_length=10)]
 
 
@@ -37,6 +39,7 @@ class TextOptions:
     non_splitting_tags: Sequence[str] = ()  # elements that never do
     outline_detection: bool = True  # false: in XML, only `splitting_tags` end a sentence
     keep_anchors: bool = False  # of all Markdown headings, not only those that the page links to
+    kept_languages: KeptLanguages = "other"
     translate_hashtags: bool = False
     guesses: bool = True  # check for a dropped clause, a loop, a changed number or a copy
     bulk: bool = False  # give way to other requests, however short this one is

@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO, TypeVar, cast
 
+from dragoman.common.reading_budget import spend
 from dragoman.common.turns import checkpoint
 from dragoman.documents.archives.proofing import proofing_language
 from dragoman.documents.archives.xml_parts import Element, fit_for_xml, parse, serialise
@@ -29,9 +30,13 @@ from dragoman.documents.units import (
 )
 from dragoman.errors import InputError
 from dragoman.text.core.passages import Break
+from dragoman.text.formats.language_marks import LanguageMarks
 from dragoman.text.results import TextWarning
 
 _T = TypeVar("_T")
+
+_XML_SIGNS = (b"<", b"/>", b"=", b"&")
+_XML_SIGNS_IN_AN_ELEMENT = 4  # libxml2 holds them, at less cost than Python
 
 
 @dataclass
@@ -43,8 +48,6 @@ class _Walk:
     known: dict[tuple[str, str], Any]  # by archive and question
     translations: Translations = field(default_factory=dict)
     units_met: int = 0
-    characters: int = 0
-    bytes_parsed: int = 0
     changes: int = 0
 
 
@@ -63,6 +66,8 @@ class Editor:
         self._walk = walk
         self._name = name
         self._visited: set[str] = set()
+        languages = file.source, file.target
+        self.marks = self.once("marks", lambda: LanguageMarks(languages, file.kept_languages))
 
     @property
     def is_writing(self) -> bool:
@@ -92,12 +97,17 @@ class Editor:
         self._walk.warnings[TextWarning(code, message, place)] = None
 
     def read(self, name: str) -> bytes:
-        self._count_bytes(self.archive.size(name))
+        spend(size=self.archive.size(name))
         return b"".join(self.archive.chunks(name))
 
     def parse(self, name: str) -> Element:
-        self._count_bytes(self.archive.size(name))
+        self.spend_on_xml(name)
         return parse(self.archive.chunks(name), name, self.file.limits.depth)
+
+    def spend_on_xml(self, name: str, share: float = 1) -> None:
+        """Counts a part, or a share of it, before any of it is parsed."""
+        for chunk in () if self.is_writing else self.archive.chunks(name):
+            spend_on_chunk(chunk, share)
 
     def replace(self, name: str, data: bytes) -> None:
         self.replaced[part_key(name)] = data
@@ -114,7 +124,7 @@ class Editor:
     def edit_embedded(self, name: str) -> Iterator["Editor"]:
         """Yields the editor of an archive that is a part of this one."""
         archive = ZipArchive(io.BytesIO(self.read(name)), self.file.limits)
-        self._count_bytes(archive.unpacked_size)
+        spend(len(archive.names), size=archive.unpacked_size)
         editor = Editor(self.file, archive, self._walk, name)
         yield editor
         if editor.replaced:
@@ -127,12 +137,11 @@ class Editor:
         """The translation, with the marks of `content` itself; None if it stays as it is."""
         checkpoint()
         walk, text = self._walk, text_of(content)
+        spend(1, size=len(text) + len(place))
         if not has_letters(text):
             return None
         if not self.is_writing:
             walk.units.append(Unit(content, place, line_end=line_end))
-            walk.characters += len(text)
-            self.check_text_size(walk.characters)
             return None
         unit = walk.units[walk.units_met] if walk.units_met < len(walk.units) else None
         walk.units_met += 1
@@ -149,6 +158,12 @@ class Editor:
         if translation is None or not self.fits(text_of(translation), longest, place):
             return None
         return text_of(translation)
+
+    def is_foreign(self, tag: str, text: str) -> bool:
+        """Whether a paragraph is marked as a language that is kept, and seems to be in it."""
+        return bool(language := self.marks.foreign(tag)) and self.marks.believes(
+            language or "", text
+        )
 
     def fits(self, translation: str, longest: int | None, place: str) -> bool:
         """Whether the format has room for a translation. Warns if it has not."""
@@ -168,14 +183,6 @@ class Editor:
         if translation := self.translate_string(element.text or "", place):
             element.text = translation
 
-    def check_text_size(self, size: int) -> None:
-        if size > (limit := self.file.limits.text_size):
-            raise InputError(f"it is over the limit of {limit:,} bytes of text and markup")
-
-    def _count_bytes(self, size: int) -> None:
-        self._walk.bytes_parsed += size
-        self.check_text_size(self._walk.bytes_parsed)
-
 
 def read_archive(file: SourceFile, visit: Callable[[Editor], object]) -> ParsedFile:
     archive = ZipArchive(file.stream, file.limits)
@@ -194,6 +201,10 @@ def read_archive(file: SourceFile, visit: Callable[[Editor], object]) -> ParsedF
         warnings[:] = reading.warnings
 
     return ParsedFile(reading.units, write, warnings)
+
+
+def spend_on_chunk(xml: bytes, share: float = 1) -> None:
+    spend(share * sum(map(xml.count, _XML_SIGNS)) / _XML_SIGNS_IN_AN_ELEMENT, share * len(xml))
 
 
 def has_letters(text: str) -> bool:

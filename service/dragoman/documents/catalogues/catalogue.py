@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
+from dragoman.common.reading_budget import spend
 from dragoman.common.turns import checkpoint
 from dragoman.documents.splicing import LINE_END, Lines, spell, splice
 from dragoman.documents.units import Content, SourceFile, Translations, Unit, marks_of
@@ -48,18 +49,21 @@ class Catalogue:
         self.earlier = earlier  # the translation that this one will be merged into
         entries = earlier.root.walk() if earlier else ()
         self._previous = {key: held for entry in entries for key, held in entry.held.items()}
+        self.has_language_key = False  # whether all its messages lie under their language's code
         self._lines = Lines(text)
         self._edits: list[tuple[int, int, Edit]] = []
         self._keys: Counter[str] = Counter()
 
     def unique(self, key: str) -> str:
         """The key, numbered if the file has used it before."""
+        spend(size=len(key))
         self._keys[key] += 1
         return key if self._keys[key] == 1 else self.unique(f"{key}#{self._keys[key]}")
 
     def add(self, unit: Unit) -> Unit:
         """Add a unit, with what the earlier translation holds under its key."""
         checkpoint()
+        spend(2, size=len(unit.key or ""))
         if unit.syntax is None and unit.line_end is Break.LINE and not marks_of(unit.content):
             unit = replace(unit, syntax="text")  # which reads ICU messages and menus' access keys
         if previous := self._previous.get(unit.key or ""):

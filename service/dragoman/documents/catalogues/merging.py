@@ -5,15 +5,21 @@ The earlier file stays as it is, but for the entries that are new or were transl
 
 import re
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import BinaryIO
 
+from dragoman.common.languages import language_name
+from dragoman.common.reading_budget import reading_budget
 from dragoman.documents.catalogues.catalogue import Catalogue, CatalogueEntry, space_before
 from dragoman.documents.splicing import LINE_END, splice
 from dragoman.documents.units import ParsedFile, SourceFile, Translations
 from dragoman.errors import InputError
 
 _COMMENT_IN_LINE = re.compile(r"[ \t]*+(?:(?:#|//)[^\r\n]*+|/\*.*?\*/|<!--.*?-->)")
+# What translators write into an entry of PO or XLIFF, beside its translation.
+_NOTE = re.compile(
+    r"^# [^\r\n]++|(?<=<!--)[^<>]++|<(?:note|alt-trans)\b[^<>]*+>[^<]*+", re.MULTILINE
+)
 
 
 def _unchanged(catalogue: Catalogue) -> str:
@@ -30,9 +36,12 @@ class CatalogueFormat:
     indents: bool = False  # whether the lines of an entry may be shifted sideways
 
     def parse(self, file: SourceFile) -> ParsedFile:
-        earlier = self._read_previous(file)
+        with reading_budget(None):  # the user's own file, and perhaps longer than its source
+            earlier = self._read_previous(file)
         catalogue = Catalogue(file, self.decode(file), earlier)
         self.read(catalogue)
+
+        displaced: list[str] = []
 
         def write(translations: Translations, out: BinaryIO) -> None:
             text = catalogue.write(translations)
@@ -40,9 +49,10 @@ class CatalogueFormat:
                 fresh = {unit.key for unit in translations if unit.key}
                 merge = _Merge(earlier, self._read_translated(file, text), fresh, self.indents)
                 text = splice(earlier.text, list(merge.edits()))
+                displaced[:] = merge.displaced
             out.write(text.encode())
 
-        return ParsedFile(catalogue.units, write, catalogue.warnings)
+        return ParsedFile(catalogue.units, write, catalogue.warnings, displaced=displaced)
 
     def _read_previous(self, file: SourceFile) -> Catalogue | None:
         if file.previous is None:
@@ -52,6 +62,8 @@ class CatalogueFormat:
             if not text.strip():
                 return None
             earlier = self._read_translated(file, text)
+            if any(warning.code == "replaced" for warning in earlier.warnings):
+                raise InputError(f"it is not in {language_name(file.target)}")
             relabelled = self.relabel(earlier)
             return earlier if relabelled == text else self._read_translated(file, relabelled)
         except InputError as error:
@@ -69,6 +81,7 @@ class _Merge:
     new: Catalogue
     fresh: Collection[str]  # the keys of the units that have just been translated
     indents: bool
+    displaced: list[str] = field(default_factory=list)
 
     def edits(self) -> Iterator[tuple[int, int, str]]:
         return self._update(self.old.root, self.new.root)
@@ -77,7 +90,12 @@ class _Merge:
         if old.children and new.children:
             yield from self._update_children(old, old.children, new.children)
         elif any(key in self.fresh for entry in new.walk() for key in entry.held):
-            yield old.start, old.end, self._moved(new.start, new.end, old.start)
+            text = self._moved(new.start, new.end, old.start)
+            keys = {key for entry in new.walk() for key in entry.held}
+            self.displaced.extend(key for e in old.walk() for key in e.held if key not in keys)
+            notes = _NOTE.findall(self.old.text, old.start, old.end)
+            self.displaced.extend(note for note in notes if note not in text)
+            yield old.start, old.end, text
 
     def _update_children(
         self, parent: CatalogueEntry, old: list[CatalogueEntry], new: list[CatalogueEntry]

@@ -13,6 +13,7 @@ from dragoman.documents.catalogues.catalogue import Catalogue, CatalogueEntry, l
 from dragoman.documents.catalogues.plural_forms import PluralMessage, find_count
 from dragoman.documents.splicing import spell
 from dragoman.documents.units import Content, Translations, Unit, marks_of
+from dragoman.errors import InputError
 
 _COUNT = re.compile(r"\{\{\s*count\s*(?:,[^{}]*)?\}\}|%\{count\}|%<count>[\d.]*[a-z]|\{count\}")
 _SUFFIX = re.compile(rf"(.+_)(?:{'|'.join(CATEGORIES)})", re.DOTALL)
@@ -70,6 +71,9 @@ class NestedReader:
         catalogue = self._catalogue
         entry = catalogue.root = CatalogueEntry("", root.start, root.end)
         if language := self._language_key(root):
+            catalogue.has_language_key = True
+            if (earlier := catalogue.earlier) and earlier.units and not earlier.has_language_key:
+                raise InputError(f"its translation lacks the root key {catalogue.file.target_tag}")
             if not self._is_language(language.key, self._target):
                 name = self._syntax.key(catalogue.file.target_tag)
                 catalogue.edit(language.start, language.key_end, name)

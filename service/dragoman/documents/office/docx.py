@@ -1,8 +1,9 @@
 """Word: the body, headers, footers, notes, comments and whatever is drawn in them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 
 from lxml import etree
 
@@ -10,7 +11,7 @@ from dragoman.documents.archives.editor import Editor, read_archive
 from dragoman.documents.archives.xml_parts import Element, attribute, name_of, namespace_of
 from dragoman.documents.office.drawings import translate_attachments, translate_drawing
 from dragoman.documents.office.relationships import check_root, main_part, related
-from dragoman.documents.office.runs import Group, Item, plain_text, translate_items
+from dragoman.documents.office.runs import Group, Item, Style, plain_text, translate_items
 from dragoman.documents.office.word_reading import field_name, holds_a_value, read_paragraph
 from dragoman.documents.office.word_writing import ParagraphWriter
 from dragoman.documents.office.xlsx import translate_workbook
@@ -51,12 +52,14 @@ def _translate_document(editor: Editor) -> None:
         for kind, story in _STORIES.items()
         for part in sorted(each.part for each in parts if each.kind == kind)
     }
+    styles = next((each.part for each in parts if each.kind == "styles"), None)
+    languages = editor.once("languages", lambda: _style_languages(editor, styles))
     bound: dict[tuple[str, str], str] = {}
     for part, place in stories.items():
         with editor.edit(part) as root:
             if part == main:
                 check_root(root, "document")
-            _translate_story(editor, root, place)
+            _translate_story(editor, root, place, languages)
             bound = dict(_bound_texts(root)) | bound
         translate_attachments(editor, related(editor, part), place, translate_workbook)
     for part in {each.part for each in parts if each.kind == "numbering"}:
@@ -67,7 +70,9 @@ def _translate_document(editor: Editor) -> None:
                 _store_bound_texts(editor, each.part, bound)
 
 
-def _translate_story(editor: Editor, root: Element, story: str) -> None:
+def _translate_story(
+    editor: Editor, root: Element, story: str, languages: Mapping[str, str]
+) -> None:
     w = namespace_of(root)
     translate_drawing(editor, root, story)
     for element in root.iter(*(w + name for name in _DESCRIPTIONS)):
@@ -85,8 +90,33 @@ def _translate_story(editor: Editor, root: Element, story: str) -> None:
         place = f"paragraph {number}" if story == "body" else f"{story}, paragraph {number}"
         items = read_paragraph(element)
         _warn_of_fields(editor, items, place)
-        if (translated := translate_items(editor, items, place)) is not None:
+        inherited = languages.get(_value(element, f"{w}pPr/{w}pStyle"), "") if languages else ""
+        tag_of = partial(_run_language, w, languages, inherited)
+        if (translated := translate_items(editor, items, place, tag_of)) is not None:
             ParagraphWriter(editor, element, w).write(translated)
+
+
+def _style_languages(editor: Editor, part: str | None) -> dict[str, str]:
+    """By id, of the styles that name one. The default style's is taken for the source's."""
+    styles = editor.parse(part).iterchildren("{*}style") if part else ()
+    return {
+        attribute(style, "styleId"): tag
+        for style in styles
+        if (tag := _value(style, "{*}rPr/{*}lang")) and attribute(style, "default") != "1"
+    }
+
+
+def _run_language(w: str, languages: Mapping[str, str], inherited: str, style: Style) -> str:
+    for properties in style.elements:
+        if tag := _value(properties, f"{w}lang"):
+            return tag
+        if languages:
+            return languages.get(_value(properties, f"{w}rStyle"), inherited)
+    return inherited
+
+
+def _value(parent: Element, path: str) -> str:
+    return "" if (setting := parent.find(path)) is None else attribute(setting, "val")
 
 
 def _warn_of_fields(editor: Editor, items: Iterable[Item], place: str) -> None:

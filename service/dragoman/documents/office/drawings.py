@@ -133,7 +133,7 @@ def _translate_paragraph(editor: Editor, paragraph: Element, place: str) -> None
     children = [child for child in paragraph if name_of(child) not in ("pPr", "endParaRPr", "")]
     if not children:
         return
-    items = translate_items(editor, [_read(child) for child in children], place)
+    items = translate_items(editor, [_read(child) for child in children], place, _language_of)
     if items is None:
         return
     a = namespace_of(paragraph)
@@ -147,7 +147,8 @@ def _translate_paragraph(editor: Editor, paragraph: Element, place: str) -> None
                 assert isinstance(text, StyledText)
                 run = etree.SubElement(paragraph, f"{a}r")
                 run.extend(map(deepcopy, text.style.elements))
-                _set_language(editor, run[0] if len(run) else etree.SubElement(run, f"{a}rPr"))
+                if not text.is_foreign:
+                    _set_language(editor, run[0] if len(run) else etree.SubElement(run, f"{a}rPr"))
                 etree.SubElement(run, f"{a}t").text = text.text
     if (end := paragraph.find(f"{a}endParaRPr")) is not None:
         _set_language(editor, end)
@@ -179,6 +180,10 @@ def _style(properties: Element | None) -> Style:
         is_emphasis=is_marked or any(properties.get(name) not in _OFF for name in _EMPHASES),
         is_raised=properties.get("baseline", "0")[:1] not in "-0",
     )
+
+
+def _language_of(style: Style) -> str:
+    return style.elements[0].get("lang", "") if style.elements else ""
 
 
 def _set_language(editor: Editor, properties: Element) -> None:

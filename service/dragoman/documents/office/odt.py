@@ -71,16 +71,34 @@ def _translate_part(editor: Editor, root: Element, prefix: str) -> None:
 def _translate_paragraphs(editor: Editor, root: Element, prefix: str) -> None:
     automatic = root.iterfind(f"{_OFFICE}automatic-styles/{_STYLE}style")
     styles = {attribute(each, "name"): _style(each) for each in automatic}
+    languages = editor.once("languages", lambda: _named_languages(editor)) | _languages(root)
     headings = {each: _name_of(each) for each in root.iter(f"{TEXT}h")}
     for number, element in enumerate(list(root.iter(f"{TEXT}p", f"{TEXT}h")), 1):
         parent = element.getparent()
         assert parent is not None
         if parent.get(f"{_OFFICE}value-type", "string") != "string":
             continue  # it shows a cell's number or date
-        is_translated = Paragraph(element, styles).translate(editor, f"{prefix}paragraph {number}")
+        is_translated = Paragraph(element, styles, languages).translate(
+            editor, f"{prefix}paragraph {number}"
+        )
         if is_translated and parent.get(f"{_OFFICE}string-value"):
             parent.set(f"{_OFFICE}string-value", text_within(element))
     _follow_headings(root, {old: _name_of(heading) for heading, old in headings.items()})
+
+
+def _named_languages(editor: Editor) -> dict[str, str]:
+    root = editor.parse("styles.xml") if "styles.xml" in editor.archive else None
+    return {} if root is None else _languages(root, "styles")
+
+
+def _languages(root: Element, section: str = "automatic-styles") -> dict[str, str]:
+    """By name, of the styles that have one."""
+    return {
+        attribute(style, "name"): language
+        for style in root.iterfind(f"{_OFFICE}{section}/{_STYLE}style")
+        for settings in style.iterchildren(f"{_STYLE}text-properties")
+        if (language := settings.get(f"{_FO}language"))
+    }
 
 
 def _name_of(heading: Element) -> str:
@@ -118,7 +136,11 @@ def _set_language(editor: Editor, root: Element) -> None:
     for style in root.iter(f"{_STYLE}default-style", f"{_STYLE}style"):
         is_default = name_of(style) == "default-style"
         for settings in style.iterchildren(f"{_STYLE}text-properties"):
-            if is_default or settings.get(names[0], "none") not in _NO_LANGUAGE:
+            stated = settings.get(names[0], "none")
+            is_kept = (
+                stated in _NO_LANGUAGE or editor.marks.foreign(stated) in editor.marks.believed
+            )
+            if is_default or not is_kept:
                 settings.set(names[0], language.language)
                 settings.set(names[1], language.region or "none")
                 settings.attrib.pop(f"{_STYLE}rfc-language-tag{kind and '-'}{kind}", "")

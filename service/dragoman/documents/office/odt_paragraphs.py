@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 
 from lxml import etree
 
@@ -14,6 +15,7 @@ from dragoman.documents.archives.xml_parts import (
     text_within,
 )
 from dragoman.documents.office.runs import (
+    FOREIGN,
     PLAIN,
     Group,
     Item,
@@ -36,8 +38,11 @@ _WORD = re.compile(r"[^\W\d_]{3}")
 
 
 class Paragraph:
-    def __init__(self, element: Element, styles: Mapping[str, Style]) -> None:
-        """`styles` holds the part's automatic styles, by name."""
+    def __init__(
+        self, element: Element, styles: Mapping[str, Style], languages: Mapping[str, str]
+    ) -> None:
+        """`styles` holds the part's automatic styles, and `languages` any style's, by name."""
+        self._languages = languages
         self._element = element
         self._styles = styles
         self._after_space = True  # white space collapses across elements, and at the start
@@ -47,11 +52,15 @@ class Paragraph:
         items = group_ranges(self._read(self._element, PLAIN))
         for name in self._fields:
             editor.warn(f"what the field {name} shows is computed, and is kept as it is", place)
-        if (translated := translate_items(editor, items, place)) is None:
+        if (translated := translate_items(editor, items, place, self._language_of)) is None:
             return False
         self._after_space = True
         self._fill(self._element, translated)
         return True
+
+    def _language_of(self, style: Style) -> str:
+        names = (attribute(each, "style-name") for each in (*style.elements[::-1], self._element))
+        return next(filter(None, map(self._languages.get, names)), "") if self._languages else ""
 
     def _read(self, parent: Element, style: Style) -> Iterator[Item]:
         yield from self._read_text(parent.text, style)
@@ -133,10 +142,11 @@ class Paragraph:
                 name_of(item.container) in _REFERENCES
             ):  # a field holds bare text, so spans go outside
                 self._after_space = False
-                texts = [each for each in item.items if isinstance(each, StyledText)]
+                within = [*chain.from_iterable(map(_ungrouped, item.items))]
+                texts = [each for each in within if isinstance(each, StyledText)]
                 item.container.text, item.container.tail = "".join(t.text for t in texts), None
                 _add_spans(parent, texts[0].style if texts else PLAIN).append(item.container)
-                self._add(parent, [each for each in item.items if not isinstance(each, StyledText)])
+                self._add(parent, [each for each in within if not isinstance(each, StyledText)])
             else:
                 item.container.tail = None
                 parent.append(item.container)
@@ -156,6 +166,10 @@ class Paragraph:
                 parent.text = (parent.text or "") + piece
             else:
                 last.tail = (last.tail or "") + piece
+
+
+def _ungrouped(item: Item) -> list[Item]:
+    return item.items if isinstance(item, Group) and item.name == FOREIGN else [item]
 
 
 def _is_empty(leaf: Leaf) -> bool:

@@ -5,17 +5,19 @@ look alike are joined, the paragraph's usual style goes without marks, and each 
 style lies between a pair of marks, which the text layer carries over to the translated words.
 """
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import TypeAlias
 
+from dragoman.common.reading_budget import spend
 from dragoman.documents.archives.editor import Editor, has_letters
 from dragoman.documents.archives.xml_parts import Element, name_of
 from dragoman.documents.units import Content, merged
 from dragoman.text.core.passages import Break, Mark, Markup, Role
 
+FOREIGN = "foreign"  # the name of a group of words in another language
 _MOST_NESTED_RANGES = 16  # the edges of any further ones are placed one by one
 
 
@@ -36,6 +38,10 @@ PLAIN = Style()
 class StyledText:
     text: str
     style: Style
+    is_foreign: bool = False  # it is kept, with the language that it is marked as
+
+    def __post_init__(self) -> None:
+        spend(0.5, size=len(self.style.key))
 
 
 @dataclass(slots=True)
@@ -49,6 +55,9 @@ class Leaf:
     label: str = ""
     range: str = ""  # of which it is the start (if its role is BEFORE) or the end
 
+    def __post_init__(self) -> None:
+        spend(1.5, size=len(self.label))
+
 
 @dataclass(slots=True)
 class Group:
@@ -61,12 +70,22 @@ class Group:
     after: Sequence["Item"] = ()
     role: Role | None = None  # set if it moves as one mark, and is not translated
 
+    def __post_init__(self) -> None:
+        spend(3)
+
 
 Item: TypeAlias = StyledText | Leaf | Group
 
 
-def translate_items(editor: Editor, items: Sequence[Item], place: str) -> list[Item] | None:
-    """The paragraph's items in translation; None if it stays as it is."""
+def translate_items(
+    editor: Editor, items: Sequence[Item], place: str, tag_of: Callable[[Style], str] | None = None
+) -> list[Item] | None:
+    """The paragraph's items in translation; None if it stays as it is.
+
+    `tag_of` gives the proofing language of a style.
+    """
+    if tag_of:
+        items = _keeping_foreign_words(editor, items, tag_of)
     marker = _Marker()
     usual = _usual_style(items)
     marker.add(items, usual)
@@ -179,6 +198,41 @@ class _Marker:
         mark = Mark(role, (Markup(f"<{name}/>"),), strength, label, sample)
         self._items[id(mark)] = item
         return mark
+
+
+def _keeping_foreign_words(
+    editor: Editor, items: Sequence[Item], tag_of: Callable[[Style], str]
+) -> Sequence[Item]:
+    runs: defaultdict[str, list[StyledText]] = defaultdict(list)
+    for text in _texts(items):
+        runs[editor.marks.foreign(tag_of(text.style)) or ""].append(text)
+    is_phrase = has_letters(plain_text(runs.pop("", ())))
+    for language, texts in runs.items():
+        words = plain_text(texts)
+        if has_letters(words) and editor.marks.believes(language, words, is_phrase=is_phrase):
+            for text in texts:
+                text.is_foreign = True
+    return list(_with_foreign_groups(items)) if runs else items
+
+
+def _with_foreign_groups(items: Sequence[Item]) -> Iterator[Item]:
+    """Makes one word of each stretch of foreign text, without the spaces at its ends."""
+    for is_foreign, group in groupby(items, lambda i: isinstance(i, StyledText) and i.is_foreign):
+        if not is_foreign:
+            for item in group:
+                if isinstance(item, Group) and not item.role:
+                    item.items = list(_with_foreign_groups(item.items))
+                yield item
+            continue
+        texts = list(_texts(group))
+        first, last = texts[0], texts[-1]
+        before = first.text.removesuffix(first.text.lstrip())
+        first.text = first.text.lstrip()
+        after = last.text.removeprefix(last.text.rstrip())
+        last.text = last.text.rstrip()
+        yield from [StyledText(before, first.style)] if before else ()
+        yield from [Group(FOREIGN, [*texts], role=Role.OBJECT)] if plain_text(texts) else ()
+        yield from [StyledText(after, last.style)] if after else ()
 
 
 def _with_note_numbers(items: Sequence[Item]) -> Iterator[Item]:

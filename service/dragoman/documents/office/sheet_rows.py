@@ -1,14 +1,14 @@
 """Reads a worksheet a few rows at a time. As one tree, a large sheet would take gigabytes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from lxml import etree
 
-from dragoman.documents.archives.editor import Editor
+from dragoman.documents.archives.editor import Editor, spend_on_chunk
 from dragoman.documents.archives.xml_parts import Element, name_of, parse_gradually, serialise
-from dragoman.documents.archives.zip_archive import CHUNK_BYTES
 
 _PLACEHOLDER = b"<?dragoman-rows ?>"
+ROWS_SHARE = 1 / 8  # of the cost of other XML, since rows are let go as they are read
 
 
 def edit_sheet(
@@ -18,7 +18,12 @@ def edit_sheet(
     before = editor.changes
     written: list[bytes] = []
     sheet_data: Element | None = None
-    held = 0  # bytes of the tree
+    unseen: list[bytes] = []  # the chunk that the parser has just been given
+
+    def chunks() -> Iterator[bytes]:
+        for chunk in editor.archive.chunks(part):
+            unseen.append(chunk)
+            yield chunk
 
     def take(rows: list[Element], parent: Element) -> None:
         batch = parent.makeelement(parent.tag, nsmap=parent.nsmap)  # type: ignore[arg-type]
@@ -28,14 +33,14 @@ def edit_sheet(
             markup = etree.tostring(batch, encoding="unicode").encode()
             written.append(markup[markup.index(b">") + 1 : markup.rindex(b"<")])
 
-    chunks, depth = editor.archive.chunks(part), editor.file.limits.depth
-    for found in parse_gradually(chunks, part, depth, watched="{*}sheetData"):
+    for found in parse_gradually(chunks(), part, editor.file.limits.depth, watched="{*}sheetData"):
         if found is not None and name_of(found) == "sheetData":
             sheet_data = found
         if sheet_data is not None and len(sheet_data) > 1:
             take(list(sheet_data)[:-1], sheet_data)  # the parser may still be within the last
         else:
-            editor.check_text_size(held := held + min(CHUNK_BYTES, editor.archive.size(part)))
+            spend_on_chunk(b"".join(unseen))  # it stays in the tree
+        unseen.clear()
     assert found is not None  # the root
     if sheet_data is not None and len(sheet_data):
         take(list(sheet_data), sheet_data)

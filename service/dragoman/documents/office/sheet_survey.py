@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field
 
+from dragoman.common.reading_budget import spend
 from dragoman.documents.archives.editor import Editor, has_letters
 from dragoman.documents.archives.xml_parts import Element, name_of
 from dragoman.documents.office.formulas import FORMULA_TAGS, SpeltOutTexts
 from dragoman.documents.office.relationships import Relationship, check_root, related, related_id
-from dragoman.documents.office.sheet_rows import edit_sheet, select
+from dragoman.documents.office.sheet_rows import ROWS_SHARE, edit_sheet, select
 
-_SHORTEST_STRING = len("<si><t>a</t></si>")
+_PLACE_BYTES = 64
 PAGE_HEADERS = "x:headerFooter/*"
 CELLS_WITH_OWN_TEXT = "x:row/x:c[@t='inlineStr' or @t='str']"
 # The attributes that hold a message, each with the length that Excel allows it.
@@ -67,7 +68,7 @@ def _survey_sheet(editor: Editor, survey: WorkbookSurvey, sheet: Sheet) -> None:
         for value in select(parent, "x:row/x:c[@t='s']/x:v"):
             if (index := (value.text or "").strip()) not in survey.places:
                 survey.places[index] = survey.place_of(sheet, _reference(value))
-        editor.check_text_size(len(survey.places) * _SHORTEST_STRING)
+                spend(size=_PLACE_BYTES + len(sheet.name))
         for formula in parent.iter(*FORMULA_TAGS):
             text = formula.text or ""
             is_list = name_of(formula) == "formula1"
@@ -85,6 +86,7 @@ def _survey_sheet(editor: Editor, survey: WorkbookSurvey, sheet: Sheet) -> None:
             or any(has_letters(each.text or "") for each in select(parent, PAGE_HEADERS))
         )
 
+    editor.spend_on_xml(sheet.part, ROWS_SHARE)
     edit_sheet(editor, sheet.part, visit, save=False)
     if with_words:
         message = f"text within formulas is kept as it is ({len(with_words):,} on this sheet)"

@@ -60,23 +60,27 @@ class ParagraphWriter:
 
     def _add_text(self, parent: Element, item: StyledText) -> None:
         # In a run that is marked right-to-left, Word would set Latin words in reverse order.
-        right_to_left = self._language.is_right_to_left
+        right_to_left = self._language.is_right_to_left and not item.is_foreign
         for index, text in enumerate(
             _LATIN_WORDS.split(item.text) if right_to_left else [item.text]
         ):
             if not text:
                 continue
             run = self._add_run(parent, item.style)
-            properties = run[0] if len(run) else etree.SubElement(run, f"{self._w}rPr")
-            self._set_language(properties)
-            if right_to_left and index % 2 == 0:
-                self._setting(properties, "rtl", _RUN_ORDER).attrib.clear()
-            elif right_to_left or self._turns_direction:
-                etree.strip_elements(properties, f"{self._w}rtl", f"{self._w}cs")
+            if not item.is_foreign:
+                self._set_run_properties(run, is_right_to_left=right_to_left and index % 2 == 0)
             for position, piece in enumerate(text.split(NO_BREAK_HYPHEN)):
                 if position:
                     etree.SubElement(run, f"{self._w}noBreakHyphen")
                 set_text(etree.SubElement(run, self._text_tag), piece)
+
+    def _set_run_properties(self, run: Element, *, is_right_to_left: bool) -> None:
+        properties = run[0] if len(run) else etree.SubElement(run, f"{self._w}rPr")
+        self._set_language(properties)
+        if is_right_to_left:
+            self._setting(properties, "rtl", _RUN_ORDER).attrib.clear()
+        elif self._language.is_right_to_left or self._turns_direction:
+            etree.strip_elements(properties, f"{self._w}rtl", f"{self._w}cs")
 
     def _add_run(self, parent: Element, style: Style) -> Element:
         run = etree.SubElement(parent, f"{self._w}r")

@@ -51,7 +51,9 @@ def _at_line_edge(pieces: Sequence[str | Tag], near_end: int) -> Iterator[bool]:
     for piece in pieces:
         yield at_edge
         if isinstance(piece, Tag):
-            at_edge = (at_edge and piece.role is not Role.ICON) or piece.strength >= Break.WRAP
+            at_edge = (
+                at_edge and piece.role not in (Role.ICON, Role.OBJECT)
+            ) or piece.strength >= Break.WRAP
         elif text := piece.strip(" \t"):
             at_edge = text[near_end] in "\r\n"
 

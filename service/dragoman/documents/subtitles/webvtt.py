@@ -9,6 +9,7 @@ from dragoman.documents.subtitles.cue_units import CueText, parse_cues
 from dragoman.documents.units import ParsedFile, SourceFile
 from dragoman.errors import InputError
 from dragoman.text.core.passages import Role
+from dragoman.text.formats.language_marks import LanguageMarks
 
 _LINE_END = r"(?>\r\n?|\n)"
 _TIME = r"(?:\d{1,9}:)?\d\d?:\d\d[.,]\d{1,3}"
@@ -27,6 +28,7 @@ _WORDS_OF_A_LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
 _TIMESTAMP = re.compile(rf"<{_TIME}>")
 _TAG = re.compile(r"(<rt\b[^<>]*+>[^<>]*+(?:</rt>)?|</?\w[^<>\r\n]*+>)")
 _TAG_NAME = re.compile(r"<(/?)(\w+)")
+_LANGUAGE_SPAN = re.compile(r"<lang[\w.-]*+\s(?P<tag>[\w-]++)>(?:[^<]++|<(?!/?lang))*+(?:</lang>)?")
 _VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s([^<>]*)>")
 _ESCAPED = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
@@ -35,10 +37,11 @@ def read_webvtt(file: SourceFile) -> ParsedFile:
     text = file.text()
     if not re.match(r"\s*WEBVTT(?!\S)", text):
         raise InputError("line 1: a WebVTT file begins with WEBVTT")
-    return parse_cues(text, list(_cues(text)), lambda words: words.translate(_ESCAPED))
+    marks = LanguageMarks((file.source, file.target), file.kept_languages)
+    return parse_cues(text, list(_cues(text, marks)), lambda words: words.translate(_ESCAPED))
 
 
-def _cues(text: str) -> Iterator[CueText]:
+def _cues(text: str, marks: LanguageMarks) -> Iterator[CueText]:
     # Rolling captions repeat each line in the next cue, where it must read the same.
     is_rolling = bool(re.search(rf"<{_TIME}><c>", text))
     voice, shown_until = None, 0.0
@@ -52,8 +55,19 @@ def _cues(text: str) -> Iterator[CueText]:
             voices = _VOICE.findall(words[0]) or [voice]
             starts_anew = by_line or voices[0] != voice or seconds[0] < shown_until - 0.5
             is_timed = bool(_TIMESTAMP.search(words[0]))
-            yield CueText(*words.span(), seconds, list(_pieces(words[0])), starts_anew, is_timed)
+            pieces = list(_with_foreign_words(words[0], marks))
+            yield CueText(*words.span(), seconds, pieces, starts_anew, is_timed)
             voice, shown_until = voices[-1], seconds[1]
+
+
+def _with_foreign_words(words: str, marks: LanguageMarks) -> Iterator[str | Tag]:
+    position = 0
+    for span in _LANGUAGE_SPAN.finditer(words):
+        if marks.foreign(span["tag"]):
+            yield from _pieces(words[position : span.start()])
+            yield Tag(span[0], role=Role.OBJECT)
+            position = span.end()
+    yield from _pieces(words[position:])
 
 
 def _pieces(words: str) -> Iterator[str | Tag]:

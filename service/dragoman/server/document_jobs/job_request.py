@@ -55,6 +55,10 @@ class JobRequest(BaseModel):
             target=self.target,
             format=self.format,
             encoding=self.encoding,
-            limits=FileLimits(size=settings.max_file_bytes, depth=settings.max_depth),
+            limits=FileLimits(
+                size=settings.max_file_bytes,
+                characters=settings.max_file_characters,
+                depth=settings.max_depth,
+            ),
             served=served,
         )

@@ -20,7 +20,13 @@ from dragoman.text.formats.html_elements import (
     display_of,
     is_read_by_people,
 )
-from dragoman.text.formats.tag_rules import displays_from, wants_translation, with_target_language
+from dragoman.text.formats.language_marks import LanguageMarks, read_with_marks
+from dragoman.text.formats.tag_rules import (
+    displays_from,
+    language_of,
+    wants_translation,
+    with_target_language,
+)
 from dragoman.text.formats.tokeniser import Token, tokenise
 from dragoman.text.formats.tree import (
     Characters,
@@ -39,19 +45,21 @@ FOREIGN = "#"  # begins the names of a host language's elements, which no HTML t
 
 
 def read_html(text: str, options: TextOptions, languages: Pair) -> Document:
-    builder = TreeBuilder(HTML, options.max_depth)
-    HtmlReader(builder, options, languages).feed(text)
-    return builder.finish()
+    def read(marks: LanguageMarks) -> Document:
+        builder = TreeBuilder(HTML, options.max_depth, marks)
+        HtmlReader(builder, options).feed(text)
+        return builder.finish()
+
+    return read_with_marks(read, options, languages)
 
 
 class HtmlReader:
     """Adds HTML to a tree, which may be that of a Markdown document."""
 
-    def __init__(self, builder: TreeBuilder, options: TextOptions, languages: Pair) -> None:
+    def __init__(self, builder: TreeBuilder, options: TextOptions) -> None:
         self._builder = builder
         self.kept = {name.lower() for name in options.ignore_tags}
         self._displays = {name.lower(): how for name, how in displays_from(options).items()}
-        self._languages = languages
 
     def feed(self, text: str) -> None:
         for token in tokenise(text, raw_text=RAW_TEXT):
@@ -70,11 +78,12 @@ class HtmlReader:
     def opening_tag(self, token: Token) -> Tag:
         """A start tag, with the attributes that people read as passages."""
         translate = False if token.name in self.kept else wants_translation(token)
+        translate, _ = self._builder.choose(translate, language_of(token))
         may_change = token.attributes or token.name == "html"
         if not may_change or not self._builder.is_translated(translate):
             return (Markup(token.raw),)
         if token.name not in CODE:
-            token = with_target_language(token, self._languages)
+            token = with_target_language(token, self._builder.marks)
         return tuple(self._with_attribute_passages(token))
 
     def _start(self, token: Token) -> None:
@@ -84,9 +93,10 @@ class HtmlReader:
         if name in ENDING_A_PARAGRAPH and (depth := self._find_open(*PARAGRAPH)):
             self._builder.close(depth, None)
         translate = False if name in self.kept or name in CODE else wants_translation(token)
+        translate, foreign = self._builder.choose(translate, language_of(token))
         opening = self.opening_tag(token)
         display = self._displays.get(name) or display_of(name)
-        element = Element(name, opening, display, translate=translate)
+        element = Element(name, opening, display, translate=translate, foreign=foreign)
         if name == "br":
             self._builder.add(Mark(Role.SPACE, tuple(opening), Break.LINE))
         elif name not in VOID and not token.self_closing:

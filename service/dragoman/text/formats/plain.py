@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dragoman.common.pairs import Pair
+from dragoman.common.reading_budget import spend
 from dragoman.common.turns import checkpoint
 from dragoman.errors import InputError
 from dragoman.text.core.document import Document
@@ -64,6 +65,7 @@ class _MessageReader:
     def message(self, start: int, end: int, plural: _Plural, depth: int) -> Passage:
         """Reads a message, or a branch of a choice."""
         checkpoint()
+        spend(4, size=end - start if depth else 0)  # a plural repeats its branches
         if depth > self._max_depth:
             raise InputError(f"the markup is nested more than {self._max_depth} deep")
         nodes: list[Characters | Mark] = []

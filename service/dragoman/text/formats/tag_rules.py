@@ -3,7 +3,7 @@
 from babel import Locale, UnknownLocaleError
 
 from dragoman.common.languages import normalise_code, standard_tag
-from dragoman.common.pairs import Pair
+from dragoman.text.formats.language_marks import LanguageMarks
 from dragoman.text.formats.tokeniser import Token, tokenise
 from dragoman.text.formats.tree import Display
 from dragoman.text.options import TextOptions
@@ -20,22 +20,30 @@ def wants_translation(token: Token) -> bool | None:
     return {"": True, "yes": True, "no": False}.get(token.value("translate").lower())
 
 
+def language_of(token: Token) -> str:
+    """The language that a start tag names. That of `<html>` is taken for the source's."""
+    if not token.attributes or token.name == "html":
+        return ""
+    return next(filter(None, map(token.value, _LANGUAGE_ATTRIBUTES)), "")
+
+
 def displays_from(options: TextOptions) -> dict[str, Display]:
     """The elements that the caller has named as ending a sentence, or as never doing so."""
     inline = dict.fromkeys(options.non_splitting_tags, Display.INLINE)
     return inline | dict.fromkeys(options.splitting_tags, Display.BLOCK)
 
 
-def with_target_language(token: Token, languages: Pair, *, xml: bool = False) -> Token:
+def with_target_language(token: Token, marks: LanguageMarks, *, xml: bool = False) -> Token:
     """Makes a start tag that names the source language name the target, as `<html>` always must."""
-    source, target = languages
+    source, target = marks.languages
     is_root = token.name == "html"
     if not target or not (is_root or "lang" in token.raw.lower()):
         return token
     values = {
         name: standard_tag(target)
         for name in _LANGUAGE_ATTRIBUTES
-        if (value := token.value(name)) and (is_root or normalise_code(value) == source)
+        if (value := token.value(name))
+        and (is_root or normalise_code(value) in (source, *marks.wrong))
     }
     direction = _direction(target) if is_root or (values and token.has("dir")) else None
     if direction and token.value("dir").lower() in ("ltr", "rtl"):

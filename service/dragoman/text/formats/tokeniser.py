@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from dragoman.common.reading_budget import spend
 from dragoman.common.turns import checkpoint
 
 _SPACE = r"\t\n\f\r "
@@ -139,6 +140,7 @@ def _read_tag(text: str, start: int, xml: bool) -> Token | None:
     attributes = []
     position = head.end()
     while (match := _NEXT_IN_TAG.match(text, position)) and not match["end"]:
+        spend(0.4)
         value_start, value_end = match.span("value") if match["value"] else (match.end(),) * 2
         name = match["attribute"].lower()
         attributes.append(Attribute(name, value_start - start, value_end - start))

@@ -13,6 +13,7 @@ from dragoman.errors import InputError
 from dragoman.text.core.document import Document
 from dragoman.text.core.passages import Break, Mark, Markup, Passage, Role, Writer
 from dragoman.text.core.words import LETTER
+from dragoman.text.formats.language_marks import LanguageMarks
 
 DEEPEST = 400  # whatever limit is asked for: walking the tree takes two stack frames a level
 _ICONS = ("i", "svg")
@@ -51,17 +52,20 @@ class Element:
     closing: Tag | None = None  # None if it was never closed
     children: list["Node"] = field(default_factory=list)
     translate: bool | None = None  # None: as its parent
+    foreign: str | None = None  # the language for which it is kept, if any
 
 
 Node = Element | Characters | Mark | Dialect
 
 
 class TreeBuilder:
-    def __init__(self, dialect: Dialect, max_depth: int) -> None:
+    def __init__(self, dialect: Dialect, max_depth: int, marks: LanguageMarks) -> None:
         self.document = Document()
+        self.marks = marks
         self.stack = [Element("", (), Display.BLOCK)]
         self._dialect = dialect
         self._max_depth = min(max_depth, DEEPEST)
+        self._foreign: list[Element] = []
 
     def add(self, *nodes: Node) -> None:
         self.stack[-1].children += nodes
@@ -70,6 +74,8 @@ class TreeBuilder:
         if len(self.stack) > self._max_depth:
             raise InputError(f"the markup is nested more than {self._max_depth} deep")
         self.add(element)
+        if element.foreign:
+            self._foreign.append(element)
         self.stack.append(element)
 
     def close(self, depth: int, closing: Tag | None) -> None:
@@ -82,6 +88,17 @@ class TreeBuilder:
         choices = (own_choice, *(element.translate for element in reversed(self.stack)))
         return next((choice for choice in choices if choice is not None), True)
 
+    def choose(self, translate: bool | None, tag: str) -> tuple[bool | None, str | None]:
+        """An element's `translate` and `foreign`, from its own choice and its language's tag."""
+        if translate is False or not tag or (foreign := self.marks.foreign(tag)) is None:
+            return translate, None
+        around = next((each for each in reversed(self.stack) if each.translate is not None), None)
+        if around and around.translate is False and around.foreign is None:
+            return translate, None  # no language undoes `translate="no"`
+        if foreign and not translate:
+            return False, foreign
+        return (True, None) if around and around.foreign else (translate, None)
+
     def passage(self, characters: Sequence[Characters], dialect: Dialect) -> Passage:
         """Adds a passage that is not part of the running text, such as an attribute's value."""
         original = Markup("".join(run.raw for run in characters))
@@ -91,6 +108,8 @@ class TreeBuilder:
         return passage
 
     def finish(self) -> Document:
+        for element in self._foreign:
+            self.marks.texts[element.foreign or ""] += _texts(element, _is_marked_alike)
         self.document.parts = _Divider(self.document, self._dialect).divide(self.stack[0], True)
         return self.document
 
@@ -232,11 +251,15 @@ def _role_as_a_whole(element: Element) -> Role | None:
     return Role.AFTER if is_footnote else None
 
 
-def _texts(element: Element) -> Iterator[str]:
-    waiting: list[Node] = [element]
+def _is_marked_alike(element: Element) -> bool:
+    return element.translate is None
+
+
+def _texts(element: Element, enters: Callable[[Element], bool] = bool) -> Iterator[str]:
+    waiting = element.children[::-1]
     while waiting:
         node = waiting.pop()
         if isinstance(node, Element):
-            waiting += reversed(node.children)
+            waiting += reversed(node.children) if enters(node) else ()
         elif isinstance(node, Characters):
             yield node.text

@@ -6,6 +6,7 @@ is kept as it is, and no parser sees it, so no entity is ever expanded or fetche
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from html.entities import html5
 from itertools import takewhile
 from xml.parsers import expat
@@ -15,7 +16,13 @@ from dragoman.errors import InputError
 from dragoman.text.core.document import Document
 from dragoman.text.core.passages import Break, Mark, Markup, Role, write_plainly
 from dragoman.text.formats.entities import EntityWriter, read_characters, split_escaped_quotes
-from dragoman.text.formats.tag_rules import displays_from, wants_translation, with_target_language
+from dragoman.text.formats.language_marks import LanguageMarks, read_with_marks
+from dragoman.text.formats.tag_rules import (
+    displays_from,
+    language_of,
+    wants_translation,
+    with_target_language,
+)
 from dragoman.text.formats.tokeniser import Token, tokenise
 from dragoman.text.formats.tree import Characters, Dialect, Display, Element, TreeBuilder, markup
 from dragoman.text.options import TextOptions
@@ -33,8 +40,14 @@ def read_xml(text: str, options: TextOptions, languages: Pair) -> Document:
     doctype = next((each.raw for each in preamble if each.raw.startswith("<!DOCTYPE")), "")
     _check_well_formed(text, preamble)
     declared = {f"&{name};" for name in _DECLARED_ENTITY.findall(doctype)}.difference(_PREDEFINED)
+    return read_with_marks(partial(_read, text, options, declared), options, languages)
+
+
+def _read(
+    text: str, options: TextOptions, declared: Collection[str], marks: LanguageMarks
+) -> Document:
     dialect = Dialect(EntityWriter, Break.LOOSE if options.split_at_newlines else Break.FOLD)
-    builder = TreeBuilder(dialect, options.max_depth)
+    builder = TreeBuilder(dialect, options.max_depth, marks)
     elements = _ElementRules(options)
     for token in tokenise(text, xml=True):
         if token.kind == "text":
@@ -42,7 +55,7 @@ def read_xml(text: str, options: TextOptions, languages: Pair) -> Document:
         elif token.kind == "end":
             builder.close(len(builder.stack) - 1, (Markup(token.raw),))
         elif token.kind == "start":
-            elements.start(builder, token, languages)
+            elements.start(builder, token)
         elif token.raw.startswith(_CDATA_START):
             builder.add(_cdata_section(token.raw, dialect))
         else:
@@ -58,15 +71,18 @@ class _ElementRules:
         self._displays = displays_from(options)
         self._default = Display.UNKNOWN if options.outline_detection else Display.INLINE
 
-    def start(self, builder: TreeBuilder, token: Token, languages: Pair) -> None:
+    def start(self, builder: TreeBuilder, token: Token) -> None:
         display = self._displays.get(token.name, self._default)
         if token.self_closing and token.name == "br":
             builder.add(markup(Role.SPACE, token.raw, Break.LINE))
             return
         translate = False if token.name in self._kept else wants_translation(token)
+        translate, foreign = builder.choose(translate, language_of(token))
         if token.attributes and builder.is_translated(translate):
-            token = with_target_language(token, languages, xml=True)
-        builder.open(Element("", (Markup(token.raw),), display, translate=translate))
+            token = with_target_language(token, builder.marks, xml=True)
+        builder.open(
+            Element("", (Markup(token.raw),), display, translate=translate, foreign=foreign)
+        )
         if token.self_closing:
             builder.close(len(builder.stack) - 1, ())
 

@@ -1,7 +1,8 @@
 """Runs pulldown-cmark, which says where in the source each thing lies."""
 
 import re
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -26,6 +27,7 @@ _DOLLAR_IN_A_WORD = re.compile(r"(?<=[\w/:}])\$(?=[\w{(])")
 # As in Pandoc, a `$` that begins a word ends no formula.
 _FORMULA_OR_DOLLAR = re.compile(r"(?P<formula>\$\$|\$(?=\S)[^$]++(?<=\S)\$(?![\w{]))|\$(?=[\w{(])")
 _DELIMITER_ROW = re.compile(r"[ \t>]*+[ \t:|-]++\r?")
+_STARTS_CHARACTER = bytes(byte & 0xC0 != 0x80 for byte in range(256))  # in UTF-8
 _MISSING_CELLS_ALLOWED = 2000  # or one for each character of the document, if that is more
 
 
@@ -40,9 +42,9 @@ class Event(NamedTuple):
 def parse(text: str) -> Iterator[Event]:
     """The parser's events, with its offsets in bytes turned into offsets in characters."""
     _check_tables(text)
-    characters: range | list[int] = range(len(text) + 1)
+    characters: Sequence[int] = range(len(text) + 1)
     if not text.isascii():
-        characters = [0, *accumulate(int(byte & 0xC0 != 0x80) for byte in text.encode())]
+        characters = array("I", accumulate(text.encode().translate(_STARTS_CHARACTER), initial=0))
     for event, where in pyromark.events_with_range(
         without_false_maths(text), options=EXTENSIONS, broken_link_callback=_defined_elsewhere
     ):

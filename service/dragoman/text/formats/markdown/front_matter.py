@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from dragoman.common.reading_budget import spend
 from dragoman.common.turns import checkpoint
 from dragoman.text.core.passages import Break, Markup, Passage, write_plainly
 from dragoman.text.results import TextWarning
@@ -50,6 +51,7 @@ def _yaml_values(text: str, block: re.Match[str], warnings: list[TextWarning]) -
     try:
         for event in yaml.parse(block["body"], yaml.SafeLoader):
             checkpoint()
+            spend(5)
             if depth == 1 and isinstance(event, yaml.NodeEvent):
                 nodes += 1
                 if nodes % 2:

@@ -15,6 +15,7 @@ from dragoman.text.core.document import Document
 from dragoman.text.core.passages import Break, Mark, Markup, Role, Writer, write_plainly
 from dragoman.text.formats.entities import EntityWriter, read_characters
 from dragoman.text.formats.html import FOREIGN, HTML, HtmlReader
+from dragoman.text.formats.language_marks import LanguageMarks, read_with_marks
 from dragoman.text.formats.markdown.escaping import MarkdownWriter, Syntax
 from dragoman.text.formats.markdown.events import Event, parse
 from dragoman.text.formats.markdown.heading_anchors import HeadingAnchors, with_anchors
@@ -48,7 +49,9 @@ _REFERENCE = re.compile(r"&#?\w+;")
 
 
 def read_markdown(text: str, options: TextOptions, languages: Pair) -> Document:
-    return _MarkdownReader(text, options, languages).read()
+    return read_with_marks(
+        lambda marks: _MarkdownReader(text, options, marks).read(), options, languages
+    )
 
 
 def _dialect(block: str, anchors: Sequence[str] = ()) -> Dialect:
@@ -60,10 +63,10 @@ def _dialect(block: str, anchors: Sequence[str] = ()) -> Dialect:
 
 
 class _MarkdownReader:
-    def __init__(self, text: str, options: TextOptions, languages: Pair) -> None:
+    def __init__(self, text: str, options: TextOptions, marks: LanguageMarks) -> None:
         self._text = text
-        self._builder = TreeBuilder(HTML, options.max_depth)
-        self._html = HtmlReader(self._builder, options, languages)
+        self._builder = TreeBuilder(HTML, options.max_depth, marks)
+        self._html = HtmlReader(self._builder, options)
         self._source = SourceText(text, self._builder.document, self._html)
         self._take = self._source.take
         self._events = deque(parse(self._source.commonmark.text))

@@ -62,6 +62,7 @@ _DEFINITION = re.compile(r": ++\S")
 _TAG_START = re.compile(r"<(?P<slash>/?)(?P<name>[A-Za-z][\w.]*+)")
 _COMPONENT_NAME = re.compile(r"[A-Z]\w*?[a-z]")
 _MARKDOWN_ATTRIBUTE = re.compile(r"\smarkdown(?:[\s>]|=(?![\"']?0))")
+_MAY_KEEP_CONTENT = re.compile(r"translate|^<[a-z][^>]*\slang=")
 _REST_OF_LINE = re.compile(r"[ \t]*+(?=[\r\n]|\Z)")
 _ANY_BUT_A_LINE_END = re.compile(r"[^\r\n]")
 _LONGEST_BLOCK = 20_000  # characters that are searched for its last line
@@ -164,7 +165,7 @@ class _Rewriter:
             if self._open_components[name]:
                 self._open_components[name] -= 1
                 self._replace(start, end, _HEADING)
-        elif name.lower() in self._kept_elements or "translate" in raw:
+        elif name.lower() in self._kept_elements or _MAY_KEEP_CONTENT.search(raw):
             return
         elif (is_component := _COMPONENT_NAME.match(name)) or _MARKDOWN_ATTRIBUTE.search(raw):
             if is_component and not raw.endswith("/>"):

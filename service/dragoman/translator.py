@@ -9,7 +9,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypedDict, TypeVar, Unpack, overload
 
+from pydantic import PositiveInt
+
+from dragoman.common.reading_budget import DEFAULT_MAX_CHARACTERS
 from dragoman.common.validation import check_value
+from dragoman.documents.units import FileLimits
 from dragoman.engine.settings import CacheSize, DeviceChoice, EngineSettings, PrecisionChoice
 from dragoman.errors import InputError
 from dragoman.memory.file_memory import FileMemories
@@ -140,10 +144,15 @@ class Translator:
         target: str,
         format: str | None = None,
         encoding: str | None = None,
+        merge: bool = True,
+        max_file_characters: int = DEFAULT_MAX_CHARACTERS,
         on_progress: Callable[[int, int], None] | None = None,
         **options: Unpack[_FileOptions],
     ) -> FileTranslation:
         """Translate the file at `path`, and write `output` whole or not at all.
+
+        A catalogue that is there already gains what it lacks, unless `merge` is false. Any other
+        file that would change is kept as a copy.
 
         Without a `format`, the file's name decides. `on_progress` is called on another thread with
         the characters done and in all. The other options are those of `translate`.
@@ -152,12 +161,16 @@ class Translator:
             raise InputError("path and output must be the names of files")
         check_value("format", format, str | None)
         check_value("encoding", encoding, str | None)
+        check_value("merge", merge, bool)
+        check_value("max_file_characters", max_file_characters, PositiveInt)
         work = partial(
             translate_path,
             path=Path(path),
             output=Path(output),
             format=format,
             encoding=encoding,
+            merge=merge,
+            limits=FileLimits(characters=max_file_characters),
             on_progress=on_progress,
             **self._arguments(source, target, dict(options), _FileOptions),
         )

@@ -3,14 +3,15 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import BinaryIO, cast
 
 from dragoman.cli.console import warn
-from dragoman.common.files import EncodingError, atomic_stream, decode, open_binary
+from dragoman.common.copies import replacing
+from dragoman.common.files import EncodingError, decode, open_binary
 from dragoman.errors import InputError
 
 STREAM = Path("-")
@@ -72,11 +73,14 @@ def write_output(path: Path, text: str) -> None:
 
 
 @contextmanager
-def open_output(path: Path) -> Iterator[BinaryIO]:
-    """Yields a stream that can seek. Nothing reaches `path` unless the block ends well."""
+def open_output(path: Path, is_merged: Callable[[], bool] = bool) -> Iterator[BinaryIO]:
+    """Yields a stream that can seek. Nothing reaches `path` unless the block ends well.
+
+    A file that would change is kept as a copy, unless it `is_merged`.
+    """
     if path != STREAM and not _is_special(path):
-        with atomic_stream(path) as stream:
-            yield stream
+        with replacing(path, is_merged) as new:
+            yield new.stream
         return
     with _spool() as content:
         yield content

@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dragoman.cli.several_values import taking_several
-from dragoman.cli.streams import check_writable
+from dragoman.cli.streams import check_writable, open_output
 from dragoman.cli.tables import print_table
-from dragoman.common.files import atomic_file
 from dragoman.common.languages import AUTO, normalise_code
 from dragoman.errors import DragomanError, InputError
 
@@ -245,8 +244,8 @@ def attention(
     direction = maps.choose_direction(bundle, source, target)
     sites = maps.choose_sites(bundle.spec, [kind.value for kind in kinds or []], layers or [])
     grid = maps.attention_maps(bundle, direction, sentence, translation, sites, heads or [])
-    with atomic_file(output) as temporary:
-        temporary.write_bytes(draw(grid))
+    with open_output(output) as stream:
+        stream.write(draw(grid))
     print(output)
 
 

@@ -11,6 +11,7 @@ from dragoman.cli import flags
 from dragoman.cli.streams import STREAM, check_writable, read_input
 from dragoman.common.format_table import FORMATS
 from dragoman.common.languages import AUTO, normalise_code
+from dragoman.common.reading_budget import DEFAULT_MAX_CHARACTERS
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError
 
@@ -82,7 +83,11 @@ def translate(
         bool, typer.Option("--check", help="Change nothing, and fail if a project is out of date.")
     ] = False,
     force: Annotated[
-        bool, typer.Option("--force", help="Overwrite files that the project did not write.")
+        bool,
+        typer.Option(
+            "--force",
+            help="Replace a catalogue, and don't merge. In a project, overwrite foreign files.",
+        ),
     ] = False,
     retranslate: Annotated[
         bool,
@@ -99,6 +104,9 @@ def translate(
         str | None, typer.Option(envvar="DRAGOMAN_API_KEY", metavar="KEY", help="For --server.")
     ] = None,
     encoding: flags.Encoding = None,
+    max_file_characters: Annotated[
+        int, typer.Option(min=1, help="The most text in a file. More also allows more elements.")
+    ] = DEFAULT_MAX_CHARACTERS,
     beam_size: flags.BeamSize = None,
     length_penalty: flags.LengthPenalty = None,
     device: flags.Device = "auto",
@@ -108,6 +116,7 @@ def translate(
     """Translate a file or standard input, or keep the translations of a folder up to date."""
     from dragoman.cli.translate_one import TranslateOrder, translate_lines, translate_whole_file
     from dragoman.cli.warning_log import WarningLog
+    from dragoman.documents.units import FileLimits
     from dragoman.text.options import TextOptions
 
     targets = _split_targets(source, target)
@@ -154,6 +163,7 @@ def translate(
         targets=targets,
         format=format,
         encoding=encoding,
+        limits=FileLimits(characters=max_file_characters),
         options={
             each: replace(options, glossary=_read_glossary(glossary, each, encoding))
             for each in targets
@@ -175,8 +185,10 @@ def translate(
                 retranslate=retranslate,
                 recall=recall,
             )
+        elif lines:
+            translate_lines(order, log)
         else:
-            (translate_lines if lines else translate_whole_file)(order, log)
+            translate_whole_file(order, log, merge=not force)
     finally:
         log.sum_up()
         if report:

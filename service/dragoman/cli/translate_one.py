@@ -1,6 +1,7 @@
 """`dragoman translate` for one input and one language: as a whole file, or line by line."""
 
 import asyncio
+import logging
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
@@ -19,12 +20,15 @@ from dragoman.cli.streams import (
 from dragoman.cli.warning_log import WarningLog
 from dragoman.common.files import decode, split_lines
 from dragoman.common.languages import AUTO, normalise_code
-from dragoman.documents.units import SourceFile, encoding_warnings
+from dragoman.documents.units import FileLimits, SourceFile, encoding_warnings
 from dragoman.errors import InputError
 from dragoman.memory.entries import Memory
+from dragoman.pipeline.files.existing_output import Merge, merge_with
 from dragoman.pipeline.files.file_translation import read_and_detect, translate_file
 from dragoman.pipeline.files.unit_translation import TextTranslator
 from dragoman.text.options import TextOptions
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,12 +41,13 @@ class TranslateOrder:
     targets: list[str]
     format: str | None
     encoding: str | None
+    limits: FileLimits
     options: dict[str, TextOptions]  # by target, since each has its own glossary
     memory: Memory | None
     open_service: Callable[[], AbstractContextManager[TextTranslator]]
 
 
-def translate_whole_file(order: TranslateOrder, log: WarningLog) -> None:
+def translate_whole_file(order: TranslateOrder, log: WarningLog, *, merge: bool) -> None:
     (target,) = order.targets
     with ExitStack() as stack:
         file = SourceFile(
@@ -51,6 +56,7 @@ def translate_whole_file(order: TranslateOrder, log: WarningLog) -> None:
             source=order.source,
             target=target,
             encoding=order.encoding,
+            limits=order.limits,
         )
         # A file is refused before any model is loaded. Only detection needs to know them first.
         is_auto = normalise_code(order.source) == AUTO
@@ -61,17 +67,29 @@ def translate_whole_file(order: TranslateOrder, log: WarningLog) -> None:
             )
         if order.output == STREAM and sys.stdout.isatty() and prepared.is_archive:
             raise InputError(f"{file.name} cannot be shown in a terminal; name a file with -o")
+        existing = Merge(prepared, order.output)
+        if merge and order.output != STREAM:
+            path = None if order.input == STREAM else order.input
+            existing = merge_with(prepared, path, order.output)
         service = service or stack.enter_context(order.open_service())
-        with open_output(order.output) as output, progress_bar("characters") as progress:
+        with (
+            open_output(order.output, existing.holds_the_output) as output,
+            progress_bar("characters") as progress,
+        ):
             work = translate_file(
                 service,
-                prepared,
+                existing.prepared,
                 output,
                 options=order.options[target],
                 memory=order.memory,
                 on_progress=progress,
             )
             result = asyncio.run(work)
+    if existing.earlier:
+        new = len(existing.prepared.parsed.units) - result.kept
+        logger.info(
+            "Merged into %s. Messages: %d translated, %d kept.", order.output, new, result.kept
+        )
     log.add(file.name, target, result.warnings)
 
 

@@ -48,6 +48,7 @@ def translate_project(
             source=order.source,
             format=order.format,
             encoding=order.encoding,
+            limits=order.limits,
             force=force,
             retranslate=retranslate,
             keep_anchors=order.input.is_dir(),

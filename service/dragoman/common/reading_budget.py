@@ -2,8 +2,8 @@
 
 A reader spends *elements* before it parses: for the bytes, and for each sign that can begin a line,
 tag, value or sentence. Counting signs takes no memory, and far less time than parsing them.
-An element stands for about 500 bytes of memory and 10 microseconds, as `benchmarks.file_limits`
-shows.
+An element stands for up to about 800 bytes of memory and 10 microseconds, as
+`benchmarks.file_limits` shows.
 """
 
 from collections.abc import Iterator

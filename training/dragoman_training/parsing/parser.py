@@ -8,7 +8,7 @@ from itertools import accumulate, chain
 from pathlib import Path
 from typing import NamedTuple
 
-from dragoman.common.files import atomic_file
+from dragoman.common.copies import replacing
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import ModelError
 from dragoman.model.bundle import Bundle
@@ -45,8 +45,8 @@ def write_parallel_text(trees: Sequence[Tree], words_path: Path, symbols_path: P
         symbols_path: (linearise(tree) for tree in trees),
     }
     for path, lines in sides.items():
-        with atomic_file(path) as temporary:
-            temporary.write_bytes("".join(f"{line}\n" for line in lines).encode())
+        with replacing(path) as new:
+            new.stream.write("".join(f"{line}\n" for line in lines).encode())
 
 
 def parse(

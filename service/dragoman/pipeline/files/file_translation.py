@@ -7,12 +7,14 @@ from itertools import chain
 from pathlib import Path, PurePath
 from typing import Any, BinaryIO
 
-from dragoman.common.files import atomic_stream, open_binary
+from dragoman.common.copies import replacing
+from dragoman.common.files import open_binary
 from dragoman.common.languages import AUTO, ENGLISH, normalise_code
 from dragoman.common.threads import off_the_loop
 from dragoman.documents.prepared_file import PreparedFile, read_file
 from dragoman.documents.units import FileLimits, SourceFile, text_of
 from dragoman.memory.entries import Memory
+from dragoman.pipeline.files.existing_output import Merge, merge_with
 from dragoman.pipeline.files.unit_translation import OnProgress, TextTranslator, UnitTranslator
 from dragoman.text.options import TextOptions
 from dragoman.text.results import TextWarning
@@ -30,6 +32,8 @@ class FileTranslation:
     characters: int  # of the text that was translated
     model: str | None = None
     warnings: tuple[TextWarning, ...] = ()
+    kept: int = 0  # messages of the existing catalogue that it was merged into
+    copy: Path | None = None  # of the file that it replaced
 
 
 async def prepare_file(
@@ -54,16 +58,19 @@ def read_and_detect(file: SourceFile, format: str | None, served: Collection[str
     """Reads a file whose source language may be "auto"."""
     source, target = normalise_code(file.source), normalise_code(file.target)
     file = replace(file, target=target, asked_target=file.target)
-    prepared = read_file(replace(file, source=ENGLISH if source == AUTO else source), format)
     if source != AUTO:
-        return prepared
-    source = _language_of([text_of(unit.content) for unit in prepared.parsed.units], served, target)
-    if source != ENGLISH:
-        prepared = read_file(replace(prepared.file, source=source), format)
+        return read_file(replace(file, source=source), format)
+    source = _language_of(_passages(file, format), served, target)
+    prepared = read_file(replace(file, source=source), format)
     if source == target and prepared.characters:
         message = "the file seems to be in the target language already; if not, name its language"
         prepared.file.warnings.append(TextWarning("not_translated", message, "whole file"))
     return prepared
+
+
+def _passages(file: SourceFile, format: str | None) -> list[str]:
+    whole = read_file(replace(file, source=ENGLISH, kept_languages="none"), format)
+    return [text_of(unit.content) for unit in whole.parsed.units]
 
 
 def _language_of(passages: Sequence[str], served: Collection[str], target: str) -> str:
@@ -91,7 +98,7 @@ async def translate_file(
     on_progress: OnProgress | None = None,
 ) -> FileTranslation:
     """Translates as bulk work, and writes to an empty stream. Cancelling stops the decoding."""
-    units = prepared.parsed.units
+    units = [unit for unit in prepared.parsed.units if unit.previous is None]
     translator = UnitTranslator(service, options, model, memory)
     translated = await translator.translate(prepared.file, units, on_progress)
     await off_the_loop(lambda: prepared.write(translated.contents, output))
@@ -99,7 +106,8 @@ async def translate_file(
         source=prepared.file.source,
         target=prepared.file.target,
         format=prepared.format.name,
-        characters=prepared.characters,
+        characters=sum(len(text_of(unit.content)) for unit in units),
+        kept=len(prepared.parsed.units) - len(units),
         model=translated.model,
         warnings=(*prepared.warnings, *chain.from_iterable(translated.warnings.values())),
     )
@@ -114,6 +122,8 @@ async def translate_path(
     target: str,
     format: str | None,
     encoding: str | None,
+    merge: bool,
+    limits: FileLimits,
     **how: Any,
 ) -> FileTranslation:
     """Like `translate_file`, for files on disk. The output is written whole or not at all."""
@@ -125,10 +135,15 @@ async def translate_path(
             target=target,
             format=format,
             encoding=encoding,
+            limits=limits,
             served=service.sources(target) if normalise_code(source) == AUTO else (),
         )
-        with atomic_stream(output) as written:
-            return await translate_file(service, prepared, written, **how)
+        existing = Merge(prepared, output)
+        if merge:
+            existing = await off_the_loop(lambda: merge_with(prepared, path, output))
+        with replacing(output, existing.holds_the_output) as new:
+            result = await translate_file(service, existing.prepared, new.stream, **how)
+    return replace(result, copy=new.copy)
 
 
 def output_name(name: str, target: str) -> str:

@@ -1,0 +1,61 @@
+"""What one file's translation does with the file in its place: a catalogue is merged."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from io import BytesIO
+from pathlib import Path
+
+from dragoman.common.files import read_bytes
+from dragoman.common.languages import language_name
+from dragoman.documents.prepared_file import PreparedFile, read_file
+from dragoman.documents.units import SourceFile, text_of
+from dragoman.errors import InputError
+from dragoman.text.results import TextWarning
+
+_FEWEST_WORDS_TO_JUDGE = 20  # different ones
+
+
+@dataclass(frozen=True)
+class Merge:
+    prepared: PreparedFile
+    output: Path
+    earlier: bytes | None = None  # the catalogue that it is merged into
+
+    def holds_the_output(self) -> bool:
+        """Whether what has been written holds all that the output has now."""
+        previous = self.prepared.file.previous
+        is_whole = previous and not previous.warnings and not self.prepared.parsed.displaced
+        return bool(is_whole) and read_bytes(self.output) == self.earlier
+
+
+def merge_with(prepared: PreparedFile, source: Path | None, output: Path) -> Merge:
+    """Reads a catalogue again, with the translation that is at `output`, if there is one."""
+    is_there = prepared.format.is_catalogue and output.is_file() and output.stat().st_size
+    if not is_there or (source and source.samefile(output)):
+        return Merge(prepared, output)
+    file, earlier = prepared.file, read_bytes(output)
+    previous = SourceFile(
+        stream=BytesIO(earlier), name=str(output), source=file.target, target=file.target
+    )
+    try:
+        merging = read_file(replace(file, previous=previous), prepared.format.name)
+    except InputError as error:
+        message = f"all was translated anew, as the existing output cannot be merged: {error}"
+        file.warnings.append(TextWarning("replaced", message, "whole file"))
+        return Merge(prepared, output)
+    merging.file.warnings.extend(w for w in file.warnings if w not in merging.file.warnings)
+    _warn_of_a_third_language(merging, (file.source, file.target))
+    return Merge(merging, output, earlier)
+
+
+def _warn_of_a_third_language(merging: PreparedFile, languages: Collection[str]) -> None:
+    """Most catalogues don't name their language. Close ones look alike, so this only warns."""
+    from dragoman.text.detection import detect, is_in_another_language
+
+    kept = "\n".join(text_of(unit.previous) for unit in merging.parsed.units if unit.previous)
+    if len(set(filter(str.isalpha, kept.split()))) < _FEWEST_WORDS_TO_JUDGE:
+        return
+    if all(is_in_another_language(kept, language) for language in languages):
+        name = language_name(detect(kept, languages)[0].language)
+        message = f"the messages that were kept from the existing output seem to be in {name}"
+        merging.file.warnings.append(TextWarning("uncertain_language", message, "whole file"))

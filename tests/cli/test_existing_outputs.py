@@ -1,0 +1,173 @@
+"""What becomes of a file that is already where a translation goes."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from dragoman import Translator
+from dragoman.cli.main import run
+from dragoman.pipeline.sentences.document_translator import DocumentTranslator
+from tests.support.bundles import parrot_bundle
+from tests.support.capitals import Capitals
+
+PO = 'msgid ""\nmsgstr "Language: {}\\n"\n\n'
+XLIFF = '<xliff version="1.2"><file source-language="en"{}><body>\n{}\n</body></file></xliff>'
+UNIT = '<trans-unit id="{0}"><source>{0}</source>{1}</trans-unit>'
+# The source, and a person's translation of its first message.
+CATALOGUES = {
+    "po": (
+        'msgid "open"\nmsgstr ""\n\nmsgid "close"\nmsgstr ""\n',
+        PO.format("de") + 'msgid "open"\nmsgstr "Öffnen"\n',
+    ),
+    "xlf": (
+        XLIFF.format("", UNIT.format("open", "") + UNIT.format("close", "")),
+        XLIFF.format(' target-language="de"', UNIT.format("open", "<target>Öffnen</target>")),
+    ),
+    "json": ('{"a": "open", "b": "close"}', '{"a": "Öffnen"}'),
+    "yml": ("en:\n  a: open\n  b: close\n", "de:\n  a: Öffnen\n"),
+    "xml": (
+        '<resources><string name="a">open</string><string name="b">close</string></resources>',
+        '<resources><string name="a">Öffnen</string></resources>',
+    ),
+    "strings": ('"a" = "open";\n"b" = "close";\n', '"a" = "Öffnen";\n'),
+}
+
+
+@pytest.fixture(autouse=True)
+def capitals(store, tmp_path, monkeypatch):
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    parrot_bundle(store / "parrot", name="parrot")
+    model = Capitals()
+
+    async def translate(self, texts, options, on_progress=None):
+        return await model.documents(texts, options)
+
+    monkeypatch.setattr(DocumentTranslator, "translate", translate)
+    return model
+
+
+def command(source, output, *more):
+    pair = ("--from", "en", "--to", "de", "--device", "cpu", "--threads", "1")
+    assert run(["translate", source, "-o", output, *pair, *more]) == 0
+
+
+def write(**files):
+    for name, text in files.items():
+        Path(name.replace("_", ".")).write_text(text)
+
+
+def copies():
+    return {path.name: path.read_text() for path in Path().glob("*.orig*")}
+
+
+@pytest.mark.parametrize("kind", CATALOGUES)
+def test_a_catalogue_gains_only_what_it_lacks(kind, capitals, capsys):
+    write(**dict(zip((f"en_{kind}", f"de_{kind}"), CATALOGUES[kind], strict=True)))
+    command(f"en.{kind}", f"de.{kind}", "--strict")
+    merged = Path(f"de.{kind}").read_text()
+    assert "Öffnen" in merged and "CLOSE" in merged and "OPEN" not in merged
+    assert "1 translated, 1 kept" in capsys.readouterr().err
+    command(f"en.{kind}", f"de.{kind}")
+    assert (Path(f"de.{kind}").read_text(), capitals.seen, copies()) == (merged, ["close"], {})
+
+
+def test_force_translates_a_catalogue_anew_and_keeps_the_old_one():
+    write(en_json='{"a": "open"}', de_json='{"a": "Öffnen"}')
+    command("en.json", "de.json", "--force")
+    assert json.loads(Path("de.json").read_text()) == {"a": "OPEN"}
+    assert copies() == {"de.json.orig": '{"a": "Öffnen"}'}
+
+
+@pytest.mark.parametrize(
+    ("kind", "old"),
+    [
+        ("json", '{"a": "Öffnen" <<<<<<<'),
+        ("po", PO.format("fr") + 'msgid "open"\nmsgstr "Ouvrir"\n'),
+        ("yml", "fr:\n  a: Ouvrir\n"),
+    ],
+)
+def test_a_catalogue_that_cannot_be_merged_is_kept_as_a_copy(kind, old, capsys):
+    write(**{f"en_{kind}": CATALOGUES[kind][0], f"de_{kind}": old})
+    command(f"en.{kind}", f"de.{kind}")
+    assert "OPEN" in Path(f"de.{kind}").read_text()
+    assert copies() == {f"de.{kind}.orig": old}
+    assert "cannot be merged" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("kind", "source", "old"),
+    [
+        ("po", CATALOGUES["po"][0], PO.format("de") + '# Ask Ada\nmsgid "open"\nmsgstr ""\n'),
+        ("json", '{"a": {"b": "open"}}', '{"a": "Öffnen"}'),
+    ],
+)
+def test_a_merge_that_drops_a_persons_words_leaves_a_copy(kind, source, old):
+    write(**{f"en_{kind}": source, f"de_{kind}": old})
+    command(f"en.{kind}", f"de.{kind}")
+    assert copies() == {f"de.{kind}.orig": old}
+
+
+def test_an_edit_made_during_a_merge_is_kept_as_a_copy(capitals):
+    write(en_json=CATALOGUES["json"][0], de_json='{"a": "Öffnen"}')
+    capitals.before_each_call = lambda: write(de_json='{"a": "Aufmachen"}')
+    command("en.json", "de.json")
+    assert copies() == {"de.json.orig": '{"a": "Aufmachen"}'}
+
+
+def test_kept_messages_in_a_third_language_are_reported(capsys):
+    french = (
+        "Nous avons bien reçu votre commande et nous la préparons dans notre entrepôt pour que "
+        "vous puissiez la recevoir chez vous avant la fin de cette semaine sans aucun frais"
+    )
+    write(en_json=CATALOGUES["json"][0], de_json=json.dumps({"a": french}))
+    command("en.json", "de.json")
+    assert "seem to be in French" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("more", [(), ("--lines",)])
+def test_any_other_file_is_kept_and_so_is_each_earlier_copy(more, capsys):
+    write(en_txt="open\n", de_txt="first")
+    command("en.txt", "de.txt", "--strict", *more)
+    assert "the old file is now de.txt.orig" in capsys.readouterr().err
+    command("en.txt", "de.txt", *more)  # which changes nothing
+    for edit in ("second", "first"):
+        write(de_txt=edit)
+        command("en.txt", "de.txt", *more)
+    assert copies() == {"de.txt.orig": "first", "de.txt.orig1": "second"}
+    assert Path("de.txt").read_text() == "OPEN\n"
+
+
+def test_a_copy_is_as_private_as_its_file():
+    write(en_txt="open", de_txt="secret")
+    Path("de.txt").chmod(0o600)
+    command("en.txt", "de.txt")
+    assert Path("de.txt.orig").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_catalogue_that_is_translated_in_place_keeps_its_source():
+    write(a_json='{"a": "open"}')
+    command("a.json", "a.json")
+    assert json.loads(Path("a.json").read_text()) == {"a": "OPEN"}
+    assert copies() == {"a.json.orig": '{"a": "open"}'}
+
+
+def test_reports_and_evaluations_keep_what_they_replace():
+    write(en_txt="open\n", report_json="notes", out_txt="more notes")
+    command("en.txt", "de.txt", "--report", "report.json")
+    pair = ("--from", "en", "--to", "de", "--device", "cpu")
+    assert run(["evaluate", *pair, "en.txt", "de.txt", "-o", "out.txt"]) == 0
+    assert copies() == {"report.json.orig": "notes", "out.txt.orig": "more notes"}
+
+
+def test_python_merges_and_keeps_copies():
+    write(en_json=CATALOGUES["json"][0], de_json='{"a": "Öffnen"}')
+    with Translator("parrot", device="cpu", threads=1) as translator:
+        pair = {"source": "en", "target": "de"}
+        result = translator.translate_file("en.json", "de.json", **pair)
+        assert (result.kept, result.characters, result.copy) == (1, len("close"), None)
+        result = translator.translate_file("en.json", "de.json", merge=False, **pair)
+        assert json.loads(result.copy.read_text()) == {"a": "Öffnen", "b": "CLOSE"}
+        with pytest.raises(ValueError, match="has 9 characters and the limit is 8"):
+            translator.translate_file("en.json", "de.json", max_file_characters=8, **pair)

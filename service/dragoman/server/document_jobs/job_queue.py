@@ -117,9 +117,7 @@ class JobQueue:
         if not (asked.name or asked.format):
             raise InputError("the file needs a name, by which its format is known")
         prepared = await asked.prepare(upload.stream, self._settings, served)
-        characters, limit = prepared.characters, self._settings.max_file_characters
+        characters = prepared.characters
         note(characters=characters)
-        if characters > limit:
-            raise InputError(f"the file has {characters:,} characters and the limit is {limit:,}")
         settled = {"source": prepared.source, "format": prepared.format.name}
         return asked.model_copy(update=settled), characters

@@ -155,6 +155,8 @@ def test_what_can_be_refused_is_refused_at_the_upload(capitals):
             (upload(server, target="ja"), 400, "Japanese"),
             (upload(server, format="wav"), 400, "format"),
             (upload(server, glossary_id="none"), 404, "glossary"),
+            (upload(server, encoding="utf\0"), 400, "encoding"),
+            (upload(server, "Half +2AA-", encoding="utf-7"), 400, "surrogate"),
             (upload(server, beam_size="9"), 400, "beam_size"),
             (upload(server, "a " * 501), 400, "limit is 1,000"),
             (upload(server, os.urandom(100_001)), 413, "100,000 bytes"),

@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # Installing compiles the kernels, so a change to them installs again.
-INSTALLED_FROM := pyproject.toml constraints.txt $(wildcard service/dragoman/kernels/*.[ch] service/dragoman/kernels/*/*.[ch])
+INSTALLED_FROM := pyproject.toml constraints.txt $(shell find service/dragoman/engine/native -name "*.[ch]")
 
 export ORT_DISABLE_TELEMETRY := 1
 # The tests start many processes, and each would compile every library again.

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-_KERNELS = Path(__file__).parent / "service/dragoman/kernels"
+_KERNELS = Path(__file__).parent / "service/dragoman/engine/native"
 
 # Run, not imported: importing the package needs dependencies that a build does not have.
 library = SimpleNamespace(**runpy.run_path(str(_KERNELS / "library.py")))
@@ -36,5 +36,7 @@ class KernelsHook(BuildHookInterface):
             self.app.display_warning(f"The kernels did not compile, so int8 is slow: {error}")
             return
         if version != "editable":
-            build_data["force_include"] |= {str(p): f"dragoman/kernels/{p.name}" for p in paths}
+            build_data["force_include"] |= {
+                str(p): f"dragoman/engine/native/{p.name}" for p in paths
+            }
             build_data.update(pure_python=False, tag=f"py3-none-linux_{machine}")

@@ -10,15 +10,15 @@ import html
 import re
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from dragoman.errors import InputError
-from dragoman.pipeline.sentences.document_translator import DocumentTranslator
-from dragoman.pipeline.sentences.sentence_cache import SentenceCache
+from dragoman.pipeline.cache import SentenceCache
+from dragoman.pipeline.texts import translate_texts
 from dragoman.pulling import obtain
-from dragoman.sentence_translators.interface import DecodingOptions
+from dragoman.sentence_translators.interface import DecodingOptions, Pending
 from dragoman.sentence_translators.lexicon import VocabularyLexicon
 from dragoman.text.core.requests import Candidate, Model
 from dragoman.text.options import TextOptions
@@ -62,6 +62,7 @@ FIRST_CUE = "1\n00:00:00,000 --> 00:00:01,000\n"
 class InstantTranslator:
     """Adds one word, so that the whole text layer runs, and takes almost no time itself."""
 
+    cache_key = None
     defaults = DecodingOptions(beam_size=4, length_penalty=0.6)
     max_beam_size = 8
 
@@ -70,11 +71,8 @@ class InstantTranslator:
 
     def translate(
         self, sentences: Sequence[str], options: DecodingOptions, *, bulk: bool
-    ) -> list[Future[list[Candidate]]]:
-        futures: list[Future[list[Candidate]]] = [Future() for _ in sentences]
-        for future, sentence in zip(futures, sentences, strict=True):
-            future.set_result([Candidate(f"so {sentence}", -1.0, True, ())])
-        return futures
+    ) -> list[Pending]:
+        return [Pending.answered([Candidate(f"so {each}", -1.0, True)]) for each in sentences]
 
 
 def documents(sentences: Sequence[str]) -> dict[str, str]:
@@ -94,14 +92,14 @@ def documents(sentences: Sequence[str]) -> dict[str, str]:
 
 
 def measure_scaling(model: Model, sentences: Sequence[str], rounds: int) -> None:
-    translator = DocumentTranslator(InstantTranslator(model), SentenceCache(0), cache_key=None)
+    translate = partial(translate_texts, InstantTranslator(model), SentenceCache(0))
 
     def seconds(text: str, format: str, repeats: int) -> float:
         gc.collect()
         started = time.process_time()
         for _ in range(repeats):
             with suppress(InputError):
-                asyncio.run(translator.translate([text], TextOptions(format=format)))
+                asyncio.run(translate([text], TextOptions(format=format)))
         return (time.process_time() - started) / repeats
 
     def compare(label: str, format: str, small: str, large: str) -> None:

@@ -7,7 +7,6 @@ import pytest
 
 import dragoman
 from dragoman import DragomanError, Translator
-from dragoman.pipeline.sentences.document_translator import DocumentTranslator
 from tests.support.bundles import parrot_bundle
 
 PAIR = {"source": "en", "target": "de"}
@@ -111,7 +110,7 @@ def test_cancelling_the_async_call_cancels_the_work(translator, monkeypatch):
         call.cancel()
         return await asyncio.to_thread(cancelled.wait, 30)
 
-    monkeypatch.setattr(DocumentTranslator, "translate", hang)
+    monkeypatch.setattr("dragoman.pipeline.service.translate_texts", hang)
     assert asyncio.run(scenario())
 
 

@@ -52,7 +52,7 @@ def measure_steps(
     ]
     with ExitStack() as stack:
         # A rehearsal then has a GPU's two workers and its one thread for graphs.
-        stack.enter_context(patch("dragoman.engine.onnx.loading.DeviceAccess", GpuAccess))
+        stack.enter_context(patch("dragoman.engine.onnx.model.DeviceAccess", GpuAccess))
         engine = stack.enter_context(Engine([bundle], replace(settings, threads=2)))
         handle = engine.handle(bundle, bundle.manifest.directions[0])
         fitting = [source[: handle.max_source_tokens] for source in sources]
@@ -60,8 +60,7 @@ def measure_steps(
         for kind, name, stopwatch in watched:
             stack.enter_context(patch.object(kind, name, stopwatch.around(getattr(kind, name))))
         started = time.perf_counter()
-        for future in handle.submit(fitting, search, bulk=True):
-            future.result()
+        handle.decode(fitting, search, bulk=True)
         seconds = time.perf_counter() - started
     count = len(steps.seconds)
     on_device, on_host = (1000 * sum(each.seconds) / count for each in (steps, host))

@@ -15,7 +15,6 @@ import re
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
@@ -26,12 +25,11 @@ from sacrebleu.metrics.bleu import BLEU
 from dragoman.common.languages import normalise_code
 from dragoman.engine.engine import Engine
 from dragoman.engine.settings import EngineSettings
-from dragoman.pipeline.sentences.document_translator import DocumentTranslator
-from dragoman.pipeline.sentences.sentence_cache import SentenceCache
+from dragoman.pipeline.cache import SentenceCache
+from dragoman.pipeline.texts import translate_texts
 from dragoman.pulling import obtain
 from dragoman.sentence_translators.engine_translator import EngineTranslator
-from dragoman.sentence_translators.interface import DecodingOptions, SentenceTranslator
-from dragoman.text.core.requests import Attention, Candidate
+from dragoman.sentence_translators.interface import DecodingOptions, Pending, SentenceTranslator
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation
 from dragoman.text.rules.english import is_used_as_verb
@@ -53,8 +51,10 @@ TERMS = {
 }
 
 
-def document_translator(translator: SentenceTranslator) -> DocumentTranslator:
-    return DocumentTranslator(translator, SentenceCache(0), cache_key=None)
+async def translate(
+    translator: SentenceTranslator, texts: Sequence[str], options: TextOptions
+) -> list[DocumentTranslation]:
+    return await translate_texts(translator, SentenceCache(0), texts, options)
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ def make_case(source: str, reference: str, terms: Sequence[str], rng: random.Ran
 
 
 async def measure_spans(
-    translator: DocumentTranslator,
+    translator: SentenceTranslator,
     sources: Sequence[str],
     references: Sequence[str],
     terms: Sequence[str],
@@ -117,7 +117,9 @@ async def measure_spans(
     pairs = rng.sample(list(zip(sources, references, strict=True)), len(sources))
     cases = [case for pair in pairs if (case := make_case(*pair, terms, rng))][:count]
     options = [TextOptions(format="html", glossary=case.glossary) for case in cases]
-    replies = await asyncio.gather(*map(translator.translate, ([c.text] for c in cases), options))
+    replies = await asyncio.gather(
+        *map(partial(translate, translator), ([c.text] for c in cases), options)
+    )
     outcomes = [(case, result) for case, (result,) in zip(cases, replies, strict=True)]
     tally: Counter[str] = Counter()
     for case, result in outcomes:
@@ -137,7 +139,7 @@ async def measure_spans(
     return outcomes
 
 
-async def measure_tags(translator: DocumentTranslator, sources: Sequence[str], count: int) -> None:
+async def measure_tags(translator: SentenceTranslator, sources: Sequence[str], count: int) -> None:
     """Puts `<b>` around one word of each sentence, and looks where it lands.
 
     The right place is known when the word's translation by itself is another word, which stands
@@ -154,7 +156,7 @@ async def measure_tags(translator: DocumentTranslator, sources: Sequence[str], c
             start, end = rng.choice(found).span()
             texts.append(f"{source[:start]}<b>{source[start:end]}</b>{source[end:]}")
             words.append(source[start:end])
-    results = await translator.translate([*texts, *words], TextOptions(format="html"))
+    results = await translate(translator, [*texts, *words], TextOptions(format="html"))
     known = on = exact = 0
     for word, tagged, alone in zip(words, results, results[len(texts) :], strict=False):
         expected, output = alone.text.lower(), tagged.text.lower()
@@ -169,18 +171,14 @@ async def measure_tags(translator: DocumentTranslator, sources: Sequence[str], c
 class CountingTranslator(EngineTranslator):
     """Counts what is asked of the engine, which unlike time is the same in every run."""
 
-    decodes = characters = alignments = 0
+    decodes = characters = 0
 
     def translate(
         self, sentences: Sequence[str], options: DecodingOptions, *, bulk: bool
-    ) -> list[Future[list[Candidate]]]:
+    ) -> list[Pending]:
         self.decodes += len(sentences)
         self.characters += sum(map(len, sentences))
         return super().translate(sentences, options, bulk=bulk)
-
-    def align(self, sentence: str, candidate: Candidate, *, bulk: bool) -> Future[Attention]:
-        self.alignments += 1
-        return super().align(sentence, candidate, bulk=bulk)
 
 
 def measure_plain(
@@ -189,11 +187,15 @@ def measure_plain(
     sources, references = zip(*pairs, strict=True)
 
     def bare(translator: SentenceTranslator) -> list[str]:
-        futures = translator.translate(sources, translator.defaults, bulk=True)
-        return ["".join(best.text for best in future.result()[:1]) for future in futures]
+        async def decode() -> list[str]:
+            submitted = translator.translate(sources, translator.defaults, bulk=True)
+            await asyncio.gather(*(each.future for each in submitted))
+            return ["".join(best.text for best in each.candidates()[:1]) for each in submitted]
+
+        return asyncio.run(decode())
 
     def full(translator: SentenceTranslator) -> list[str]:
-        work = document_translator(translator).translate(sources, TextOptions())
+        work = translate(translator, sources, TextOptions())
         return [result.text for result in asyncio.run(work)]
 
     best: dict[str, float] = {}
@@ -206,7 +208,7 @@ def measure_plain(
             print(
                 f"{path.__name__}: BLEU {BLEU().corpus_score(outputs, [references]).score:.2f}, "
                 f"{speed:.2f} sentences/s, {counted.decodes} decodes "
-                f"of {counted.characters} characters, {counted.alignments} alignments"
+                f"of {counted.characters} characters"
             )
     print(f"the text layer costs {1 - best['full'] / best['bare']:.1%} of throughput")
 
@@ -233,12 +235,12 @@ def main() -> None:
         counting = partial(CountingTranslator, bundle, direction, engine.handle(bundle, direction))
         if arguments.measurement == "spans":
             translator, terms = (
-                document_translator(counting()),
+                counting(),
                 TERMS.get(arguments.to, TERMS["en"]),
             )
             asyncio.run(measure_spans(translator, sources, references, terms, arguments.count))
         elif arguments.measurement == "tags":
-            asyncio.run(measure_tags(document_translator(counting()), sources, arguments.count))
+            asyncio.run(measure_tags(counting(), sources, arguments.count))
         else:
             pairs = list(zip(sources, references, strict=True))[:: arguments.every]
             measure_plain(counting, pairs, arguments.rounds)

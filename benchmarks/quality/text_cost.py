@@ -13,18 +13,19 @@ from pathlib import Path
 
 from dragoman.common.languages import normalise_code
 from dragoman.engine.engine import Engine
+from dragoman.engine.jobs import Hypothesis, SearchOptions
 from dragoman.engine.settings import EngineSettings
 from dragoman.pulling import obtain
 from dragoman.sentence_translators.engine_translator import EngineTranslator
 from dragoman.sentence_translators.lexicon import VocabularyLexicon
-from dragoman.text.core.requests import Candidate, Decode, Model, Request, together
+from dragoman.text.core.requests import Candidate, Decode, Model, together
 from dragoman.text.document_job import DocumentJob
 from dragoman.text.glossary import Glossary
 from dragoman.text.options import TextOptions
 
 _LINES_A_REQUEST = 64
 
-Answer = Callable[[Sequence[Request]], Sequence[object]]
+Answer = Callable[[Sequence[Decode]], Sequence[object]]
 
 
 def translate(lines: Sequence[str], model: Model, answer: Answer) -> int:
@@ -54,15 +55,16 @@ def main() -> None:
     way = next(d for d in bundle.manifest.directions if normalise_code(d.target) == arguments.to)
     source = VocabularyLexicon(bundle.source_vocabulary, way.source)
     target = VocabularyLexicon(bundle.target_vocabulary, way.target)
-    recorded: dict[str, list[Candidate]] = {}
+    recorded: dict[str, list[Hypothesis]] = {}
 
-    def record(requests: Sequence[Request]) -> Sequence[object]:
+    def record(requests: Sequence[Decode]) -> Sequence[object]:
         texts = [request.text for request in requests]
-        futures = translator.translate(texts, translator.defaults, bulk=True)
-        recorded.update(zip(texts, (future.result() for future in futures), strict=True))
+        search = SearchOptions(beam_size=translator.defaults.beam_size)
+        results = handle.decode(list(map(source.encode, texts)), search)
+        recorded.update(zip(texts, results, strict=True))
         return replay(requests)
 
-    def replay(requests: Sequence[Request]) -> Sequence[object]:
+    def replay(requests: Sequence[Decode]) -> Sequence[object]:
         for request in requests:
             source.encode(request.text)
         return [
@@ -70,13 +72,11 @@ def main() -> None:
                 Candidate(target.decode(c.tokens), c.score, c.finished)
                 for c in recorded[request.text]
             ]
-            if isinstance(request, Decode)
-            else None
             for request in requests
         ]
 
     with Engine([bundle], EngineSettings()) as engine:
-        translator = EngineTranslator(bundle, way, engine.handle(bundle, way))
+        translator = EngineTranslator(bundle, way, handle := engine.handle(bundle, way))
         sentences = translate(lines, translator.model, record)
     seconds = []
     for _ in range(arguments.rounds):

@@ -1,6 +1,7 @@
 """How busy the host keeps a GPU. The real workers, search and back end drive a scripted device."""
 
 import argparse
+import asyncio
 import gc
 import hashlib
 import os
@@ -15,10 +16,12 @@ import numpy as np
 from benchmarks.speed.report import Row
 from benchmarks.speed.synthetic import VOCABULARY, endless_bundle
 from dragoman.engine.backend import Capacity
+from dragoman.engine.futures import SentenceFuture
+from dragoman.engine.graph.layout import SEATS
 from dragoman.engine.jobs import Job, Priority, SearchOptions, Source
+from dragoman.engine.loading.graph_store import graph_folder
 from dragoman.engine.machine.planning import layout_for
 from dragoman.engine.onnx.device_access import GpuAccess
-from dragoman.engine.onnx.graph_store import graph_folder
 from dragoman.engine.onnx.onnx_backend import OnnxBackend
 from dragoman.engine.onnx.runtime import SessionSettings, to_device
 from dragoman.engine.onnx.sessions import Sessions
@@ -27,7 +30,6 @@ from dragoman.engine.scheduling.policy import LEAST_GPU_SHARE
 from dragoman.engine.scheduling.pool import WorkerPool
 from dragoman.engine.scheduling.worker import Replica
 from dragoman.engine.settings import EngineSettings
-from dragoman.graph.layout import SEATS
 
 _STEP_SECONDS = 0.001
 _SENTENCES = 12_000  # for batches of 1,024 rows
@@ -93,13 +95,13 @@ def _run(sessions: Sessions, workers: int, rows: int, beam_size: int) -> tuple[f
     def new_batch(rows: int) -> Batch:
         capacity = Capacity(rows, rows // SEATS, 4 * rows)
         backend = OnnxBackend(lambda: sessions, capacity, fixed_sizes=True, access=GpuAccess())
-        log_probs, tokens = (buffer.read() for buffer in backend.results(9))
+        log_probs, tokens = (buffer.read() for buffer in backend._results_for(9))
         log_probs[:] = -generator.exponential(2, log_probs.shape).cumsum(axis=1)
         tokens[:] = 3 + generator.choice(VOCABULARY - 3, tokens.shape, replace=False)
         return Batch("scripted", backend, sessions.layout, capacity)
 
     def new_replica(model: int, _: Callable[[], bool]) -> Replica:
-        return Replica(model, new_batch(rows), new_batch(64), lambda job: np.zeros(0, np.float32))
+        return Replica(model, new_batch(rows), new_batch(64))
 
     def new_job(length: int) -> Job:
         ratio = generator.uniform(1 - _LENGTH_SPREAD, 1 + _LENGTH_SPREAD)
@@ -115,10 +117,16 @@ def _run(sessions: Sessions, workers: int, rows: int, beam_size: int) -> tuple[f
         patch("onnxruntime.InferenceSession.run_with_iobinding", run_graph),
         patch("onnxruntime.IOBinding.get_outputs", lambda _: [memory]),
     ):
-        pool.scheduler.submit(pool.add(new_replica), jobs)
-        for job in jobs:
-            job.future.result()
+        asyncio.run(_decode(pool, pool.add(new_replica), jobs))
         pool.stop()
     starts, loaded = device.starts, len(device.starts) * 9 // 10  # in the tail, batches run empty
     busy = sum(device.seconds[:loaded]) / (starts[loaded] - starts[0])
     return busy, len(jobs) / (starts[-1] - starts[0])
+
+
+async def _decode(pool: WorkerPool, model: int, jobs: list[Job]) -> None:
+    for job in jobs:
+        job.future = SentenceFuture()
+    pool.scheduler.submit(model, jobs)
+    for job in jobs:
+        await job.future

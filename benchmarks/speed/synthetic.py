@@ -15,8 +15,8 @@ from benchmarks.speed.ctranslate2_peer import CTranslate2Setting, run_peer
 from benchmarks.speed.report import Row
 from dragoman.engine.engine import Engine
 from dragoman.engine.jobs import SearchOptions
+from dragoman.engine.loading.devices import usable_gpu
 from dragoman.engine.machine import hardware
-from dragoman.engine.onnx.devices import usable_gpu
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import DeviceError
 from dragoman.model.bundle import Bundle, write_bundle
@@ -63,10 +63,9 @@ def forced_lengths(options: argparse.Namespace, work: Path) -> Iterator[Row]:
 
     with Engine([bundle], EngineSettings(device=options.device)) as engine:
         handle = engine.handle(bundle, bundle.manifest.directions[0])
-        handle.submit(sentences[:1], SearchOptions())[0].result()  # to warm up
+        handle.decode(sentences[:1], SearchOptions())  # to warm up
         started = time.perf_counter()
-        futures = handle.submit(sentences, SearchOptions(), bulk=True)
-        outputs = [future.result()[0].tokens for future in futures]
+        outputs = [best.tokens for (best,) in handle.decode(sentences, SearchOptions(), bulk=True)]
         yield row("Dragoman", time.perf_counter() - started, outputs)
 
 

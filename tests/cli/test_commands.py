@@ -10,7 +10,6 @@ import sacrebleu
 
 from dragoman.cli.main import run
 from dragoman.errors import EngineError
-from dragoman.pipeline.sentences.document_translator import DocumentTranslator
 from dragoman.text.results import DocumentTranslation, TextWarning
 from tests.support.bundles import parrot_bundle
 
@@ -28,12 +27,12 @@ def shouting(monkeypatch):
     """Translate by writing capitals. Returns the options that each call was given."""
     calls = []
 
-    async def shout(self, texts, options, on_progress=None):
+    async def shout(translator, cache, texts, options, *_):
         calls.append(options)
         lost = (TextWarning("lost", "something was lost"),)
         return [DocumentTranslation(t.upper(), warnings=lost * ("lose" in t)) for t in texts]
 
-    monkeypatch.setattr(DocumentTranslator, "translate", shout)
+    monkeypatch.setattr("dragoman.pipeline.service.translate_texts", shout)
     return calls
 
 
@@ -96,7 +95,7 @@ def test_a_failure_leaves_the_output_file_as_it_was(dragoman, monkeypatch):
     async def fail(*_):
         raise EngineError("decoding failed")
 
-    monkeypatch.setattr(DocumentTranslator, "translate", fail)
+    monkeypatch.setattr("dragoman.pipeline.service.translate_texts", fail)
     Path("out.txt").write_text("earlier")
     result = dragoman("translate", *PAIR, "-o", "out.txt", stdin=b"Hello")
     assert result == (1, "", "error: decoding failed\n")

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from dragoman.engine.machine import cuda
-from dragoman.engine.onnx import devices
+from dragoman.engine.onnx import gpu_support
 from dragoman.errors import DeviceError
 from tests.support.bundles import tiny_bundle
 from tests.support.cuda_stand_in import build_stand_in, compiled_capabilities
@@ -31,20 +31,21 @@ for path in sys.argv[1:]:
         print("stand-in: started", file=sys.stderr)
         for beam_size in (4, 1, 8, 21):
             sentences = [[5] * length for length in range(1, 9)]
-            for future in handle.submit(sentences, SearchOptions(beam_size=beam_size)):
-                future.result()
-        handle.align([5, 6], [7, 8]).result()
+            handle.decode(sentences, SearchOptions(beam_size=beam_size, attention=True))
         print("stand-in: stopped", file=sys.stderr)
         print(started.info.device, started.info.precision, started.info.cuda_graphs)
 """
 START_ONLY = RUN_EVERY_GRAPH[: RUN_EVERY_GRAPH.index("        handle =")] + "        pass"
 COME_AND_GO = """
-import gc, sys
+import asyncio, gc, sys
 from pathlib import Path
 from dragoman.engine import engine, self_check, settings
 from dragoman.engine.jobs import SearchOptions
 from dragoman.engine.machine.cuda import free_memory
 from dragoman.model.bundle import open_bundle
+
+async def keep_busy(handle):
+    handle.submit([[5] * 20] * 400, SearchOptions(), bulk=True)
 
 self_check._STRAYS = 99
 gc.disable()  # the next model cannot wait for a collection
@@ -54,11 +55,9 @@ with engine.Engine([], settings.EngineSettings(device="cuda", memory_mb=450)) as
     for bundle in bundles:
         started.load(bundle)
         handle = started.handle(bundle, bundle.manifest.directions[0])
-        for future in handle.submit([[5] * 20] * 40, SearchOptions(), bulk=True):
-            future.result()
-        handle.align([5, 6], [7, 8]).result()
+        handle.decode([[5] * 20] * 40, SearchOptions(attention=True), bulk=True)
         in_use = empty - free_memory()
-        handle.submit([[5] * 20] * 400, SearchOptions(), bulk=True)
+        asyncio.run(keep_busy(handle))
         started.unload(bundle)
         print(in_use / 2**20, (empty - free_memory()) / 2**20)
 """
@@ -121,7 +120,7 @@ def test_the_stand_in_would_notice_cudnn(libraries, bundle_64, monkeypatch):
 
 
 def test_the_cards_that_are_accepted_are_those_that_the_wheel_has_code_for():
-    assert compiled_capabilities() == set(devices.COMPILED_CAPABILITIES)
+    assert compiled_capabilities() == set(gpu_support.COMPILED_CAPABILITIES)
 
 
 def test_auto_leaves_a_gpu_that_computes_nonsense(libraries, bundle):
@@ -158,7 +157,7 @@ def test_nvidias_packages_are_found_in_another_folder_than_onnx_runtime(
     (tmp_path / "nvidia/cudnn/lib").mkdir(parents=True)
     shutil.copy(libraries / "libcudnn.so.9", tmp_path / "nvidia/cudnn/lib")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
-    script = "from dragoman.engine.onnx import devices; print(devices.missing_libraries())"
+    script = "from dragoman.engine.onnx import gpu_support; print(gpu_support.missing_libraries())"
     assert python(tmp_path, "-c", script).stdout == "[]\n"
 
 
@@ -194,9 +193,8 @@ def test_doctor_reports_the_gpu(libraries):
 
 
 def test_missing_libraries_are_named(monkeypatch):
-    monkeypatch.setattr(devices, "find_gpu", lambda: cuda.Gpu("Card", (8, 0), (13, 0)))
-    monkeypatch.setattr(devices, "available_providers", lambda: [devices.CUDA_PROVIDER])
-    monkeypatch.setattr(devices.ort, "cuda_version", "13.0")
-    monkeypatch.setattr(devices, "can_load", lambda name: "cudnn" not in name)
+    monkeypatch.setattr(gpu_support, "available_providers", lambda: [gpu_support.CUDA_PROVIDER])
+    monkeypatch.setattr(gpu_support.ort, "cuda_version", "13.0")
+    monkeypatch.setattr(gpu_support, "can_load", lambda name: "cudnn" not in name)
     with pytest.raises(DeviceError, match=r"missing \(libcudnn.so.9\).*\[cuda\]"):
-        devices.usable_gpu()
+        gpu_support.prepare_runtime(cuda.Gpu("Card", (8, 0), (13, 0)))

@@ -1,5 +1,6 @@
 """Two workers that share the GPU's thread, with the CPU in the GPU's place."""
 
+import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -7,14 +8,13 @@ from dataclasses import replace
 import pytest
 
 from dragoman.engine.engine import Engine
+from dragoman.engine.graph.layout import SEATS
 from dragoman.engine.jobs import SearchOptions
-from dragoman.engine.monitoring import EngineObserver
-from dragoman.engine.onnx import loading
+from dragoman.engine.onnx import model
 from dragoman.engine.onnx.device_access import GpuAccess
 from dragoman.engine.onnx.onnx_backend import OnnxBackend
 from dragoman.engine.onnx.sessions import Sessions
 from dragoman.engine.settings import EngineSettings
-from dragoman.graph.layout import SEATS
 from dragoman.model.manifest import SearchDefaults
 from tests.support.bundles import tiny_bundle
 from tests.support.decoding import first_handle, random_sentences
@@ -40,40 +40,42 @@ def as_on_a_gpu(monkeypatch):
         return OnnxBackend(sessions, capacity, fixed_sizes=True, access=GpuAccess())
 
     def switch():
-        monkeypatch.setattr(loading, "OnnxBackend", backend)
+        monkeypatch.setattr(model, "OnnxBackend", backend)
         monkeypatch.setattr(Sessions, "run_encoder", watched)
         return threads
 
     return switch
 
 
-def translate(bundle, threads, observer=None):
+def translate(bundle, threads):
     """In int8, whose results do not depend on the batch, and with the back end that a GPU has."""
     settings = EngineSettings(device="cpu", threads=threads, precision="int8", kernels=False)
     sentences = random_sentences(80)
-    with Engine([bundle], settings, observer) as engine:
-        handle = first_handle(engine, bundle)
+
+    async def all_at_once(handle):
         futures = handle.submit(sentences, SearchOptions(), bulk=True)
         futures += handle.submit(sentences, SearchOptions(beam_size=1))
         futures += handle.submit(sentences[:10], SearchOptions(beam_size=6, hypotheses=3))
-        return [future.result(60) for future in futures]
+        return await asyncio.gather(*futures)
+
+    with Engine([bundle], settings) as engine:
+        results = asyncio.run(all_at_once(first_handle(engine, bundle)))
+        return results, engine.statistics()[bundle.name]
 
 
 def test_overlapped_batches_give_the_results_of_the_plain_loop(bundle, as_on_a_gpu):
-    plain = translate(bundle, threads=1)
+    plain, _ = translate(bundle, threads=1)
     encoding_threads = as_on_a_gpu()
-    assert translate(bundle, threads=2) == plain
+    assert translate(bundle, threads=2)[0] == plain
     assert encoding_threads == {"dragoman-gpu"}
 
 
 def test_an_encoder_run_that_is_put_off_is_still_reported(bundle, as_on_a_gpu):
-    runs, observer = [], EngineObserver()
-    observer.encoded = lambda model, seconds, tokens: runs.append((seconds, tokens))
     as_on_a_gpu()
-    translate(bundle, threads=1, observer=observer)
+    _, counted = translate(bundle, threads=1)
     lengths = [len(sentence) + 1 for sentence in random_sentences(80)]
-    assert sum(tokens for _, tokens in runs) == 2 * sum(lengths) + sum(lengths[:10])
-    assert all(seconds > 0 for seconds, _ in runs)
+    assert counted.source_tokens == 2 * sum(lengths) + sum(lengths[:10])
+    assert counted.encoder_seconds.total > 0
 
 
 @pytest.mark.parametrize("failing", ["preparation", "work"])

@@ -3,7 +3,7 @@ import logging
 
 import pytest
 
-from dragoman.engine.onnx.devices import choose_device
+from dragoman.engine.loading.devices import choose_device
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import DeviceError, InputError
 

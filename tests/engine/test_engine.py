@@ -35,11 +35,13 @@ def assert_independent_of_company(bundle, sentences, threads=2, kernels=True):
         alone = [decode(handle, [sentence])[0] for sentence in sentences]
         assert decode(handle, sentences) == alone
 
-        others = handle.submit(sentences, SearchOptions(beam_size=1), bulk=True)
-        others += handle.submit(sentences[:2], SearchOptions(beam_size=7))
-        with ThreadPoolExecutor(8) as clients:
+        with ThreadPoolExecutor(10) as clients:
+            others = [
+                clients.submit(handle.decode, sentences, SearchOptions(beam_size=1), bulk=True),
+                clients.submit(decode, handle, sentences[:2], beam_size=7),
+            ]
             assert list(clients.map(lambda one: decode(handle, [one])[0], sentences)) == alone
-        assert all(future.result(120) for future in others)
+        assert all(future.result() for future in others)
         status = engine.status()
     assert (status.waiting, status.running, status.rows_in_use) == (0, 0, 0)
 
@@ -78,11 +80,12 @@ def test_an_output_is_at_most_its_source_plus_the_extra_length(bundle):
 def test_models_share_the_workers(bundle, tmp_path):
     other = tiny_bundle(tmp_path / "other", seed=1, heads=4, search=SearchDefaults(extra_length=5))
     sentences, bundles = random_sentences(6), [bundle, other]
-    with Engine(bundles, EngineSettings(device="cpu", threads=1)) as engine:
-        futures = [
-            first_handle(engine, each).submit(sentences, SearchOptions()) for each in bundles
-        ]
-        found = [[future.result(60)[0] for future in group] for group in futures]
+    with (
+        Engine(bundles, EngineSettings(device="cpu", threads=1)) as engine,
+        ThreadPoolExecutor() as clients,
+    ):
+        results = clients.map(lambda b: decode(first_handle(engine, b), sentences), bundles)
+        found = [[each[0] for each in group] for group in results]
     assert found == [best_of(each, sentences) for each in bundles]
 
 

@@ -7,12 +7,15 @@ import numpy as np
 import onnx
 import pytest
 
+from dragoman.engine.backend import Capacity
 from dragoman.engine.jobs import Job, SearchOptions, Source
+from dragoman.engine.loading.graph_store import graph_folder
 from dragoman.engine.machine.planning import layout_for
 from dragoman.engine.onnx import runtime
-from dragoman.engine.onnx.graph_store import graph_folder
+from dragoman.engine.onnx.onnx_backend import OnnxBackend
 from dragoman.engine.onnx.sessions import Sessions
-from dragoman.engine.onnx.standalone import standalone_search
+from dragoman.engine.search.beam_search import BeamSearch
+from dragoman.engine.search.row_placement import Placement
 from dragoman.engine.settings import EngineSettings
 from dragoman.model.manifest import SearchDefaults
 from tests.support.bundles import tiny_bundle
@@ -74,14 +77,14 @@ def test_no_float16_tensor_of_real_t5_comes_near_overflow(t5_small, tmp_path):
     """The CPU provider computes many float16 nodes in float32, which would hide one."""
     layout = layout_for(t5_small.manifest, EngineSettings(), "float16")
     folder = shutil.copytree(graph_folder(t5_small, layout), tmp_path / "graphs")
-    names = {
-        graph: record_peaks(folder / f"{graph}.onnx") for graph in ("encoder", "decoder", "output")
-    }
+    names = {graph: record_peaks(folder / f"{graph}.onnx") for graph in ("encoder", "decoder")}
     sessions = Sessions(folder, layout, runtime.SessionSettings())
     for graph in names:
         setattr(sessions, graph, PeakRecorder(getattr(sessions, graph), names[graph]))
 
-    search, _ = standalone_search(sessions, rows=len(SENTENCES))
+    rows = len(SENTENCES)
+    backend = OnnxBackend(lambda: sessions, Capacity(rows, rows, layout.source_length))
+    search = BeamSearch(backend, Placement(rows, 12, layout.spec.start_id), layout.spec.end_id)
     prefix = t5_small.prefix_ids(t5_small.manifest.directions[0])
     sources = [Source((*prefix, *t5_small.source_vocabulary.encode(text), 1)) for text in SENTENCES]
     search.add([Job(source, SearchOptions(beam_size=1), 12) for source in sources])
@@ -119,6 +122,6 @@ def test_shapes_and_addresses_never_change_within_a_captured_size(tmp_path, monk
         for beam_size in (4, 1, 8):
             decode(first_handle(engine, bundle), random_sentences(30), beam_size=beam_size)
 
-    assert 2 * 3 <= len(runs) <= 2 * 8  # decoder and output, at 1 to 16 slots and 1 to 4 slots
+    assert 3 <= len(runs) <= 8  # at 1 to 16 slots and 1 to 4 slots
     assert all(len(ways) == 1 for ways in runs.values())
     assert not {"-1", "0"} & {graph_id for _, graph_id in runs}

@@ -7,13 +7,13 @@ import sys
 
 import pytest
 
+from dragoman.engine.loading import graph_store
 from dragoman.engine.machine.planning import layout_for
-from dragoman.engine.onnx import graph_store
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import ModelError
 from dragoman.model.manifest import SearchDefaults
 from tests.support.bundles import tiny_bundle
-from tests.support.decoding import best_of, first_handle, start_engine
+from tests.support.decoding import best_of, decode, first_handle, start_engine
 
 
 @pytest.fixture
@@ -62,15 +62,18 @@ def test_damage_to_any_file_is_repaired(bundle, damage, caplog):
     assert caplog.text.count("are damaged") == len(files)
 
 
-def test_graphs_lost_while_serving_are_not_needed_for_the_first_alignment(bundle):
-    with start_engine(bundle, precision="float32") as engine:
+@pytest.mark.parametrize("precision", ["float32", "int8"])
+def test_a_loaded_model_goes_on_when_its_graphs_are_deleted(bundle, precision):
+    with start_engine(bundle, precision=precision) as engine:
         shutil.rmtree(bundle.path / "onnx")
-        attention = first_handle(engine, bundle).align([5, 6], [7, 8, 9]).result(60)
-    assert attention.shape == (3, 2)
+        ((best,),) = decode(first_handle(engine, bundle), [[5, 6]], attention=True)
+    assert best.attention.shape == (len(best.tokens), 2)
 
 
 def test_the_key_covers_all_that_the_builder_imports():
-    script = "import sys, dragoman.graph.build as b; print(*map(sys.modules.get, sys.modules))"
+    script = (
+        "import sys, dragoman.engine.graph.build as b; print(*map(sys.modules.get, sys.modules))"
+    )
     package = graph_store._PACKAGE
     covered = {file for pattern in graph_store.BUILDER_SOURCES for file in package.glob(pattern)}
     imported = subprocess.check_output([sys.executable, "-c", script], text=True)

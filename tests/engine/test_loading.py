@@ -1,13 +1,17 @@
 """Models come and go while the engine decodes."""
 
+import asyncio
 import gc
 import weakref
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
 from dragoman.engine.engine import Engine
 from dragoman.engine.jobs import SearchOptions
 from dragoman.engine.machine.planning import MB, make_plan
+from dragoman.engine.native.model import NativeModel
 from dragoman.engine.onnx.sessions import Sessions
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import EngineError
@@ -25,37 +29,43 @@ def bundles(tmp_path_factory):
     return [tiny_bundle(folder / f"m{seed}", search=search, seed=seed) for seed in (1, 2)]
 
 
-def submit(engine, bundle):
-    return first_handle(engine, bundle).submit(SENTENCES, SearchOptions(), bulk=True)
+def best(engine, bundle):
+    results = first_handle(engine, bundle).decode(SENTENCES, SearchOptions(), bulk=True)
+    return [each[0] for each in results]
 
 
 def test_one_model_decodes_undisturbed_while_another_comes_and_goes(bundles):
     staying, passing = bundles
-    with Engine([], CPU) as engine:
+    with Engine([], CPU) as engine, ThreadPoolExecutor(1) as client:
         engine.load(staying)
-        undisturbed = submit(engine, staying)
+        undisturbed = client.submit(best, engine, staying)
         for _ in range(2):
             engine.load(passing)
-            found = [future.result(60)[0] for future in submit(engine, passing)]
+            found = best(engine, passing)
             engine.unload(passing)
         assert found == best_of(passing, SENTENCES)
-        assert [future.result(60)[0] for future in undisturbed] == best_of(staying, SENTENCES)
+        assert undisturbed.result() == best_of(staying, SENTENCES)
 
 
-def test_unloading_answers_all_its_work_and_frees_its_graphs(bundles):
-    def live_sessions():
-        return [weakref.ref(each) for each in gc.get_objects() if type(each) is Sessions]
+@pytest.mark.parametrize("kernels", [True, False])
+def test_unloading_answers_all_its_work_and_frees_its_graphs(bundles, kernels):
+    def live_graphs():
+        kinds = (Sessions, NativeModel)
+        return [weakref.ref(each) for each in gc.get_objects() if type(each) in kinds]
 
-    before = live_sessions()
-    with Engine(bundles[:1], CPU) as engine:
-        loaded = [each for each in live_sessions() if each not in before]
-        handle = first_handle(engine, bundles[0])
+    async def unload_meanwhile(handle):
         futures = handle.submit(SENTENCES * 50, SearchOptions())
         engine.unload(bundles[0])
-        assert all(future.done() for future in futures)
+        await asyncio.wait(futures, timeout=60)
         assert any(isinstance(future.exception(), EngineError) for future in futures)
+        assert all(future.done() for future in futures)
         with pytest.raises(EngineError, match="unloaded"):
             handle.submit(SENTENCES, SearchOptions())
+
+    before = live_graphs()
+    with Engine(bundles[:1], replace(CPU, kernels=kernels)) as engine:
+        loaded = [each for each in live_graphs() if each not in before]
+        asyncio.run(unload_meanwhile(first_handle(engine, bundles[0])))
         status = engine.status()
         assert (status.alive, status.waiting, status.running) == (True, 0, 0)
         gc.collect()

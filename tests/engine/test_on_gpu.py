@@ -8,9 +8,9 @@ import os
 import numpy as np
 import pytest
 
+from dragoman.engine.loading.devices import usable_gpu
 from dragoman.engine.machine.cuda import free_memory
 from dragoman.engine.machine.planning import MB
-from dragoman.engine.onnx.devices import usable_gpu
 from dragoman.errors import DeviceError
 from dragoman.model.manifest import SearchDefaults
 from tests.support.bundles import END_ID, tiny_bundle
@@ -69,14 +69,14 @@ def test_results_have_their_true_scores_at_every_batch_size(tmp_path, name, cuda
 @pytest.mark.parametrize("name", ARCHITECTURES)
 def test_results_agree_with_the_cpus_in_float32(tmp_path, record_property, name, cuda_graphs):
     bundle = tiny_bundle(tmp_path / name, search=SHORT, **ARCHITECTURES[name])
-    sentences, results, alignments = random_sentences(50), [], []
+    sentences, results = random_sentences(50), []
     for engine in (start_on_gpu(bundle, cuda_graphs), start_engine(bundle, precision="float32")):
         with engine:
             handle = first_handle(engine, bundle)
-            results.append([best for (best,) in decode(handle, sentences)])
-            alignments.append(handle.align(*sentences[:2]).result())
-    gaps = [abs(a.score - b.score) for a, b in zip(*results, strict=True) if a.tokens == b.tokens]
-    alignment_gap = np.abs(np.subtract(*alignments)).max()
+            results.append([best for (best,) in decode(handle, sentences, attention=True)])
+    same = [(a, b) for a, b in zip(*results, strict=True) if a.tokens == b.tokens]
+    gaps = [abs(a.score - b.score) for a, b in same]
+    alignment_gap = max((np.abs(a.attention - b.attention).max() for a, b in same), default=np.nan)
     # `make gpu-report` tabulates these.
     record_property("architecture", name)
     record_property("cuda_graphs", "yes" if cuda_graphs else "no")

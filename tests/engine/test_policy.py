@@ -1,10 +1,7 @@
-import math
 from types import SimpleNamespace
 
-import pytest
-
 from dragoman.engine.backend import Capacity
-from dragoman.engine.scheduling.policy import WaitingLine, is_worth_admitting, steps_in_a_turn
+from dragoman.engine.scheduling.policy import WaitingLine, is_worth_admitting
 from tests.support.scripted import job
 
 ROOMY = Capacity(rows=1000, slots=1000, encoder_tokens=1000)
@@ -23,11 +20,6 @@ def line_of(*requests):
     for request in requests:
         line.add(request)
     return line
-
-
-@pytest.mark.parametrize(("seconds", "steps"), [(0, 64), (0.0009, 8), (0.05, 1), (math.inf, 1)])
-def test_a_turn_has_more_steps_the_quicker_they_are(seconds, steps):
-    assert steps_in_a_turn(seconds) == steps
 
 
 def test_the_first_in_line_brings_sentences_of_similar_length():

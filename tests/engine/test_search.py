@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from dragoman.errors import EngineError
 from tests.support.bundles import END_ID
 from tests.support.scripted import (
-    QUIET,
     WORDS,
     endless_model,
     job,
@@ -112,11 +111,11 @@ def test_sentences_join_and_leave_a_batch_without_changing_each_other(arrivals):
     jobs, done = [], []
     for source, beam, max_length, pause in arrivals:
         jobs.append(job(source, beam_size=beam, hypotheses=beam, max_length=max_length))
-        batch.admit(jobs[-1:], QUIET)
+        batch.admit(jobs[-1:])
         for _ in range(pause):
-            done += batch.step(QUIET) if batch else []
+            done += batch.step() if batch else []
     while batch:
-        done += batch.step(QUIET)
+        done += batch.step()
 
     assert dict(done) == {each: search(each)[0] for each in jobs}
     assert batch.room == batch.capacity and batch.live_rows == 0

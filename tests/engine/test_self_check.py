@@ -3,8 +3,8 @@
 import pytest
 
 from dragoman.engine import self_check
+from dragoman.engine.loading.loaded_model import LoadedModel
 from dragoman.engine.machine.planning import make_plan
-from dragoman.engine.onnx.loading import LoadedModel
 from dragoman.engine.onnx.onnx_backend import OnnxBackend
 from dragoman.engine.scheduling.pool import WorkerPool
 from dragoman.engine.self_check import SelfCheck
@@ -32,7 +32,9 @@ def start(bundle, monkeypatch, broken_when=(), broken="admit", **settings):
         monkeypatch.setattr(
             OnnxBackend, broken, (lambda *_: None) if capture in broken_when else healthy
         )
-        return pool.add(LoadedModel(bundle, plan.models[0], plan, capture=capture).new_replica)
+        return pool.add(
+            LoadedModel(bundle, plan.models[0], plan, None, capture=capture).new_replica
+        )
 
     try:
         return SelfCheck(bundle, settings).load(pool, add_model)[1]

@@ -5,7 +5,6 @@ from itertools import product
 import numpy as np
 import pytest
 
-from dragoman.engine.monitoring import EngineObserver
 from tests.support.bundles import END_ID
 from tests.support.scripted import WORDS, job, score, scripted_batch, search, toy_model
 
@@ -80,8 +79,8 @@ def test_a_steered_sentence_and_its_neighbours_do_not_affect_each_other():
 
     batch, _ = scripted_batch(16, toy_model)
     together = jobs()
-    batch.admit(together, EngineObserver())
+    batch.admit(together)
     outcomes = {}
     while batch:
-        outcomes |= dict(batch.step(EngineObserver()))
+        outcomes |= dict(batch.step())
     assert [outcomes[each] for each in together] == [search(each)[0] for each in jobs()]

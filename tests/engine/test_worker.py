@@ -1,9 +1,11 @@
 """The scheduler and its workers, turn by turn, on a clock that a step advances by its rows."""
 
+import asyncio
 from types import SimpleNamespace
 
 import pytest
 
+from dragoman.engine.futures import SentenceFuture
 from dragoman.engine.scheduling import worker as worker_module
 from dragoman.engine.scheduling.scheduler import Scheduler
 from dragoman.engine.scheduling.worker import Replica, Worker
@@ -13,13 +15,14 @@ from tests.support.scripted import endless_model, job, scripted_batch
 
 class Rig:
     def __init__(self, workers=1, least_share=1):
+        self.loop = asyncio.new_event_loop()
         self.scheduler = Scheduler(workers, least_share)
         self.scheduler.open_model(0)
         self.backends, self.workers = [], []
         for number in range(workers):
             pairs = [scripted_batch(rows, endless_model) for rows in (32, 8)]
             self.backends += [backend for _, backend in pairs]
-            replica = Replica(0, pairs[0][0], pairs[1][0], align=None)
+            replica = Replica(0, pairs[0][0], pairs[1][0])
             self.workers.append(Worker(number, self.scheduler))
             self.workers[-1].add(replica)
 
@@ -28,6 +31,8 @@ class Rig:
 
     def submit(self, count, bulk=False, **options):
         jobs = [job(index, bulk=bulk, **options) for index in range(count)]
+        for each in jobs:
+            each.future = SentenceFuture(loop=self.loop)
         self.scheduler.submit(0, jobs)
         return [each.future for each in jobs]
 
@@ -35,6 +40,7 @@ class Rig:
         for _ in range(count):
             for worker in self.workers:
                 worker.take_turn()
+        self.loop.run_until_complete(asyncio.sleep(0))  # which settles the futures
 
     def finish(self, futures):
         for _ in range(5000):
@@ -52,12 +58,16 @@ class Rig:
 
 @pytest.fixture
 def make_rig(monkeypatch):
+    rigs = []
+
     def make(**options):
-        rig = Rig(**options)
+        rigs.append(rig := Rig(**options))
         monkeypatch.setattr(worker_module, "time", SimpleNamespace(monotonic=rig.clock))
         return rig
 
-    return make
+    yield make
+    for rig in rigs:
+        rig.loop.close()
 
 
 def test_a_sentence_joins_a_running_batch_and_leaves_before_the_others(make_rig):
@@ -139,6 +149,7 @@ def test_closing_answers_everything_that_waits_or_runs(make_rig):
     rig.turns(1)
     rig.scheduler.close()
     rig.workers[0].run()
-    assert all(isinstance(future.exception(timeout=0), EngineError) for future in futures)
+    rig.turns(0)
+    assert all(isinstance(future.exception(), EngineError) for future in futures)
     with pytest.raises(EngineError, match="stopped"):
         rig.submit(1)

@@ -10,7 +10,7 @@ import pytest
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import UnavailableError
 from dragoman.model.bundle import open_bundle
-from dragoman.pipeline.hosting.model_pool import ModelPool
+from dragoman.pipeline.model_pool import ModelPool
 from dragoman.pipeline.service import TranslationService
 from dragoman.text.options import TextOptions
 from tests.support.bundles import parrot_bundle, tiny_bundle
@@ -47,9 +47,7 @@ def bundles(tmp_path_factory):
 
 @pytest.fixture
 def engine(monkeypatch):
-    monkeypatch.setattr(
-        "dragoman.pipeline.hosting.model_pool.release_free_memory", lambda **_: None
-    )
+    monkeypatch.setattr("dragoman.pipeline.model_pool.release_free_memory", lambda **_: None)
     return SmallEngine()
 
 

@@ -10,10 +10,10 @@ import pytest
 
 from dragoman.engine.engine import Engine
 from dragoman.engine.settings import EngineSettings
-from dragoman.pipeline.sentences.document_translator import DocumentTranslator
-from dragoman.pipeline.sentences.sentence_cache import SentenceCache
+from dragoman.pipeline.cache import SentenceCache
 from dragoman.sentence_translators.engine_translator import EngineTranslator
 from dragoman.text.options import TextOptions
+from tests.support.handles import with_cache
 
 CUES = "3\n00:00:10,000 --> 00:00:11,500\n{}\n\n4\n00:00:11,600 --> 00:00:13,000\n{}\n"
 
@@ -79,7 +79,7 @@ def translator(t5_small):
     with Engine([t5_small], EngineSettings(device="cpu", threads=1)) as engine:
         handle = engine.handle(t5_small, direction)
         translator = EngineTranslator(t5_small, direction, handle)
-        yield DocumentTranslator(translator, SentenceCache(0), direction)
+        yield with_cache(translator, SentenceCache(0))
 
 
 def translate(translator, text, **options):

@@ -7,7 +7,6 @@ import pytest
 
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import EngineError, InputError, ModelError
-from dragoman.pipeline.hosting import local_models
 from dragoman.pipeline.service import TranslationService
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation, TextWarning
@@ -19,31 +18,30 @@ FRENCH = "Mon frère a acheté la maison vendredi."
 GERMAN = "Mein Bruder hat das Haus am Freitag gekauft."
 
 
-class Labeller:
+async def label(translator, cache, texts, options, on_progress, revise):
     """Translates a text to `target(text)`."""
-
-    def __init__(self, translator, cache, cache_key):
-        self.target = translator.model.target.language
-
-    async def translate(self, texts, options, on_progress=None):
-        if on_progress:
-            on_progress(len(texts), len(texts))
-        return [
-            DocumentTranslation(
-                f"{self.target}({text})",
-                alternatives=(f"other {self.target}",) * options.alternatives,
-                warnings=(TextWarning(self.target, "a warning"),),
-            )
-            for text in texts
-        ]
+    target = translator.model.target.language
+    if on_progress:
+        on_progress(len(texts), len(texts))
+    return [
+        DocumentTranslation(
+            f"{target}({text})",
+            alternatives=(f"other {target}",) * options.alternatives,
+            warnings=(TextWarning(target, "a warning"),),
+        )
+        for text in texts
+    ]
 
 
 @pytest.fixture(scope="module")
 def service(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bundles")
     bundles = [tiny_bundle(folder / pair, name=pair, pairs=[pair]) for pair in ("en-de", "fr-en")]
-    with pytest.MonkeyPatch.context() as patch, closing(TranslationService(bundles, CPU)) as made:
-        patch.setattr(local_models, "DocumentTranslator", Labeller)
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        closing(TranslationService(bundles, CPU, 0)) as made,
+    ):
+        patch.setattr("dragoman.pipeline.service.translate_texts", label)
         yield made
 
 
@@ -113,10 +111,10 @@ def test_a_doubtful_text_never_comes_back_unchanged_in_silence(service, word, ot
 
 
 def test_a_doubtful_text_that_its_model_copies_gets_a_warning(service, monkeypatch):
-    async def copy(self, texts, options, on_progress=None):
+    async def copy(translator, cache, texts, *_):
         return list(map(DocumentTranslation, texts))
 
-    monkeypatch.setattr(Labeller, "translate", copy)
+    monkeypatch.setattr("dragoman.pipeline.service.translate_texts", copy)
     doubtful, sure = translate(service, ["Menu", ENGLISH], "auto")
     assert [warning.code for warning in doubtful.warnings] == ["uncertain_language"]
     assert sure.warnings == ()
@@ -131,7 +129,7 @@ def test_a_short_item_in_a_language_not_served_does_not_fail_its_list(service):
 def test_when_one_language_fails_the_others_are_cancelled(service, monkeypatch):
     cancelled = asyncio.Event()
 
-    async def fail_or_hang(self, texts, options, on_progress=None):
+    async def fail_or_hang(translator, cache, texts, *_):
         if texts == [FRENCH]:
             raise EngineError("broken")
         try:
@@ -145,7 +143,7 @@ def test_when_one_language_fails_the_others_are_cancelled(service, monkeypatch):
             await service.translate(texts, source="auto", target="de", options=TextOptions())
         await asyncio.wait_for(cancelled.wait(), timeout=30)
 
-    monkeypatch.setattr(Labeller, "translate", fail_or_hang)
+    monkeypatch.setattr("dragoman.pipeline.service.translate_texts", fail_or_hang)
     asyncio.run(scenario())
 
 

@@ -39,7 +39,7 @@ def ask(*arguments):
 
 def test_every_pair_is_listed_before_anything_is_pulled(service, mirror):
     assert {("ja", "de"), ("en", "pt"), ("oc", "ko")} <= set(service.router.pairs())
-    assert mirror.weight_downloads() == service.host.pool.loaded == []
+    assert mirror.weight_downloads() == service.pool.loaded == []
 
 
 def test_what_a_request_pulled_is_told_from_ones_own_models(service):

@@ -76,8 +76,8 @@ def test_only_doubtful_sentences_are_escalated_and_the_better_answer_stays(large
     assert [segment.model for segment in result.segments] == ["parrot", "big", "parrot", "parrot"]
     assert result.segments[1].quality == 0.8
     assert len(large.calls) == 2
-    assert translate.service.follower.written == {"parrot": 3, "big": 1}
-    assert translate.service.follower.escalations == {"replaced": 1, "kept": 1}
+    assert translate.service.reviser.written == {"parrot": 3, "big": 1}
+    assert translate.service.reviser.escalations == {"replaced": 1, "kept": 1}
 
 
 def test_the_second_model_wins_a_near_tie(large, serve, parrot, monkeypatch):
@@ -90,7 +90,7 @@ def test_a_second_model_that_is_down_costs_no_sentence(large, serve, parrot):
     large.answer = lambda _: Reply(status=500)
     translate = serve(parrot, escalate_to=large.ref(), escalate_below=0.25)
     assert translate(TEXT).text == "The\nThe\nThe\nThe"
-    assert translate.service.follower.escalations == {"failed": 1}
+    assert translate.service.reviser.escalations == {"failed": 1}
 
 
 def test_the_second_model_may_be_local(large, serve, parrot):

@@ -61,7 +61,7 @@ def slow_reads(monkeypatch):
 
 def test_a_sentence_is_decoded_and_aligned_anew_for_each_key(parrot):
     with running_server([parrot], guesses=False, **KEYS) as server:
-        cache, misses = server.gateway.service.host.cache, []
+        cache, misses = server.gateway.service.cache, []
         for name in "aabb":
             server.translate("Hello there.", api_key=name, details=True).raise_for_status()
             misses.append((cache.misses, cache.alignments.misses))

@@ -151,7 +151,7 @@ def test_sigterm_finishes_accepted_work_and_the_log_is_private(t5_small, tmp_pat
 STOPPED_WHILE_LOADING = """
 import os, signal, sys
 from pathlib import Path
-from dragoman.engine.onnx.forced_decoding import forced_log_probs
+from dragoman.engine.loading.forced_decoding import forced_log_probs
 from dragoman.model.bundle import open_bundle
 from dragoman.server import running, settings
 

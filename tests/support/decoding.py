@@ -32,7 +32,7 @@ def first_handle(engine, bundle):
 
 
 def decode(handle, sentences, **options):
-    return [future.result(120) for future in handle.submit(sentences, SearchOptions(**options))]
+    return handle.decode(sentences, SearchOptions(**options))
 
 
 def best_of(bundle, sentences, **settings):

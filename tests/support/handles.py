@@ -3,20 +3,20 @@
 import asyncio
 import re
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from dragoman.engine.jobs import Hypothesis, SearchOptions
 from dragoman.model.bundle import Bundle
-from dragoman.pipeline.sentences.document_translator import DocumentTranslator
-from dragoman.pipeline.sentences.sentence_cache import SentenceCache
+from dragoman.pipeline.cache import SentenceCache
+from dragoman.pipeline.texts import translate_texts
 from dragoman.sentence_translators.engine_translator import EngineTranslator
-from dragoman.sentence_translators.interface import DecodingOptions
+from dragoman.sentence_translators.interface import DecodingOptions, Pending
 from dragoman.sentence_translators.lexicon import OpenLexicon
 from dragoman.text.core.requests import Attention, Candidate, Model
-from dragoman.text.core.words import Range
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation
 
@@ -25,10 +25,8 @@ Answer = Callable[[str], str | list[str]]
 ENDLESS = "\0"
 
 
-def finished(result: Any) -> Future[Any]:
-    future: Future[Any] = Future()
-    future.set_result(result)
-    return future
+def finished(result: Any) -> asyncio.Future[Any]:
+    return Pending.answered(result).future
 
 
 class ScriptedHandle:
@@ -65,14 +63,19 @@ class ScriptedHandle:
 
     def submit(
         self, sentences: Sequence[Sequence[int]], options: SearchOptions, *, bulk: bool = False
-    ) -> list[Future[list[Hypothesis]]]:
+    ) -> list[asyncio.Future[list[Hypothesis]]]:
         assert all(0 < len(ids) <= self.max_source_tokens for ids in sentences)
         assert all(self._vocabulary.unknown_id not in ids for ids in sentences), [
             self._vocabulary.decode(ids) for ids in sentences
         ]
         self.calls.append([self._vocabulary.decode(ids) for ids in sentences])
         self.bulk.append(bulk)
-        return [finished(self._search(text)[: options.hypotheses]) for text in self.calls[-1]]
+        results = [self._search(text)[: options.hypotheses] for text in self.calls[-1]]
+        for source, hypotheses in zip(sentences, results, strict=True) if options.attention else ():
+            self.alignments += 1
+            for hypothesis in hypotheses:
+                hypothesis.attention = self._attention(source, hypothesis.tokens)
+        return list(map(finished, results))
 
     def _search(self, text: str) -> list[Hypothesis]:
         answer = self._answer(text)
@@ -85,15 +88,12 @@ class ScriptedHandle:
             for rank, output in enumerate([answer] if isinstance(answer, str) else answer)
         ]
 
-    def align(
-        self, source: Sequence[int], target: Sequence[int], *, bulk: bool = False
-    ) -> Future[Any]:
-        self.alignments += 1
+    def _attention(self, source: Sequence[int], target: Sequence[int]) -> Any:
         linked = [[s == t or (s, t) in self._pairs for s in source] for t in target]
         rows, columns = np.indices((len(target), len(source)))
-        nearness = 1 / (1 + (rows * len(source) / len(target) - columns) ** 4)
+        nearness = 1 / (1 + (rows * len(source) / max(len(target), 1) - columns) ** 4)
         weights = (np.array(linked).reshape(nearness.shape) + 1e-9) * nearness
-        return finished((weights / weights.sum(axis=1, keepdims=True)).astype(np.float32))
+        return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
 def word_for_word(bundle: Bundle, dictionary: dict[str, str], *, reverse: bool = False) -> Any:
@@ -107,10 +107,15 @@ def word_for_word(bundle: Bundle, dictionary: dict[str, str], *, reverse: bool =
     return ScriptedHandle(bundle, answer, dictionary=dictionary)
 
 
-def translator_for(handle: Any, target: str = "de", cache_size: int = 0) -> DocumentTranslator:
+def with_cache(translator: Any, cache: SentenceCache) -> Any:
+    """Something whose `translate` takes texts and their options."""
+    return SimpleNamespace(translate=partial(translate_texts, translator, cache))
+
+
+def translator_for(handle: Any, target: str = "de", cache_size: int = 0) -> Any:
     direction = next(d for d in handle.bundle.manifest.directions if d.target == target)
     translator = EngineTranslator(handle.bundle, direction, handle)
-    return DocumentTranslator(translator, SentenceCache(cache_size), direction)
+    return with_cache(translator, SentenceCache(cache_size))
 
 
 def translate(handle: Any, text: str, target: str = "de", **options: Any) -> DocumentTranslation:
@@ -126,6 +131,7 @@ class TextModel:
     Its attention links the texts that `links` pairs up. Without `links`, it has none.
     """
 
+    cache_key = None
     max_beam_size = 4
     defaults = DecodingOptions(beam_size=4, length_penalty=0.6)
 
@@ -140,25 +146,28 @@ class TextModel:
 
     def translate(
         self, sentences: Sequence[str], options: DecodingOptions, *, bulk: bool
-    ) -> list[Future[list[Candidate]]]:
+    ) -> list[Pending]:
         self.seen += sentences
         answers = [self._answers.get(sentence, sentence) for sentence in sentences]
         beams = [[answer] if isinstance(answer, str) else answer for answer in answers]
         return [
-            finished([Candidate(text, -1.0, True) for text in beam[: options.hypotheses]])
-            for beam in beams
+            Pending.answered(
+                [self._candidate(sentence, text, options) for text in beam[: options.hypotheses]]
+            )
+            for sentence, beam in zip(sentences, beams, strict=True)
         ]
 
-    def align(self, sentence: str, candidate: Candidate, *, bulk: bool) -> Future[Any]:
-        if self._links is None:
-            return finished(None)
-        weights = np.full((len(candidate.text), len(sentence)), 1e-3)
+    def _candidate(self, sentence: str, text: str, options: DecodingOptions) -> Candidate:
+        if self._links is None or not options.attention:
+            return Candidate(text, -1.0, True)
+        weights = np.full((len(text), len(sentence)), 1e-3)
         for source, target in self._links.items():
-            row, column = candidate.text.index(target), sentence.index(source)
+            row, column = text.index(target), sentence.index(source)
             weights[row : row + len(target), column : column + len(source)] = 1
-        tokens = ([Range(n, n + 1) for n in range(len(t))] for t in (sentence, candidate.text))
-        return finished(Attention(*tokens, (weights / weights.sum(1, keepdims=True)).tolist()))
+        tokens = (np.arange(len(each))[:, None] + [0, 1] for each in (sentence, text))
+        attention = Attention(*tokens, weights / weights.sum(1, keepdims=True))
+        return Candidate(text, -1.0, True, attention)
 
     def __call__(self, text: str, **options: Any) -> DocumentTranslation:
-        translator = DocumentTranslator(self, SentenceCache(0), None)
+        translator = with_cache(self, SentenceCache(0))
         return asyncio.run(translator.translate([text], TextOptions(**options)))[0]

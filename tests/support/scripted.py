@@ -5,15 +5,13 @@ from functools import cache
 import numpy as np
 
 from dragoman.engine.backend import Candidates, Capacity
+from dragoman.engine.graph.layout import SEATS, Layout
 from dragoman.engine.jobs import Job, Priority, SearchOptions, Source
-from dragoman.engine.monitoring import EngineObserver
 from dragoman.engine.scheduling.batch import Batch
-from dragoman.graph.layout import SEATS, Layout
 from tests.support.bundles import END_ID, tiny_spec
 from tests.support.reference import log_softmax
 
 LAYOUT = Layout(spec=tiny_spec(), precision="float32", source_length=32, target_length=40)
-QUIET = EngineObserver()
 WORDS = [token for token in range(5) if token != END_ID]
 
 
@@ -80,8 +78,8 @@ def job(*source, max_length=8, bulk=False, **options):
 
 def search(one_job, model=toy_model):
     batch, backend = scripted_batch(one_job.rows, model)
-    batch.admit([one_job], QUIET)
-    while not (done := batch.step(QUIET)):
+    batch.admit([one_job])
+    while not (done := batch.step()):
         pass
     return done[0][1], backend
 

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from dragoman.engine.monitoring import EngineInfo, EngineStatus
-from dragoman.pipeline.hosting.model_host import HostReport
+from dragoman.pipeline.cache import SentenceCache
 
 HOLD = "hold"  # a request whose first text starts with this waits for `release`
 
@@ -36,9 +36,10 @@ class ScriptedService:
     cancelled: int = 0
 
     def __call__(self, gateway: object) -> "ScriptedService":
-        self.host = SimpleNamespace(report=lambda: HostReport(status=self.status, info=_INFO))
+        self.engine = SimpleNamespace(status=lambda: self.status, info=_INFO, statistics=dict)
+        self.pool, self.cache, self.checks = SimpleNamespace(loaded=[]), SentenceCache(0), {}
         self.bundles = self.provided_bundles = self.remotes = []
-        self.follower = SimpleNamespace(written={}, escalations={})
+        self.reviser = SimpleNamespace(written={}, escalations={})
         return self
 
     async def translate(self, texts: Sequence[str], **asked: Any) -> list[SimpleNamespace]:

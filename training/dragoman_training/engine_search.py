@@ -1,13 +1,13 @@
 """Beam search through the serving engine, on token ids, with a bundle's own settings."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import replace
 
 from tqdm import tqdm
 
 from dragoman.engine.engine import Engine
+from dragoman.engine.futures import run_blocking
 from dragoman.engine.handle import ModelHandle
 from dragoman.engine.jobs import Hypothesis, SearchOptions
 from dragoman.engine.settings import EngineSettings
@@ -26,7 +26,7 @@ def search(
     options = search_options(bundle, beam_size)
     with model_for(bundle, sources, settings) as handle:
         whole_beam = replace(options, hypotheses=options.beam_size)
-        return results_of(handle.submit(sources, whole_beam, bulk=True))
+        return decode_all(handle, [(sources, whole_beam)])
 
 
 def search_options(bundle: Bundle, beam_size: int | None) -> SearchOptions:
@@ -54,5 +54,13 @@ def model_for(bundle: Bundle, sources: Sources, settings: EngineSettings) -> Ite
         yield handle
 
 
-def results_of(futures: Sequence[Future[list[Hypothesis]]]) -> list[list[Hypothesis]]:
-    return [each.result() for each in tqdm(futures, unit=" sentences", disable=None, delay=1)]
+def decode_all(
+    handle: ModelHandle, requests: Sequence[tuple[Sources, SearchOptions]]
+) -> list[list[Hypothesis]]:
+    """Return the results of all the requests' sources in turn, and show the progress."""
+
+    async def wait() -> list[list[Hypothesis]]:
+        futures = [each for request in requests for each in handle.submit(*request, bulk=True)]
+        return [await each for each in tqdm(futures, unit=" sentences", disable=None, delay=1)]
+
+    return run_blocking(wait())

@@ -12,7 +12,7 @@ from safetensors.numpy import load_file
 from torch import Tensor
 
 from dragoman.engine.engine import Engine
-from dragoman.engine.onnx.forced_decoding import forced_log_probs
+from dragoman.engine.loading.forced_decoding import forced_log_probs
 from dragoman.engine.settings import EngineSettings, PrecisionChoice
 from dragoman.errors import InputError, ModelError
 from dragoman.model.bundle import Bundle, check_replaceable, open_bundle, write_bundle

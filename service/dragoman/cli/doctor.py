@@ -16,8 +16,9 @@ def doctor() -> None:
 
 
 def _findings() -> Iterator[tuple[str, str]]:
+    from dragoman.engine.loading.devices import usable_gpu
     from dragoman.engine.machine import cuda, hardware
-    from dragoman.engine.onnx import devices
+    from dragoman.engine.onnx.gpu_support import missing_libraries
     from dragoman.engine.onnx.runtime import available_providers
     from dragoman.model.store import own_folder, store_folder
 
@@ -41,14 +42,14 @@ def _findings() -> Iterator[tuple[str, str]]:
     except DeviceError as error:
         yield "GPU", str(error)
     if "CUDAExecutionProvider" in available_providers():
-        missing = ", ".join(devices.missing_libraries())
+        missing = ", ".join(missing_libraries())
         advice = f'missing {missing}; a GPU needs pip install ".[cuda]"'
         yield "Libraries", advice if missing else "all that CUDA needs are present"
 
     torch = _installed("torch")
     yield "Training", f"torch {torch}" if torch else 'needs pip install ".[train]"'
     try:
-        yield "Decodes on", f"{devices.usable_gpu().name}, in float16"
+        yield "Decodes on", f"{usable_gpu().name}, in float16"
     except DeviceError as error:
         yield "Decodes on", f"the CPU, in int8, because {error}"
 

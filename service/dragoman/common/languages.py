@@ -39,6 +39,7 @@ def standard_tag(code: str) -> str:
     return "-".join([_SERVICE_CODES.get(language, language), *cased])
 
 
+@lru_cache(maxsize=256)
 def normalise_code(code: str) -> str:
     """Reduce a code to its language: `EN-GB`, `en_us` and `eng` are all `en`."""
     language, *subtags = standard_tag(code).split("-")

@@ -2,18 +2,19 @@
 
 import asyncio
 from collections.abc import Callable
-from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
 from dragoman.common.turns import StoppableWork
 
 T = TypeVar("T")
-U = TypeVar("U")
 
 # Long work sleeps until its turn, and must leave threads for short work. A thread is started only
 # when none is idle.
 _THREADS = ThreadPoolExecutor(256, "dragoman-text")
+_turns = WeakValueDictionary[asyncio.AbstractEventLoop, asyncio.Lock]()
 
 
 async def off_the_loop(work: Callable[[], T]) -> T:
@@ -38,27 +39,10 @@ async def perform(work: Callable[[], T], *, heavy: bool) -> T:
     return await off_the_loop(work) if heavy else work()
 
 
-def then(future: Future[T], convert: Callable[[T], U]) -> Future[U]:
-    """A future of the converted result. Cancelling either of the two cancels the other."""
-    converted: Future[U] = Future()
-    # Emptied once `future` is done, so that the two don't form a cycle for the collector to find.
-    unfinished = [future]
+async def turn_on_the_loop() -> None:
+    """Wait for a turn to do a slice of long work on the event loop.
 
-    def pass_on(done: Future[T]) -> None:
-        unfinished.clear()
-        if done.cancelled():
-            converted.cancel()
-            return
-        with suppress(InvalidStateError):  # cancelled meanwhile
-            try:
-                converted.set_result(convert(done.result()))
-            except Exception as error:
-                converted.set_exception(error)
-
-    def cancel_unfinished(_: Future[U]) -> None:
-        for each in unfinished:
-            each.cancel()
-
-    converted.add_done_callback(cancel_unfinished)
-    future.add_done_callback(pass_on)
-    return converted
+    The loop polls its sockets between any two turns, however many callers are waiting.
+    """
+    async with _turns.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
+        await asyncio.sleep(0)

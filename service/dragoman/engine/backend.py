@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,9 +28,7 @@ class StepInput:
     seats: Indices  # [rows]: slot * SEATS + the beam's seat in it
     slots: int
     candidates: int  # how many next tokens to return for each row
-    # A back end may follow each row's best token for up to so many steps. After its end, a row
-    # gives the end again, with a log-probability of 0. An end as a first token stops all rows.
-    most_steps: int = 1
+    attention: bool = False  # whether any row wants its cross-attention
 
 
 @dataclass(frozen=True)
@@ -38,8 +36,9 @@ class Candidates:
     """The best next tokens, best first: [rows, candidates]."""
 
     log_probs: NDArray[np.float32]
-    tokens: NDArray[np.int64]
-    earlier: "Candidates | None" = None  # [rows, steps]: the best of any steps before this last one
+    tokens: NDArray[np.integer]
+    # [rows, source length], if it was asked for. Later steps leave this array alone.
+    attention: NDArray[np.float32] | None = None
 
 
 @dataclass(frozen=True)
@@ -66,3 +65,16 @@ class Backend(Protocol):
 
     def move_slots(self, sources: Indices, targets: Indices) -> None:
         """Move whole sentences into slots that have come free."""
+
+
+class InspectableBackend(Backend, Protocol):
+    """A back end on a CPU, which the calibration can look into."""
+
+    def last_states(self, rows: int) -> NDArray[np.float32]:
+        """Return what the latest step gave the output projection: [rows, d_model]."""
+
+    def source_planes(self) -> NDArray[Any]:
+        """Return keys and values of the sources: [planes, entries, heads, positions, size]."""
+
+    def target_planes(self) -> NDArray[Any]:
+        """Return the same for the rows."""

@@ -1,20 +1,27 @@
 """The engine: the loaded models, and the workers that they share."""
 
+import atexit
 import logging
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
+from dragoman.engine.failures import stopped, unloaded
 from dragoman.engine.handle import ModelHandle
+from dragoman.engine.loading.devices import choose_device
+from dragoman.engine.loading.loaded_model import LoadedModel
+from dragoman.engine.loading.standalone import start_runner
 from dragoman.engine.machine.planning import ModelPlan, Plan, make_plan, memory_budget
-from dragoman.engine.monitoring import EngineInfo, EngineObserver, EngineStatus
-from dragoman.engine.onnx.devices import choose_device
-from dragoman.engine.onnx.loading import LoadedModel
+from dragoman.engine.monitoring import EngineInfo, EngineStatus
+from dragoman.engine.native.model import NativeModel
+from dragoman.engine.native.runner import Hosted, Runner
 from dragoman.engine.scheduling.policy import LEAST_GPU_SHARE
 from dragoman.engine.scheduling.pool import WorkerPool
 from dragoman.engine.self_check import SelfCheck
 from dragoman.engine.settings import EngineSettings
+from dragoman.engine.statistics import Statistics
 from dragoman.errors import DeviceError
 from dragoman.model.bundle import Bundle
 from dragoman.model.manifest import Direction
@@ -26,30 +33,34 @@ logger = logging.getLogger(__name__)
 class _Resident:
     """A loaded model."""
 
-    number: int
+    number: int  # among the workers
+    hosted: Hosted | None  # in the native runner
     plan: ModelPlan
     cuda_graphs: bool
     shortlist: bool
+    statistics: Sequence[Statistics]
 
 
 class Engine:
-    """Starts the workers, and loads models into them: at the start, or while they decode.
+    """Starts the threads that decode, and loads models into them: at the start, or later.
 
-    Loading builds any graphs that are missing. All methods may be called on any thread.
+    The native runner's threads take the greedy sentences of the models that it can run. Workers in
+    Python take all others. Loading builds any graphs that are missing. All methods may be called
+    on any thread.
     """
 
     def __init__(
-        self,
-        bundles: Sequence[Bundle] = (),
-        settings: EngineSettings | None = None,
-        observer: EngineObserver | None = None,
+        self, bundles: Sequence[Bundle] = (), settings: EngineSettings | None = None
     ) -> None:
         self._settings = settings or EngineSettings()
-        self._observer = observer or EngineObserver()
         self._models: dict[Bundle, _Resident] = {}  # replaced, never changed, so reads need no lock
         self._loading = threading.RLock()
         self._closed = False
+        self._runner: Runner | None = None
+        self._unloaded: dict[str, Statistics] = {}  # what was counted for models that have gone
         self._start_workers()
+        # A thread that is inside a graph as Python exits would abort the process.
+        atexit.register(self.close)
         try:
             self.load(*bundles)
         except BaseException:
@@ -78,6 +89,10 @@ class Engine:
             if resident := self._models.get(bundle):
                 self._models = {key: each for key, each in self._models.items() if key != bundle}
                 self._pool.remove(resident.number)
+                if self._runner and resident.hosted:
+                    self._runner.remove(resident.hosted, unloaded())
+                earlier = self._unloaded.get(bundle.name, Statistics())
+                self._unloaded[bundle.name] = Statistics.total([earlier, *resident.statistics])
 
     def fits(self, bundle: Bundle, reserved_bytes: int = 0) -> bool:
         """Whether there is room for it beside the loaded models, with batches of the full size."""
@@ -88,7 +103,10 @@ class Engine:
 
     def handle(self, bundle: Bundle, direction: Direction) -> ModelHandle:
         model = self._models[bundle]
-        return ModelHandle(self._pool.scheduler, model.number, model.plan, bundle, direction)
+        greedy = beam = partial(self._pool.scheduler.submit, model.number)
+        if self._runner and model.hosted:
+            greedy = partial(self._runner.submit, model.hosted)
+        return ModelHandle(bundle, direction, model.plan, greedy, beam)
 
     @property
     def info(self) -> EngineInfo:
@@ -96,7 +114,7 @@ class Engine:
         return EngineInfo(
             device=self._plan.device,
             precision=self._plan.precision,
-            workers=self._plan.workers,
+            workers=self._plan.threads if self._runner else self._plan.workers,
             cuda_graphs=any(model.cuda_graphs for model in models),
             shortlist=any(model.shortlist for model in models),
             kernels=any(model.plan.layout.kernels for model in models),
@@ -104,13 +122,33 @@ class Engine:
         )
 
     def status(self) -> EngineStatus:
-        """Never waits for a step."""
-        return self._pool.status()
+        """Report the work in hand, without waiting for a step."""
+        status = self._pool.status()
+        if not self._runner:
+            return status
+        greedy = self._runner.status()
+        return EngineStatus(
+            alive=status.alive,
+            waiting=status.waiting + greedy.waiting,
+            running=status.running + greedy.running,
+            rows_in_use=status.rows_in_use + greedy.running,
+            stalled_seconds=max(status.stalled_seconds, greedy.stalled_seconds),
+        )
+
+    def statistics(self) -> dict[str, Statistics]:
+        """Return all that has been counted since the start, by the model's name."""
+        parts = {name: [counted] for name, counted in dict(self._unloaded).items()}
+        for bundle, model in self._models.items():
+            parts.setdefault(bundle.name, []).extend(model.statistics)
+        return {name: Statistics.total(own) for name, own in parts.items()}
 
     def close(self) -> None:
-        """Work that is waiting or running fails with an EngineError."""
+        """Stop the threads. Work that is waiting or running fails with an EngineError."""
+        atexit.unregister(self.close)
         self._closed = True
-        self._pool.stop()
+        has_stopped = self._pool.stop()
+        if self._runner and has_stopped:  # a worker that hangs may still be inside the runner
+            self._runner.stop()
 
     def __enter__(self) -> Self:
         return self
@@ -137,21 +175,31 @@ class Engine:
         plan = make_plan(manifests, self._settings, *self._target, budget=self._free_bytes())
         for bundle, model in zip(bundles, plan.models, strict=True):
             self._models = self._models | {bundle: self._add(bundle, model, plan)}
-        self._pool.report_to(
-            self._observer
-        )  # only now, so that the first self-check is not counted
 
     def _add(self, bundle: Bundle, model: ModelPlan, plan: Plan) -> _Resident:
-        shortlist = False
+        runner = self._started_runner() if model.layout.kernels else None
+        native: NativeModel | None = None
+        shortlist, statistics = False, list[Statistics]()
 
         def add_model(capture: bool) -> int:
-            nonlocal shortlist
-            loaded = LoadedModel(bundle, model, plan, capture=capture)
-            shortlist = loaded.has_shortlist
+            """Keep no more of it than is needed, so that a failed attempt gives its memory back."""
+            nonlocal native, shortlist, statistics
+            loaded = LoadedModel(bundle, model, plan, runner, capture=capture)
+            native, shortlist, statistics = loaded.native, loaded.has_shortlist, loaded.statistics
             return self._pool.add(loaded.new_replica)
 
         if plan.device == "cuda":
             number, captured = SelfCheck(bundle, self._settings).load(self._pool, add_model)
         else:
             number, captured = add_model(capture=False), False
-        return _Resident(number, model, captured, shortlist)
+        for counted in statistics:
+            counted.clear()  # of the self-check
+        hosted = runner.host(bundle.name, native, model.main) if runner and native else None
+        statistics += [hosted.statistics] if hosted else []
+        return _Resident(number, hosted, model, captured, shortlist, statistics)
+
+    def _started_runner(self) -> Runner:
+        if self._closed:
+            raise stopped()
+        self._runner = self._runner or start_runner(self._plan.threads)
+        return self._runner

@@ -29,6 +29,10 @@ def unloaded() -> EngineError:
     return EngineError("the model has been unloaded")
 
 
+def not_finite(model: str) -> EngineError:
+    return EngineError(f"{model} gave scores that are not finite")
+
+
 def report_failure(error: Exception) -> EngineError:
     """Log what went wrong in a batch, and return the error for its callers."""
     # No text gets this far down, so the message is safe to log. Only it says what a GPU objects to.

@@ -1,37 +1,28 @@
 """Submits sentences to the engine, for one direction of one model."""
 
+import asyncio
 import math
-from collections.abc import Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Sequence
 
-import numpy as np
-from numpy.typing import NDArray
-
-from dragoman.engine.jobs import AlignmentJob, Hypothesis, Job, Priority, SearchOptions, Source
+from dragoman.engine.futures import SentenceFuture, run_blocking
+from dragoman.engine.jobs import Hypothesis, Job, Priority, SearchOptions, Source
 from dragoman.engine.machine.planning import ModelPlan
-from dragoman.engine.scheduling.scheduler import Scheduler
 from dragoman.errors import InputError
 from dragoman.model.bundle import Bundle
 from dragoman.model.manifest import Direction
 
+Enqueue = Callable[[Sequence[Job]], None]
+Sentences = Sequence[Sequence[int]]
+
 
 class ModelHandle:
-    """Sentences are given as bare token ids: the handle adds the prefix and the end mark.
-
-    Cancelling a future stops its work, even in the middle of decoding. Bulk work gives way to other
-    work, without starving.
-    """
+    """Sentences are given as bare token ids: the handle adds the prefix and the end mark."""
 
     def __init__(
-        self,
-        scheduler: Scheduler,
-        model: int,
-        plan: ModelPlan,
-        bundle: Bundle,
-        direction: Direction,
+        self, bundle: Bundle, direction: Direction, plan: ModelPlan, greedy: Enqueue, beam: Enqueue
     ) -> None:
-        self._scheduler = scheduler
-        self._model = model
+        """`greedy` queues plain greedy searches, and `beam` all others."""
+        self._greedy, self._beam = greedy, beam
         self._layout = plan.layout
         self._prefix = bundle.prefix_ids(direction)
         self._longest_output = bundle.manifest.search.longest_output
@@ -39,37 +30,41 @@ class ModelHandle:
         self.max_beam_size = plan.main.rows
 
     def submit(
-        self, sentences: Sequence[Sequence[int]], options: SearchOptions, *, bulk: bool = False
-    ) -> list[Future[list[Hypothesis]]]:
-        """Results are best first. Submit a request in one call, so that it is sorted by length."""
+        self, sentences: Sentences, options: SearchOptions, *, bulk: bool = False
+    ) -> list[SentenceFuture]:
+        """Queue one request's sentences, and return futures of the running event loop.
+
+        Results are best first. Bulk work gives way to other work, without starving.
+        """
         self._check(options)
-        jobs = [self.job(tokens, options, bulk=bulk) for tokens in sentences]
-        self._scheduler.submit(self._model, jobs)
+        priority = Priority.BULK if bulk else Priority.INTERACTIVE
+        jobs = [self._job(tokens, options, priority) for tokens in sentences]
+        if jobs:
+            (self._beam if options.beam_size > 1 or options.steers else self._greedy)(jobs)
         return [job.future for job in jobs]
 
-    def align(
-        self, source: Sequence[int], target: Sequence[int], *, bulk: bool = False
-    ) -> Future[NDArray[np.float32]]:
-        """[target, source]: how each target token's attention is shared among the source's."""
-        if len(target) > self._layout.target_length:
-            raise InputError(f"cannot align more than {self._layout.target_length} target tokens")
-        job = AlignmentJob(
-            self._source(source), tuple(target), slice(len(self._prefix), -1), _priority(bulk)
-        )
-        if source and target:
-            self._scheduler.submit_alignment(self._model, job)
-        else:
-            job.future.set_result(np.zeros((len(target), len(source)), np.float32))
-        return job.future
+    def decode(
+        self, sentences: Sentences, options: SearchOptions, *, bulk: bool = False
+    ) -> list[list[Hypothesis]]:
+        """Submit sentences and wait for their results, for a caller that has no event loop."""
 
-    def job(self, tokens: Sequence[int], options: SearchOptions, *, bulk: bool = False) -> Job:
-        max_length = min(self._longest_output(len(tokens)), self._layout.target_length)
-        return Job(self._source(tokens), options, max(max_length, 1), _priority(bulk))
+        async def wait() -> list[list[Hypothesis]]:
+            return await asyncio.gather(*self.submit(sentences, options, bulk=bulk))
 
-    def _source(self, tokens: Sequence[int]) -> Source:
+        return run_blocking(wait())
+
+    def longest_output(self, source_tokens: int) -> int:
+        """Return the length at which a translation is cut off, its end mark included."""
+        return max(min(self._longest_output(source_tokens), self._layout.target_length), 1)
+
+    def _job(self, tokens: Sequence[int], options: SearchOptions, priority: Priority) -> Job:
         if len(tokens) > self.max_source_tokens:
             raise InputError(f"a segment has {len(tokens)} tokens; {self.max_source_tokens} fit")
-        return Source((*self._prefix, *tokens, self._layout.spec.end_id))
+        complete = (*self._prefix, *tokens, self._layout.spec.end_id)
+        source = Source(complete, len(self._prefix), options.shortlist)
+        job = Job(source, options, self.longest_output(len(tokens)), priority)
+        job.future = SentenceFuture(loop=asyncio.get_running_loop())
+        return job
 
     def _check(self, options: SearchOptions) -> None:
         if not 1 <= options.beam_size <= self.max_beam_size:
@@ -80,7 +75,3 @@ class ModelHandle:
             raise InputError("a required phrase must have tokens")
         if not math.isfinite(options.length_penalty):
             raise InputError("length_penalty must be a finite number")
-
-
-def _priority(bulk: bool) -> Priority:
-    return Priority.BULK if bulk else Priority.INTERACTIVE

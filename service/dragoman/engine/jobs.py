@@ -2,18 +2,16 @@
 
 import time
 from collections.abc import Callable, Set
-from concurrent.futures import Future, InvalidStateError
-from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dragoman.graph.layout import SEATS
+from dragoman.engine.futures import SentenceFuture
+from dragoman.engine.graph.layout import SEATS
 
-Result = TypeVar("Result")
 Tokens = tuple[int, ...]
 
 
@@ -33,33 +31,50 @@ class SearchOptions:
     no_repeat_ngram: int = 0  # if not 0, no run of this many tokens is written twice
     # From what has been written to the tokens that may follow. The end mark is one of them.
     grammar: Callable[[Tokens], Set[int]] | None = None
+    attention: bool = False  # return each hypothesis's cross-attention
+    shortlist: bool = True  # use the model's lexical shortlist, if it has one
 
     @property
     def steers(self) -> bool:
         return bool(self.required or self.no_repeat_ngram or self.grammar)
 
 
-@dataclass(frozen=True)
+def length_penalty(length: Any, alpha: Any) -> Any:
+    """Return the paper's divisor of a log-probability, for numbers or for arrays."""
+    return ((5 + length) / 6) ** alpha
+
+
+@dataclass(slots=True)
 class Hypothesis:
     tokens: tuple[int, ...]  # without the end mark
     score: float  # log-probability, divided by the length penalty
     finished: bool  # false if it ran into the length cap, so that it is probably incomplete
+    # [tokens, source tokens]: how each token's attention was shared, if that was asked for
+    attention: NDArray[np.float32] | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Source:
     """A sentence as the encoder reads it: with its prefix and end mark."""
 
     tokens: tuple[int, ...]
+    prefix_length: int = 0
+    shortlist: bool = True
+
+    def own_shares(self, attention: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Share each row of attention among the tokens that are neither prefix nor end mark."""
+        own = attention[:, self.prefix_length : len(self.tokens) - 1] + np.float32(1e-30)
+        own /= own.sum(axis=1, keepdims=True)
+        return own
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Job:
     source: Source
     options: SearchOptions
     max_length: int  # of the output, with its end mark
     priority: Priority = Priority.INTERACTIVE
-    future: Future[list[Hypothesis]] = field(default_factory=Future)
+    future: SentenceFuture = field(init=False)  # it gets one as it is submitted
     submitted_at: float = field(default_factory=time.monotonic)
     rows: int = field(init=False)
     slots: int = field(init=False)
@@ -68,21 +83,3 @@ class Job:
         self.rows = self.options.beam_size
         # A beam wider than a slot's seats takes several slots, each with a copy of the source.
         self.slots = -(-self.rows // SEATS)
-
-
-@dataclass(eq=False)
-class AlignmentJob:
-    source: Source
-    target: tuple[int, ...]
-    own_tokens: slice  # the part of the source that is neither prefix nor end mark
-    priority: Priority = Priority.INTERACTIVE
-    future: Future[NDArray[np.float32]] = field(default_factory=Future)
-
-
-def settle(future: Future[Result], outcome: Result | Exception) -> None:
-    """Futures stay pending while they are worked on, so a caller can cancel at any moment."""
-    with suppress(InvalidStateError):
-        if isinstance(outcome, Exception):
-            future.set_exception(outcome)
-        else:
-            future.set_result(outcome)

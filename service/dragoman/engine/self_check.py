@@ -1,5 +1,6 @@
 """Checks at the start that a GPU decodes some probe sentences as the CPU does."""
 
+import asyncio
 import gc
 import logging
 from collections.abc import Callable
@@ -7,12 +8,11 @@ from collections.abc import Callable
 import numpy as np
 
 from dragoman.engine.failures import OUT_OF_MEMORY, is_out_of_memory
+from dragoman.engine.futures import SentenceFuture, run_blocking
 from dragoman.engine.jobs import Hypothesis, Job, Priority, SearchOptions
+from dragoman.engine.loading.graph_store import graph_folder
+from dragoman.engine.loading.standalone import standalone_search
 from dragoman.engine.machine.planning import layout_for
-from dragoman.engine.onnx.graph_store import graph_folder
-from dragoman.engine.onnx.runtime import SessionSettings
-from dragoman.engine.onnx.sessions import Sessions
-from dragoman.engine.onnx.standalone import standalone_search
 from dragoman.engine.probes import probe_sources
 from dragoman.engine.scheduling.pool import WorkerPool
 from dragoman.engine.settings import EngineSettings
@@ -54,8 +54,8 @@ class SelfCheck:
         model = None
         try:
             model = add_model(capture)
-            self._check(pool, model, Priority.INTERACTIVE)  # the express batch
-            self._check(pool, model, Priority.BULK)  # the main one
+            run_blocking(self._check(pool, model, Priority.INTERACTIVE))  # the express batch
+            run_blocking(self._check(pool, model, Priority.BULK))  # the main one
         except Exception as error:
             if model is not None:
                 pool.remove(model)
@@ -65,11 +65,14 @@ class SelfCheck:
             raise DeviceError(cause) from None
         return model
 
-    def _check(self, pool: WorkerPool, model: int, priority: Priority) -> None:
+    async def _check(self, pool: WorkerPool, model: int, priority: Priority) -> None:
         bundle, expected = self._bundle, self._expected
         jobs = self._jobs(bundle, priority)
+        for job in jobs:
+            job.future = SentenceFuture()
         pool.scheduler.submit(model, jobs)
-        scores = [job.future.result(timeout=120)[0].score for job in jobs]
+        async with asyncio.timeout(120):
+            scores = [(await job.future)[0].score for job in jobs]
         strays = np.count_nonzero(~np.isclose(scores, expected, rtol=_TOLERANCE, atol=_TOLERANCE))
         if strays > _STRAYS:
             raise DeviceError(
@@ -78,13 +81,13 @@ class SelfCheck:
 
     def _scores_on_cpu(self, bundle: Bundle) -> list[float]:
         layout = layout_for(bundle.manifest, self._settings, "float32")
-        sessions = Sessions(graph_folder(bundle, layout), layout, SessionSettings())
         jobs = self._jobs(bundle, Priority.INTERACTIVE)
-        search, _ = standalone_search(sessions, sum(job.rows for job in jobs))
-        search.add(jobs)
         done: dict[Job, list[Hypothesis]] = {}
-        while search.sentences:
-            done |= {sentence.job: sentence.results for sentence in search.step()}
+        rows = sum(job.rows for job in jobs)
+        with standalone_search(graph_folder(bundle, layout), layout, rows) as (search, _):
+            search.add(jobs)
+            while search.sentences:
+                done |= {sentence.job: sentence.results for sentence in search.step()}
         if not all(done.values()):
             raise ModelError(f"{bundle.name} gives scores that are not finite")
         return [done[job][0].score for job in jobs]

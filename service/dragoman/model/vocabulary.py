@@ -54,6 +54,18 @@ class Vocabulary:
             return ids
         return [self.unknown_id if index in self._control_ids else index for index in ids]
 
+    def width(self, index: int) -> int | None:
+        """Count the characters that a token writes, but for a space before it.
+
+        Of a character's bytes, the first counts 1 and the others None.
+        """
+        if index == self.unknown_id:
+            return 1
+        if self._table is None and index < self._size and self.sentencepiece.is_byte(index):
+            byte = int(self.sentencepiece.id_to_piece(index)[1:-1], 16)  # as in "<0xE2>"
+            return None if byte & 0xC0 == 0x80 else 1
+        return len(self.decode([index]))
+
     def decode(self, ids: Iterable[int]) -> str:
         """The text of some ids. Those that name no piece (T5 has spare rows) are left out."""
         if self._table is None:

@@ -4,16 +4,14 @@ import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-from dragoman.engine.monitoring import EngineObserver
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError, ModelError
 from dragoman.model.bundle import Bundle
 from dragoman.model.store import stored_folders
-from dragoman.pipeline.hosting.starting import Processes
-from dragoman.pipeline.route_follower import Cascade
+from dragoman.pipeline.cache import DEFAULT_CACHE_SIZE
+from dragoman.pipeline.review.reviser import Cascade
 from dragoman.pipeline.routing.model_directory import ModelDirectory
 from dragoman.pipeline.routing.router import ServedModel
-from dragoman.pipeline.sentences.sentence_cache import DEFAULT_CACHE_SIZE
 from dragoman.pipeline.service import TranslationService
 from dragoman.pulling.defaults import ModelFinder, choose_bundles
 from dragoman.pulling.references import obtain
@@ -32,9 +30,7 @@ def open_service(
     pairs: Sequence[str],
     settings: EngineSettings,
     cache_size: int = DEFAULT_CACHE_SIZE,
-    observer: EngineObserver | None = None,
     *,
-    processes: Processes | None = None,
     escalate_to: str | None = None,
     escalate_below: float | None = None,
 ) -> TranslationService:
@@ -54,9 +50,7 @@ def open_service(
             directory,
             settings,
             cache_size,
-            observer,
             preloaded=() if refs or pairs else directory.bundles[:_MOST_PRELOADED],
-            processes=processes,
             cascade=cascade,
         )
         on_failure.callback(service.close)

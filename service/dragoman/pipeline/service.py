@@ -1,28 +1,33 @@
 """Translates texts for the server, the command line and `Translator`: detect, route, pivot."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from dragoman.common.languages import AUTO, normalise_code
 from dragoman.common.pairs import PIVOT
 from dragoman.common.tasks import all_or_none
 from dragoman.common.threads import off_the_loop
-from dragoman.engine.monitoring import EngineObserver
+from dragoman.engine.engine import Engine
 from dragoman.engine.settings import EngineSettings
-from dragoman.errors import InputError, ModelError, UnavailableError
+from dragoman.errors import InputError, ModelError
 from dragoman.model.bundle import Bundle
-from dragoman.pipeline.hosting.starting import Processes, start_host
+from dragoman.pipeline.cache import DEFAULT_CACHE_SIZE, SentenceCache
+from dragoman.pipeline.model_pool import ModelPool
 from dragoman.pipeline.progress import OnProgress, Progress
 from dragoman.pipeline.review.judge import Judge
-from dragoman.pipeline.route_follower import Cascade, RouteFollower
-from dragoman.pipeline.routing.item_languages import SourceLanguage, choose_sources
+from dragoman.pipeline.review.reviser import Cascade, Reviser
+from dragoman.pipeline.routing import pivoting
+from dragoman.pipeline.routing.item_languages import SourceLanguage, detect_routes, name_item
 from dragoman.pipeline.routing.model_directory import ModelDirectory
-from dragoman.pipeline.routing.router import Route, Router, route_name
-from dragoman.pipeline.sentences.sentence_cache import DEFAULT_CACHE_SIZE
+from dragoman.pipeline.routing.router import Leg, Route, Router, route_name
+from dragoman.pipeline.texts import SHORT_TEXT, retranslate_sentences, translate_texts
 from dragoman.sentence_translators.remote.remote_model import RemoteModel
+from dragoman.text.core.marked import Marked
+from dragoman.text.core.rendering import Rendering
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation, Segment, TextWarning
 
@@ -30,6 +35,8 @@ if TYPE_CHECKING:
     from dragoman.memory.entries import Memory
 
 _MOST_CONTEXT = 4000  # characters, which a large model is sent again with each sentence
+
+_Documents = list[DocumentTranslation]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,10 +62,8 @@ class TranslationService:
         models: Sequence[Bundle] | ModelDirectory,
         settings: EngineSettings,
         cache_size: int = DEFAULT_CACHE_SIZE,
-        observer: EngineObserver | None = None,
         *,
         preloaded: Sequence[Bundle] = (),
-        processes: Processes | None = None,
         cascade: Cascade | None = None,
     ) -> None:
         self.directory = models if isinstance(models, ModelDirectory) else ModelDirectory(models)
@@ -72,13 +77,17 @@ class TranslationService:
                 raise ModelError(
                     f"{bundle.name} is a {bundle.manifest.task} model, not a translator"
                 )
-        if self.remotes or cascade:  # these hand single sentences from one model to another
-            if processes and (processes.count or 1) > 1:
-                raise InputError("a remote model or a cascade needs one process; drop --processes")
-            processes = None
-        self.host = start_host(pinned, preloaded, settings, cache_size, observer, processes)
+        self.cache = SentenceCache(cache_size)
+        self.checks: Counter[tuple[str, str]] = Counter()  # by check and outcome
         self.judge = Judge(settings.threads, cache_size)
-        self.follower = RouteFollower(self.directory, self.host, self.judge, cascade)
+        self.reviser = Reviser(self.directory, self.judge, cascade, self._retranslate)
+        self.engine = Engine(pinned, settings)
+        self.pool = ModelPool(self.engine, pinned)
+        try:
+            self.pool.preload(preloaded)
+        except BaseException:
+            self.close()
+            raise
 
     @property
     def router(self) -> Router:
@@ -103,7 +112,7 @@ class TranslationService:
         is_long = len(options.context) > _MOST_CONTEXT
         if not (is_formal or is_long or options.custom_instructions):
             return
-        steps, cascade = self.router.steps(source, target, model), self.follower.cascade
+        steps, cascade = self.router.steps(source, target, model), self.reviser.cascade
         are_large = [isinstance(self.router.default_model(s, model), RemoteModel) for s in steps]
         if is_long and (any(are_large) or (cascade and isinstance(cascade.model, RemoteModel))):
             raise InputError(f"context may have at most {_MOST_CONTEXT:,} characters")
@@ -120,7 +129,8 @@ class TranslationService:
     def close(self) -> None:
         for remote in self.remotes:
             remote.close()
-        self.host.close()
+        self.pool.close()
+        self.engine.close()
 
     async def translate(
         self,
@@ -133,89 +143,114 @@ class TranslationService:
         memory: "Memory | None" = None,
         on_progress: OnProgress | None = None,
     ) -> list[Translation]:
+        """Translate each text from `source`, or from the language that is detected in it."""
         _check_texts(texts)
-        sources, routes = await self._plan(texts, normalise_code(source), target, model)
-        groups: dict[tuple[str, Route], list[int]] = defaultdict(list)
+        progress, code = Progress(on_progress), normalise_code(target)
+
+        async def along(route: Route, language: str, group: Sequence[str]) -> _Documents:
+            if not route:
+                return [DocumentTranslation(text) for text in group]
+            if not memory:
+                return await self._follow(route, group, options, progress)
+            from dragoman.memory.applying import translate_with_memory
+
+            follow = partial(self._follow, route, progress=progress)
+            return await translate_with_memory(memory, group, language, target, options, follow)
+
+        if (language := normalise_code(source)) != AUTO:
+            if route := await self.directory.route(language, target, model):
+                self.check_guidance(language, target, model, options)
+            named = SourceLanguage(language)
+            translated = zip(texts, await along(route, source, texts), strict=True)
+            return [_report(route, text, each, named, code) for text, each in translated]
+
+        sources, routes = await detect_routes(self.directory, texts, target, model)
+        groups: dict[tuple[Route, str], list[int]] = defaultdict(list)
         for index, (each, route) in enumerate(zip(sources, routes, strict=True)):
-            groups[each.language, route].append(index)
-        for language, route in groups:
+            groups[route, each.language].append(index)
+        for route, language in groups:
             if route:
                 self.check_guidance(language, target, model, options)
-        asked_target, target = target, normalise_code(target)  # a memory tells regions apart
-        progress = Progress(on_progress)
-        translations: dict[int, Translation] = {}
+        results = await all_or_none(
+            along(*key, [texts[index] for index in indices]) for key, indices in groups.items()
+        )
+        documents = dict(zip(chain(*groups.values()), chain(*results), strict=True))
+        return [
+            _report(routes[n], text, documents[n], sources[n], code) for n, text in enumerate(texts)
+        ]
 
-        async def translate_group(language: str, route: Route, indices: list[int]) -> None:
-            group = [texts[index] for index in indices]
-            follow = partial(self.follower.follow, route, progress=progress)
-            if memory and route:
-                from dragoman.memory.applying import translate_with_memory
+    async def _follow(
+        self, route: Route, texts: Sequence[str], options: TextOptions, progress: Progress
+    ) -> _Documents:
+        """Take texts through one model, or through two by way of English."""
+        if options.quality:
+            await self.judge.ready()  # rather than translate, and then fail
+        if len(route) == 1:
+            documents = await self._run(route[0], texts, options, progress)
+        else:
+            first = await self._run(route[0], texts, pivoting.first_leg_options(options), progress)
+            source = normalise_code(route[0].direction.source)
+            chosen = await off_the_loop(lambda: pivoting.second_leg_options(options, texts, source))
+            second = await self._run(route[1], [each.text for each in first], chosen, progress)
+            documents = list(map(pivoting.join_legs, first, second))
+        if not options.quality:
+            return documents
+        languages = route[0].direction.source, route[-1].direction.target
+        return await self.judge.score_documents(documents, languages, options.owner)
 
-                pair = source if normalise_code(source) == language else language, asked_target
-                work = translate_with_memory(memory, group, *pair, options, follow)
-            else:
-                work = follow(group, options)
-            for index, document in zip(indices, await work, strict=True):
-                translations[index] = _report(route, texts[index], document, sources[index], target)
+    async def _run(
+        self, leg: Leg, texts: Sequence[str], options: TextOptions, progress: Progress
+    ) -> _Documents:
+        """Take texts through one model. A lone short one may be in the cache as a whole."""
+        revise = partial(self.reviser.revise, leg, options) if self.reviser.has_a_say(leg) else None
+        is_short = len(texts) == 1 and len(texts[0]) <= SHORT_TEXT
+        is_cached = is_short and not (revise or options.glossary or options.context)
+        key = (texts[0], options.cache_key, leg) if is_cached else None
+        if key and (known := self.cache.translation(key)):
+            documents = [known]
+        else:
+            async with self.pool.lend(leg.model, leg.direction) as translator:
+                documents = await translate_texts(
+                    translator, self.cache, texts, options, progress.part(), revise
+                )
+            if not revise:
+                documents = [_written_by(leg.model.name, each) for each in documents]
+            if key:
+                self.cache.keep_translation(key, documents[0])
+        for document in documents:
+            if document.checks:
+                self.checks.update(document.checks)
+        return documents
 
-        parts = [translate_group(*key, indices) for key, indices in groups.items()]
-        await (parts[0] if len(parts) == 1 else all_or_none(parts))
-        return [translations[index] for index in range(len(texts))]
-
-    async def _plan(
-        self, texts: Sequence[str], source: str, target: str, model: str | None
-    ) -> tuple[list[SourceLanguage], list[Route]]:
-        """Find each text's language and route."""
-        if source != AUTO:
-            route = await self.directory.route(source, target, model)
-            return [SourceLanguage(source)] * len(texts), [route] * len(texts)
-        try:
-            return await self._detect(texts, self.sources(target, model), target, model)
-        except UnavailableError as unavailable:
-            # Perhaps only a doubtful guess needed that model. A sure one will fail again.
-            try:
-                return await self._detect(texts, self.directory.sources_here(target), target, model)
-            except InputError:
-                raise unavailable from None
-
-    async def _detect(
-        self, texts: Sequence[str], served: set[str], target: str, model: str | None
-    ) -> tuple[list[SourceLanguage], list[Route]]:
-        sources = await off_the_loop(lambda: choose_sources(texts, served, normalise_code(target)))
-        first_items: dict[str, int] = {}
-        for index, each in enumerate(sources):
-            if not each.is_kept:
-                first_items.setdefault(each.language, index)
-        for language, index in first_items.items():  # to refuse before anything is pulled
-            try:
-                self.router.steps(language, target, model)
-            except InputError as error:
-                subject = _name_item(index, texts)
-                raise InputError(f"{subject} was detected as {language}: {error}") from None
-        found = await all_or_none(self.directory.route(each, target, model) for each in first_items)
-        routes = dict(zip(first_items, found, strict=True))
-        return sources, [() if each.is_kept else routes[each.language] for each in sources]
+    async def _retranslate(
+        self, leg: Leg, sentences: Sequence[Marked], options: TextOptions
+    ) -> list[Rendering]:
+        async with self.pool.lend(leg.model, leg.direction) as translator:
+            return await retranslate_sentences(translator, self.cache, sentences, options)
 
 
 def _check_texts(texts: Sequence[str]) -> None:
     for index, text in enumerate(texts):
         if not isinstance(text, str):
-            raise InputError(f"{_name_item(index, texts)} is {type(text).__name__}, not a string")
+            raise InputError(f"{name_item(index, texts)} is {type(text).__name__}, not a string")
         try:
             text.encode()
         except UnicodeEncodeError as error:
             raise InputError(
-                f"{_name_item(index, texts)} is not valid Unicode: "
+                f"{name_item(index, texts)} is not valid Unicode: "
                 f"it has a lone surrogate at character {error.start}"
             ) from None
 
 
-def _name_item(index: int, texts: Sequence[str]) -> str:
-    return "the text" if len(texts) == 1 else f"item {index}"
+def _written_by(name: str, document: DocumentTranslation) -> DocumentTranslation:
+    if not document.segments:  # the usual case, in which the route says it all
+        return document
+    segments = tuple(replace(each, model=name) for each in document.segments)
+    return replace(document, segments=segments)
 
 
 def _writers(route: Route, document: DocumentTranslation) -> str | None:
-    if set(document.models) <= {leg.model.name for leg in route}:
+    if not document.models or set(document.models) <= {leg.model.name for leg in route}:
         return route_name(route) or None
     return ", ".join(document.models)
 

@@ -42,7 +42,7 @@ def install(
     if bundle := _installed(path, origin):
         return bundle
     if settings.device == "cuda":
-        from dragoman.engine.onnx.devices import choose_device
+        from dragoman.engine.loading.devices import choose_device
 
         choose_device(settings)  # to refuse before the download, not after it
     try:
@@ -80,7 +80,7 @@ def probe(bundle: Bundle, settings: EngineSettings) -> None:
             beam_size=min(bundle.manifest.search.beam_size, handle.max_beam_size)
         )
         try:
-            results = [future.result() for future in handle.submit(sources, options)]
+            results = handle.decode(sources, options)
         except EngineError as error:
             raise ModelError(f"{rejected}: it failed on a probe sentence ({error})") from None
     if not all(result and math.isfinite(result[0].score) for result in results):

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 from sentencepiece import SentencePieceProcessor
 
-from dragoman.engine.onnx.bert_session import BertSession, Floats
-from dragoman.graph.layout import Precision
+from dragoman.engine.graph.layout import Precision
+from dragoman.engine.loading.bert_session import BertSession, Floats
 from dragoman.quality import encoder_files
 
 _TOKENS_A_RUN = 512  # more would leave the processor's cache, and be no faster

@@ -13,7 +13,7 @@ import numpy as np
 import regex
 from sentencepiece import SentencePieceProcessor
 
-from dragoman.engine.onnx.bert_session import Floats
+from dragoman.engine.loading.bert_session import Floats
 from dragoman.quality.sentence_encoder import Encoded
 from dragoman.text.core.marked import overwrite
 from dragoman.text.core.words import UNSPACED

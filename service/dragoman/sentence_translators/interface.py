@@ -1,15 +1,13 @@
 """What the pipeline asks of anything that translates sentences."""
 
-from collections.abc import Sequence
-from concurrent.futures import Future
-from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+import asyncio
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple, Protocol
 
-from dragoman.text.core.requests import Attention, Candidate, Model
+from dragoman.text.core.requests import Candidate, Model
 
 
-@dataclass(frozen=True, kw_only=True)
-class Guidance:
+class Guidance(NamedTuple):
     """What a request tells a translator that follows instructions."""
 
     formal: bool | None = None
@@ -17,24 +15,38 @@ class Guidance:
     instructions: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class DecodingOptions:
+class DecodingOptions(NamedTuple):
     """The options that shape a sentence's translation. They are part of the cache's key."""
 
     beam_size: int
     length_penalty: float
     hypotheses: int = 1  # how many candidates to return, at most beam_size
-    # These two steer the search. A translator that cannot do so ignores them.
+    # A translator that cannot do these three ignores them.
     required: tuple[str, ...] = ()  # phrases that each candidate must hold
     no_repeat_ngram: int = 0  # if not 0, no run of this many tokens is written twice
+    attention: bool = False  # return each candidate's cross-attention
     guidance: Guidance | None = None
 
 
-class SentenceTranslator(Protocol):
-    """One direction of one model. Its methods return at once, and may be called on any thread.
+class Pending(NamedTuple):
+    """A sentence that is being translated. Cancelling the future stops its work."""
 
-    Cancelling a future stops its work. Bulk work should give way to other work.
-    """
+    future: asyncio.Future[Any]
+    candidates: Callable[[], list[Candidate]]  # best first; call it once the future is done
+
+    @classmethod
+    def answered(cls, candidates: list[Candidate]) -> "Pending":
+        future = asyncio.get_running_loop().create_future()
+        future.set_result(candidates)
+        return cls(future, future.result)
+
+
+class SentenceTranslator(Protocol):
+    """One direction of one model."""
+
+    @property
+    def cache_key(self) -> Hashable:
+        """Tells this model and direction from the cache's other users."""
 
     @property
     def model(self) -> Model:
@@ -48,12 +60,8 @@ class SentenceTranslator(Protocol):
 
     def translate(
         self, sentences: Sequence[str], options: DecodingOptions, *, bulk: bool
-    ) -> list[Future[list[Candidate]]]:
-        """Return each sentence's candidates, best first; none if a remote model is down."""
+    ) -> list[Pending]:
+        """Queue the sentences, on an event loop. Bulk work should give way to other work.
 
-
-@runtime_checkable
-class Aligner(Protocol):
-    """A translator that can align words. Otherwise tags go by anchors and word order."""
-
-    def align(self, sentence: str, candidate: Candidate, *, bulk: bool) -> Future[Attention]: ...
+        A sentence gets no candidates if it is too long, or if a remote model is down.
+        """

@@ -4,10 +4,12 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
 
 from dragoman.model.vocabulary import Vocabulary
-from dragoman.text.core.requests import UNKNOWN
-from dragoman.text.core.words import Range
+from dragoman.text.core.requests import UNKNOWN, Ranges
 
 _PADDED_UNKNOWN = re.compile(f" ?{UNKNOWN} ?")  # SentencePiece puts a space on either side
 _LOWEST_LOG_PROBABILITY = -100.0
@@ -40,6 +42,7 @@ class VocabularyLexicon:
         middle = pieces.get_piece_size() // 2
         self._ranked = pieces.get_score(middle) < _LOWEST_LOG_PROBABILITY
         self.encode = vocabulary.encode
+        self._width = cache(vocabulary.width)
 
     def spells(self, text: str) -> bool:
         ids = self._vocabulary.encode(text)
@@ -64,12 +67,13 @@ class VocabularyLexicon:
         # Only a plain space is printable white space.
         return text if text.isprintable() and "  " not in text else " ".join(text.split())
 
-    def token_ranges(self, ids: Sequence[int]) -> list[Range]:
-        """Where each token lies in `decode(ids)`. A bare word start goes with the next word."""
-        text = self.decode(ids)
-        ranges, position = [], 0
-        for count in range(1, len(ids) + 1):
-            start = position + text.startswith(" ", position)
-            position = max(position, len(self.decode(ids[:count])))
-            ranges.append(Range(start, max(position, start + 1)))
-        return ranges
+    def token_ranges(self, ids: Sequence[int], text: str) -> Ranges:
+        """Find where each token lies in `text`. A bare word start goes with the next word."""
+        bounds: list[int] = []
+        start = position = 0
+        for width in map(self._width, ids):
+            if width is not None:  # else a further byte of the same character
+                start = position + text.startswith(" ", position)
+                position = start + width
+            bounds += start, position if position > start else start + 1
+        return np.array(bounds, np.int32).reshape(-1, 2)

@@ -60,7 +60,7 @@ class Gateway:
         self._service: TranslationService | None = None
 
     def open(self, service: "TranslationService") -> None:
-        default = DEFAULT_QUEUE_CHARACTERS[service.host.report().info.device]
+        default = DEFAULT_QUEUE_CHARACTERS[service.engine.info.device]
         self.admission = Admission(self.settings.queue_characters or default)
         self.metrics.watch(service, self.admission)
         self._service = service
@@ -104,7 +104,7 @@ class Gateway:
 
     def engine_fault(self) -> str | None:
         """Says what is wrong with the engine, if anything is."""
-        status = self.service.host.report().status
+        status = self.service.engine.status()
         if not status.alive:
             return "a decoding thread has stopped or keeps failing"
         if status.stalled_seconds > STALLED_SECONDS:

@@ -10,23 +10,30 @@ from prometheus_client import (
     Histogram,
     Metric,
     ProcessCollector,
-    disable_created_metrics,
 )
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, InfoMetricFamily
+from prometheus_client.core import (
+    CounterMetricFamily,
+    GaugeMetricFamily,
+    HistogramMetricFamily,
+    InfoMetricFamily,
+)
 from prometheus_client.registry import Collector
+from prometheus_client.utils import floatToGoString
 
-from dragoman.engine.monitoring import EngineInfo, EngineObserver
+from dragoman.engine.monitoring import EngineInfo
+from dragoman.engine.statistics import WAIT_BOUNDS
 from dragoman.server.http.admission import Admission
-from dragoman.server.logs import configure_logs
-from dragoman.server.process_metrics import add_snapshots
 
 if TYPE_CHECKING:
-    from dragoman.pipeline.hosting.model_host import HostReport, ModelHost
     from dragoman.pipeline.service import TranslationService
 
-_WAITS = (0.005, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180, 600)
-_RUNS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5)
-_SHARES = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 1)
+# Each series of the engine's: its field in `Statistics`, and its meaning.
+_ENGINE_HISTOGRAMS = {
+    "queue_wait_seconds": ("wait_seconds", "A sentence's wait for a place in a batch."),
+    "encoder_duration_seconds": ("encoder_seconds", "Time of one encoder run."),
+    "decoder_step_duration_seconds": ("step_seconds", "Time of one decoder step."),
+    "batch_occupancy_ratio": ("occupancy", "Share of a batch's rows used in a step."),
+}
 _HEALTH = {
     "dragoman_engine",
     "dragoman_engine_alive",
@@ -37,49 +44,32 @@ _HEALTH = {
 }
 
 
-class Metrics(EngineObserver):
+class Metrics(Collector):
     def __init__(self) -> None:
         self.registry = CollectorRegistry()
-        self._host: ModelHost | None = None
         # Finding a series by its labels costs more than counting in it.
         self._series = cache(lambda metric, *labels: metric.labels(*labels))
         ProcessCollector(namespace="dragoman", registry=self.registry)
         self.characters = self._counter("characters", "Characters of the requests translated.")
         self.documents = self._counter("documents", "Document jobs that ended here.", "outcome")
         self._requests = self._counter("requests", "Requests answered.", "route", "status")
-        self._tokens = self._counter("tokens", "Tokens read and written.", "model", "side")
-        self._sentences = self._counter("sentences", "Sentences decoded.", "model", "outcome")
-        self._duration = self._histogram(
-            "request_duration_seconds", "Time to answer a successful request.", _WAITS, "route"
-        )
-        self._wait = self._histogram(
-            "queue_wait_seconds", "A sentence's wait for a place in a batch.", _WAITS, "model"
-        )
-        self._encoder = self._histogram(
-            "encoder_duration_seconds", "Time of one encoder run.", _RUNS, "model"
-        )
-        self._step = self._histogram(
-            "decoder_step_duration_seconds", "Time of one decoder step.", _RUNS, "model"
-        )
-        self._occupancy = self._histogram(
-            "batch_occupancy_ratio", "Share of a batch's rows used in a step.", _SHARES, "model"
+        self._duration = Histogram(
+            "dragoman_request_duration_seconds",
+            "Time to answer a successful request.",
+            ["route"],
+            buckets=WAIT_BOUNDS,
+            registry=self.registry,
         )
 
     def watch(self, service: "TranslationService", admission: Admission) -> None:
-        self._host = service.host
         self.registry.register(_Levels(service, admission))
         # rate() misses the first event of a series that did not exist before it.
         for status in ("200", "429", "500", "504"):
             self._requests.labels("/translate", status)
-        for bundle in service.bundles:
-            self._sentences.labels(bundle.name, "failed")
 
     def collect(self) -> Iterable[Metric]:
         """The series of the whole server."""
-        if self._host is None:
-            return self.registry.collect()
-        report = self._host.report()
-        return add_snapshots(self.registry.collect(), report.snapshots, report.final_snapshots)
+        return self.registry.collect()
 
     def answered(self, route: str, status: int, seconds: float) -> None:
         self._series(self._requests, route, status).inc()
@@ -87,35 +77,8 @@ class Metrics(EngineObserver):
         if status < 400:
             self._series(self._duration, route).observe(seconds)
 
-    def admitted(self, model: str, waited_seconds: list[float]) -> None:
-        wait = self._series(self._wait, model)
-        for seconds in waited_seconds:
-            wait.observe(seconds)
-
-    def encoded(self, model: str, seconds: float, tokens: int) -> None:
-        self._series(self._encoder, model).observe(seconds)
-        self._series(self._tokens, model, "source").inc(tokens)
-
-    def stepped(self, model: str, seconds: float, rows: int, capacity: int) -> None:
-        self._series(self._step, model).observe(seconds)
-        self._series(self._occupancy, model).observe(rows / capacity)
-
-    def generated(self, model: str, sentences: int, tokens: int) -> None:
-        self._series(self._sentences, model, "finished").inc(sentences)
-        self._series(self._tokens, model, "target").inc(tokens)
-
-    def failed(self, model: str, sentences: int) -> None:
-        self._series(self._sentences, model, "failed").inc(sentences)
-
     def _counter(self, name: str, meaning: str, *labels: str) -> Counter:
         return Counter(f"dragoman_{name}", meaning, labels, registry=self.registry)
-
-    def _histogram(
-        self, name: str, meaning: str, buckets: tuple[float, ...], label: str
-    ) -> Histogram:
-        return Histogram(
-            f"dragoman_{name}", meaning, [label], buckets=buckets, registry=self.registry
-        )
 
 
 class HealthSeries(Collector):
@@ -128,59 +91,70 @@ class HealthSeries(Collector):
         return [family for family in self._metrics.collect() if family.name in _HEALTH]
 
 
-class ProcessTelemetry:
-    """Sets up the logs and the metrics of a translating process."""
-
-    def __init__(self, log_level: str) -> None:
-        configure_logs(log_level)
-        disable_created_metrics()  # type: ignore[no-untyped-call]
-        self.observer = Metrics()
-
-    def snapshot(self) -> list[Metric]:
-        return [family for family in self.observer.collect() if family.samples]
-
-
 class _Levels(Collector):
-    """The gauges, which are read when scraped so that they cost a request nothing."""
+    """The series that are read when scraped, so that they cost a request nothing."""
 
     def __init__(self, service: "TranslationService", admission: Admission) -> None:
         self._service = service
         self._admission = admission
 
     def collect(self) -> Iterator[Metric]:
-        report = self._service.host.report()
-        status = report.status
+        service = self._service
+        status = service.engine.status()
         for name, meaning, value in (
             ("engine_alive", "0 if a worker has stopped or keeps failing.", status.alive),
             ("engine_stalled_seconds", "Time since work last progressed.", status.stalled_seconds),
             ("sentences_waiting", "Sentences in the queue.", status.waiting),
             ("sentences_running", "Sentences in a batch.", status.running),
             ("batch_rows", "Attention cache rows held; 0 when idle.", status.rows_in_use),
-            ("models_loaded", "Models in memory.", len(report.loaded)),
-            ("translating_processes", "Processes that translate.", report.processes),
+            ("models_loaded", "Models in memory.", len(service.pool.loaded)),
+            ("translating_processes", "Processes that translate.", 1),
         ):
             yield GaugeMetricFamily(f"dragoman_{name}", meaning, value)
         yield CounterMetricFamily(
-            "dragoman_cache_hits", "Sentences found cached.", report.cache_hits
+            "dragoman_cache_hits", "Sentences found cached.", service.cache.hits
         )
         yield CounterMetricFamily(
-            "dragoman_cache_misses", "Sentences not cached.", report.cache_misses
+            "dragoman_cache_misses", "Sentences not cached.", service.cache.misses
         )
         yield from self._queue_levels()
-        yield self._checks(report)
+        yield self._checks()
         yield from self._second_opinions()
-        yield self._engine_info(report.info)
+        yield self._engine_info(service.engine.info)
+        yield from self._decoding()
 
-    def _checks(self, report: "HostReport") -> Metric:
+    def _decoding(self) -> Iterator[Metric]:
+        tokens = CounterMetricFamily(
+            "dragoman_tokens", "Tokens read and written.", labels=["model", "side"]
+        )
+        sentences = CounterMetricFamily(
+            "dragoman_sentences", "Sentences decoded.", labels=["model", "outcome"]
+        )
+        by_model = self._service.engine.statistics()
+        for model, counted in by_model.items():
+            tokens.add_metric([model, "source"], counted.source_tokens)
+            tokens.add_metric([model, "target"], counted.target_tokens)
+            sentences.add_metric([model, "finished"], counted.finished)
+            sentences.add_metric([model, "failed"], counted.failed)
+        yield from (tokens, sentences)
+        for name, (field, meaning) in _ENGINE_HISTOGRAMS.items():
+            family = HistogramMetricFamily(f"dragoman_{name}", meaning, labels=["model"])
+            for model, counted in by_model.items():
+                histogram = getattr(counted, field)
+                buckets = [(floatToGoString(bound), count) for bound, count in histogram.buckets()]  # type: ignore[no-untyped-call]
+                family.add_metric([model], buckets, histogram.total)
+            yield family
+
+    def _checks(self) -> Metric:
         checks = CounterMetricFamily(
             "dragoman_checks", "Faults found in translations.", labels=["check", "outcome"]
         )
-        for labels, count in report.checks.items():
+        for labels, count in dict(self._service.checks).items():
             checks.add_metric(labels, count)
         return checks
 
     def _second_opinions(self) -> Iterator[Metric]:
-        follower = self._service.follower
+        reviser = self._service.reviser
         written = CounterMetricFamily(
             "dragoman_sentences_written",
             "Who wrote each sentence, where a large model or a cascade had a part.",
@@ -192,7 +166,7 @@ class _Levels(Collector):
         calls = CounterMetricFamily(
             "dragoman_remote_calls", "Calls to a large model.", labels=["model", "outcome"]
         )
-        for family, counts in ((written, follower.written), (escalations, follower.escalations)):
+        for family, counts in ((written, reviser.written), (escalations, reviser.escalations)):
             for label, count in dict(counts).items():
                 family.add_metric([label], count)
         for remote in self._service.remotes:

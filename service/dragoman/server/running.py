@@ -10,7 +10,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from types import FrameType
 from typing import TYPE_CHECKING
 
@@ -22,7 +21,6 @@ from dragoman.server.app import create_app
 from dragoman.server.gateway import Gateway
 from dragoman.server.http.connections import allow_many_connections, guarded_protocol
 from dragoman.server.logs import configure_logs
-from dragoman.server.metrics import ProcessTelemetry
 from dragoman.server.settings import ServerSettings
 
 if TYPE_CHECKING:
@@ -63,7 +61,6 @@ def run(settings: ServerSettings) -> None:
 
 def load_service(gateway: Gateway) -> "TranslationService":
     # Imported here, so that the port is open and answering while ONNX Runtime loads.
-    from dragoman.pipeline.hosting.starting import Processes
     from dragoman.pipeline.opening import open_service
 
     settings = gateway.settings
@@ -72,8 +69,6 @@ def load_service(gateway: Gateway) -> "TranslationService":
         settings.pairs,
         settings.engine,
         settings.cache_size,
-        gateway.metrics,
-        processes=Processes(settings.processes, partial(ProcessTelemetry, settings.log_level)),
         escalate_to=settings.escalate_to,
         escalate_below=settings.escalate_below,
     )
@@ -208,8 +203,8 @@ class Server(uvicorn.Server):
         fields = {
             "url": url,
             "models": [bundle.name for bundle in service.bundles],
-            "device": service.host.report().info.device,
-            "precision": service.host.report().info.precision,
+            "device": service.engine.info.device,
+            "precision": service.engine.info.precision,
         }
         logger.info("ready", extra={"fields": fields})
 

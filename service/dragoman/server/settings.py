@@ -21,7 +21,7 @@ from dragoman.engine.settings import (
     ThreadCount,
 )
 from dragoman.errors import InputError
-from dragoman.pipeline.sentences.sentence_cache import DEFAULT_CACHE_SIZE
+from dragoman.pipeline.cache import DEFAULT_CACHE_SIZE
 from dragoman.quality.score import LOW_QUALITY
 from dragoman.text.options import DEFAULT_MAX_DEPTH, Depth, TextOptions
 

@@ -61,7 +61,7 @@ class DocumentJob:
         segments = tuple(map(segment_of, self.sentences, best)) if wants_segments else ()
         checks = tuple([check for rendering in best for check in rendering.checks])
         return DocumentTranslation(
-            text, alternatives, tuple(dict.fromkeys(warnings)), segments, checks
+            text, alternatives, tuple(dict.fromkeys(warnings)), segments, checks, len(best)
         )
 
     def _alternatives(self, results: Sequence[Sequence[Rendering]], best: str) -> tuple[str, ...]:

@@ -1,7 +1,8 @@
 """What a caller may choose about one translation."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt, SkipValidation
@@ -57,3 +58,8 @@ class TextOptions:
         if self.glossary is not None:
             check_glossary(self.glossary)
         check_fields(self)
+
+    @cached_property
+    def cache_key(self) -> str:
+        """Equal for equal options, and quick to hash."""
+        return repr([getattr(self, each.name) for each in fields(self)])

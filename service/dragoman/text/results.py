@@ -37,6 +37,7 @@ class DocumentTranslation:
     segments: tuple[Segment, ...] = ()  # empty unless details were asked for
     # For each check that a first answer failed: its name, and "repaired" or "warned".
     checks: tuple[tuple[str, str], ...] = ()
+    sentences: int = 0  # how many were translated
     models: tuple[str, ...] = ()  # those that wrote its sentences
     # Of each segment, as a mean over its tokens: evidence for the quality score.
     log_probabilities: tuple[float | None, ...] = ()

@@ -7,7 +7,7 @@ from transformers import T5ForConditionalGeneration
 
 from dragoman.engine.engine import Engine
 from dragoman.engine.jobs import SearchOptions
-from dragoman.engine.onnx.forced_decoding import forced_log_probs
+from dragoman.engine.loading.forced_decoding import forced_log_probs
 from dragoman.engine.settings import EngineSettings
 from dragoman.model.importers import import_checkpoint
 from tests.support.checkpoints import marian_checkpoint, t5_checkpoint
@@ -48,8 +48,8 @@ def assert_agreement(bundle, reference):
     direction = bundle.manifest.directions[0]
     sentences = [bundle.source_vocabulary.encode(text) for text in SENTENCES]
     with Engine([bundle], FLOAT32) as engine:
-        futures = engine.handle(bundle, direction).submit(sentences, SearchOptions(beam_size=1))
-        outputs = [future.result()[0] for future in futures]
+        results = engine.handle(bundle, direction).decode(sentences, SearchOptions(beam_size=1))
+    outputs = [best for (best,) in results]
     for sentence, output in zip(sentences, outputs, strict=True):
         source = [*bundle.prefix_ids(direction), *sentence, reference.config.eos_token_id]
         expected = reference_log_probs(reference, source, output.tokens)

@@ -12,7 +12,7 @@ from dragoman.common.copies import replacing
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import ModelError
 from dragoman.model.bundle import Bundle
-from dragoman_training.engine_search import model_for, results_of, search_options
+from dragoman_training.engine_search import decode_all, model_for, search_options
 from dragoman_training.log import logger
 from dragoman_training.parsing import in_order
 from dragoman_training.parsing.grammars import BracketGrammar, InOrderGrammar
@@ -100,12 +100,12 @@ def _search(
     options = search_options(bundle, beam_size)
     sources = [[*chain(*part.pieces)] for part in parts]
     with model_for(bundle, sources, settings) as handle:
-        futures = []
+        requests = []
         for part, source in zip(parts, sources, strict=True):
-            max_length = handle.job(source, options).max_length
+            max_length = handle.longest_output(len(source))
             allowed = partial(grammar.allowed, [*map(len, part.pieces)], max_length)
-            futures += handle.submit([source], replace(options, grammar=allowed), bulk=True)
-        beams = results_of(futures)
+            requests.append(([source], replace(options, grammar=allowed)))
+        beams = decode_all(handle, requests)
     outputs = (" ".join(symbols.get(token, "") for token in beam[0].tokens) for beam in beams)
     return [
         restore(in_order.to_brackets(output) if bundle.spec.pace else output, part.words)

@@ -11,6 +11,10 @@ from typing import Any
 from dragoman.errors import DeviceError
 
 
+class UnusableGpuError(DeviceError):
+    """A GPU is present, but cannot be used."""
+
+
 @dataclass(frozen=True)
 class Gpu:
     name: str

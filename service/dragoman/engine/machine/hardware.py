@@ -7,7 +7,7 @@ import platform
 from functools import cache
 from pathlib import Path
 
-from dragoman.kernels import library
+from dragoman.engine.native import library
 
 logger = logging.getLogger(__name__)
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dragoman.engine.backend import Capacity
+from dragoman.engine.graph.layout import LANES, SEATS, Layout, Precision
+from dragoman.engine.graph.shortlist import is_worth_a_shortlist
 from dragoman.engine.machine import cuda, hardware
 from dragoman.engine.settings import Device, EngineSettings
 from dragoman.errors import DeviceError
-from dragoman.graph.layout import LANES, SEATS, Layout, Precision
-from dragoman.graph.shortlist import is_worth_a_shortlist
 from dragoman.model.manifest import Manifest
 from dragoman.model.weights import weight_shapes
 
@@ -18,9 +18,9 @@ MB = 2**20
 _GPU_WORKERS = 2  # one has the device while the other does its bookkeeping
 _MOST_WORKERS = 16  # beyond this, workers mostly wait for the GIL
 _MOST_LONE_WORKER_THREADS = 4  # one sentence's products are too small to share further
-# On a GPU each session has a work space of its own. Four run the model. Three more fill and copy
-# the caches, and each of those needs less than half as much.
-_WORK_SPACES = 6
+# On a GPU each session has a work space of its own. Two run the model. Four more fill, copy and
+# read the caches, and each of those needs less than half as much.
+_WORK_SPACES = 4
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,8 @@ class ModelPlan:
 class Plan:
     device: Device
     precision: Precision
-    workers: int
+    threads: int  # of the native runner
+    workers: int  # that search in Python
     lone_worker_threads: int  # for a worker that runs while all others are idle
     models: Sequence[ModelPlan]
 
@@ -96,7 +97,7 @@ def make_plan(
             for layout, manifest in zip(layouts, manifests, strict=True)
         ]
         lone_threads = 1 if device == "cuda" else min(workers, _MOST_LONE_WORKER_THREADS)
-        plan = Plan(device, precision, workers, lone_threads, models)
+        plan = Plan(device, precision, threads, workers, lone_threads, models)
         if plan.total_bytes <= budget and all(map(_is_addressable, models)):
             return plan
         if rows <= 8:  # the widest beam that the server accepts

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dragoman.engine.backend import Copies, Indices
+from dragoman.engine.graph.layout import CacheShape
 from dragoman.engine.onnx.runtime import Binding, Buffer, LargeCudaBuffer, Session
 from dragoman.engine.settings import Device
-from dragoman.graph.layout import CacheShape
 
 Cells = NDArray[np.int64]  # [cells, 1]
 
@@ -29,13 +29,14 @@ class DecoderCache:
         plane_offsets = np.arange(shape.planes, dtype=np.int64) * self._plane_vectors
         self._offsets = np.add.outer(plane_offsets, np.arange(shape.heads) * positions).ravel()
 
-    def bind(self, binding: Binding, side: str, entries: int, *, as_output: bool = True) -> None:
+    def bind(self, binding: Binding, side: str, entries: int) -> None:
         """Give the decoder the first `entries` of each plane."""
-        plane_size = self._plane_vectors * self._entry_shape[-1]
-        bind_plane = self.buffer.bind_in_place if as_output else self.buffer.bind_input
         for plane in range(self._planes):
-            shape = (entries, *self._entry_shape)
-            bind_plane(binding, f"{side}_cache_{plane}", shape, plane * plane_size)
+            self.buffer.bind_in_place(binding, f"{side}_cache_{plane}", *self.part(plane, entries))
+
+    def part(self, plane: int, entries: int) -> tuple[tuple[int, ...], int]:
+        """Return the shape and the offset of a plane's first entries."""
+        return (entries, *self._entry_shape), plane * self._plane_vectors * self._entry_shape[-1]
 
     def write(self, session: Session, memory: object, entries: Indices, positions: Indices) -> None:
         """Store the encoder's output, which is on the device already."""
@@ -63,16 +64,6 @@ class DecoderCache:
             binding.bind_cpu_input("sources", sources[start : start + cells_at_once])
             binding.bind_cpu_input("targets", targets[start : start + cells_at_once])
             session.run_with_iobinding(binding)
-
-    def copy_on_host(self, copies: Copies) -> None:
-        """The same as `copy`, for a cache in the CPU's memory."""
-        cache = self.buffer.read()
-        if self._positions == 1:
-            cache[:, copies.targets] = cache[:, copies.sources]
-            return
-        columns = (copies.sources, copies.targets, copies.starts, copies.stops)
-        for source, target, start, stop in zip(*(each.tolist() for each in columns), strict=True):
-            cache[:, target, :, start:stop] = cache[:, source, :, start:stop]
 
     def _bind_flat(self, session: Session) -> Binding:
         binding = session.io_binding()

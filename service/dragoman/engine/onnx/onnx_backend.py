@@ -1,4 +1,4 @@
-"""The back end that runs graphs of standard operators, on a CPU or a GPU.
+"""The back end that runs graphs in ONNX Runtime, on a CPU or a GPU.
 
 Everything that a step reads or writes lives in buffers that are allocated once. On a CPU, a step
 runs on exactly the live rows. For CUDA graphs, whose shapes and addresses are frozen at capture, it
@@ -16,15 +16,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dragoman.engine.backend import Candidates, Capacity, Copies, Indices, StepInput
+from dragoman.engine.graph.layout import SEATS
 from dragoman.engine.jobs import Source
 from dragoman.engine.onnx.decoder_cache import DecoderCache, spread
 from dragoman.engine.onnx.device_access import DeviceAccess
-from dragoman.engine.onnx.runtime import Binding, Buffer, input_names, replay_options
-from dragoman.engine.onnx.sessions import Sessions
-from dragoman.graph.layout import SEATS
+from dragoman.engine.onnx.runtime import Binding, Buffer, replay_options
+from dragoman.engine.onnx.sessions import Sessions, encoder_inputs
 
 _FIXED_CANDIDATES = 9  # enough for a beam of 8. Wider beams run without a captured graph.
 _MOST_BINDINGS = 256  # exact shapes are many, and quick to bind again
+_STEP_INPUTS = ("tokens", "positions", "seat_of_row", "row_of_seat", "source_last")
 _graph_ids = count(1)
 
 
@@ -38,8 +39,8 @@ class _Shape:
 @dataclass(frozen=True)
 class _BoundStep:
     decoder: Binding
-    output: Binding
     run_options: object
+    attention: Binding
 
 
 class OnnxBackend:
@@ -65,10 +66,13 @@ class OnnxBackend:
         self._entry_of_slot = np.arange(capacity.slots)
         self._source_lengths = np.ones(capacity.slots, np.intp)  # by entry
 
+        seats = capacity.slots * SEATS
         # All of a step's inputs travel to the device in one copy: one row of this table for each.
-        self._inputs = np.zeros((5, max(capacity.rows, capacity.slots * SEATS)), np.int32)
+        self._inputs = np.zeros((len(_STEP_INPUTS), max(capacity.rows, seats)), np.int32)
         self._device_inputs = Buffer(device, self._inputs.shape, np.int32)
-        self.states = Buffer(device, (capacity.rows, layout.spec.d_model), layout.float_type)
+        self._states = Buffer(device, (capacity.rows, layout.spec.d_model), layout.float_type)
+        self._queries = Buffer(device, (seats, layout.attention_width), layout.float_type)
+        self._attention = Buffer(device, (capacity.rows, layout.source_length), np.float32)
         self._results: dict[int, tuple[Buffer, Buffer]] = {}
         self._fixed_sizes = _fixed_sizes(capacity) if fixed_sizes else []
         self._bound: dict[tuple[Sessions, _Shape], _BoundStep] = {}
@@ -84,7 +88,7 @@ class OnnxBackend:
         lengths = np.array([len(source.tokens) for source in sources])
         source_of_token, positions = spread(lengths)
         entries = self._first_free_entries(first_slot)[: len(sources)]
-        inputs, entry_of_token = sessions.encoder_inputs(sources), entries.take(source_of_token)
+        inputs, entry_of_token = encoder_inputs(sources), entries.take(source_of_token)
 
         def encode() -> None:
             started = time.monotonic()
@@ -105,9 +109,10 @@ class OnnxBackend:
             self._bound[sessions, shape] = bound
         self._keep_within(shape.slots, step.slots)
         self._send(step)
-        log_probs, tokens = self._access.run(partial(self._run, sessions, bound, shape.candidates))
+        run = partial(self._run, sessions, bound, shape.candidates, step.attention)
+        log_probs, tokens, *attention = self._access.run(run)
         live = slice(len(step.tokens)), slice(step.candidates)
-        return Candidates(log_probs[live], tokens[live])
+        return Candidates(log_probs[live], tokens[live], *(a[live[0]].copy() for a in attention))
 
     def copy_rows(self, copies: Copies) -> None:
         self._copy("target", self.target_cache, copies)
@@ -116,20 +121,34 @@ class OnnxBackend:
         entries = self._entry_of_slot
         entries[targets], entries[sources] = entries[sources], entries[targets]
 
-    def results(self, candidates: int) -> tuple[Buffer, Buffer]:
+    def last_states(self, rows: int) -> NDArray[np.float32]:
+        return self._states.read()[:rows].copy()
+
+    def source_planes(self) -> NDArray[Any]:
+        return self.source_cache.buffer.read()
+
+    def target_planes(self) -> NDArray[Any]:
+        return self.target_cache.buffer.read()
+
+    def _results_for(self, candidates: int) -> tuple[Buffer, Buffer]:
         """Where a step leaves this many log-probabilities and tokens for each row."""
         if candidates not in self._results:
-            device, shape = self.states.device, (self._capacity.rows, candidates)
+            device, shape = self._states.device, (self._capacity.rows, candidates)
             self._results[candidates] = (
                 Buffer(device, shape, np.float32),
                 Buffer(device, shape, np.int64),
             )
         return self._results[candidates]
 
-    def _run(self, sessions: Sessions, bound: _BoundStep, candidates: int) -> list[NDArray[Any]]:
+    def _run(
+        self, sessions: Sessions, bound: _BoundStep, candidates: int, attention: bool
+    ) -> list[NDArray[Any]]:
         sessions.decoder.run_with_iobinding(bound.decoder, bound.run_options)
-        sessions.output.run_with_iobinding(bound.output, bound.run_options)
-        return [buffer.read() for buffer in self.results(candidates)]
+        results = [buffer.read() for buffer in self._results_for(candidates)]
+        if attention:
+            sessions.attention_weights.run_with_iobinding(bound.attention)
+            results.append(self._attention.read())
+        return results
 
     def _first_free_entries(self, live_slots: int) -> Indices:
         """The entries of the slots that are not in use, in ascending order. It is a view."""
@@ -177,32 +196,41 @@ class OnnxBackend:
     def _bind(self, sessions: Sessions, shape: _Shape) -> _BoundStep:
         rows, slots, layout = shape.rows, shape.slots, self._layout
         decoder = sessions.new_binding(sessions.decoder)
-        inputs = {
-            "tokens": (rows,),
-            "positions": (rows,),
-            "seat_of_row": (rows, 1),
-            "row_of_seat": (slots, 1, SEATS),
-            "source_last": (slots,),
-        }
-        read = input_names(sessions.decoder)  # the compiled attention needs fewer
-        for index, (name, size) in enumerate(inputs.items()):
-            if name in read:
-                self._device_inputs.bind_input(decoder, name, size, index * self._inputs.shape[1])
-        if "no_new_keys" in read:
-            self.states.bind_input(decoder, "no_new_keys", (slots, 0, layout.attention_width))
+        self._bind_inputs(
+            decoder,
+            tokens=(rows,),
+            positions=(rows,),
+            seat_of_row=(rows, 1),
+            row_of_seat=(slots, 1, SEATS),
+            source_last=(slots,),
+        )
+        self._states.bind_input(decoder, "no_new_keys", (slots, 0, layout.attention_width))
+        decoder.bind_cpu_input("count", np.array([shape.candidates], np.int64))
         self.target_cache.bind(decoder, "target", rows)
         self.source_cache.bind(decoder, "source", slots)
-        self.states.bind_output(decoder, "states", (rows, layout.spec.d_model))
+        self._states.bind_output(decoder, "states", (rows, layout.spec.d_model))
+        queries = (slots, layout.spec.heads, SEATS, layout.head_size)
+        self._queries.bind_output(decoder, "queries", queries)
+        log_probs, tokens = self._results_for(shape.candidates)
+        log_probs.bind_output(decoder, "log_probs", (rows, shape.candidates))
+        tokens.bind_output(decoder, "best_tokens", (rows, shape.candidates))
 
-        output = sessions.new_binding(sessions.output)
-        self.states.bind_input(output, "states", (rows, layout.spec.d_model))
-        output.bind_cpu_input("count", np.array([shape.candidates], np.int64))
-        log_probs, tokens = self.results(shape.candidates)
-        log_probs.bind_output(output, "log_probs", (rows, shape.candidates))
-        tokens.bind_output(output, "best_tokens", (rows, shape.candidates))
+        attention = sessions.new_binding(sessions.attention_weights)
+        self._bind_inputs(attention, seat_of_row=(rows,), source_last=(slots,))
+        self._queries.bind_input(attention, "queries", queries)
+        keys = self.source_cache.part(2 * layout.alignment_layer, slots)
+        self.source_cache.buffer.bind_input(attention, "keys", *keys)
+        self._attention.bind_output(attention, "attention", (rows, layout.source_length))
 
         captured = bool(self._fixed_sizes) and shape.candidates <= _FIXED_CANDIDATES
-        return _BoundStep(decoder, output, replay_options(next(_graph_ids) if captured else None))
+        return _BoundStep(
+            decoder, replay_options(next(_graph_ids) if captured else None), attention
+        )
+
+    def _bind_inputs(self, binding: Binding, **shapes: tuple[int, ...]) -> None:
+        for name, shape in shapes.items():
+            offset = _STEP_INPUTS.index(name) * self._inputs.shape[1]
+            self._device_inputs.bind_input(binding, name, shape, offset)
 
 
 def _fixed_sizes(capacity: Capacity) -> list[int]:

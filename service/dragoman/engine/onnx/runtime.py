@@ -1,7 +1,6 @@
 """The few things that the engine asks of ONNX Runtime: sessions, buffers and bindings."""
 
 import math
-import mmap
 import weakref
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,17 +12,14 @@ import numpy as np
 import onnxruntime as ort
 from numpy.typing import DTypeLike, NDArray
 
+from dragoman.engine.buffers import untouched_zeros
 from dragoman.engine.machine.cuda import allocate_zeros, release
-from dragoman.engine.machine.hardware import kernel_set
 from dragoman.engine.settings import Device
 from dragoman.errors import DeviceError
-from dragoman.kernels.library import library_path
 
 Session = Any  # onnxruntime has no type annotations
 Binding = Any
-MappedFiles = dict[str, mmap.mmap]
 
-VERSION: str = ort.__version__
 CUDA_PROVIDER = "CUDAExecutionProvider"
 
 
@@ -31,7 +27,6 @@ CUDA_PROVIDER = "CUDAExecutionProvider"
 class SessionSettings:
     device: Device = "cpu"
     threads: int = 1
-    kernels: bool = False  # load the compiled operators
     short_lived: bool = False  # keep out of the shared arena, which never gives memory back
     capture: bool = False  # allow CUDA graphs
     work_bytes: int = 0  # on a GPU, what a session may allocate besides its weights
@@ -42,18 +37,7 @@ def available_providers() -> list[str]:
     return list(ort.get_available_providers())
 
 
-def map_weights(path: Path) -> MappedFiles:
-    """A file of weights, for several sessions to read from one place."""
-    with path.open("rb") as file:
-        if not file.peek(1):
-            return {}
-        return {path.name: mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)}
-
-
-def open_session(
-    path: Path | bytes, settings: SessionSettings, weights: MappedFiles | None = None
-) -> Session:
-    """Load a graph. The caller must keep `weights` for as long as the session runs."""
+def open_session(path: Path, settings: SessionSettings) -> Session:
     options = ort.SessionOptions()
     options.intra_op_num_threads = settings.threads
     options.log_severity_level = 4  # errors reach us as exceptions
@@ -62,17 +46,6 @@ def open_session(
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_BASIC
     # Each graph has helper threads of its own, which must not spin while the next graph runs.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    if weights:
-        files = list(weights.values())
-        options.add_external_initializers_from_files_in_memory(
-            [*weights], files, [*map(len, files)]
-        )
-    if weights and settings.device == "cpu":
-        options.add_session_config_entry(
-            "session.use_external_initializer_file_buffers_directly", "1"
-        )
-    if settings.kernels:
-        options.register_custom_ops_library(str(library_path(kernel_set())))
     if settings.device == "cpu":
         if not settings.short_lived:
             _register_shared_arena()
@@ -148,13 +121,7 @@ class Buffer:
         self.bind_output(binding, f"{name}_after", shape, offset)
 
     def _allocate(self, shape: tuple[int, ...]) -> int:
-        # NumPy's own large arrays ask for huge pages, so that touching a little of a cache would
-        # make all of it resident. A plain mapping takes memory only where it is written.
-        pages = mmap.mmap(-1, math.prod(shape) * self.dtype.itemsize, access=mmap.ACCESS_COPY)
-        if hasattr(mmap, "MADV_NOHUGEPAGE"):
-            with suppress(OSError):  # a kernel without huge pages
-                pages.madvise(mmap.MADV_NOHUGEPAGE)
-        self._value = to_device(np.frombuffer(pages, self.dtype).reshape(shape), self.device)
+        self._value = to_device(untouched_zeros(shape, self.dtype), self.device)
         return int(self._value.data_ptr())
 
     def _part(self, shape: tuple[int, ...], offset: int) -> tuple[Any, ...]:

@@ -8,7 +8,8 @@ wait in a queue for each. These are the decisions, in the order that a worker me
 3. How many may this worker take, beside the others? `even_share`
 4. From which queue, and into which batch? `BatchChoice`
 5. Which sentences of that queue? `WaitingLine`
-6. How many steps before the next turn? `steps_in_a_turn`
+
+Greedy sentences on the native runner follow the same rules in C: see `native/runner/queue.h`.
 """
 
 import heapq
@@ -29,8 +30,6 @@ INTERACTIVE_WEIGHT = 4
 # On a GPU, the second worker starts at this many sentences: with the default beam, half a batch.
 LEAST_GPU_SHARE = 128
 
-_TURN_SECONDS = 0.008  # about what a run of a small encoder holds the others up for
-_MOST_STEPS_A_TURN = 64
 _LOOK_AHEAD = 16  # how far beyond a full admission to look for sentences of similar length
 
 
@@ -189,11 +188,6 @@ class WaitingLine:
     def clear(self) -> list[Job]:
         jobs, self._heap = [entry[-1] for entry in self._heap], []
         return jobs
-
-
-def steps_in_a_turn(step_seconds: float) -> int:
-    """Quick steps are taken several at a time, since a turn has costs of its own."""
-    return max(int(_TURN_SECONDS / max(step_seconds, _TURN_SECONDS / _MOST_STEPS_A_TURN)), 1)
 
 
 def fits(job: Job, room: Capacity) -> bool:

@@ -1,6 +1,5 @@
 """The workers' threads, from start to stop."""
 
-import atexit
 import threading
 import time
 from collections.abc import Callable
@@ -9,7 +8,7 @@ from functools import partial
 from itertools import count
 
 from dragoman.engine.failures import unloaded
-from dragoman.engine.monitoring import EngineObserver, EngineStatus
+from dragoman.engine.monitoring import EngineStatus
 from dragoman.engine.scheduling.scheduler import Scheduler
 from dragoman.engine.scheduling.worker import Replica, Worker
 from dragoman.errors import EngineError
@@ -33,8 +32,6 @@ class WorkerPool:
         self._model_numbers = count()
         for thread in self._threads:
             thread.start()
-        # A daemon thread that is inside ONNX Runtime as Python exits would abort the process.
-        atexit.register(self.stop)
 
     def add(self, new_replica: NewReplica) -> int:
         """Have each worker make its replica of a model, and return the model's number."""
@@ -54,10 +51,6 @@ class WorkerPool:
         with suppress(EngineError):  # the workers have stopped, and dropped everything
             self._on_each_worker(lambda worker: worker.remove(model, unloaded()))
 
-    def report_to(self, observer: EngineObserver) -> None:
-        for worker in self._workers:
-            worker.observer = observer
-
     def status(self) -> EngineStatus:
         now = time.monotonic()
         return EngineStatus(
@@ -71,12 +64,13 @@ class WorkerPool:
             stalled_seconds=max(now - (worker.turn_started or now) for worker in self._workers),
         )
 
-    def stop(self) -> None:
-        atexit.unregister(self.stop)
+    def stop(self) -> bool:
+        """Fail all work, and return whether every worker has ended."""
         self.scheduler.close()
         for thread in self._threads:
             if thread is not threading.current_thread():
                 thread.join(timeout=30)  # a worker that hangs must not keep the process alive
+        return not any(thread.is_alive() for thread in self._threads)
 
     def _on_each_worker(self, action: Callable[[Worker], None]) -> None:
         futures = [

@@ -4,11 +4,11 @@ import threading
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from typing import Any
 
 from dragoman.engine.backend import Capacity
 from dragoman.engine.failures import stopped, unloaded
-from dragoman.engine.jobs import AlignmentJob, Job, Priority, settle
+from dragoman.engine.futures import SentenceFuture, settle
+from dragoman.engine.jobs import Job, Priority
 from dragoman.engine.scheduling.policy import Offer, WaitingLine, even_share
 
 # Something that one worker must do between two turns.
@@ -18,18 +18,12 @@ Command = tuple[Callable[[], None], Future[None]]
 class _ModelQueues:
     def __init__(self) -> None:
         self.sentences = {priority: WaitingLine() for priority in Priority}
-        self.alignments = {priority: deque[AlignmentJob]() for priority in Priority}
 
     def __bool__(self) -> bool:
-        return any(self.sentences.values()) or any(self.alignments.values())
+        return any(self.sentences.values())
 
-    def clear(self) -> list[Future[Any]]:
-        futures: list[Future[Any]] = []
-        for priority in Priority:
-            futures += [job.future for job in self.sentences[priority].clear()]
-            futures += [job.future for job in self.alignments[priority]]
-            self.alignments[priority].clear()
-        return futures
+    def clear(self) -> list[Job]:
+        return [job for line in self.sentences.values() for job in line.clear()]
 
 
 class Scheduler:
@@ -55,25 +49,16 @@ class Scheduler:
 
     def close_model(self, model: int) -> None:
         with self._changed:
-            futures = self._queues.pop(model, _ModelQueues()).clear()
+            jobs = self._queues.pop(model, _ModelQueues()).clear()
             self._update_waiting(model)
-        for future in futures:
-            settle(future, unloaded())
+        settle([(job.future, unloaded()) for job in jobs])
 
     def submit(self, model: int, request: Sequence[Job]) -> None:
         """The jobs of one request all have the same priority."""
-        if not request:
-            return
         for job in request:
-            job.future.add_done_callback(self._note_cancellation)
+            job.future.on_cancel = self._note_cancellation
         with self._changed:
             self._open_queues(model).sentences[request[0].priority].add(request)
-            self._update_waiting(model)
-            self._changed.notify_all()
-
-    def submit_alignment(self, model: int, job: AlignmentJob) -> None:
-        with self._changed:
-            self._open_queues(model).alignments[job.priority].append(job)
             self._update_waiting(model)
             self._changed.notify_all()
 
@@ -120,18 +105,6 @@ class Scheduler:
             for job in jobs:
                 self._running[job.priority][worker] -= 1
 
-    def has_alignment(self, model: int, priority: Priority) -> bool:
-        with self._changed:
-            return model in self.models_waiting and bool(self._queues[model].alignments[priority])
-
-    def take_alignment(self, model: int, priority: Priority) -> AlignmentJob | None:
-        with self._changed:
-            if not self.has_alignment(model, priority):
-                return None
-            job = self._queues[model].alignments[priority].popleft()
-            self._update_waiting(model)
-            return job
-
     def drop_cancelled(self) -> None:
         with self._changed:
             for model in self.models_waiting:
@@ -159,14 +132,13 @@ class Scheduler:
     def close(self) -> None:
         with self._changed:
             self.closed = True
-            futures = [future for queues in self._queues.values() for future in queues.clear()]
+            jobs = [job for queues in self._queues.values() for job in queues.clear()]
             self.models_waiting = frozenset()
             for commands in self.commands:
-                futures += [future for _, future in commands]
-                commands.clear()
+                while commands:
+                    commands.pop()[1].set_exception(stopped())
             self._changed.notify_all()
-        for future in futures:
-            settle(future, stopped())
+        settle([(job.future, stopped()) for job in jobs])
 
     def _open_queues(self, model: int) -> _ModelQueues:
         if self.closed:
@@ -179,7 +151,6 @@ class Scheduler:
         if bool(self._queues.get(model)) != (model in self.models_waiting):
             self.models_waiting ^= {model}
 
-    def _note_cancellation(self, future: Future[Any]) -> None:
-        if future.cancelled():
-            with self._changed:
-                self.cancellations += 1
+    def _note_cancellation(self, _: SentenceFuture) -> None:
+        with self._changed:
+            self.cancellations += 1

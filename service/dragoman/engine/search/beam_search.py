@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dragoman.engine.backend import Backend, Candidates, Indices, StepInput
-from dragoman.engine.jobs import Hypothesis, Job
-from dragoman.engine.search.greedy import greedy_steps
+from dragoman.engine.jobs import Hypothesis, Job, length_penalty
+from dragoman.engine.search.greedy import greedy_step
 from dragoman.engine.search.row_placement import NONE, Children, Placement, indices_of
-from dragoman.engine.search.running_sentences import RunningSentences, Sentence, length_penalty
+from dragoman.engine.search.running_sentences import RunningSentences, Sentence
 from dragoman.engine.search.steering import STEERED_CANDIDATES, Beam, rank_extensions
 
 
@@ -23,14 +23,13 @@ class _Ranking:
     """Each sentence's best extensions of its beams, best first: [sentence, rank]."""
 
     log_probs: NDArray[np.float32]  # of the whole hypothesis
-    tokens: NDArray[np.int64]
+    tokens: NDArray[np.integer]
     beams: Indices  # the beam that is extended
 
 
 class BeamSearch:
     def __init__(self, backend: Backend, placement: Placement, end_id: int) -> None:
         self.placement = placement
-        self.steps_taken = 0
         self._running = RunningSentences(placement)
         self._backend = backend
         self._end_id = end_id
@@ -47,16 +46,13 @@ class BeamSearch:
     def abandon_cancelled(self) -> None:
         self._running.abandon_cancelled()
 
-    def step(self, most_steps: int = 1) -> list[Sentence]:
-        """Extend every beam, and return the sentences that are done.
-
-        Greedy search may take several steps at once. `steps_taken` then says how many.
-        """
+    def step(self) -> list[Sentence]:
+        """Extend every beam, and return the sentences that are done."""
         running = self._running
         if running.width == 1 and not running.steered:
-            done, self.steps_taken = greedy_steps(running, self._backend, self._end_id, most_steps)
+            done = greedy_step(running, self._backend, self._end_id)
         else:
-            done, self.steps_taken = self._beam_step(), 1
+            done = self._beam_step()
         if not len(done):
             return []
         retired, slot_moves = running.retire(done)
@@ -69,7 +65,7 @@ class BeamSearch:
         ranking = self._rank(candidates)
         if running.steered:
             self._steer(ranking, candidates)
-        running.length += 1
+        running.note_step(candidates)
         self._record_endings(ranking)
 
         chosen = indices_of(self._survivors(ranking))
@@ -80,6 +76,7 @@ class BeamSearch:
         )
         beams, copies = self.placement.follow(children)
         self._backend.copy_rows(copies)
+        running.trace.note_moves(copies)
         running.log_probs.fill(-np.inf)
         running.log_probs.put(beams, ranking.log_probs.take(chosen))
         return indices_of(np.bincount(sentences, minlength=len(running.sentences)) == 0)
@@ -97,6 +94,7 @@ class BeamSearch:
             candidates=max(
                 self._running.width + 1, STEERED_CANDIDATES * bool(self._running.steered)
             ),
+            attention=self._running.traced > 0,
         )
 
     def _rank(self, candidates: Candidates) -> _Ranking:
@@ -164,7 +162,8 @@ class BeamSearch:
                 tokens = history[row, 1:length].tolist()
                 if last != self._end_id:
                     tokens.append(last)
-                running.record(sentence, Hypothesis(tuple(tokens), score, last == self._end_id))
+                hypothesis = Hypothesis(tuple(tokens), score, last == self._end_id)
+                running.record(sentence, row, hypothesis)
 
     def _survivors(self, ranking: _Ranking) -> NDArray[np.bool_]:
         """The best unfinished hypotheses, less those that can no longer reach the threshold.

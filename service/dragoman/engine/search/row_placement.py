@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dragoman.engine.backend import Copies, Indices
-from dragoman.graph.layout import SEATS
+from dragoman.engine.graph.layout import SEATS
 
 NONE = -1
 
@@ -24,7 +24,7 @@ class Children:
 
     sentences: Indices  # in ascending order
     parents: Indices  # beams, as flat indices into Placement.rows
-    tokens: NDArray[np.int64]
+    tokens: NDArray[np.integer]
     lengths: Indices  # generated tokens, this one included
 
 

@@ -4,15 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dragoman.engine.backend import Indices
+from dragoman.engine.backend import Candidates, Indices
 from dragoman.engine.jobs import Hypothesis, Job
+from dragoman.engine.search.attention_trace import AttentionTrace
 from dragoman.engine.search.row_placement import Placement, append_rows
-
-
-def length_penalty(length: Indices, alpha: NDArray[np.float64]) -> NDArray[np.float64]:
-    return ((5 + length) / 6) ** alpha
 
 
 @dataclass
@@ -26,6 +22,8 @@ class RunningSentences:
         self.placement = placement
         self.sentences: list[Sentence] = []
         self.steered = 0  # how many of them
+        self.traced = 0  # how many want their attention
+        self.trace = AttentionTrace()
         self.beam = np.empty(0, np.intp)
         self.length = np.empty(0, np.intp)  # tokens generated so far
         self.max_length = np.empty(0, np.intp)
@@ -52,6 +50,7 @@ class RunningSentences:
         self.threshold = np.concatenate([self.threshold, np.full(len(jobs), -np.inf)])
         self.sentences += map(Sentence, jobs)
         self.steered += sum(job.options.steers for job in jobs)
+        self.traced += sum(job.options.attention for job in jobs)
 
     def abandon_cancelled(self) -> None:
         """They end at their next step, with a threshold that nothing can beat."""
@@ -59,11 +58,20 @@ class RunningSentences:
         self.threshold[cancelled] = np.inf
         self.max_length[cancelled] = self.length[cancelled] + 1
 
-    def record(self, index: int, hypothesis: Hypothesis) -> None:
-        """Add it to the sentence's results, if it is good enough."""
+    def note_step(self, candidates: Candidates) -> None:
+        """Count the token that a step has just added to every sentence."""
+        self.length += 1
+        self.trace.record(candidates.attention, int(self.length.max()) if self.traced else 0)
+
+    def record(self, index: int, row: int, hypothesis: Hypothesis) -> None:
+        """Add a hypothesis that ends in a row to the sentence's results, if it is good enough."""
         if not hypothesis.score > self.threshold.item(index):
             return
-        options, results = self.sentences[index].job.options, self.sentences[index].results
+        job, results = self.sentences[index].job, self.sentences[index].results
+        options = job.options
+        if options.attention:
+            path = self.trace.path(row, self.length.item(index))
+            hypothesis.attention = job.source.own_shares(path[: len(hypothesis.tokens)])
         results.append(hypothesis)
         if len(results) > 1:
             results.sort(key=lambda result: -result.score)
@@ -78,6 +86,8 @@ class RunningSentences:
         retired = [self.sentences.pop(index) for index in reversed(done.tolist())]
         if self.steered:
             self.steered -= sum(sentence.job.options.steers for sentence in retired)
+        if self.traced:
+            self.traced -= sum(sentence.job.options.attention for sentence in retired)
         stays = np.ones(len(self.beam), bool)
         stays[done] = False
         alive = stays.nonzero()[0]

@@ -9,11 +9,12 @@ from functools import partial
 from itertools import repeat
 from typing import Protocol
 
+from cachetools import LRUCache
+
 from dragoman.common.languages import language_name, normalise_code
 from dragoman.common.threads import off_the_loop
 from dragoman.errors import ModelError, UnavailableError
 from dragoman.pipeline.background import in_background, shared_result
-from dragoman.pipeline.sentences.sentence_cache import RecentlyUsed
 from dragoman.quality.score import Estimate, SentencePair
 from dragoman.text.results import DocumentTranslation
 
@@ -27,7 +28,7 @@ class Estimates(Protocol):
 
 class Judge:
     def __init__(self, threads: int | None, cache_size: int) -> None:
-        self._cache = RecentlyUsed[Estimate](cache_size)
+        self._cache = LRUCache[tuple[str, SentencePair], Estimate](cache_size)
         self._threads = threads
         self._loading: Future[Estimates] | None = None
         self._started_at = 0.0
@@ -58,7 +59,8 @@ class Judge:
             estimates = await off_the_loop(partial(estimator.estimate, chunk))
             for pair, estimate in zip(chunk, estimates, strict=True):
                 known[pair] = estimate
-                self._cache.put((owner, pair), estimate)
+                if self._cache.maxsize:
+                    self._cache[owner, pair] = estimate
         return [known[pair] for pair in pairs]
 
     async def score_documents(

@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
 from dragoman.common.threads import off_the_loop
+from dragoman.pipeline.review.answers import Answer
 from dragoman.pipeline.review.judge import Judge
-from dragoman.pipeline.sentences.answers import Answer
 from dragoman.quality.score import SentencePair
 from dragoman.text.core.marked import Marked
 from dragoman.text.core.rendering import Rendering

@@ -3,7 +3,12 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from dragoman.common.languages import ENGLISH, language_name
+from dragoman.common.languages import ENGLISH, language_name, normalise_code
+from dragoman.common.tasks import all_or_none
+from dragoman.common.threads import off_the_loop
+from dragoman.errors import InputError, UnavailableError
+from dragoman.pipeline.routing.model_directory import ModelDirectory
+from dragoman.pipeline.routing.router import Route
 from dragoman.text.detection import ItemLanguage, detect_items
 from dragoman.text.results import TextWarning
 
@@ -25,6 +30,41 @@ class SourceLanguage:
         if self.warning or self.is_sure or translation != text:
             return self.warning
         return _doubt(self.language, "and came back unchanged")
+
+
+async def detect_routes(
+    directory: ModelDirectory, texts: Sequence[str], target: str, model: str | None
+) -> tuple[list[SourceLanguage], list[Route]]:
+    """Find each text's language and route."""
+
+    async def among(served: set[str]) -> tuple[list[SourceLanguage], list[Route]]:
+        sources = await off_the_loop(lambda: choose_sources(texts, served, normalise_code(target)))
+        first_items: dict[str, int] = {}
+        for index, each in enumerate(sources):
+            if not each.is_kept:
+                first_items.setdefault(each.language, index)
+        for language, index in first_items.items():  # to refuse before anything is pulled
+            try:
+                directory.router.steps(language, target, model)
+            except InputError as error:
+                subject = name_item(index, texts)
+                raise InputError(f"{subject} was detected as {language}: {error}") from None
+        found = await all_or_none(directory.route(each, target, model) for each in first_items)
+        routes = dict(zip(first_items, found, strict=True))
+        return sources, [() if each.is_kept else routes[each.language] for each in sources]
+
+    try:
+        return await among(directory.router.sources(target, model))
+    except UnavailableError as unavailable:
+        # Perhaps only a doubtful guess needed that model. A sure one will fail again.
+        try:
+            return await among(directory.sources_here(target))
+        except InputError:
+            raise unavailable from None
+
+
+def name_item(index: int, texts: Sequence[str]) -> str:
+    return "the text" if len(texts) == 1 else f"item {index}"
 
 
 def choose_sources(

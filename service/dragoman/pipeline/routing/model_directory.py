@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 10  # after a failed pull, its pair is refused at once for this long
 _FALLBACK_SECONDS = 60  # how often to ask Mozilla again for a pair that a fall-back serves
+_MOST_SETTLED = 1024  # routes; a language can be spelt in endless ways
 _REGISTRY_PATIENCE_SECONDS = 1.0  # at the start; a slower answer is taken in when it comes
 
 
@@ -88,6 +89,10 @@ class ModelDirectory:
             return self._local_router if local_only else self._router
 
         self._follow_store()
+        # Taken first: if the routers change meanwhile, the result goes into a table that is gone.
+        settled, key = self._settled_routes, (source, target, model, local_only)
+        if key in settled:
+            return settled[key]
         if self._finder and model is None:
             steps = router().steps(source, target)
             # Both legs download at once.
@@ -99,7 +104,13 @@ class ModelDirectory:
                 except DragomanError as error:
                     if router().default_model(pair) is None:
                         raise UnavailableError(str(error), RETRY_SECONDS) from None
-        return router().route(source, target, model)
+        route = router().route(source, target, model)
+        is_the_best = len(route) == len(router().steps(source, target, model))
+        if is_the_best and self._fallbacks.isdisjoint(leg.model for leg in route):
+            if len(settled) >= _MOST_SETTLED:
+                settled.clear()
+            settled[key] = route
+        return route
 
     def sources_here(self, target: str) -> set[str]:
         """Return the languages that reach `target` without a pull."""
@@ -144,6 +155,7 @@ class ModelDirectory:
     def _make_routers(self) -> None:
         self._router = Router([*self.named, *self._stored], self._obtainable)
         self._local_router = Router([*self.named_bundles, *self._stored], self._obtainable)
+        self._settled_routes: dict[tuple[object, ...], Route] = {}  # that no pull would improve
 
     def _follow_store(self, *, at_once: bool = False) -> None:
         if self._store is None:

@@ -3,8 +3,8 @@
 import reprlib
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from dragoman.common.languages import (
     CHINESE,
@@ -27,8 +27,7 @@ _USUAL_VARIETY = {CHINESE: "zh-Hans"}
 ServedModel = Bundle | RemoteModel
 
 
-@dataclass(frozen=True)
-class Leg:
+class Leg(NamedTuple):
     """One model's part of a translation."""
 
     model: ServedModel
@@ -97,7 +96,7 @@ class Router:
 
 
 def route_name(route: Route) -> str:
-    return "+".join(leg.model.name for leg in route)
+    return "+".join([leg.model.name for leg in route])
 
 
 def directions_by_pair(bundle: Bundle) -> dict[Pair, Direction]:

@@ -1,17 +1,17 @@
 """A large model behind a URL, as a translator of sentences."""
 
+import asyncio
 from collections.abc import Sequence
-from concurrent.futures import Future
 from itertools import product
 
 from dragoman.common.languages import CHINESE, normalise_code, standard_tag
 from dragoman.errors import InputError
 from dragoman.model.manifest import Direction
-from dragoman.sentence_translators.interface import DecodingOptions, Guidance
+from dragoman.sentence_translators.interface import DecodingOptions, Guidance, Pending
 from dragoman.sentence_translators.lexicon import OpenLexicon
 from dragoman.sentence_translators.remote.endpoint import parse_endpoint
 from dragoman.sentence_translators.remote.prompt import load_prompt
-from dragoman.text.core.requests import Candidate, Model
+from dragoman.text.core.requests import Model
 
 _MOST_SOURCE_TOKENS = 400  # with the prompt and the reply, this suits a context of 2,048
 # Targets that a request may ask for beside their languages.
@@ -49,13 +49,14 @@ class RemoteTranslator:
     def __init__(self, remote: RemoteModel, direction: Direction) -> None:
         self._remote = remote
         self._direction = direction
+        self.cache_key = remote, direction.source, direction.target
         lexicons = OpenLexicon(direction.source), OpenLexicon(direction.target)
         self.model = Model(*lexicons, _MOST_SOURCE_TOKENS)
 
     def translate(
         self, sentences: Sequence[str], options: DecodingOptions, *, bulk: bool
-    ) -> list[Future[list[Candidate]]]:
-        remote, futures = self._remote, []
+    ) -> list[Pending]:
+        remote, submitted = self._remote, []
         for sentence in sentences:
             enough = _SPARE_TOKENS + _TOKENS_PER_BYTE * len(sentence.encode())
             body = {
@@ -63,8 +64,9 @@ class RemoteTranslator:
                 "max_tokens": remote.endpoint.options.max_tokens or enough,
                 **remote.prompt.body(sentence, self._direction, options.guidance or Guidance()),
             }
-            futures.append(remote.client.complete(body, bulk=bulk))
-        return futures
+            future = asyncio.wrap_future(remote.client.complete(body, bulk=bulk))
+            submitted.append(Pending(future, future.result))
+        return submitted
 
 
 def _directions(languages: Sequence[str]) -> list[Direction]:

@@ -85,7 +85,7 @@ class JobRunner:
         return await self.storage.run(lambda db: db.documents.lease_next(LEASE_SECONDS, unlike))
 
     def _engine_is_alive(self) -> bool:
-        return self.service.host.report().status.alive
+        return self.service.engine.status().alive
 
     async def _hold(self, job: DocumentRecord) -> None:
         """Renews the lease while the job is translated, and stops the work if the job is gone."""

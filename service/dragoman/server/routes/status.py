@@ -97,16 +97,15 @@ async def ready(request: Request) -> Status:
 @router.get("/info", summary="Version, models, device and limits", responses=describe_errors(503))
 async def info(request: Request) -> Info:
     gateway = gateway_of(request)
-    report = gateway.service.host.report()
-    engine = report.info
     service = gateway.service
+    engine = service.engine.info
     bundles = service.bundles if await _may_see_traffic(request) else service.provided_bundles
     return Info(
         version=VERSION,
         models=[*map(_describe_remote_model, service.remotes), *map(_describe_model, bundles)],
         device=engine.device,
         precision=engine.precision,
-        processes=report.processes,
+        processes=1,
         workers=engine.workers,
         cuda_graphs=engine.cuda_graphs,
         shortlist=engine.shortlist,
@@ -161,7 +160,7 @@ def _describe_remote_model(model: "RemoteModel") -> ModelInfo:
 def _describe_limits(gateway: Gateway) -> Limits:
     in_effect = {
         "max_beam_size": MAX_BEAM_SIZE,
-        "segment_tokens": gateway.service.host.report().info.segment_tokens,
+        "segment_tokens": gateway.service.engine.info.segment_tokens,
         "queue_characters": sum(pool.capacity for pool in gateway.admission.pools),
     }
     return Limits(**gateway.settings.model_dump(include=set(Limits.model_fields)) | in_effect)

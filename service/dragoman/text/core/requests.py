@@ -6,11 +6,13 @@ reads top to bottom, knows no engine and no event loop, and its driver can batch
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
-from dragoman.text.core.words import Range
+import numpy as np
+from numpy.typing import NDArray
 
 T = TypeVar("T")
+Ranges: TypeAlias = NDArray[np.int32]  # [ranges, 2]: each one's start and end
 
 UNKNOWN = "⁇"  # in a candidate, where the model wanted a character that its vocabulary lacks
 
@@ -41,43 +43,33 @@ class Model:
     ordinary_characters: set[str] = field(default_factory=set, compare=False, repr=False)
 
 
-@dataclass(frozen=True)
+class Attention(NamedTuple):
+    """How much each target token looked at each source token."""
+
+    source: Ranges  # of characters, one for each token
+    target: Ranges
+    weights: NDArray[np.floating]  # [target, source]; each row sums to 1
+
+
+@dataclass(frozen=True, slots=True)
 class Candidate:
     text: str
     score: float
     finished: bool  # false if it ran into the length cap
-    tokens: tuple[int, ...] = ()  # opaque here; alignment needs the model's own segmentation back
+    attention: Attention | None = None  # if it was asked for, and the model has any to show
 
 
-@dataclass(frozen=True)
-class Attention:
-    """How much each target token looked at each source token. Tokens are ranges of characters."""
-
-    source: Sequence[Range]
-    target: Sequence[Range]
-    weights: Sequence[Sequence[float]]  # [target, source]; each row sums to 1
-
-
-@dataclass(frozen=True)
-class Decode:
+class Decode(NamedTuple):
     """Answered with a list of candidates, best first. It is empty if the text is too long."""
 
     text: str
     whole_beam: bool = False  # slower, as the search cannot stop once its best is certain
     required: tuple[str, ...] = ()  # phrases that each candidate must hold, given a wide beam
     no_repeat_ngram: int = 0  # if not 0, no run of this many tokens is written twice
+    attention: bool = False
 
 
-@dataclass(frozen=True)
-class Align:
-    """Answered with an `Attention`, or with None by a model that has none to show."""
-
-    text: str
-    candidate: Candidate
-
-
-Request: TypeAlias = Decode | Align
-Steps: TypeAlias = Generator[Sequence[Request], Sequence[Any], T]
+Steps: TypeAlias = Generator[Sequence[Decode], Sequence[Any], T]
 
 
 def together(tasks: Sequence[Steps[T]]) -> Steps[list[T]]:
@@ -85,7 +77,7 @@ def together(tasks: Sequence[Steps[T]]) -> Steps[list[T]]:
     results: dict[int, T] = {}
     replies: dict[int, Any] = dict.fromkeys(range(len(tasks)))
     while True:
-        asked: dict[int, Sequence[Request]] = {}
+        asked: dict[int, Sequence[Decode]] = {}
         for index, reply in replies.items():
             try:
                 asked[index] = tasks[index].send(reply)

@@ -1,6 +1,8 @@
 """What counts as a word, in scripts with and without spaces."""
 
 import re
+from functools import partial
+from operator import methodcaller
 from typing import NamedTuple
 
 import regex
@@ -38,10 +40,15 @@ CLOSERS = "\"'”’“‘»«)]」』）"
 _STOP = regex.compile(r"[\p{Sentence_Terminal}…]")
 
 
+# Without a call into Python for each word.
+_range = partial(tuple.__new__, Range)
+_span = methodcaller("span")
+
+
 def units(text: str, start: int = 0, end: int | None = None) -> list[Range]:
     """Words and single punctuation marks: the things that markup can be put around."""
     matches = UNIT.finditer(text, start, len(text) if end is None else end)
-    return [Range(*match.span()) for match in matches]
+    return list(map(_range, map(_span, matches)))
 
 
 def split_words(text: str) -> list[str]:

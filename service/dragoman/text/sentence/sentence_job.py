@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from dragoman.text.core.marked import Kind, Marked
 from dragoman.text.core.rendering import Link, Rendering, concatenate, copy, nth_best
-from dragoman.text.core.requests import Align, Attention, Decode, Model, Steps, together
+from dragoman.text.core.requests import Decode, Model, Steps, together
 from dragoman.text.core.words import excerpt, split_words
 from dragoman.text.prepare.segmenting import trim
 from dragoman.text.results import TextWarning
@@ -87,8 +87,9 @@ class SentenceJob:
             return []
         masked = mask(sentence, model, attempt.framing)
         text = f'"{masked.text}"' if masked.quoted else masked.text
-        request = Decode(text, attempt.whole_beam, attempt.required, attempt.no_repeat_ngram)
-        (candidates,) = yield [request]
+        aligned = self.details or masked.casing.stressed or needs_attention(sentence)
+        search = attempt.whole_beam, attempt.required, attempt.no_repeat_ngram
+        (candidates,) = yield [Decode(text, *search, bool(aligned) and not masked.quoted)]
         if masked.quoted:
             candidates = [replace(each, text=each.text.strip(_QUOTES)) for each in candidates]
         return [judge(masked, candidate, model, guess=self.guess) for candidate in candidates]
@@ -145,28 +146,19 @@ class SentenceJob:
 
     def _finish(self, sentence: Marked, drafts: Sequence[Draft]) -> Steps[list[Rendering]]:
         """Renders the first draft, and as many of those after it as are wanted."""
-        best = self._render(sentence, drafts[0], self.details)
-        if len(drafts) > 1 and self.wanted > 1:
-            others = _alternatives(drafts)[: self.wanted - 1]
-            first, *rest = yield from together([best, *(self._render(sentence, d) for d in others)])
-        else:
-            first, rest = (yield from best), []
+        first = self._render(sentence, drafts[0], self.details)
         if first is None:
             pieces = cuts.at_breaks(sentence) or cuts.at_tags(sentence)
             return (yield from self._in_pieces(sentence, pieces))
-        return [first, *filter(None, rest)]
+        others = _alternatives(drafts)[: self.wanted - 1] if self.wanted > 1 else ()
+        return [first, *filter(None, [self._render(sentence, draft) for draft in others])]
 
-    def _render(
-        self, sentence: Marked, draft: Draft, linked: bool = False
-    ) -> Steps[Rendering | None]:
+    def _render(self, sentence: Marked, draft: Draft, linked: bool = False) -> Rendering | None:
         """Puts spans and marks back into a draft. None if the marks do not fit."""
         scores, warnings = [draft.candidate.score], _warnings(sentence, draft.fault)
         if draft.text == draft.masked.text and not any(span.inflected for span in sentence.spans):
             return replace(copy(sentence), scores=scores, warnings=warnings)
-        attention: Attention | None = None
-        wanted = linked or draft.masked.casing.stressed
-        if (wanted or (sentence.marks and needs_attention(sentence))) and not draft.masked.quoted:
-            (attention,) = yield [Align(draft.masked.text, draft.candidate)]
+        attention = draft.candidate.attention
         final = unmask(draft, sentence, self.model, attention)
         if not sentence.marks and not linked:
             return Rendering(Marked(final.text), scores, (), warnings)
@@ -228,7 +220,7 @@ def _warnings(sentence: Marked, fault: Fault) -> list[TextWarning]:
 
 def _links(alignment: Alignment) -> list[Link]:
     """Each target unit with the source unit that it owes most to."""
-    return [
-        (alignment.source[row.index(max(row))], unit)
-        for unit, row in zip(alignment.target, map(list, alignment.weights), strict=True)
-    ]
+    if not alignment.weights.size:
+        return []
+    columns = alignment.weights.argmax(axis=1).tolist()
+    return [(alignment.source[n], unit) for n, unit in zip(columns, alignment.target, strict=True)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 from dragoman.text.core.marked import Kind, Marked, overwrite
 from dragoman.text.core.requests import Attention, Model
@@ -74,9 +75,9 @@ def _capitals(draft: Draft, prose: str, attention: Attention | None) -> Iterator
     if attention and not casing.all_capitals:
         stressed = [draft.masked.rewrite.forward(word) for word in casing.stressed]
         weights = shares(attention, stressed, words)
-        best = {
-            max(range(len(words)), key=column.__getitem__) for column in zip(*weights, strict=True)
-        }
-        words = [word for n, word in enumerate(words) if n in best or sum(weights[n]) > 0.5]
+        is_stressed = weights.sum(axis=1) > 0.5
+        if words:
+            is_stressed[weights.argmax(axis=0)] = True
+        words = list(compress(words, is_stressed))
     for start, end in words:
         yield Edit(start, end, prose[start:end].upper())

@@ -2,19 +2,23 @@
 
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
 
 from dragoman.text.core.marked import Marked
 from dragoman.text.core.passages import Role
-from dragoman.text.core.requests import Attention
+from dragoman.text.core.requests import Attention, Ranges
 from dragoman.text.core.rewriting import Rewrite
 from dragoman.text.core.words import SHORT_WORD, Range, units
 
+Weights = NDArray[np.float32]  # [target, source]
+
 # [target, source], each being punctuation, a short word or a long word.
-_AFFINITY = ((1.0, 0.15, 0.1), (0.15, 1.0, 0.35), (0.1, 0.6, 1.0))
+_AFFINITY = np.array([(1.0, 0.15, 0.1), (0.15, 1.0, 0.35), (0.1, 0.6, 1.0)], np.float32)
 _SAME_WORD_BOOST = 5.0
 _SAME_WORD_FLOOR = 0.2
 
@@ -34,28 +38,23 @@ class Alignment:
 
     source: Sequence[Range]
     target: Sequence[Range]
-    weights: Sequence[Sequence[float]]  # [target, source]; a row sums to 1, or to 0 if unknown
+    weights: Weights  # a row sums to 1, or to 0 if unknown
 
     def best_target(self, source: int, among: range) -> int:
-        return max(among, key=lambda target: self.weights[target][source])
+        return among.start + int(self.weights[among.start : among.stop, source].argmax())
 
 
-def shares(
-    attention: Attention, source: Sequence[Range], target: Sequence[Range]
-) -> list[list[float]]:
-    """[target, source]: the share of each target range's attention that each source range got."""
-    columns = [_overlapping(attention.source, where) for where in source]
-    result = []
-    for where in target:
-        rows = attention.weights[_overlapping(attention.target, where)]
-        mean = [sum(column) / len(rows) for column in zip(*rows, strict=True)]
-        result.append([sum(mean[tokens]) for tokens in columns])
-    return result
+def shares(attention: Attention, source: Sequence[Range], target: Sequence[Range]) -> Weights:
+    """Compute the share of each target range's attention that each source range got."""
+    columns, rows = _overlaps(source, attention.source), _overlaps(target, attention.target)
+    rows /= np.maximum(rows.sum(axis=1, keepdims=True), 1)
+    return rows @ attention.weights.astype(np.float32) @ columns.T
 
 
-def _overlapping(ranges: Sequence[Range], where: Range) -> slice:
-    first = bisect_right(ranges, where.start, key=lambda found: found.end)
-    return slice(first, bisect_left(ranges, where.end, key=lambda found: found.start))
+def _overlaps(ranges: Sequence[Range], tokens: Ranges) -> NDArray[np.float32]:
+    """[ranges, tokens]: 1 where the two have a character in common."""
+    bounds = np.fromiter(chain.from_iterable(ranges), np.int32).reshape(-1, 2)
+    return ((tokens[:, 0] < bounds[:, 1:]) & (bounds[:, :1] < tokens[:, 1])).astype(np.float32)
 
 
 def align(
@@ -69,12 +68,11 @@ def align(
     source = _units_around(sentence.text, [anchor.source for anchor in anchors])
     target = _units_around(unmasking.text, [anchor.target for anchor in anchors])
     if attention:
-        shown = [masking.forward(unit) for unit in source]
-        weights = shares(attention, shown, [unmasking.backward(unit) for unit in target])
+        weights = shares(attention, masking.all_forward(source), unmasking.all_backward(target))
     else:
         weights = _diagonal(len(target), len(source))
-    source_words = [sentence.text[slice(*unit)].casefold() for unit in source]
-    target_words = [unmasking.text[slice(*unit)].casefold() for unit in target]
+    source_words = [sentence.text[start:end].casefold() for start, end in source]
+    target_words = [unmasking.text[start:end].casefold() for start, end in target]
     _favour_like_words(weights, source_words, target_words)
     _favour_same_words(weights, source_words, target_words)
     for anchor in anchors:
@@ -83,10 +81,10 @@ def align(
     return _cut_at_inner_marks(alignment, sentence, unmasking.text, anchors)
 
 
-def _diagonal(rows: int, columns: int) -> list[list[float]]:
-    """Weights that fall with the distance between two words' places in their sentences."""
-    centres = [(row + 0.5) * columns / rows - 0.5 for row in range(rows)]
-    return [[1 / (1 + (column - at) ** 2) for column in range(columns)] for at in centres]
+def _diagonal(rows: int, columns: int) -> Weights:
+    """Make weights that fall with the distance between two words' places in their sentences."""
+    centres = (np.arange(rows) + 0.5) * columns / max(rows, 1) - 0.5
+    return (1 / (1 + (np.arange(columns) - centres[:, None]) ** 2)).astype(np.float32)
 
 
 def _units_around(text: str, whole: Sequence[Range]) -> list[Range]:
@@ -97,18 +95,13 @@ def _units_around(text: str, whole: Sequence[Range]) -> list[Range]:
     return found + units(text, position)
 
 
-def _favour_like_words(
-    weights: list[list[float]], source: Sequence[str], target: Sequence[str]
-) -> None:
+def _favour_like_words(weights: Weights, source: Sequence[str], target: Sequence[str]) -> None:
     """Lowers the weights between unlike words, since a model looks at a noun for its article."""
-    kinds = [_kind_of_word(word) for word in source]
-    for row, word in zip(weights, target, strict=True):
-        affinity = _AFFINITY[_kind_of_word(word)]
-        row[:] = [weight * affinity[kind] for weight, kind in zip(row, kinds, strict=True)]
+    weights *= _AFFINITY.take(_kinds(target), axis=0).take(_kinds(source), axis=1)
 
 
-def _kind_of_word(word: str) -> int:
-    return int(word.isalnum()) if is_slight(word) else 2
+def _kinds(words: Sequence[str]) -> list[int]:
+    return [int(w.isalnum()) if len(w) <= SHORT_WORD and is_slight(w) else 2 for w in words]
 
 
 def is_slight(unit: str) -> bool:
@@ -116,41 +109,39 @@ def is_slight(unit: str) -> bool:
     return len(unit) <= SHORT_WORD and unicodedata.category(unit[0]) != "Lo"
 
 
-def _favour_same_words(
-    weights: list[list[float]], source: Sequence[str], target: Sequence[str]
-) -> None:
+def _favour_same_words(weights: Weights, source: Sequence[str], target: Sequence[str]) -> None:
     """Raises the weights between equal names and numbers. Short words match by chance."""
-    in_source, in_target = Counter(source), Counter(target)
+    in_source = set(source)
     for row, word in enumerate(target):
         if word not in in_source or not (len(word) > SHORT_WORD or word.isdigit()):
             continue
-        if in_source[word] == in_target[word] == 1:
+        if source.count(word) == target.count(word) == 1:
             _pin(weights, source.index(word), row)
-            continue
-        for column, other in enumerate(source):
-            if other == word:
-                weights[row][column] = weights[row][column] * _SAME_WORD_BOOST + _SAME_WORD_FLOOR
+        else:
+            same = [column for column, other in enumerate(source) if other == word]
+            weights[row, same] = weights[row, same] * _SAME_WORD_BOOST + _SAME_WORD_FLOOR
 
 
-def _pin(weights: list[list[float]], column: int, row: int) -> None:
-    for other in weights:
-        other[column] = 0.0
-    weights[row] = [float(index == column) for index in range(len(weights[row]))]
+def _pin(weights: Weights, column: int, row: int) -> None:
+    weights[:, column] = weights[row] = 0
+    weights[row, column] = 1
 
 
-def _balance(weights: Sequence[Sequence[float]]) -> list[list[float]]:
+def _balance(weights: Weights) -> Weights:
     """Sharpens each row, and discounts the source words that everything looks at a little."""
-    totals = [sum(column) + 0.1 for column in zip(*weights, strict=True)]
-    rows = [[w * w / total for w, total in zip(row, totals, strict=True)] for row in weights]
-    sums = [sum(row) or 1.0 for row in rows]
-    return [[weight / total for weight in row] for row, total in zip(rows, sums, strict=True)]
+    sharp: Weights = weights * weights / (weights.sum(axis=0) + np.float32(0.1))
+    sharp /= np.maximum(sharp.sum(axis=1, keepdims=True), np.float32(1e-37))
+    return sharp
 
 
 def _cut_at_inner_marks(
     alignment: Alignment, sentence: Marked, text: str, anchors: Sequence[Anchor]
 ) -> Alignment:
     """Gives a tag within a word, such as a drop cap, a place within the word's translation."""
-    offsets = sorted({offset for offset, _ in sentence.marks})
+    at_edges = set(chain.from_iterable(alignment.source))
+    offsets = sorted({offset for offset, _ in sentence.marks} - at_edges)
+    if not offsets:
+        return alignment
     tags = {offset for offset, mark in sentence.marks if mark.role in (Role.OPEN, Role.CLOSE)}
     copies = {anchor.source for anchor in anchors if anchor.identical}
     whole = {anchor.target for anchor in anchors}
@@ -201,6 +192,6 @@ def _refine(
             weights += [[float(piece == own) for _, piece in columns] for own in source_pieces]
         else:
             target.append(unit)
-            old = alignment.weights[row]
+            old = alignment.weights[row].tolist()
             weights.append([0.0 if column in cut_columns else old[column] for column, _ in columns])
-    return Alignment([piece for _, piece in columns], target, weights)
+    return Alignment([piece for _, piece in columns], target, np.array(weights, np.float32))

@@ -4,9 +4,12 @@ Each element is given one unbroken run of target words, within its parent's run 
 siblings'. So every tag is written exactly once, and the nesting is that of the source.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
+
+import numpy as np
 
 from dragoman.text.core.marked import Marked, Placed
 from dragoman.text.core.passages import Break, Mark, Role
@@ -17,6 +20,7 @@ from dragoman.text.tags.breaks import NoRoomError, place_spaces
 _BELONGS = 0.5  # a target word belongs to an element that has more than this share of it
 _ANCHOR_WEIGHT = 10.0  # in words
 _SIGN_WEIGHT = 1.5  # an element whose words were not translated takes a word, rather than a comma
+_START, _END = attrgetter("start"), attrgetter("end")
 
 
 @dataclass(eq=False)
@@ -56,8 +60,10 @@ def place(sentence: Marked, text: str, alignment: Alignment, anchors: Sequence[A
     extents = [(Range(e.start, e.end), placer.extent(e)) for e in elements[1:]]
     _check_objects_stay_inside(copied, extents)
     marks = [*tags, *(placed for _, placed in copied)]
-    text, placed = place_spaces(spaces, sentence.text, text, alignment, anchors, extents)
-    return Marked(text, sorted([*marks, *placed], key=Placed.order))
+    if spaces:
+        text, placed = place_spaces(spaces, sentence.text, text, alignment, anchors, extents)
+        marks += placed
+    return Marked(text, sorted(marks, key=Placed.order))
 
 
 def _build_tree(sentence: Marked) -> _TagPair:
@@ -108,14 +114,16 @@ class _Placer:
         self.text = text
         self.alignment = alignment
         anchored = {anchor.target for anchor in anchors}
-        self.importance = [
-            _ANCHOR_WEIGHT
-            if unit in anchored
-            else 1
-            if text[unit.start].isalnum()
-            else _SIGN_WEIGHT
-            for unit in alignment.target
-        ]
+        self.importance = np.array(
+            [
+                _ANCHOR_WEIGHT
+                if unit in anchored
+                else 1
+                if text[unit.start].isalnum()
+                else _SIGN_WEIGHT
+                for unit in alignment.target
+            ]
+        )
 
     def extent(self, element: _TagPair) -> Range:
         units = self.alignment.target
@@ -133,36 +141,39 @@ class _Placer:
         if len(children) > len(parent.run):
             raise NoRoomError
         gains = {child: self._gains(child) for child in children}
-        free = set(parent.run)
+        free, within = set(parent.run), slice(parent.run.start, parent.run.stop)
         for child in sorted(
             children,
-            key=lambda c: (bool(c.opening and c.closing), -max(gains[c][n] for n in parent.run)),
+            key=lambda c: (bool(c.opening and c.closing), -max(gains[c][within])),
         ):
             child.run = self._tidy(_best_run(child, gains[child], parent.run, free), child)
             free -= set(child.run)
 
-    def _columns(self, element: _TagPair) -> list[int]:
-        units = enumerate(self.alignment.source)
-        return [n for n, unit in units if unit.start < element.end and element.start < unit.end]
+    def _columns(self, element: _TagPair) -> slice:
+        """Find the source units that an element overlaps."""
+        units = self.alignment.source
+        first = bisect_right(units, element.start, key=_END)
+        return slice(first, bisect_left(units, element.end, key=_START))
 
     def _gains(self, element: _TagPair) -> list[float]:
-        columns = self._columns(element)
-        return [
-            (sum(row[column] for column in columns) - _BELONGS) * weight
-            for row, weight in zip(self.alignment.weights, self.importance, strict=True)
-        ]
+        inside = self.alignment.weights[:, self._columns(element)].sum(axis=1)
+        gains: list[float] = ((inside - _BELONGS) * self.importance).tolist()
+        return gains
 
     def _tidy(self, run: range, element: _TagPair) -> range:
         """Leaves out an article or a comma at the edge, unless it translates something inside."""
-        needed = {self.alignment.best_target(column, run) for column in self._columns(element)}
+        if len(run) == 1 or element.children:
+            return run
+        own = self.alignment.weights[run.start : run.stop, self._columns(element)]
+        needed = set((own.argmax(axis=0) + run.start).tolist())
 
         def is_spare(unit: int) -> bool:
             start, end = self.alignment.target[unit]
             return unit not in needed and is_slight(self.text[start:end])
 
-        while len(run) > 1 and element.opening and not element.children and is_spare(run[0]):
+        while len(run) > 1 and element.opening and is_spare(run[0]):
             run = run[1:]
-        while len(run) > 1 and element.closing and not element.children and is_spare(run[-1]):
+        while len(run) > 1 and element.closing and is_spare(run[-1]):
             run = run[:-1]
         return run
 

@@ -1,0 +1,82 @@
+"""Runs a BERT on the CPU, for the quality score."""
+
+import ctypes
+import weakref
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dragoman.engine.graph.bert import build_bert
+from dragoman.engine.graph.layout import LANES, Layout, Precision
+from dragoman.engine.graph.saving import save_graph
+from dragoman.engine.loading.standalone import start_runner
+from dragoman.engine.machine import hardware
+from dragoman.engine.native.bindings import Tensor, check
+from dragoman.engine.native.program import Program, tensor_of
+from dragoman.model.spec import ModelSpec
+from dragoman.model.weights import Weights
+
+Floats = NDArray[np.float32]
+_Run = Callable[[Floats, Floats, NDArray[np.intp]], Floats]  # vectors, signals and lengths
+
+
+class BertSession:
+    """Its graph is quick to build, so it is built at each start and never stored."""
+
+    def __init__(
+        self, spec: ModelSpec, weights: Weights, *, threads: int, precision: Precision
+    ) -> None:
+        layout = _layout(spec, precision)
+        self._signals = weights["encoder.positions.weight"]
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            save_graph(build_bert(layout, weights), Path(folder))
+            self._run = (_open_native if layout.kernels else _open_onnx)(Path(folder), threads)
+
+    def run(self, vectors: Floats, lengths: NDArray[np.intp]) -> Floats:
+        """From the token vectors of sentences that lie end to end, to their states."""
+        signals = np.concatenate([self._signals[:length] for length in lengths], dtype=np.float32)
+        return self._run(np.ascontiguousarray(vectors, np.float32), signals, lengths)
+
+
+def _open_native(folder: Path, threads: int) -> _Run:
+    runner = start_runner(threads)
+    feeds = ("vectors", "signals", "starts")
+    program = Program(runner.library, folder / "bert.json", {}, feeds, ["states"])
+
+    def run(vectors: Floats, signals: Floats, lengths: NDArray[np.intp]) -> Floats:
+        starts = np.cumsum([0, *lengths], dtype=np.int32)
+        tensors = ctypes.byref((Tensor * len(feeds))(*map(tensor_of, (vectors, signals, starts))))
+        check(runner.library.run_graph(runner.address, True, program.address, tensors))
+        return program.result("states", *vectors.shape)
+
+    weakref.finalize(run, runner.stop).atexit = False
+    return run
+
+
+def _open_onnx(folder: Path, threads: int) -> _Run:
+    from dragoman.engine.onnx.runtime import SessionSettings, open_session
+    from dragoman.engine.onnx.sessions import grid_inputs
+
+    session = open_session(folder / "bert.onnx", SessionSettings(threads=threads))
+
+    def run(vectors: Floats, signals: Floats, lengths: NDArray[np.intp]) -> Floats:
+        inputs = {"vectors": vectors, "signals": signals, **grid_inputs(lengths)}
+        states: Floats = session.run(None, inputs)[0]
+        return states
+
+    return run
+
+
+def _layout(spec: ModelSpec, precision: Precision) -> Layout:
+    layout = Layout(
+        spec=spec, precision=precision, source_length=spec.learned_positions, target_length=0
+    )
+    if precision != "int8":
+        return layout
+    kernel_set = hardware.kernel_set() if spec.d_model % LANES == spec.d_ff % LANES == 0 else None
+    saturating = kernel_set == "avx2" or hardware.int8_saturates()
+    return replace(layout, saturating=saturating, kernels=kernel_set is not None)

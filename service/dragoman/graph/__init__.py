@@ -1,1 +1,0 @@
-"""Writes ONNX graphs straight from a spec and its weights, for a device and a precision."""

@@ -1,1 +1,0 @@
-"""Keeps our own models loaded and running, in this process or in several."""

@@ -15,13 +15,13 @@ from functools import partial
 from pathlib import Path
 
 from dragoman.errors import InputError
-from dragoman.pipeline.cache import SentenceCache
-from dragoman.pipeline.texts import translate_texts
 from dragoman.pulling import obtain
-from dragoman.sentence_translators.interface import DecodingOptions, Pending
-from dragoman.sentence_translators.lexicon import VocabularyLexicon
 from dragoman.text.core.requests import Candidate, Model
 from dragoman.text.options import TextOptions
+from dragoman.translating.cache import SentenceCache
+from dragoman.translating.texts import translate_texts
+from dragoman.translating.translators.interface import DecodingOptions, Pending
+from dragoman.translating.translators.lexicon import VocabularyLexicon
 
 # Each is repeated to make a document. Most begin something that never ends.
 HOSTILE = {

@@ -17,8 +17,8 @@ import httpx
 from benchmarks.server_process import launch_server
 from dragoman.database.database import Database
 from dragoman.database.location import locate
-from dragoman.memory.entries import Entry, keys_of
-from dragoman.memory.tmx import write_tmx
+from dragoman.translating.memory.entries import Entry, keys_of
+from dragoman.translating.memory.tmx import write_tmx
 
 _NAME = "benchmark"
 _LOOK_UPS = 2_000

@@ -23,8 +23,8 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, linear
 from torch.nn.utils.rnn import pad_sequence
 
-from dragoman.model.positions import sinusoids
-from dragoman.model.spec import ModelSpec
+from dragoman.models.positions import sinusoids
+from dragoman.models.spec import ModelSpec
 from dragoman_training.data.batching import Position, micro_batches, steps
 from dragoman_training.data.corpus import Indices, Side
 from dragoman_training.data.text import ParallelText

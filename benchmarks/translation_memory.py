@@ -12,12 +12,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from dragoman.memory.applying import translate_with_memory
-from dragoman.memory.entries import Entry, match_keys
-from dragoman.memory.file_memory import FileMemory
-from dragoman.memory.tmx import write_tmx
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation
+from dragoman.translating.memory.applying import translate_with_memory
+from dragoman.translating.memory.entries import Entry, match_keys
+from dragoman.translating.memory.file_memory import FileMemory
+from dragoman.translating.memory.tmx import write_tmx
 
 _LOOK_UPS = 2000
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from dragoman.model.bundle import Bundle
+from dragoman.models.bundle import Bundle
 
 T5_SMALL = "google-t5/t5-small"
 

@@ -110,7 +110,7 @@ def test_cancelling_the_async_call_cancels_the_work(translator, monkeypatch):
         call.cancel()
         return await asyncio.to_thread(cancelled.wait, 30)
 
-    monkeypatch.setattr("dragoman.pipeline.service.translate_texts", hang)
+    monkeypatch.setattr("dragoman.translating.service.translate_texts", hang)
     assert asyncio.run(scenario())
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.gpu.reciting_model import ANSWER
-from dragoman.model.bundle import Bundle
+from dragoman.models.bundle import Bundle
 
 Baseline = tuple[str, float, float]  # its name, sentences a second, and seconds for one alone
 

@@ -18,8 +18,8 @@ from pathlib import Path
 from benchmarks.gpu.wheels import CHECKOUT, drop_unused_data, install_missing, read_present
 from dragoman.common.files import read_text, split_lines
 from dragoman.errors import DragomanError, InputError
-from dragoman.model.bundle import read_manifest
-from dragoman.model.importers.firefox import import_firefox
+from dragoman.models.bundle import read_manifest
+from dragoman.models.importers.firefox import import_firefox
 
 _MB = 2**20
 _FEWEST_PAIRS = 2000

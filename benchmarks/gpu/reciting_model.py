@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
-from dragoman.model.bundle import Bundle, write_bundle
-from dragoman.model.manifest import Direction, Manifest, SearchDefaults, VocabularyFiles
-from dragoman.model.spec import ModelSpec
-from dragoman.model.weights import embedding_name, random_weights
+from dragoman.models.bundle import Bundle, write_bundle
+from dragoman.models.manifest import Direction, Manifest, SearchDefaults, VocabularyFiles
+from dragoman.models.spec import ModelSpec
+from dragoman.models.weights import embedding_name, random_weights
 
 # 27 different words and a stop: about the mean length of newstest2014, in tokens.
 ANSWER = (

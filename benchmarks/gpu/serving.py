@@ -16,8 +16,8 @@ from benchmarks.server_process import launch_server
 from benchmarks.speed.clients import post_all
 from dragoman.engine.engine import Engine
 from dragoman.engine.settings import EngineSettings
-from dragoman.model.bundle import Bundle, open_bundle
-from dragoman.model.importers.firefox import import_firefox
+from dragoman.models.bundle import Bundle, open_bundle
+from dragoman.models.importers.firefox import import_firefox
 
 _ITEMS_A_REQUEST = 256
 _BULK_CLIENTS = 4

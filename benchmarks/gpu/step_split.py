@@ -8,14 +8,14 @@ from typing import Any
 from unittest.mock import patch
 
 from dragoman.engine.engine import Engine
-from dragoman.engine.jobs import SearchOptions
 from dragoman.engine.onnx.decoder_cache import DecoderCache
 from dragoman.engine.onnx.device_access import GpuAccess
 from dragoman.engine.onnx.onnx_backend import OnnxBackend
 from dragoman.engine.onnx.sessions import Sessions
 from dragoman.engine.scheduling.worker import Worker
 from dragoman.engine.settings import EngineSettings
-from dragoman.model.bundle import Bundle
+from dragoman.engine.tasks import SearchOptions
+from dragoman.models.bundle import Bundle
 
 
 @dataclass

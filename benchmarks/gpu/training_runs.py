@@ -15,8 +15,8 @@ import numpy as np
 from benchmarks.gpu.parts import part_parser
 from benchmarks.server_process import launch_server
 from benchmarks.speed.clients import post_all
-from dragoman.model.spec import ModelSpec
-from dragoman.model.weights import weight_shapes
+from dragoman.models.spec import ModelSpec
+from dragoman.models.weights import weight_shapes
 
 _HELD_OUT = 200  # pairs, for validation
 _LIMITS = {"base": ["--max-minutes", "2"], "big": ["--max-steps", "25", "--set", "compile=false"]}

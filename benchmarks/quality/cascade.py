@@ -19,9 +19,9 @@ from sacrebleu.metrics.chrf import CHRF
 
 from dragoman import Translation, Translator
 from dragoman.common.files import read_text, split_lines
-from dragoman.pipeline.review.second_opinions import second_wins
-from dragoman.quality.estimator import Estimator
-from dragoman.quality.score import LOW_QUALITY, SentencePair
+from dragoman.translating.quality.estimator import Estimator
+from dragoman.translating.quality.score import LOW_QUALITY, SentencePair
+from dragoman.translating.review.second_opinions import second_wins
 
 _SHARES = (0.1, 0.25, 0.5, 0.75, 1.0)
 _DRAWS = 1000

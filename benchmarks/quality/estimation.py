@@ -19,9 +19,9 @@ from numpy.typing import NDArray
 from benchmarks.quality.planted_faults import plant_faults
 from dragoman import Translator
 from dragoman.common.files import read_text, split_lines
-from dragoman.quality.estimator import Estimator, combine
-from dragoman.quality.score import LOW_QUALITY, SentencePair
-from dragoman.quality.signals import Signals
+from dragoman.translating.quality.estimator import Estimator, combine
+from dragoman.translating.quality.score import LOW_QUALITY, SentencePair
+from dragoman.translating.quality.signals import Signals
 
 # What the fit takes a model's own output and a spoilt one to be worth, and how much those count
 # beside a person's score. More weight catches more faults, and agrees less with people.

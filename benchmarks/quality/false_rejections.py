@@ -7,9 +7,9 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
-from dragoman.sentence_translators.lexicon import OpenLexicon
 from dragoman.text.core.requests import Candidate, Model
 from dragoman.text.prompted.reply_checks import clean, find_fault
+from dragoman.translating.translators.lexicon import OpenLexicon
 
 
 def verdicts(sources: Path, translations: Path, every: int) -> Counter[str]:

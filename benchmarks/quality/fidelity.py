@@ -25,14 +25,14 @@ from sacrebleu.metrics.bleu import BLEU
 from dragoman.common.languages import normalise_code
 from dragoman.engine.engine import Engine
 from dragoman.engine.settings import EngineSettings
-from dragoman.pipeline.cache import SentenceCache
-from dragoman.pipeline.texts import translate_texts
 from dragoman.pulling import obtain
-from dragoman.sentence_translators.engine_translator import EngineTranslator
-from dragoman.sentence_translators.interface import DecodingOptions, Pending, SentenceTranslator
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation
 from dragoman.text.rules.english import is_used_as_verb
+from dragoman.translating.cache import SentenceCache
+from dragoman.translating.texts import translate_texts
+from dragoman.translating.translators.engine_translator import EngineTranslator
+from dragoman.translating.translators.interface import DecodingOptions, Pending, SentenceTranslator
 
 PLACEHOLDERS = ["%s", "%1$d", "{user_name}", "{{ item.title }}", "${TOTAL}", "%(place)s", "@ada_l"]
 PLACEHOLDERS += ["https://example.org/a?lang=en", "help@example.org", "/var/log/app.log", "🎉"]

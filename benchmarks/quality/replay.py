@@ -14,7 +14,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from dragoman.sentence_translators.lexicon import OpenLexicon
 from dragoman.text.core.requests import Candidate, Decode, Model, together
 from dragoman.text.core.words import WORD
 from dragoman.text.document_job import DocumentJob
@@ -23,6 +22,7 @@ from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation
 from dragoman.text.rules.lengths import length_in_letters
 from dragoman.text.sentence.masking import Framing, mask
+from dragoman.translating.translators.lexicon import OpenLexicon
 
 Pair = tuple[str, str]  # a source and its translation
 # Damages a translation, or returns None if this pair has no place for the fault.

@@ -13,15 +13,15 @@ from pathlib import Path
 
 from dragoman.common.languages import normalise_code
 from dragoman.engine.engine import Engine
-from dragoman.engine.jobs import Hypothesis, SearchOptions
 from dragoman.engine.settings import EngineSettings
+from dragoman.engine.tasks import Hypothesis, SearchOptions
 from dragoman.pulling import obtain
-from dragoman.sentence_translators.engine_translator import EngineTranslator
-from dragoman.sentence_translators.lexicon import VocabularyLexicon
 from dragoman.text.core.requests import Candidate, Decode, Model, together
 from dragoman.text.document_job import DocumentJob
 from dragoman.text.glossary import Glossary
 from dragoman.text.options import TextOptions
+from dragoman.translating.translators.engine_translator import EngineTranslator
+from dragoman.translating.translators.lexicon import VocabularyLexicon
 
 _LINES_A_REQUEST = 64
 

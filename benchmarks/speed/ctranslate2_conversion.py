@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from ctranslate2.specs import Activation, TransformerSpec
 
-from dragoman.model.bundle import Bundle
-from dragoman.model.positions import sinusoids
-from dragoman.model.spec import Stack
-from dragoman.model.weights import embedding_name, output_name
+from dragoman.models.bundle import Bundle
+from dragoman.models.positions import sinusoids
+from dragoman.models.spec import Stack
+from dragoman.models.weights import embedding_name, output_name
 
 _ACTIVATIONS = {
     "relu": Activation.RELU,

@@ -14,8 +14,8 @@ from benchmarks.speed.ctranslate2_conversion import convert
 from benchmarks.speed.ctranslate2_peer import CTranslate2Setting, run_peer
 from benchmarks.speed.report import TimedRun
 from dragoman.engine.machine import hardware
-from dragoman.model.bundle import Bundle
-from dragoman.model.manifest import Direction
+from dragoman.models.bundle import Bundle
+from dragoman.models.manifest import Direction
 
 ITEMS_A_REQUEST = 1024
 

@@ -16,8 +16,8 @@ from benchmarks.speed.clients import post_all
 from benchmarks.speed.peers import ITEMS_A_REQUEST, Bergamot, CTranslate2, Peer
 from benchmarks.speed.report import Row, TimedRun, peak_mb
 from dragoman.common.files import read_text, split_lines
-from dragoman.pipeline.routing.router import directions_by_pair
 from dragoman.pulling import obtain
+from dragoman.translating.routing.router import directions_by_pair
 
 SCENARIOS = ("bulk", "latency", "clients", "scaling")
 _CLIENTS = 64

@@ -16,9 +16,7 @@ import numpy as np
 from benchmarks.speed.report import Row
 from benchmarks.speed.synthetic import VOCABULARY, endless_bundle
 from dragoman.engine.backend import Capacity
-from dragoman.engine.futures import SentenceFuture
 from dragoman.engine.graph.layout import SEATS
-from dragoman.engine.jobs import Job, Priority, SearchOptions, Source
 from dragoman.engine.loading.graph_store import graph_folder
 from dragoman.engine.machine.planning import layout_for
 from dragoman.engine.onnx.device_access import GpuAccess
@@ -30,6 +28,7 @@ from dragoman.engine.scheduling.policy import LEAST_GPU_SHARE
 from dragoman.engine.scheduling.pool import WorkerPool
 from dragoman.engine.scheduling.worker import Replica
 from dragoman.engine.settings import EngineSettings
+from dragoman.engine.tasks import Priority, SearchOptions, SentenceFuture, Source, Task
 
 _STEP_SECONDS = 0.001
 _SENTENCES = 12_000  # for batches of 1,024 rows
@@ -103,30 +102,30 @@ def _run(sessions: Sessions, workers: int, rows: int, beam_size: int) -> tuple[f
     def new_replica(model: int, _: Callable[[], bool]) -> Replica:
         return Replica(model, new_batch(rows), new_batch(64))
 
-    def new_job(length: int) -> Job:
+    def new_task(length: int) -> Task:
         ratio = generator.uniform(1 - _LENGTH_SPREAD, 1 + _LENGTH_SPREAD)
-        return Job(Source((5,) * length), search, round(ratio * length), Priority.BULK)
+        return Task(Source((5,) * length), search, round(ratio * length), Priority.BULK)
 
     gc.freeze()  # as the server does
     search = SearchOptions(beam_size=beam_size)
-    # The shortest are decoded last, so this thread sleeps on its first job until near the end.
-    jobs = [*map(new_job, sorted(generator.integers(10, 50, _SENTENCES * rows // 1024).tolist()))]
+    # The shortest are decoded last, so this thread sleeps on its first task until near the end.
+    tasks = [*map(new_task, sorted(generator.integers(10, 50, _SENTENCES * rows // 1024).tolist()))]
     memory = to_device(np.zeros(1, np.float16), "cpu")
     pool = WorkerPool(workers, LEAST_GPU_SHARE)
     with (
         patch("onnxruntime.InferenceSession.run_with_iobinding", run_graph),
         patch("onnxruntime.IOBinding.get_outputs", lambda _: [memory]),
     ):
-        asyncio.run(_decode(pool, pool.add(new_replica), jobs))
+        asyncio.run(_decode(pool, pool.add(new_replica), tasks))
         pool.stop()
     starts, loaded = device.starts, len(device.starts) * 9 // 10  # in the tail, batches run empty
     busy = sum(device.seconds[:loaded]) / (starts[loaded] - starts[0])
-    return busy, len(jobs) / (starts[-1] - starts[0])
+    return busy, len(tasks) / (starts[-1] - starts[0])
 
 
-async def _decode(pool: WorkerPool, model: int, jobs: list[Job]) -> None:
-    for job in jobs:
-        job.future = SentenceFuture()
-    pool.scheduler.submit(model, jobs)
-    for job in jobs:
-        await job.future
+async def _decode(pool: WorkerPool, model: int, tasks: list[Task]) -> None:
+    for task in tasks:
+        task.future = SentenceFuture()
+    pool.scheduler.submit(model, tasks)
+    for task in tasks:
+        await task.future

@@ -14,15 +14,15 @@ from benchmarks.speed.ctranslate2_conversion import convert
 from benchmarks.speed.ctranslate2_peer import CTranslate2Setting, run_peer
 from benchmarks.speed.report import Row
 from dragoman.engine.engine import Engine
-from dragoman.engine.jobs import SearchOptions
 from dragoman.engine.loading.devices import usable_gpu
 from dragoman.engine.machine import hardware
 from dragoman.engine.settings import EngineSettings
+from dragoman.engine.tasks import SearchOptions
 from dragoman.errors import DeviceError
-from dragoman.model.bundle import Bundle, write_bundle
-from dragoman.model.manifest import Direction, Manifest, SearchDefaults, VocabularyFiles
-from dragoman.model.spec import ModelSpec
-from dragoman.model.weights import random_weights
+from dragoman.models.bundle import Bundle, write_bundle
+from dragoman.models.manifest import Direction, Manifest, SearchDefaults, VocabularyFiles
+from dragoman.models.spec import ModelSpec
+from dragoman.models.weights import random_weights
 
 SIZES = {"base": (512, 2048, 8), "big": (1024, 4096, 16)}  # d_model, d_ff, heads
 VOCABULARY = 37_000

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from dragoman.errors import DragomanError
 
 if TYPE_CHECKING:
-    from dragoman.pipeline.files.file_translation import FileTranslation
-    from dragoman.pipeline.service import Translation
     from dragoman.text.results import Segment, TextWarning
+    from dragoman.translating.files.file_translation import FileTranslation
+    from dragoman.translating.service import Translation
     from dragoman.translator import Translator
 
 __all__ = [
@@ -25,10 +25,10 @@ __all__ = [
 ]
 
 _MODULES = {
-    "FileTranslation": "dragoman.pipeline.files.file_translation",
+    "FileTranslation": "dragoman.translating.files.file_translation",
     "Segment": "dragoman.text.results",
     "TextWarning": "dragoman.text.results",
-    "Translation": "dragoman.pipeline.service",
+    "Translation": "dragoman.translating.service",
     "Translator": "dragoman.translator",
 }
 

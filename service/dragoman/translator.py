@@ -16,13 +16,13 @@ from dragoman.common.validation import check_value
 from dragoman.documents.units import FileLimits
 from dragoman.engine.settings import CacheSize, DeviceChoice, EngineSettings, PrecisionChoice
 from dragoman.errors import InputError
-from dragoman.memory.file_memory import FileMemories
-from dragoman.pipeline.cache import DEFAULT_CACHE_SIZE
-from dragoman.pipeline.files.file_translation import FileTranslation, translate_path
-from dragoman.pipeline.opening import open_service
-from dragoman.pipeline.service import Translation
-from dragoman.pipeline.service_thread import ServiceThread
 from dragoman.text.options import Formality, TextOptions
+from dragoman.translating.cache import DEFAULT_CACHE_SIZE
+from dragoman.translating.files.file_translation import FileTranslation, translate_path
+from dragoman.translating.memory.file_memory import FileMemories
+from dragoman.translating.opening import open_service
+from dragoman.translating.service import Translation
+from dragoman.translating.service_thread import ServiceThread
 
 T = TypeVar("T")
 Ref = str | os.PathLike[str]

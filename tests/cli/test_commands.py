@@ -32,7 +32,7 @@ def shouting(monkeypatch):
         lost = (TextWarning("lost", "something was lost"),)
         return [DocumentTranslation(t.upper(), warnings=lost * ("lose" in t)) for t in texts]
 
-    monkeypatch.setattr("dragoman.pipeline.service.translate_texts", shout)
+    monkeypatch.setattr("dragoman.translating.service.translate_texts", shout)
     return calls
 
 
@@ -95,7 +95,7 @@ def test_a_failure_leaves_the_output_file_as_it_was(dragoman, monkeypatch):
     async def fail(*_):
         raise EngineError("decoding failed")
 
-    monkeypatch.setattr("dragoman.pipeline.service.translate_texts", fail)
+    monkeypatch.setattr("dragoman.translating.service.translate_texts", fail)
     Path("out.txt").write_text("earlier")
     result = dragoman("translate", *PAIR, "-o", "out.txt", stdin=b"Hello")
     assert result == (1, "", "error: decoding failed\n")

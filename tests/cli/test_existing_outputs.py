@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 
 import pytest
+from dragoman.translating.sentences.document_translator import DocumentTranslator
 
 from dragoman import Translator
 from dragoman.cli.main import run
-from dragoman.pipeline.sentences.document_translator import DocumentTranslator
 from tests.support.bundles import parrot_bundle
 from tests.support.capitals import Capitals
 

@@ -7,8 +7,8 @@ import pytest
 
 from dragoman import DragomanError, Translator
 from dragoman.cli.main import run
-from dragoman.memory.entries import Entry
-from dragoman.memory.tmx import write_tmx
+from dragoman.translating.memory.entries import Entry
+from dragoman.translating.memory.tmx import write_tmx
 from tests.support.server import running_server
 
 PAGE = "# The house\n\nClose <b>door</b> 7. The house is **wonderful**.\n\nThank you.\n"

@@ -10,7 +10,7 @@ from dragoman.database import postgresql as driver
 from dragoman.database.database import Database
 from dragoman.database.exceptions import DatabaseError
 from dragoman.database.location import locate
-from dragoman.memory.entries import Entry
+from dragoman.translating.memory.entries import Entry
 from tests.support.postgresql import self_signed
 
 

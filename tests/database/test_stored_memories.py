@@ -12,7 +12,7 @@ from dragoman.database.database import Database
 from dragoman.database.exceptions import DatabaseError, NotFoundError
 from dragoman.database.location import locate
 from dragoman.database.transactions import Connections
-from dragoman.memory.entries import Entry, keys_of, match_keys
+from dragoman.translating.memory.entries import Entry, keys_of, match_keys
 
 
 @pytest.fixture(autouse=True)
@@ -100,7 +100,7 @@ import os, sys
 from dragoman.database import stored_memories
 from dragoman.database.database import Database
 from dragoman.database.location import locate
-from dragoman.memory.entries import Entry
+from dragoman.translating.memory.entries import Entry
 
 setattr(stored_memories, sys.argv[2], lambda *_, **__: os._exit(9))
 entries = (Entry("en", "de", f"Step {n}", f"Stufe {n}") for n in range(30))

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from dragoman.sentence_translators.remote.endpoint import parse_endpoint
 from dragoman.server.settings import ServerSettings
+from dragoman.translating.translators.remote.endpoint import parse_endpoint
 from tests.support.scripted_service import ScriptedService
 from tests.support.server import running_server, wait_until
 

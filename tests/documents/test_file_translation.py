@@ -10,11 +10,11 @@ from dragoman.documents.recognition import recognise
 from dragoman.documents.text_units import TextUnits
 from dragoman.documents.units import FileLimits, text_of
 from dragoman.errors import InputError
-from dragoman.pipeline.files.file_translation import output_name
-from dragoman.pipeline.service import Translation
 from dragoman.text.core.passages import Break, Mark, Markup, Role
 from dragoman.text.formats import inline, read_document
 from dragoman.text.options import TextOptions
+from dragoman.translating.files.file_translation import output_name
+from dragoman.translating.service import Translation
 from tests.support.capitals import Capitals, translate_bytes
 from tests.support.handles import translator_for, word_for_word
 

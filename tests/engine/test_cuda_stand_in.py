@@ -20,8 +20,8 @@ RUN_EVERY_GRAPH = """
 import sys
 from pathlib import Path
 from dragoman.engine import engine, self_check, settings
-from dragoman.engine.jobs import SearchOptions
-from dragoman.model.bundle import open_bundle
+from dragoman.engine.tasks import SearchOptions
+from dragoman.models.bundle import open_bundle
 
 self_check._STRAYS = 99  # the stand-in's kernels compute nothing
 for path in sys.argv[1:]:
@@ -40,9 +40,9 @@ COME_AND_GO = """
 import asyncio, gc, sys
 from pathlib import Path
 from dragoman.engine import engine, self_check, settings
-from dragoman.engine.jobs import SearchOptions
+from dragoman.engine.tasks import SearchOptions
 from dragoman.engine.machine.cuda import free_memory
-from dragoman.model.bundle import open_bundle
+from dragoman.models.bundle import open_bundle
 
 async def keep_busy(handle):
     handle.submit([[5] * 20] * 400, SearchOptions(), bulk=True)

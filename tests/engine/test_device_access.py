@@ -9,13 +9,13 @@ import pytest
 
 from dragoman.engine.engine import Engine
 from dragoman.engine.graph.layout import SEATS
-from dragoman.engine.jobs import SearchOptions
 from dragoman.engine.onnx import model
 from dragoman.engine.onnx.device_access import GpuAccess
 from dragoman.engine.onnx.onnx_backend import OnnxBackend
 from dragoman.engine.onnx.sessions import Sessions
 from dragoman.engine.settings import EngineSettings
-from dragoman.model.manifest import SearchDefaults
+from dragoman.engine.tasks import SearchOptions
+from dragoman.models.manifest import SearchDefaults
 from tests.support.bundles import tiny_bundle
 from tests.support.decoding import first_handle, random_sentences
 

@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from dragoman.engine.engine import Engine
-from dragoman.engine.jobs import SearchOptions
 from dragoman.engine.onnx.onnx_backend import OnnxBackend
 from dragoman.engine.scheduling import pool
 from dragoman.engine.settings import EngineSettings
+from dragoman.engine.tasks import SearchOptions
 from dragoman.errors import EngineError, InputError
-from dragoman.model.manifest import SearchDefaults
+from dragoman.models.manifest import SearchDefaults
 from tests.support.bundles import tiny_bundle
 from tests.support.decoding import (
     SENTENCES,

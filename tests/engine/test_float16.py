@@ -8,7 +8,6 @@ import onnx
 import pytest
 
 from dragoman.engine.backend import Capacity
-from dragoman.engine.jobs import Job, SearchOptions, Source
 from dragoman.engine.loading.graph_store import graph_folder
 from dragoman.engine.machine.planning import layout_for
 from dragoman.engine.onnx import runtime
@@ -17,7 +16,8 @@ from dragoman.engine.onnx.sessions import Sessions
 from dragoman.engine.search.beam_search import BeamSearch
 from dragoman.engine.search.row_placement import Placement
 from dragoman.engine.settings import EngineSettings
-from dragoman.model.manifest import SearchDefaults
+from dragoman.engine.tasks import SearchOptions, Source, Task
+from dragoman.models.manifest import SearchDefaults
 from tests.support.bundles import tiny_bundle
 from tests.support.decoding import (
     SENTENCES,
@@ -87,7 +87,7 @@ def test_no_float16_tensor_of_real_t5_comes_near_overflow(t5_small, tmp_path):
     search = BeamSearch(backend, Placement(rows, 12, layout.spec.start_id), layout.spec.end_id)
     prefix = t5_small.prefix_ids(t5_small.manifest.directions[0])
     sources = [Source((*prefix, *t5_small.source_vocabulary.encode(text), 1)) for text in SENTENCES]
-    search.add([Job(source, SearchOptions(beam_size=1), 12) for source in sources])
+    search.add([Task(source, SearchOptions(beam_size=1), 12) for source in sources])
     while search.sentences:
         search.step()
 

@@ -11,7 +11,7 @@ from dragoman.engine.loading import graph_store
 from dragoman.engine.machine.planning import layout_for
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import ModelError
-from dragoman.model.manifest import SearchDefaults
+from dragoman.models.manifest import SearchDefaults
 from tests.support.bundles import tiny_bundle
 from tests.support.decoding import best_of, decode, first_handle, start_engine
 

@@ -9,13 +9,13 @@ from dataclasses import replace
 import pytest
 
 from dragoman.engine.engine import Engine
-from dragoman.engine.jobs import SearchOptions
 from dragoman.engine.machine.planning import MB, make_plan
 from dragoman.engine.native.model import NativeModel
 from dragoman.engine.onnx.sessions import Sessions
 from dragoman.engine.settings import EngineSettings
+from dragoman.engine.tasks import SearchOptions
 from dragoman.errors import EngineError
-from dragoman.model.manifest import SearchDefaults
+from dragoman.models.manifest import SearchDefaults
 from tests.support.bundles import tiny_bundle
 from tests.support.decoding import best_of, first_handle, random_sentences
 

@@ -12,7 +12,7 @@ from dragoman.engine.loading.devices import usable_gpu
 from dragoman.engine.machine.cuda import free_memory
 from dragoman.engine.machine.planning import MB
 from dragoman.errors import DeviceError
-from dragoman.model.manifest import SearchDefaults
+from dragoman.models.manifest import SearchDefaults
 from tests.support.bundles import END_ID, tiny_bundle
 from tests.support.decoding import decode, first_handle, random_sentences, start_engine
 from tests.support.reference import ARCHITECTURES, ReferenceModel

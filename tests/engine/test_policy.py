@@ -2,17 +2,17 @@ from types import SimpleNamespace
 
 from dragoman.engine.backend import Capacity
 from dragoman.engine.scheduling.policy import WaitingLine, is_worth_admitting
-from tests.support.scripted import job
+from tests.support.scripted import task
 
 ROOMY = Capacity(rows=1000, slots=1000, encoder_tokens=1000)
 
 
 def of_length(length, **options):
-    return job(*range(length), **options)
+    return task(*range(length), **options)
 
 
-def lengths(jobs):
-    return [len(each.source.tokens) for each in jobs]
+def lengths(tasks):
+    return [len(each.source.tokens) for each in tasks]
 
 
 def line_of(*requests):

@@ -10,10 +10,10 @@ from tests.support.bundles import END_ID
 from tests.support.scripted import (
     WORDS,
     endless_model,
-    job,
     score,
     scripted_batch,
     search,
+    task,
     toy_model,
 )
 
@@ -43,7 +43,7 @@ def test_a_wide_beam_finds_what_exhaustive_search_finds(source, alpha):
     best = sorted(everything, key=lambda tokens: -score((source,), tokens, alpha))[:3]
 
     results, _ = search(
-        job(source, beam_size=320, hypotheses=3, length_penalty=alpha, max_length=4)
+        task(source, beam_size=320, hypotheses=3, length_penalty=alpha, max_length=4)
     )
 
     assert [result.tokens for result in results] == [without_end(tokens) for tokens in best]
@@ -57,7 +57,7 @@ def test_early_stopping_changes_no_result(source, beam, alpha, several):
     wanted = beam if several else 1
     expected = textbook_search((source,), beam, alpha, max_length=10)[:wanted]
     options = {"beam_size": beam, "length_penalty": alpha, "hypotheses": wanted}
-    results, _ = search(job(source, max_length=10, **options))
+    results, _ = search(task(source, max_length=10, **options))
     assert [result.tokens for result in results] == [without_end(tokens) for tokens in expected]
 
 
@@ -65,7 +65,7 @@ def test_it_stops_once_no_live_beam_can_win():
     def confident(source, prefix):
         return np.where(np.arange(5) == (END_ID if len(prefix) >= 2 else 3), -0.01, -9)
 
-    results, backend = search(job(1, max_length=40), confident)
+    results, backend = search(task(1, max_length=40), confident)
     assert results[0].tokens == (3, 3)
     assert backend.steps == [1, 4, 4]  # and the first step needs only one row
 
@@ -75,18 +75,18 @@ def test_beam_one_is_greedy(source):
     tokens = (max(WORDS, key=toy_model((source,), ()).__getitem__),)
     while tokens[-1] != END_ID and len(tokens) < 20:
         tokens += (int(toy_model((source,), tokens).argmax()),)
-    results, backend = search(job(source, beam_size=1, max_length=20))
+    results, backend = search(task(source, beam_size=1, max_length=20))
     assert results[0].tokens == without_end(tokens)
     assert backend.copied == 0
 
 
 def test_an_output_at_its_cap_is_marked_unfinished():
-    results, _ = search(job(1, max_length=7), endless_model)
+    results, _ = search(task(1, max_length=7), endless_model)
     assert (len(results[0].tokens), results[0].finished) == (7, False)
 
 
 def test_scores_that_are_not_finite_give_an_error():
-    outcome, _ = search(job(1), lambda source, prefix: np.full(5, np.nan))
+    outcome, _ = search(task(1), lambda source, prefix: np.full(5, np.nan))
     assert isinstance(outcome, EngineError) and "not finite" in str(outcome)
 
 
@@ -97,7 +97,7 @@ def test_a_beam_copies_only_where_histories_differ():
             [-50, -np.inf, -1 if on_best_path else -50, -0.1 if on_best_path else -9, -50]
         )
 
-    _, backend = search(job(1, beam_size=2, max_length=30), branches_once_at_each_step)
+    _, backend = search(task(1, beam_size=2, max_length=30), branches_once_at_each_step)
     assert backend.copied == 29  # one position a step, not 1 + 2 + ... + 29
 
 
@@ -108,14 +108,14 @@ arrivals = st.tuples(st.integers(0, 99), st.integers(1, 9), st.integers(1, 12), 
 @given(st.lists(arrivals, min_size=2, max_size=12))
 def test_sentences_join_and_leave_a_batch_without_changing_each_other(arrivals):
     batch, _ = scripted_batch(rows=120)
-    jobs, done = [], []
+    tasks, done = [], []
     for source, beam, max_length, pause in arrivals:
-        jobs.append(job(source, beam_size=beam, hypotheses=beam, max_length=max_length))
-        batch.admit(jobs[-1:])
+        tasks.append(task(source, beam_size=beam, hypotheses=beam, max_length=max_length))
+        batch.admit(tasks[-1:])
         for _ in range(pause):
             done += batch.step() if batch else []
     while batch:
         done += batch.step()
 
-    assert dict(done) == {each: search(each)[0] for each in jobs}
+    assert dict(done) == {each: search(each)[0] for each in tasks}
     assert batch.room == batch.capacity and batch.live_rows == 0

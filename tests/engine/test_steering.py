@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.support.bundles import END_ID
-from tests.support.scripted import WORDS, job, score, scripted_batch, search, toy_model
+from tests.support.scripted import WORDS, score, scripted_batch, search, task, toy_model
 
 A, B, C, D = WORDS
 
@@ -40,14 +40,14 @@ def test_a_wide_beam_finds_the_best_translation_that_is_allowed(source, steering
     allowed = [words for n in (1, 2, 3) for words in product(WORDS, repeat=n) if allows(words)]
     best = max(allowed, key=lambda words: score((source,), (*words, END_ID), 0))
     options = {"beam_size": 320, "hypotheses": 320, "length_penalty": 0}
-    results, _ = search(job(source, max_length=4, **options, **steering))
+    results, _ = search(task(source, max_length=4, **options, **steering))
     finished = [result.tokens for result in results if result.finished]
     assert finished[0] == best and set(finished) == set(allowed)
 
 
 @pytest.mark.parametrize("source", range(20))
 def test_a_narrow_beam_writes_every_required_phrase(source):
-    results, _ = search(job(source, max_length=40, required=(((A, B, A),), ((D, D),))))
+    results, _ = search(task(source, max_length=40, required=(((A, B, A),), ((D, D),))))
     assert results[0].finished
     assert count((A, B, A), results[0].tokens) and count((D, D), results[0].tokens)
 
@@ -58,7 +58,7 @@ def test_a_phrase_that_the_model_never_offers_is_written_before_the_end():
         log_probs[END_ID if len(prefix) >= 2 else 7] = -0.01
         return log_probs
 
-    results, _ = search(job(1, max_length=20, required=(((58, 59),),)), reluctant)
+    results, _ = search(task(1, max_length=20, required=(((58, 59),),)), reluctant)
     assert (results[0].tokens, results[0].finished) == ((7, 7, 58, 59), True)
 
 
@@ -67,20 +67,20 @@ def test_a_grammar_is_obeyed_where_the_model_offers_nothing_that_it_allows(beam_
     def grammar(history):
         return {58, 59} if len(history) < 3 else {END_ID}
 
-    steered = job(1, max_length=20, beam_size=beam_size, grammar=grammar)
+    steered = task(1, max_length=20, beam_size=beam_size, grammar=grammar)
     results, _ = search(steered, lambda source, prefix: np.linspace(-1, -20, 60))
     assert (results[0].tokens, results[0].finished) == ((58, 58, 58), True)
 
 
 def test_a_steered_sentence_and_its_neighbours_do_not_affect_each_other():
-    def jobs():
-        steered = [job(n, max_length=20, required=(((B, C),),), no_repeat_ngram=3) for n in (1, 2)]
-        return [job(3, beam_size=1), steered[0], job(4, beam_size=7), steered[1]]
+    def tasks():
+        steered = [task(n, max_length=20, required=(((B, C),),), no_repeat_ngram=3) for n in (1, 2)]
+        return [task(3, beam_size=1), steered[0], task(4, beam_size=7), steered[1]]
 
     batch, _ = scripted_batch(16, toy_model)
-    together = jobs()
+    together = tasks()
     batch.admit(together)
     outcomes = {}
     while batch:
         outcomes |= dict(batch.step())
-    assert [outcomes[each] for each in together] == [search(each)[0] for each in jobs()]
+    assert [outcomes[each] for each in together] == [search(each)[0] for each in tasks()]

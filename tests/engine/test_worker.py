@@ -5,12 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from dragoman.engine.futures import SentenceFuture
 from dragoman.engine.scheduling import worker as worker_module
 from dragoman.engine.scheduling.scheduler import Scheduler
 from dragoman.engine.scheduling.worker import Replica, Worker
+from dragoman.engine.tasks import SentenceFuture
 from dragoman.errors import EngineError
-from tests.support.scripted import endless_model, job, scripted_batch
+from tests.support.scripted import endless_model, scripted_batch, task
 
 
 class Rig:
@@ -30,11 +30,11 @@ class Rig:
         return sum(sum(backend.steps) for backend in self.backends)
 
     def submit(self, count, bulk=False, **options):
-        jobs = [job(index, bulk=bulk, **options) for index in range(count)]
-        for each in jobs:
+        tasks = [task(index, bulk=bulk, **options) for index in range(count)]
+        for each in tasks:
             each.future = SentenceFuture(loop=self.loop)
-        self.scheduler.submit(0, jobs)
-        return [each.future for each in jobs]
+        self.scheduler.submit(0, tasks)
+        return [each.future for each in tasks]
 
     def turns(self, count):
         for _ in range(count):

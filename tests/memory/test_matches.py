@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
-from dragoman.memory.applying import translate_with_memory
-from dragoman.memory.entries import Entry, keys_of
 from dragoman.text.options import TextOptions
+from dragoman.translating.memory.applying import translate_with_memory
+from dragoman.translating.memory.entries import Entry, keys_of
 from tests.support.capitals import Capitals
 
 GERMAN = {

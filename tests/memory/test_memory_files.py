@@ -4,10 +4,10 @@ import tracemalloc
 import pytest
 
 from dragoman.errors import InputError
-from dragoman.memory.entries import Entry, match_keys
-from dragoman.memory.file_memory import FileMemory
-from dragoman.memory.importing import read_entries
-from dragoman.memory.tmx import write_tmx
+from dragoman.translating.memory.entries import Entry, match_keys
+from dragoman.translating.memory.file_memory import FileMemory
+from dragoman.translating.memory.importing import read_entries
+from dragoman.translating.memory.tmx import write_tmx
 
 TMX = """<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE tmx SYSTEM "tmx14.dtd">

@@ -5,12 +5,12 @@ import asyncio
 import pytest
 
 from dragoman.errors import InputError
-from dragoman.memory import candidates
-from dragoman.memory.applying import translate_with_memory
-from dragoman.memory.entries import LONGEST_ENTRY, Entry
-from dragoman.memory.file_memory import FileMemory
-from dragoman.memory.tmx import write_tmx
 from dragoman.text.options import TextOptions
+from dragoman.translating.memory import candidates
+from dragoman.translating.memory.applying import translate_with_memory
+from dragoman.translating.memory.entries import LONGEST_ENTRY, Entry
+from dragoman.translating.memory.file_memory import FileMemory
+from dragoman.translating.memory.tmx import write_tmx
 from tests.support.capitals import Capitals
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError, ModelError
-from dragoman.model.store import stored_path
+from dragoman.models.store import stored_path
 from dragoman.pulling import choose_bundles, pull_pairs
 from tests.support.bundles import tiny_bundle
 

@@ -10,7 +10,7 @@ import pytest
 from dragoman.cli.main import run
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import ModelError
-from dragoman.model.store import stored_folders, stored_path
+from dragoman.models.store import stored_folders, stored_path
 from dragoman.pulling import choose_bundles, obtain, pull
 from dragoman.pulling.firefox_registry import Registry, read_registry
 from scripts.refresh_firefox_models import make_table

@@ -7,9 +7,9 @@ import pytest
 
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError, UnavailableError
-from dragoman.model.store import stored_path
-from dragoman.pipeline.opening import open_service
+from dragoman.models.store import stored_path
 from dragoman.text.options import TextOptions
+from dragoman.translating.opening import open_service
 from tests.support.bundles import parrot_bundle
 
 pytestmark = pytest.mark.usefixtures("no_probe")
@@ -80,7 +80,7 @@ def test_a_failed_pull_refuses_its_own_pair_for_a_while(service, mirror, monkeyp
     assert len(mirror.weight_downloads()) == 1
     assert ask(service, "en", "de") == T5
     mirror.cut_off = False
-    monkeypatch.setattr("dragoman.pipeline.routing.model_directory.RETRY_SECONDS", -1)
+    monkeypatch.setattr("dragoman.translating.routing.model_directory.RETRY_SECONDS", -1)
     assert ask(service, "en", "pt") == "firefox:en-pt"
 
 
@@ -95,7 +95,7 @@ def test_a_fall_back_is_replaced_while_the_service_runs(
 ):
     assert ask(service, "en", "de") == T5
     mirror.publish("en-de", firefox_folder)
-    monkeypatch.setattr("dragoman.pipeline.routing.model_directory._FALLBACK_SECONDS", -1)
+    monkeypatch.setattr("dragoman.translating.routing.model_directory._FALLBACK_SECONDS", -1)
 
     async def until_replaced():
         while await model_for(service, "en", "de") != "firefox:en-de":

@@ -9,7 +9,7 @@ from safetensors.numpy import load_file, save_file
 
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import DeviceError, ModelError
-from dragoman.model.store import stored_folders
+from dragoman.models.store import stored_folders
 from dragoman.pulling import obtain, pull
 from tests.support.bundles import tiny_bundle
 from tests.support.hub import commit_of

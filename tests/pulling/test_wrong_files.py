@@ -9,9 +9,9 @@ from sentencepiece import SentencePieceProcessor
 
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import ModelError
-from dragoman.model.importers.firefox import import_firefox
-from dragoman.model.importers.marian_binary import read_lexical_shortlist
-from dragoman.model.store import stored_folders
+from dragoman.models.importers.firefox import import_firefox
+from dragoman.models.importers.marian_binary import read_lexical_shortlist
+from dragoman.models.store import stored_folders
 from dragoman.pulling import obtain
 from tests.support.firefox import real_firefox_folder, write_firefox_model
 

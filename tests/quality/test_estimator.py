@@ -6,8 +6,8 @@ import pytest
 from platformdirs import user_cache_path
 
 from dragoman.cli.main import run
-from dragoman.quality.estimator import Estimator
-from dragoman.quality.score import LOW_QUALITY, SentencePair, mean_log_probability
+from dragoman.translating.quality.estimator import Estimator
+from dragoman.translating.quality.score import LOW_QUALITY, SentencePair, mean_log_probability
 
 SOURCE = "The baker opened his shop early, because the whole village wanted fresh bread."
 GERMAN = "Der Bäcker öffnete seinen Laden früh, weil das ganze Dorf frisches Brot wollte."

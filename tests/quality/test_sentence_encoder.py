@@ -7,8 +7,8 @@ import transformers
 
 from dragoman.engine.machine import hardware
 from dragoman.pulling import hub
-from dragoman.quality import encoder_files
-from dragoman.quality.sentence_encoder import SentenceEncoder
+from dragoman.translating.quality import encoder_files
+from dragoman.translating.quality.sentence_encoder import SentenceEncoder
 from tests.support.bundles import ENGLISH
 
 TEXTS = [*ENGLISH[:5], "€ is unknown"]

@@ -8,8 +8,8 @@ import pytest
 
 from dragoman.database.database import Database
 from dragoman.database.location import locate
-from dragoman.memory.importing import read_entries
-from dragoman.model.bundle import open_bundle
+from dragoman.models.bundle import open_bundle
+from dragoman.translating.memory.importing import read_entries
 from tests.support.server import running_server, wait_until
 
 FIRST_RELEASE = 2

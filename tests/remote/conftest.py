@@ -4,8 +4,8 @@ from contextlib import ExitStack, closing
 import pytest
 
 from dragoman.engine.settings import EngineSettings
-from dragoman.pipeline.opening import open_service
 from dragoman.text.options import TextOptions
+from dragoman.translating.opening import open_service
 from tests.support.bundles import parrot_bundle
 from tests.support.large_model import ScriptedLargeModel
 
@@ -14,7 +14,7 @@ CPU = EngineSettings(device="cpu", threads=1)
 
 @pytest.fixture
 def large(monkeypatch):
-    monkeypatch.setattr("dragoman.sentence_translators.remote.client._FIRST_PAUSE_SECONDS", 0)
+    monkeypatch.setattr("dragoman.translating.translators.remote.client._FIRST_PAUSE_SECONDS", 0)
     server = ScriptedLargeModel()
     yield server
     server.stop()

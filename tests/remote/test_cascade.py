@@ -4,8 +4,8 @@ import pytest
 
 from dragoman import Translator
 from dragoman.errors import InputError
-from dragoman.quality.score import Estimate
 from dragoman.server.running import load_service
+from dragoman.translating.quality.score import Estimate
 from tests.support.large_model import Reply
 from tests.support.server import running_server
 
@@ -31,7 +31,9 @@ class ScriptedEstimator:
 @pytest.fixture(autouse=True)
 def estimator(monkeypatch):
     scripted = ScriptedEstimator()
-    monkeypatch.setattr("dragoman.pipeline.review.judge._load_estimator", lambda threads: scripted)
+    monkeypatch.setattr(
+        "dragoman.translating.review.judge._load_estimator", lambda threads: scripted
+    )
     return scripted
 
 

@@ -61,7 +61,7 @@ def test_a_server_that_is_down_is_left_alone(large, serve, trouble, calls, cause
 
 
 def test_a_server_that_comes_back_is_used_again(large, serve, parrot, monkeypatch):
-    monkeypatch.setattr("dragoman.sentence_translators.remote.client.REST_SECONDS", 0)
+    monkeypatch.setattr("dragoman.translating.translators.remote.client.REST_SECONDS", 0)
     translate = serve(large.ref(), parrot)
     large.answer = lambda _: Reply(status=502)
     assert translate("Hello").model == "parrot"

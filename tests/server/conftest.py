@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 import pytest
 
-from dragoman.model.bundle import Bundle
+from dragoman.models.bundle import Bundle
 from tests.support.bundles import parrot_bundle
 from tests.support.databases import database, database_url, postgresql  # noqa: F401
 from tests.support.routed_service import routed_service

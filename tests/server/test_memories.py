@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from dragoman.memory.entries import LONGEST_ENTRY
+from dragoman.translating.memory.entries import LONGEST_ENTRY
 from tests.support.server import running_server
 
 TMX = """<?xml version="1.0" encoding="UTF-8"?>

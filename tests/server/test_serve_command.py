@@ -152,7 +152,7 @@ STOPPED_WHILE_LOADING = """
 import os, signal, sys
 from pathlib import Path
 from dragoman.engine.loading.forced_decoding import forced_log_probs
-from dragoman.model.bundle import open_bundle
+from dragoman.models.bundle import open_bundle
 from dragoman.server import running, settings
 
 def load(gateway):

@@ -8,10 +8,10 @@ from typing import Any
 
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
-from dragoman.model.bundle import Bundle, write_bundle
-from dragoman.model.manifest import Direction, Manifest, SearchDefaults, VocabularyFiles
-from dragoman.model.spec import ModelSpec
-from dragoman.model.weights import Weights, random_weights
+from dragoman.models.bundle import Bundle, write_bundle
+from dragoman.models.manifest import Direction, Manifest, SearchDefaults, VocabularyFiles
+from dragoman.models.spec import ModelSpec
+from dragoman.models.weights import Weights, random_weights
 
 VOCABULARY_SIZE = 160
 PAD_ID, END_ID, UNKNOWN_ID = 0, 1, 2

@@ -7,10 +7,10 @@ from contextlib import closing
 
 from dragoman.documents.text_units import TextUnits
 from dragoman.documents.units import text_of
-from dragoman.pipeline.files.file_translation import prepare_file, translate_file
-from dragoman.pipeline.service import Translation
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation, Segment, TextWarning
+from dragoman.translating.files.file_translation import prepare_file, translate_file
+from dragoman.translating.service import Translation
 
 
 class Capitals:

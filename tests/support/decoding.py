@@ -3,8 +3,8 @@
 import numpy as np
 
 from dragoman.engine.engine import Engine
-from dragoman.engine.jobs import SearchOptions
 from dragoman.engine.settings import EngineSettings
+from dragoman.engine.tasks import SearchOptions
 
 SENTENCES = (
     "Hello.",

@@ -21,8 +21,8 @@ from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from benchmarks.marian_files import firefox_config, model_file, pack_items, random_tensors
-from dragoman.model.bundle import Bundle, is_bundle, open_bundle
-from dragoman.model.importers.firefox import import_firefox
+from dragoman.models.bundle import Bundle, is_bundle, open_bundle
+from dragoman.models.importers.firefox import import_firefox
 from tests.support.bundles import ENGLISH, GERMAN
 
 # Mozilla's tiny models of 2021 (MPL-2.0), in a third party's wheel, which is never installed.

@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from dragoman.engine.jobs import Hypothesis, SearchOptions
-from dragoman.model.bundle import Bundle
-from dragoman.pipeline.cache import SentenceCache
-from dragoman.pipeline.texts import translate_texts
-from dragoman.sentence_translators.engine_translator import EngineTranslator
-from dragoman.sentence_translators.interface import DecodingOptions, Pending
-from dragoman.sentence_translators.lexicon import OpenLexicon
+from dragoman.engine.tasks import Hypothesis, SearchOptions
+from dragoman.models.bundle import Bundle
 from dragoman.text.core.requests import Attention, Candidate, Model
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation
+from dragoman.translating.cache import SentenceCache
+from dragoman.translating.texts import translate_texts
+from dragoman.translating.translators.engine_translator import EngineTranslator
+from dragoman.translating.translators.interface import DecodingOptions, Pending
+from dragoman.translating.translators.lexicon import OpenLexicon
 
 # The translation of a text, or all its hypotheses. One that ends in ENDLESS ran into the cap.
 Answer = Callable[[str], str | list[str]]

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from dragoman.model.positions import relative_buckets, sinusoids
-from dragoman.model.weights import embedding_name, output_name
+from dragoman.models.positions import relative_buckets, sinusoids
+from dragoman.models.weights import embedding_name, output_name
 
 ACTIVATIONS = {
     "relu": lambda x: np.maximum(x, 0),

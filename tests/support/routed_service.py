@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from dragoman.pipeline.routing.router import Router
+from dragoman.translating.routing.router import Router
 from tests.support.bundles import tiny_bundle
 from tests.support.scripted_service import ScriptedService
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from dragoman.engine.backend import Candidates, Capacity
 from dragoman.engine.graph.layout import SEATS, Layout
-from dragoman.engine.jobs import Job, Priority, SearchOptions, Source
 from dragoman.engine.scheduling.batch import Batch
+from dragoman.engine.tasks import Priority, SearchOptions, Source, Task
 from tests.support.bundles import END_ID, tiny_spec
 from tests.support.reference import log_softmax
 
@@ -23,7 +23,7 @@ def toy_model(source, prefix):
 
 
 def endless_model(source, prefix):
-    """Never ends, so that a job's `max_length` is the number of its steps."""
+    """Never ends, so that a task's `max_length` is the number of its steps."""
     return np.where(np.arange(5) == END_ID, -np.inf, toy_model(source, prefix[-1:]))
 
 
@@ -71,14 +71,14 @@ def scripted_batch(rows, model=toy_model):
     return Batch("scripted", backend, LAYOUT, capacity), backend
 
 
-def job(*source, max_length=8, bulk=False, **options):
+def task(*source, max_length=8, bulk=False, **options):
     priority = Priority.BULK if bulk else Priority.INTERACTIVE
-    return Job(Source(source), SearchOptions(**options), max_length, priority)
+    return Task(Source(source), SearchOptions(**options), max_length, priority)
 
 
-def search(one_job, model=toy_model):
-    batch, backend = scripted_batch(one_job.rows, model)
-    batch.admit([one_job])
+def search(one_task, model=toy_model):
+    batch, backend = scripted_batch(one_task.rows, model)
+    batch.admit([one_task])
     while not (done := batch.step()):
         pass
     return done[0][1], backend

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from dragoman.engine.monitoring import EngineInfo, EngineStatus
-from dragoman.pipeline.cache import SentenceCache
+from dragoman.translating.cache import SentenceCache
 
 HOLD = "hold"  # a request whose first text starts with this waits for `release`
 

@@ -20,11 +20,11 @@ from prometheus_client import generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.server_process import launch_server
-from dragoman.model.bundle import Bundle
-from dragoman.pipeline.service import TranslationService
+from dragoman.models.bundle import Bundle
 from dragoman.server.gateway import Gateway
 from dragoman.server.running import Loader, Server, listen
 from dragoman.server.settings import ServerSettings
+from dragoman.translating.service import TranslationService
 
 PATIENCE_SECONDS = 120  # only a broken test waits this long
 DRAGOMAN = str(Path(sys.executable).with_name("dragoman"))

@@ -8,8 +8,8 @@ from unittest.mock import patch
 import torch
 
 from dragoman.cli.main import run
-from dragoman.model.spec import ModelSpec
-from dragoman.model.weights import random_weights
+from dragoman.models.spec import ModelSpec
+from dragoman.models.weights import random_weights
 from dragoman_training.checkpoints import Checkpoint, Checkpoints
 from dragoman_training.model.pair_batch import PairBatch
 from dragoman_training.model.transformer import Transformer

@@ -3,13 +3,13 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dragoman.sentence_translators.lexicon import OpenLexicon
 from dragoman.text.core.marked import Marked
 from dragoman.text.core.passages import Passage
 from dragoman.text.core.words import WORD, split_words
 from dragoman.text.prepare.flattening import flatten
 from dragoman.text.prepare.patterns import find_syntaxes
 from dragoman.text.prepare.plain_prose import is_plain_prose
+from dragoman.translating.translators.lexicon import OpenLexicon
 
 quick = settings(max_examples=300, derandomize=True, deadline=None, database=None)
 

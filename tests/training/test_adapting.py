@@ -6,10 +6,10 @@ import pytest
 
 from dragoman.database.database import Database
 from dragoman.database.location import locate
-from dragoman.memory.entries import Entry
-from dragoman.memory.tmx import write_tmx
-from dragoman.model.bundle import open_bundle
-from dragoman.model.importers.firefox import import_firefox
+from dragoman.models.bundle import open_bundle
+from dragoman.models.importers.firefox import import_firefox
+from dragoman.translating.memory.entries import Entry
+from dragoman.translating.memory.tmx import write_tmx
 from dragoman_training.adapting.as_shown import EntryShaper
 from dragoman_training.adapting.memory_pairs import read_pairs
 from dragoman_training.model.transformer import Transformer

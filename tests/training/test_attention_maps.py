@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 import torch
 
-from dragoman.model.importers import import_checkpoint
+from dragoman.models.importers import import_checkpoint
 from dragoman_training.attention_maps import attention_weights, choose_sites
 from dragoman_training.heat_maps import HeatMap, draw
 from dragoman_training.model.pair_batch import PairBatch

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from dragoman.errors import InputError
-from dragoman.model.vocabulary import Vocabulary
+from dragoman.models.vocabulary import Vocabulary
 from dragoman_training.data import batching
 from dragoman_training.data.batching import Position, micro_batches, steps
 from dragoman_training.data.corpus import Corpus, EncodedPair, write_corpus

@@ -6,8 +6,8 @@ import pytest
 import torch
 
 from dragoman.errors import ModelError
-from dragoman.model.bundle import open_bundle
-from dragoman.model.importers import import_checkpoint
+from dragoman.models.bundle import open_bundle
+from dragoman.models.importers import import_checkpoint
 from dragoman_training import export
 from dragoman_training.checkpoints import Checkpoints
 from dragoman_training.model.transformer import Transformer

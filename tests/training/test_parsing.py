@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dragoman.errors import InputError
-from dragoman.model.bundle import open_bundle
-from dragoman.model.manifest import SearchDefaults
-from dragoman.model.vocabulary import Vocabulary
+from dragoman.models.bundle import open_bundle
+from dragoman.models.manifest import SearchDefaults
+from dragoman.models.vocabulary import Vocabulary
 from dragoman_training.borrowed_encoder import (
     around_encoder,
     encoder_weights,

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from dragoman import Translator
-from dragoman.model.importers.firefox import import_firefox
+from dragoman.models.importers.firefox import import_firefox
 from dragoman_training.attention_maps import choose_sites
 from dragoman_training.export import check_graphs
 from dragoman_training.greedy import greedy_decode

@@ -4,8 +4,8 @@ import pytest
 import torch
 from torch import Tensor, nn
 
-from dragoman.model.importers import import_checkpoint
-from dragoman.model.weights import weight_shapes
+from dragoman.models.importers import import_checkpoint
+from dragoman.models.weights import weight_shapes
 from dragoman_training.greedy import greedy_decode
 from dragoman_training.model.dropout import Dropout
 from dragoman_training.model.pair_batch import PairBatch, Sentences

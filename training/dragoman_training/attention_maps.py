@@ -11,9 +11,9 @@ from torch import Tensor
 
 from dragoman.common.languages import normalise_code
 from dragoman.errors import InputError
-from dragoman.model.bundle import Bundle
-from dragoman.model.manifest import Direction
-from dragoman.model.spec import ModelSpec, Stack
+from dragoman.models.bundle import Bundle
+from dragoman.models.manifest import Direction
+from dragoman.models.spec import ModelSpec, Stack
 from dragoman_training.greedy import greedy_decode
 from dragoman_training.heat_maps import HeatMap
 from dragoman_training.model.attention import MultiHeadAttention, Scope

@@ -4,9 +4,9 @@ import json
 
 import numpy as np
 
-from dragoman.model.bundle import Bundle
-from dragoman.model.spec import ModelSpec
-from dragoman.model.weights import Weights
+from dragoman.models.bundle import Bundle
+from dragoman.models.spec import ModelSpec
+from dragoman.models.weights import Weights
 from dragoman_training.settings import END_ID, Architecture, Recipe
 
 # The encoder fixes the other settings of the architecture.

@@ -9,10 +9,10 @@ from tqdm import tqdm
 from dragoman.engine.engine import Engine
 from dragoman.engine.futures import run_blocking
 from dragoman.engine.handle import ModelHandle
-from dragoman.engine.jobs import Hypothesis, SearchOptions
 from dragoman.engine.settings import EngineSettings
+from dragoman.engine.tasks import Hypothesis, SearchOptions
 from dragoman.errors import InputError
-from dragoman.model.bundle import Bundle
+from dragoman.models.bundle import Bundle
 
 _LONGEST_SEGMENT = 1024  # the most that the engine can be set to
 

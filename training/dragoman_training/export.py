@@ -15,9 +15,9 @@ from dragoman.engine.engine import Engine
 from dragoman.engine.loading.forced_decoding import forced_log_probs
 from dragoman.engine.settings import EngineSettings, PrecisionChoice
 from dragoman.errors import InputError, ModelError
-from dragoman.model.bundle import Bundle, check_replaceable, open_bundle, write_bundle
-from dragoman.model.replacing import put_in_place
-from dragoman.model.weights import as_floats
+from dragoman.models.bundle import Bundle, check_replaceable, open_bundle, write_bundle
+from dragoman.models.replacing import put_in_place
+from dragoman.models.weights import as_floats
 from dragoman_training.checkpoints import Checkpoint, Checkpoints
 from dragoman_training.log import logger
 from dragoman_training.model.pair_batch import PairBatch

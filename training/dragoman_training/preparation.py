@@ -11,10 +11,10 @@ from tqdm import tqdm
 
 from dragoman.common.files import atomic_file
 from dragoman.errors import InputError
-from dragoman.model.bundle import WEIGHTS_FILE, Bundle
-from dragoman.model.manifest import Direction, Manifest, VocabularyFiles
-from dragoman.model.vocabulary import Vocabulary
-from dragoman.pipeline.routing.router import directions_by_pair
+from dragoman.models.bundle import WEIGHTS_FILE, Bundle
+from dragoman.models.manifest import Direction, Manifest, VocabularyFiles
+from dragoman.models.vocabulary import Vocabulary
+from dragoman.translating.routing.router import directions_by_pair
 from dragoman_training.borrowed_encoder import borrows_encoder, parser_spec, source_vocabulary_files
 from dragoman_training.checkpoints import Checkpoints
 from dragoman_training.data.corpus import PairEncoder, write_corpus

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, distributed
 
 from dragoman.errors import DeviceError
-from dragoman.model.spec import ModelSpec
+from dragoman.models.spec import ModelSpec
 from dragoman_training.settings import Recipe
 
 # The other processes wait while the first encodes the corpus, which can take hours.

@@ -22,8 +22,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from dragoman.common.files import atomic_file, read_text
 from dragoman.errors import DragomanError, InputError
-from dragoman.model.bundle import Bundle
-from dragoman.model.manifest import Manifest
+from dragoman.models.bundle import Bundle
+from dragoman.models.manifest import Manifest
 from dragoman_training.data.corpus import Corpus
 from dragoman_training.settings import Recipe
 

@@ -9,9 +9,9 @@ from sacrebleu.metrics.chrf import CHRF
 
 from dragoman.common.languages import normalise_code
 from dragoman.engine.settings import EngineSettings
-from dragoman.model.bundle import Bundle
-from dragoman.pipeline.service import TranslationService
+from dragoman.models.bundle import Bundle
 from dragoman.text.options import TextOptions
+from dragoman.translating.service import TranslationService
 from dragoman_training.log import progress_bar
 from dragoman_training.validation_scores import bleu
 

@@ -20,8 +20,8 @@ from pydantic import (
 )
 
 from dragoman.errors import InputError
-from dragoman.model.manifest import SearchDefaults
-from dragoman.model.spec import Activation, History, ModelSpec, Positions
+from dragoman.models.manifest import SearchDefaults
+from dragoman.models.spec import Activation, History, ModelSpec, Positions
 from dragoman_training.parsing import in_order
 
 Fraction = Annotated[float, Field(ge=0, lt=1)]

@@ -10,7 +10,7 @@ import torch
 from torch._dynamo.exc import TorchDynamoException
 
 from dragoman.errors import DeviceError
-from dragoman.model.bundle import Bundle
+from dragoman.models.bundle import Bundle
 from dragoman_training.borrowed_encoder import borrows_encoder, encoder_weights
 from dragoman_training.checkpoints import Checkpoints, TrainingProgress
 from dragoman_training.data.batching import Step, steps

@@ -5,9 +5,9 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass
 
 from dragoman.errors import InputError
-from dragoman.model.bundle import Bundle
-from dragoman.model.spec import ModelSpec
-from dragoman.model.weights import weight_shapes
+from dragoman.models.bundle import Bundle
+from dragoman.models.spec import ModelSpec
+from dragoman.models.weights import weight_shapes
 from dragoman_training.borrowed_encoder import (
     DECODER_SETTINGS,
     around_encoder,

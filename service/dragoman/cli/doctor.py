@@ -20,7 +20,7 @@ def _findings() -> Iterator[tuple[str, str]]:
     from dragoman.engine.machine import cuda, hardware
     from dragoman.engine.onnx.gpu_support import missing_libraries
     from dragoman.engine.onnx.runtime import available_providers
-    from dragoman.model.store import own_folder, store_folder
+    from dragoman.models.store import own_folder, store_folder
 
     yield "Dragoman", f"{version('dragoman')} on Python {platform.python_version()}"
     yield "Store", str(store_folder())

@@ -28,9 +28,9 @@ def estimate(
     threads: flags.Threads = None,
 ) -> None:
     """Score any translations from 0 to 1, without a reference. Prints one score a line."""
-    from dragoman.quality.encoder_files import LANGUAGES
-    from dragoman.quality.estimator import Estimator
-    from dragoman.quality.score import SentencePair
+    from dragoman.translating.quality.encoder_files import LANGUAGES
+    from dragoman.translating.quality.estimator import Estimator
+    from dragoman.translating.quality.score import SentencePair
 
     texts, outputs = (split_lines(read_input(path, encoding)) for path in (sources, translations))
     if len(texts) != len(outputs):

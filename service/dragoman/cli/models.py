@@ -15,7 +15,7 @@ _PAIRS_SHOWN = 6
 
 def models() -> None:
     """List the models in the store."""
-    from dragoman.model.store import store_folder, stored_folders
+    from dragoman.models.store import store_folder, stored_folders
 
     folders = stored_folders()
     if not folders:
@@ -25,7 +25,7 @@ def models() -> None:
 
 
 def _describe(path: Path) -> Sequence[str] | None:
-    from dragoman.model.bundle import open_bundle
+    from dragoman.models.bundle import open_bundle
 
     try:
         manifest = open_bundle(path).manifest

@@ -10,12 +10,12 @@ import httpx2
 from dragoman.common.languages import AUTO, normalise_code
 from dragoman.common.tasks import all_or_none
 from dragoman.errors import DragomanError, InputError
-from dragoman.memory.applying import translate_with_memory
-from dragoman.memory.entries import Memory
-from dragoman.pipeline.files.unit_translation import OnProgress
-from dragoman.pipeline.service import Translation
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation, TextWarning
+from dragoman.translating.files.unit_translation import OnProgress
+from dragoman.translating.memory.applying import translate_with_memory
+from dragoman.translating.memory.entries import Memory
+from dragoman.translating.service import Translation
 
 _REQUESTS_AT_ONCE = 4
 _REQUEST_CHARACTERS = 10_000  # far less than a slow model translates within a server's deadline

@@ -161,7 +161,7 @@ def export(
 ) -> None:
     """Turn a run into a bundle that can be served, and check its graphs against PyTorch."""
     with needing_torch():
-        from dragoman.model.store import bundle_destination
+        from dragoman.models.store import bundle_destination
         from dragoman_training import export as exporting
         from dragoman_training.run import open_run
 

@@ -17,9 +17,9 @@ from dragoman.errors import InputError
 
 if TYPE_CHECKING:
     from dragoman.cli.warning_log import WarningLog
-    from dragoman.memory.entries import Memory
-    from dragoman.pipeline.files.unit_translation import TextTranslator
     from dragoman.text.glossary import Glossary
+    from dragoman.translating.files.unit_translation import TextTranslator
+    from dragoman.translating.memory.entries import Memory
 
 _FORMAT_NAMES = ", ".join(format.name for format in FORMATS)
 
@@ -218,8 +218,8 @@ def _read_glossary(pattern: Path | None, target: str, encoding: str | None) -> "
 
 
 def _read_memory(paths: list[Path], source: str, targets: list[str], log: "WarningLog") -> "Memory":
-    from dragoman.memory.file_memory import FileMemory
     from dragoman.text.results import TextWarning
+    from dragoman.translating.memory.file_memory import FileMemory
 
     memory = FileMemory(paths, targets[0] if len(targets) == 1 else None)
     pairs = memory.pairs()

@@ -22,11 +22,11 @@ from dragoman.common.files import decode, split_lines
 from dragoman.common.languages import AUTO, normalise_code
 from dragoman.documents.units import FileLimits, SourceFile, encoding_warnings
 from dragoman.errors import InputError
-from dragoman.memory.entries import Memory
-from dragoman.pipeline.files.existing_output import Merge, merge_with
-from dragoman.pipeline.files.file_translation import read_and_detect, translate_file
-from dragoman.pipeline.files.unit_translation import TextTranslator
 from dragoman.text.options import TextOptions
+from dragoman.translating.files.existing_output import Merge, merge_with
+from dragoman.translating.files.file_translation import read_and_detect, translate_file
+from dragoman.translating.files.unit_translation import TextTranslator
+from dragoman.translating.memory.entries import Memory
 
 logger = logging.getLogger(__name__)
 

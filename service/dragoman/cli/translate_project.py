@@ -12,12 +12,12 @@ from dragoman.cli.streams import STREAM
 from dragoman.cli.translate_one import TranslateOrder
 from dragoman.cli.warning_log import WarningLog
 from dragoman.errors import DragomanError, InputError
-from dragoman.pipeline.files.unit_translation import UnitTranslator
 from dragoman.projects.outputs import LANGUAGE, Output, default_state_path, list_outputs
 from dragoman.projects.project import Outcome, Project
 from dragoman.projects.state import StateFile, locked
 from dragoman.projects.update import ProjectSettings
 from dragoman.text.results import TextWarning
+from dragoman.translating.files.unit_translation import UnitTranslator
 
 logger = logging.getLogger("dragoman.projects")
 

@@ -8,9 +8,9 @@ from dragoman.cli.console import progress_bar
 from dragoman.common.languages import AUTO, normalise_code
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError
-from dragoman.pipeline.opening import ALL_PAIRS, open_service
-from dragoman.pipeline.service import Translation, TranslationService
 from dragoman.text.options import TextOptions
+from dragoman.translating.opening import ALL_PAIRS, open_service
+from dragoman.translating.service import Translation, TranslationService
 
 
 def translate_texts(

@@ -9,8 +9,8 @@ from dragoman.database.schema import memories
 from dragoman.database.schema import memory_entries as entries
 from dragoman.database.schema import memory_imports as imports
 from dragoman.database.transactions import Connections, upsert
-from dragoman.memory.entries import Entry, keys_of
-from dragoman.memory.varieties import variety_of
+from dragoman.translating.memory.entries import Entry, keys_of
+from dragoman.translating.memory.varieties import variety_of
 
 BATCH_ROWS = 2_000
 

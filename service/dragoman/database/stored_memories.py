@@ -32,7 +32,7 @@ from dragoman.database.schema import memory_entries as entries
 from dragoman.database.schema import memory_imports as imports
 from dragoman.database.transactions import Connections
 from dragoman.errors import InputError
-from dragoman.memory.entries import Entry
+from dragoman.translating.memory.entries import Entry
 
 T = TypeVar("T")
 

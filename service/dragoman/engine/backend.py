@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from dragoman.engine.jobs import Source
+from dragoman.engine.tasks import Source
 
 Indices = NDArray[np.intp]
 

@@ -23,8 +23,8 @@ from dragoman.engine.self_check import SelfCheck
 from dragoman.engine.settings import EngineSettings
 from dragoman.engine.statistics import Statistics
 from dragoman.errors import DeviceError
-from dragoman.model.bundle import Bundle
-from dragoman.model.manifest import Direction
+from dragoman.models.bundle import Bundle
+from dragoman.models.manifest import Direction
 
 logger = logging.getLogger(__name__)
 

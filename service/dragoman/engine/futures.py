@@ -2,28 +2,15 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
-if TYPE_CHECKING:
-    from dragoman.engine.jobs import Hypothesis
+from dragoman.engine.tasks import Hypothesis, SentenceFuture
 
 T = TypeVar("T")
-Outcome = list["Hypothesis"] | Exception
-
-
-class SentenceFuture(asyncio.Future[list["Hypothesis"]]):
-    """A sentence's results. Cancelling it stops the work, even in the middle of decoding."""
-
-    on_cancel: Callable[["SentenceFuture"], None] | None = None  # set by whoever has queued it
-    address = 0  # of the sentence, in the native runner
-
-    def cancel(self, msg: Any = None) -> bool:
-        if (is_cancelled := super().cancel(msg)) and self.on_cancel:
-            self.on_cancel(self)
-        return is_cancelled
+Outcome = list[Hypothesis] | Exception
 
 
 def settle(outcomes: Sequence[tuple[SentenceFuture, Outcome]]) -> None:

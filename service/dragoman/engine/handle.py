@@ -4,14 +4,14 @@ import asyncio
 import math
 from collections.abc import Callable, Sequence
 
-from dragoman.engine.futures import SentenceFuture, run_blocking
-from dragoman.engine.jobs import Hypothesis, Job, Priority, SearchOptions, Source
+from dragoman.engine.futures import run_blocking
 from dragoman.engine.machine.planning import ModelPlan
+from dragoman.engine.tasks import Hypothesis, Priority, SearchOptions, SentenceFuture, Source, Task
 from dragoman.errors import InputError
-from dragoman.model.bundle import Bundle
-from dragoman.model.manifest import Direction
+from dragoman.models.bundle import Bundle
+from dragoman.models.manifest import Direction
 
-Enqueue = Callable[[Sequence[Job]], None]
+Enqueue = Callable[[Sequence[Task]], None]
 Sentences = Sequence[Sequence[int]]
 
 
@@ -38,10 +38,10 @@ class ModelHandle:
         """
         self._check(options)
         priority = Priority.BULK if bulk else Priority.INTERACTIVE
-        jobs = [self._job(tokens, options, priority) for tokens in sentences]
-        if jobs:
-            (self._beam if options.beam_size > 1 or options.steers else self._greedy)(jobs)
-        return [job.future for job in jobs]
+        tasks = [self._task(tokens, options, priority) for tokens in sentences]
+        if tasks:
+            (self._beam if options.beam_size > 1 or options.steers else self._greedy)(tasks)
+        return [task.future for task in tasks]
 
     def decode(
         self, sentences: Sentences, options: SearchOptions, *, bulk: bool = False
@@ -57,14 +57,14 @@ class ModelHandle:
         """Return the length at which a translation is cut off, its end mark included."""
         return max(min(self._longest_output(source_tokens), self._layout.target_length), 1)
 
-    def _job(self, tokens: Sequence[int], options: SearchOptions, priority: Priority) -> Job:
+    def _task(self, tokens: Sequence[int], options: SearchOptions, priority: Priority) -> Task:
         if len(tokens) > self.max_source_tokens:
             raise InputError(f"a segment has {len(tokens)} tokens; {self.max_source_tokens} fit")
         complete = (*self._prefix, *tokens, self._layout.spec.end_id)
         source = Source(complete, len(self._prefix), options.shortlist)
-        job = Job(source, options, self.longest_output(len(tokens)), priority)
-        job.future = SentenceFuture(loop=asyncio.get_running_loop())
-        return job
+        task = Task(source, options, self.longest_output(len(tokens)), priority)
+        task.future = SentenceFuture(loop=asyncio.get_running_loop())
+        return task
 
     def _check(self, options: SearchOptions) -> None:
         if not 1 <= options.beam_size <= self.max_beam_size:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from dragoman.engine.jobs import Source
-from dragoman.model.bundle import Bundle
-from dragoman.model.vocabulary import WORD_START
+from dragoman.engine.tasks import Source
+from dragoman.models.bundle import Bundle
+from dragoman.models.vocabulary import WORD_START
 
 
 def probe_sources(bundle: Bundle, count: int, longest: int) -> list[Source]:

@@ -8,16 +8,16 @@ from collections.abc import Callable
 import numpy as np
 
 from dragoman.engine.failures import OUT_OF_MEMORY, is_out_of_memory
-from dragoman.engine.futures import SentenceFuture, run_blocking
-from dragoman.engine.jobs import Hypothesis, Job, Priority, SearchOptions
+from dragoman.engine.futures import run_blocking
 from dragoman.engine.loading.graph_store import graph_folder
 from dragoman.engine.loading.standalone import standalone_search
 from dragoman.engine.machine.planning import layout_for
 from dragoman.engine.probes import probe_sources
 from dragoman.engine.scheduling.pool import WorkerPool
 from dragoman.engine.settings import EngineSettings
+from dragoman.engine.tasks import Hypothesis, Priority, SearchOptions, SentenceFuture, Task
 from dragoman.errors import DeviceError, ModelError
-from dragoman.model.bundle import Bundle
+from dragoman.models.bundle import Bundle
 
 logger = logging.getLogger(__name__)
 
@@ -67,12 +67,12 @@ class SelfCheck:
 
     async def _check(self, pool: WorkerPool, model: int, priority: Priority) -> None:
         bundle, expected = self._bundle, self._expected
-        jobs = self._jobs(bundle, priority)
-        for job in jobs:
-            job.future = SentenceFuture()
-        pool.scheduler.submit(model, jobs)
+        tasks = self._tasks(bundle, priority)
+        for task in tasks:
+            task.future = SentenceFuture()
+        pool.scheduler.submit(model, tasks)
         async with asyncio.timeout(120):
-            scores = [(await job.future)[0].score for job in jobs]
+            scores = [(await task.future)[0].score for task in tasks]
         strays = np.count_nonzero(~np.isclose(scores, expected, rtol=_TOLERANCE, atol=_TOLERANCE))
         if strays > _STRAYS:
             raise DeviceError(
@@ -81,23 +81,23 @@ class SelfCheck:
 
     def _scores_on_cpu(self, bundle: Bundle) -> list[float]:
         layout = layout_for(bundle.manifest, self._settings, "float32")
-        jobs = self._jobs(bundle, Priority.INTERACTIVE)
-        done: dict[Job, list[Hypothesis]] = {}
-        rows = sum(job.rows for job in jobs)
+        tasks = self._tasks(bundle, Priority.INTERACTIVE)
+        done: dict[Task, list[Hypothesis]] = {}
+        rows = sum(task.rows for task in tasks)
         with standalone_search(graph_folder(bundle, layout), layout, rows) as (search, _):
-            search.add(jobs)
+            search.add(tasks)
             while search.sentences:
-                done |= {sentence.job: sentence.results for sentence in search.step()}
+                done |= {sentence.task: sentence.results for sentence in search.step()}
         if not all(done.values()):
             raise ModelError(f"{bundle.name} gives scores that are not finite")
-        return [done[job][0].score for job in jobs]
+        return [done[task][0].score for task in tasks]
 
-    def _jobs(self, bundle: Bundle, priority: Priority) -> list[Job]:
+    def _tasks(self, bundle: Bundle, priority: Priority) -> list[Task]:
         """Probes that end in their order of admission, so the rest move as the batch shrinks."""
         layout = layout_for(bundle.manifest, self._settings, "float32")
         sources = probe_sources(bundle, _PROBES, layout.source_length)
         sources.sort(key=lambda source: -len(source.tokens))
         return [
-            Job(source, SearchOptions(), min(4 + index, layout.target_length), priority)
+            Task(source, SearchOptions(), min(4 + index, layout.target_length), priority)
             for index, source in enumerate(sources)
         ]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dragoman.documents.recognition import has_known_extension, unread_document_kind
 from dragoman.errors import InputError
-from dragoman.pipeline.files.file_translation import translated_suffix
+from dragoman.translating.files.file_translation import translated_suffix
 
 LANGUAGE = "{lang}"
 _STATE_NAME = ".dragoman.json"

@@ -15,7 +15,6 @@ from dragoman.common.tasks import all_or_none
 from dragoman.common.threads import off_the_loop
 from dragoman.documents.prepared_file import read_file
 from dragoman.errors import InputError
-from dragoman.pipeline.files.unit_translation import UnitTranslator
 from dragoman.projects.existing import Existing, find_in_document
 from dragoman.projects.fingerprints import file_digest
 from dragoman.projects.outputs import Output
@@ -29,6 +28,7 @@ from dragoman.projects.state import (
 )
 from dragoman.projects.update import ProjectSettings, Update, aside_name, open_output
 from dragoman.text.results import TextWarning
+from dragoman.translating.files.unit_translation import UnitTranslator
 
 # Files that are translated side by side share the engine's batches, and one saving of the state.
 _FILES_AT_ONCE = 32

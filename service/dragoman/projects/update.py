@@ -12,8 +12,6 @@ from dragoman.common.languages import normalise_code
 from dragoman.documents.prepared_file import PreparedFile, read_file
 from dragoman.documents.units import Content, FileLimits, SourceFile, Unit
 from dragoman.errors import InputError
-from dragoman.pipeline.files.file_translation import read_and_detect
-from dragoman.pipeline.files.unit_translation import TranslatedUnits
 from dragoman.projects.existing import Existing, Findings, find_in_catalogue, find_in_document
 from dragoman.projects.fingerprints import (
     file_digest,
@@ -26,6 +24,8 @@ from dragoman.projects.line_pairing import pair_equal
 from dragoman.projects.outputs import Output
 from dragoman.projects.reuse import reuse, take_back
 from dragoman.projects.state import OutputRecord, PassageRecord, SetAside, WarningRecord
+from dragoman.translating.files.file_translation import read_and_detect
+from dragoman.translating.files.unit_translation import TranslatedUnits
 
 
 @dataclass(frozen=True, kw_only=True)

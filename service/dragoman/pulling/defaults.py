@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dragoman.common.pairs import Pair, find_route, parse_pair, possible_routes
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import ModelError
-from dragoman.model import store
-from dragoman.model.bundle import Bundle, open_bundle
+from dragoman.models import store
+from dragoman.models.bundle import Bundle, open_bundle
 from dragoman.pulling.firefox_download import pull_firefox
 from dragoman.pulling.firefox_registry import Registry
 from dragoman.pulling.published import FIREFOX_PREFIX, firefox_name, opus_names

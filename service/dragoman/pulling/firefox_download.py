@@ -9,8 +9,8 @@ from typing import IO
 from dragoman.common.pairs import Pair, parse_pair
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import ModelError
-from dragoman.model import store
-from dragoman.model.bundle import Bundle
+from dragoman.models import store
+from dragoman.models.bundle import Bundle
 from dragoman.pulling.firefox_registry import Registry, RegistryEntry, RegistryFile
 from dragoman.pulling.installing import install
 from dragoman.pulling.published import FIREFOX_LICENCE, FIREFOX_PREFIX, firefox_name
@@ -47,7 +47,7 @@ def pull_firefox(ref: str, registry: Registry, settings: EngineSettings) -> Bund
             _download(entry.url(file), packed[file_name], _size_limit(file_name))
 
     def convert(scratch: Path, destination: Path) -> Bundle:
-        from dragoman.model.importers.firefox import import_firefox
+        from dragoman.models.importers.firefox import import_firefox
 
         _unpack(entry, packed, scratch)
         languages = entry.source_language, entry.target_language

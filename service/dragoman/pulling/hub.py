@@ -15,9 +15,9 @@ from huggingface_hub.errors import HfHubHTTPError, OfflineModeIsEnabled, Revisio
 from huggingface_hub.utils.tqdm import tqdm
 
 from dragoman.errors import ModelError
-from dragoman.model.importers import check_model_type
-from dragoman.model.importers.checkpoint import CARD_FILE, CONFIG_FILE, HuggingFaceCheckpoint
-from dragoman.model.importers.tensors import WEIGHT_ENTRIES, weight_files
+from dragoman.models.importers import check_model_type
+from dragoman.models.importers.checkpoint import CARD_FILE, CONFIG_FILE, HuggingFaceCheckpoint
+from dragoman.models.importers.tensors import WEIGHT_ENTRIES, weight_files
 from dragoman.pulling.refusal import HubRefusalError
 
 # For a program that loaded the library before Dragoman could set the variable of this name.

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from dragoman.common.memory import release_free_memory
-from dragoman.engine.jobs import SearchOptions
+from dragoman.common.allocator import release_free_memory
 from dragoman.engine.settings import EngineSettings
+from dragoman.engine.tasks import SearchOptions
 from dragoman.errors import DeviceError, EngineError, ModelError
-from dragoman.model.bundle import Bundle, open_bundle
-from dragoman.model.replacing import put_in_place
+from dragoman.models.bundle import Bundle, open_bundle
+from dragoman.models.replacing import put_in_place
 
 logger = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import ModelError
-from dragoman.model import store
-from dragoman.model.bundle import Bundle, is_bundle, open_bundle
+from dragoman.models import store
+from dragoman.models.bundle import Bundle, is_bundle, open_bundle
 from dragoman.pulling.firefox_download import pull_firefox, standard_name
 from dragoman.pulling.firefox_registry import Registry
 from dragoman.pulling.installing import install
@@ -97,7 +97,7 @@ def _is_hub_id(ref: str) -> bool:
 def _pull_from_hub(ref: str, settings: EngineSettings) -> Bundle:
     if not _is_hub_id(ref) or Path(ref).exists():
         raise _unknown_model(ref)
-    from dragoman.model.importers import import_checkpoint
+    from dragoman.models.importers import import_checkpoint
     from dragoman.pulling import hub
 
     name, _, revision = ref.partition("@")
@@ -122,8 +122,8 @@ def _import_folder(folder: Path, path: Path, settings: EngineSettings) -> Bundle
     origin = f"{_FOLDER_ORIGIN}{name} ({_digest(stamp.encode())})"
 
     def convert(_scratch: Path, destination: Path) -> Bundle:
-        from dragoman.model.importers import import_checkpoint
-        from dragoman.model.importers.firefox import import_firefox
+        from dragoman.models.importers import import_checkpoint
+        from dragoman.models.importers.firefox import import_firefox
 
         logger.info("converting %s", folder)
         importer = import_checkpoint if _is_hugging_face(folder) else import_firefox

@@ -18,7 +18,7 @@ from dragoman.server.document_jobs.job_queue import JobQueue
 from dragoman.server.document_jobs.job_request import JobRequest
 from dragoman.server.document_jobs.job_runner import JobRunner
 from dragoman.server.http.admission import DEFAULT_QUEUE_CHARACTERS, Admission, FileTurns
-from dragoman.server.http.deadlines import WhileAwaited
+from dragoman.server.http.deadlines import Deadline
 from dragoman.server.http.misspellings import field_warnings_of, parse_noting_names
 from dragoman.server.http.parameters import Body, read_parameters
 from dragoman.server.http.refusals import ClientLeftError, RefusalError
@@ -31,7 +31,7 @@ from dragoman.server.storage import DatabaseAccess
 from dragoman.server.stored_choices import NO_CHOICES, StoredChoiceFinder, StoredChoices
 
 if TYPE_CHECKING:
-    from dragoman.pipeline.service import Translation, TranslationService
+    from dragoman.translating.service import Translation, TranslationService
 
 MAX_BEAM_SIZE = 8
 
@@ -144,7 +144,7 @@ class Gateway:
         """Makes a job of a file from `accept_file`, unless its client leaves meanwhile."""
         caller = caller_of(request) if asked.choices == NO_CHOICES else trusted_caller_of(request)
         async with AsyncExitStack() as turn:
-            async with WhileAwaited(request, self.settings.deadline):
+            async with Deadline(request, self.settings.deadline):
                 await turn.enter_async_context(self._reading.take(caller.name, upload.size))
                 job = await self.jobs.examine(self.service, caller, asked, upload, secret)
             job = replace(job, warnings=tuple(map(asdict, field_warnings_of(request))))
@@ -201,7 +201,7 @@ class Gateway:
         _check_limit("items", len(texts), self.settings.max_items)
         _check_limit("characters", characters, self.settings.max_characters)
         with self.admission.reserve(characters + extra_characters, len(texts)), self.keeping_open():
-            async with WhileAwaited(request, self.settings.deadline):
+            async with Deadline(request, self.settings.deadline):
                 yield
 
     @contextmanager

@@ -25,7 +25,7 @@ from dragoman.engine.statistics import WAIT_BOUNDS
 from dragoman.server.http.admission import Admission
 
 if TYPE_CHECKING:
-    from dragoman.pipeline.service import TranslationService
+    from dragoman.translating.service import TranslationService
 
 # Each series of the engine's: its field in `Statistics`, and its meaning.
 _ENGINE_HISTOGRAMS = {

@@ -24,7 +24,7 @@ from dragoman.server.logs import configure_logs
 from dragoman.server.settings import ServerSettings
 
 if TYPE_CHECKING:
-    from dragoman.pipeline.service import TranslationService
+    from dragoman.translating.service import TranslationService
 
 Loader = Callable[[Gateway], "TranslationService"]
 
@@ -61,7 +61,7 @@ def run(settings: ServerSettings) -> None:
 
 def load_service(gateway: Gateway) -> "TranslationService":
     # Imported here, so that the port is open and answering while ONNX Runtime loads.
-    from dragoman.pipeline.opening import open_service
+    from dragoman.translating.opening import open_service
 
     settings = gateway.settings
     return open_service(

@@ -21,9 +21,9 @@ from dragoman.engine.settings import (
     ThreadCount,
 )
 from dragoman.errors import InputError
-from dragoman.pipeline.cache import DEFAULT_CACHE_SIZE
-from dragoman.quality.score import LOW_QUALITY
 from dragoman.text.options import DEFAULT_MAX_DEPTH, Depth, TextOptions
+from dragoman.translating.cache import DEFAULT_CACHE_SIZE
+from dragoman.translating.quality.score import LOW_QUALITY
 
 VARIABLE_PREFIX = "DRAGOMAN_"
 

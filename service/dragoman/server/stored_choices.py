@@ -10,10 +10,10 @@ from dragoman.common.threads import off_the_loop
 from dragoman.database.exceptions import NotFoundError
 from dragoman.database.records import DictionaryInfo, GlossaryInfo
 from dragoman.errors import InputError
-from dragoman.memory.entries import Memory
 from dragoman.server.storage import DatabaseAccess
 from dragoman.text.glossary import Glossary
 from dragoman.text.options import TextOptions
+from dragoman.translating.memory.entries import Memory
 
 if TYPE_CHECKING:
     from dragoman.database.database import Database

@@ -24,7 +24,7 @@ from dragoman.text.prepare.segmenting import split_at_line_ends, split_sentences
 from dragoman.text.prepare.spans import protect
 from dragoman.text.results import DocumentTranslation, Segment, TextWarning
 from dragoman.text.rules.scripts import parts_sentences_by_spaces
-from dragoman.text.sentence.sentence_job import SentenceJob, has_words
+from dragoman.text.sentence.sentence_task import SentenceTask, has_words
 
 
 @dataclass(slots=True)
@@ -49,7 +49,7 @@ class DocumentJob:
 
     def tasks(self, translations: int) -> list[Steps[list[Rendering]]]:
         """A task for each sentence, which returns up to so many translations of it."""
-        job = SentenceJob(self._model, translations, self._options.details, self._options.guesses)
+        job = SentenceTask(self._model, translations, self._options.details, self._options.guesses)
         return [job.translate(sentence) for sentence in self.sentences]
 
     def finish(self, results: Sequence[Sequence[Rendering]]) -> DocumentTranslation:
@@ -129,7 +129,9 @@ def retranslate(
     protected = protect(bare, model, glossary, hashtags=not options.translate_hashtags)
     if not has_words(protected):
         return [copy(protected)]
-    return (yield from SentenceJob(model, 1, options.details, options.guesses).translate(protected))
+    return (
+        yield from SentenceTask(model, 1, options.details, options.guesses).translate(protected)
+    )
 
 
 def _warn_of_kept_messages(piece: Marked) -> Iterator[TextWarning]:

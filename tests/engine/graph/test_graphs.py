@@ -5,7 +5,7 @@ import pytest
 
 from dragoman.engine.loading.forced_decoding import forced_log_probs
 from dragoman.engine.settings import EngineSettings
-from dragoman.model.manifest import SearchDefaults
+from dragoman.models.manifest import SearchDefaults
 from tests.support.bundles import END_ID, tiny_bundle
 from tests.support.decoding import decode, first_handle, random_sentences, start_engine
 from tests.support.reference import ARCHITECTURES, ReferenceModel

@@ -5,7 +5,7 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from dragoman.model.spec import Activation
+from dragoman.models.spec import Activation
 from tests.support.kernels import NOTHING, Rows
 from tests.support.reference import ACTIVATIONS, log_softmax, normal
 

@@ -5,7 +5,7 @@ from dragoman.engine.loading.forced_decoding import forced_log_probs
 from dragoman.engine.machine import hardware
 from dragoman.engine.native import library
 from dragoman.engine.settings import EngineSettings
-from dragoman.model.importers.firefox import import_firefox
+from dragoman.models.importers.firefox import import_firefox
 from tests.support.bundles import tiny_bundle
 from tests.support.decoding import decode, first_handle, random_sentences, start_engine
 from tests.support.firefox import write_firefox_model

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 from dragoman.engine.engine import Engine
-from dragoman.engine.jobs import SearchOptions
 from dragoman.engine.machine import hardware
 from dragoman.engine.settings import EngineSettings
+from dragoman.engine.tasks import SearchOptions
 from dragoman.errors import EngineError
-from dragoman.model.manifest import SearchDefaults
+from dragoman.models.manifest import SearchDefaults
 from tests.support.bundles import tiny_bundle
 from tests.support.decoding import SENTENCES, first_handle, random_sentences, start_engine
 from tests.support.firefox import real_firefox_bundle

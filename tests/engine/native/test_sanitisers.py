@@ -9,8 +9,8 @@ import pytest
 
 from dragoman.engine.machine import hardware
 from dragoman.engine.native import library
-from dragoman.model.importers.firefox import import_firefox
-from dragoman.model.manifest import SearchDefaults
+from dragoman.models.importers.firefox import import_firefox
+from dragoman.models.manifest import SearchDefaults
 from tests.support.bundles import tiny_bundle
 from tests.support.decoding import start_engine
 from tests.support.firefox import write_firefox_model
@@ -20,10 +20,10 @@ WORKOUT = """
 import asyncio, random, sys
 from pathlib import Path
 from dragoman.engine.engine import Engine
-from dragoman.engine.jobs import SearchOptions
+from dragoman.engine.tasks import SearchOptions
 from dragoman.engine.native import bindings
 from dragoman.engine.settings import EngineSettings
-from dragoman.model.bundle import open_bundle
+from dragoman.models.bundle import open_bundle
 
 bindings.library_path = lambda _: sys.argv[1]
 bundles = [open_bundle(Path(path)) for path in sys.argv[2:]]

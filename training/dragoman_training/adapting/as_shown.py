@@ -9,8 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dragoman.errors import InputError
-from dragoman.model.bundle import Bundle
-from dragoman.sentence_translators.lexicon import OpenLexicon, VocabularyLexicon
+from dragoman.models.bundle import Bundle
 from dragoman.text.core.marked import Kind, Marked
 from dragoman.text.core.requests import Model
 from dragoman.text.core.rewriting import Edit, Rewrite
@@ -19,6 +18,7 @@ from dragoman.text.glossary import Glossary
 from dragoman.text.options import TextOptions
 from dragoman.text.rules.typography import simplify
 from dragoman.text.sentence.masking import Framing, mask
+from dragoman.translating.translators.lexicon import OpenLexicon, VocabularyLexicon
 
 _ANY_LENGTH = 2**31
 _NO_GLOSSARY = Glossary(None)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dragoman.engine.settings import EngineSettings
-from dragoman.model.bundle import Bundle
+from dragoman.models.bundle import Bundle
 from dragoman_training.export import export
 from dragoman_training.run import Run
 from dragoman_training.served_scores import Scores, ServedModelTest, even_sample, score

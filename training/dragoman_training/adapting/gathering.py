@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from dragoman.common.languages import normalise_code
 from dragoman.errors import InputError
-from dragoman.model.bundle import Bundle
+from dragoman.models.bundle import Bundle
 from dragoman.text.core.words import split_words
 from dragoman_training.adapting import memory_pairs
 from dragoman_training.adapting.as_shown import EntryShaper

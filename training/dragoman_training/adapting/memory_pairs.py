@@ -12,8 +12,8 @@ from dragoman.common.languages import normalise_code, standard_tag
 from dragoman.database.exceptions import NotFoundError
 from dragoman.database.location import URL_VARIABLE, locate
 from dragoman.errors import InputError
-from dragoman.memory.importing import read_entries
-from dragoman.memory.tmx import write_tmx
+from dragoman.translating.memory.importing import read_entries
+from dragoman.translating.memory.tmx import write_tmx
 
 STORED = "memory:"  # then NAME, or KEY/NAME for a memory that belongs to a key
 

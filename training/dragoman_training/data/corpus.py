@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from dragoman.model.bundle import Bundle
+from dragoman.models.bundle import Bundle
 from dragoman_training.model.pair_batch import PairBatch
 from dragoman_training.parsing.linear import is_tree_over
 from dragoman_training.parsing.tokens import encode_in_order

@@ -14,7 +14,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from dragoman.common.files import atomic_file
-from dragoman.model.spec import ModelSpec
+from dragoman.models.spec import ModelSpec
 from dragoman_training.data.batching import micro_batches
 from dragoman_training.data.corpus import LINK, UNLINKED, Corpus, Indices
 from dragoman_training.model.pair_batch import PairBatch

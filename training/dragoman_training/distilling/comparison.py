@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dragoman.engine.settings import EngineSettings
-from dragoman.model.bundle import WEIGHTS_FILE, Bundle
+from dragoman.models.bundle import WEIGHTS_FILE, Bundle
 from dragoman_training.distilling.folder import DistillationFolder, DistillationRecord
 from dragoman_training.distilling.teacher import Teacher
 from dragoman_training.export import export

@@ -8,14 +8,14 @@ from functools import cached_property
 
 from dragoman.common.tasks import all_or_none
 from dragoman.engine.settings import EngineSettings
-from dragoman.model.bundle import Bundle
-from dragoman.pipeline.opening import open_service
-from dragoman.pipeline.routing.router import Router, ServedModel, route_name
-from dragoman.pipeline.service import TranslationService
+from dragoman.models.bundle import Bundle
 from dragoman.pulling import obtain
-from dragoman.sentence_translators.remote.endpoint import is_remote
-from dragoman.sentence_translators.remote.remote_model import RemoteModel
 from dragoman.text.options import TextOptions
+from dragoman.translating.opening import open_service
+from dragoman.translating.routing.router import Router, ServedModel, route_name
+from dragoman.translating.service import TranslationService
+from dragoman.translating.translators.remote.endpoint import is_remote
+from dragoman.translating.translators.remote.remote_model import RemoteModel
 from dragoman_training.distilling.journal import Journal, TeacherAnswer
 
 # Enough to fill a GPU's batches. The rest wait in line, so a kill loses only those being decoded.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
-from dragoman.model.spec import ModelSpec
+from dragoman.models.spec import ModelSpec
 from dragoman_training.model.packed_sentences import Packing
 
 

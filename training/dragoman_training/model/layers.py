@@ -6,7 +6,7 @@ from functools import partial
 from torch import Tensor, nn
 from torch.nn import functional
 
-from dragoman.model.spec import Activation, History, ModelSpec
+from dragoman.models.spec import Activation, History, ModelSpec
 from dragoman_training.model.attention import MultiHeadAttention, Scope
 from dragoman_training.model.dropout import Dropout
 from dragoman_training.model.ssru import Ssru

@@ -10,8 +10,8 @@ from typing import cast
 import torch
 from torch import Tensor
 
-from dragoman.model.positions import pace_frequencies
-from dragoman.model.spec import ModelSpec
+from dragoman.models.positions import pace_frequencies
+from dragoman.models.spec import ModelSpec
 from dragoman_training.model.layers import DecoderLayer
 from dragoman_training.model.stacks import Decoder
 

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from dragoman.model.spec import ModelSpec
+from dragoman.models.spec import ModelSpec
 from dragoman_training.model.packed_sentences import Packing
 
 

@@ -6,8 +6,8 @@ from functools import lru_cache
 import torch
 from torch import Tensor, nn
 
-from dragoman.model import positions
-from dragoman.model.spec import ModelSpec, Stack
+from dragoman.models import positions
+from dragoman.models.spec import ModelSpec, Stack
 from dragoman_training.model.attention import Scope
 from dragoman_training.model.dropout import Dropout
 from dragoman_training.model.layers import DecoderLayer, EncoderLayer, Transform, make_norm

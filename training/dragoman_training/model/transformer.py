@@ -1,6 +1,6 @@
 """The encoder-decoder Transformer (figure 1 of the paper).
 
-Its `state_dict` holds exactly the canonical tensors of `dragoman.model.weights`, so a bundle's
+Its `state_dict` holds exactly the canonical tensors of `dragoman.models.weights`, so a bundle's
 weights load as they are. A tied matrix exists once, under the name of its first use.
 """
 
@@ -10,9 +10,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from dragoman.model.bundle import Bundle
-from dragoman.model.spec import ModelSpec
-from dragoman.model.weights import Weights, embedding_name, output_name
+from dragoman.models.bundle import Bundle
+from dragoman.models.spec import ModelSpec
+from dragoman.models.weights import Weights, embedding_name, output_name
 from dragoman_training.model.pacing import start_in_step
 from dragoman_training.model.pair_batch import PairBatch, Sentences
 from dragoman_training.model.stacks import Decoder, Encoder

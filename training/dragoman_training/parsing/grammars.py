@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from itertools import accumulate
 
-from dragoman.engine.jobs import Tokens
+from dragoman.engine.tasks import Tokens
 from dragoman_training.parsing.in_order import (
     LEFT_NODE,
     LEFT_WORD,

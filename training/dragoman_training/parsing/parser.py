@@ -11,7 +11,7 @@ from typing import NamedTuple
 from dragoman.common.copies import replacing
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import ModelError
-from dragoman.model.bundle import Bundle
+from dragoman.models.bundle import Bundle
 from dragoman_training.engine_search import decode_all, model_for, search_options
 from dragoman_training.log import logger
 from dragoman_training.parsing import in_order

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from dragoman.model.bundle import Bundle
-from dragoman.model.vocabulary import WORD_START
+from dragoman.models.bundle import Bundle
+from dragoman.models.vocabulary import WORD_START
 from dragoman_training.parsing import in_order
 from dragoman_training.parsing.trees import escape, unescape
 

@@ -10,7 +10,7 @@ from dragoman.engine.graph.encoder import encoder_attention
 from dragoman.engine.graph.layers import Layers, ResidualStream, add_and_normalise
 from dragoman.engine.graph.layout import Layout
 from dragoman.engine.graph.writer import GraphWriter
-from dragoman.model.weights import Weights
+from dragoman.models.weights import Weights
 
 
 def build_bert(layout: Layout, weights: Weights) -> GraphWriter:

@@ -14,7 +14,7 @@ from dragoman.engine.graph.rescaling import rescale_for_cache
 from dragoman.engine.graph.saving import save_graph
 from dragoman.engine.graph.shortlist import Shortlist, fit_shortlist
 from dragoman.engine.graph.writer import GraphWriter
-from dragoman.model.weights import Weights
+from dragoman.models.weights import Weights
 
 
 def write_graphs(

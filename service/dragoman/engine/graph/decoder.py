@@ -17,7 +17,7 @@ from dragoman.engine.graph.kernel_layers import (
 from dragoman.engine.graph.layers import Layers, ResidualStream, Sublayer
 from dragoman.engine.graph.ssru import SsruStep
 from dragoman.engine.graph.writer import Value
-from dragoman.model.spec import History
+from dragoman.models.spec import History
 
 _Histories = dict[History, Callable[[Layers, Value], Sublayer]]
 _STANDARD: _Histories = {"self_attention": GroupedSelfAttention, "ssru": SsruStep}

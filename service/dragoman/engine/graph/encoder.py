@@ -10,7 +10,7 @@ from dragoman.engine.graph.kernel_layers import KernelEncoderAttention, store_so
 from dragoman.engine.graph.layers import Layers, ResidualStream, Sublayer, query_key_value
 from dragoman.engine.graph.layout import Layout
 from dragoman.engine.graph.writer import GraphWriter, Value, integers
-from dragoman.model.weights import Weights
+from dragoman.models.weights import Weights
 
 
 def build_encoder(layout: Layout, weights: Weights) -> GraphWriter:

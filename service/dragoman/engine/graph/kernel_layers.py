@@ -11,7 +11,7 @@ from dragoman.engine.graph.layers import NOTHING, Layers, query_key_value
 from dragoman.engine.graph.layout import LANES
 from dragoman.engine.graph.projection import Floats
 from dragoman.engine.graph.writer import Operand, Value
-from dragoman.model.spec import Stack
+from dragoman.models.spec import Stack
 
 
 class KernelEncoderAttention:

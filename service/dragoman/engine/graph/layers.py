@@ -12,9 +12,9 @@ from dragoman.engine.graph.layout import Layout
 from dragoman.engine.graph.packing import pack, pack_sparse
 from dragoman.engine.graph.projection import Projection
 from dragoman.engine.graph.writer import GraphWriter, Value
-from dragoman.model.positions import pace_channels, pace_signals, relative_buckets, sinusoids
-from dragoman.model.spec import Activation, Stack
-from dragoman.model.weights import Weights, embedding_name, step_name
+from dragoman.models.positions import pace_channels, pace_signals, relative_buckets, sinusoids
+from dragoman.models.spec import Activation, Stack
+from dragoman.models.weights import Weights, embedding_name, step_name
 
 Sublayer = Callable[[Value, str], Value]  # from states and the sub-layer's name to its update
 

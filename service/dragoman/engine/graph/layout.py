@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from dragoman.model.spec import History, ModelSpec
+from dragoman.models.spec import History, ModelSpec
 
 Precision = Literal["int8", "float32", "float16"]
 

@@ -12,8 +12,8 @@ from dragoman.engine.graph.layout import IMPOSSIBLE
 from dragoman.engine.graph.projection import Projection
 from dragoman.engine.graph.shortlist import PILE, RESCORED, Floats, Shortlist, Tokens
 from dragoman.engine.graph.writer import GraphWriter, Value, integers
-from dragoman.model.spec import ModelSpec
-from dragoman.model.weights import Weights, output_name
+from dragoman.models.spec import ModelSpec
+from dragoman.models.weights import Weights, output_name
 
 
 def output_projection(spec: ModelSpec, weights: Weights) -> Projection:

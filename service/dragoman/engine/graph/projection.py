@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dragoman.model.weights import Weights, step_name
+from dragoman.models.weights import Weights, step_name
 
 Floats = NDArray[np.float32]
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dragoman.engine.graph.layout import CacheScales
-from dragoman.model.spec import ModelSpec
-from dragoman.model.weights import Weights
+from dragoman.models.spec import ModelSpec
+from dragoman.models.weights import Weights
 
 
 def rescale_for_cache(spec: ModelSpec, weights: Weights, scales: CacheScales) -> Weights:

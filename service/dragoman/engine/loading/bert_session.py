@@ -17,8 +17,8 @@ from dragoman.engine.loading.standalone import start_runner
 from dragoman.engine.machine import hardware
 from dragoman.engine.native.bindings import Tensor, check
 from dragoman.engine.native.program import Program, tensor_of
-from dragoman.model.spec import ModelSpec
-from dragoman.model.weights import Weights
+from dragoman.models.spec import ModelSpec
+from dragoman.models.weights import Weights
 
 Floats = NDArray[np.float32]
 _Run = Callable[[Floats, Floats, NDArray[np.intp]], Floats]  # vectors, signals and lengths

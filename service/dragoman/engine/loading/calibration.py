@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dragoman.engine.graph.layout import CacheScales, Calibration, Layout
-from dragoman.engine.jobs import Job, SearchOptions
 from dragoman.engine.loading.standalone import standalone_search
 from dragoman.engine.machine import hardware
 from dragoman.engine.probes import probe_sources
-from dragoman.model.bundle import Bundle
+from dragoman.engine.tasks import SearchOptions, Task
+from dragoman.models.bundle import Bundle
 
 _PROBES = 96
 _AT_ONCE = 24
@@ -22,13 +22,13 @@ def calibrate(bundle: Bundle, folder: Path, layout: Layout) -> Calibration:
     sources = probe_sources(bundle, _PROBES, layout.source_length)
     sources.sort(key=lambda source: len(source.tokens))
     greedy = SearchOptions(beam_size=1)
-    jobs = [Job(s, greedy, min(len(s.tokens) + 8, layout.target_length)) for s in sources]
+    tasks = [Task(s, greedy, min(len(s.tokens) + 8, layout.target_length)) for s in sources]
 
     states, target_peaks, source_peaks = [], [], []
     threads = min(hardware.usable_cores(), 4)
     with standalone_search(folder, layout, _AT_ONCE, threads) as (search, backend):
-        for start in range(0, len(jobs), _AT_ONCE):
-            search.add(jobs[start : start + _AT_ONCE])
+        for start in range(0, len(tasks), _AT_ONCE):
+            search.add(tasks[start : start + _AT_ONCE])
             source_peaks.append(_peaks(backend.source_planes()))
             while search.sentences:
                 rows = search.placement.live_rows

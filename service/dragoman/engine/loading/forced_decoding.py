@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dragoman.engine.backend import StepInput
-from dragoman.engine.jobs import Source
 from dragoman.engine.loading.devices import choose_device
 from dragoman.engine.loading.graph_store import graph_folder
 from dragoman.engine.loading.standalone import standalone_search
 from dragoman.engine.machine.planning import layout_for
 from dragoman.engine.settings import EngineSettings
-from dragoman.model.bundle import Bundle
+from dragoman.engine.tasks import Source
+from dragoman.models.bundle import Bundle
 
 
 def forced_log_probs(

@@ -25,8 +25,8 @@ from dragoman.engine.graph.saving import save_table
 from dragoman.engine.loading.calibration import calibrate
 from dragoman.engine.loading.graph_record import is_intact, recorded_bundle, write_record
 from dragoman.errors import ModelError
-from dragoman.model.bundle import Bundle, read_manifest
-from dragoman.model.manifest import Manifest
+from dragoman.models.bundle import Bundle, read_manifest
+from dragoman.models.manifest import Manifest
 
 logger = logging.getLogger(__name__)
 

@@ -17,7 +17,7 @@ from dragoman.engine.scheduling.batch import Batch
 from dragoman.engine.scheduling.worker import Replica
 from dragoman.engine.statistics import Statistics
 from dragoman.errors import DragomanError
-from dragoman.model.bundle import Bundle
+from dragoman.models.bundle import Bundle
 
 logger = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ from dragoman.engine.graph.shortlist import is_worth_a_shortlist
 from dragoman.engine.machine import cuda, hardware
 from dragoman.engine.settings import Device, EngineSettings
 from dragoman.errors import DeviceError
-from dragoman.model.manifest import Manifest
-from dragoman.model.weights import weight_shapes
+from dragoman.models.manifest import Manifest
+from dragoman.models.weights import weight_shapes
 
 MB = 2**20
 

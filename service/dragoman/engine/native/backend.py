@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from dragoman.engine.backend import Candidates, Capacity, Copies, Indices, StepInput
 from dragoman.engine.buffers import untouched_zeros
 from dragoman.engine.graph.layout import SEATS
-from dragoman.engine.jobs import Source
 from dragoman.engine.native.bindings import Library, Step, check
 from dragoman.engine.native.model import NativeModel
 from dragoman.engine.native.runner import Runner
+from dragoman.engine.tasks import Source
 
 
 class NativeBackend:

@@ -19,11 +19,11 @@ import numpy as np
 
 from dragoman.engine.backend import Capacity
 from dragoman.engine.failures import not_finite, report_failure, stopped, unloaded
-from dragoman.engine.futures import Outcome, SentenceFuture, settle
-from dragoman.engine.jobs import Hypothesis, Job, Priority, length_penalty
+from dragoman.engine.futures import Outcome, settle
 from dragoman.engine.native.bindings import Library, Sentences, Status
 from dragoman.engine.native.model import NativeModel
 from dragoman.engine.statistics import Statistics
+from dragoman.engine.tasks import Hypothesis, Priority, SentenceFuture, Task, length_penalty
 
 # The sentence's address, an error, the log-probability, the length, and the attention's width.
 _RECORD = struct.Struct("PPfii4x")
@@ -49,7 +49,7 @@ class Runner:
         if not self.address:
             raise MemoryError(f"cannot start {threads} threads")
         self._lock = threading.Lock()  # a sentence's address is valid only while it is pending
-        self._pending: dict[int, tuple[Job, Hosted]] = {}
+        self._pending: dict[int, tuple[Task, Hosted]] = {}
         self._hosted: dict[int, Hosted] = {}
         self._loops = weakref.WeakSet[asyncio.AbstractEventLoop]()
 
@@ -73,20 +73,20 @@ class Runner:
             if self._hosted.pop(hosted.address, None) is None:
                 return
             own = [address for address, (_, of) in self._pending.items() if of is hosted]
-            jobs = [self._pending.pop(address)[0] for address in own]
+            tasks = [self._pending.pop(address)[0] for address in own]
         self.library.remove_model(self.address, hosted.address)
-        settle([(job.future, error) for job in jobs])
+        settle([(task.future, error) for task in tasks])
 
-    def submit(self, hosted: Hosted, request: Sequence[Job]) -> None:
-        """Queue the jobs of one request, which all have the same options and priority."""
+    def submit(self, hosted: Hosted, request: Sequence[Task]) -> None:
+        """Queue the tasks of one request, which all have the same options and priority."""
         first = request[0]
         # Longest first, so that a request does not end with one long sentence running alone.
-        jobs = sorted(request, key=lambda job: -len(job.source.tokens))
+        tasks = sorted(request, key=lambda task: -len(task.source.tokens))
         is_bulk = first.priority is Priority.BULK
-        numbers = array("i", (is_bulk, len(jobs), first.source.shortlist, first.options.attention))
-        for job in jobs:
-            numbers.extend((len(job.source.tokens), job.max_length, *job.source.tokens))
-        addresses = array("Q", bytes(8 * len(jobs)))
+        numbers = array("i", (is_bulk, len(tasks), first.source.shortlist, first.options.attention))
+        for task in tasks:
+            numbers.extend((len(task.source.tokens), task.max_length, *task.source.tokens))
+        addresses = array("Q", bytes(8 * len(tasks)))
         places = numbers.buffer_info()[0], addresses.buffer_info()[0]
 
         with self._lock:
@@ -97,9 +97,9 @@ class Runner:
                 self._loops.add(loop)
             if not self.library.submit(self.address, hosted.address, *places):
                 raise report_failure(MemoryError())
-            for job, address in zip(jobs, addresses, strict=True):
-                self._pending[address] = job, hosted
-                job.future.on_cancel, job.future.address = self._cancel, address
+            for task, address in zip(tasks, addresses, strict=True):
+                self._pending[address] = task, hosted
+                task.future.on_cancel, task.future.address = self._cancel, address
 
     def status(self) -> Status:
         status = Status()
@@ -142,15 +142,15 @@ class Runner:
             while at < len(records):
                 address, error, log_prob, length, width = _RECORD.unpack_from(records, at)
                 start, at = at + _RECORD.size, at + _RECORD.size + 4 * length * (1 + width)
-                job, hosted = self._pending.pop(address, (None, None))
-                if job and hosted and not job.future.cancelled():
-                    outcome = _outcome(job, hosted, error, log_prob, length, records, start)
-                    outcomes.append((job.future, outcome))
+                task, hosted = self._pending.pop(address, (None, None))
+                if task and hosted and not task.future.cancelled():
+                    outcome = _outcome(task, hosted, error, log_prob, length, records, start)
+                    outcomes.append((task.future, outcome))
         settle(outcomes)
 
 
 def _outcome(
-    job: Job,
+    task: Task,
     hosted: Hosted,
     error: int,
     log_prob: float,
@@ -167,8 +167,8 @@ def _outcome(
     if finished := tokens[-1] == hosted.model.layout.spec.end_id:
         tokens = tokens[:-1]
     attention = None
-    if job.options.attention:
-        shape = len(tokens), len(job.source.tokens)
-        attention = job.source.own_shares(np.ndarray(shape, np.float32, records, at + 4 * length))
-    score = log_prob / length_penalty(length, job.options.length_penalty)
+    if task.options.attention:
+        shape = len(tokens), len(task.source.tokens)
+        attention = task.source.own_shares(np.ndarray(shape, np.float32, records, at + 4 * length))
+    score = log_prob / length_penalty(length, task.options.length_penalty)
     return [Hypothesis(tokens, score, finished, attention)]

@@ -17,11 +17,11 @@ from numpy.typing import NDArray
 
 from dragoman.engine.backend import Candidates, Capacity, Copies, Indices, StepInput
 from dragoman.engine.graph.layout import SEATS
-from dragoman.engine.jobs import Source
 from dragoman.engine.onnx.decoder_cache import DecoderCache, spread
 from dragoman.engine.onnx.device_access import DeviceAccess
 from dragoman.engine.onnx.runtime import Binding, Buffer, replay_options
 from dragoman.engine.onnx.sessions import Sessions, encoder_inputs
+from dragoman.engine.tasks import Source
 
 _FIXED_CANDIDATES = 9  # enough for a beam of 8. Wider beams run without a captured graph.
 _MOST_BINDINGS = 256  # exact shapes are many, and quick to bind again

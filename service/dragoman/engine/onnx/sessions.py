@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dragoman.engine.graph.layout import Layout
-from dragoman.engine.jobs import Source
 from dragoman.engine.onnx.decoder_cache import spread
 from dragoman.engine.onnx.runtime import (
     Binding,
@@ -21,6 +20,7 @@ from dragoman.engine.onnx.runtime import (
     open_session,
     to_device,
 )
+from dragoman.engine.tasks import Source
 
 Integers = dict[str, NDArray[np.int32]]
 

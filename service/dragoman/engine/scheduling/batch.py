@@ -7,10 +7,10 @@ from dragoman.engine.backend import Backend, Capacity
 from dragoman.engine.failures import not_finite
 from dragoman.engine.futures import Outcome
 from dragoman.engine.graph.layout import Layout
-from dragoman.engine.jobs import Job, Priority
 from dragoman.engine.search.beam_search import BeamSearch
 from dragoman.engine.search.row_placement import Placement
 from dragoman.engine.statistics import Statistics
+from dragoman.engine.tasks import Priority, Task
 
 
 class Batch:
@@ -27,7 +27,7 @@ class Batch:
         self._reset()
 
     def __len__(self) -> int:
-        return len(self._jobs)
+        return len(self._tasks)
 
     @property
     def room(self) -> Capacity:
@@ -38,16 +38,16 @@ class Batch:
     def live_rows(self) -> int:
         return self._search.placement.live_rows
 
-    def admit(self, jobs: Sequence[Job]) -> None:
+    def admit(self, tasks: Sequence[Task]) -> None:
         started = time.monotonic()
-        self._jobs.update(jobs)
-        self._count(jobs, +1)
-        self._search.add(jobs)
-        for job in jobs:
-            self.statistics.wait_seconds.observe(started - job.submitted_at)
-        self._admitted_tokens += sum(len(job.source.tokens) for job in jobs)
+        self._tasks.update(tasks)
+        self._count(tasks, +1)
+        self._search.add(tasks)
+        for task in tasks:
+            self.statistics.wait_seconds.observe(started - task.submitted_at)
+        self._admitted_tokens += sum(len(task.source.tokens) for task in tasks)
 
-    def step(self) -> list[tuple[Job, Outcome]]:
+    def step(self) -> list[tuple[Task, Outcome]]:
         started, rows, statistics = time.monotonic(), self.live_rows, self.statistics
         done = self._search.step()
         statistics.step_seconds.observe(time.monotonic() - started)
@@ -61,17 +61,17 @@ class Batch:
         best = [sentence.results[0] for sentence in done if sentence.results]
         statistics.finished += len(best)
         statistics.target_tokens += sum(len(result.tokens) for result in best)
-        jobs = [sentence.job for sentence in done]
-        self._jobs.difference_update(jobs)
-        self._count(jobs, -1)
-        return [(sentence.job, sentence.results or not_finite(self.model)) for sentence in done]
+        tasks = [sentence.task for sentence in done]
+        self._tasks.difference_update(tasks)
+        self._count(tasks, -1)
+        return [(sentence.task, sentence.results or not_finite(self.model)) for sentence in done]
 
     def abandon_cancelled(self) -> None:
         self._search.abandon_cancelled()
 
-    def fail(self, error: Exception) -> list[tuple[Job, Outcome]]:
+    def fail(self, error: Exception) -> list[tuple[Task, Outcome]]:
         """Empty the batch. What is left in the caches is overwritten before it is read."""
-        outcomes: list[tuple[Job, Outcome]] = [(job, error) for job in self._jobs]
+        outcomes: list[tuple[Task, Outcome]] = [(task, error) for task in self._tasks]
         self._reset()
         return outcomes
 
@@ -79,11 +79,11 @@ class Batch:
         spec = self._layout.spec
         placement = Placement(self.capacity.rows, self._layout.target_length, spec.start_id)
         self._search = BeamSearch(self._backend, placement, spec.end_id)
-        self._jobs: set[Job] = set()
+        self._tasks: set[Task] = set()
         self._reserved = 0
         self._admitted_tokens = 0
         self.bulk_sentences = 0
 
-    def _count(self, jobs: Sequence[Job], sign: int) -> None:
-        self._reserved += sign * sum(job.rows for job in jobs)
-        self.bulk_sentences += sign * sum(job.priority is Priority.BULK for job in jobs)
+    def _count(self, tasks: Sequence[Task], sign: int) -> None:
+        self._reserved += sign * sum(task.rows for task in tasks)
+        self.bulk_sentences += sign * sum(task.priority is Priority.BULK for task in tasks)

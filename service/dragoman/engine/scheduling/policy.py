@@ -3,7 +3,7 @@
 There are no threads, locks or tensors here. Sentences arrive as interactive or as bulk work, and
 wait in a queue for each. These are the decisions, in the order that a worker meets them:
 
-1. Which of the worker's tasks has the next turn? `FairClock`
+1. Which of the worker's batches has the next turn? `FairClock`
 2. Is it worth admitting sentences now? `is_worth_admitting`
 3. How many may this worker take, beside the others? `even_share`
 4. From which queue, and into which batch? `BatchChoice`
@@ -20,9 +20,9 @@ from itertools import count
 from typing import Protocol, TypeVar
 
 from dragoman.engine.backend import Capacity
-from dragoman.engine.jobs import Job, Priority
+from dragoman.engine.tasks import Priority, Task
 
-Task = TypeVar("Task", bound=Hashable)
+AnyBatch = TypeVar("AnyBatch", bound=Hashable)
 
 # Interactive work gets this many times the time, and the admissions, that bulk work gets.
 INTERACTIVE_WEIGHT = 4
@@ -49,28 +49,28 @@ class RunningBatch(Protocol):
 class Offer:
     """What a queue has for one worker."""
 
-    first: Job
+    first: Task
     count: int  # the most that the worker may take
 
 
 class FairClock:
-    """Shares a worker's time: the task that has used least, by weight, goes next."""
+    """Shares a worker's time: the batch that has used least, by weight, goes next."""
 
     def __init__(self) -> None:
         self._now = 0.0
         self._used: defaultdict[Hashable, float] = defaultdict(float)
 
-    def choose(self, ready: Sequence[Task]) -> Task:
-        task = min(ready, key=self._used.__getitem__)
-        self._now = max(self._now, self._used[task])  # a task that was idle has saved nothing up
-        return task
+    def choose(self, ready: Sequence[AnyBatch]) -> AnyBatch:
+        batch = min(ready, key=self._used.__getitem__)
+        self._now = max(self._now, self._used[batch])  # one that was idle has saved nothing up
+        return batch
 
-    def charge(self, task: Hashable, seconds: float, priority: Priority) -> None:
+    def charge(self, batch: Hashable, seconds: float, priority: Priority) -> None:
         weight = INTERACTIVE_WEIGHT if priority is Priority.INTERACTIVE else 1
-        self._used[task] = self._now + seconds / weight
+        self._used[batch] = self._now + seconds / weight
 
-    def forget(self, task: Hashable) -> None:
-        self._used.pop(task, None)
+    def forget(self, batch: Hashable) -> None:
+        self._used.pop(batch, None)
 
 
 def is_worth_admitting(batch: RunningBatch) -> bool:
@@ -143,23 +143,23 @@ class WaitingLine:
     """
 
     def __init__(self) -> None:
-        self._heap: list[tuple[int, int, Job]] = []  # ticket, then order of arrival
+        self._heap: list[tuple[int, int, Task]] = []  # ticket, then order of arrival
         self._arrivals = count()
         self._now_serving = 0
 
     def __len__(self) -> int:
         return len(self._heap)
 
-    def first(self) -> Job:
+    def first(self) -> Task:
         return self._heap[0][-1]
 
-    def add(self, request: Sequence[Job]) -> None:
+    def add(self, request: Sequence[Task]) -> None:
         """Longest first, so that a request does not end with one long sentence running alone."""
-        by_length = sorted(request, key=lambda job: -len(job.source.tokens))
-        for ticket, job in enumerate(by_length, start=self._now_serving + 1):
-            heapq.heappush(self._heap, (ticket, next(self._arrivals), job))
+        by_length = sorted(request, key=lambda task: -len(task.source.tokens))
+        for ticket, task in enumerate(by_length, start=self._now_serving + 1):
+            heapq.heappush(self._heap, (ticket, next(self._arrivals), task))
 
-    def take(self, room: Capacity, most: int) -> list[Job]:
+    def take(self, room: Capacity, most: int) -> list[Task]:
         """The first in line, and as many of similar length as fit. Nothing overtakes the first."""
         if not self._heap or most < 1 or not fits(self.first(), room):
             return []
@@ -168,15 +168,15 @@ class WaitingLine:
         self._now_serving = max(self._now_serving, front[0][0])
         length = len(front[0][-1].source.tokens)
 
-        taken: list[Job] = []
+        taken: list[Task] = []
         rows, slots, tokens = room.rows, room.slots, room.encoder_tokens
         for entry in sorted(front, key=lambda entry: abs(len(entry[-1].source.tokens) - length)):
-            job = entry[-1]
-            size = len(job.source.tokens) * job.slots
-            has_room = job.rows <= rows and job.slots <= slots and size <= tokens
+            task = entry[-1]
+            size = len(task.source.tokens) * task.slots
+            has_room = task.rows <= rows and task.slots <= slots and size <= tokens
             if not taken or (has_room and len(taken) < most):
-                taken.append(job)
-                rows, slots, tokens = rows - job.rows, slots - job.slots, tokens - size
+                taken.append(task)
+                rows, slots, tokens = rows - task.rows, slots - task.slots, tokens - size
             else:
                 heapq.heappush(self._heap, entry)
         return taken
@@ -185,10 +185,10 @@ class WaitingLine:
         self._heap = [entry for entry in self._heap if not entry[-1].future.cancelled()]
         heapq.heapify(self._heap)
 
-    def clear(self) -> list[Job]:
-        jobs, self._heap = [entry[-1] for entry in self._heap], []
-        return jobs
+    def clear(self) -> list[Task]:
+        tasks, self._heap = [entry[-1] for entry in self._heap], []
+        return tasks
 
 
-def fits(job: Job, room: Capacity) -> bool:
-    return job.rows <= room.rows and job.slots <= room.slots
+def fits(task: Task, room: Capacity) -> bool:
+    return task.rows <= room.rows and task.slots <= room.slots

@@ -7,9 +7,9 @@ from concurrent.futures import Future
 
 from dragoman.engine.backend import Capacity
 from dragoman.engine.failures import stopped, unloaded
-from dragoman.engine.futures import SentenceFuture, settle
-from dragoman.engine.jobs import Job, Priority
+from dragoman.engine.futures import settle
 from dragoman.engine.scheduling.policy import Offer, WaitingLine, even_share
+from dragoman.engine.tasks import Priority, SentenceFuture, Task
 
 # Something that one worker must do between two turns.
 Command = tuple[Callable[[], None], Future[None]]
@@ -22,8 +22,8 @@ class _ModelQueues:
     def __bool__(self) -> bool:
         return any(self.sentences.values())
 
-    def clear(self) -> list[Job]:
-        return [job for line in self.sentences.values() for job in line.clear()]
+    def clear(self) -> list[Task]:
+        return [task for line in self.sentences.values() for task in line.clear()]
 
 
 class Scheduler:
@@ -49,14 +49,14 @@ class Scheduler:
 
     def close_model(self, model: int) -> None:
         with self._changed:
-            jobs = self._queues.pop(model, _ModelQueues()).clear()
+            tasks = self._queues.pop(model, _ModelQueues()).clear()
             self._update_waiting(model)
-        settle([(job.future, unloaded()) for job in jobs])
+        settle([(task.future, unloaded()) for task in tasks])
 
-    def submit(self, model: int, request: Sequence[Job]) -> None:
-        """The jobs of one request all have the same priority."""
-        for job in request:
-            job.future.on_cancel = self._note_cancellation
+    def submit(self, model: int, request: Sequence[Task]) -> None:
+        """The tasks of one request all have the same priority."""
+        for task in request:
+            task.future.on_cancel = self._note_cancellation
         with self._changed:
             self._open_queues(model).sentences[request[0].priority].add(request)
             self._update_waiting(model)
@@ -91,19 +91,19 @@ class Scheduler:
             )
             return Offer(line.first(), count) if count > 0 else None
 
-    def take(self, worker: int, model: int, priority: Priority, room: Capacity) -> list[Job]:
+    def take(self, worker: int, model: int, priority: Priority, room: Capacity) -> list[Task]:
         with self._changed:
             if not (offer := self.offer(worker, model, priority)):
                 return []
-            jobs = self._queues[model].sentences[priority].take(room, offer.count)
-            self._running[priority][worker] += len(jobs)
+            tasks = self._queues[model].sentences[priority].take(room, offer.count)
+            self._running[priority][worker] += len(tasks)
             self._update_waiting(model)
-            return jobs
+            return tasks
 
-    def release(self, worker: int, jobs: Sequence[Job]) -> None:
+    def release(self, worker: int, tasks: Sequence[Task]) -> None:
         with self._changed:
-            for job in jobs:
-                self._running[job.priority][worker] -= 1
+            for task in tasks:
+                self._running[task.priority][worker] -= 1
 
     def drop_cancelled(self) -> None:
         with self._changed:
@@ -132,13 +132,13 @@ class Scheduler:
     def close(self) -> None:
         with self._changed:
             self.closed = True
-            jobs = [job for queues in self._queues.values() for job in queues.clear()]
+            tasks = [task for queues in self._queues.values() for task in queues.clear()]
             self.models_waiting = frozenset()
             for commands in self.commands:
                 while commands:
                     commands.pop()[1].set_exception(stopped())
             self._changed.notify_all()
-        settle([(job.future, stopped()) for job in jobs])
+        settle([(task.future, stopped()) for task in tasks])
 
     def _open_queues(self, model: int) -> _ModelQueues:
         if self.closed:

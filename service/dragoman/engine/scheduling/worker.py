@@ -7,10 +7,10 @@ from functools import partial
 
 from dragoman.engine.failures import report_failure, stopped
 from dragoman.engine.futures import Outcome, settle
-from dragoman.engine.jobs import Job, Priority
 from dragoman.engine.scheduling.batch import Batch
 from dragoman.engine.scheduling.policy import BatchChoice, FairClock, is_worth_admitting
 from dragoman.engine.scheduling.scheduler import Scheduler
+from dragoman.engine.tasks import Priority, Task
 
 
 @dataclass
@@ -110,9 +110,9 @@ class Worker:
     def _admit(self, replica: Replica, batch: Batch) -> None:
         if not is_worth_admitting(batch) or not (priority := self._queue_for(replica, batch)):
             return
-        if jobs := self._scheduler.take(self._number, replica.model, priority, batch.room):
+        if tasks := self._scheduler.take(self._number, replica.model, priority, batch.room):
             replica.choice.note_admission(batch, priority)
-            batch.admit(jobs)
+            batch.admit(tasks)
 
     def _queue_for(self, replica: Replica, batch: Batch) -> Priority | None:
         offer = partial(self._scheduler.offer, self._number, replica.model)
@@ -126,7 +126,7 @@ class Worker:
             for batch in self.batches:
                 batch.abandon_cancelled()
 
-    def _deliver(self, outcomes: Sequence[tuple[Job, Outcome]]) -> None:
+    def _deliver(self, outcomes: Sequence[tuple[Task, Outcome]]) -> None:
         if outcomes:
-            self._scheduler.release(self._number, [job for job, _ in outcomes])
-            settle([(job.future, outcome) for job, outcome in outcomes])
+            self._scheduler.release(self._number, [task for task, _ in outcomes])
+            settle([(task.future, outcome) for task, outcome in outcomes])

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dragoman.engine.backend import Backend, Candidates, Indices, StepInput
-from dragoman.engine.jobs import Hypothesis, Job, length_penalty
 from dragoman.engine.search.greedy import greedy_step
 from dragoman.engine.search.row_placement import NONE, Children, Placement, indices_of
 from dragoman.engine.search.running_sentences import RunningSentences, Sentence
 from dragoman.engine.search.steering import STEERED_CANDIDATES, Beam, rank_extensions
+from dragoman.engine.tasks import Hypothesis, Task, length_penalty
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,10 @@ class BeamSearch:
     def sentences(self) -> list[Sentence]:
         return self._running.sentences
 
-    def add(self, jobs: Sequence[Job]) -> None:
-        sources = [job.source for job in jobs for _ in range(job.slots)]
+    def add(self, tasks: Sequence[Task]) -> None:
+        sources = [task.source for task in tasks for _ in range(task.slots)]
         self._backend.admit(sources, self.placement.live_slots)
-        self._running.add(jobs)
+        self._running.add(tasks)
 
     def abandon_cancelled(self) -> None:
         self._running.abandon_cancelled()
@@ -110,11 +110,11 @@ class BeamSearch:
         return _Ranking(totals.take(best), tokens, best // per_row)
 
     def _steer(self, ranking: _Ranking, candidates: Candidates) -> None:
-        """Rank again for the sentences whose jobs steer their search."""
+        """Rank again for the sentences whose tasks steer their search."""
         for index, sentence in enumerate(self.sentences):
-            if sentence.job.options.steers:
+            if sentence.task.options.steers:
                 beams = self._beams_of(index, candidates)
-                ranked = rank_extensions(beams, sentence.job.options, self._end_id)
+                ranked = rank_extensions(beams, sentence.task.options, self._end_id)
                 ranking.log_probs[index] = -np.inf
                 for rank, extension in enumerate(ranked[: ranking.tokens.shape[1]]):
                     ranking.log_probs[index, rank] = extension.log_prob

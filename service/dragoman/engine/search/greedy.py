@@ -8,9 +8,9 @@ import numpy as np
 
 from dragoman.engine.backend import Backend, Indices, StepInput
 from dragoman.engine.graph.layout import SEATS
-from dragoman.engine.jobs import Hypothesis, length_penalty
 from dragoman.engine.search.row_placement import indices_of
 from dragoman.engine.search.running_sentences import RunningSentences
+from dragoman.engine.tasks import Hypothesis, length_penalty
 
 
 def greedy_step(running: RunningSentences, backend: Backend, end_id: int) -> Indices:

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from dragoman.engine.backend import Candidates, Indices
-from dragoman.engine.jobs import Hypothesis, Job
 from dragoman.engine.search.attention_trace import AttentionTrace
 from dragoman.engine.search.row_placement import Placement, append_rows
+from dragoman.engine.tasks import Hypothesis, Task
 
 
 @dataclass
 class Sentence:
-    job: Job
+    task: Task
     results: list[Hypothesis] = field(default_factory=list)  # best first
 
 
@@ -36,25 +36,25 @@ class RunningSentences:
         """The widest beam."""
         return self.log_probs.shape[1]
 
-    def add(self, jobs: Sequence[Job]) -> None:
-        beams = [job.rows for job in jobs]
+    def add(self, tasks: Sequence[Task]) -> None:
+        beams = [task.rows for task in tasks]
         width = max(self.width, *beams)
-        self.placement.add(np.array([job.slots for job in jobs]), width)
-        log_probs = np.full((len(jobs), width), -np.inf, np.float32)
+        self.placement.add(np.array([task.slots for task in tasks]), width)
+        log_probs = np.full((len(tasks), width), -np.inf, np.float32)
         log_probs[:, 0] = 0
         self.log_probs = append_rows(self.log_probs, log_probs, -np.inf)
         self.beam = np.concatenate([self.beam, beams])
-        self.length = np.concatenate([self.length, np.zeros(len(jobs), np.intp)])
-        self.max_length = np.concatenate([self.max_length, [job.max_length for job in jobs]])
-        self.alpha = np.concatenate([self.alpha, [job.options.length_penalty for job in jobs]])
-        self.threshold = np.concatenate([self.threshold, np.full(len(jobs), -np.inf)])
-        self.sentences += map(Sentence, jobs)
-        self.steered += sum(job.options.steers for job in jobs)
-        self.traced += sum(job.options.attention for job in jobs)
+        self.length = np.concatenate([self.length, np.zeros(len(tasks), np.intp)])
+        self.max_length = np.concatenate([self.max_length, [task.max_length for task in tasks]])
+        self.alpha = np.concatenate([self.alpha, [task.options.length_penalty for task in tasks]])
+        self.threshold = np.concatenate([self.threshold, np.full(len(tasks), -np.inf)])
+        self.sentences += map(Sentence, tasks)
+        self.steered += sum(task.options.steers for task in tasks)
+        self.traced += sum(task.options.attention for task in tasks)
 
     def abandon_cancelled(self) -> None:
         """They end at their next step, with a threshold that nothing can beat."""
-        cancelled = np.array([each.job.future.cancelled() for each in self.sentences], bool)
+        cancelled = np.array([each.task.future.cancelled() for each in self.sentences], bool)
         self.threshold[cancelled] = np.inf
         self.max_length[cancelled] = self.length[cancelled] + 1
 
@@ -67,11 +67,11 @@ class RunningSentences:
         """Add a hypothesis that ends in a row to the sentence's results, if it is good enough."""
         if not hypothesis.score > self.threshold.item(index):
             return
-        job, results = self.sentences[index].job, self.sentences[index].results
-        options = job.options
+        task, results = self.sentences[index].task, self.sentences[index].results
+        options = task.options
         if options.attention:
             path = self.trace.path(row, self.length.item(index))
-            hypothesis.attention = job.source.own_shares(path[: len(hypothesis.tokens)])
+            hypothesis.attention = task.source.own_shares(path[: len(hypothesis.tokens)])
         results.append(hypothesis)
         if len(results) > 1:
             results.sort(key=lambda result: -result.score)
@@ -85,9 +85,9 @@ class RunningSentences:
         """Take out sentences whose rows are gone already. Also says which slots must move."""
         retired = [self.sentences.pop(index) for index in reversed(done.tolist())]
         if self.steered:
-            self.steered -= sum(sentence.job.options.steers for sentence in retired)
+            self.steered -= sum(sentence.task.options.steers for sentence in retired)
         if self.traced:
-            self.traced -= sum(sentence.job.options.attention for sentence in retired)
+            self.traced -= sum(sentence.task.options.attention for sentence in retired)
         stays = np.ones(len(self.beam), bool)
         stays[done] = False
         alive = stays.nonzero()[0]

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
-from dragoman.engine.jobs import SearchOptions, Tokens
+from dragoman.engine.tasks import SearchOptions, Tokens
 
 # How many of a row's best tokens are searched for a required one. It is the same in every batch.
 STEERED_CANDIDATES = 32

@@ -20,7 +20,7 @@ from dragoman.server.storage import DatabaseAccess
 from dragoman.server.stored_choices import StoredChoiceFinder
 
 if TYPE_CHECKING:
-    from dragoman.pipeline.service import TranslationService
+    from dragoman.translating.service import TranslationService
 
 _WAITING_SECONDS = 24 * 3600  # after which a job that was never translated is deleted
 _FIRST_POLL_SECONDS, _LAST_POLL_SECONDS = 0.02, 0.5

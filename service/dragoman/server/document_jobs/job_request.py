@@ -37,7 +37,7 @@ class JobRequest(BaseModel):
 
     @property
     def result_name(self) -> str:
-        from dragoman.pipeline.files.file_translation import output_name
+        from dragoman.translating.files.file_translation import output_name
 
         return plain_file_name(output_name(self.name or "document", standard_tag(self.target)))
 
@@ -45,7 +45,9 @@ class JobRequest(BaseModel):
         self, file: BinaryIO, settings: ServerSettings, served: Collection[str] = ()
     ) -> "PreparedFile":
         """Reads the file's text, or refuses the file."""
-        from dragoman.pipeline.files.file_translation import prepare_file  # it loads ONNX Runtime
+        from dragoman.translating.files.file_translation import (
+            prepare_file,  # it loads ONNX Runtime
+        )
 
         file.seek(0)
         return await prepare_file(

@@ -19,7 +19,7 @@ from dragoman.server.storage import DatabaseAccess
 from dragoman.server.stored_choices import StoredChoiceFinder
 
 if TYPE_CHECKING:
-    from dragoman.pipeline.service import TranslationService
+    from dragoman.translating.service import TranslationService
 
 JOBS_AT_ONCE = 4  # whoever's they are. One fills the batches
 MOST_JOBS = 16  # with those of other keys, and short ones, which need not wait for these
@@ -119,7 +119,9 @@ class JobRunner:
                 self._report(job, "error")
 
     async def _translate(self, job: DocumentRecord, progress: _ShareDone) -> None:
-        from dragoman.pipeline.files.file_translation import translate_file  # it loads ONNX Runtime
+        from dragoman.translating.files.file_translation import (
+            translate_file,  # it loads ONNX Runtime
+        )
 
         if job.attempts > _MAX_ATTEMPTS:
             raise DragomanError(f"the translation was interrupted {_MAX_ATTEMPTS} times")

@@ -11,7 +11,7 @@ from dragoman.server.http.refusals import ClientLeftError, RefusalError
 _UNWATCHED_SECONDS = 0.05
 
 
-class WhileAwaited:
+class Deadline:
     """Cancels a block at the deadline, which a client that leaves brings forward to now."""
 
     def __init__(self, request: Request, deadline: float) -> None:

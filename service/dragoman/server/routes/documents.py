@@ -13,7 +13,7 @@ from dragoman.database.records import DocumentRecord, JobStatus
 from dragoman.server.accounts.key_ring import ANYONE
 from dragoman.server.document_jobs.job_request import JobRequest
 from dragoman.server.gateway import gateway_of
-from dragoman.server.http.deadlines import WhileAwaited
+from dragoman.server.http.deadlines import Deadline
 from dragoman.server.http.parameters import NoParameters
 from dragoman.server.http.refusals import RefusalError
 from dragoman.server.http.replies import attachment
@@ -124,7 +124,7 @@ async def translate_file(request: Request) -> TranslatedFile:
     with gateway.keeping_open():
         job = await _submit(request, _LINK + secret)
         try:
-            async with WhileAwaited(request, gateway.settings.deadline):
+            async with Deadline(request, gateway.settings.deadline):
                 job = await gateway.jobs.wait(job, math.inf)
             if job.error:
                 raise RefusalError(500, job.error)

@@ -2,10 +2,10 @@
 
 from fastapi import APIRouter, Request, Response
 
-from dragoman.pipeline.routing.language_list import Language
 from dragoman.server.gateway import gateway_of
 from dragoman.server.http.replies import json_response
 from dragoman.server.routes.openapi import describe_errors
+from dragoman.translating.routing.language_list import Language
 
 router = APIRouter(tags=["Translation"])
 

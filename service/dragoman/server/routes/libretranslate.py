@@ -9,13 +9,13 @@ from typing_extensions import TypedDict  # pydantic refuses typing's before Pyth
 from dragoman.common.format_table import FORMATS
 from dragoman.common.languages import AUTO, ENGLISH, language_name
 from dragoman.common.threads import off_the_loop
-from dragoman.quality.score import LOW_QUALITY
 from dragoman.server.gateway import gateway_of
 from dragoman.server.http.parameters import Texts
 from dragoman.server.http.replies import json_response
 from dragoman.server.routes.fields import DetectedLanguage
 from dragoman.server.routes.openapi import describe_body, describe_errors
 from dragoman.text.detection import Detection, detect
+from dragoman.translating.quality.score import LOW_QUALITY
 
 router = APIRouter(tags=["LibreTranslate"])
 

@@ -13,7 +13,6 @@ from typing_extensions import TypedDict  # pydantic refuses typing's before Pyth
 from dragoman.common.threads import off_the_loop
 from dragoman.database.records import MemoryInfo
 from dragoman.errors import InputError
-from dragoman.memory.entries import LONGEST_ENTRY, Entry
 from dragoman.server.gateway import gateway_of
 from dragoman.server.http.replies import attachment
 from dragoman.server.http.uploads import scratch_file
@@ -26,6 +25,7 @@ from dragoman.server.routes.openapi import (
     describe_upload,
 )
 from dragoman.server.routes.ownership import accept_owner, owner_of
+from dragoman.translating.memory.entries import LONGEST_ENTRY, Entry
 
 router = APIRouter(prefix="/memories", tags=["Memories"], responses=describe_errors())
 
@@ -109,7 +109,7 @@ async def add_to_memory(request: Request, name: str) -> MemoryState:
 )
 async def import_memory(request: Request, name: str) -> MemoryState:
     """All of the file is stored or, if it is refused or the server is killed, none of it."""
-    from dragoman.memory.importing import read_entries
+    from dragoman.translating.memory.importing import read_entries
 
     gateway = gateway_of(request)
     _check_name(name)
@@ -134,7 +134,7 @@ async def import_memory(request: Request, name: str) -> MemoryState:
     openapi_extra=NEEDS_KEY,
 )
 async def export_memory(request: Request, name: str) -> Response:
-    from dragoman.memory.tmx import write_tmx
+    from dragoman.translating.memory.tmx import write_tmx
 
     owner = await accept_owner(request)
     pieces = await owner.find(lambda db, by: write_tmx(db.memories.entries(by, name)))

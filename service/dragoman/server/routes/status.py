@@ -12,7 +12,7 @@ from prometheus_client import generate_latest
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from pydantic import BaseModel, Field
 
-from dragoman.model.bundle import Bundle
+from dragoman.models.bundle import Bundle
 from dragoman.server.gateway import MAX_BEAM_SIZE, Gateway, gateway_of
 from dragoman.server.http.refusals import RefusalError
 from dragoman.server.http.senders import sender_of
@@ -20,7 +20,7 @@ from dragoman.server.metrics import HealthSeries
 from dragoman.server.routes.openapi import describe_errors
 
 if TYPE_CHECKING:
-    from dragoman.sentence_translators.remote.remote_model import RemoteModel
+    from dragoman.translating.translators.remote.remote_model import RemoteModel
 
 VERSION = version("dragoman")
 

@@ -16,7 +16,7 @@ from dragoman.server.routes.translate_request import TranslateRequest
 from dragoman.text.results import Segment
 
 if TYPE_CHECKING:
-    from dragoman.pipeline.service import Translation
+    from dragoman.translating.service import Translation
 
 router = APIRouter(tags=["Translation"])
 

@@ -6,8 +6,8 @@ import sqlalchemy as sa
 from alembic import op
 
 from dragoman.common.languages import normalise_code
-from dragoman.memory.entries import Entry, keys_of
-from dragoman.memory.varieties import variety_of
+from dragoman.translating.memory.entries import Entry, keys_of
+from dragoman.translating.memory.varieties import variety_of
 
 revision = "2"
 down_revision = "1"

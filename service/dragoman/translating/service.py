@@ -1,0 +1,272 @@
+"""Translates texts for the server, the command line and `Translator`: detect, route, pivot."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from dragoman.common.languages import AUTO, normalise_code
+from dragoman.common.pairs import PIVOT
+from dragoman.common.tasks import all_or_none
+from dragoman.common.threads import off_the_loop
+from dragoman.engine.engine import Engine
+from dragoman.engine.settings import EngineSettings
+from dragoman.errors import InputError, ModelError
+from dragoman.models.bundle import Bundle
+from dragoman.text.core.marked import Marked
+from dragoman.text.core.rendering import Rendering
+from dragoman.text.options import TextOptions
+from dragoman.text.results import DocumentTranslation, Segment, TextWarning
+from dragoman.translating.cache import DEFAULT_CACHE_SIZE, SentenceCache
+from dragoman.translating.model_pool import ModelPool
+from dragoman.translating.progress import OnProgress, Progress
+from dragoman.translating.review.judge import Judge
+from dragoman.translating.review.reviser import Cascade, Reviser
+from dragoman.translating.routing import pivoting
+from dragoman.translating.routing.item_languages import SourceLanguage, detect_routes, name_item
+from dragoman.translating.routing.model_directory import ModelDirectory
+from dragoman.translating.routing.router import Leg, Route, Router, route_name
+from dragoman.translating.texts import SHORT_TEXT, retranslate_sentences, translate_texts
+from dragoman.translating.translators.remote.remote_model import RemoteModel
+
+if TYPE_CHECKING:
+    from dragoman.translating.memory.entries import Memory
+
+_MOST_CONTEXT = 4000  # characters, which a large model is sent again with each sentence
+
+_Documents = list[DocumentTranslation]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Translation:
+    """One text's translation."""
+
+    text: str
+    source: str  # as detected, if "auto" was asked for
+    target: str
+    confidence: float | None = None  # of the detection, from 0 to 100
+    model: str | None = None  # "a+b" through a pivot, "a, b" if both wrote; None if none did
+    via: str | None = None  # the pivot language
+    alternatives: tuple[str, ...] = ()
+    warnings: tuple[TextWarning, ...] = ()
+    segments: tuple[Segment, ...] = ()
+
+
+class TranslationService:
+    """Serves a fixed list of bundles, or whatever a directory has or can get."""
+
+    def __init__(
+        self,
+        models: Sequence[Bundle] | ModelDirectory,
+        settings: EngineSettings,
+        cache_size: int = DEFAULT_CACHE_SIZE,
+        *,
+        preloaded: Sequence[Bundle] = (),
+        cascade: Cascade | None = None,
+    ) -> None:
+        self.directory = models if isinstance(models, ModelDirectory) else ModelDirectory(models)
+        models_in_use = dict.fromkeys(
+            [*self.directory.named, *([cascade.model] if cascade else [])]
+        )
+        self.remotes = [model for model in models_in_use if isinstance(model, RemoteModel)]
+        pinned = [model for model in models_in_use if isinstance(model, Bundle)]
+        for bundle in pinned:
+            if bundle.manifest.task != "translation":
+                raise ModelError(
+                    f"{bundle.name} is a {bundle.manifest.task} model, not a translator"
+                )
+        self.cache = SentenceCache(cache_size)
+        self.checks: Counter[tuple[str, str]] = Counter()  # by check and outcome
+        self.judge = Judge(settings.threads, cache_size)
+        self.reviser = Reviser(self.directory, self.judge, cascade, self._retranslate)
+        self.engine = Engine(pinned, settings)
+        self.pool = ModelPool(self.engine, pinned)
+        try:
+            self.pool.preload(preloaded)
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def router(self) -> Router:
+        return self.directory.router
+
+    @property
+    def bundles(self) -> tuple[Bundle, ...]:
+        return self.directory.bundles
+
+    @property
+    def provided_bundles(self) -> tuple[Bundle, ...]:
+        return self.directory.provided_bundles
+
+    def sources(self, target: str, model: str | None = None) -> set[str]:
+        return self.router.sources(target, model)
+
+    def check_guidance(
+        self, source: str, target: str, model: str | None, options: TextOptions
+    ) -> None:
+        """Refuse what a request demands and its model cannot do. A mere preference is ignored."""
+        is_formal = options.formality in ("more", "less")
+        is_long = len(options.context) > _MOST_CONTEXT
+        if not (is_formal or is_long or options.custom_instructions):
+            return
+        steps, cascade = self.router.steps(source, target, model), self.reviser.cascade
+        are_large = [isinstance(self.router.default_model(s, model), RemoteModel) for s in steps]
+        if is_long and (any(are_large) or (cascade and isinstance(cascade.model, RemoteModel))):
+            raise InputError(f"context may have at most {_MOST_CONTEXT:,} characters")
+        if not steps or are_large[-1]:
+            return
+        if is_formal:
+            raise InputError(
+                f"formality={options.formality} needs a large model for this pair; "
+                f"prefer_{options.formality} is accepted by every model"
+            )
+        if options.custom_instructions:
+            raise InputError("custom_instructions need a large model for this pair")
+
+    def close(self) -> None:
+        for remote in self.remotes:
+            remote.close()
+        self.pool.close()
+        self.engine.close()
+
+    async def translate(
+        self,
+        texts: Sequence[str],
+        *,
+        source: str,
+        target: str,
+        model: str | None = None,
+        options: TextOptions,
+        memory: "Memory | None" = None,
+        on_progress: OnProgress | None = None,
+    ) -> list[Translation]:
+        """Translate each text from `source`, or from the language that is detected in it."""
+        _check_texts(texts)
+        progress, code = Progress(on_progress), normalise_code(target)
+
+        async def along(route: Route, language: str, group: Sequence[str]) -> _Documents:
+            if not route:
+                return [DocumentTranslation(text) for text in group]
+            if not memory:
+                return await self._follow(route, group, options, progress)
+            from dragoman.translating.memory.applying import translate_with_memory
+
+            follow = partial(self._follow, route, progress=progress)
+            return await translate_with_memory(memory, group, language, target, options, follow)
+
+        if (language := normalise_code(source)) != AUTO:
+            if route := await self.directory.route(language, target, model):
+                self.check_guidance(language, target, model, options)
+            named = SourceLanguage(language)
+            translated = zip(texts, await along(route, source, texts), strict=True)
+            return [_report(route, text, each, named, code) for text, each in translated]
+
+        sources, routes = await detect_routes(self.directory, texts, target, model)
+        groups: dict[tuple[Route, str], list[int]] = defaultdict(list)
+        for index, (each, route) in enumerate(zip(sources, routes, strict=True)):
+            groups[route, each.language].append(index)
+        for route, language in groups:
+            if route:
+                self.check_guidance(language, target, model, options)
+        results = await all_or_none(
+            along(*key, [texts[index] for index in indices]) for key, indices in groups.items()
+        )
+        documents = dict(zip(chain(*groups.values()), chain(*results), strict=True))
+        return [
+            _report(routes[n], text, documents[n], sources[n], code) for n, text in enumerate(texts)
+        ]
+
+    async def _follow(
+        self, route: Route, texts: Sequence[str], options: TextOptions, progress: Progress
+    ) -> _Documents:
+        """Take texts through one model, or through two by way of English."""
+        if options.quality:
+            await self.judge.ready()  # rather than translate, and then fail
+        if len(route) == 1:
+            documents = await self._run(route[0], texts, options, progress)
+        else:
+            first = await self._run(route[0], texts, pivoting.first_leg_options(options), progress)
+            source = normalise_code(route[0].direction.source)
+            chosen = await off_the_loop(lambda: pivoting.second_leg_options(options, texts, source))
+            second = await self._run(route[1], [each.text for each in first], chosen, progress)
+            documents = list(map(pivoting.join_legs, first, second))
+        if not options.quality:
+            return documents
+        languages = route[0].direction.source, route[-1].direction.target
+        return await self.judge.score_documents(documents, languages, options.owner)
+
+    async def _run(
+        self, leg: Leg, texts: Sequence[str], options: TextOptions, progress: Progress
+    ) -> _Documents:
+        """Take texts through one model. A lone short one may be in the cache as a whole."""
+        revise = partial(self.reviser.revise, leg, options) if self.reviser.has_a_say(leg) else None
+        is_short = len(texts) == 1 and len(texts[0]) <= SHORT_TEXT
+        is_cached = is_short and not (revise or options.glossary or options.context)
+        key = (texts[0], options.cache_key, leg) if is_cached else None
+        if key and (known := self.cache.translation(key)):
+            documents = [known]
+        else:
+            async with self.pool.lend(leg.model, leg.direction) as translator:
+                documents = await translate_texts(
+                    translator, self.cache, texts, options, progress.part(), revise
+                )
+            if not revise:
+                documents = [_written_by(leg.model.name, each) for each in documents]
+            if key:
+                self.cache.keep_translation(key, documents[0])
+        for document in documents:
+            if document.checks:
+                self.checks.update(document.checks)
+        return documents
+
+    async def _retranslate(
+        self, leg: Leg, sentences: Sequence[Marked], options: TextOptions
+    ) -> list[Rendering]:
+        async with self.pool.lend(leg.model, leg.direction) as translator:
+            return await retranslate_sentences(translator, self.cache, sentences, options)
+
+
+def _check_texts(texts: Sequence[str]) -> None:
+    for index, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise InputError(f"{name_item(index, texts)} is {type(text).__name__}, not a string")
+        try:
+            text.encode()
+        except UnicodeEncodeError as error:
+            raise InputError(
+                f"{name_item(index, texts)} is not valid Unicode: "
+                f"it has a lone surrogate at character {error.start}"
+            ) from None
+
+
+def _written_by(name: str, document: DocumentTranslation) -> DocumentTranslation:
+    if not document.segments:  # the usual case, in which the route says it all
+        return document
+    segments = tuple(replace(each, model=name) for each in document.segments)
+    return replace(document, segments=segments)
+
+
+def _writers(route: Route, document: DocumentTranslation) -> str | None:
+    if not document.models or set(document.models) <= {leg.model.name for leg in route}:
+        return route_name(route) or None
+    return ", ".join(document.models)
+
+
+def _report(
+    route: Route, text: str, document: DocumentTranslation, source: SourceLanguage, target: str
+) -> Translation:
+    doubt = source.warning_for(text, document.text)
+    return Translation(
+        text=document.text,
+        source=source.language,
+        target=target,
+        confidence=source.confidence,
+        model=_writers(route, document),
+        via=PIVOT if len(route) > 1 else None,
+        alternatives=document.alternatives,
+        warnings=(doubt, *document.warnings) if doubt else document.warnings,
+        segments=document.segments,
+    )

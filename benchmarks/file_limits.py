@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.file_shapes import DEAR, USUAL, Shape
-from dragoman.documents.prepared_file import read_file
-from dragoman.documents.units import SourceFile
 from dragoman.errors import InputError
+from dragoman.formats.document import SourceFile
+from dragoman.formats.prepared_file import read_file
 
 
 class Cost(NamedTuple):
@@ -45,7 +45,7 @@ def _read(path: Path) -> Cost:
 
 def measure(name: str, shape: Shape, count: int) -> Cost:
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["dragoman.documents.prepared_file"])
+    context.set_forkserver_preload(["dragoman.formats.prepared_file"])
     with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, context) as process:
         (path := Path(folder, name)).write_bytes(shape(count))
         return process.submit(_read, path).result()

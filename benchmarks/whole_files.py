@@ -23,8 +23,8 @@ import pptx
 import xlsxwriter
 
 from dragoman import Translator
-from dragoman.documents.prepared_file import read_file
-from dragoman.documents.units import SourceFile
+from dragoman.formats.document import SourceFile
+from dragoman.formats.prepared_file import read_file
 
 Paragraph = Sequence[tuple[str, bool]]  # runs, and whether each is bold
 Writer = Callable[[Path, Sequence[Paragraph]], None]

@@ -26,9 +26,9 @@ from dragoman.common.languages import normalise_code
 from dragoman.engine.engine import Engine
 from dragoman.engine.settings import EngineSettings
 from dragoman.pulling import obtain
+from dragoman.text.languages.english import is_used_as_verb
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation
-from dragoman.text.rules.english import is_used_as_verb
 from dragoman.translating.cache import SentenceCache
 from dragoman.translating.texts import translate_texts
 from dragoman.translating.translators.engine_translator import EngineTranslator

@@ -16,12 +16,12 @@ from pathlib import Path
 
 from dragoman.text.core.requests import Candidate, Decode, Model, together
 from dragoman.text.core.words import WORD
-from dragoman.text.document_job import DocumentJob
 from dragoman.text.glossary import Glossary
+from dragoman.text.languages.lengths import length_in_letters
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation
-from dragoman.text.rules.lengths import length_in_letters
 from dragoman.text.sentence.masking import Framing, mask
+from dragoman.translating.split_document import SplitDocument
 from dragoman.translating.translators.lexicon import OpenLexicon
 
 Pair = tuple[str, str]  # a source and its translation
@@ -45,7 +45,7 @@ def replay(source: str, translation: str, model: Model) -> Replay | None:
 
     None if the model would not have been shown the words that it translates.
     """
-    job = DocumentJob(source, _OPTIONS, model, _NO_TERMS)
+    job = SplitDocument(source, _OPTIONS, model, _NO_TERMS)
     if len(job.sentences) != 1:
         return None
     (sentence,), answer = job.sentences, translation

@@ -17,9 +17,9 @@ from dragoman.engine.settings import EngineSettings
 from dragoman.engine.tasks import Hypothesis, SearchOptions
 from dragoman.pulling import obtain
 from dragoman.text.core.requests import Candidate, Decode, Model, together
-from dragoman.text.document_job import DocumentJob
 from dragoman.text.glossary import Glossary
 from dragoman.text.options import TextOptions
+from dragoman.translating.split_document import SplitDocument
 from dragoman.translating.translators.engine_translator import EngineTranslator
 from dragoman.translating.translators.lexicon import VocabularyLexicon
 
@@ -31,7 +31,7 @@ Answer = Callable[[Sequence[Decode]], Sequence[object]]
 def translate(lines: Sequence[str], model: Model, answer: Answer) -> int:
     """Takes the lines through the text layer, and counts their sentences."""
     options, glossary = TextOptions(), Glossary(None)
-    jobs = [DocumentJob(line, options, model, glossary) for line in lines]
+    jobs = [SplitDocument(line, options, model, glossary) for line in lines]
     steps = together([task for job in jobs for task in job.tasks(1)])
     try:
         requests = next(steps)

@@ -11,11 +11,11 @@ from typing import Any, Self, TypedDict, TypeVar, Unpack, overload
 
 from pydantic import PositiveInt
 
-from dragoman.common.reading_budget import DEFAULT_MAX_CHARACTERS
 from dragoman.common.validation import check_value
-from dragoman.documents.units import FileLimits
 from dragoman.engine.settings import CacheSize, DeviceChoice, EngineSettings, PrecisionChoice
 from dragoman.errors import InputError
+from dragoman.formats.document import FileLimits
+from dragoman.formats.reading_budget import DEFAULT_MAX_CHARACTERS
 from dragoman.text.options import Formality, TextOptions
 from dragoman.translating.cache import DEFAULT_CACHE_SIZE
 from dragoman.translating.files.file_translation import FileTranslation, translate_path

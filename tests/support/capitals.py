@@ -5,8 +5,8 @@ import io
 import re
 from contextlib import closing
 
-from dragoman.documents.text_units import TextUnits
-from dragoman.documents.units import text_of
+from dragoman.formats.document import text_of
+from dragoman.formats.text_units import TextUnits
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation, Segment, TextWarning
 from dragoman.translating.files.file_translation import prepare_file, translate_file

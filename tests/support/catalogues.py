@@ -4,7 +4,7 @@ import io
 import re
 
 from dragoman.common.languages import normalise_code
-from dragoman.documents.units import SourceFile
+from dragoman.formats.document import SourceFile
 from dragoman.text.core.passages import Mark
 
 _KEPT = re.compile(r"(%(?:\(\w+\)|\d\$)?[a-z@]|%?\{[^{}]*\}+|<[^<>]*>)")

@@ -10,8 +10,8 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from PIL import Image
 
-from dragoman.documents.prepared_file import read_file
-from dragoman.documents.units import FileLimits, SourceFile, merged, spelling_of
+from dragoman.formats.document import FileLimits, SourceFile, merged, spelling_of
+from dragoman.formats.prepared_file import read_file
 from dragoman.text.core.passages import Break, Role
 
 

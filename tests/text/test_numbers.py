@@ -2,7 +2,7 @@
 
 import pytest
 
-from dragoman.text.rules.numbers import changed_amounts
+from dragoman.text.languages.numbers import changed_amounts
 from tests.support.handles import TextModel
 
 SAME = [

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from dragoman.common.format_table import TEXT_FORMATS
 from dragoman.errors import InputError
+from dragoman.formats.table import TEXT_FORMATS
 from tests.support.handles import ENDLESS, ScriptedHandle, translate, word_for_word
 
 quick = settings(max_examples=25, derandomize=True, deadline=None, database=None)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dragoman.text.rules.typography import restore_punctuation
+from dragoman.text.languages.typography import restore_punctuation
 from tests.support.handles import ENDLESS, ScriptedHandle, TextModel, translate, word_for_word
 
 

@@ -6,8 +6,8 @@ from html.parser import HTMLParser
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dragoman.text.formats.entities import read_characters
-from dragoman.text.formats.tokeniser import tokenise
+from dragoman.formats.markup.entities import read_characters
+from dragoman.formats.markup.tokeniser import tokenise
 
 quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
 

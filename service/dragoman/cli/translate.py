@@ -9,11 +9,11 @@ import typer
 
 from dragoman.cli import flags
 from dragoman.cli.streams import STREAM, check_writable, read_input
-from dragoman.common.format_table import FORMATS
 from dragoman.common.languages import AUTO, normalise_code
-from dragoman.common.reading_budget import DEFAULT_MAX_CHARACTERS
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError
+from dragoman.formats.reading_budget import DEFAULT_MAX_CHARACTERS
+from dragoman.formats.table import FORMATS
 
 if TYPE_CHECKING:
     from dragoman.cli.warning_log import WarningLog
@@ -116,7 +116,7 @@ def translate(
     """Translate a file or standard input, or keep the translations of a folder up to date."""
     from dragoman.cli.translate_one import TranslateOrder, translate_lines, translate_whole_file
     from dragoman.cli.warning_log import WarningLog
-    from dragoman.documents.units import FileLimits
+    from dragoman.formats.document import FileLimits
     from dragoman.text.options import TextOptions
 
     targets = _split_targets(source, target)

@@ -20,8 +20,8 @@ from dragoman.cli.streams import (
 from dragoman.cli.warning_log import WarningLog
 from dragoman.common.files import decode, split_lines
 from dragoman.common.languages import AUTO, normalise_code
-from dragoman.documents.units import FileLimits, SourceFile, encoding_warnings
 from dragoman.errors import InputError
+from dragoman.formats.document import FileLimits, SourceFile, encoding_warnings
 from dragoman.text.options import TextOptions
 from dragoman.translating.files.existing_output import Merge, merge_with
 from dragoman.translating.files.file_translation import read_and_detect, translate_file

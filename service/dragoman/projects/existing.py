@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from dragoman.documents.prepared_file import PreparedFile
-from dragoman.documents.text_units import TextUnit
-from dragoman.documents.units import Content, Unit, detached, merged
+from dragoman.formats.document import Content, Unit, detached, merged
+from dragoman.formats.prepared_file import PreparedFile
+from dragoman.formats.text_units import TextUnit
 from dragoman.projects.fingerprints import form, identity, line_fingerprint, outline_digest
 from dragoman.projects.line_pairing import pair_lines
 from dragoman.projects.state import OutputRecord, PassageRecord

@@ -10,8 +10,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from dragoman.common.files import open_binary
-from dragoman.documents.text_units import TextUnit
-from dragoman.documents.units import Content, Unit, marks_of, spelling_of
+from dragoman.formats.document import Content, Unit, marks_of, spelling_of
+from dragoman.formats.text_units import TextUnit
 from dragoman.text.core.passages import Role
 
 _PIECE = re.compile(r"\w{1,6}")

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dragoman.documents.recognition import has_known_extension, unread_document_kind
 from dragoman.errors import InputError
+from dragoman.formats.recognition import has_known_extension, unread_document_kind
 from dragoman.translating.files.file_translation import translated_suffix
 
 LANGUAGE = "{lang}"

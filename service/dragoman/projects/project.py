@@ -13,8 +13,8 @@ from dragoman.common.files import flush
 from dragoman.common.languages import AUTO, normalise_code
 from dragoman.common.tasks import all_or_none
 from dragoman.common.threads import off_the_loop
-from dragoman.documents.prepared_file import read_file
 from dragoman.errors import InputError
+from dragoman.formats.prepared_file import read_file
 from dragoman.projects.existing import Existing, find_in_document
 from dragoman.projects.fingerprints import file_digest
 from dragoman.projects.outputs import Output

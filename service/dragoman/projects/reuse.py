@@ -5,8 +5,8 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
-from dragoman.documents.text_units import TextUnit
-from dragoman.documents.units import Content, Unit, marks_of, merged, spelling_of
+from dragoman.formats.document import Content, Unit, marks_of, merged, spelling_of
+from dragoman.formats.text_units import TextUnit
 from dragoman.projects.existing import Existing
 from dragoman.projects.fingerprints import form
 from dragoman.projects.state import PassageRecord, SetAside, StoredContent

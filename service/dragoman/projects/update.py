@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 from dragoman.common.files import open_binary
-from dragoman.common.format_table import Format
 from dragoman.common.languages import normalise_code
-from dragoman.documents.prepared_file import PreparedFile, read_file
-from dragoman.documents.units import Content, FileLimits, SourceFile, Unit
 from dragoman.errors import InputError
+from dragoman.formats.document import Content, FileLimits, SourceFile, Unit
+from dragoman.formats.prepared_file import PreparedFile, read_file
+from dragoman.formats.table import Format
 from dragoman.projects.existing import Existing, Findings, find_in_catalogue, find_in_document
 from dragoman.projects.fingerprints import (
     file_digest,

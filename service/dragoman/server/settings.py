@@ -10,7 +10,6 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, mo
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from dragoman.common.validation import describe_error
-from dragoman.documents.units import FileLimits
 from dragoman.engine.settings import (
     CacheSize,
     DeviceChoice,
@@ -21,6 +20,7 @@ from dragoman.engine.settings import (
     ThreadCount,
 )
 from dragoman.errors import InputError
+from dragoman.formats.document import FileLimits
 from dragoman.text.options import DEFAULT_MAX_DEPTH, Depth, TextOptions
 from dragoman.translating.cache import DEFAULT_CACHE_SIZE
 from dragoman.translating.quality.score import LOW_QUALITY

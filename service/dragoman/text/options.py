@@ -7,9 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt, SkipValidation
 
-from dragoman.common.format_table import TEXT_FORMATS
 from dragoman.common.validation import check_fields
-from dragoman.errors import InputError
 from dragoman.text.glossary import check_glossary
 
 # Far beyond any useful value, and small enough that the penalty never overflows.
@@ -27,7 +25,7 @@ Instructions = Annotated[Sequence[Annotated[str, Field(max_length=300)]], Field(
 
 @dataclass(frozen=True, kw_only=True)
 class TextOptions:
-    format: str = "text"  # one of TEXT_FORMATS
+    format: str = "text"  # one of `formats.table.TEXT_FORMATS`
     beam_size: BeamSize | None = None  # None: the model's default
     length_penalty: LengthPenalty | None = None  # None: the model's default
     alternatives: NonNegativeInt = 0  # further translations at most, and fewer than the beam
@@ -53,8 +51,6 @@ class TextOptions:
     owner: str = ""  # whose text this is; caches share nothing between owners
 
     def __post_init__(self) -> None:
-        if self.format not in (*TEXT_FORMATS, "inline"):  # whole files use "inline" internally
-            raise InputError(f"format must be one of {', '.join(TEXT_FORMATS)}")
         if self.glossary is not None:
             check_glossary(self.glossary)
         check_fields(self)

@@ -14,6 +14,7 @@ from dragoman.common.threads import off_the_loop
 from dragoman.engine.engine import Engine
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError, ModelError
+from dragoman.formats.table import INLINE, TEXT_FORMATS
 from dragoman.models.bundle import Bundle
 from dragoman.text.core.marked import Marked
 from dragoman.text.core.rendering import Rendering
@@ -144,7 +145,7 @@ class TranslationService:
         on_progress: OnProgress | None = None,
     ) -> list[Translation]:
         """Translate each text from `source`, or from the language that is detected in it."""
-        _check_texts(texts)
+        _check_texts(texts, options.format)
         progress, code = Progress(on_progress), normalise_code(target)
 
         async def along(route: Route, language: str, group: Sequence[str]) -> _Documents:
@@ -229,7 +230,9 @@ class TranslationService:
             return await retranslate_sentences(translator, self.cache, sentences, options)
 
 
-def _check_texts(texts: Sequence[str]) -> None:
+def _check_texts(texts: Sequence[str], format: str) -> None:
+    if format not in TEXT_FORMATS and format != INLINE.name:
+        raise InputError(f"format must be one of {', '.join(TEXT_FORMATS)}")
     for index, text in enumerate(texts):
         if not isinstance(text, str):
             raise InputError(f"{name_item(index, texts)} is {type(text).__name__}, not a string")

@@ -11,7 +11,6 @@ from dragoman.errors import InputError
 from dragoman.text.core.marked import Marked
 from dragoman.text.core.rendering import Rendering
 from dragoman.text.core.requests import Steps
-from dragoman.text.document_job import DocumentJob, retranslate
 from dragoman.text.glossary import Glossary
 from dragoman.text.options import TextOptions
 from dragoman.text.prompted.prompted_task import PromptedTask
@@ -21,6 +20,7 @@ from dragoman.translating.driver import USUAL_BEAM, Driver
 from dragoman.translating.progress import OnProgress
 from dragoman.translating.quality.score import mean_log_probability
 from dragoman.translating.review.answers import Answer, Revise
+from dragoman.translating.split_document import SplitDocument, retranslate
 from dragoman.translating.translators.interface import DecodingOptions, Guidance, SentenceTranslator
 from dragoman.translating.translators.remote.remote_model import RemoteTranslator
 
@@ -41,9 +41,9 @@ async def translate_texts(
     heavy = _is_slow_to_read(texts, options)
     decoding, model = _decoding(translator, options), translator.model
 
-    def read() -> list[DocumentJob]:
+    def read() -> list[SplitDocument]:
         glossary = Glossary(options.glossary)
-        return [DocumentJob(text, options, model, glossary) for text in texts]
+        return [SplitDocument(text, options, model, glossary) for text in texts]
 
     documents = await perform(read, heavy=heavy)
     sentences = [sentence for document in documents for sentence in document.sentences]
@@ -129,7 +129,7 @@ def _answers(
 
 
 def _finish(
-    documents: Sequence[DocumentJob], results: Sequence[list[Rendering]]
+    documents: Sequence[SplitDocument], results: Sequence[list[Rendering]]
 ) -> list[DocumentTranslation]:
     remaining = iter(results)
     translations = []
@@ -140,7 +140,7 @@ def _finish(
 
 
 def _finish_with_answers(
-    documents: Sequence[DocumentJob], answers: Sequence[Answer]
+    documents: Sequence[SplitDocument], answers: Sequence[Answer]
 ) -> list[DocumentTranslation]:
     """Finish the documents, and record who wrote each sentence and how sure it was."""
     remaining = iter(answers)

@@ -13,11 +13,11 @@ from dragoman.models.bundle import Bundle
 from dragoman.text.core.marked import Kind, Marked
 from dragoman.text.core.requests import Model
 from dragoman.text.core.rewriting import Edit, Rewrite
-from dragoman.text.document_job import DocumentJob
 from dragoman.text.glossary import Glossary
+from dragoman.text.languages.typography import simplify
 from dragoman.text.options import TextOptions
-from dragoman.text.rules.typography import simplify
 from dragoman.text.sentence.masking import Framing, mask
+from dragoman.translating.split_document import SplitDocument
 from dragoman.translating.translators.lexicon import OpenLexicon, VocabularyLexicon
 
 _ANY_LENGTH = 2**31
@@ -45,8 +45,8 @@ class EntryShaper:
         """An entry's sentence pairs, but for those whose two sides differ in placeholders."""
         for options in _WAYS_TO_CUT:
             try:
-                sources = DocumentJob(source, options, self._model, _NO_GLOSSARY).sentences
-                targets = DocumentJob(target, options, self._reverse, _NO_GLOSSARY).sentences
+                sources = SplitDocument(source, options, self._model, _NO_GLOSSARY).sentences
+                targets = SplitDocument(target, options, self._reverse, _NO_GLOSSARY).sentences
             except InputError:  # serving would refuse it too
                 return
             if len(sources) == len(targets):

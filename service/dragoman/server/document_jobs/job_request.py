@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from pydantic import BaseModel
 
-from dragoman.common.format_table import BY_NAME
 from dragoman.common.languages import standard_tag
-from dragoman.documents.units import FileLimits
+from dragoman.formats.document import FileLimits
+from dragoman.formats.table import BY_NAME
 from dragoman.server.http.uploads import plain_file_name
 from dragoman.server.settings import ServerSettings
 from dragoman.server.stored_choices import StoredChoices
 
 if TYPE_CHECKING:
-    from dragoman.documents.prepared_file import PreparedFile
+    from dragoman.formats.prepared_file import PreparedFile
 
 
 class JobRequest(BaseModel):

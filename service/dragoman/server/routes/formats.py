@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from typing_extensions import TypedDict  # pydantic refuses typing's before Python 3.12
 
-from dragoman.common.format_table import FORMATS
+from dragoman.formats.table import FORMATS
 
 router = APIRouter(tags=["Translation"])
 

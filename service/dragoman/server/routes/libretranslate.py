@@ -6,9 +6,9 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict  # pydantic refuses typing's before Python 3.12
 
-from dragoman.common.format_table import FORMATS
 from dragoman.common.languages import AUTO, ENGLISH, language_name
 from dragoman.common.threads import off_the_loop
+from dragoman.formats.table import FORMATS
 from dragoman.server.gateway import gateway_of
 from dragoman.server.http.parameters import Texts
 from dragoman.server.http.replies import json_response

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from dragoman.common.format_table import TEXT_FORMATS
+from dragoman.formats.table import TEXT_FORMATS
 from dragoman.server.gateway import MAX_BEAM_SIZE
 from dragoman.server.http.parameters import Texts
 from dragoman.server.routes.fields import CustomInstructions, LanguageCode

@@ -21,11 +21,11 @@ from dragoman.text.core.words import (
     ends_sentence,
     split_words,
 )
+from dragoman.text.languages import english
+from dragoman.text.languages.casing import is_common_word
+from dragoman.text.languages.hyphenation import is_hyphenated
+from dragoman.text.languages.lengths import length_in_letters
 from dragoman.text.prepare.patterns import find_blocks
-from dragoman.text.rules import english
-from dragoman.text.rules.casing import is_common_word
-from dragoman.text.rules.hyphenation import is_hyphenated
-from dragoman.text.rules.lengths import length_in_letters
 
 _FULL_LINE = 40  # characters: a line this long was probably wrapped, not ended
 

@@ -11,10 +11,10 @@ from dragoman.text.core.passages import OBJECT_CHARACTER, Role
 from dragoman.text.core.requests import UNKNOWN, Model
 from dragoman.text.core.words import LETTER, units
 from dragoman.text.glossary import Glossary, is_infinitive
+from dragoman.text.languages import english
+from dragoman.text.languages.scripts import is_foreign_letter, translate_punctuation, usual_script
+from dragoman.text.languages.typography import LOOKALIKES
 from dragoman.text.prepare.patterns import find_syntaxes
-from dragoman.text.rules import english
-from dragoman.text.rules.scripts import is_foreign_letter, translate_punctuation, usual_script
-from dragoman.text.rules.typography import LOOKALIKES
 
 _LONGEST_NAME_SHOWN = 24  # characters; the model rarely copies more without a slip
 _TIME_OR_MEASURE = re.compile(

@@ -8,8 +8,8 @@ from enum import Enum
 from dragoman.common.languages import CHINESE, TRADITIONAL_CHINESE, normalise_code
 from dragoman.text.core.requests import Candidate, Model
 from dragoman.text.detection import is_in_another_language
+from dragoman.text.languages import numbers
 from dragoman.text.prompted.numbered_tags import TAG, TAG_LIKE
-from dragoman.text.rules import numbers
 from dragoman.text.sentence.guesses import is_copy
 
 

@@ -7,9 +7,9 @@ from enum import IntEnum, auto
 from dragoman.text.core.marked import Span, overwrite
 from dragoman.text.core.requests import UNKNOWN, Candidate, Model
 from dragoman.text.core.words import WORD, Range
-from dragoman.text.rules.lengths import compare_lengths
-from dragoman.text.rules.numbers import changed_amounts, swaps_unit
-from dragoman.text.rules.spelling import respell_from_source
+from dragoman.text.languages.lengths import compare_lengths
+from dragoman.text.languages.numbers import changed_amounts, swaps_unit
+from dragoman.text.languages.spelling import respell_from_source
 from dragoman.text.sentence import guesses
 from dragoman.text.sentence.locating import has_stray_stand_in, locate
 from dragoman.text.sentence.masking import Masked

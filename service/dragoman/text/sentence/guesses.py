@@ -1,4 +1,4 @@
-"""The checks that can be wrong: too short, a loop, a copy. `rules/numbers.py` has the fourth.
+"""The checks that can be wrong: too short, a loop, a copy. `languages/numbers.py` has the fourth.
 
 `python -m benchmarks.quality.replay` measures how often each is wrong, in each language.
 """
@@ -12,10 +12,10 @@ import regex
 from dragoman.common.languages import normalise_code
 from dragoman.text.core.requests import Lexicon, Model
 from dragoman.text.core.words import LABEL_WORDS, UNSPACED, WORD, ends_sentence, split_words
-from dragoman.text.rules import english
-from dragoman.text.rules.casing import is_common_word
-from dragoman.text.rules.lengths import length_in_letters
-from dragoman.text.rules.repetition import Repeat, find_repeats
+from dragoman.text.languages import english
+from dragoman.text.languages.casing import is_common_word
+from dragoman.text.languages.lengths import length_in_letters
+from dragoman.text.languages.repetition import Repeat, find_repeats
 
 # A translation's least and greatest length, as shares of its source's. Both are in English letters.
 _SHORT = 0.7

@@ -8,7 +8,7 @@ import regex
 from dragoman.text.core.marked import Kind, Span
 from dragoman.text.core.requests import Model
 from dragoman.text.core.words import LABEL_WORDS, split_words
-from dragoman.text.rules import cldr, numbers
+from dragoman.text.languages import cldr, numbers
 from dragoman.text.sentence.checks import Draft, Fault
 from dragoman.text.sentence.masking import STYLES, Framing
 

@@ -12,9 +12,9 @@ from dragoman.text.core.marked import Kind, Marked
 from dragoman.text.core.rendering import Link, Rendering, concatenate, copy, nth_best
 from dragoman.text.core.requests import Decode, Model, Steps, together
 from dragoman.text.core.words import excerpt, split_words
+from dragoman.text.languages.scripts import parts_sentences_by_spaces, translate_punctuation
 from dragoman.text.prepare.segmenting import trim
 from dragoman.text.results import TextWarning
-from dragoman.text.rules.scripts import parts_sentences_by_spaces, translate_punctuation
 from dragoman.text.sentence import cuts
 from dragoman.text.sentence.checks import Draft, Fault, judge
 from dragoman.text.sentence.guesses import without_loop

@@ -8,9 +8,9 @@ from dragoman.text.core.marked import Kind, Marked, overwrite
 from dragoman.text.core.requests import Attention, Model
 from dragoman.text.core.rewriting import Edit, Rewrite
 from dragoman.text.core.words import Range, begin_like, joins_words, units
-from dragoman.text.rules.casing import match_first_letter
-from dragoman.text.rules.numbers import correct_forms
-from dragoman.text.rules.typography import restore_characters, restore_punctuation
+from dragoman.text.languages.casing import match_first_letter
+from dragoman.text.languages.numbers import correct_forms
+from dragoman.text.languages.typography import restore_characters, restore_punctuation
 from dragoman.text.sentence.checks import Draft
 from dragoman.text.sentence.masking import StandIn
 from dragoman.text.tags.attention_alignment import Anchor, shares

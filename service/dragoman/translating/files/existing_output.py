@@ -7,9 +7,9 @@ from pathlib import Path
 
 from dragoman.common.files import read_bytes
 from dragoman.common.languages import language_name
-from dragoman.documents.prepared_file import PreparedFile, read_file
-from dragoman.documents.units import SourceFile, text_of
 from dragoman.errors import InputError
+from dragoman.formats.document import SourceFile, text_of
+from dragoman.formats.prepared_file import PreparedFile, read_file
 from dragoman.text.results import TextWarning
 
 _FEWEST_WORDS_TO_JUDGE = 20  # different ones

@@ -11,8 +11,8 @@ from dragoman.common.copies import replacing
 from dragoman.common.files import open_binary
 from dragoman.common.languages import AUTO, ENGLISH, normalise_code
 from dragoman.common.threads import off_the_loop
-from dragoman.documents.prepared_file import PreparedFile, read_file
-from dragoman.documents.units import FileLimits, SourceFile, text_of
+from dragoman.formats.document import FileLimits, SourceFile, text_of
+from dragoman.formats.prepared_file import PreparedFile, read_file
 from dragoman.text.options import TextOptions
 from dragoman.text.results import TextWarning
 from dragoman.translating.files.existing_output import Merge, merge_with

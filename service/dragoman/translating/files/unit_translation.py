@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
-from dragoman.common.format_table import INLINE
 from dragoman.common.tasks import all_or_none
 from dragoman.common.threads import off_the_loop
 from dragoman.common.turns import checkpoint
-from dragoman.documents.units import Content, SourceFile, Unit, marks_of, text_of
-from dragoman.text.formats import inline
+from dragoman.formats import inline
+from dragoman.formats.document import Content, SourceFile, Unit, marks_of, text_of
+from dragoman.formats.table import INLINE
 from dragoman.text.options import TextOptions
 from dragoman.text.results import TextWarning
 from dragoman.translating.memory.entries import Memory, check_growth

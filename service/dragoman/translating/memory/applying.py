@@ -7,16 +7,16 @@ through a pivot language, and for another server.
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from dragoman.common.format_table import INLINE
 from dragoman.common.languages import normalise_code
 from dragoman.common.tasks import all_or_none
 from dragoman.common.threads import off_the_loop
 from dragoman.common.turns import checkpoint
-from dragoman.documents.cutting import WordsAndGap, cut_sentences, trim
-from dragoman.documents.text_units import TextUnits
-from dragoman.documents.units import Content, Unit, merged, text_of
+from dragoman.formats import inline
+from dragoman.formats.cutting import WordsAndGap, cut_sentences, trim
+from dragoman.formats.document import Content, Unit, merged, text_of
+from dragoman.formats.table import INLINE
+from dragoman.formats.text_units import TextUnits
 from dragoman.text.core.passages import Mark
-from dragoman.text.formats import inline
 from dragoman.text.options import TextOptions
 from dragoman.text.results import DocumentTranslation, Segment
 from dragoman.translating.memory.candidates import Candidates

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from dragoman.documents.cutting import WordsAndGap, strength_of
-from dragoman.documents.units import Content, merged, text_of
+from dragoman.formats.cutting import WordsAndGap, strength_of
+from dragoman.formats.document import Content, merged, text_of
 from dragoman.text.core.passages import Break, Mark, Role
 from dragoman.translating.memory.entries import LONGEST_ENTRY
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from dragoman.text.core.marked import Marked
 from dragoman.text.core.rendering import Rendering
-from dragoman.text.document_job import segment_of
 from dragoman.text.results import TextWarning
+from dragoman.translating.split_document import segment_of
 
 
 @dataclass

@@ -1,0 +1,211 @@
+"""Turns one walk over an archive's text into both a reader and a writer.
+
+A format is a function that visits each piece of text, asks the `Editor` for its translation, and
+puts that in place. It runs twice. The first time it gets no translations, and what it asks for
+becomes the file's units. So no XML tree stays in memory while the model works.
+
+Both walks must meet the same texts in the same order. A translation can reorder what stands in a
+paragraph, such as pictures, so their texts are visited before the paragraph is rebuilt.
+"""
+
+import io
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, BinaryIO, TypeVar, cast
+
+from dragoman.common.turns import checkpoint
+from dragoman.errors import InputError
+from dragoman.formats.archives.proofing import proofing_language
+from dragoman.formats.archives.xml_parts import Element, fit_for_xml, parse, serialise
+from dragoman.formats.archives.zip_archive import ZipArchive, part_key
+from dragoman.formats.document import (
+    Content,
+    ParsedFile,
+    SourceFile,
+    Translations,
+    Unit,
+    marks_of,
+    text_of,
+)
+from dragoman.formats.markup.language_marks import LanguageMarks
+from dragoman.formats.reading_budget import spend
+from dragoman.text.core.passages import Break
+from dragoman.text.results import TextWarning
+
+_T = TypeVar("_T")
+
+_XML_SIGNS = (b"<", b"/>", b"=", b"&")
+_XML_SIGNS_IN_AN_ELEMENT = 4  # libxml2 holds them, at less cost than Python
+
+
+@dataclass
+class _Walk:
+    """What one walk has met so far, in an archive and in those embedded in it."""
+
+    units: list[Unit]
+    warnings: dict[TextWarning, None]  # in order, and each once
+    known: dict[tuple[str, str], Any]  # by archive and question
+    translations: Translations = field(default_factory=dict)
+    units_met: int = 0
+    changes: int = 0
+
+
+class Editor:
+    """Hands out an archive's parts and their texts' translations, and gathers what is changed."""
+
+    def __init__(self, file: SourceFile, archive: ZipArchive, walk: _Walk, name: str = "") -> None:
+        """`name` is that of the part which the archive is, if it is embedded."""
+        self.file = file
+        self.archive = archive
+        self.language = proofing_language(file.target_tag)
+        self.turns_direction = (
+            self.language.is_right_to_left != proofing_language(file.source).is_right_to_left
+        )
+        self.replaced: dict[str, bytes] = {}
+        self._walk = walk
+        self._name = name
+        self._visited: set[str] = set()
+        languages = file.source, file.target
+        self.marks = self.once("marks", lambda: LanguageMarks(languages, file.kept_languages))
+
+    @property
+    def is_writing(self) -> bool:
+        return bool(self._walk.translations)
+
+    @property
+    def changes(self) -> int:
+        """Grows with each translation that is handed out, and with each `note_change`."""
+        return self._walk.changes
+
+    def note_change(self) -> None:
+        """Has the part that is being edited saved, though none of its text was translated."""
+        self._walk.changes += self.is_writing
+
+    def first_visit(self, name: str) -> bool:
+        is_first = part_key(name) not in self._visited
+        self._visited.add(part_key(name))
+        return is_first
+
+    def once(self, question: str, find: Callable[[], _T]) -> _T:
+        """What the first walk has found out is kept for the second."""
+        if (self._name, question) not in self._walk.known:
+            self._walk.known[self._name, question] = find()
+        return cast(_T, self._walk.known[self._name, question])
+
+    def warn(self, message: str, place: str, code: str = "not_translated") -> None:
+        self._walk.warnings[TextWarning(code, message, place)] = None
+
+    def read(self, name: str) -> bytes:
+        spend(size=self.archive.size(name))
+        return b"".join(self.archive.chunks(name))
+
+    def parse(self, name: str) -> Element:
+        self.spend_on_xml(name)
+        return parse(self.archive.chunks(name), name, self.file.limits.depth)
+
+    def spend_on_xml(self, name: str, share: float = 1) -> None:
+        """Counts a part, or a share of it, before any of it is parsed."""
+        for chunk in () if self.is_writing else self.archive.chunks(name):
+            spend_on_chunk(chunk, share)
+
+    def replace(self, name: str, data: bytes) -> None:
+        self.replaced[part_key(name)] = data
+
+    @contextmanager
+    def edit(self, name: str) -> Iterator[Element]:
+        """Yields a part's root. A part in which nothing changes is copied byte for byte."""
+        root, before = self.parse(name), self.changes
+        yield root
+        if self.changes > before:
+            self.replace(name, serialise(root))
+
+    @contextmanager
+    def edit_embedded(self, name: str) -> Iterator["Editor"]:
+        """Yields the editor of an archive that is a part of this one."""
+        archive = ZipArchive(io.BytesIO(self.read(name)), self.file.limits)
+        spend(len(archive.names), size=archive.unpacked_size)
+        editor = Editor(self.file, archive, self._walk, name)
+        yield editor
+        if editor.replaced:
+            archive.copy(output := io.BytesIO(), editor.replaced)
+            self.replace(name, output.getvalue())
+
+    def translate(
+        self, content: Content, place: str, line_end: Break = Break.LINE
+    ) -> Content | None:
+        """The translation, with the marks of `content` itself; None if it stays as it is."""
+        checkpoint()
+        walk, text = self._walk, text_of(content)
+        spend(1, size=len(text) + len(place))
+        if not has_letters(text):
+            return None
+        if not self.is_writing:
+            walk.units.append(Unit(content, place, line_end=line_end))
+            return None
+        unit = walk.units[walk.units_met] if walk.units_met < len(walk.units) else None
+        walk.units_met += 1
+        if unit is None or text_of(unit.content) != text:
+            raise InputError(f"{place}: its elements are nested in a way that the format forbids")
+        if (translation := walk.translations.get(unit)) is None:
+            return None
+        walk.changes += 1
+        own = dict(zip(map(id, marks_of(unit.content)), marks_of(content), strict=True))
+        return [fit_for_xml(n) if isinstance(n, str) else own[id(n)] for n in translation]
+
+    def translate_string(self, text: str, place: str, longest: int | None = None) -> str | None:
+        translation = self.translate([text], place)
+        if translation is None or not self.fits(text_of(translation), longest, place):
+            return None
+        return text_of(translation)
+
+    def is_foreign(self, tag: str, text: str) -> bool:
+        """Whether a paragraph is marked as a language that is kept, and seems to be in it."""
+        return bool(language := self.marks.foreign(tag)) and self.marks.believes(
+            language or "", text
+        )
+
+    def fits(self, translation: str, longest: int | None, place: str) -> bool:
+        """Whether the format has room for a translation. Warns if it has not."""
+        if longest is None or len(translation) <= longest:
+            return True
+        self.warn(f"a text was kept, as its translation is over {longest:,} characters", place)
+        return False
+
+    def translate_attribute(
+        self, element: Element, name: str, place: str, longest: int | None = None
+    ) -> None:
+        if translation := self.translate_string(element.get(name, ""), place, longest):
+            element.set(name, translation)
+
+    def translate_element(self, element: Element, place: str) -> None:
+        """For an element that holds text alone."""
+        if translation := self.translate_string(element.text or "", place):
+            element.text = translation
+
+
+def read_archive(file: SourceFile, visit: Callable[[Editor], object]) -> ParsedFile:
+    archive = ZipArchive(file.stream, file.limits)
+    reading = _Walk([], {}, {})
+    visit(Editor(file, archive, reading))
+    warnings = list(reading.warnings)
+
+    def write(translations: Translations, output: BinaryIO) -> None:
+        replaced: Mapping[str, bytes] = {}
+        if translations:
+            writing = _Walk(reading.units, reading.warnings, reading.known, translations)
+            editor = Editor(file, archive, writing)
+            visit(editor)
+            replaced = editor.replaced
+        archive.copy(output, replaced)
+        warnings[:] = reading.warnings
+
+    return ParsedFile(reading.units, write, warnings)
+
+
+def spend_on_chunk(xml: bytes, share: float = 1) -> None:
+    spend(share * sum(map(xml.count, _XML_SIGNS)) / _XML_SIGNS_IN_AN_ELEMENT, share * len(xml))
+
+
+def has_letters(text: str) -> bool:
+    return any(map(str.isalpha, text))

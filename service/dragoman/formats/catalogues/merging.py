@@ -1,0 +1,147 @@
+"""Runs a catalogue format's reader, and merges what it writes into an earlier translation.
+
+The earlier file stays as it is, but for the entries that are new or were translated again.
+"""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field, replace
+from typing import BinaryIO
+
+from dragoman.common.languages import language_name
+from dragoman.errors import InputError
+from dragoman.formats.catalogues.catalogue import Catalogue, CatalogueEntry, space_before
+from dragoman.formats.document import ParsedFile, SourceFile, Translations
+from dragoman.formats.reading_budget import reading_budget
+from dragoman.formats.splicing import LINE_END, splice
+
+_COMMENT_IN_LINE = re.compile(r"[ \t]*+(?:(?:#|//)[^\r\n]*+|/\*.*?\*/|<!--.*?-->)")
+# What translators write into an entry of PO or XLIFF, beside its translation.
+_NOTE = re.compile(
+    r"^# [^\r\n]++|(?<=<!--)[^<>]++|<(?:note|alt-trans)\b[^<>]*+>[^<]*+", re.MULTILINE
+)
+
+
+def _unchanged(catalogue: Catalogue) -> str:
+    return catalogue.text
+
+
+@dataclass(frozen=True)
+class CatalogueFormat:
+    """How one format is read, and how an earlier translation in it is brought up to date."""
+
+    read: Callable[[Catalogue], None]
+    decode: Callable[[SourceFile], str] = SourceFile.text
+    relabel: Callable[[Catalogue], str] = _unchanged  # the text, declaring its language and UTF-8
+    indents: bool = False  # whether the lines of an entry may be shifted sideways
+
+    def parse(self, file: SourceFile) -> ParsedFile:
+        with reading_budget(None):  # the user's own file, and perhaps longer than its source
+            earlier = self._read_previous(file)
+        catalogue = Catalogue(file, self.decode(file), earlier)
+        self.read(catalogue)
+
+        displaced: list[str] = []
+
+        def write(translations: Translations, out: BinaryIO) -> None:
+            text = catalogue.write(translations)
+            if earlier:
+                fresh = {unit.key for unit in translations if unit.key}
+                merge = _Merge(earlier, self._read_translated(file, text), fresh, self.indents)
+                text = splice(earlier.text, list(merge.edits()))
+                displaced[:] = merge.displaced
+            out.write(text.encode())
+
+        return ParsedFile(catalogue.units, write, catalogue.warnings, displaced=displaced)
+
+    def _read_previous(self, file: SourceFile) -> Catalogue | None:
+        if file.previous is None:
+            return None
+        try:
+            text = self.decode(file.previous)
+            if not text.strip():
+                return None
+            earlier = self._read_translated(file, text)
+            if any(warning.code == "replaced" for warning in earlier.warnings):
+                raise InputError(f"it is not in {language_name(file.target)}")
+            relabelled = self.relabel(earlier)
+            return earlier if relabelled == text else self._read_translated(file, relabelled)
+        except InputError as error:
+            raise InputError(f"its translation {file.previous.name}: {error}") from None
+
+    def _read_translated(self, file: SourceFile, text: str) -> Catalogue:
+        catalogue = Catalogue(replace(file, source=file.target, previous=None), text)
+        self.read(catalogue)
+        return catalogue
+
+
+@dataclass(frozen=True)
+class _Merge:
+    old: Catalogue
+    new: Catalogue
+    fresh: Collection[str]  # the keys of the units that have just been translated
+    indents: bool
+    displaced: list[str] = field(default_factory=list)
+
+    def edits(self) -> Iterator[tuple[int, int, str]]:
+        return self._update(self.old.root, self.new.root)
+
+    def _update(self, old: CatalogueEntry, new: CatalogueEntry) -> Iterator[tuple[int, int, str]]:
+        if old.children and new.children:
+            yield from self._update_children(old, old.children, new.children)
+        elif any(key in self.fresh for entry in new.walk() for key in entry.held):
+            text = self._moved(new.start, new.end, old.start)
+            keys = {key for entry in new.walk() for key in entry.held}
+            self.displaced.extend(key for e in old.walk() for key in e.held if key not in keys)
+            notes = _NOTE.findall(self.old.text, old.start, old.end)
+            self.displaced.extend(note for note in notes if note not in text)
+            yield old.start, old.end, text
+
+    def _update_children(
+        self, parent: CatalogueEntry, old: list[CatalogueEntry], new: list[CatalogueEntry]
+    ) -> Iterator[tuple[int, int, str]]:
+        """A new entry goes behind the one that it follows in the source."""
+        by_key = {entry.key: entry for entry in old}
+        before: CatalogueEntry | None = None
+        for entry in new:
+            if entry.key in by_key:
+                before = by_key[entry.key]
+                yield from self._update(before, entry)
+            elif not entry.inherited:
+                neighbour = before or old[0]
+                text = self._moved(_first(entry), entry.end, neighbour.start)
+                gap = parent.separator + self._gap(entry, new, neighbour)
+                if before is None:
+                    yield _first(neighbour), _first(neighbour), text + gap
+                else:
+                    comment = _COMMENT_IN_LINE.match(self.old.text, before.end)
+                    end = comment.end() if comment and not parent.separator else before.end
+                    yield end, end, gap + text
+
+    def _gap(
+        self, entry: CatalogueEntry, siblings: list[CatalogueEntry], neighbour: CatalogueEntry
+    ) -> str:
+        """As many line ends as the source has there, and the indent of the earlier file."""
+        model = siblings[1] if entry is siblings[0] and siblings[1:] else entry
+        line_ends = len(LINE_END.findall(space_before(self.new.text, _first(model))))
+        indent = _indent(self.old.text, neighbour.start)
+        return " " if indent is None else self.old.newline * max(line_ends, 1) + indent
+
+    def _moved(self, start: int, end: int, destination: int) -> str:
+        """A stretch of the new text, with the line ends and the indent of its destination."""
+        first, *rest = LINE_END.split(self.new.text[start:end])
+        was, now = _indent(self.new.text, start), _indent(self.old.text, destination)
+        if self.indents and was is not None and now is not None:
+            rest = [line and now + line.removeprefix(was) for line in rest]
+        return self.old.newline.join([first, *rest])
+
+
+def _first(entry: CatalogueEntry) -> int:
+    return entry.start if entry.comments_start is None else entry.comments_start
+
+
+def _indent(text: str, offset: int) -> str | None:
+    """None if the offset is not the first thing in its line."""
+    space = space_before(text, offset)
+    *earlier_lines, indent = LINE_END.split(space)
+    return indent if earlier_lines or len(space) == offset else None

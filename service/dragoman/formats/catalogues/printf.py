@@ -1,0 +1,65 @@
+"""Keeps a translated format string valid for `printf` and its relatives."""
+
+import re
+from collections import Counter
+from itertools import count
+
+from dragoman.formats.document import Content
+from dragoman.formats.splicing import spell
+from dragoman.text.core.passages import Mark
+
+INTEGER_CONVERSIONS = "diu"
+SPECIFIER = (
+    r"%(?:%|#@\w++@|(?:\d++\$|\([^()%]++\)|<\w++>)?[-+0#',]*+(?:\d++|\*)?(?:\.(?:\d++|\*))?"
+    r"(?:(?:hh|ll|[hlLzjtq])(?=[diuxXof]))?[A-Za-z@])"
+)
+_SPECIFIER = re.compile(SPECIFIER)
+_PERCENT = re.compile(rf"{SPECIFIER}|%")
+_BY_POSITION = re.compile(r"%(?![%(<]|#@|\d++\$)")
+
+
+def positional(text: str) -> list[str]:
+    """The specifiers that take their arguments in order."""
+    return [each for each in _SPECIFIER.findall(text) if _BY_POSITION.match(each)]
+
+
+def has_arguments(text: str) -> bool:
+    return any(each != "%%" for each in _SPECIFIER.findall(text))
+
+
+def escape_new_percents(source: Content, translation: Content) -> Content:
+    """Double each sign that the model wrote, as for "per cent", which would start a specifier."""
+    unused = Counter(_PERCENT.findall(spell(source)))
+
+    def escape(match: re.Match[str]) -> str:
+        unused[match[0]] -= 1
+        return match[0] if unused[match[0]] >= 0 or match[0] == "%%" else "%" + match[0]
+
+    return [_PERCENT.sub(escape, node) if isinstance(node, str) else node for node in translation]
+
+
+def number_if_reordered(source: Content, translation: Content) -> str:
+    """Write `%2$d` for `%d` if the count has moved past other arguments.
+
+    The text layer keeps the specifiers within the text in their order, but a mark moves freely.
+    """
+    before, after = _count_position(source), _count_position(translation)
+    if before is None or after is None or before == after:
+        return spell(translation)
+    others = (number for number in count() if number != before)
+    places = count()
+
+    def number(match: re.Match[str]) -> str:
+        if not _BY_POSITION.match(match[0]):
+            return match[0]
+        argument = before if next(places) == after else next(others)
+        return f"%{argument + 1}${match[0][1:]}"
+
+    return _SPECIFIER.sub(number, spell(translation))
+
+
+def _count_position(content: Content) -> int | None:
+    for index, node in enumerate(content):
+        if isinstance(node, Mark) and positional(spell([node])):
+            return len(positional(spell(content[:index])))
+    return None

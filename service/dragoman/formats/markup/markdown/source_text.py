@@ -1,0 +1,46 @@
+"""Hands out a Markdown page's source from left to right, so that no character is used twice."""
+
+from collections import deque
+
+from dragoman.formats.markup.html import HtmlReader
+from dragoman.formats.markup.html_elements import CODE
+from dragoman.formats.markup.markdown.front_matter import read_front_matter
+from dragoman.formats.markup.markdown.site_syntax import as_commonmark
+from dragoman.formats.markup.tokeniser import tokenise
+from dragoman.formats.markup.tree import Tag
+from dragoman.text.core.document import Document
+from dragoman.text.core.passages import Markup, Passage
+
+
+class SourceText:
+    """Also knows the text that the parser never sees: in front matter, and in components' tags."""
+
+    def __init__(self, text: str, document: Document, html: HtmlReader) -> None:
+        front_matter_end, values = read_front_matter(text, document.warnings)
+        document.passages += [value.passage for value in values]
+        self.commonmark = as_commonmark(text, front_matter_end, CODE | html.kept)
+        self.position = 0
+        self._text = text
+        self._html = html
+        self._hidden: deque[tuple[int, int, Passage | None]] = deque(values)
+        self._hidden += [(start, end, None) for start, end in self.commonmark.tags]
+
+    def take(self, end: int) -> str:
+        taken = self._text[self.position : end]
+        self.position = max(self.position, end)
+        return taken
+
+    def take_markup(self, end: int) -> Tag:
+        """The source up to `end`, with passages where it hides text."""
+        parts: list[Markup | Passage] = []
+        while self._hidden and self._hidden[0][0] < end:
+            start, stop, passage = self._hidden.popleft()
+            if start >= self.position:  # else it has gone already, within a block of code or HTML
+                parts.append(Markup(self.take(start)))
+                raw = self.take(stop)
+                parts += [passage] if passage else self._tag(raw)
+        return (*parts, Markup(self.take(end)))
+
+    def _tag(self, raw: str) -> Tag:
+        token = next(tokenise(raw))
+        return self._html.opening_tag(token) if token.raw == raw else (Markup(raw),)

@@ -1,0 +1,269 @@
+"""Translates a paragraph whole, however it is split into runs.
+
+Each format reads a paragraph into items, and builds it again from items. In between, runs that
+look alike are joined, the paragraph's usual style goes without marks, and each stretch in another
+style lies between a pair of marks, which the text layer carries over to the translated words.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from typing import TypeAlias
+
+from dragoman.formats.archives.editor import Editor, has_letters
+from dragoman.formats.archives.xml_parts import Element, name_of
+from dragoman.formats.document import Content, merged
+from dragoman.formats.reading_budget import spend
+from dragoman.text.core.passages import Break, Mark, Markup, Role
+
+FOREIGN = "foreign"  # the name of a group of words in another language
+_MOST_NESTED_RANGES = 16  # the edges of any further ones are placed one by one
+
+
+@dataclass(frozen=True, slots=True)
+class Style:
+    """How a run looks. Styles are equal if they differ only in what no reader sees."""
+
+    key: str = ""
+    elements: Sequence[Element] = field(default=(), compare=False)  # that spell it in the file
+    is_emphasis: bool = field(default=False, compare=False)
+    is_raised: bool = field(default=False, compare=False)
+
+
+PLAIN = Style()
+
+
+@dataclass(slots=True)
+class StyledText:
+    text: str
+    style: Style
+    is_foreign: bool = False  # it is kept, with the language that it is marked as
+
+    def __post_init__(self) -> None:
+        spend(0.5, size=len(self.style.key))
+
+
+@dataclass(slots=True)
+class Leaf:
+    """An element that is moved as it is: a picture, a tab, a note's reference."""
+
+    element: Element
+    role: Role
+    strength: Break = Break.SPACE
+    style: Style | None = None  # of the run around it, if there is one
+    label: str = ""
+    range: str = ""  # of which it is the start (if its role is BEFORE) or the end
+
+    def __post_init__(self) -> None:
+        spend(1.5, size=len(self.label))
+
+
+@dataclass(slots=True)
+class Group:
+    """Items that belong together: a link, an insertion, a bookmark's range, a field."""
+
+    name: str
+    items: list["Item"]
+    container: Element | None = None
+    before: Sequence["Item"] = ()
+    after: Sequence["Item"] = ()
+    role: Role | None = None  # set if it moves as one mark, and is not translated
+
+    def __post_init__(self) -> None:
+        spend(3)
+
+
+Item: TypeAlias = StyledText | Leaf | Group
+
+
+def translate_items(
+    editor: Editor, items: Sequence[Item], place: str, tag_of: Callable[[Style], str] | None = None
+) -> list[Item] | None:
+    """The paragraph's items in translation; None if it stays as it is.
+
+    `tag_of` gives the proofing language of a style.
+    """
+    if tag_of:
+        items = _keeping_foreign_words(editor, items, tag_of)
+    marker = _Marker()
+    usual = _usual_style(items)
+    marker.add(items, usual)
+    translation = editor.translate(merged(marker.content), place)
+    return None if translation is None else marker.items_of(translation, usual)
+
+
+def plain_text(items: Iterable[Item]) -> str:
+    return "".join(text.text for text in _texts(items))
+
+
+def describe(elements: Iterable[Element], ignored: Sequence[str] = ()) -> str:
+    """The names and attributes of properties, as a style's key."""
+    words = []
+    for element in elements:
+        for each in element.iter("{*}*"):
+            pairs = ((str(key).rpartition("}")[2], value) for key, value in each.items())
+            values = sorted(f"{key}={value!s}" for key, value in pairs if key not in ignored)
+            words.append(f"{name_of(each)}({' '.join(values)})" if values else name_of(each))
+    return " ".join(words)
+
+
+def group_ranges(items: Iterable[Item]) -> list[Item]:
+    """Groups what lies between a range's start and its end, so that the range follows its words."""
+    result: list[Item] = []
+    starts: list[tuple[str, int]] = []
+    for item in items:
+        result.append(item)
+        if not isinstance(item, Leaf) or not item.range:
+            continue
+        names = [name for name, _ in starts]
+        if item.role is Role.BEFORE and len(starts) < _MOST_NESTED_RANGES:
+            starts.append((item.range, len(result) - 1))
+        elif item.role is not Role.BEFORE and item.range in names:
+            depth = names.index(item.range)
+            start = starts[depth][1]
+            del starts[depth:]  # ranges that overlap this one cannot nest in it
+            first, *within, last = result[start:]
+            role = None if within else Role.AFTER
+            result[start:] = [Group(item.range, within, None, [first], [last], role)]
+    return result
+
+
+class _Marker:
+    """Spells items as text and marks, and remembers what each mark stands for."""
+
+    def __init__(self) -> None:
+        self.content: list[str | Mark] = []
+        self._items: dict[int, Item] = {}
+        self._opened: dict[int, tuple[Group | None, Style]] = {}
+
+    def add(self, items: Sequence[Item], usual: Style) -> None:
+        style = usual
+        between: list[Mark] = []  # a stretch of one style runs on past what has no text
+        for item in _with_note_numbers(items):
+            if isinstance(item, Leaf) or (isinstance(item, Group) and item.role):
+                between.append(self._point(item))
+                continue
+            following = item.style if isinstance(item, StyledText) else usual
+            if style not in (following, usual):
+                self._close(style.key)
+            self.content += between
+            between = []
+            if following not in (style, usual):
+                self._open(following.key, None, following)
+            style = following
+            if isinstance(item, StyledText):
+                self.content.append(item.text)
+            else:
+                within = _usual_style(item.items, usual)
+                self._open(item.name, item, within)
+                self.add(item.items, within)
+                self._close(item.name)
+        if style != usual:
+            self._close(style.key)
+        self.content += between
+
+    def items_of(self, translation: Content, usual: Style) -> list[Item]:
+        result: list[Item] = []
+        stack = [(result, usual)]
+        for node in merged(translation):
+            items, style = stack[-1]
+            if isinstance(node, str):
+                items.append(StyledText(node, style))
+            elif node.role is Role.OPEN:
+                group, style = self._opened[id(node)]
+                if group:
+                    items.append(group := replace(group, items=[]))
+                stack.append((group.items if group else items, style))
+            elif node.role is Role.CLOSE:
+                stack.pop()
+            else:
+                items.append(self._items[id(node)])
+        return result
+
+    def _open(self, name: str, group: Group | None, style: Style) -> None:
+        self.content.append(mark := Mark(Role.OPEN, (Markup(f"<{name or 'plain'}>"),)))
+        self._opened[id(mark)] = (group, style)
+
+    def _close(self, name: str) -> None:
+        self.content.append(Mark(Role.CLOSE, (Markup(f"</{name or 'plain'}>"),)))
+
+    def _point(self, item: Leaf | Group) -> Mark:
+        if isinstance(item, Leaf):
+            name, label, strength = name_of(item.element), item.label, item.strength
+        else:
+            name, label, strength = item.name, plain_text(item.items), Break.SPACE
+        role = item.role or Role.AFTER
+        sample = label if role is Role.OBJECT and label.isdecimal() else ""  # "page 3 of 12"
+        mark = Mark(role, (Markup(f"<{name}/>"),), strength, label, sample)
+        self._items[id(mark)] = item
+        return mark
+
+
+def _keeping_foreign_words(
+    editor: Editor, items: Sequence[Item], tag_of: Callable[[Style], str]
+) -> Sequence[Item]:
+    runs: defaultdict[str, list[StyledText]] = defaultdict(list)
+    for text in _texts(items):
+        runs[editor.marks.foreign(tag_of(text.style)) or ""].append(text)
+    is_phrase = has_letters(plain_text(runs.pop("", ())))
+    for language, texts in runs.items():
+        words = plain_text(texts)
+        if has_letters(words) and editor.marks.believes(language, words, is_phrase=is_phrase):
+            for text in texts:
+                text.is_foreign = True
+    return list(_with_foreign_groups(items)) if runs else items
+
+
+def _with_foreign_groups(items: Sequence[Item]) -> Iterator[Item]:
+    """Makes one word of each stretch of foreign text, without the spaces at its ends."""
+    for is_foreign, group in groupby(items, lambda i: isinstance(i, StyledText) and i.is_foreign):
+        if not is_foreign:
+            for item in group:
+                if isinstance(item, Group) and not item.role:
+                    item.items = list(_with_foreign_groups(item.items))
+                yield item
+            continue
+        texts = list(_texts(group))
+        first, last = texts[0], texts[-1]
+        before = first.text.removesuffix(first.text.lstrip())
+        first.text = first.text.lstrip()
+        after = last.text.removeprefix(last.text.rstrip())
+        last.text = last.text.rstrip()
+        yield from [StyledText(before, first.style)] if before else ()
+        yield from [Group(FOREIGN, [*texts], role=Role.OBJECT)] if plain_text(texts) else ()
+        yield from [StyledText(after, last.style)] if after else ()
+
+
+def _with_note_numbers(items: Sequence[Item]) -> Iterator[Item]:
+    """Sets raised digits and signs apart: "word" with a raised "1" is not the word "word1"."""
+    for is_raised, group in groupby(
+        items, lambda i: isinstance(i, StyledText) and i.style.is_raised
+    ):
+        run = list(group)
+        if is_raised and (text := plain_text(run)).strip() == text and not has_letters(text):
+            yield Group("raised", run, role=Role.AFTER)
+        else:
+            yield from run
+
+
+def _usual_style(items: Sequence[Item], default: Style = PLAIN) -> Style:
+    """The style of most of the text. Any words without emphasis outweigh those with it."""
+    texts = [item for item in items if isinstance(item, StyledText)] or list(_texts(items))
+    if len({text.style.key for text in texts}) <= 1:
+        return texts[0].style if texts else default
+    lengths: Counter[Style] = Counter()
+    for text in texts:
+        lengths[text.style] += len(text.text.strip())
+    return max(
+        lengths,
+        key=lambda style: (bool(lengths[style]), not style.is_emphasis, lengths[style]),
+    )
+
+
+def _texts(items: Iterable[Item]) -> Iterator[StyledText]:
+    for item in items:
+        if isinstance(item, StyledText):
+            yield item
+        elif isinstance(item, Group):
+            yield from _texts(item.items)

@@ -1,0 +1,113 @@
+"""Builds a Word paragraph from its translated items, in the target's language and direction."""
+
+from collections.abc import Iterable, Sequence
+from copy import deepcopy
+
+import regex
+from lxml import etree
+
+from dragoman.formats.archives.editor import Editor
+from dragoman.formats.archives.xml_parts import Element, name_of, namespace_of, set_text
+from dragoman.formats.office.runs import Group, Item, Style, StyledText
+from dragoman.formats.office.word_reading import NO_BREAK_HYPHEN, PROPERTIES, content_of
+
+# Word refuses properties that are out of the schema's order. These are the ends of those orders.
+_RUN_ORDER = ("rtl", "cs", "em", "lang", "eastAsianLayout", "specVanish", "oMath", "rPrChange")
+_PARAGRAPH_ORDER = (
+    *("bidi", "adjustRightInd", "snapToGrid", "spacing", "ind", "contextualSpacing"),
+    *("mirrorIndents", "suppressOverlap", "jc", "textDirection", "textAlignment"),
+    *("textboxTightWrap", "outlineLvl", "divId", "cnfStyle", "rPr", "sectPr", "pPrChange"),
+)
+_LATIN_WORDS = regex.compile(r"(\p{Latin}(?:[\p{Latin}\d\p{P} ]*[\p{Latin}\d])?)")
+
+
+class ParagraphWriter:
+    def __init__(self, editor: Editor, paragraph: Element, w: str) -> None:
+        """`paragraph` may also be a tracked deletion. `w` is the namespace of Word's elements."""
+        self._language = editor.language
+        self._turns_direction = editor.turns_direction
+        self._paragraph = paragraph
+        self._w = w
+        self._text_tag = w + ("delText" if name_of(paragraph) == "del" else "t")
+
+    def write(self, items: Sequence[Item]) -> None:
+        paragraph, w = self._paragraph, self._w
+        self._fill(paragraph, items)
+        if (mark := paragraph.find(f"{w}pPr/{w}rPr")) is not None:
+            self._set_language(mark)
+        if self._turns_direction and name_of(paragraph) == "p":
+            if (properties := paragraph.find(f"{w}pPr")) is None:
+                paragraph.insert(0, properties := paragraph.makeelement(f"{w}pPr"))
+            direction = self._setting(properties, "bidi", _PARAGRAPH_ORDER)
+            direction.set(f"{w}val", str(int(self._language.is_right_to_left)))
+
+    def _fill(self, parent: Element, items: Iterable[Item]) -> None:
+        parent[:] = [child for child in parent if name_of(child) in PROPERTIES]
+        self._add(parent, items)
+
+    def _add(self, parent: Element, items: Iterable[Item]) -> None:
+        for item in items:
+            if isinstance(item, StyledText):
+                self._add_text(parent, item)
+            elif not isinstance(item, Group):
+                holder = parent if item.style is None else self._add_run(parent, item.style)
+                holder.append(item.element)
+            elif item.container is None:
+                self._add(parent, [*item.before, *item.items, *item.after])
+            else:
+                parent.append(item.container)
+                self._fill(content_of(item.container), item.items)
+
+    def _add_text(self, parent: Element, item: StyledText) -> None:
+        # In a run that is marked right-to-left, Word would set Latin words in reverse order.
+        right_to_left = self._language.is_right_to_left and not item.is_foreign
+        for index, text in enumerate(
+            _LATIN_WORDS.split(item.text) if right_to_left else [item.text]
+        ):
+            if not text:
+                continue
+            run = self._add_run(parent, item.style)
+            if not item.is_foreign:
+                self._set_run_properties(run, is_right_to_left=right_to_left and index % 2 == 0)
+            for position, piece in enumerate(text.split(NO_BREAK_HYPHEN)):
+                if position:
+                    etree.SubElement(run, f"{self._w}noBreakHyphen")
+                set_text(etree.SubElement(run, self._text_tag), piece)
+
+    def _set_run_properties(self, run: Element, *, is_right_to_left: bool) -> None:
+        properties = run[0] if len(run) else etree.SubElement(run, f"{self._w}rPr")
+        self._set_language(properties)
+        if is_right_to_left:
+            self._setting(properties, "rtl", _RUN_ORDER).attrib.clear()
+        elif self._language.is_right_to_left or self._turns_direction:
+            etree.strip_elements(properties, f"{self._w}rtl", f"{self._w}cs")
+
+    def _add_run(self, parent: Element, style: Style) -> Element:
+        run = etree.SubElement(parent, f"{self._w}r")
+        run.extend(map(deepcopy, style.elements))
+        return run
+
+    def _set_language(self, properties: Element) -> None:
+        language, w = self._language, self._w
+        setting = self._setting(properties, "lang", _RUN_ORDER)
+        setting.set(f"{w}val", language.tag)
+        if language.is_east_asian:
+            setting.set(f"{w}eastAsia", language.tag)
+        if language.is_complex:
+            setting.set(f"{w}bidi", language.tag)
+            # Complex scripts have a bold, an italic and a size of their own.
+            for latin in list(properties.iterchildren(f"{w}b", f"{w}i", f"{w}sz")):
+                if properties.find(f"{latin.tag}Cs") is None:
+                    latin.addnext(twin := deepcopy(latin))
+                    twin.tag = f"{latin.tag}Cs"
+
+    def _setting(self, properties: Element, name: str, order: Sequence[str]) -> Element:
+        """Finds a property, or adds it in its place."""
+        later = order[order.index(name) + 1 :]
+        for child in properties:
+            if name_of(child) == name:
+                return child
+            if name_of(child) in later or namespace_of(child) != self._w:
+                child.addprevious(setting := properties.makeelement(self._w + name))
+                return setting
+        return etree.SubElement(properties, self._w + name)

@@ -1,0 +1,1 @@
+"""Plain text and interface strings: ICU messages, and menu items with accelerators."""

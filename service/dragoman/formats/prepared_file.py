@@ -1,0 +1,97 @@
+"""Reads a file of any format into units."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pkgutil import resolve_name
+from typing import BinaryIO
+
+from dragoman.common.files import EncodingError, declare_utf8
+from dragoman.errors import InputError
+from dragoman.formats.document import ParsedFile, SourceFile, Translations, text_of
+from dragoman.formats.reading_budget import reading_budget
+from dragoman.formats.recognition import HEAD_BYTES, ZIP, recognise
+from dragoman.formats.table import Format
+from dragoman.formats.text_units import TextUnits
+from dragoman.text.options import TextOptions
+from dragoman.text.results import TextWarning
+
+
+@dataclass(frozen=True)
+class PreparedFile:
+    """A file that has been read, and waits for its translations."""
+
+    file: SourceFile
+    format: Format
+    parsed: ParsedFile
+    is_archive: bool = False
+
+    @property
+    def source(self) -> str:
+        return self.file.source
+
+    @property
+    def characters(self) -> int:
+        """How much text there is to translate."""
+        return sum(len(text_of(unit.content)) for unit in self.parsed.units)
+
+    @property
+    def warnings(self) -> list[TextWarning]:
+        """Those of reading and, once it is done, of writing."""
+        return [*dict.fromkeys([*self.file.warnings, *self.parsed.warnings])]
+
+    def write(self, translations: Translations, output: BinaryIO) -> None:
+        with _naming(self.file.name):
+            self.parsed.write(translations, output)
+
+
+def read_file(file: SourceFile, format: str | None = None) -> PreparedFile:
+    """Without a `format`, the file's name and first bytes decide."""
+    if file.stream.seek(0, os.SEEK_END) > file.limits.size:
+        raise InputError(f"{file.name} is over the limit of {file.limits.size:,} bytes")
+    file.stream.seek(0)
+    head = file.stream.read(HEAD_BYTES)
+    found = recognise(file.name, head, format)
+    file.stream.seek(0)
+    file = replace(file, signs=found.signs, warnings=[])
+    with _naming(file.name), reading_budget(file.limits.characters):
+        if found.is_text:
+            prepared = _read_as_text(file, found)
+        else:
+            reader: Callable[[SourceFile], ParsedFile] = resolve_name(found.reader)
+            prepared = PreparedFile(file, found, reader(file), is_archive=head.startswith(ZIP))
+    if (limit := file.limits.characters) and (characters := prepared.characters) > limit:
+        raise InputError(f"{file.name} has {characters:,} characters and the limit is {limit:,}")
+    return prepared
+
+
+def _read_as_text(file: SourceFile, format: Format) -> PreparedFile:
+    text = file.text()
+    if format.name in ("html", "xml"):
+        text = declare_utf8(text)
+    options = TextOptions(
+        format=format.name,
+        max_depth=file.limits.depth,
+        keep_anchors=file.keep_anchors,
+        kept_languages=file.kept_languages,
+    )
+    document = TextUnits(text, options, (file.source, file.target))
+
+    def write(translations: Translations, output: BinaryIO) -> None:
+        output.write(document.write(translations).encode())
+
+    return PreparedFile(
+        file, format, ParsedFile(document.units, write, document.warnings, document)
+    )
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    """Puts the file's name before an error that lacks it."""
+    try:
+        yield
+    except InputError as error:
+        if isinstance(error, EncodingError) or str(error).startswith(name):
+            raise
+        raise InputError(f"{name}: {error}") from None

@@ -1,0 +1,113 @@
+"""Tells which format a file is in, and refuses by name the kinds that are not read."""
+
+from codecs import BOM_UTF8
+from contextlib import suppress
+from pathlib import PurePath
+from xml.parsers import expat
+
+from dragoman.errors import InputError
+from dragoman.formats.table import BY_NAME, FORMATS, Format, format_for_name
+
+HEAD_BYTES = 65536  # as much as a licence before an XML file's root may take
+
+# No extension here may be a language's code, since `corpus.ps` is plain text in Pashto.
+_UNREAD_DOCUMENTS = {
+    "a PDF file": "pdf",
+    "an old Word file (save it as .docx)": "doc dot",
+    "an old PowerPoint file (save it as .pptx)": "ppt pps",
+    "an old Excel file (save it as .xlsx)": "xls xlsb",
+    "an RTF file (save it as .docx)": "rtf",
+    "a CSV or TSV file (save it as .xlsx)": "csv tsv",
+    "an Office template or a file with macros": "docm dotx dotm pptm potx ppsx xlsm xltx",
+    "an OpenDocument file of a kind that is not read": "ods odp odg ott fodt",
+    "an iWork file": "pages numbers key",
+    "a Kindle or FictionBook e-book": "mobi azw azw3 fb2",
+    "an e-mail": "eml msg",
+    "a document in a markup language that is not read": (
+        "tex rst adoc asciidoc ipynb idml dita ditamap mht mhtml"
+    ),
+    "a catalogue of a kind that is not read": (
+        "properties resx resw xcstrings stringsdict plist ftl json5 jsonc hjson"
+    ),
+    "a translation memory or a term base": "tmx tbx",
+    "a subtitle file of a kind that is not read": "sub sbv ttml dfxp lrc smi scc stl",
+}
+_OTHER_KINDS = {
+    "a data file": "jsonl ndjson parquet sqlite",
+    "a picture": "png jpg jpeg gif bmp tif tiff webp heic avif svg ico psd",
+    "a sound or a video": "mp3 wav flac ogg m4a mp4 mov avi mkv webm",
+    "an archive": "zip gz tgz tar bz2 xz zst 7z rar",
+    "a program or a configuration file": (
+        "py js mjs jsx tsx vue css scss java cpp php sql bat toml ini cfg conf exe dll"
+    ),
+}
+_SIGNATURES = {
+    b"%PDF-": "a PDF file",
+    b"\xd0\xcf\x11\xe0": "an encrypted Office file, or one in the old binary format",
+    b"{\\rtf": "an RTF file (save it as .docx)",
+    b"\x89PNG": "a picture",
+    b"\xff\xd8\xff": "a picture",
+    b"GIF89a": "a picture",
+    b"\x1f\x8b": "an archive",
+    b"\xde\x12\x04\x95": "a compiled gettext catalogue (translate its .po file)",
+}
+ZIP = b"PK\x03\x04"
+
+
+def recognise(name: str, head: bytes, format: str | None = None) -> Format:
+    """The format that the user named, or else the one that the file's name and first bytes show."""
+    if format is not None and format not in (each.name for each in FORMATS):
+        raise InputError(f"format must be one of {', '.join(each.name for each in FORMATS)}")
+    found = BY_NAME[format] if format else format_for_name(name)
+    if format == "text":
+        return found
+    kind = None if format else unread_document_kind(name) or _kind(name, _OTHER_KINDS)
+    kind = kind or next(
+        (each for start, each in _SIGNATURES.items() if head.startswith(start)), None
+    )
+    if not kind and found.is_text and head.startswith(ZIP):
+        kind = "a zip archive (if it is an Office file or a book, name its format)"
+    if not kind and not format and PurePath(name).suffix and not has_known_extension(name):
+        # Such as Qt's `.ts` and a shell's `.sh`, which are also the codes of languages.
+        root = _root_element(head) if head.lstrip(BOM_UTF8).startswith(b"<?xml") else None
+        if known := next((each for each in FORMATS if root and each.root == root), None):
+            return known
+        if root:
+            kind = f"XML of a kind that is not read (<{root}>; the format xml takes all its text)"
+        elif head.startswith(b"#!/"):
+            kind = "a program"
+    if kind:
+        extensions = " ".join(extension for each in FORMATS for extension in each.extensions)
+        raise InputError(f"{name} is {kind}, and cannot be translated; Dragoman reads {extensions}")
+    if found.name == "xml" and not format and (root := _root_element(head)):
+        return next((each for each in FORMATS if each.root == root), found)
+    return found
+
+
+def unread_document_kind(name: str) -> str | None:
+    """What a file is, if its extension says that it holds text which no format reads."""
+    return _kind(name, _UNREAD_DOCUMENTS)
+
+
+def _kind(name: str, kinds: dict[str, str]) -> str | None:
+    extension = PurePath(name).suffix.lower().removeprefix(".")
+    return next((kind for kind, each in kinds.items() if extension in each.split()), None)
+
+
+def has_known_extension(name: str) -> bool:
+    return PurePath(name).suffix.lower() in format_for_name(name).extensions
+
+
+def _root_element(head: bytes) -> str | None:
+    names: list[str] = []
+
+    def stop(*_: object) -> None:
+        raise expat.ExpatError
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = lambda name, _: names.append(name)
+    parser.EntityDeclHandler = stop
+    # The format's reader says what is wrong.
+    with suppress(expat.ExpatError, ValueError, LookupError):
+        parser.Parse(head)
+    return names[0] if names else None

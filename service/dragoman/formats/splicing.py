@@ -1,0 +1,43 @@
+"""For formats that are translated by editing their text in place."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+from dragoman.formats.document import Content, merged, spelling_of
+from dragoman.text.core.passages import Mark, Markup, Role
+
+LINE_END = re.compile(r"\r\n?|\n")
+
+
+class Lines:
+    """Names the line of an offset."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def place(self, offset: int) -> str:
+        return f"line {bisect_left(self._ends, offset) + 1}"
+
+    @cached_property
+    def _ends(self) -> list[int]:
+        return [end.start() for end in LINE_END.finditer(self._text)]
+
+
+def splice(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
+    """Replace stretches that do not overlap. Insertions at one offset keep their order."""
+    pieces, position = [], 0
+    for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
+        pieces += [text[position:start], replacement]
+        position = end
+    return "".join(pieces) + text[position:]
+
+
+def raw_mark(role: Role, raw: str) -> Mark:
+    return Mark(role, (Markup(raw),))
+
+
+def spell(content: Content, escape: Callable[[str], str] = str) -> str:
+    """Content as a format writes it: the text escaped, and the marks as they were read."""
+    return spelling_of([escape(n) if isinstance(n, str) else n for n in merged(content)])

@@ -1,5 +1,0 @@
-"""Markdown: CommonMark, GitHub's extensions, and the syntax of MkDocs, MyST and Docusaurus."""
-
-from dragoman.text.formats.markdown.reading import read_markdown
-
-__all__ = ["read_markdown"]

@@ -1,0 +1,87 @@
+"""Simplifies punctuation for the model, and restores the writer's own afterwards."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+import regex
+
+from dragoman.text.core.requests import UNKNOWN, Lexicon, Model
+from dragoman.text.core.rewriting import Edit
+from dragoman.text.core.words import WORD, ends_sentence
+from dragoman.text.languages.scripts import translate_punctuation
+
+LOOKALIKES = {
+    **dict.fromkeys("“”„‟«»", '"'),
+    **dict.fromkeys("‘’‚‛‹›´", "'"),
+    **dict.fromkeys("‐‑‒–−～", "-"),
+    "—": " - ",
+    "…": "...",
+}
+# NFKC splits the Thai and Lao vowel "am", and no normalisation joins it again.
+_MENDED = {UNKNOWN: "", **{unicodedata.normalize("NFKC", vowel): vowel for vowel in "ำຳ"}}
+_DAMAGED = re.compile("|".join(_MENDED))
+_LOOKALIKE = re.compile(f"[{''.join(LOOKALIKES)}]")
+_DASH = re.compile(r"(?<= )(?:--?|[–—])(?= )|—")
+# After a short word, a full stop may mark an abbreviation.
+_FINAL_STOP = regex.compile(r"(?:\w{5}|\0)\.$|[。।]$")
+_STOP = regex.compile(r"[\p{Sentence_Terminal}…]+$")
+_SPACE_BEFORE_STOP = re.compile(r"(?<![^\W\d]) (?=[.,](?: |$))")
+
+
+def simplify(text: str, lexicon: Lexicon) -> Iterator[Edit]:
+    """Replaces the characters that the tokeniser would change, so that its offsets are ours."""
+    if text.isascii():
+        return
+    for match in _LOOKALIKE.finditer(text):
+        character = match[0]
+        plain = unicodedata.normalize("NFKC", character)
+        if plain != character or not lexicon.spells(character):
+            spaced = text[match.start() - 1 : match.start()] == " "
+            yield Edit(*match.span(), LOOKALIKES[character].strip(" " if spaced else ""))
+    if not unicodedata.is_normalized("NFKC", text):
+        for word in WORD.finditer(text):
+            if (plain := unicodedata.normalize("NFKC", word[0])) != word[0]:
+                yield Edit(*word.span(), plain)
+
+
+def restore_characters(output: str) -> list[Edit]:
+    """Leaves out what the model could not write, and joins the vowels that its tokeniser split."""
+    return [Edit(*found.span(), _MENDED[found[0]]) for found in _DAMAGED.finditer(output)]
+
+
+def restore_punctuation(source: str, shown: str, output: str, model: Model) -> Iterator[Edit]:
+    """Gives the output the ellipses and dashes that the model was not shown, and its ending.
+
+    In `output`, protected spans have been overwritten with NUL.
+    """
+    if "…" in source and "..." not in source:
+        yield from (Edit(*dots.span(), "…") for dots in re.finditer(r"\.\.\.", output))
+    if ("—" in source and "—" not in shown) or ("–" in source and "–" not in shown):
+        dashes, written = _DASH.findall(source), list(_DASH.finditer(output))
+        if len(dashes) == len(written):
+            yield from (Edit(*at.span(), dash) for at, dash in zip(written, dashes, strict=True))
+    if (" ." in output or " ," in output) and " ." not in source and " ," not in source:
+        yield from (Edit(*space.span(), "") for space in _SPACE_BEFORE_STOP.finditer(output))
+    if source[-1] != output[-1]:
+        yield from _restore_ending(source, output, model)
+
+
+def _restore_ending(source: str, output: str, model: Model) -> Iterator[Edit]:
+    end, languages = len(output), (model.source.language, model.target.language)
+    if source[-1] == ":" and (output[-1] == "." or output[-1].isalnum()):
+        yield Edit(end - (output[-1] == "."), end, translate_punctuation(":", *languages))
+    elif not ends_sentence(source):
+        # A heading or a fragment gains no full stop. Thai has none, so nothing marks a fragment.
+        has_stops = translate_punctuation(".", "en", model.source.language)
+        if has_stops and _FINAL_STOP.search(output[-40:]):
+            yield Edit(end - 1, end, "")
+    elif (stop := _STOP.search(source[-20:])) and output[-1].isalnum():
+        yield Edit(end, end, translate_punctuation(stop[0], *languages))
+    # Where a quotation is only part of a sentence, word order may have moved its end.
+    if source[0] in '"“' and source[-1] in '"”' and _is_left_open(output):
+        yield Edit(end, end, "“" if "„" in output else source[-1])
+
+
+def _is_left_open(text: str) -> bool:
+    return text[0] in '"„“' and sum(map(text.count, '"„“”')) == 1

@@ -64,6 +64,11 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         mirror = self.server
         mirror.requests.append(self.path)
+        if self.path.startswith("/moved/"):
+            self.send_response(302)
+            self.send_header("Location", self.path.removeprefix("/moved"))
+            self.end_headers()
+            return
         if self.path == "/db/models.json":
             registry = {"generated": "2025-12-01", "baseUrl": "../files", "models": mirror.models}
             body = json.dumps(registry).encode()

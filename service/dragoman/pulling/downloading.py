@@ -7,13 +7,10 @@ import sys
 import time
 import zlib
 from collections.abc import Iterable, Iterator
-from functools import partial
-from http.client import HTTPException
 from pathlib import Path
 from typing import IO
-from urllib.error import HTTPError, URLError
-from urllib.parse import urlsplit
-from urllib.request import urlopen
+
+import httpx2
 
 from dragoman.errors import ModelError
 
@@ -22,35 +19,38 @@ logger = logging.getLogger(__name__)
 _CHUNK_BYTES = 256 * 1024
 _LOG_INTERVAL_SECONDS = 5.0
 _GZIP_MAGIC = b"\x1f\x8b"
+_AS_STORED = {"Accept-Encoding": "identity"}  # so that only `unpack`, with its limit, inflates
 
 
 def download(url: str, *, limit: int, timeout: float, progress: bool = False) -> Iterator[bytes]:
     """Yield a file's bytes in chunks. The time-out is for each wait, not for the whole file."""
     try:
-        parts = urlsplit(url)
-    except ValueError:
+        address = httpx2.URL(url)
+    except httpx2.InvalidURL:
         raise ModelError("its address is not a valid URL") from None
     # An address may hold a password or a signed query, and errors reach clients.
-    name = parts.path.rpartition("/")[2] or "the index"
-    subject = f"cannot download {name} from {parts.hostname}"
-    if parts.scheme not in ("http", "https") or parts.username:
+    name = address.path.rpartition("/")[2] or "the index"
+    subject = f"cannot download {name} from {address.host}"
+    if address.scheme not in ("http", "https") or address.userinfo:
         raise ModelError(f"the address of {name} must be an http or https URL without a user")
+    total, received = None, 0
     try:
-        with urlopen(url, timeout=timeout) as response:
-            total, received = response.length, 0
-            chunks: Iterable[bytes] = iter(partial(response.read1, _CHUNK_BYTES), b"")
-            for chunk in _with_progress(chunks, name, total) if progress else chunks:
+        with httpx2.stream(
+            "GET", address, headers=_AS_STORED, timeout=timeout, follow_redirects=True
+        ) as response:
+            if not response.is_success:
+                raise ModelError(f"{subject}: HTTP {response.status_code}")
+            total = int(response.headers.get("Content-Length", 0))
+            chunks = response.iter_raw()
+            for chunk in _with_progress(chunks, name, total or None) if progress else chunks:
                 received += len(chunk)
-                if max(received, total or 0) > limit:
+                if max(received, total) > limit:
                     raise ModelError(f"{subject}: it is larger than the limit of {limit:,} bytes")
                 yield chunk
-    except HTTPError as error:
-        raise ModelError(f"{subject}: HTTP {error.code}") from None
-    except (OSError, HTTPException, ValueError) as error:
-        cause = error.reason if isinstance(error, URLError) else error
-        raise ModelError(f"{subject}: {getattr(cause, 'strerror', None) or cause}") from None
-    if total is not None and received < total:
-        raise ModelError(f"{subject}: it was cut off after {received:,} of {total:,} bytes")
+    # The last two are for an unusable setting of SSL_CERT_FILE or of a proxy.
+    except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError) as error:
+        cause = f"it was cut off after {received:,} of {total:,} bytes" if total else error
+        raise ModelError(f"{subject}: {cause}") from None
 
 
 def unpack(packed: IO[bytes], path: Path, *, limit: int) -> str:

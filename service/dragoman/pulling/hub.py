@@ -100,7 +100,7 @@ def _explained_errors(name: str) -> Iterator[None]:
         raise ModelError(f"cannot pull {name}: the hub has no such revision of it") from None
     except OfflineModeIsEnabled:
         raise ModelError(f"{name} is not in the store, and HF_HUB_OFFLINE is set") from None
-    # The library passes on the errors of whichever HTTP client its version is built on.
+    # The library passes on the errors of its HTTP client and of hf-xet.
     except Exception as error:
         raise _download_error(name, error) from error
 

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from dragoman.pulling.firefox_registry import MOZILLA_REGISTRY, parse_registry, read_registry
-from dragoman.pulling.published import FIREFOX_TABLE
+from dragoman.pulling.published import FIREFOX_PREFIX, FIREFOX_TABLE
 
 _HEADER = """\
 # Facts from Mozilla about its Firefox Translations models (MPL-2.0), as of {date}.
 # Scores are on FLORES. Written by scripts/refresh_firefox_models.py.
-source\ttarget\tarchitecture\tmegabytes\tcomet\tbleu
+source\ttarget\tmodel\tarchitecture\tmegabytes\tcomet\tbleu
 """
 
 
@@ -33,7 +33,8 @@ def make_table(content: bytes) -> str:
         model = entry.files.model
         size = f"{model.uncompressed_size / 1e6:.0f}" if model.uncompressed_size else ""
         figures = _score(scores[model.path], "comet"), _score(scores[model.path], "bleu")
-        lines.append("\t".join((*pair, entry.architecture, size, *figures)) + "\n")
+        name = entry.name.removeprefix(FIREFOX_PREFIX)
+        lines.append("\t".join((*pair, name, entry.architecture, size, *figures)) + "\n")
     return "".join(lines)
 
 

@@ -1,6 +1,7 @@
 """Pulling Firefox models from a mirror, and what happens where that fails."""
 
 import gzip
+import json
 import socket
 import subprocess
 import sys
@@ -58,6 +59,24 @@ def test_a_folder_of_marian_files_is_a_model(store, firefox_folder):
 def test_a_script_and_split_vocabularies(mirror, tmp_path):
     mirror.publish("en-zh_hant", write_firefox_model(tmp_path / "model", split=True))
     assert obtain("firefox:en-zh-Hant", CPU).manifest.pairs == {("en", "zt")}
+
+
+def test_the_serbo_croatian_model_serves_three_languages(mirror, firefox_folder):
+    mirror.publish("hbs-en", firefox_folder)
+    mirror.publish("bs-en", firefox_folder, status="Nightly")
+    assert chosen("hr-en") == ["firefox:hbs-en"]
+    mirror.requests.clear()
+    assert chosen("sr-en", "bs-en") == [obtain("firefox:bs-en", CPU).name] == ["firefox:hbs-en"]
+    assert obtain("firefox:hbs-en", CPU).manifest.pairs == {(x, "en") for x in ("sr", "hr", "bs")}
+    assert mirror.requests == []
+
+
+def test_a_stored_serbo_croatian_model_does_so_too(store):
+    path = tiny_bundle(stored_path("firefox:sr-en"), name="firefox:sr-en", pairs=["sr-en"]).path
+    manifest = json.loads((path / "manifest.json").read_text())
+    manifest["directions"][0]["source"] = "hbs"
+    (path / "manifest.json").write_text(json.dumps(manifest))
+    assert chosen("hr-en") == [obtain("firefox:sr-en", CPU).name] == ["firefox:sr-en"]
 
 
 def test_only_released_models_count_and_a_broken_entry_hides_no_other(mirror, firefox_folder):
@@ -153,7 +172,7 @@ def test_languages_are_listed_offline(mirror, hub, capsys):
         line.split()[0]: " ".join(line.split()) for line in capsys.readouterr().out.splitlines()
     }
     assert rows["en-de"] == "en-de English to German mine 0 MB unknown - - yes"
-    assert rows["ja-de"].startswith("ja-de Japanese to German firefox:ja-en+mine 44 MB MPL-2.0")
+    assert rows["ja-de"].startswith("ja-de Japanese to German firefox:ja-en+mine 60 MB MPL-2.0")
     assert len(rows) > 50
     assert mirror.requests == hub.requests == []
 
@@ -162,4 +181,4 @@ def test_the_table_is_refreshed_from_a_registry(mirror, firefox_folder):
     entry = mirror.publish("en-zh-Hans", firefox_folder)
     entry["metrics"] = {"flores200-plus": {"comet22": 0.8631, "bleu": 38.8}}
     entry["files"]["model"]["uncompressedSize"] = 43_849_787
-    assert make_table(read_registry(mirror.url)).endswith("\nen\tzh\ttiny\t44\t86.3\t38.8\n")
+    assert make_table(read_registry(mirror.url)).endswith("\nen\tzh\ten-zh\ttiny\t44\t86.3\t38.8\n")

@@ -38,7 +38,9 @@ def ask(*arguments):
 
 
 def test_every_pair_is_listed_before_anything_is_pulled(service, mirror):
-    assert {("ja", "de"), ("en", "pt"), ("oc", "ko")} <= set(service.router.pairs())
+    pairs = set(service.router.pairs())
+    assert {("ja", "de"), ("en", "pt"), ("oc", "ja")} <= pairs
+    assert ("en", "ko") not in pairs  # Mozilla has it, but neither this mirror nor Opus-MT
     assert mirror.weight_downloads() == service.pool.loaded == []
 
 

@@ -19,6 +19,8 @@ _OUTSIDE_CLDR = {"pb": "pt_BR", "zt": "zh_Hant", "pob": "pt_BR", "jap": "ja"}
 _KEPT_APART = frozenset({"bh", "sh", "tl", "tw", "src"})
 # Where translation services and CLDR use different codes for one language.
 _SERVICE_CODES = {"fil": "tl", "nb": "no"}
+# CLDR takes Serbo-Croatian for Serbian in Latin letters, but a model of it reads all three.
+_MEMBERS = {"hbs": ("sr", "hr", "bs")}
 _SCRIPT_LENGTH = 4  # letters; a region has two
 
 
@@ -44,6 +46,11 @@ def normalise_code(code: str) -> str:
     """Reduce a code to its language: `EN-GB`, `en_us` and `eng` are all `en`."""
     language, *subtags = standard_tag(code).split("-")
     return TRADITIONAL_CHINESE if language == CHINESE and _is_traditional(subtags) else language
+
+
+def member_languages(code: str) -> tuple[str, ...]:
+    """List the languages that a model's source code stands for: usually only the code itself."""
+    return _MEMBERS.get(code, (code,))
 
 
 def language_name(code: str) -> str:

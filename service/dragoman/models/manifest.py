@@ -3,9 +3,17 @@
 import json
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+)
 
-from dragoman.common.languages import normalise_code
+from dragoman.common.languages import member_languages, normalise_code
 from dragoman.errors import ModelError
 from dragoman.models.spec import ModelSpec
 
@@ -59,6 +67,15 @@ class Manifest(_Record):
     int8_weights: bool = False  # whether any matrices are stored as int8
     lexical_shortlist: bool = False
     checksums: dict[FileName, str] = {}  # SHA-256 of each stored file
+
+    @field_validator("directions")
+    @classmethod
+    def _one_for_each_language(cls, directions: tuple[Direction, ...]) -> tuple[Direction, ...]:
+        return tuple(
+            direction.model_copy(update={"source": source})
+            for direction in directions
+            for source in member_languages(direction.source)
+        )
 
     @property
     def tokenizer_files(self) -> set[str]:

@@ -117,8 +117,8 @@ class ModelFinder:
         return bundle
 
     def _pull_firefox(self, pair: Pair) -> Bundle:
-        name = firefox_name(pair)
-        return sound_copy(name) or pull_firefox(name, self.registry, self._settings)
+        ref = FIREFOX_PREFIX + "-".join(pair)
+        return sound_copy(firefox_name(pair)) or pull_firefox(ref, self.registry, self._settings)
 
     def _pull_opus(self, pair: Pair) -> Bundle:
         refused = []

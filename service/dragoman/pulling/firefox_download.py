@@ -26,15 +26,16 @@ _WEIGHTS = "model.bin"
 def standard_name(ref: str) -> str:
     """Spell a REF as the store does: `firefox:EN-zh_Hans` is `firefox:en-zh`."""
     pair, architecture = _parse(ref)
-    return firefox_name(pair) + (f"@{architecture}" if architecture else "")
+    return _with_architecture(firefox_name(pair), architecture)
 
 
 def pull_firefox(ref: str, registry: Registry, settings: EngineSettings) -> Bundle:
-    name = standard_name(ref)
+    pair, architecture = _parse(ref)
     try:
-        entry = _choose(registry, *_parse(ref))
+        entry = _choose(registry, pair, architecture)
     except ModelError as error:
-        raise ModelError(f"cannot pull {name}: {error}") from None
+        raise ModelError(f"cannot pull {standard_name(ref)}: {error}") from None
+    name = _with_architecture(entry.name, architecture)
     origin = f"Mozilla {entry.architecture} ({entry.files.model.uncompressed_hash[:16]})"
     packed: dict[str, IO[bytes]] = {}
 
@@ -69,6 +70,10 @@ def _parse(ref: str) -> tuple[Pair, str]:
     return parse_pair(pair), architecture
 
 
+def _with_architecture(name: str, architecture: str) -> str:
+    return f"{name}@{architecture}" if architecture else name
+
+
 def _choose(registry: Registry, pair: Pair, architecture: str) -> RegistryEntry:
     entries = registry.releases().get(pair)
     if not entries:
@@ -87,7 +92,7 @@ def _files(entry: RegistryEntry) -> dict[str, RegistryFile]:
     elif files.vocab:
         vocabularies = {"vocab.spm": files.vocab}
     else:
-        raise ModelError(f"the Firefox registry lists no vocabulary for {'-'.join(entry.pair)}")
+        raise ModelError(f"the Firefox registry lists no vocabulary for {entry.name}")
     shortlist = {"lex.bin": files.lexical_shortlist} if files.lexical_shortlist else {}
     return {**vocabularies, **shortlist, _WEIGHTS: files.model}
 
@@ -105,7 +110,7 @@ def _download(url: str, file: IO[bytes], limit: int) -> None:
 def _unpack(entry: RegistryEntry, packed: dict[str, IO[bytes]], folder: Path) -> None:
     from dragoman.pulling.downloading import unpack
 
-    subject = f"cannot pull {firefox_name(entry.pair)}"
+    subject = f"cannot pull {entry.name}"
     try:
         hashes = {
             name: unpack(file, folder / name, limit=_size_limit(name))

@@ -11,9 +11,10 @@ from urllib.parse import quote, urljoin
 from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationError
 from pydantic.alias_generators import to_camel
 
-from dragoman.common.languages import normalise_code
+from dragoman.common.languages import member_languages, normalise_code
 from dragoman.common.pairs import Pair
 from dragoman.errors import ModelError
+from dragoman.pulling.published import FIREFOX_PREFIX
 
 VARIABLE = "DRAGOMAN_FIREFOX_REGISTRY"
 MOZILLA_REGISTRY = (
@@ -61,8 +62,15 @@ class RegistryEntry(_RegistryEntry):
     files: RegistryFiles
 
     @property
-    def pair(self) -> Pair:
-        return normalise_code(self.source_language), normalise_code(self.target_language)
+    def pairs(self) -> list[Pair]:
+        sources = map(normalise_code, member_languages(self.source_language))
+        return [(source, normalise_code(self.target_language)) for source in sources]
+
+    @property
+    def name(self) -> str:
+        """The model's name in the store. A model of several languages keeps their joint code."""
+        (source, target), *others = self.pairs
+        return f"{FIREFOX_PREFIX}{self.source_language if others else source}-{target}"
 
     def url(self, file: RegistryFile) -> str:
         return f"{self.base_url.rstrip('/')}/{quote(file.path.lstrip('/'), safe='/%')}"
@@ -116,7 +124,8 @@ def parse_registry(content: bytes, url: str) -> Releases:
             entries.append(RegistryEntry.model_validate({**record, "baseUrl": base_url}))
     releases = defaultdict(list)
     for entry in sorted((e for e in entries if e.release_status in _RELEASES), key=_preference):
-        releases[entry.pair].append(entry)
+        for pair in entry.pairs:
+            releases[pair].append(entry)
     return dict(releases)
 
 

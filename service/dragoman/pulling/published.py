@@ -28,13 +28,18 @@ class PublishedModel:
 
 
 def firefox_name(pair: Pair) -> str:
-    return FIREFOX_PREFIX + "-".join(pair)
+    """Name the pair's model, which may serve other pairs too: `firefox:hbs-en` for hr-en."""
+    known = firefox_models().get(pair)
+    return known.name if known else FIREFOX_PREFIX + "-".join(pair)
 
 
 @cache
 def firefox_models() -> dict[Pair, PublishedModel]:
     rows = _read_table(FIREFOX_TABLE)
-    return {pair: _describe(firefox_name(pair), FIREFOX_LICENCE, row) for pair, row in rows.items()}
+    return {
+        pair: _describe(FIREFOX_PREFIX + row["model"], FIREFOX_LICENCE, row)
+        for pair, row in rows.items()
+    }
 
 
 @cache

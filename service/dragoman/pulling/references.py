@@ -72,7 +72,8 @@ def _is_hugging_face(folder: Path) -> bool:
 
 
 def _stored_name(ref: str) -> str:
-    return standard_name(ref) if ref.startswith(FIREFOX_PREFIX) else ref
+    is_as_stored = not ref.startswith(FIREFOX_PREFIX) or store.find_stored(ref)
+    return ref if is_as_stored else standard_name(ref)
 
 
 def _download(ref: str, settings: EngineSettings) -> Bundle:

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -57,9 +57,8 @@ class ModelDirectory:
         self._lock = threading.RLock()
         self._make_routers()
         if finder:
-            self._add_obtainable(set(opus_models()))
+            self._set_obtainable(firefox_models() if finder.registry.url else ())
         if finder and finder.registry.url:
-            self._add_obtainable(set(firefox_models()))
             wait([in_background(self._read_registry)], _REGISTRY_PATIENCE_SECONDS)
 
     @property
@@ -142,14 +141,14 @@ class ModelDirectory:
             pull.ended_at = time.monotonic()
 
     def _read_registry(self) -> None:
-        """Add the pairs that a mirror or a newer registry has, and the table lacks."""
+        """Replace the table's pairs by the registry's: a mirror may have fewer, or newer ones."""
         assert self._finder is not None
         with suppress(ModelError):  # a pull reports it, if one is ever needed
-            self._add_obtainable(set(self._finder.registry.releases()))
+            self._set_obtainable(self._finder.registry.releases())
 
-    def _add_obtainable(self, pairs: set[Pair]) -> None:
+    def _set_obtainable(self, at_mozilla: Iterable[Pair]) -> None:
         with self._lock:
-            self._obtainable = self._obtainable | pairs
+            self._obtainable = {*opus_models(), *at_mozilla}
             self._make_routers()
 
     def _make_routers(self) -> None:

@@ -13,6 +13,7 @@ Link = tuple[Range, Range]  # a source word, and a word of its translation
 
 _WIDE = r"\p{East_Asian_Width=Wide}\p{East_Asian_Width=Fullwidth}"
 _FULL_WIDTH = regex.compile(rf"[[{_WIDE}]--[\p{{Hangul}}\p{{Emoji}}]]", regex.V1)
+_ENDS_FULL_WIDTH = regex.compile(rf"{_FULL_WIDTH.pattern}[”’\"…]*$", regex.V1)
 _BEFORE_A_SPACE = regex.compile(r"[\w\p{Terminal_Punctuation}\p{Pe}\p{Pf}\"]")
 _AFTER_A_SPACE = regex.compile(r"[\w\p{Ps}\p{Pi}\"¿¡\ufffc]")
 
@@ -73,13 +74,13 @@ def concatenate(
     pieces: list[Marked] = []
     links: list[Link] = []
     source_length = length = 0
-    last_source = last = ""
+    last_source = tail = ""
     for source, rendering in zip(sources, renderings, strict=True):
         marked = rendering.marked
-        if spaced and _lacks_space(last_source, source.text, last, marked.text):
+        if spaced and _lacks_space(last_source, source.text, tail[-1:], marked.text):
             pieces.append(Marked(" "))
             length += 1
-        elif spaced is False and _has_spare_space(last, marked):
+        elif spaced is False and _has_spare_space(tail, marked):
             marked = Marked(marked.text.rstrip(" "))
         pieces.append(marked)
         text = marked.text
@@ -88,7 +89,7 @@ def concatenate(
                 (old.shifted(source_length), new.shifted(length)) for old, new in rendering.links
             ]
         source_length, length = source_length + len(source.text), length + len(text)
-        last_source, last = source.text[-1:] or last_source, text[-1:] or last
+        last_source, tail = source.text[-1:] or last_source, (tail + text[-4:])[-4:]
     scores = [score for rendering in renderings for score in rendering.scores]
     warnings = [warning for rendering in renderings for warning in rendering.warnings]
     checks = [check for rendering in renderings for check in rendering.checks]
@@ -105,11 +106,11 @@ def _lacks_space(last_source: str, source: str, last: str, text: str) -> bool:
     return not opens_quote and bool(_FULL_WIDTH.search(last_source + source[:1]))
 
 
-def _has_spare_space(last: str, piece: Marked) -> bool:
+def _has_spare_space(tail: str, piece: Marked) -> bool:
     """Whether a piece is a plain space, or a sign and a space, after a full-width character."""
     if piece.marks or not piece.text.endswith(" ") or len(piece.text) > 2:
         return False
-    return bool(_FULL_WIDTH.match(piece.text.rstrip(" ") or last))
+    return bool(_ENDS_FULL_WIDTH.search(tail + piece.text.rstrip(" ")))
 
 
 def nth_best(renderings: Sequence[Rendering], rank: int) -> Rendering:

@@ -9,6 +9,7 @@ from dragoman.text.core.requests import Attention, Model
 from dragoman.text.core.rewriting import Edit, Rewrite
 from dragoman.text.core.words import Range, begin_like, joins_words, units
 from dragoman.text.languages.casing import match_first_letter
+from dragoman.text.languages.full_width import close_gaps, widen_punctuation
 from dragoman.text.languages.numbers import correct_forms
 from dragoman.text.languages.typography import restore_characters, restore_punctuation
 from dragoman.text.sentence.checks import Draft
@@ -44,6 +45,9 @@ def unmask(draft: Draft, sentence: Marked, model: Model, attention: Attention | 
         edits += open_gaps(sentence, prose)
     edits += correct_forms(masked.prose, prose, *languages)
     edits += restore_punctuation(sentence.text, masked.text, prose, model)
+    edits += widen_punctuation(prose, model.target.language)
+    if not any(mark.width for _, mark in sentence.marks):  # these are put where spaces are
+        edits += close_gaps(prose, model.target.language)
     edits += restore_characters(prose)
     rewrite = Rewrite(text, edits)
     anchors = [

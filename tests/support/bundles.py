@@ -1,6 +1,7 @@
 """Tiny bundles with random weights. They write nonsense, but quickly and always the same."""
 
 import io
+import string
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -35,6 +36,12 @@ GERMAN = (
     "Bitte schließe das Fenster, bevor du schlafen gehst.",
     "Vielen Dank und guten Morgen, liebe Nachbarn!",
 )
+_MORE_TO_SPELL = (
+    string.ascii_letters + '$%/"[]',
+    "The small green cat often runs near a white table, and the dog works.",
+    "A dog runs, the white cat works near, small house table green often",
+    "Él, tú y él. 好的名字",
+)
 
 
 @cache
@@ -48,6 +55,29 @@ def tiny_sentencepiece(
         model_writer=model,
         model_type="bpe",
         vocab_size=size,
+        character_coverage=1.0,
+        pad_id=PAD_ID,
+        eos_id=END_ID,
+        unk_id=UNKNOWN_ID,
+        bos_id=-1,
+        num_threads=1,
+        minloglevel=2,
+    )
+    return model.getvalue()
+
+
+@cache
+def byte_fallback_sentencepiece() -> bytes:
+    """A small vocabulary with byte fallback and split digits, as Mozilla's current ones have."""
+    model = io.BytesIO()
+    SentencePieceTrainer.train(
+        sentence_iterator=iter(2 * (*ENGLISH, *GERMAN, *_MORE_TO_SPELL)),
+        model_writer=model,
+        model_type="bpe",
+        vocab_size=800,
+        hard_vocab_limit=False,
+        byte_fallback=True,
+        split_digits=True,
         character_coverage=1.0,
         pad_id=PAD_ID,
         eos_id=END_ID,
@@ -77,10 +107,15 @@ def tiny_bundle(
     weights: Weights | None = None,
     search: SearchDefaults | None = None,
     task: str = "translation",
+    vocabulary: bytes | None = None,
     **spec_overrides: Any,
 ) -> Bundle:
     """Write a bundle at `path`. Keywords other than those named here go to its `ModelSpec`."""
-    spec = tiny_spec(**spec_overrides)
+    vocabulary = vocabulary or tiny_sentencepiece()
+    size = len(SentencePieceProcessor(model_proto=vocabulary))
+    spec = tiny_spec(
+        **{"source_vocabulary_size": size, "target_vocabulary_size": size} | spec_overrides
+    )
     files = VocabularyFiles(sentencepiece="vocabulary.spm")
     manifest = Manifest(
         name=name,
@@ -91,7 +126,7 @@ def tiny_bundle(
         source_vocabulary=files,
         target_vocabulary=files,
     )
-    tokenizer = {files.sentencepiece: tiny_sentencepiece()}
+    tokenizer = {files.sentencepiece: vocabulary}
     return write_bundle(path, manifest, weights or random_weights(spec, seed), tokenizer)
 
 

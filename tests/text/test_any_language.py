@@ -28,7 +28,7 @@ def codes(result):
         *((f"{language}>en", text, SOURCE) for language, text in TRANSLATIONS.items()),
         ("en>zh", "Thanks", "谢谢"),
         ("en>zh", "Thank you.", "谢谢。"),
-        ("en>zh", "Look, Mom!", "看,妈妈!"),
+        ("en>zh", "Look, Mom!", "看，妈妈！"),
         ("en>tr", "slowly", "yavaş yavaş"),
         ("en>id", "children", "anak-anak"),
         ("ja>en", "NASAは新しい計画を発表した。", "NASA announced a new plan."),
@@ -117,6 +117,42 @@ def test_sentences_are_joined_as_the_target_language_joins_them():
     answers |= {"你好吗？": "Как дела?", "再见！": "Пока!"}
     for text in ("你好。你好吗？再见！", "你好。你好吗?再见!"):
         assert TextModel("zt>ru", answers)(text).text == "Привет. Как дела? Пока!"
+
+
+@pytest.mark.parametrize(
+    ("target", "output", "final"),
+    [
+        ("zh", "他说:好, 真的吗? 是的!", "他说：好，真的吗？是的！"),
+        ("zt", "中心(NHC)說;沒有NASA,也好。", "中心（NHC）說；沒有NASA，也好。"),
+        ("zh", "NASA (美国航天局), 你好Anna!", "NASA（美国航天局），你好Anna！"),
+        ("zh", "附近(如帕罗(Paro))。", "附近（如帕罗（Paro））。"),
+        ("zh", "在12:30付1,500元。", "在12:30付1,500元。"),
+        ("zh", "用f(x)唱《Hello, Dolly》。", "用f(x)唱《Hello, Dolly》。"),
+        ("ja", "本当ですか? はい,そうです(多分)。", "本当ですか？はい、そうです（多分）。"),
+        ("ko", "네, 정말(漢字)입니까?", "네, 정말(漢字)입니까?"),
+    ],
+)
+def test_signs_beside_ideographs_are_full_width(target, output, final):
+    assert TextModel(f"en>{target}", {"Well.": output})("Well.", guesses=False).text == final
+
+
+def test_signs_within_and_spaces_beside_a_placeholder_stay():
+    model = TextModel("en>zh", {"Hi, X1!": "你好, X1!"})
+    assert model("Hi, {when, date}!").text == "你好， {when, date}！"
+
+
+def test_no_space_follows_a_chinese_quotation_or_question():
+    answers = {'He said: "Mice."': "他说:“小鼠。”", "Really?": "真的吗?", "Yes!": "是的!"}
+    result = TextModel("en>zh", answers)('He said: "Mice." Really? Yes!')
+    assert result.text == "他说：“小鼠。”真的吗？是的！"
+
+
+@pytest.mark.parametrize("language", ["sr", "bs", "hbs"])
+def test_a_language_with_two_scripts_is_shown_to_its_model_in_both(language):
+    answers = {"Кућа је лепа.": "The house is nice.", "Kuća je lepa.": "The house is fine."}
+    assert [TextModel(f"{language}>en", answers)(text).text for text in answers] == [
+        *answers.values()
+    ]
 
 
 def test_clauses_that_are_translated_apart_are_joined_by_the_targets_comma():

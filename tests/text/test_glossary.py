@@ -21,20 +21,20 @@ TERMS = {"cart": "Korb", "cart item": "Posten", "Apple": "Apple Inc.", "name": "
         ("the name of {name} at https://a.org/cart", "the R&D <Ä> of {name} at https://a.org/cart"),
     ],
 )
-def test_terms_are_matched_whole_and_longest_first(t5_small, text, expected):
-    assert translate(ScriptedHandle(t5_small), text, glossary=TERMS).text == expected
+def test_terms_are_matched_whole_and_longest_first(bundle, text, expected):
+    assert translate(ScriptedHandle(bundle), text, glossary=TERMS).text == expected
 
 
-def test_a_term_is_hidden_when_the_model_will_not_leave_it_alone(t5_small):
+def test_a_term_is_hidden_when_the_model_will_not_leave_it_alone(bundle):
     handle = ScriptedHandle(
-        t5_small, lambda text: text.replace("Korb", "Wagens").replace("of", "des")
+        bundle, lambda text: text.replace("Korb", "Wagens").replace("of", "des")
     )
     assert translate(handle, "size of cart", glossary=TERMS).text == "size des Korb"
 
 
-def test_a_term_is_text_and_may_hold_markup(t5_small):
+def test_a_term_is_text_and_may_hold_markup(bundle):
     text = "<p>name</p><p>cart <b>item</b></p>"
-    result = translate(ScriptedHandle(t5_small), text, format="html", glossary=TERMS)
+    result = translate(ScriptedHandle(bundle), text, format="html", glossary=TERMS)
     assert result.text == "<p>R&amp;D &lt;Ä&gt;</p><p><b>Posten</b></p>"
 
 
@@ -73,10 +73,10 @@ def test_quotes_can_be_taken_literally():
     assert parse_glossary('"a"\t"b"', "tsv", quoted=False) == {'"a"': '"b"'}
 
 
-def test_a_compiled_glossary_is_a_mapping_that_can_be_used_again(t5_small):
+def test_a_compiled_glossary_is_a_mapping_that_can_be_used_again(bundle):
     glossary = Glossary(TERMS)
     for compiled in (glossary, glossary, pickle.loads(pickle.dumps(glossary))):
-        assert translate(ScriptedHandle(t5_small), "a cart", glossary=compiled).text == "a Korb"
+        assert translate(ScriptedHandle(bundle), "a cart", glossary=compiled).text == "a Korb"
         assert dict(compiled) == TERMS
     with pytest.raises(InputError, match="blank"):
         Glossary({"a": " "})

@@ -30,7 +30,7 @@ PROTECTED = [
     "@ada",
     "AB12345CD",
     "👩‍👩‍👧",
-    "Łódź",
+    "Москва",
     "48213",
 ]
 SCRAPS = [
@@ -154,29 +154,27 @@ def structure(format, text):
 @pytest.mark.parametrize("format", TEXT_FORMATS)
 @quick
 @given(seed=seeds)
-def test_an_echo_changes_nothing(t5_small, format, seed):
+def test_an_echo_changes_nothing(bundle, format, seed):
     text = document(format, seed)
-    assert translate(ScriptedHandle(t5_small), text, format=format).text == text
+    assert translate(ScriptedHandle(bundle), text, format=format).text == text
 
 
 @pytest.mark.parametrize("format", TEXT_FORMATS)
 @quick
 @given(seed=seeds)
-def test_only_the_words_change(t5_small, format, seed):
+def test_only_the_words_change(bundle, format, seed):
     """Unlike an echo, this makes every sentence go through alignment and placement."""
     text = document(format, seed, wrapped=False)
     expected = re.sub(r"[a-z]+", lambda word: DICTIONARY.get(word[0], word[0]), text)
-    assert translate(word_for_word(t5_small, DICTIONARY), text, format=format).text == expected
+    assert translate(word_for_word(bundle, DICTIONARY), text, format=format).text == expected
 
 
 @pytest.mark.parametrize("format", TEXT_FORMATS)
 @quick
 @given(seed=seeds)
-def test_a_mad_model_loses_no_span_and_breaks_no_markup(t5_small, format, seed):
+def test_a_mad_model_loses_no_span_and_breaks_no_markup(bundle, format, seed):
     text = document(format, seed)
-    result = translate(
-        mad_handle(t5_small, seed), text, format=format, alternatives=1, details=True
-    )
+    result = translate(mad_handle(bundle, seed), text, format=format, alternatives=1, details=True)
     for output in (result.text, *result.alternatives):
         assert [output.count(span) for span in PROTECTED] == [text.count(s) for s in PROTECTED]
         assert structure(format, output) == structure(format, text)
@@ -186,19 +184,17 @@ def test_a_mad_model_loses_no_span_and_breaks_no_markup(t5_small, format, seed):
 @pytest.mark.parametrize("format", TEXT_FORMATS)
 @settings(quick, max_examples=80)
 @given(text=rubbish, seed=seeds)
-def test_rubbish_is_refused_or_comes_back(t5_small, format, text, seed):
+def test_rubbish_is_refused_or_comes_back(bundle, format, text, seed):
     if format == "srt":
         text = "1\n00:00:00,000 --> 00:00:01,000\n" + text
     try:
-        echoed = translate(ScriptedHandle(t5_small), text, format=format)
+        echoed = translate(ScriptedHandle(bundle), text, format=format)
     except InputError:
         assert format == "xml"
         return
     assert echoed.text == text
-    looked_up = translate(word_for_word(t5_small, {"cat": "dog"}), text, format=format).text
+    looked_up = translate(word_for_word(bundle, {"cat": "dog"}), text, format=format).text
     if format != "markdown":  # which may escape a character, or name a link's label
         assert len(re.findall(r"[<>\n]", looked_up)) <= len(re.findall(r"[<>\n]", text))
         assert looked_up.count("\n") == text.count("\n")
-    translate(
-        mad_handle(t5_small, seed), text, format=format, details=True, glossary={"cat": "A&B"}
-    )
+    translate(mad_handle(bundle, seed), text, format=format, details=True, glossary={"cat": "A&B"})

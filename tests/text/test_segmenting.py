@@ -42,8 +42,8 @@ def test_sentences(t5_small, text, expected):
     assert segments(t5_small, text) == expected
 
 
-def test_without_splitting_a_text_is_one_segment_and_keeps_its_line_ends(t5_small):
-    handle = word_for_word(t5_small, {"cat": "dog"})
+def test_without_splitting_a_text_is_one_segment_and_keeps_its_line_ends(bundle):
+    handle = word_for_word(bundle, {"cat": "dog"})
     result = translate(handle, " One cat.\r\nTwo more.\n", split_sentences=False)
     assert handle.seen == ["One cat. Two more."]
     assert result.text == " One dog.\r\nTwo more.\n"
@@ -52,7 +52,7 @@ def test_without_splitting_a_text_is_one_segment_and_keeps_its_line_ends(t5_smal
 @pytest.mark.parametrize(
     "space", ["\n", "\r\n", "\r", "\u2028", "\x85", "\t", "  ", "\u00a0", "\f"]
 )
-def test_each_kind_of_white_space_is_kept_wherever_it_is(t5_small, space):
+def test_each_kind_of_white_space_is_kept_wherever_it_is(bundle, space):
     text = f"\ufeff{space}The cat{space}runs.{space}A cat.{space * 2}"
-    result = translate(word_for_word(t5_small, {"cat": "dog"}), text)
+    result = translate(word_for_word(bundle, {"cat": "dog"}), text)
     assert result.text == text.replace("cat", "dog")

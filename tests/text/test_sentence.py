@@ -14,68 +14,66 @@ def codes(result):
     return [warning.code for warning in result.warnings]
 
 
-def test_a_good_sentence_costs_one_decode_and_no_alignment(t5_small):
-    handle = scripted(t5_small, {"Good day.": "Guten Tag."})
+def test_a_good_sentence_costs_one_decode_and_no_alignment(bundle):
+    handle = scripted(bundle, {"Good day.": "Guten Tag."})
     assert translate(handle, "Good day.").text == "Guten Tag."
     assert (handle.seen, handle.alignments) == (["Good day."], 0)
 
 
-def test_a_changed_number_is_taken_from_another_hypothesis_or_hidden(t5_small):
-    handle = scripted(t5_small, {"We sold 2114.": ["Wir verkauften 214.", "Wir verkauften 2114."]})
+def test_a_changed_number_is_taken_from_another_hypothesis_or_hidden(bundle):
+    handle = scripted(bundle, {"We sold 2114.": ["Wir verkauften 214.", "Wir verkauften 2114."]})
     assert translate(handle, "We sold 2114.").text == "Wir verkauften 2114."
-    handle = scripted(
-        t5_small, {"We sold 2,114.": "Wir verkauften 2.", "We sold X1.": "Es sind X1."}
-    )
+    handle = scripted(bundle, {"We sold 2,114.": "Wir verkauften 2.", "We sold X1.": "Es sind X1."})
     assert translate(handle, "We sold 2,114.").text == "Es sind 2.114."
 
 
-def test_a_copied_number_is_not_left_to_be_misread(t5_small):
-    handle = scripted(t5_small, {"It costs 1,500.": "Es kostet 1,500."})
+def test_a_copied_number_is_not_left_to_be_misread(bundle):
+    handle = scripted(bundle, {"It costs 1,500.": "Es kostet 1,500."})
     assert translate(handle, "It costs 1,500.").text == "Es kostet 1.500."
 
 
 @pytest.mark.parametrize("label", ["§ 4.200", "§4.200", "section 4.200"])
-def test_a_sections_number_is_no_quantity(t5_small, label):
-    handle = word_for_word(t5_small, {"Read": "Lies", "now": "jetzt"})
+def test_a_sections_number_is_no_quantity(bundle, label):
+    handle = word_for_word(bundle, {"Read": "Lies", "now": "jetzt"})
     assert translate(handle, f"Read {label} now.").text == f"Lies {label} jetzt."
 
 
 @pytest.mark.parametrize("loop", ["selten selten", "selten, " * 30 + ENDLESS])
-def test_a_looping_word_is_said_once(t5_small, loop):
-    result = translate(scripted(t5_small, {"seldom": loop}), "seldom")
+def test_a_looping_word_is_said_once(bundle, loop):
+    result = translate(scripted(bundle, {"seldom": loop}), "seldom")
     assert (result.text, codes(result)) == ("selten", [])
 
 
-def test_a_doubled_pronoun_is_no_loop(t5_small):
-    handle = scripted(t5_small, {"We hurry.": "Nous nous dépêchons."})
+def test_a_doubled_pronoun_is_no_loop(bundle):
+    handle = scripted(bundle, {"We hurry.": "Nous nous dépêchons."})
     assert translate(handle, "We hurry.", "fr").text == "Nous nous dépêchons."
 
 
-def test_a_loop_that_begins_too_early_is_not_passed_off_as_a_translation(t5_small):
+def test_a_loop_that_begins_too_early_is_not_passed_off_as_a_translation(bundle):
     answers = {"The weather forecast": "Die die die die", "The weather": "Das Wetter"}
-    handle = scripted(t5_small, {**answers, "forecast": "von morgen"})
+    handle = scripted(bundle, {**answers, "forecast": "von morgen"})
     assert translate(handle, "The weather forecast").text == "Das Wetter von morgen"
 
 
-def test_repetition_in_the_source_is_no_loop(t5_small):
-    handle = scripted(t5_small, {"No, no, no, no!": "Nein, nein, nein, nein!"})
+def test_repetition_in_the_source_is_no_loop(bundle):
+    handle = scripted(bundle, {"No, no, no, no!": "Nein, nein, nein, nein!"})
     assert translate(handle, "No, no, no, no!").text == "Nein, nein, nein, nein!"
 
 
 @pytest.mark.parametrize("failure", ["Es regnet.", "Es regnet, und und" + ENDLESS])
-def test_a_dropped_clause_or_a_capped_output_is_translated_in_pieces(t5_small, failure):
+def test_a_dropped_clause_or_a_capped_output_is_translated_in_pieces(bundle, failure):
     whole = "It is raining; the children stay at home."
     answers = {
         "It is raining": "Es regnet",
         "the children stay at home.": "die Kinder sind daheim.",
     }
-    result = translate(scripted(t5_small, {whole: failure, **answers}), whole)
+    result = translate(scripted(bundle, {whole: failure, **answers}), whole)
     assert (result.text, codes(result)) == ("Es regnet; die Kinder sind daheim.", [])
 
 
-def test_one_clause_given_back_as_it_was_is_no_translation(t5_small):
+def test_one_clause_given_back_as_it_was_is_no_translation(bundle):
     answers = {"shorten: The dog is big.": "the dog is big.", "shorten": "kürzen"}
-    handle = scripted(t5_small, {**answers, "The dog is big.": "Der Hund ist groß."})
+    handle = scripted(bundle, {**answers, "The dog is big.": "Der Hund ist groß."})
     assert translate(handle, "shorten: The dog is big.").text == "kürzen: Der Hund ist groß."
 
 
@@ -85,28 +83,28 @@ def test_what_t5_takes_for_an_order_is_translated_apart(t5_small):
     assert "summarize: It is big." not in handle.seen
 
 
-def test_a_short_sentence_that_shrinks_to_a_word_is_tried_again(t5_small):
-    handle = scripted(t5_small, {"Yes and we will come": ["Ja", "Ja und wir kommen"]})
+def test_a_short_sentence_that_shrinks_to_a_word_is_tried_again(bundle):
+    handle = scripted(bundle, {"Yes and we will come": ["Ja", "Ja und wir kommen"]})
     assert translate(handle, "Yes and we will come").text == "Ja und wir kommen"
 
 
 @pytest.mark.parametrize("separator", [" ", ", "])
-def test_a_sentence_over_the_limit_is_split_and_never_cut_short(t5_small, separator):
-    handle = word_for_word(t5_small, {"cat": "dog"})
+def test_a_sentence_over_the_limit_is_split_and_never_cut_short(bundle, separator):
+    handle = word_for_word(bundle, {"cat": "dog"})
     handle.max_source_tokens = 20
     text = separator.join(f"cat {number}" for number in range(300)) + "."
     assert translate(handle, text).text == text.replace("cat", "dog")
 
 
-def test_what_cannot_be_translated_is_kept_with_a_warning(t5_small):
-    result = translate(ScriptedHandle(t5_small, lambda text: "ja" + ENDLESS), "Hello")
+def test_what_cannot_be_translated_is_kept_with_a_warning(bundle):
+    result = translate(ScriptedHandle(bundle, lambda text: "ja" + ENDLESS), "Hello")
     assert (result.text, codes(result)) == ("Hello", ["not_translated"])
-    result = translate(ScriptedHandle(t5_small, lambda text: ""), "Good morning")
+    result = translate(ScriptedHandle(bundle, lambda text: ""), "Good morning")
     assert (result.text, codes(result)) == ("Good morning", ["not_translated"])
-    result = translate(ScriptedHandle(t5_small), "This comes back as it went in.")
+    result = translate(ScriptedHandle(bundle), "This comes back as it went in.")
     assert codes(result) == ["not_translated"]
     result = translate(
-        ScriptedHandle(t5_small, lambda text: "Ja."), "Something remarkable happened here."
+        ScriptedHandle(bundle, lambda text: "Ja."), "Something remarkable happened here."
     )
     assert (result.text, codes(result)) == ("Ja.", ["incomplete"])
 
@@ -171,8 +169,8 @@ def test_title_case_is_undone_but_names_are_not(t5_small, title, shown):
         ('"Come here."', '"Komm her.', '"Komm her."'),
     ],
 )
-def test_the_writers_punctuation_is_kept(t5_small, source, output, final):
-    assert translate(ScriptedHandle(t5_small, lambda text: output), source).text == final
+def test_the_writers_punctuation_is_kept(bundle, source, output, final):
+    assert translate(ScriptedHandle(bundle, lambda text: output), source).text == final
 
 
 @pytest.mark.parametrize("dots", ["...", "…"])
@@ -183,15 +181,15 @@ def test_a_labels_ellipsis_is_set_aside(dots):
 
 
 @pytest.mark.parametrize("framing", ["signed by X1", '"Signed by X1"'])
-def test_a_copied_label_is_put_in_another_way(t5_small, framing):
+def test_a_copied_label_is_put_in_another_way(bundle, framing):
     answer = "unterzeichnet von X1" if framing[0] == "s" else "„Unterzeichnet von X1“"
-    result = translate(scripted(t5_small, {framing: answer}), "Signed by %s")
+    result = translate(scripted(bundle, {framing: answer}), "Signed by %s")
     assert (result.text, codes(result)) == ("Unterzeichnet von %s", [])
 
 
 @pytest.mark.parametrize("text", ["Deleted {time}", "to be continued"])
-def test_a_copy_is_warned_of_and_not_replaced_by_itself_and_a_word(t5_small, text):
-    result = translate(ScriptedHandle(t5_small, lambda shown: [shown, f"{shown} ist"]), text)
+def test_a_copy_is_warned_of_and_not_replaced_by_itself_and_a_word(bundle, text):
+    result = translate(ScriptedHandle(bundle, lambda shown: [shown, f"{shown} ist"]), text)
     assert (result.text, codes(result)) == (text, ["not_translated"])
 
 
@@ -216,15 +214,15 @@ def test_a_dash_that_the_model_was_not_shown_is_restored():
     assert not list(restore_punctuation(source, source, output, model))
 
 
-def test_alternatives_join_each_sentences_nth_best_and_skip_faulty_ones(t5_small):
+def test_alternatives_join_each_sentences_nth_best_and_skip_faulty_ones(bundle):
     answers = {"Hi X1.": ["Hallo X1.", "Hallo.", "Tag X1."], "Bye.": ["Tschüss.", "Ade.", "Ciao."]}
-    result = translate(scripted(t5_small, answers), "Hi {a}. Bye.", alternatives=2)
+    result = translate(scripted(bundle, answers), "Hi {a}. Bye.", alternatives=2)
     assert result.text == "Hallo {a}. Tschüss."
     assert result.alternatives == ("Tag {a}. Ade.", "Tag {a}. Ciao.")
 
 
-def test_a_translation_that_is_warned_of_still_has_its_alternatives(t5_small):
-    handle = ScriptedHandle(t5_small, lambda text: ["Ja.", "Jawohl.", "Ja ja" + ENDLESS])
+def test_a_translation_that_is_warned_of_still_has_its_alternatives(bundle):
+    handle = ScriptedHandle(bundle, lambda text: ["Ja.", "Jawohl.", "Ja ja" + ENDLESS])
     result = translate(handle, "Something quite remarkable happened here.", alternatives=3)
     assert (result.text, result.alternatives, codes(result)) == (
         "Ja.",
@@ -233,8 +231,8 @@ def test_a_translation_that_is_warned_of_still_has_its_alternatives(t5_small):
     )
 
 
-def test_details_give_each_sentence_its_score_and_its_alignment(t5_small):
-    handle = word_for_word(t5_small, {"cat": "dog", "green": "white"}, reverse=True)
+def test_details_give_each_sentence_its_score_and_its_alignment(bundle):
+    handle = word_for_word(bundle, {"cat": "dog", "green": "white"}, reverse=True)
     text = "<p><b>green</b> cat <code>a b</code> runs.</p><p>42</p>"
     (segment,) = translate(handle, text, format="html", details=True).segments
     assert (segment.source, segment.translation) == ("green cat a b runs.", "runs a b dog white.")
@@ -254,7 +252,7 @@ def test_details_give_each_sentence_its_score_and_its_alignment(t5_small):
         ("srt", "1\n00:00:01,000 --> 00:00:02,000\nFine.\nLost.\n", 4),
     ],
 )
-def test_a_warning_names_the_line_of_its_sentence(t5_small, format, text, line):
-    handle = ScriptedHandle(t5_small, lambda text: "" if "Lost" in text else "Gut.")
+def test_a_warning_names_the_line_of_its_sentence(bundle, format, text, line):
+    handle = ScriptedHandle(bundle, lambda text: "" if "Lost" in text else "Gut.")
     (warning,) = translate(handle, text, format=format).warnings
     assert warning.place == f"line {line}"

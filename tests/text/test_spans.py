@@ -28,8 +28,8 @@ def vandal(text):
         *("Łódź", "東京", "мир", "½", "±4", "¥400", "^", "\ufffc"),
     ],
 )
-def test_a_span_comes_back_byte_for_byte(t5_small, span):
-    result = translate(ScriptedHandle(t5_small, vandal), f"Send the {span} file now.")
+def test_a_span_comes_back_byte_for_byte(bundle, span):
+    result = translate(ScriptedHandle(bundle, vandal), f"Send the {span} file now.")
     assert result.text == f"Sandan tha {span} fila now."
     assert not result.warnings
 
@@ -43,58 +43,58 @@ def test_a_span_comes_back_byte_for_byte(t5_small, span):
         "It's a well-known fact - or so they say.",
     ],
 )
-def test_ordinary_prose_reaches_the_model_as_it_is(t5_small, text):
-    handle = ScriptedHandle(t5_small)
+def test_ordinary_prose_reaches_the_model_as_it_is(bundle, text):
+    handle = ScriptedHandle(bundle)
     translate(handle, text)
     assert handle.seen[0] == text
 
 
 @pytest.mark.parametrize("text", ["", " \r\n\t", "12\n13", "€27.40", "🙂 …", "{a} %s", "---", "B"])
-def test_text_without_words_never_reaches_the_model(t5_small, text):
-    handle = ScriptedHandle(t5_small)
+def test_text_without_words_never_reaches_the_model(bundle, text):
+    handle = ScriptedHandle(bundle)
     assert translate(handle, text).text == text
     assert not handle.seen
 
 
-def test_a_span_that_touches_a_word_gains_no_space(t5_small):
-    handle = ScriptedHandle(t5_small, lambda text: text.replace("Wait", "Warte"))
+def test_a_span_that_touches_a_word_gains_no_space(bundle):
+    handle = ScriptedHandle(bundle, lambda text: text.replace("Wait", "Warte"))
     assert translate(handle, "Wait %dmin for file{s}.").text == "Warte %dmin for file{s}."
 
 
-def test_a_stand_in_is_never_something_that_the_text_says(t5_small):
-    handle = ScriptedHandle(t5_small, lambda text: " ".join(reversed(text.split())))
+def test_a_stand_in_is_never_something_that_the_text_says(bundle):
+    handle = ScriptedHandle(bundle, lambda text: " ".join(reversed(text.split())))
     assert translate(handle, "sell X1 to {buyer} today").text == "today {buyer} to X1 sell"
 
 
-def test_named_placeholders_may_swap_but_positional_ones_may_not(t5_small):
+def test_named_placeholders_may_swap_but_positional_ones_may_not(bundle):
     def swap(text):
         return ["X2 gehört X1", "X1 besitzt X2"]
 
-    assert translate(ScriptedHandle(t5_small, swap), "{a} owns {b}").text == "{b} gehört {a}"
-    assert translate(ScriptedHandle(t5_small, swap), "%s owns {}").text == "%s besitzt {}"
+    assert translate(ScriptedHandle(bundle, swap), "{a} owns {b}").text == "{b} gehört {a}"
+    assert translate(ScriptedHandle(bundle, swap), "%s owns {}").text == "%s besitzt {}"
 
 
-def test_a_counter_is_shown_as_a_number(t5_small):
-    handle = ScriptedHandle(t5_small)
+def test_a_counter_is_shown_as_a_number(bundle):
+    handle = ScriptedHandle(bundle)
     translate(handle, "{user} has %d files in {folder_count} folders")
     assert handle.seen[0] == "X1 has 27 files in 34 folders"
 
 
-def test_another_stand_in_is_tried_when_the_first_is_lost(t5_small):
-    handle = ScriptedHandle(t5_small, lambda text: text.replace("X1", "").replace("Call", "Rufe"))
+def test_another_stand_in_is_tried_when_the_first_is_lost(bundle):
+    handle = ScriptedHandle(bundle, lambda text: text.replace("X1", "").replace("Call", "Rufe"))
     assert translate(handle, "Call {name} now.").text == "Rufe {name} now."
     assert handle.seen[-1] == "Call [1] now."
 
 
-def test_a_model_that_loses_every_stand_in_translates_around_the_span(t5_small):
+def test_a_model_that_loses_every_stand_in_translates_around_the_span(bundle):
     dictionary = {"Call": "Rufe", "now.": "jetzt."}
-    handle = ScriptedHandle(t5_small, lambda t: " ".join(dictionary.get(w, "") for w in t.split()))
+    handle = ScriptedHandle(bundle, lambda t: " ".join(dictionary.get(w, "") for w in t.split()))
     result = translate(handle, "Call {name} now.")
     assert (result.text, result.warnings) == ("Rufe {name} jetzt.", ())
 
 
-def test_no_word_crosses_template_logic(t5_small):
-    handle = ScriptedHandle(t5_small, lambda text: " ".join(reversed(text.split())))
+def test_no_word_crosses_template_logic(bundle):
+    handle = ScriptedHandle(bundle, lambda text: " ".join(reversed(text.split())))
     result = translate(handle, "{% if a %}one two{% else %}three four{% endif %}")
     assert result.text == "{% if a %}two one{% else %}four three{% endif %}"
 
@@ -108,14 +108,14 @@ def test_no_word_crosses_template_logic(t5_small):
         ("xml", "{n, plural,\n\n one {# file}\n other {# files}\n}"),
     ],
 )
-def test_an_icu_choice_that_is_not_read_is_kept_whole_with_a_warning(t5_small, format, choice):
-    result = translate(ScriptedHandle(t5_small, vandal), f"Send {choice} now.", format=format)
+def test_an_icu_choice_that_is_not_read_is_kept_whole_with_a_warning(bundle, format, choice):
+    result = translate(ScriptedHandle(bundle, vandal), f"Send {choice} now.", format=format)
     assert result.text == f"Sandan {choice} now."
     assert [warning.code for warning in result.warnings] == ["not_translated"]
 
 
-def test_hashtags_can_be_translated(t5_small):
-    handle = ScriptedHandle(t5_small, lambda text: text.replace("summer", "Sommer"))
+def test_hashtags_can_be_translated(bundle):
+    handle = ScriptedHandle(bundle, lambda text: text.replace("summer", "Sommer"))
     assert translate(handle, "in #summer now").text == "in #summer now"
     assert translate(handle, "in #summer now", translate_hashtags=True).text == "in #Sommer now"
 
@@ -137,7 +137,7 @@ def test_hashtags_can_be_translated(t5_small):
         ("Page %d of the book", "Page 27 of the book"),
     ],
 )
-def test_a_count_before_a_singular_noun_is_shown_as_one(t5_small, text, shown):
-    handle = ScriptedHandle(t5_small, lambda text: f"So {text}")
+def test_a_count_before_a_singular_noun_is_shown_as_one(bundle, text, shown):
+    handle = ScriptedHandle(bundle, lambda text: f"So {text}")
     assert translate(handle, text).text.lower() == f"so {text}".lower()
     assert handle.seen == [shown]

@@ -1,12 +1,16 @@
 """Text to token ids and back, for one side of a model."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import groupby
 
 from sentencepiece import SentencePieceProcessor
 
 WORD_START = "▁"
 _CONTROLS = frozenset({"<pad>", "<s>", "</s>"})
+# Control characters, bytes that are not UTF-8, and the marks of earlier damage.
+_UNFIT = re.compile("[\0-\x1f\x7f-\x9f\udc80-\udcff\ufffd-\uffff]")
 
 
 class Vocabulary:
@@ -24,6 +28,10 @@ class Vocabulary:
         if ids is not None:
             self.unknown_id = ids[self.sentencepiece.id_to_piece(self.unknown_id)]
         self._control_ids = {self.id_of(piece) for piece in _CONTROLS} - {None}
+        # With byte fallback, a character that has no piece is spelt as its bytes in UTF-8.
+        pieces = (f"<0x{byte:02X}>" for byte in range(256))
+        found = ((self.id_of(piece), byte) for byte, piece in enumerate(pieces))
+        self.byte_values = {index: byte for index, byte in found if index is not None}
 
     # These two take megabytes, so serving builds them only for a model with a table.
     @cached_property
@@ -61,10 +69,25 @@ class Vocabulary:
         """
         if index == self.unknown_id:
             return 1
-        if self._table is None and index < self._size and self.sentencepiece.is_byte(index):
-            byte = int(self.sentencepiece.id_to_piece(index)[1:-1], 16)  # as in "<0xE2>"
-            return None if byte & 0xC0 == 0x80 else 1
+        if (byte := self.byte_values.get(index, 0)) >= 0x80:
+            return None if byte < 0xC0 else 1
         return len(self.decode([index]))
+
+    def without_broken_bytes(self, ids: Sequence[int]) -> Sequence[int]:
+        """Put the unknown id for each byte that is no part of a character fit to be written."""
+        if not self.byte_values or self.byte_values.keys().isdisjoint(ids):
+            return ids
+        result: list[int] = []
+        for is_bytes, run in groupby(ids, self.byte_values.__contains__):
+            start = len(result)
+            result += run
+            spelt = bytes(self.byte_values[index] for index in result[start:] if is_bytes)
+            for character in spelt.decode(errors="surrogateescape"):
+                size = len(character.encode(errors="surrogateescape"))
+                if _UNFIT.match(character):
+                    result[start : start + size] = [self.unknown_id] * size
+                start += size
+        return result
 
     def decode(self, ids: Iterable[int]) -> str:
         """The text of some ids. Those that name no piece (T5 has spare rows) are left out."""

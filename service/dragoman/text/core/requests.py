@@ -23,8 +23,12 @@ class Lexicon(Protocol):
     @property
     def language(self) -> str: ...
 
+    @property
+    def has_byte_fallback(self) -> bool:
+        """Whether what it does not spell can still be given to its model, byte by byte."""
+
     def spells(self, text: str) -> bool:
-        """Whether every character can be turned into tokens."""
+        """Whether the vocabulary has pieces for every character. Bytes do not count."""
 
     def likelihood(self, word: str) -> float:
         """Roughly the logarithm of how common the word is, in exactly this spelling."""

@@ -9,10 +9,15 @@ from heapq import merge
 from dragoman.text.core.marked import Kind, Marked, Span, overwrite
 from dragoman.text.core.passages import OBJECT_CHARACTER, Role
 from dragoman.text.core.requests import UNKNOWN, Model
-from dragoman.text.core.words import LETTER, units
+from dragoman.text.core.words import LETTER, ends_sentence, units
 from dragoman.text.glossary import Glossary, is_infinitive
 from dragoman.text.languages import english
-from dragoman.text.languages.scripts import is_foreign_letter, translate_punctuation, usual_script
+from dragoman.text.languages.scripts import (
+    is_foreign_letter,
+    is_in_own_script,
+    translate_punctuation,
+    usual_script,
+)
 from dragoman.text.languages.typography import LOOKALIKES
 from dragoman.text.prepare.patterns import find_syntaxes
 
@@ -23,6 +28,8 @@ _TIME_OR_MEASURE = re.compile(
 _BRAND = re.compile(r"[ie][A-Z][a-z]+")  # iPod and eBook, which take endings as other nouns do
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{4}")
 _SURNAME = re.compile(r"[A-Z][a-z]{1,2}[A-Z][a-z]+")  # McCoy and DeVito, but not StringBuilder
+_SIGNS_OF_PROSE = frozenset("°&[]")  # a stand-in would spoil "30°C", "R&D" and "he [Ada]"
+_BEFORE_A_WORD = " \"'“‘„«(¿¡-–—"
 _WHOLE_NUMBER = re.compile(r"[0-9]++(?:[.,][0-9]++)*+(?!\w)")
 
 
@@ -102,6 +109,8 @@ def _find_unspellable(
         unit = text[start:end]
         if start < done or odd.isdisjoint(unit):
             continue
+        if model.source.has_byte_fallback and _is_read_as_bytes(text, start, end, model):
+            continue
         category = unicodedata.category(unit[0])
         if len(unit) > 1 or category[0] == "L":
             # A decomposed é is ordinary, though its accent alone is not.
@@ -116,6 +125,24 @@ def _find_unspellable(
             number = _WHOLE_NUMBER.match(text, after) if kind is Kind.HIDDEN else None
             done = number.end() if number else end
             yield Span(start, done, kind)
+
+
+def _is_read_as_bytes(text: str, start: int, end: int, model: Model) -> bool:
+    """Whether a word with odd characters is the language's own, and so has to be translated.
+
+    Current vocabularies leave rare letters to bytes: the ü of "pingüino", or the ideograph for a
+    duck. A foreign name is safer hidden, unless the target spells it anew.
+    """
+    word, source = unicodedata.normalize("NFC", text[start:end]), model.source
+    target = model.target.language
+    if word in _SIGNS_OF_PROSE:
+        return True
+    if not all(is_in_own_script(odd, source.language) for odd in _odd_characters(word, model)):
+        return False
+    before = text[max(start - 8, 0) : start].rstrip(_BEFORE_A_WORD)
+    is_name = word.istitle() and bool(before) and not ends_sentence(before)
+    is_copied = usual_script(target) == "Latn" and not is_foreign_letter(word[0], target)
+    return not (is_name and is_copied) or source.spells(word.lower())
 
 
 def _kind_of_sign(unit: str) -> Kind:

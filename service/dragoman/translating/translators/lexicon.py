@@ -21,6 +21,7 @@ class OpenLexicon:
     """For a translator whose vocabulary we cannot see: it spells everything, and knows no word."""
 
     language: str
+    has_byte_fallback: bool = False
 
     def spells(self, text: str) -> bool:
         return True
@@ -41,27 +42,33 @@ class VocabularyLexicon:
         # A unigram model scores its pieces by log-probability, and a BPE model by minus their rank.
         middle = pieces.get_piece_size() // 2
         self._ranked = pieces.get_score(middle) < _LOWEST_LOG_PROBABILITY
+        self.has_byte_fallback = bool(vocabulary.byte_values)
+        self._fallbacks = {vocabulary.unknown_id, *vocabulary.byte_values}
+        # SentencePiece scores a byte 0, which would be certainty.
+        self._byte_score: float = pieces.get_score(pieces.get_piece_size() - 1)
         self.encode = vocabulary.encode
         self._width = cache(vocabulary.width)
 
     def spells(self, text: str) -> bool:
         ids = self._vocabulary.encode(text)
-        return bool(ids) and self._vocabulary.unknown_id not in ids
+        return bool(ids) and self._fallbacks.isdisjoint(ids)
 
     def likelihood(self, word: str) -> float:
         pieces = self._vocabulary.sentencepiece
         numbers = pieces.encode(word)
         if pieces.unk_id() in numbers:
             return _UNSPELLABLE
-        scores: list[float] = [pieces.get_score(number) for number in numbers]
+        scores = [self._byte_score if pieces.is_byte(n) else pieces.get_score(n) for n in numbers]
         # By Zipf's law, the piece of rank r makes up about a tenth over r of all text.
-        return sum(-math.log(10 * (1 - score)) if self._ranked else score for score in scores)
+        return float(
+            sum(-math.log(10 * (1 - score)) if self._ranked else score for score in scores)
+        )
 
     def count_tokens(self, text: str) -> int:
         return len(self.encode(text))
 
     def decode(self, ids: Sequence[int]) -> str:
-        text = self._vocabulary.decode(ids)
+        text = self._vocabulary.decode(self._vocabulary.without_broken_bytes(ids))
         if UNKNOWN in text:
             text = _PADDED_UNKNOWN.sub(UNKNOWN, text).strip()
         # Only a plain space is printable white space.
@@ -71,7 +78,7 @@ class VocabularyLexicon:
         """Find where each token lies in `text`. A bare word start goes with the next word."""
         bounds: list[int] = []
         start = position = 0
-        for width in map(self._width, ids):
+        for width in map(self._width, self._vocabulary.without_broken_bytes(ids)):
             if width is not None:  # else a further byte of the same character
                 start = position + text.startswith(" ", position)
                 position = start + width

@@ -1,0 +1,17 @@
+import pytest
+
+from tests.support.bundles import byte_fallback_sentencepiece, tiny_bundle
+
+
+@pytest.fixture(scope="session")
+def with_bytes(tmp_path_factory):
+    """A bundle whose vocabulary has byte fallback."""
+    path = tmp_path_factory.mktemp("bytes") / "bundle"
+    pairs = ["en-de", "en-fr", "en-ro", "en-zh", "zh-en"]
+    return tiny_bundle(path, pairs=pairs, vocabulary=byte_fallback_sentencepiece())
+
+
+@pytest.fixture(scope="session", params=["t5_small", "with_bytes"])
+def bundle(request):
+    """Each kind of vocabulary: one that has an unknown token, and one that falls back to bytes."""
+    return request.getfixturevalue(request.param)

@@ -105,7 +105,7 @@ def test_cancelling_the_async_call_cancels_the_work(translator, monkeypatch):
             cancelled.set()
 
     async def scenario():
-        call = asyncio.create_task(translator.translate_async(HOUSE, **PAIR))
+        call = asyncio.create_task(translator.translate_async("Not in the cache.", **PAIR))
         await asyncio.to_thread(started.wait, 30)
         call.cancel()
         return await asyncio.to_thread(cancelled.wait, 30)

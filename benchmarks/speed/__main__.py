@@ -12,7 +12,8 @@ from pathlib import Path
 
 from benchmarks.speed import synthetic
 from benchmarks.speed.chart import draw
-from benchmarks.speed.real_text import SCENARIOS, SideBySide
+from benchmarks.speed.loads import LOADS
+from benchmarks.speed.real_text import SideBySide
 from benchmarks.speed.scripted_device import device_use
 from dragoman.engine.machine import hardware
 from dragoman.errors import DragomanError
@@ -55,13 +56,15 @@ def _read_arguments() -> argparse.Namespace:
     )
     text.add_argument("--repeat", type=int, default=1, help="go through the test set n times")
     text.add_argument("--every", type=int, default=1, help="use every nth sentence")
-    text.add_argument("--scenarios", nargs="+", choices=SCENARIOS, default=SCENARIOS)
+    text.add_argument("--loads", nargs="+", choices=LOADS, default=list(LOADS))
+    text.add_argument("--word-file", type=Path, help="a document to append the Word load's text to")
+    text.add_argument("--base-memory", action="store_true", help="random weights of that size")
     text.add_argument("--rounds", type=int, default=3, help="turns that each engine takes")
     text.add_argument(
         "--peer",
         dest="peers",
         action="append",
-        help="its setting for large requests, as a report names it; else swept",
+        help="its setting, as a report names it; else swept",
     )
     text.add_argument(
         "--variant",

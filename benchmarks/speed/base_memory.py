@@ -1,12 +1,10 @@
 """Writes a model of Mozilla's base-memory size, whose real weights cannot be had for benchmarks.
 
-    python -m benchmarks.speed.base_memory REAL_MODEL_FOLDER NEW_FOLDER
-
 The weights are random, and the vocabulary and the shortlist are the real model's. Every translation
 is the same 20 tokens with its end mark, so that any engine does the same work.
 """
 
-import argparse
+import re
 import shutil
 from itertools import pairwise
 from pathlib import Path
@@ -15,6 +13,9 @@ import numpy as np
 from sentencepiece import SentencePieceProcessor
 
 from benchmarks.marian_files import Tensors, firefox_config, model_file, random_tensors
+
+# Such a model copies no number or name, which Dragoman would retry. So it gets only these.
+PLAIN_SENTENCE = re.compile(r"[A-Z][a-z ,'-]{50,}\.")
 
 _WIDTH, _LAYERS = 384, 4
 _SIZES = {
@@ -49,10 +50,3 @@ def _force_output(tensors: Tensors) -> None:
         tensors[f"{last}_W1"][unit] = embeddings[token]
         tensors[f"{last}_b1"][unit] = -6
         tensors[f"{last}_W2"][:, unit] = 20 * embeddings[following]
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("real", type=Path)
-    parser.add_argument("folder", type=Path)
-    write_base_memory(**vars(parser.parse_args()))

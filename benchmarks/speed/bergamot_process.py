@@ -19,15 +19,16 @@ def load_bergamot() -> Any:
     return importlib.util.module_from_spec(spec)
 
 
-def main(config: str, workers: int, calls: list[list[str]]) -> None:
+def main(config: str, workers: int, html: bool, calls: list[list[str]]) -> None:
     bergamot = load_bergamot()
     service = bergamot.Service(
         bergamot.ServiceConfig(numWorkers=workers, cacheSize=0, logLevel="critical")
     )
     model = service.modelFromConfig(config)
+    options = bergamot.ResponseOptions(HTML=html, alignment=html)
 
     def translate(texts: list[str]) -> list[str]:
-        replies = service.translate(model, bergamot.VectorString(texts), bergamot.ResponseOptions())
+        replies = service.translate(model, bergamot.VectorString(texts), options)
         return [reply.target.text for reply in replies]
 
     for _ in range(2 * workers):  # each worker loads the model at its first batch

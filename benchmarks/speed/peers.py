@@ -12,29 +12,30 @@ import yaml
 
 from benchmarks.speed.ctranslate2_conversion import convert
 from benchmarks.speed.ctranslate2_peer import CTranslate2Setting, run_peer
+from benchmarks.speed.loads import ITEMS_A_REQUEST, Load
 from benchmarks.speed.report import TimedRun
 from dragoman.engine.machine import hardware
 from dragoman.models.bundle import Bundle
 from dragoman.models.manifest import Direction
-
-ITEMS_A_REQUEST = 1024
 
 _VMAP_SIZE = 8192
 
 
 class Peer(Protocol):
     name: str
+    reads_html: bool
 
     def settings(self, clients: int) -> list[str]:
         """Those worth trying. With no clients, the load is large requests."""
 
-    def run(self, setting: str, clients: int, texts: list[str]) -> TimedRun: ...
+    def run(self, setting: str, load: Load, texts: list[str]) -> TimedRun: ...
 
 
 class Bergamot:
     """A setting is WORKERSxWORDS, the second being the size of a batch."""
 
     name = "Bergamot"
+    reads_html = True
 
     def __init__(self, python: Path, folder: Path, **config: object) -> None:
         def find(pattern: str) -> list[str]:
@@ -63,13 +64,15 @@ class Bergamot:
             return ["1x1024"]  # it never gives a sentence more than one thread
         return [f"{cores}x{words}" for words in (256, 512, 1024, 2048)]
 
-    def run(self, setting: str, clients: int, texts: list[str]) -> TimedRun:
+    def run(self, setting: str, load: Load, texts: list[str]) -> TimedRun:
         """All the clients' sentences go in one call, as the best server around it would have it."""
         workers, words = map(int, setting.split("x"))
-        size = clients or ITEMS_A_REQUEST
+        size = load.clients or ITEMS_A_REQUEST
+        chosen = {"mini-batch-words": words} | ({"alignment": "soft"} if load.tagged else {})
         task = {
-            "config": yaml.safe_dump(self._config | {"mini-batch-words": words}),
+            "config": yaml.safe_dump(self._config | chosen),
             "workers": workers,
+            "html": load.tagged,
             "calls": [texts[at : at + size] for at in range(0, len(texts), size)],
         }
         script = Path(__file__).with_name("bergamot_process.py")
@@ -82,6 +85,7 @@ class CTranslate2:
     """A setting is WORKERSxTHREADSxBATCH, and perhaps xISA. It is given token ids."""
 
     name = "CTranslate2"
+    reads_html = False
 
     def __init__(self, bundle: Bundle, direction: Direction, work: Path, beam_size: int) -> None:
         self._bundle = bundle
@@ -99,11 +103,11 @@ class CTranslate2:
             shapes = [(cores, 1, 1), (1, cores, 1)] if clients == 1 else [(cores, 1, 1)]
         return [str(CTranslate2Setting(*s, isa)) for isa in isas for s in dict.fromkeys(shapes)]
 
-    def run(self, setting: str, clients: int, texts: list[str]) -> TimedRun:
+    def run(self, setting: str, load: Load, texts: list[str]) -> TimedRun:
         bundle, spec = self._bundle, self._bundle.spec
         sources = [[*self._prefix, *bundle.source_vocabulary.encode(t), spec.end_id] for t in texts]
         parsed = CTranslate2Setting.parse(setting)
-        run = run_peer(self._work, parsed, sources, clients=clients, **self._search)
+        run = run_peer(self._work, parsed, sources, clients=load.clients, **self._search)
         # Dropping an unknown token scores better than printing it.
         known = [[token for token in output if token != spec.unknown_id] for output in run.outputs]
         return replace(run, outputs=list(map(bundle.target_vocabulary.decode, known)))

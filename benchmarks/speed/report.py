@@ -1,6 +1,5 @@
 """What a speed benchmark measures, and the form in which it reports."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,8 @@ class TimedRun:
     seconds: float
     peak_mb: float
     ready_seconds: float | None = None  # of a server
-    cpu_seconds: Sequence[float] = ()  # of each of its processes, from the first on
+    cpu_seconds: float = 0  # of a server
+    python_seconds: float = 0  # the part of that outside the native runner's threads
 
 
 def peak_mb(process_id: int) -> float:

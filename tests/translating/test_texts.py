@@ -7,7 +7,6 @@ import pytest
 from dragoman.errors import EngineError, InputError
 from dragoman.text.core.requests import Candidate
 from dragoman.text.options import TextOptions
-from dragoman.translating import driver
 from dragoman.translating.cache import SentenceCache
 from dragoman.translating.translators.engine_translator import EngineTranslator
 from dragoman.translating.translators.interface import DecodingOptions, Pending
@@ -37,8 +36,7 @@ def handle(t5_small):
     return word_for_word(t5_small, {"cat": "dog"})
 
 
-def test_a_request_is_submitted_in_one_call_and_comes_back_in_order(handle, monkeypatch):
-    monkeypatch.setattr(driver, "_SLICE_SECONDS", 60)
+def test_a_request_is_submitted_in_one_call_and_comes_back_in_order(handle):
     texts = ["One cat. Two cat.", "", "Red cat"]
     assert run(translator_for(handle), texts) == ["One dog. Two dog.", "", "Red dog"]
     assert (handle.calls, handle.bulk) == ([["One cat.", "Two cat.", "Red cat"]], [False])
@@ -93,8 +91,7 @@ def test_the_cache_forgets_what_was_used_longest_ago():
 
 
 @pytest.mark.parametrize("ending", ["cancelled", "failed"])
-def test_no_work_outlives_its_request(t5_small, ending, monkeypatch):
-    monkeypatch.setattr(driver, "_SLICE_SECONDS", 60)
+def test_no_work_outlives_its_request(t5_small, ending):
     handle = StalledHandle(t5_small)
 
     async def scenario():

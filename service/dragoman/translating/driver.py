@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 USUAL_BEAM = 4  # for a retry, and for alternatives from a model whose default is greedy
 _SLICE_SECONDS = 0.003  # of work on the event loop, before others get a turn
+_FEWEST_STEPS = 8  # in a slice, so that a paragraph's sentences reach the engine together
 _MOST_STARTED = 2048  # sentences in progress, which take far more memory than their text
 
 
@@ -89,7 +90,7 @@ class Driver(Generic[T]):
     def _work_a_slice(self, unstarted: deque[_Task]) -> bool:
         """Resume tasks, submit what they ask for, and say whether time ran out before the work."""
         batches: defaultdict[DecodingOptions, list[_Miss]] = defaultdict(list)
-        ends, has_more = time.perf_counter() + _SLICE_SECONDS, False
+        ends, has_more, steps = time.perf_counter() + _SLICE_SECONDS, False, 0
         while not has_more:
             if self._ready:
                 self._resume(self._ready.popleft(), batches)
@@ -100,7 +101,8 @@ class Driver(Generic[T]):
                 self._take_answer(self._answered.popleft())
             else:
                 break
-            has_more = time.perf_counter() > ends
+            steps += 1
+            has_more = steps >= _FEWEST_STEPS and time.perf_counter() > ends
         for options, misses in batches.items():
             texts = [miss.text for miss in misses]
             submitted = self._translator.translate(texts, options, bulk=self._bulk)

@@ -25,7 +25,9 @@ def main(config: str, workers: int, html: bool, calls: list[list[str]]) -> None:
         bergamot.ServiceConfig(numWorkers=workers, cacheSize=0, logLevel="critical")
     )
     model = service.modelFromConfig(config)
-    options = bergamot.ResponseOptions(HTML=html, alignment=html)
+    options = bergamot.ResponseOptions(
+        HTML=html, alignment=html, qualityScores=False, sentenceMappings=False
+    )
 
     def translate(texts: list[str]) -> list[str]:
         replies = service.translate(model, bergamot.VectorString(texts), options)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from dragoman.text.core.marked import Marked
 from dragoman.text.core.passages import Passage
-from dragoman.text.core.words import WORD, split_words
+from dragoman.text.core.words import UNIT, WORD, split_words, units
 from dragoman.text.prepare.flattening import flatten
 from dragoman.text.prepare.patterns import find_syntaxes
 from dragoman.text.prepare.plain_prose import is_plain_prose
@@ -34,3 +34,4 @@ def test_plain_prose_holds_no_syntax_and_no_mark(samples):
 @given(st.text("aZé_9 .,’—×ßạ字\u0301"))
 def test_the_quick_way_to_split_words_finds_the_same_ones(text):
     assert split_words(text) == WORD.findall(text)
+    assert [text[start:end] for start, end in units(text)] == UNIT.findall(text)

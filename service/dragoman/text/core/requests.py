@@ -52,7 +52,7 @@ class Attention(NamedTuple):
 
     source: Ranges  # of characters, one for each token
     target: Ranges
-    weights: NDArray[np.floating]  # [target, source]; each row sums to 1
+    weights: NDArray[np.float32]  # [target, source]; each row sums to 1
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,6 +30,9 @@ LETTER = regex.compile(r"\p{L}")
 WORD = regex.compile(rf"{_CLUSTER}|[[[\p{{L}}\p{{N}}_]{_MARKS}]--{_UNSPACED}]++", regex.V1)
 UNIT = regex.compile(rf"{WORD.pattern}|\S", regex.V1)
 _BEYOND_LATIN = re.compile("[^\0-\x7fÀ-ÖØ-öø-ɏḀ-ỿ]")
+# Where there are no accents of their own and no unspaced script, this is UNIT, and far faster.
+_LATIN_UNIT = re.compile(r"\w+|\S")
+_BEYOND_LATIN_AND_SIGNS = re.compile("[^ -ɏḀ-ỿ‐-‧€\ufffc]")
 _SIGNS_TO_SPACES = bytes(n if n > 127 or re.match(r"\w", chr(n)) else 32 for n in range(256))
 
 LABEL_WORDS = (
@@ -47,7 +50,8 @@ _span = methodcaller("span")
 
 def units(text: str, start: int = 0, end: int | None = None) -> list[Range]:
     """Words and single punctuation marks: the things that markup can be put around."""
-    matches = UNIT.finditer(text, start, len(text) if end is None else end)
+    pattern = UNIT if _BEYOND_LATIN_AND_SIGNS.search(text) else _LATIN_UNIT
+    matches = pattern.finditer(text, start, len(text) if end is None else end)
     return list(map(_range, map(_span, matches)))
 
 

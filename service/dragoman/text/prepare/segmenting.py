@@ -170,7 +170,7 @@ def trim(sentence: Marked) -> list[Marked]:
     """
     text = sentence.text
     if not sentence.spans and text[-1:] in (".", "!", "?") and text[-2:] != "..":
-        if text[:2].isalpha() and not sentence.marks:
+        if text[:2].isalpha() and not (sentence.marks and _has_outer_marks(sentence)):
             return [sentence]
         if text[0] == " " and text[1:3].isalpha() and all(at == 0 for at, _ in sentence.marks):
             return sentence.cut([1])
@@ -194,6 +194,12 @@ def trim(sentence: Marked) -> list[Marked]:
     start += len(inner) - len(inner.lstrip(" "))
     pieces = sentence.cut([start, start + len(inner.strip(" "))])
     return [piece for piece in pieces if piece.text or piece.marks]
+
+
+def _has_outer_marks(sentence: Marked) -> bool:
+    """Whether a mark belongs to what comes before a sentence, or to what comes after it."""
+    first, last = sentence.marks[0], sentence.marks[-1]
+    return first.order() < (0, 1) or last.order() >= (len(sentence.text), 1)
 
 
 def _without_lone_half(

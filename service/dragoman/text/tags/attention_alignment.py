@@ -4,6 +4,7 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, pairwise
 
 import numpy as np
@@ -47,8 +48,9 @@ class Alignment:
 def shares(attention: Attention, source: Sequence[Range], target: Sequence[Range]) -> Weights:
     """Compute the share of each target range's attention that each source range got."""
     columns, rows = _overlaps(source, attention.source), _overlaps(target, attention.target)
-    rows /= np.maximum(rows.sum(axis=1, keepdims=True), 1)
-    return rows @ attention.weights.astype(np.float32) @ columns.T
+    shared: Weights = rows.dot(attention.weights).dot(columns.T)
+    shared /= np.maximum(rows.sum(axis=1, keepdims=True), 1)
+    return shared
 
 
 def _overlaps(ranges: Sequence[Range], tokens: Ranges) -> NDArray[np.float32]:
@@ -101,7 +103,12 @@ def _favour_like_words(weights: Weights, source: Sequence[str], target: Sequence
 
 
 def _kinds(words: Sequence[str]) -> list[int]:
-    return [int(w.isalnum()) if len(w) <= SHORT_WORD and is_slight(w) else 2 for w in words]
+    return [2 if len(word) > SHORT_WORD else _kind_of_short(word) for word in words]
+
+
+@lru_cache(maxsize=4096)
+def _kind_of_short(word: str) -> int:
+    return int(word.isalnum()) if is_slight(word) else 2
 
 
 def is_slight(unit: str) -> bool:

@@ -4,8 +4,6 @@ from collections.abc import Hashable, Sequence
 from functools import partial
 from itertools import compress
 
-import numpy as np
-
 from dragoman.engine.handle import ModelHandle
 from dragoman.engine.tasks import Hypothesis, SearchOptions, SentenceFuture, Tokens
 from dragoman.models.bundle import Bundle
@@ -76,7 +74,7 @@ class EngineTranslator:
             attention = Attention(
                 self._source.token_ranges(ids, sentence),
                 self._target.token_ranges(hypothesis.tokens, text),
-                hypothesis.attention.astype(np.float16),  # it may stay in the cache
+                hypothesis.attention,
             )
         text = self._quirks.respell(text)
         return Candidate(text, hypothesis.score, hypothesis.finished, attention)

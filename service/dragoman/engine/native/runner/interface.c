@@ -15,7 +15,11 @@ enum { STACK_BYTES = 8 << 20 };  // the kernels keep their work space there
 
 // No model may be hosted any more, and no other call may follow.
 EXPORTED void stop_runner(Runner *runner) {
-    LOCKED(runner) runner->stopping = 1, runner->submissions++, pthread_cond_broadcast(&runner->has_work);
+    LOCKED(runner) {
+        runner->stopping = 1;
+        runner->submissions++;
+        pthread_cond_broadcast(&runner->has_work);
+    }
     for (int32_t n = 0; n < runner->worker_count; n++) pthread_join(runner->workers[n].thread, NULL);
     while (runner->finished.count) free_sentence(pop_sentence(&runner->finished));
     free(runner);
@@ -36,6 +40,8 @@ EXPORTED Runner *start_runner(int32_t workers, int signal) {
         *worker = (Worker){.runner = runner, .number = runner->worker_count};
         if (pthread_create(&worker->thread, &attributes, work, worker)) break;
         pthread_setname_np(worker->thread, "dragoman-runner");
+        // Else a worker that wakes would take the core from the event loop that woke it.
+        pthread_setschedparam(worker->thread, SCHED_BATCH, &(struct sched_param){0});
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL), pthread_attr_destroy(&attributes);
     return runner->worker_count == workers ? runner : (stop_runner(runner), NULL);
@@ -102,7 +108,8 @@ EXPORTED int submit(Runner *runner, Hosted *hosted, const Request *request, Sent
     Queue *queue = &hosted->queues[request->priority];
     LOCKED(runner) {
         append_sentence(&queue->line, sentences[0]);
-        queue->waiting += request->count, runner->submissions++;
+        queue->waiting += request->count;
+        runner->submissions++;
     }
     pthread_cond_signal(&runner->has_work);
     return 1;
@@ -110,7 +117,8 @@ EXPORTED int submit(Runner *runner, Hosted *hosted, const Request *request, Sent
 
 // It is still collected, at the latest after the turn that is running.
 EXPORTED void cancel(Runner *runner, Sentence *sentence) {
-    sentence->cancelled = 1, runner->has_cancellations = 1;
+    sentence->cancelled = 1;
+    runner->has_cancellations = 1;
 }
 
 // A finished sentence as `collect` writes it. Its tokens follow, and then any attention.

@@ -4,7 +4,7 @@
     python -m benchmarks.quality.fidelity tags newstest2014.en newstest2014.de
     python -m benchmarks.quality.fidelity plain newstest2014.en newstest2014.de --every 3
 
-docs/fidelity.md explains the methods and holds the results.
+docs/measurements.md explains the methods and holds the results.
 """
 
 import argparse

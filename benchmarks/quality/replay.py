@@ -4,7 +4,7 @@
     python -m benchmarks.quality.replay lengths FLORES_FOLDER
 
 The folder holds `devtest.en`, professional translations as `devtest.LANGUAGE`, and a model's as
-`devtest.firefox.LANGUAGE`. docs/fidelity.md explains the method and holds the results.
+`devtest.firefox.LANGUAGE`. docs/measurements.md explains the method and holds the results.
 """
 
 import argparse

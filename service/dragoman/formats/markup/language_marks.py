@@ -1,7 +1,7 @@
 """Decides whether text that is marked as another language is kept.
 
 A mark can be wrong. A page's template may name its language, and an office program names that of
-the keyboard. So marks are checked against the words; docs/files.md has the measurements.
+the keyboard. So marks are checked against the words; docs/measurements.md has the figures.
 """
 
 import re

@@ -15,7 +15,7 @@ from sentencepiece import SentencePieceProcessor
 from dragoman.errors import ModelError
 from dragoman.models.importers.marian_binary import LexicalShortlist
 
-# docs/models.md has the measurements behind these three.
+# docs/measurements.md has the figures behind these three.
 _LEAST_TWIN_AGREEMENT = 0.6
 _LEAST_DIRECTION_AGREEMENT = 0.45
 _LEAST_CLUSTERING = 1.25  # below it, the weights were never trained and can show nothing

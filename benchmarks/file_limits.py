@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 from benchmarks.file_shapes import DEAR, USUAL, Shape
 from dragoman.errors import InputError
-from dragoman.formats.document import SourceFile
 from dragoman.formats.prepared_file import read_file
+from dragoman.formats.source_file import SourceFile
 
 
 class Cost(NamedTuple):

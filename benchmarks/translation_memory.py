@@ -13,11 +13,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from dragoman.text.options import TextOptions
-from dragoman.text.results import DocumentTranslation
 from dragoman.translating.memory.applying import translate_with_memory
 from dragoman.translating.memory.entries import Entry, match_keys
 from dragoman.translating.memory.file_memory import FileMemory
 from dragoman.translating.memory.tmx import write_tmx
+from dragoman.translating.results import DocumentTranslation
 
 _LOOK_UPS = 2000
 
@@ -34,7 +34,7 @@ def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-async def no_model(texts: Sequence[str], options: TextOptions) -> list[DocumentTranslation]:
+async def no_model(texts: Sequence[object]) -> list[DocumentTranslation]:
     raise AssertionError("every sentence should have been found")
 
 
@@ -66,7 +66,9 @@ def main() -> None:
     print(f"One look-up, CPU time: median {median * 1000:.3f} ms, p99 {slow * 1000:.3f} ms")
     texts = [entry.source for entry in entries]
     start = time.process_time()
-    results = asyncio.run(translate_with_memory(memory, texts, "en", "de", TextOptions(), no_model))
+    results = asyncio.run(
+        translate_with_memory(memory, texts, ("en", "de"), TextOptions(), no_model)
+    )
     each = (time.process_time() - start) / _LOOK_UPS
     assert [result.text for result in results] == [entry.target for entry in entries]
     print(f"A sentence from text to approved translation: {each * 1000:.3f} ms of CPU time")

@@ -23,8 +23,8 @@ import pptx
 import xlsxwriter
 
 from dragoman import Translator
-from dragoman.formats.document import SourceFile
 from dragoman.formats.prepared_file import read_file
+from dragoman.formats.source_file import SourceFile
 
 Paragraph = Sequence[tuple[str, bool]]  # runs, and whether each is bold
 Writer = Callable[[Path, Sequence[Paragraph]], None]
@@ -135,7 +135,7 @@ def time_without_model(path: Path, target: str) -> float:
     start = time.perf_counter()
     with path.open("rb") as stream, tempfile.TemporaryFile() as output:
         prepared = read_file(SourceFile(stream=stream, name=path.name, source="en", target=target))
-        prepared.write({unit: unit.content for unit in prepared.parsed.units}, output)
+        prepared.write({unit: unit.content for unit in prepared.document.units}, output)
     return time.perf_counter() - start
 
 

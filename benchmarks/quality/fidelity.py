@@ -28,8 +28,8 @@ from dragoman.engine.settings import EngineSettings
 from dragoman.pulling import obtain
 from dragoman.text.languages.english import is_used_as_verb
 from dragoman.text.options import TextOptions
-from dragoman.text.results import DocumentTranslation
 from dragoman.translating.cache import SentenceCache
+from dragoman.translating.results import DocumentTranslation
 from dragoman.translating.texts import translate_texts
 from dragoman.translating.translators.engine_translator import EngineTranslator
 from dragoman.translating.translators.interface import DecodingOptions, Pending, SentenceTranslator

@@ -19,8 +19,8 @@ from dragoman.text.core.words import WORD
 from dragoman.text.glossary import Glossary
 from dragoman.text.languages.lengths import length_in_letters
 from dragoman.text.options import TextOptions
-from dragoman.text.results import DocumentTranslation
 from dragoman.text.sentence.masking import Framing, mask
+from dragoman.translating.results import DocumentTranslation
 from dragoman.translating.split_document import SplitDocument
 from dragoman.translating.translators.lexicon import OpenLexicon
 

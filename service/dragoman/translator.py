@@ -14,8 +14,8 @@ from pydantic import PositiveInt
 from dragoman.common.validation import check_value
 from dragoman.engine.settings import CacheSize, DeviceChoice, EngineSettings, PrecisionChoice
 from dragoman.errors import InputError
-from dragoman.formats.document import FileLimits
 from dragoman.formats.reading_budget import DEFAULT_MAX_CHARACTERS
+from dragoman.formats.source_file import FileLimits
 from dragoman.text.options import Formality, TextOptions
 from dragoman.translating.cache import DEFAULT_CACHE_SIZE
 from dragoman.translating.files.file_translation import FileTranslation, translate_path

@@ -10,7 +10,9 @@ import sacrebleu
 
 from dragoman.cli.main import run
 from dragoman.errors import EngineError
-from dragoman.text.results import DocumentTranslation, TextWarning
+from dragoman.text.results import TextWarning
+from dragoman.translating.as_strings import translate_as_strings
+from dragoman.translating.results import DocumentTranslation
 from tests.support.bundles import parrot_bundle
 
 PAIR = ("--from", "en", "--to", "de", "--device", "cpu", "--threads", "1")
@@ -28,6 +30,9 @@ def shouting(monkeypatch):
     calls = []
 
     async def shout(translator, cache, texts, options, *_):
+        return await translate_as_strings(texts, options, capitals)
+
+    async def capitals(texts, options):
         calls.append(options)
         lost = (TextWarning("lost", "something was lost"),)
         return [DocumentTranslation(t.upper(), warnings=lost * ("lose" in t)) for t in texts]

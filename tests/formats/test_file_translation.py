@@ -7,16 +7,18 @@ from hypothesis import strategies as st
 
 from dragoman.errors import InputError
 from dragoman.formats import inline
-from dragoman.formats.document import FileLimits, text_of
+from dragoman.formats.prepared_file import read_file
 from dragoman.formats.reading import read_document
 from dragoman.formats.recognition import recognise
+from dragoman.formats.source_file import FileLimits
 from dragoman.formats.table import FORMATS, TEXT_FORMATS
-from dragoman.formats.text_units import TextUnits
-from dragoman.text.core.passages import Break, Mark, Markup, Role
+from dragoman.text.core.content import Break, Mark, Markup, Role, text_of
 from dragoman.text.options import TextOptions
 from dragoman.translating.files.file_translation import output_name
+from dragoman.translating.results import UnitTranslation
 from dragoman.translating.service import Translation
-from tests.support.capitals import Capitals, translate_bytes
+from tests.support.capitals import Capitals, TakesUnits, translate_bytes
+from tests.support.catalogues import source_file, written
 from tests.support.handles import translator_for, word_for_word
 
 SUBTITLES = (
@@ -46,9 +48,9 @@ def test_a_file_is_translated_as_its_text_would_be(format, t5_small):
     translator = translator_for(word_for_word(t5_small, words, reverse=True))
 
     class Service:
-        async def translate(self, texts, *, options, **_):
-            results = await translator.translate(texts, options)
-            return [Translation(text=each.text, source="en", target="de") for each in results]
+        async def translate_units(self, units, *, options, **_):
+            results = await translator.translate(units, options)
+            return [UnitTranslation(each.contents[0]) for each in results]
 
     text = SAMPLES[format]
     (expected,) = asyncio.run(translator.translate([text], TextOptions(format=format)))
@@ -145,7 +147,7 @@ def test_a_long_file_goes_in_bulk_batches_with_progress_and_repeats_go_once():
 
 
 def test_a_passage_whose_marks_do_not_come_back_is_kept_with_a_warning():
-    class Careless:
+    class Careless(TakesUnits):
         async def translate(self, texts, **_):
             return [Translation(text="Hallo", source="en", target="de") for _ in texts]
 
@@ -158,11 +160,13 @@ def test_a_passage_whose_marks_do_not_come_back_is_kept_with_a_warning():
 @given(st.lists(st.sampled_from([*"<>:&#;0% \n", "<0:open>", "&#60;", "<:3>", None])))
 def test_any_text_stays_text_in_the_internal_format(nodes):
     content = [n or Mark(Role.OBJECT, (Markup("x"),), label="<a:b>%", sample="5") for n in nodes]
-    spelt = inline.spell(content, Break.FOLD)
-    (passage,) = read_document(spelt, TextOptions(format="inline")).passages
-    assert (text_of(passage.nodes), passage.line_end) == (text_of(content), Break.FOLD)
-    assert {(n.label, n.sample) for n in passage.nodes if isinstance(n, Mark)} <= {("<a:b>%", "5")}
-    assert inline.spell(inline.restore(spelt, content), Break.FOLD) == spelt
+    spelt = inline.serialise(content, Break.FOLD)
+    (passage,) = read_document(spelt, TextOptions(format="inline")).units
+    assert (text_of(passage.content), passage.line_end) == (text_of(content), Break.FOLD)
+    assert {(n.label, n.sample) for n in passage.content if isinstance(n, Mark)} <= {
+        ("<a:b>%", "5")
+    }
+    assert inline.serialise(inline.restore(spelt, content), Break.FOLD) == spelt
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)
@@ -171,8 +175,8 @@ def test_any_text_stays_text_in_the_internal_format(nodes):
 )
 def test_cutting_a_text_into_units_loses_nothing(pieces):
     text = "".join(pieces)
-    document = TextUnits(text, TextOptions(), ("en", "de"))
-    assert document.write({}) == text
+    document = read_file(source_file(text), "text").document
+    assert written(document, {}) == text
     for units in (document.units, document.lines()):
         assert "".join(text_of(u.content) for u in units).count("ord") == text.count("ord")
 

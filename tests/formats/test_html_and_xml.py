@@ -56,7 +56,7 @@ def test_the_source_language_gives_way_to_the_target(t5_small, format, text, exp
 
 def test_a_page_in_a_right_to_left_language_says_so():
     page = read_document('<html lang="en">', TextOptions(format="html"), ("en", "he"))
-    assert page.write({}, []) == '<html dir="rtl" lang="he">'
+    assert page.text({}, []) == '<html dir="rtl" lang="he">'
 
 
 @pytest.mark.parametrize(

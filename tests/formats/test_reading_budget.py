@@ -6,10 +6,10 @@ import tracemalloc
 import pytest
 
 from benchmarks.file_shapes import DEAR, USUAL, docx, xlsx
-from dragoman.common import reading_budget
 from dragoman.errors import InputError
-from dragoman.formats.document import FileLimits, SourceFile
+from dragoman.formats import reading_budget
 from dragoman.formats.prepared_file import read_file
+from dragoman.formats.source_file import FileLimits, SourceFile
 
 SCALE = 100  # most tests divide the budget by this, to be quick
 TOO_MANY = r"over the limit of [\d,]+ elements"

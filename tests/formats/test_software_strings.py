@@ -4,8 +4,7 @@ import pytest
 
 from dragoman.common.plurals import plural_categories, sample_number
 from dragoman.formats.reading import read_document
-from dragoman.text.core.marked import Marked
-from dragoman.text.core.passages import Markup
+from dragoman.text.core.content import Markup
 from dragoman.text.options import TextOptions
 from tests.support.handles import ScriptedHandle, translate, word_for_word
 
@@ -54,8 +53,8 @@ def test_what_holds_no_words_is_kept(t5_small, text):
 def written(text, translation):
     """The text that the model would be shown, and what is made of its answer."""
     document = read_document(text, TextOptions())
-    (passage,) = document.passages
-    return "".join(passage.nodes), document.write({passage: Marked(translation)}, [])
+    (passage,) = document.units
+    return "".join(passage.content), document.text({passage: [translation]}, [])
 
 
 @pytest.mark.parametrize(
@@ -96,14 +95,14 @@ def branches(message, source, target):
     def spell(passage):
         return "".join(
             node if isinstance(node, str) else node.sample or "".join(map(spell_part, node.parts))
-            for node in passage.nodes
+            for node in passage.content
         )
 
     def spell_part(part):
         return part.raw if isinstance(part, Markup) else spell(part)
 
     document = read_document(f"{{n, plural, {message}}}", TextOptions(), (source, target))
-    return spell(document.passages[-1]).removeprefix("{n, plural, ")[:-1]
+    return spell(document.units[-1]).removeprefix("{n, plural, ")[:-1]
 
 
 @pytest.mark.parametrize(
@@ -142,7 +141,7 @@ def test_bars_part_the_forms_of_a_plural(t5_small):
 
 def test_nested_plurals_do_not_multiply_without_bound():
     message = "{n, plural, other {" * 30 + "# files" + "}}" * 30
-    assert len(read_document(message, TextOptions(), ("en", "ar")).passages) < 36 * 30
+    assert len(read_document(message, TextOptions(), ("en", "ar")).units) < 36 * 30
 
 
 def test_arabic_has_a_number_for_each_of_six_categories():

@@ -3,9 +3,9 @@ import re
 import pytest
 
 from dragoman.errors import InputError
-from dragoman.formats.document import marks_of, text_of
 from dragoman.formats.subtitles.ass import read_ass
 from dragoman.formats.subtitles.webvtt import read_webvtt
+from dragoman.text.core.content import marks_of, text_of
 from tests.support.catalogues import source_file, translate
 
 WEBVTT = """WEBVTT - a title

@@ -1,11 +1,7 @@
-import asyncio
-
 import pytest
 
-from dragoman.text.options import TextOptions
-from dragoman.translating.memory.applying import translate_with_memory
 from dragoman.translating.memory.entries import Entry, keys_of
-from tests.support.capitals import Capitals
+from tests.support.capitals import with_memory
 
 GERMAN = {
     "Save": "Speichern",
@@ -37,10 +33,7 @@ class Memory(dict):
 def translate(text, entries=GERMAN, target="de", **options):
     stored = [Entry("en-US", target, *pair) for pair in entries.items()]
     memory = Memory({key: entry for entry in stored for key in keys_of(entry)})
-    work = translate_with_memory(
-        memory, [text], "en", target, TextOptions(**options), Capitals().documents
-    )
-    return asyncio.run(work)[0]
+    return with_memory(memory, text, "en", target, **options)
 
 
 @pytest.mark.parametrize(
@@ -132,8 +125,7 @@ def test_an_entry_serves_its_own_pair_alone():
     memory = Memory(
         {key: Entry("en", "fr", "a", "b") for key in keys_of(Entry("en", "fr", "a", ""))}
     )
-    work = translate_with_memory(memory, ["a"], "en", "de", TextOptions(), Capitals().documents)
-    assert asyncio.run(work)[0].text == "A"
+    assert with_memory(memory, "a").text == "A"
 
 
 def test_details_and_warnings_come_in_order():

@@ -1,26 +1,20 @@
 """Which entry a request gets, where a memory holds several varieties of a language."""
 
-import asyncio
-
 import pytest
 
 from dragoman.errors import InputError
-from dragoman.text.options import TextOptions
 from dragoman.translating.memory import candidates
-from dragoman.translating.memory.applying import translate_with_memory
 from dragoman.translating.memory.entries import LONGEST_ENTRY, Entry
 from dragoman.translating.memory.file_memory import FileMemory
 from dragoman.translating.memory.tmx import write_tmx
-from tests.support.capitals import Capitals
+from tests.support.capitals import with_memory
 
 
 @pytest.fixture
 def translate(tmp_path):
     def translate(entries, text, target, source="en"):
         (tmp_path / "m.tmx").write_bytes(b"".join(write_tmx(Entry(*each) for each in entries)))
-        memory, model = FileMemory([tmp_path / "m.tmx"]), Capitals().documents
-        work = translate_with_memory(memory, [text], source, target, TextOptions(), model)
-        return asyncio.run(work)[0].text
+        return with_memory(FileMemory([tmp_path / "m.tmx"]), text, source, target).text
 
     return translate
 

@@ -4,16 +4,37 @@ import asyncio
 import io
 import re
 from contextlib import closing
+from functools import partial
 
-from dragoman.formats.document import text_of
-from dragoman.formats.text_units import TextUnits
+from dragoman.formats.reading import read_document
+from dragoman.text.core.content import text_of
 from dragoman.text.options import TextOptions
-from dragoman.text.results import DocumentTranslation, Segment, TextWarning
+from dragoman.text.results import Segment, TextWarning
+from dragoman.translating.as_strings import translate_as_strings
 from dragoman.translating.files.file_translation import prepare_file, translate_file
+from dragoman.translating.memory.applying import translate_with_memory
+from dragoman.translating.results import DocumentTranslation, UnitTranslation
 from dragoman.translating.service import Translation
 
 
-class Capitals:
+class TakesUnits:
+    """Gives a stand-in that translates strings the service's way in for units."""
+
+    async def translate_units(self, units, *, options, **asked):
+        async def send(texts, options):
+            translations = await self.translate(texts, options=options, **asked)
+            return [
+                DocumentTranslation(each.text, warnings=each.warnings, models=(each.model,))
+                for each in translations
+            ]
+
+        return [
+            UnitTranslation(each.contents[0], each.warnings, model=each.models[0])
+            for each in await translate_as_strings(units, options, send)
+        ]
+
+
+class Capitals(TakesUnits):
     """Writes capitals, and warns of any text with the word "lose" in it.
 
     Asked for the quality, it takes any fraction in a text for the score.
@@ -50,7 +71,7 @@ class Capitals:
         ]
 
     def _document(self, text, options, languages):
-        document = TextUnits(text, options, languages)
+        document = read_document(text, options, languages)
         words = [text_of(unit.content).strip() for unit in document.units]
         self.seen += words
         translations = {
@@ -63,10 +84,19 @@ class Capitals:
         elif options.quality:
             warnings.append(TextWarning("too_short_to_judge", "too short"))
         return DocumentTranslation(
-            document.write(translations),
+            document.text(translations, []),
             warnings=tuple(warnings),
             segments=tuple(Segment(each, each.upper(), -1.0, ()) for each in words),
         )
+
+
+def with_memory(memory, text, source="en", target="de", **options):
+    """Translate a text into capitals, but for what the memory has."""
+    chosen = TextOptions(**options)
+    translate = partial(translate_as_strings, options=chosen, send=Capitals().documents)
+    return asyncio.run(translate_with_memory(memory, [text], (source, target), chosen, translate))[
+        0
+    ]
 
 
 def translate_bytes(data, name, service=None, on_progress=None, **asked):

@@ -4,8 +4,8 @@ import io
 import re
 
 from dragoman.common.languages import normalise_code
-from dragoman.formats.document import SourceFile
-from dragoman.text.core.passages import Mark
+from dragoman.formats.source_file import SourceFile
+from dragoman.text.core.content import Mark
 
 _KEPT = re.compile(r"(%(?:\(\w+\)|\d\$)?[a-z@]|%?\{[^{}]*\}+|<[^<>]*>)")
 

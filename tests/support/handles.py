@@ -13,8 +13,8 @@ from dragoman.engine.tasks import Hypothesis, SearchOptions
 from dragoman.models.bundle import Bundle
 from dragoman.text.core.requests import Attention, Candidate, Model
 from dragoman.text.options import TextOptions
-from dragoman.text.results import DocumentTranslation
 from dragoman.translating.cache import SentenceCache
+from dragoman.translating.results import DocumentTranslation
 from dragoman.translating.texts import translate_texts
 from dragoman.translating.translators.engine_translator import EngineTranslator
 from dragoman.translating.translators.interface import DecodingOptions, Pending

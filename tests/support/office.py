@@ -10,9 +10,9 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from PIL import Image
 
-from dragoman.formats.document import FileLimits, SourceFile, merged, spelling_of
 from dragoman.formats.prepared_file import read_file
-from dragoman.text.core.passages import Break, Role
+from dragoman.formats.source_file import FileLimits, SourceFile
+from dragoman.text.core.content import Break, Role, merged, spelling_of
 
 
 @dataclass
@@ -67,7 +67,7 @@ def read(data, format, source="en", target="de", **limits):
         target=target,
         limits=FileLimits(**limits),
     )
-    return read_file(file, format).parsed
+    return read_file(file, format).document
 
 
 def translate(data, format, rule=capitals, **options):

@@ -9,6 +9,7 @@ from typing import Any
 
 from dragoman.engine.monitoring import EngineInfo, EngineStatus
 from dragoman.translating.cache import SentenceCache
+from tests.support.capitals import TakesUnits
 
 HOLD = "hold"  # a request whose first text starts with this waits for `release`
 
@@ -25,7 +26,7 @@ _INFO = EngineInfo(
 
 
 @dataclass
-class ScriptedService:
+class ScriptedService(TakesUnits):
     """Translates into capitals. Pass it to `running_server` in place of bundles."""
 
     status: EngineStatus = _IDLE

@@ -27,7 +27,7 @@ def test_ordinary_sentences_are_plain():
 def test_plain_prose_holds_no_syntax_and_no_mark(samples):
     for text in filter(is_plain_prose, samples):
         assert not list(find_syntaxes(text))
-        assert flatten(Passage([text], []), OpenLexicon("en")) == Marked(text)
+        assert flatten([text], Break.LINE, OpenLexicon("en")) == Marked(text)
 
 
 @quick

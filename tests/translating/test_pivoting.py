@@ -1,5 +1,6 @@
 from dragoman.text.options import TextOptions
-from dragoman.text.results import DocumentTranslation, Segment
+from dragoman.text.results import Segment
+from dragoman.translating.results import DocumentTranslation
 from dragoman.translating.routing.pivoting import join_legs, second_leg_options
 
 

@@ -8,7 +8,8 @@ import pytest
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import EngineError, InputError, ModelError
 from dragoman.text.options import TextOptions
-from dragoman.text.results import DocumentTranslation, TextWarning
+from dragoman.text.results import TextWarning
+from dragoman.translating.results import DocumentTranslation
 from dragoman.translating.service import TranslationService
 from tests.support.bundles import tiny_bundle
 

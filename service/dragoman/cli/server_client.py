@@ -10,12 +10,16 @@ import httpx2
 from dragoman.common.languages import AUTO, normalise_code
 from dragoman.common.tasks import all_or_none
 from dragoman.errors import DragomanError, InputError
+from dragoman.formats.document import Unit
 from dragoman.text.options import TextOptions
-from dragoman.text.results import DocumentTranslation, TextWarning
-from dragoman.translating.files.unit_translation import OnProgress
+from dragoman.text.results import TextWarning
+from dragoman.translating.as_strings import translate_as_strings
 from dragoman.translating.memory.applying import translate_with_memory
 from dragoman.translating.memory.entries import Memory
+from dragoman.translating.progress import OnProgress
+from dragoman.translating.results import DocumentTranslation, UnitTranslation
 from dragoman.translating.service import Translation
+from dragoman.translating.split_document import Source
 
 _REQUESTS_AT_ONCE = 4
 _REQUEST_CHARACTERS = 10_000  # far less than a slow model translates within a server's deadline
@@ -83,19 +87,46 @@ class ServerClient:
         memory: Memory | None = None,
         on_progress: OnProgress | None = None,
     ) -> list[Translation]:
-        """Fills in only the text and the warnings. A memory is applied here, and is not sent."""
-        fields = {"source": source, "target": target, "model": model or self._model}
-        send = partial(self._send_all, fields=fields, on_progress=on_progress)
+        """Translate texts on the server. Only their text and warnings are filled in."""
         if memory and normalise_code(source) == AUTO:
             raise InputError("with --server and --lines, a memory needs a language for --from")
-        if memory:
-            results = await translate_with_memory(memory, texts, source, target, options, send)
-        else:
-            results = await send(texts, options)
+        results = await self._translate(texts, source, target, model, options, memory, on_progress)
         return [
             Translation(text=each.text, source=source, target=target, warnings=each.warnings)
             for each in results
         ]
+
+    async def translate_units(
+        self,
+        units: Sequence[Unit],
+        *,
+        source: str,
+        target: str,
+        model: str | None = None,
+        options: TextOptions,
+        memory: Memory | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> list[UnitTranslation]:
+        results = await self._translate(units, source, target, model, options, memory, on_progress)
+        return [UnitTranslation(each.contents[0], each.warnings) for each in results]
+
+    async def _translate(
+        self,
+        texts: Sequence[Source],
+        source: str,
+        target: str,
+        model: str | None,
+        options: TextOptions,
+        memory: Memory | None,
+        on_progress: OnProgress | None,
+    ) -> list[DocumentTranslation]:
+        """Apply the memory here, and send only the rest."""
+        fields = {"source": source, "target": target, "model": model or self._model}
+        send = partial(self._send_all, fields=fields, on_progress=on_progress)
+        translate = partial(translate_as_strings, options=options, send=send)
+        if memory:
+            return await translate_with_memory(memory, texts, (source, target), options, translate)
+        return await translate(texts)
 
     async def _send_all(
         self,

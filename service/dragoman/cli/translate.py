@@ -116,7 +116,7 @@ def translate(
     """Translate a file or standard input, or keep the translations of a folder up to date."""
     from dragoman.cli.translate_one import TranslateOrder, translate_lines, translate_whole_file
     from dragoman.cli.warning_log import WarningLog
-    from dragoman.formats.document import FileLimits
+    from dragoman.formats.source_file import FileLimits
     from dragoman.text.options import TextOptions
 
     targets = _split_targets(source, target)

@@ -21,7 +21,7 @@ from dragoman.cli.warning_log import WarningLog
 from dragoman.common.files import decode, split_lines
 from dragoman.common.languages import AUTO, normalise_code
 from dragoman.errors import InputError
-from dragoman.formats.document import FileLimits, SourceFile, encoding_warnings
+from dragoman.formats.source_file import FileLimits, SourceFile, encoding_warnings
 from dragoman.text.options import TextOptions
 from dragoman.translating.files.existing_output import Merge, merge_with
 from dragoman.translating.files.file_translation import read_and_detect, translate_file
@@ -86,7 +86,7 @@ def translate_whole_file(order: TranslateOrder, log: WarningLog, *, merge: bool)
             )
             result = asyncio.run(work)
     if existing.earlier:
-        new = len(existing.prepared.parsed.units) - result.kept
+        new = len(existing.prepared.document.units) - result.kept
         logger.info(
             "Merged into %s. Messages: %d translated, %d kept.", order.output, new, result.kept
         )

@@ -7,13 +7,16 @@ from dataclasses import dataclass
 from dragoman.common.files import declare_utf8, decode
 from dragoman.common.languages import normalise_code
 from dragoman.errors import InputError
-from dragoman.formats.archives.editor import Editor, has_letters, read_archive
+from dragoman.formats.archives.editor import ArchiveDocument, Editor, has_letters
 from dragoman.formats.archives.xml_parts import XML, Element, text_within
-from dragoman.formats.document import Content, ParsedFile, SourceFile, Unit
+from dragoman.formats.document import Document, Unit
 from dragoman.formats.markup.tokeniser import tokenise
+from dragoman.formats.reading import read_with_places
 from dragoman.formats.reading_budget import spend_on_signs
+from dragoman.formats.source_file import SourceFile
 from dragoman.formats.table import BY_NAME
-from dragoman.formats.text_units import TextUnits
+from dragoman.formats.text_document import TextDocument
+from dragoman.text.core.content import Content
 from dragoman.text.options import TextOptions
 
 _CONTAINER = "META-INF/container.xml"
@@ -36,11 +39,11 @@ _NOT_PROSE = ("epub:case", "case")  # the branch of a switch that is in another 
 @dataclass
 class _Chapter:
     prolog: str
-    body: TextUnits
+    body: TextDocument
 
 
-def read_epub(file: SourceFile) -> ParsedFile:
-    return read_archive(file, _translate_book)
+def read_epub(file: SourceFile) -> Document:
+    return ArchiveDocument(file, _translate_book)
 
 
 def _translate_book(editor: Editor) -> None:
@@ -135,7 +138,7 @@ def _read_chapter(editor: Editor, part: str) -> _Chapter | None:
     )
     languages = (editor.file.source, editor.file.target)
     try:
-        return _Chapter(prolog, TextUnits(_with_language(editor, body), options, languages))
+        return _Chapter(prolog, read_with_places(_with_language(editor, body), options, languages))
     except InputError as error:
         raise InputError(f"{part}: {error}") from None
 
@@ -149,7 +152,7 @@ def _translate_chapter(editor: Editor, part: str) -> None:
         if (translation := editor.translate(unit.content, place, unit.line_end)) is not None:
             translations[unit] = translation
     if translations:
-        body = chapter.body.write(translations)[chapter.prolog.count("\n") :]
+        body = chapter.body.text(translations, chapter.body.warnings)[chapter.prolog.count("\n") :]
         editor.replace(part, (chapter.prolog + body).encode())
     for warning in chapter.body.warnings:
         editor.warn(warning.message, f"{part}, {warning.place}", warning.code)

@@ -1,9 +1,9 @@
-"""An internal format that spells running text and its marks as one string.
+"""The wire form of a unit: its text and marks as one string.
 
     Press <0:open>Save<1:close> or <2:object:0:Ctrl%2BS:>.
 
-A file's paragraphs travel in it, so they pass wherever a string does: through a pivot language, or
-to another server. A mark keeps its number, and so is found again in the translation.
+`dragoman translate --server` sends a file's units in it. A mark keeps its number, and so is found
+again in the translation.
 """
 
 import re
@@ -12,8 +12,8 @@ from urllib.parse import quote, unquote
 
 from dragoman.common.pairs import Pair
 from dragoman.errors import InputError
-from dragoman.text.core.document import Document
-from dragoman.text.core.passages import Break, Mark, Markup, Passage, Role
+from dragoman.formats.text_document import TextDocument, TextUnit
+from dragoman.text.core.content import Break, Mark, Markup, Raw, Role
 from dragoman.text.options import TextOptions
 from dragoman.text.results import TextWarning
 
@@ -27,8 +27,8 @@ _LINE_END = re.compile(f"<:({_STRENGTH})>")  # begins a text, to say what its li
 _LONGEST_LABEL = 200
 
 
-def spell(content: Sequence[str | Mark], line_end: Break = Break.LINE) -> str:
-    """The content as a string of this format."""
+def serialise(content: Sequence[str | Mark], line_end: Break = Break.LINE) -> str:
+    """Write content as a string of this format."""
     pieces = [] if line_end is Break.LINE else [f"<:{line_end:d}>"]
     number = 0
     for node in content:
@@ -45,7 +45,7 @@ def spell(content: Sequence[str | Mark], line_end: Break = Break.LINE) -> str:
 
 
 def restore(translation: str, content: Sequence[str | Mark]) -> list[str | Mark] | None:
-    """The translation of `spell(content)` with the content's own marks; None if any is missing."""
+    """Read a translation of `content`, and give it the content's marks. None if any is missing."""
     marks = [node for node in content if isinstance(node, Mark)]
     nodes = _split(translation, _LINE_END.match(translation))
     numbers = [int(node[1]) for node in nodes if not isinstance(node, str)]
@@ -54,14 +54,14 @@ def restore(translation: str, content: Sequence[str | Mark]) -> list[str | Mark]
     return [node if isinstance(node, str) else marks[int(node[1])] for node in nodes]
 
 
-def read_inline(text: str, options: TextOptions, languages: Pair) -> Document:
+def read_inline(text: str, options: TextOptions, languages: Pair) -> TextDocument:
     head = _LINE_END.match(text)
     nodes = [node if isinstance(node, str) else _read_mark(node) for node in _split(text, head)]
     _check_nesting(nodes, options.max_depth)
     line_end = Break(int(head[1])) if head else Break.LINE
     start = head[0] if head else ""
-    passage = Passage(nodes, [Markup(text[len(start) :])], _write, line_end)
-    return Document([Markup(start), passage], [passage])
+    unit = TextUnit(nodes, original=[Markup(text[len(start) :])], writer=_write, line_end=line_end)
+    return TextDocument([Markup(start), unit], [unit])
 
 
 def _split(text: str, head: re.Match[str] | None) -> list[str | re.Match[str]]:
@@ -93,7 +93,7 @@ def _check_nesting(nodes: Sequence[str | Mark], max_depth: int) -> None:
         raise InputError("the opening and closing marks do not pair up")
 
 
-def _write(pieces: Sequence[str | Markup], warnings: list[TextWarning]) -> str:
+def _write(pieces: Sequence[str | Raw], warnings: list[TextWarning]) -> str:
     return "".join(_escape(piece) if isinstance(piece, str) else piece.raw for piece in pieces)
 
 

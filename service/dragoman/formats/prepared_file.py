@@ -1,4 +1,4 @@
-"""Reads a file of any format into units."""
+"""Reads a file of any format into a document."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -9,11 +9,14 @@ from typing import BinaryIO
 
 from dragoman.common.files import EncodingError, declare_utf8
 from dragoman.errors import InputError
-from dragoman.formats.document import ParsedFile, SourceFile, Translations, text_of
+from dragoman.formats.document import Document, Translations
+from dragoman.formats.paragraphs import Paragraphs
+from dragoman.formats.reading import read_with_places
 from dragoman.formats.reading_budget import reading_budget
 from dragoman.formats.recognition import HEAD_BYTES, ZIP, recognise
+from dragoman.formats.source_file import SourceFile
 from dragoman.formats.table import Format
-from dragoman.formats.text_units import TextUnits
+from dragoman.text.core.content import text_of
 from dragoman.text.options import TextOptions
 from dragoman.text.results import TextWarning
 
@@ -24,7 +27,7 @@ class PreparedFile:
 
     file: SourceFile
     format: Format
-    parsed: ParsedFile
+    document: Document
     is_archive: bool = False
 
     @property
@@ -34,20 +37,20 @@ class PreparedFile:
     @property
     def characters(self) -> int:
         """How much text there is to translate."""
-        return sum(len(text_of(unit.content)) for unit in self.parsed.units)
+        return sum(len(text_of(unit.content)) for unit in self.document.units)
 
     @property
     def warnings(self) -> list[TextWarning]:
         """Those of reading and, once it is done, of writing."""
-        return [*dict.fromkeys([*self.file.warnings, *self.parsed.warnings])]
+        return [*dict.fromkeys([*self.file.warnings, *self.document.warnings])]
 
     def write(self, translations: Translations, output: BinaryIO) -> None:
         with _naming(self.file.name):
-            self.parsed.write(translations, output)
+            self.document.write(translations, output)
 
 
 def read_file(file: SourceFile, format: str | None = None) -> PreparedFile:
-    """Without a `format`, the file's name and first bytes decide."""
+    """Read a file, or refuse it. Without a `format`, its name and first bytes decide."""
     if file.stream.seek(0, os.SEEK_END) > file.limits.size:
         raise InputError(f"{file.name} is over the limit of {file.limits.size:,} bytes")
     file.stream.seek(0)
@@ -59,7 +62,7 @@ def read_file(file: SourceFile, format: str | None = None) -> PreparedFile:
         if found.is_text:
             prepared = _read_as_text(file, found)
         else:
-            reader: Callable[[SourceFile], ParsedFile] = resolve_name(found.reader)
+            reader: Callable[[SourceFile], Document] = resolve_name(found.reader)
             prepared = PreparedFile(file, found, reader(file), is_archive=head.startswith(ZIP))
     if (limit := file.limits.characters) and (characters := prepared.characters) > limit:
         raise InputError(f"{file.name} has {characters:,} characters and the limit is {limit:,}")
@@ -76,13 +79,10 @@ def _read_as_text(file: SourceFile, format: Format) -> PreparedFile:
         keep_anchors=file.keep_anchors,
         kept_languages=file.kept_languages,
     )
-    document = TextUnits(text, options, (file.source, file.target))
-
-    def write(translations: Translations, output: BinaryIO) -> None:
-        output.write(document.write(translations).encode())
-
+    document = read_with_places(text, options, (file.source, file.target))
+    is_one_unit = format.name in ("text", "srt")
     return PreparedFile(
-        file, format, ParsedFile(document.units, write, document.warnings, document)
+        file, format, Paragraphs(document, file.source) if is_one_unit else document
     )
 
 

@@ -5,8 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
-from dragoman.formats.document import Content, merged, spelling_of
-from dragoman.text.core.passages import Mark, Markup, Role
+from dragoman.text.core.content import Content, merged, spelling_of
 
 LINE_END = re.compile(r"\r\n?|\n")
 
@@ -32,10 +31,6 @@ def splice(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
         pieces += [text[position:start], replacement]
         position = end
     return "".join(pieces) + text[position:]
-
-
-def raw_mark(role: Role, raw: str) -> Mark:
-    return Mark(role, (Markup(raw),))
 
 
 def spell(content: Content, escape: Callable[[str], str] = str) -> str:

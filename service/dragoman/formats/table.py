@@ -90,7 +90,7 @@ FORMATS = (
 )
 # fmt: on
 
-# Not offered to users: the paragraphs of files travel in it.
+# Not offered to users: `translate --server` sends the units of files in it.
 INLINE = Format(
     "inline", "Text with numbered marks", (), "text/plain", "dragoman.formats.inline:read_inline"
 )

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from dragoman.formats.document import Content, Unit, detached, merged
+from dragoman.formats.document import Unit
 from dragoman.formats.prepared_file import PreparedFile
-from dragoman.formats.text_units import TextUnit
 from dragoman.projects.fingerprints import form, identity, line_fingerprint, outline_digest
 from dragoman.projects.line_pairing import pair_lines
 from dragoman.projects.state import OutputRecord, PassageRecord
+from dragoman.text.core.content import Content, detached, merged
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,7 @@ def find_in_document(record: OutputRecord, output: PreparedFile, *, is_edited: b
     passages = [PassageRecord.parse(each) for each in record.passages]
     written = [line for passage in passages for line in passage.lines]
     owners = [index for index, passage in enumerate(passages) for _ in passage.lines]
-    layout = output.parsed.layout
-    lines = layout.lines() if layout else output.parsed.units
+    lines = output.document.lines()
     current = [line_fingerprint(line.content) for line in lines]
     is_as_written = not is_edited and _line_up(written, current)
     if not is_as_written:
@@ -45,7 +44,7 @@ def find_in_document(record: OutputRecord, output: PreparedFile, *, is_edited: b
     owner, latest = None, -1
     for index, line in enumerate(lines):
         previous, owner = owner, owners[origins[index]] if index in origins else owner
-        can_join = isinstance(line, TextUnit) and line.gap is not None
+        can_join = line.gap is not None
         if owner is None or (owned[owner] and not (can_join and owner == previous)):
             findings.stray_edits.append(line.place)
             owner = None
@@ -60,7 +59,7 @@ def find_in_document(record: OutputRecord, output: PreparedFile, *, is_edited: b
             is_corrected = passage.is_corrected or (is_edited and fingerprints != passage.lines)
             passage = passage._replace(is_corrected=is_corrected, lines=fingerprints)
             findings.passages.append(_joined(passage, [lines[index] for index in indices]))
-    if layout and outline_digest(layout.outline()) != record.outline:
+    if outline_digest(output.document) != record.outline:
         findings.stray_edits.append("between the passages")
     return findings if is_edited else Findings(findings.passages)
 
@@ -103,8 +102,8 @@ def _joined(record: PassageRecord, lines: Sequence[Unit]) -> Existing:
     content: Content = []
     literal: Content = []
     for line in lines:
-        gap = (line.gap or ()) if content and isinstance(line, TextUnit) else ()
+        gap = (line.gap or ()) if content else ()
         content = [*content, *gap, *line.content]
-        literal = [*literal, *gap, *(line.literal if isinstance(line, TextUnit) else ())]
-    is_spelt = all(isinstance(line, TextUnit) for line in lines)
+        literal = [*literal, *gap, *(line.literal or ())]
+    is_spelt = all(line.literal is not None for line in lines)
     return Existing(record, merged(detached(content)), detached(literal) if is_spelt else None)

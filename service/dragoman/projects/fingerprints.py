@@ -6,13 +6,11 @@ Projects store them, so a change here needs a new version of the state file.
 import hashlib
 import re
 import zlib
-from collections.abc import Iterable
 from pathlib import Path
 
 from dragoman.common.files import open_binary
-from dragoman.formats.document import Content, Unit, marks_of, spelling_of
-from dragoman.formats.text_units import TextUnit
-from dragoman.text.core.passages import Role
+from dragoman.formats.document import Document, Unit
+from dragoman.text.core.content import Content, Role, marks_of, spelling_of
 
 _PIECE = re.compile(r"\w{1,6}")
 _SKETCH_SIZE = 5  # pieces of words
@@ -47,13 +45,14 @@ def form(unit: Unit) -> str:
     """What else sets a source passage apart: a message's key, or else how its markup is spelt."""
     if unit.key is not None:
         return _digest(unit.key, 12)
-    if isinstance(unit, TextUnit):
+    if unit.literal is not None:
         return _digest(f"{unit.lead}\0{spelling_of(unit.literal)}".replace("\r", ""), 6)
     return _digest(spelling_of(marks_of(unit.content)), 6)
 
 
-def outline_digest(lines: Iterable[str]) -> str:
-    return _digest("\n".join(sorted(lines)), 8)
+def outline_digest(document: Document) -> str:
+    lines = document.outline()
+    return "" if lines is None else _digest("\n".join(sorted(lines)), 8)
 
 
 def line_fingerprint(content: Content) -> str:

@@ -77,7 +77,7 @@ class Project:
         if digest != record.digest and record.is_catalogue:
             try:
                 with ExitStack() as stack:
-                    units = Update(output, record, self._settings, stack).prepared.parsed.units
+                    units = Update(output, record, self._settings, stack).prepared.document.units
             except InputError:
                 return "it cannot be read"
             if any(unit.previous is None for unit in units):

@@ -5,12 +5,19 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
-from dragoman.formats.document import Content, Unit, marks_of, merged, spelling_of
-from dragoman.formats.text_units import TextUnit
+from dragoman.formats.document import Unit
 from dragoman.projects.existing import Existing
 from dragoman.projects.fingerprints import form
 from dragoman.projects.state import PassageRecord, SetAside, StoredContent
-from dragoman.text.core.passages import Mark, Markup, Role
+from dragoman.text.core.content import (
+    Content,
+    Mark,
+    Role,
+    marks_of,
+    markup,
+    merged,
+    spelling_of,
+)
 
 _Group = tuple[Mark, ...]  # a mark, or an opening and a closing one
 _TAG_NAME = re.compile(r"\W*+[^\W\d]*+")
@@ -24,9 +31,9 @@ class Reuse(NamedTuple):
 
 def reuse(existing: Existing, unit: Unit, *, is_cut: bool) -> Reuse | None:
     """None if the passage has to be translated again."""
-    record, is_text = existing.record, isinstance(unit, TextUnit)
+    record, is_text = existing.record, unit.literal is not None
     if not record.lines:
-        return Reuse([]) if isinstance(unit, TextUnit) and unit.gap is not None else None
+        return Reuse([]) if unit.gap is not None else None
     # In subtitles, a tag that the translation moved to the end of a line is read apart from it.
     is_trusted = record.is_corrected or not is_cut
     if existing.literal is not None and record.form == form(unit) and is_trusted:
@@ -113,8 +120,8 @@ def take_back(identity: str, stored: SetAside) -> Existing:
 
 
 def _store(content: Content) -> StoredContent:
-    return [n if isinstance(n, str) else (n.role.name, spelling_of(n.parts)) for n in content]
+    return [n if isinstance(n, str) else (n.role.name, n.raw) for n in content]
 
 
 def _load(stored: StoredContent) -> Content:
-    return [n if isinstance(n, str) else Mark(Role[n[0]], (Markup(n[1]),)) for n in stored]
+    return [n if isinstance(n, str) else markup(Role[n[0]], n[1]) for n in stored]

@@ -18,7 +18,7 @@ from dragoman.common.files import atomic_stream, read_text
 from dragoman.common.validation import describe_error
 from dragoman.errors import InputError
 from dragoman.projects.fingerprints import file_digest
-from dragoman.text.core.passages import Role
+from dragoman.text.core.content import Role
 from dragoman.text.results import TextWarning
 
 VERSION = 1

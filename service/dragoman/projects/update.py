@@ -9,8 +9,9 @@ from typing import BinaryIO
 from dragoman.common.files import open_binary
 from dragoman.common.languages import normalise_code
 from dragoman.errors import InputError
-from dragoman.formats.document import Content, FileLimits, SourceFile, Unit
+from dragoman.formats.document import Unit
 from dragoman.formats.prepared_file import PreparedFile, read_file
+from dragoman.formats.source_file import FileLimits, SourceFile
 from dragoman.formats.table import Format
 from dragoman.projects.existing import Existing, Findings, find_in_catalogue, find_in_document
 from dragoman.projects.fingerprints import (
@@ -24,6 +25,7 @@ from dragoman.projects.line_pairing import pair_equal
 from dragoman.projects.outputs import Output
 from dragoman.projects.reuse import reuse, take_back
 from dragoman.projects.state import OutputRecord, PassageRecord, SetAside, WarningRecord
+from dragoman.text.core.content import Content
 from dragoman.translating.files.file_translation import read_and_detect
 from dragoman.translating.files.unit_translation import TranslatedUnits
 
@@ -71,7 +73,7 @@ class Update:
                 raise
             self._exists = False
             self._read(served)
-        self._identities = [identity(unit) for unit in self.prepared.parsed.units]
+        self._identities = [identity(unit) for unit in self.prepared.document.units]
 
     def corrections_without_source(self) -> Iterator[tuple[str, Existing]]:
         """Each with the name under which it is set aside."""
@@ -92,7 +94,7 @@ class Update:
             each.record.identity: each for each in sorted(found, key=_is_corrected) if each.content
         }
         by_key = {each.record.form: each.record for each in found}
-        units = self.prepared.parsed.units
+        units = self.prepared.document.units
         for index, (unit, name) in enumerate(zip(units, self._identities, strict=True)):
             if unit.previous is not None:
                 lines = (line_fingerprint(unit.previous),)
@@ -129,7 +131,7 @@ class Update:
         for warning in self._record.warnings if self._record else ():
             earlier.setdefault(warning.passage, []).append(warning)
         passages = []
-        for unit, name in zip(self.prepared.parsed.units, self._identities, strict=True):
+        for unit, name in zip(self.prepared.document.units, self._identities, strict=True):
             if kept := self._passages.get(unit):
                 old = () if kept.is_corrected else earlier.pop(name, ())
                 self._warnings += [each.model_copy(update={"place": unit.place}) for each in old]
@@ -138,13 +140,12 @@ class Update:
             self._warnings += [
                 WarningRecord.of(name, each) for each in translated.warnings.get(unit, ())
             ]
-        layout = self.prepared.parsed.layout
         return OutputRecord(
             source=source_name,
             target=self.output.target,
             source_digest=self._source_digest,
             digest="",
-            outline=outline_digest(layout.outline()) if layout else "",
+            outline=outline_digest(self.prepared.document),
             is_catalogue=self.prepared.format.is_catalogue,
             passages=[str(passage) for passage in passages],
             warnings=[
@@ -173,9 +174,9 @@ class Update:
         if format.is_catalogue and record:
             others: list[Unit] = []
             with suppress(InputError):  # it was good enough to merge with
-                others += read_file(file.previous, format.name).parsed.units
+                others += read_file(file.previous, format.name).document.units
             self._open_keys = {unit.key for unit in others}
-            self.findings = find_in_catalogue(record, self.prepared.parsed.units, others)
+            self.findings = find_in_catalogue(record, self.prepared.document.units, others)
         elif record:
             current = read_file(file.previous, format.name)
             self.findings = find_in_document(
@@ -191,8 +192,7 @@ class Update:
         return self._settings.retranslate and is_open and not passage.is_corrected
 
     def _keep(self, unit: Unit, existing: Existing) -> None:
-        layout = self.prepared.parsed.layout
-        kept = reuse(existing, unit, is_cut=bool(layout and layout.is_cut))
+        kept = reuse(existing, unit, is_cut=self.prepared.document.is_cut)
         if kept:
             self._translations[unit] = kept.content
             self._passages[unit] = existing.record._replace(form=form(unit))
@@ -200,8 +200,7 @@ class Update:
             self.findings.stray_edits.append(unit.place)
 
     def _lines(self, content: Content) -> tuple[str, ...]:
-        layout = self.prepared.parsed.layout
-        lines = layout.lines_of(content) if layout else [content]
+        lines = self.prepared.document.lines_of(content)
         return tuple(line_fingerprint(line) for line in lines if line)
 
 

@@ -20,7 +20,7 @@ from dragoman.engine.settings import (
     ThreadCount,
 )
 from dragoman.errors import InputError
-from dragoman.formats.document import FileLimits
+from dragoman.formats.source_file import FileLimits
 from dragoman.text.options import DEFAULT_MAX_DEPTH, Depth, TextOptions
 from dragoman.translating.cache import DEFAULT_CACHE_SIZE
 from dragoman.translating.quality.score import LOW_QUALITY

@@ -1,4 +1,4 @@
-"""What a translated document comes back as."""
+"""What is reported beside a translation: warnings, and each sentence with its alignment."""
 
 from dataclasses import dataclass
 
@@ -27,17 +27,3 @@ class Segment:
     quality: float | None = None  # 0 to 1; None unless asked for, or if too short to judge
     model: str | None = None  # which model wrote it
     from_memory: bool = False  # an approved translation, and not a model's
-
-
-@dataclass(frozen=True)
-class DocumentTranslation:
-    text: str
-    alternatives: tuple[str, ...] = ()
-    warnings: tuple[TextWarning, ...] = ()
-    segments: tuple[Segment, ...] = ()  # empty unless details were asked for
-    # For each check that a first answer failed: its name, and "repaired" or "warned".
-    checks: tuple[tuple[str, str], ...] = ()
-    sentences: int = 0  # how many were translated
-    models: tuple[str, ...] = ()  # those that wrote its sentences
-    # Of each segment, as a mean over its tokens: evidence for the quality score.
-    log_probabilities: tuple[float | None, ...] = ()

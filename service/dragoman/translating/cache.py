@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from cachetools import LRUCache
 
 from dragoman.text.core.requests import Candidate
-from dragoman.text.results import DocumentTranslation
+from dragoman.translating.results import DocumentTranslation
 
 DEFAULT_CACHE_SIZE = 10_000
 _ENTRY_BYTES = 1024  # about what a sentence and its translation take

@@ -8,27 +8,30 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from dragoman.common.languages import AUTO, normalise_code
-from dragoman.common.pairs import PIVOT
+from dragoman.common.pairs import PIVOT, Pair
 from dragoman.common.tasks import all_or_none
 from dragoman.common.threads import off_the_loop
 from dragoman.engine.engine import Engine
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError, ModelError
+from dragoman.formats.document import Unit
 from dragoman.formats.table import INLINE, TEXT_FORMATS
 from dragoman.models.bundle import Bundle
 from dragoman.text.core.marked import Marked
 from dragoman.text.core.rendering import Rendering
 from dragoman.text.options import TextOptions
-from dragoman.text.results import DocumentTranslation, Segment, TextWarning
+from dragoman.text.results import Segment, TextWarning
 from dragoman.translating.cache import DEFAULT_CACHE_SIZE, SentenceCache
 from dragoman.translating.model_pool import ModelPool
 from dragoman.translating.progress import OnProgress, Progress
+from dragoman.translating.results import DocumentTranslation, UnitTranslation
 from dragoman.translating.review.judge import Judge
 from dragoman.translating.review.reviser import Cascade, Reviser
 from dragoman.translating.routing import pivoting
 from dragoman.translating.routing.item_languages import SourceLanguage, detect_routes, name_item
 from dragoman.translating.routing.model_directory import ModelDirectory
 from dragoman.translating.routing.router import Leg, Route, Router, route_name
+from dragoman.translating.split_document import Source, SplitDocument, plain_text, source_of
 from dragoman.translating.texts import SHORT_TEXT, retranslate_sentences, translate_texts
 from dragoman.translating.translators.remote.remote_model import RemoteModel
 
@@ -37,6 +40,7 @@ if TYPE_CHECKING:
 
 _MOST_CONTEXT = 4000  # characters, which a large model is sent again with each sentence
 
+_Texts = Sequence[Source | SplitDocument]
 _Documents = list[DocumentTranslation]
 
 
@@ -148,21 +152,12 @@ class TranslationService:
         _check_texts(texts, options.format)
         progress, code = Progress(on_progress), normalise_code(target)
 
-        async def along(route: Route, language: str, group: Sequence[str]) -> _Documents:
-            if not route:
-                return [DocumentTranslation(text) for text in group]
-            if not memory:
-                return await self._follow(route, group, options, progress)
-            from dragoman.translating.memory.applying import translate_with_memory
-
-            follow = partial(self._follow, route, progress=progress)
-            return await translate_with_memory(memory, group, language, target, options, follow)
-
         if (language := normalise_code(source)) != AUTO:
             if route := await self.directory.route(language, target, model):
                 self.check_guidance(language, target, model, options)
+            documents = await self._along(route, texts, (source, target), options, memory, progress)
             named = SourceLanguage(language)
-            translated = zip(texts, await along(route, source, texts), strict=True)
+            translated = zip(texts, documents, strict=True)
             return [_report(route, text, each, named, code) for text, each in translated]
 
         sources, routes = await detect_routes(self.directory, texts, target, model)
@@ -173,15 +168,63 @@ class TranslationService:
             if route:
                 self.check_guidance(language, target, model, options)
         results = await all_or_none(
-            along(*key, [texts[index] for index in indices]) for key, indices in groups.items()
+            self._along(
+                route, [texts[n] for n in indices], (language, target), options, memory, progress
+            )
+            for (route, language), indices in groups.items()
         )
-        documents = dict(zip(chain(*groups.values()), chain(*results), strict=True))
+        by_index = dict(zip(chain(*groups.values()), chain(*results), strict=True))
         return [
-            _report(routes[n], text, documents[n], sources[n], code) for n, text in enumerate(texts)
+            _report(routes[n], text, by_index[n], sources[n], code) for n, text in enumerate(texts)
         ]
 
+    async def translate_units(
+        self,
+        units: Sequence[Unit],
+        *,
+        source: str,
+        target: str,
+        model: str | None = None,
+        options: TextOptions,
+        memory: "Memory | None" = None,
+        on_progress: OnProgress | None = None,
+    ) -> list[UnitTranslation]:
+        """Translate units of a document, from a language that is known."""
+        _check_texts(list(map(plain_text, units)), options.format)
+        language = normalise_code(source)
+        if not (route := await self.directory.route(language, target, model)):
+            return [UnitTranslation(unit.content) for unit in units]
+        self.check_guidance(language, target, model, options)
+        progress = Progress(on_progress)
+        results = await self._along(route, units, (source, target), options, memory, progress)
+        return [
+            UnitTranslation(each.contents[0], each.warnings, each.segments, _writers(route, each))
+            for each in results
+        ]
+
+    async def _along(
+        self,
+        route: Route,
+        texts: Sequence[Source],
+        languages: Pair,
+        options: TextOptions,
+        memory: "Memory | None",
+        progress: Progress,
+    ) -> _Documents:
+        """Take from the memory what it has, and the rest along the route."""
+        if not route:
+            return [DocumentTranslation(plain_text(text)) for text in texts]
+        if not memory:
+            return await self._follow(route, texts, options, progress)
+        from dragoman.translating.memory.applying import translate_with_memory
+
+        async with self.pool.lend(route[0].model, route[0].direction) as translator:
+            model = translator.model
+        follow = partial(self._follow, route, options=options, progress=progress)
+        return await translate_with_memory(memory, texts, languages, options, follow, model)
+
     async def _follow(
-        self, route: Route, texts: Sequence[str], options: TextOptions, progress: Progress
+        self, route: Route, texts: _Texts, options: TextOptions, progress: Progress
     ) -> _Documents:
         """Take texts through one model, or through two by way of English."""
         if options.quality:
@@ -191,8 +234,12 @@ class TranslationService:
         else:
             first = await self._run(route[0], texts, pivoting.first_leg_options(options), progress)
             source = normalise_code(route[0].direction.source)
-            chosen = await off_the_loop(lambda: pivoting.second_leg_options(options, texts, source))
-            second = await self._run(route[1], [each.text for each in first], chosen, progress)
+            sources = list(map(source_of, texts))
+            chosen = await off_the_loop(
+                lambda: pivoting.second_leg_options(options, map(plain_text, sources), source)
+            )
+            english = list(map(pivoting.second_leg_source, sources, first))
+            second = await self._run(route[1], english, chosen, progress)
             documents = list(map(pivoting.join_legs, first, second))
         if not options.quality:
             return documents
@@ -200,11 +247,11 @@ class TranslationService:
         return await self.judge.score_documents(documents, languages, options.owner)
 
     async def _run(
-        self, leg: Leg, texts: Sequence[str], options: TextOptions, progress: Progress
+        self, leg: Leg, texts: _Texts, options: TextOptions, progress: Progress
     ) -> _Documents:
         """Take texts through one model. A lone short one may be in the cache as a whole."""
         revise = partial(self.reviser.revise, leg, options) if self.reviser.has_a_say(leg) else None
-        is_short = len(texts) == 1 and len(texts[0]) <= SHORT_TEXT
+        is_short = len(texts) == 1 and isinstance(texts[0], str) and len(texts[0]) <= SHORT_TEXT
         is_cached = is_short and not (revise or options.glossary or options.context)
         key = (texts[0], options.cache_key, leg) if is_cached else None
         if key and (known := self.cache.translation(key)):

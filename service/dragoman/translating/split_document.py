@@ -1,17 +1,21 @@
-"""The one path through the text layer: a document into sentences, and their translations back."""
+"""Splits a text or a unit into sentences, and joins their translations."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import accumulate
+from copy import copy as shallow_copy
+from dataclasses import dataclass, replace
+from itertools import accumulate, chain
 from statistics import fmean
+from typing import Any, TypeAlias, TypeVar
 
+from dragoman.common.pairs import Pair
 from dragoman.common.turns import checkpoint
+from dragoman.formats.document import Translations, Unit
 from dragoman.formats.reading import read_document
-from dragoman.text.core.document import at_line, count_line_ends
-from dragoman.text.core.marked import Marked
-from dragoman.text.core.passages import OBJECT_CHARACTER, Passage, Role
+from dragoman.formats.text_document import TextDocument
+from dragoman.text.core.content import OBJECT_CHARACTER, Role, count_line_ends, text_of
+from dragoman.text.core.marked import Marked, join
 from dragoman.text.core.rendering import Rendering, concatenate, copy, nth_best
 from dragoman.text.core.requests import Model, Steps
 from dragoman.text.core.words import excerpt
@@ -23,102 +27,170 @@ from dragoman.text.prepare.patterns import ICU_CHOICE
 from dragoman.text.prepare.plain_prose import is_plain_prose
 from dragoman.text.prepare.segmenting import split_at_line_ends, split_sentences, trim
 from dragoman.text.prepare.spans import protect
-from dragoman.text.results import DocumentTranslation, Segment, TextWarning
+from dragoman.text.results import Segment, TextWarning
 from dragoman.text.sentence.sentence_task import SentenceTask, has_words
+from dragoman.translating.results import DocumentTranslation
+
+T = TypeVar("T")
+Source: TypeAlias = str | Unit  # a text in the request's format, or a unit of a file
 
 
 @dataclass(slots=True)
-class _CutPassage:
-    passage: Passage
-    pieces: Sequence[Marked]  # sentences and what lies between them; together, the whole passage
-    sentences: Sequence[int]  # which of the pieces have words
+class SplitUnit:
+    unit: Unit
+    sentences: Sequence[Sequence[Marked]]  # each as its words and what is trimmed from them
+    pieces: Sequence[Marked]  # the same in one list; together, the whole unit
+    with_words: Sequence[int]  # which of the pieces the model is given
+
+    @classmethod
+    def of(cls, unit: Unit, sentences: Sequence[Sequence[Marked]]) -> "SplitUnit":
+        pieces = list(chain.from_iterable(sentences))
+        return cls(unit, sentences, pieces, [n for n, p in enumerate(pieces) if has_words(p)])
 
 
 class SplitDocument:
-    """Reads a document on creation. Run its `tasks`, and hand their results to `finish`."""
+    """Reads and splits its source on creation. Run its `tasks`, then `finish` it."""
 
-    def __init__(self, text: str, options: TextOptions, model: Model, glossary: Glossary) -> None:
+    def __init__(
+        self,
+        source: Source,
+        options: TextOptions,
+        model: Model,
+        glossary: Glossary,
+        languages: Pair | None = None,
+    ) -> None:
+        """`languages` are those to read and write the source for, if not the model's."""
+        self.source = source
         self._options = options
         self._model = model
         self._glossary = glossary
-        self._document = read_document(
-            text, options, (model.source.language, model.target.language)
-        )
-        self._passages = [self._cut(passage) for passage in self._document.passages]
-        self.sentences = [cut.pieces[index] for cut in self._passages for index in cut.sentences]
+        self.document: TextDocument | None = None  # a unit without a syntax needs no reading
+        units: Sequence[Unit]
+        if isinstance(source, str) or source.syntax:
+            text, format = plain_text(source), None if isinstance(source, str) else source.syntax
+            languages = languages or (model.source.language, model.target.language)
+            self.document = read_document(text, options, languages, format)
+            units = self.document.units
+        else:
+            units = [source]
+        self._set_units([self._split(unit) for unit in units])
+
+    def part(self, unit: Unit, pieces: Sequence[Marked]) -> "SplitDocument":
+        """Make a unit of some of a unit's pieces, without splitting them again."""
+        part = shallow_copy(self)
+        part.source, part.document = Unit(join(pieces).content(), line_end=unit.line_end), None
+        part._set_units([SplitUnit.of(part.source, [pieces])])
+        return part
 
     def tasks(self, translations: int) -> list[Steps[list[Rendering]]]:
         """A task for each sentence, which returns up to so many translations of it."""
-        job = SentenceTask(self._model, translations, self._options.details, self._options.guesses)
-        return [job.translate(sentence) for sentence in self.sentences]
+        task = SentenceTask(self._model, translations, self._options.details, self._options.guesses)
+        return [task.translate(sentence) for sentence in self.sentences]
 
     def finish(self, results: Sequence[Sequence[Rendering]]) -> DocumentTranslation:
+        """Put each sentence's translations in its place."""
         best = [renderings[0] for renderings in results]
-        warnings = [*self._document.warnings, *self._placed_warnings(best)]
-        text = self._write(best, warnings)
-        alternatives = self._alternatives(results, text) if self._options.alternatives else ()
+        ranked = [self._join(best)]
+        for rank in (
+            range(1, max(map(len, results), default=0)) if self._options.alternatives else ()
+        ):
+            ranked.append(self._join([nth_best(renderings, rank) for renderings in results]))
         wants_segments = self._options.details or self._options.quality
-        segments = tuple(map(segment_of, self.sentences, best)) if wants_segments else ()
-        checks = tuple([check for rendering in best for check in rendering.checks])
-        return DocumentTranslation(
-            text, alternatives, tuple(dict.fromkeys(warnings)), segments, checks, len(best)
+        return self.write(
+            ranked,
+            list(self._placed_warnings(best)),
+            segments=tuple(map(segment_of, self.sentences, best)) if wants_segments else (),
+            checks=tuple([check for rendering in best for check in rendering.checks]),
+            sentences=len(best),
         )
 
-    def _alternatives(self, results: Sequence[Sequence[Rendering]], best: str) -> tuple[str, ...]:
-        """The document with each sentence's second best translation, its third best, and so on."""
-        texts = [best]
-        for rank in range(1, max(map(len, results), default=0)):
-            texts.append(self._write([nth_best(renderings, rank) for renderings in results], []))
-        return tuple(dict.fromkeys(texts))[1:]
+    def write(
+        self, ranked: Sequence[Translations], warnings: list[TextWarning], **report: Any
+    ) -> DocumentTranslation:
+        """Serialise the units' best translations, and then their second best, and so on."""
+        source, document = self.source, self.document
+        if document is None:
+            assert isinstance(source, Unit)
+            contents = tuple([each.get(source, source.content) for each in ranked])
+            return DocumentTranslation("", (), _distinct(warnings), contents=contents, **report)
+        warnings[:0] = document.warnings
+        texts = [document.text(each, [] if n else warnings) for n, each in enumerate(ranked)]
+        if isinstance(source, Unit):
+            contents = tuple([[text] for text in texts])
+            return DocumentTranslation("", (), _distinct(warnings), contents=contents, **report)
+        return DocumentTranslation(texts[0], _distinct(texts)[1:], _distinct(warnings), **report)
 
-    def _cut(self, passage: Passage) -> _CutPassage:
+    def placed(self, warning: TextWarning, unit: Unit, lines_before: int = 0) -> TextWarning:
+        """Give a warning its line, from the start of the unit that it is about."""
+        line = self.document.first_lines[unit] if self.document else 1
+        return warning if warning.place else replace(warning, place=f"line {line + lines_before}")
+
+    def _set_units(self, units: list[SplitUnit]) -> None:
+        self.units = units
+        self.sentences = [each.pieces[index] for each in units for index in each.with_words]
+
+    def _split(self, unit: Unit) -> SplitUnit:
         lexicon, split = self._model.source, self._options.split_sentences
         hashtags = not self._options.translate_hashtags
-        pieces = []
-        for line, is_plain in self._lines(passage):
+        sentences = []
+        for line, is_plain in self._lines(unit):
             line = protect(line, self._model, self._glossary, hashtags=hashtags, is_plain=is_plain)
             for sentence in split_sentences(line, lexicon) if split else [line]:
                 checkpoint()
-                pieces += trim(sentence)
-        return _CutPassage(passage, pieces, [n for n, p in enumerate(pieces) if has_words(p)])
+                sentences.append(trim(sentence))
+        return SplitUnit.of(unit, sentences)
 
-    def _lines(self, passage: Passage) -> list[tuple[Marked, bool]]:
-        """The lines that no sentence runs over, and whether each is plain prose."""
-        nodes, lexicon = passage.nodes, self._model.source
-        if len(nodes) == 1 and isinstance(nodes[0], str) and is_plain_prose(nodes[0]):
-            return [(Marked(nodes[0]), True)]
-        marked = flatten(passage, lexicon)
+    def _lines(self, unit: Unit) -> list[tuple[Marked, bool]]:
+        """Split a unit into lines that no sentence runs over, and say which are plain prose."""
+        content, lexicon = unit.content, self._model.source
+        if len(content) == 1 and isinstance(content[0], str) and is_plain_prose(content[0]):
+            return [(Marked(content[0]), True)]
+        marked = flatten(content, unit.line_end, lexicon)
         split = self._options.split_sentences and marked.marks
         lines = split_at_line_ends(marked, lexicon) if split else [marked]
         return [(line, is_plain_prose(line.text.strip(" "))) for line in lines]
 
-    def _write(self, renderings: Sequence[Rendering], warnings: list[TextWarning]) -> str:
+    def _join(self, renderings: Sequence[Rendering]) -> Translations:
         translations = {}
         spaced = parts_sentences_by_spaces(self._model.target.language)
         remaining = iter(renderings)
-        for cut in self._passages:
+        for each in self.units:
             checkpoint()
-            translated = {index: next(remaining) for index in cut.sentences}
+            translated = {index: next(remaining) for index in each.with_words}
             pieces = [
-                translated.get(index) or copy(p, linked=False) for index, p in enumerate(cut.pieces)
+                translated.get(index) or copy(p, linked=False)
+                for index, p in enumerate(each.pieces)
             ]
-            if [rendering.marked.text for rendering in pieces] != [p.text for p in cut.pieces]:
-                translations[cut.passage] = concatenate(cut.pieces, pieces, spaced=spaced).marked
-        return self._document.write(translations, warnings)
+            if [rendering.marked.text for rendering in pieces] != [p.text for p in each.pieces]:
+                joined = concatenate(each.pieces, pieces, spaced=spaced)
+                translations[each.unit] = joined.marked.content()
+        return translations
 
     def _placed_warnings(self, renderings: Sequence[Rendering]) -> Iterator[TextWarning]:
-        """The warnings about each sentence, with the line on which it starts."""
-        has_spans = any(piece.spans for cut in self._passages for piece in cut.pieces)
+        """Yield the warnings about each sentence, with the line on which it starts."""
+        has_spans = any(piece.spans for each in self.units for piece in each.pieces)
         if not has_spans and not any(rendering.warnings for rendering in renderings):
             return
         remaining = iter(renderings)
-        for cut in self._passages:
-            raised = {index: next(remaining).warnings for index in cut.sentences}
+        for each in self.units:
+            raised = {index: next(remaining).warnings for index in each.with_words}
             lines_before = 0
-            for index, piece in enumerate(cut.pieces):
+            for index, piece in enumerate(each.pieces):
                 for warning in (*_warn_of_kept_messages(piece), *raised.get(index, ())):
-                    yield at_line(warning, self._document.first_lines[cut.passage] + lines_before)
-                lines_before += sum(count_line_ends(mark.parts) for _, mark in piece.marks)
+                    yield self.placed(warning, each.unit, lines_before)
+                lines_before += sum(count_line_ends(mark.raw) for _, mark in piece.marks)
+
+
+def source_of(text: Source | SplitDocument) -> Source:
+    return text.source if isinstance(text, SplitDocument) else text
+
+
+def plain_text(source: Source) -> str:
+    return source if isinstance(source, str) else text_of(source.content)
+
+
+def _distinct(items: Sequence[T]) -> tuple[T, ...]:
+    return tuple(dict.fromkeys(items))
 
 
 def retranslate(

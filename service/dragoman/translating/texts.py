@@ -14,13 +14,19 @@ from dragoman.text.core.requests import Steps
 from dragoman.text.glossary import Glossary
 from dragoman.text.options import TextOptions
 from dragoman.text.prompted.prompted_task import PromptedTask
-from dragoman.text.results import DocumentTranslation
 from dragoman.translating.cache import SentenceCache
 from dragoman.translating.driver import USUAL_BEAM, Driver
 from dragoman.translating.progress import OnProgress
 from dragoman.translating.quality.score import mean_log_probability
+from dragoman.translating.results import DocumentTranslation
 from dragoman.translating.review.answers import Answer, Revise
-from dragoman.translating.split_document import SplitDocument, retranslate
+from dragoman.translating.split_document import (
+    Source,
+    SplitDocument,
+    plain_text,
+    retranslate,
+    source_of,
+)
 from dragoman.translating.translators.interface import DecodingOptions, Guidance, SentenceTranslator
 from dragoman.translating.translators.remote.remote_model import RemoteTranslator
 
@@ -32,18 +38,23 @@ _LINEAR_FORMATS = ("text", "html", "inline")  # the others can be slow to parse 
 async def translate_texts(
     translator: SentenceTranslator,
     cache: SentenceCache,
-    texts: Sequence[str],
+    texts: Sequence[Source | SplitDocument],
     options: TextOptions,
     on_progress: OnProgress | None = None,
     revise: Revise | None = None,
 ) -> list[DocumentTranslation]:
-    """Translate the texts. `revise` may change their sentences before they are put together."""
+    """Translate texts or units. `revise` may change their sentences before they are joined."""
     heavy = _is_slow_to_read(texts, options)
     decoding, model = _decoding(translator, options), translator.model
 
     def read() -> list[SplitDocument]:
         glossary = Glossary(options.glossary)
-        return [SplitDocument(text, options, model, glossary) for text in texts]
+        return [
+            each
+            if isinstance(each, SplitDocument)
+            else SplitDocument(each, options, model, glossary)
+            for each in texts
+        ]
 
     documents = await perform(read, heavy=heavy)
     sentences = [sentence for document in documents for sentence in document.sentences]
@@ -77,7 +88,8 @@ async def retranslate_sentences(
     return [renderings[0] for renderings in await driver.run(tasks, None)]
 
 
-def _is_slow_to_read(texts: Sequence[str], options: TextOptions) -> bool:
+def _is_slow_to_read(sources: Sequence[Source | SplitDocument], options: TextOptions) -> bool:
+    texts = [each if isinstance(each, str) else plain_text(source_of(each)) for each in sources]
     size = sum(map(len, texts)) + len(texts) + 10 * len(options.glossary or ())
     if size > SHORT_TEXT or options.format not in _LINEAR_FORMATS:
         return True

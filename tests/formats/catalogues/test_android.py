@@ -6,7 +6,7 @@ import pytest
 
 from dragoman.errors import InputError
 from dragoman.formats.catalogues.android import read_android
-from dragoman.formats.document import FileLimits
+from dragoman.formats.source_file import FileLimits
 from tests.support.catalogues import AWKWARD, source_file, translate, written
 
 STRINGS = r"""<?xml version="1.0" encoding="utf-8"?>

@@ -4,7 +4,7 @@ import pytest
 
 from dragoman.errors import InputError
 from dragoman.formats.catalogues.xliff import read_xliff
-from dragoman.formats.document import marks_of
+from dragoman.text.core.content import marks_of
 from tests.support.catalogues import AWKWARD, source_file, translate
 
 NEW = 'state="needs-review-translation" state-qualifier="mt-suggestion"'

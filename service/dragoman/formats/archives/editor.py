@@ -11,7 +11,7 @@ paragraph, such as pictures, so their texts are visited before the paragraph is 
 import io
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, BinaryIO, TypeVar, cast
 
 from dragoman.common.turns import checkpoint
@@ -19,18 +19,11 @@ from dragoman.errors import InputError
 from dragoman.formats.archives.proofing import proofing_language
 from dragoman.formats.archives.xml_parts import Element, fit_for_xml, parse, serialise
 from dragoman.formats.archives.zip_archive import ZipArchive, part_key
-from dragoman.formats.document import (
-    Content,
-    ParsedFile,
-    SourceFile,
-    Translations,
-    Unit,
-    marks_of,
-    text_of,
-)
+from dragoman.formats.document import Document, Translations, Unit
 from dragoman.formats.markup.language_marks import LanguageMarks
 from dragoman.formats.reading_budget import spend
-from dragoman.text.core.passages import Break
+from dragoman.formats.source_file import SourceFile
+from dragoman.text.core.content import Break, Content, text_of, with_marks_of
 from dragoman.text.results import TextWarning
 
 _T = TypeVar("_T")
@@ -150,8 +143,8 @@ class Editor:
         if (translation := walk.translations.get(unit)) is None:
             return None
         walk.changes += 1
-        own = dict(zip(map(id, marks_of(unit.content)), marks_of(content), strict=True))
-        return [fit_for_xml(n) if isinstance(n, str) else own[id(n)] for n in translation]
+        own = with_marks_of(content, translation, unit.content)
+        return [fit_for_xml(node) if isinstance(node, str) else node for node in own]
 
     def translate_string(self, text: str, place: str, longest: int | None = None) -> str | None:
         translation = self.translate([text], place)
@@ -184,23 +177,24 @@ class Editor:
             element.text = translation
 
 
-def read_archive(file: SourceFile, visit: Callable[[Editor], object]) -> ParsedFile:
-    archive = ZipArchive(file.stream, file.limits)
-    reading = _Walk([], {}, {})
-    visit(Editor(file, archive, reading))
-    warnings = list(reading.warnings)
+class ArchiveDocument(Document):
+    """The document of a format that `visit` walks."""
 
-    def write(translations: Translations, output: BinaryIO) -> None:
+    def __init__(self, file: SourceFile, visit: Callable[[Editor], object]) -> None:
+        self._file, self._visit = file, visit
+        self._archive = ZipArchive(file.stream, file.limits)
+        self._reading = _Walk([], {}, {})
+        visit(Editor(file, self._archive, self._reading))
+        self.units, self.warnings = self._reading.units, list(self._reading.warnings)
+
+    def write(self, translations: Translations, output: BinaryIO) -> None:
         replaced: Mapping[str, bytes] = {}
         if translations:
-            writing = _Walk(reading.units, reading.warnings, reading.known, translations)
-            editor = Editor(file, archive, writing)
-            visit(editor)
+            walk = replace(self._reading, translations=translations)
+            self._visit(editor := Editor(self._file, self._archive, walk))
             replaced = editor.replaced
-        archive.copy(output, replaced)
-        warnings[:] = reading.warnings
-
-    return ParsedFile(reading.units, write, warnings)
+        self._archive.copy(output, replaced)
+        self.warnings = list(self._reading.warnings)
 
 
 def spend_on_chunk(xml: bytes, share: float = 1) -> None:

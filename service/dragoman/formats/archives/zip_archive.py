@@ -15,7 +15,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from dragoman.common.turns import checkpoint
 from dragoman.errors import InputError
-from dragoman.formats.document import FileLimits
+from dragoman.formats.source_file import FileLimits
 
 CHUNK_BYTES = 2**18
 _ENCRYPTED = 0x1  # among an entry's flags

@@ -19,9 +19,10 @@ from dragoman.formats.catalogues.xml_elements import (
     read_root,
     with_attributes,
 )
-from dragoman.formats.document import Content, ParsedFile, SourceFile, Unit, merged
-from dragoman.formats.splicing import raw_mark, spell
-from dragoman.text.core.passages import Break, Mark, Role
+from dragoman.formats.document import Document, Unit
+from dragoman.formats.source_file import SourceFile
+from dragoman.formats.splicing import spell
+from dragoman.text.core.content import Break, Content, Mark, Role, markup, merged
 from dragoman.text.results import TextWarning
 
 _SPACES = " \t\r\n"
@@ -34,7 +35,7 @@ _HTML_TAG = re.compile(r"<\w[^<>]*+>")
 _CDATA = "<![CDATA[", "]]>"
 
 
-def read_android(file: SourceFile) -> ParsedFile:
+def read_android(file: SourceFile) -> Document:
     return CatalogueFormat(_read, decode_xml).parse(file)
 
 
@@ -153,18 +154,18 @@ def _nodes(catalogue: Catalogue, element: XmlElement) -> Iterator[str | Mark]:
         if isinstance(child, str):
             yield child
         elif isinstance(child, Verbatim):
-            yield raw_mark(Role.OBJECT if child.raw[0] == "&" else Role.AFTER, child.raw)
+            yield markup(Role.OBJECT if child.raw[0] == "&" else Role.AFTER, child.raw)
         elif child.local_name == "g":
             raw = catalogue.text[child.start : child.end]
-            yield replace(raw_mark(Role.OBJECT, raw), label=child.text().strip())
+            yield replace(markup(Role.OBJECT, raw), label=child.text().strip())
         elif child.end_tag:
-            yield raw_mark(Role.OPEN, child.start_tag)
+            yield markup(Role.OPEN, child.start_tag)
             yield from _nodes(catalogue, child)
-            yield raw_mark(Role.CLOSE, child.end_tag)
+            yield markup(Role.CLOSE, child.end_tag)
         elif child.name == "br":
-            yield replace(raw_mark(Role.SPACE, child.start_tag), strength=Break.LINE)
+            yield replace(markup(Role.SPACE, child.start_tag), strength=Break.LINE)
         else:
-            yield raw_mark(Role.ICON, child.start_tag)
+            yield markup(Role.ICON, child.start_tag)
 
 
 def _write(catalogue: Catalogue, element: XmlElement, source: Content, content: Content) -> str:

@@ -6,8 +6,10 @@ from functools import partial
 from dragoman.formats.catalogues import printf
 from dragoman.formats.catalogues.catalogue import Catalogue, CatalogueEntry, line_start
 from dragoman.formats.catalogues.merging import CatalogueFormat
-from dragoman.formats.document import Content, ParsedFile, SourceFile, Unit
+from dragoman.formats.document import Document, Unit
+from dragoman.formats.source_file import SourceFile
 from dragoman.formats.splicing import spell
+from dragoman.text.core.content import Content
 
 _COMMENT = r"/\*.*?\*/|//[^\r\n]*+"
 _GAP = rf"(?>\s++|{_COMMENT})*+"
@@ -19,7 +21,7 @@ _LETTERS = dict(zip('ntrabfv"\\', '\n\t\r\a\b\f\v"\\', strict=True))
 _ESCAPED = str.maketrans({character: "\\" + letter for letter, character in _LETTERS.items()})
 
 
-def read_apple_strings(file: SourceFile) -> ParsedFile:
+def read_apple_strings(file: SourceFile) -> Document:
     return CatalogueFormat(_read).parse(file)
 
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 
 from dragoman.common.turns import checkpoint
 from dragoman.errors import InputError
-from dragoman.formats.document import Content, SourceFile, Translations, Unit, marks_of
+from dragoman.formats.document import Translations, Unit
 from dragoman.formats.reading_budget import spend
+from dragoman.formats.source_file import SourceFile
 from dragoman.formats.splicing import LINE_END, Lines, spell, splice
-from dragoman.text.core.passages import Break, Mark
+from dragoman.text.core.content import Break, Content, Mark, marks_of
 from dragoman.text.results import TextWarning
 
 # What to write in place of a stretch of the text. None leaves it as it is.
@@ -64,10 +65,12 @@ class Catalogue:
         """Add a unit, with what the earlier translation holds under its key."""
         checkpoint()
         spend(2, size=len(unit.key or ""))
-        if unit.syntax is None and unit.line_end is Break.LINE and not marks_of(unit.content):
-            unit = replace(unit, syntax="text")  # which reads ICU messages and menus' access keys
+        if marks_of(unit.content):
+            unit.syntax = None
+        elif unit.syntax is None and unit.line_end is Break.LINE:
+            unit.syntax = "text"  # which reads ICU messages and menus' access keys
         if previous := self._previous.get(unit.key or ""):
-            unit = replace(unit, previous=_with_objects_of(unit.content, previous))
+            unit.previous = _with_objects_of(unit.content, previous)
         self.units.append(unit)
         return unit
 

@@ -8,7 +8,8 @@ from pathlib import PurePath
 from dragoman.formats.catalogues.catalogue import Catalogue
 from dragoman.formats.catalogues.merging import CatalogueFormat
 from dragoman.formats.catalogues.nested import Member, NestedReader, NestedValue
-from dragoman.formats.document import ParsedFile, SourceFile
+from dragoman.formats.document import Document
+from dragoman.formats.source_file import SourceFile
 
 # Comments and a comma before a closing bracket are not JSON, but editors and loaders allow them.
 _GAP = re.compile(r"(?:\s++|//[^\r\n]*+|/\*.*?\*/)*+", re.DOTALL)
@@ -18,7 +19,7 @@ _LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _ELISION = re.compile(r"(?<=\w)'(?=[{<])")
 
 
-def read_json(file: SourceFile) -> ParsedFile:
+def read_json(file: SourceFile) -> Document:
     return CatalogueFormat(_read, indents=True).parse(file)
 
 

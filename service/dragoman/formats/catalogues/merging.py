@@ -11,8 +11,9 @@ from typing import BinaryIO
 from dragoman.common.languages import language_name
 from dragoman.errors import InputError
 from dragoman.formats.catalogues.catalogue import Catalogue, CatalogueEntry, space_before
-from dragoman.formats.document import ParsedFile, SourceFile, Translations
+from dragoman.formats.document import Document, Translations
 from dragoman.formats.reading_budget import reading_budget
+from dragoman.formats.source_file import SourceFile
 from dragoman.formats.splicing import LINE_END, splice
 
 _COMMENT_IN_LINE = re.compile(r"[ \t]*+(?:(?:#|//)[^\r\n]*+|/\*.*?\*/|<!--.*?-->)")
@@ -35,24 +36,12 @@ class CatalogueFormat:
     relabel: Callable[[Catalogue], str] = _unchanged  # the text, declaring its language and UTF-8
     indents: bool = False  # whether the lines of an entry may be shifted sideways
 
-    def parse(self, file: SourceFile) -> ParsedFile:
+    def parse(self, file: SourceFile) -> Document:
         with reading_budget(None):  # the user's own file, and perhaps longer than its source
             earlier = self._read_previous(file)
         catalogue = Catalogue(file, self.decode(file), earlier)
         self.read(catalogue)
-
-        displaced: list[str] = []
-
-        def write(translations: Translations, out: BinaryIO) -> None:
-            text = catalogue.write(translations)
-            if earlier:
-                fresh = {unit.key for unit in translations if unit.key}
-                merge = _Merge(earlier, self._read_translated(file, text), fresh, self.indents)
-                text = splice(earlier.text, list(merge.edits()))
-                displaced[:] = merge.displaced
-            out.write(text.encode())
-
-        return ParsedFile(catalogue.units, write, catalogue.warnings, displaced=displaced)
+        return _CatalogueDocument(self, catalogue)
 
     def _read_previous(self, file: SourceFile) -> Catalogue | None:
         if file.previous is None:
@@ -61,18 +50,34 @@ class CatalogueFormat:
             text = self.decode(file.previous)
             if not text.strip():
                 return None
-            earlier = self._read_translated(file, text)
+            earlier = self.read_translated(file, text)
             if any(warning.code == "replaced" for warning in earlier.warnings):
                 raise InputError(f"it is not in {language_name(file.target)}")
             relabelled = self.relabel(earlier)
-            return earlier if relabelled == text else self._read_translated(file, relabelled)
+            return earlier if relabelled == text else self.read_translated(file, relabelled)
         except InputError as error:
             raise InputError(f"its translation {file.previous.name}: {error}") from None
 
-    def _read_translated(self, file: SourceFile, text: str) -> Catalogue:
+    def read_translated(self, file: SourceFile, text: str) -> Catalogue:
         catalogue = Catalogue(replace(file, source=file.target, previous=None), text)
         self.read(catalogue)
         return catalogue
+
+
+class _CatalogueDocument(Document):
+    def __init__(self, format: CatalogueFormat, catalogue: Catalogue) -> None:
+        self._format, self._catalogue = format, catalogue
+        self.units, self.warnings = catalogue.units, catalogue.warnings
+
+    def write(self, translations: Translations, output: BinaryIO) -> None:
+        text = self._catalogue.write(translations)
+        if earlier := self._catalogue.earlier:
+            fresh = {unit.key for unit in translations if unit.key}
+            new = self._format.read_translated(self._catalogue.file, text)
+            merge = _Merge(earlier, new, fresh, self._format.indents)
+            text = splice(earlier.text, list(merge.edits()))
+            self.displaced = merge.displaced
+        output.write(text.encode())
 
 
 @dataclass(frozen=True)

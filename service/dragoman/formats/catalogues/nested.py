@@ -12,8 +12,9 @@ from dragoman.errors import InputError
 from dragoman.formats.catalogues.calendar_names import calendar_names
 from dragoman.formats.catalogues.catalogue import Catalogue, CatalogueEntry, line_start
 from dragoman.formats.catalogues.plural_forms import PluralMessage, find_count
-from dragoman.formats.document import Content, Translations, Unit, marks_of
+from dragoman.formats.document import Translations, Unit
 from dragoman.formats.splicing import spell
+from dragoman.text.core.content import Content, marks_of
 
 _COUNT = re.compile(r"\{\{\s*count\s*(?:,[^{}]*)?\}\}|%\{count\}|%<count>[\d.]*[a-z]|\{count\}")
 _SUFFIX = re.compile(rf"(.+_)(?:{'|'.join(CATEGORIES)})", re.DOTALL)

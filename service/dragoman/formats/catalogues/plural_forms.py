@@ -18,9 +18,8 @@ from dragoman.common.plurals import (
 )
 from dragoman.formats.catalogues.catalogue import split_at
 from dragoman.formats.catalogues.printf import INTEGER_CONVERSIONS, SPECIFIER
-from dragoman.formats.document import Content
-from dragoman.formats.splicing import raw_mark, spell
-from dragoman.text.core.passages import Mark, Role
+from dragoman.formats.splicing import spell
+from dragoman.text.core.content import Content, Mark, Role, markup
 
 _USUAL_COUNT = 27
 
@@ -89,7 +88,7 @@ class PluralMessage:
     def _showing(self, content: Content, number: str) -> Content:
         if self._count is None:
             return content
-        count = replace(raw_mark(Role.OBJECT, self._count), label=self._count, sample=number)
+        count = replace(markup(Role.OBJECT, self._count), label=self._count, sample=number)
         # The count may be a mark already, as in `<xliff:g>`.
         nodes = [
             replace(node, sample=number)

@@ -9,8 +9,10 @@ from dragoman.formats.catalogues.merging import CatalogueFormat
 from dragoman.formats.catalogues.plural_forms import PluralMessage, find_count
 from dragoman.formats.catalogues.po_header import header_language, plural_forms, relabelled
 from dragoman.formats.catalogues.po_syntax import PoEntry, read_entries, write_field
-from dragoman.formats.document import Content, ParsedFile, SourceFile, Translations, Unit
+from dragoman.formats.document import Document, Translations, Unit
+from dragoman.formats.source_file import SourceFile
 from dragoman.formats.splicing import splice
+from dragoman.text.core.content import Content
 from dragoman.text.results import TextWarning
 
 # The flags of the languages whose `printf` takes numbered arguments, and then of the others.
@@ -18,7 +20,7 @@ _NUMBERING = {f"{each}-format" for each in ("c", "objc", "php", "perl", "awk", "
 _PRINTF = _NUMBERING | {f"{each}-format" for each in ("python", "javascript", "ruby", "lua", "go")}
 
 
-def read_po(file: SourceFile) -> ParsedFile:
+def read_po(file: SourceFile) -> Document:
     return CatalogueFormat(lambda each: _PoReader(each).read(), relabel=_relabel).parse(file)
 
 

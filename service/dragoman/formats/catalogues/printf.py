@@ -4,9 +4,8 @@ import re
 from collections import Counter
 from itertools import count
 
-from dragoman.formats.document import Content
 from dragoman.formats.splicing import spell
-from dragoman.text.core.passages import Mark
+from dragoman.text.core.content import Content, Mark
 
 INTEGER_CONVERSIONS = "diu"
 SPECIFIER = (

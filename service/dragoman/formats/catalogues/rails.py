@@ -11,7 +11,8 @@ from dragoman.errors import InputError
 from dragoman.formats.catalogues.catalogue import Catalogue, space_before
 from dragoman.formats.catalogues.merging import CatalogueFormat
 from dragoman.formats.catalogues.nested import Member, NestedReader, NestedValue
-from dragoman.formats.document import ParsedFile, SourceFile
+from dragoman.formats.document import Document
+from dragoman.formats.source_file import SourceFile
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _STRING_TAG = "tag:yaml.org,2002:str"
@@ -21,7 +22,7 @@ _BLANK_LINES = re.compile(r"(?:[ \t]*+[\r\n])*+")
 _UNPRINTABLE = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
-def read_yaml(file: SourceFile) -> ParsedFile:
+def read_yaml(file: SourceFile) -> Document:
     return CatalogueFormat(_read, indents=True).parse(file)
 
 

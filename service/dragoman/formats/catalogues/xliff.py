@@ -22,16 +22,17 @@ from dragoman.formats.catalogues.xml_elements import (
     read_root,
     with_attributes,
 )
-from dragoman.formats.document import Content, ParsedFile, SourceFile, Translations, Unit, text_of
+from dragoman.formats.document import Document, Translations, Unit
+from dragoman.formats.source_file import SourceFile
 from dragoman.formats.splicing import spell, splice
-from dragoman.text.core.passages import Break, Mark
+from dragoman.text.core.content import Break, Content, Mark, text_of
 from dragoman.text.prepare.patterns import ICU_CHOICE
 from dragoman.text.results import TextWarning
 
 _STAND_IN = re.compile(r"(\{code_\d+\})")
 
 
-def read_xliff(file: SourceFile) -> ParsedFile:
+def read_xliff(file: SourceFile) -> Document:
     return CatalogueFormat(lambda each: _XliffReader(each).read(), decode_xml, _relabel).parse(file)
 
 

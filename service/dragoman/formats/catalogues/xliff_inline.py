@@ -5,9 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from dragoman.formats.catalogues.xml_elements import Verbatim, XmlElement
-from dragoman.formats.document import merged
-from dragoman.formats.splicing import raw_mark
-from dragoman.text.core.passages import Break, Mark, Role
+from dragoman.text.core.content import Break, Mark, Role, markup, merged
 
 _WRAPPERS = ("g", "pc", "mrk")
 _STARTS, _ENDS = ("bx", "bpt", "sc", "sm"), ("ex", "ept", "ec", "em")
@@ -42,14 +40,14 @@ def _nodes(text: str, element: XmlElement, data: Mapping[str, str]) -> Iterator[
         if isinstance(child, str):
             yield child
         elif isinstance(child, Verbatim):
-            yield raw_mark(Role.OBJECT if child.raw[0] == "&" else Role.AFTER, child.raw)
+            yield markup(Role.OBJECT if child.raw[0] == "&" else Role.AFTER, child.raw)
         elif isinstance(child, XmlElement):
-            yield raw_mark(Role.OPEN, child.start_tag)
+            yield markup(Role.OPEN, child.start_tag)
             yield from _nodes(text, child, data)
-            yield raw_mark(Role.CLOSE, child.end_tag)
+            yield markup(Role.CLOSE, child.end_tag)
         else:
             role = roles.get(index) or child.role or _role_by_place(children, index, child)
-            mark = raw_mark(role, child.raw)
+            mark = markup(role, child.raw)
             if role is Role.SPACE:
                 mark = replace(mark, strength=Break.LINE)
             yield replace(mark, label=child.native) if role is Role.OBJECT else mark

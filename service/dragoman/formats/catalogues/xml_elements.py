@@ -9,7 +9,7 @@ from xml.sax.saxutils import escape
 from dragoman.common.files import declare_utf8
 from dragoman.errors import InputError
 from dragoman.formats.catalogues.catalogue import Catalogue, line_start, space_before
-from dragoman.formats.document import SourceFile
+from dragoman.formats.source_file import SourceFile
 
 _TAG = re.compile(r"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
 _ATTRIBUTE = re.compile(r"""\s++([^\s=]++)\s*+=\s*+("[^"]*+"|'[^']*+')""")

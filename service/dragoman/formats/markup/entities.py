@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from dragoman.formats.markup.tree import Characters
-from dragoman.text.core.passages import Markup
+from dragoman.text.core.content import Raw
 from dragoman.text.results import TextWarning
 
 _REFERENCE = re.compile(r"&(?:#[0-9]{1,8};?|#[xX][0-9a-fA-F]{1,8};?|[A-Za-z][A-Za-z0-9]{1,31};?)")
@@ -59,7 +59,7 @@ class Spellings:
                 for character in self._pattern.findall(run.text):
                     self._spellings[character].append(character)
 
-    def respell(self, pieces: Sequence[str | Markup], escape: Escape) -> list[str]:
+    def respell(self, pieces: Sequence[str | Raw], escape: Escape) -> list[str]:
         """Spells each piece by calling `escape` with a character and the source's spelling."""
         seen: defaultdict[str, int] = defaultdict(int)
 
@@ -79,7 +79,7 @@ class EntityWriter:
         self._spellings = Spellings(characters, "<>" + quote)
         self._quote = quote
 
-    def __call__(self, pieces: Sequence[str | Markup], warnings: list[TextWarning]) -> str:
+    def __call__(self, pieces: Sequence[str | Raw], warnings: list[TextWarning]) -> str:
         return "".join(self._spellings.respell(pieces, self._escape))
 
     def _escape(self, match: re.Match[str], spelling: str | None) -> str:

@@ -25,17 +25,9 @@ from dragoman.formats.markup.tag_rules import (
     with_target_language,
 )
 from dragoman.formats.markup.tokeniser import Token, tokenise
-from dragoman.formats.markup.tree import (
-    Characters,
-    Dialect,
-    Display,
-    Element,
-    Tag,
-    TreeBuilder,
-    markup,
-)
-from dragoman.text.core.document import Document
-from dragoman.text.core.passages import Break, Mark, Markup, Passage, Role
+from dragoman.formats.markup.tree import Characters, Dialect, Display, Element, Tag, TreeBuilder
+from dragoman.formats.text_document import TextDocument
+from dragoman.text.core.content import Break, Mark, Markup, Raw, Role, markup
 from dragoman.text.core.words import excerpt
 from dragoman.text.options import TextOptions
 from dragoman.text.results import TextWarning
@@ -44,8 +36,8 @@ HTML = Dialect(EntityWriter, Break.FOLD)
 FOREIGN = "#"  # begins the names of a host language's elements, which no HTML tag can close
 
 
-def read_html(text: str, options: TextOptions, languages: Pair) -> Document:
-    def read(marks: LanguageMarks) -> Document:
+def read_html(text: str, options: TextOptions, languages: Pair) -> TextDocument:
+    def read(marks: LanguageMarks) -> TextDocument:
         builder = TreeBuilder(HTML, options.max_depth, marks)
         HtmlReader(builder, options).feed(text)
         return builder.finish()
@@ -76,7 +68,7 @@ class HtmlReader:
                 self._builder.document.warnings.append(TextWarning("not_translated", message))
 
     def opening_tag(self, token: Token) -> Tag:
-        """A start tag, with the attributes that people read as passages."""
+        """A start tag, with the attributes that people read as units."""
         translate = False if token.name in self.kept else wants_translation(token)
         translate, _ = self._builder.choose(translate, language_of(token))
         may_change = token.attributes or token.name == "html"
@@ -84,7 +76,7 @@ class HtmlReader:
             return (Markup(token.raw),)
         if token.name not in CODE:
             token = with_target_language(token, self._builder.marks)
-        return tuple(self._with_attribute_passages(token))
+        return tuple(self._with_attribute_units(token))
 
     def _start(self, token: Token) -> None:
         name = token.name
@@ -129,7 +121,7 @@ class HtmlReader:
                 break
         return 0
 
-    def _with_attribute_passages(self, token: Token) -> Iterator[Markup | Passage]:
+    def _with_attribute_units(self, token: Token) -> Iterator[Raw]:
         position = 0
         for attribute in token.attributes:
             is_text = token.raw[attribute.start : attribute.end][:1] not in ("", "{")  # as in JSX
@@ -140,7 +132,7 @@ class HtmlReader:
             writer = partial(EntityWriter, quote=quote) if quote else _QuotingWriter
             characters = [*read_characters(token.raw[start:end])]
             yield Markup(token.raw[position:start])
-            yield self._builder.passage(characters, Dialect(writer, Break.LINE))
+            yield self._builder.unit(characters, Dialect(writer, Break.LINE))
             position = end
         yield Markup(token.raw[position:])
 
@@ -151,5 +143,5 @@ class _QuotingWriter(EntityWriter):
     def __init__(self, characters: Sequence[Characters]) -> None:
         super().__init__(characters, '"')
 
-    def __call__(self, pieces: Sequence[str | Markup], warnings: list[TextWarning]) -> str:
+    def __call__(self, pieces: Sequence[str | Raw], warnings: list[TextWarning]) -> str:
         return f'"{super().__call__(pieces, warnings)}"'

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from dragoman.common.languages import CHINESE, TRADITIONAL_CHINESE, normalise_code
 from dragoman.common.pairs import Pair
 from dragoman.formats.reading_budget import spend
-from dragoman.text.core.document import Document
+from dragoman.formats.text_document import TextDocument
 from dragoman.text.options import KeptLanguages, TextOptions
 
 _TAG = re.compile(r"(?!und\b|mul\b)[a-z]{2,3}(?:[-_][a-z\d]{1,8}){0,8}", re.IGNORECASE)
@@ -62,8 +62,8 @@ class LanguageMarks:
 
 
 def read_with_marks(
-    read: Callable[[LanguageMarks], Document], options: TextOptions, languages: Pair
-) -> Document:
+    read: Callable[[LanguageMarks], TextDocument], options: TextOptions, languages: Pair
+) -> TextDocument:
     """Reads markup, and reads it again if most of its text has proved to be marked wrongly."""
     document = read(marks := LanguageMarks(languages, options.kept_languages))
     if not marks.texts:
@@ -72,7 +72,7 @@ def read_with_marks(
         ((language, " ".join(texts)) for language, texts in marks.texts.items()),
         key=lambda marked: len(marked[1]),
     )
-    nodes = (node for passage in document.passages for node in passage.nodes)
+    nodes = (node for unit in document.units for node in unit.content)
     others = sum(len(node) for node in nodes if isinstance(node, str))
     if len(text) <= others or marks.odds(language, text) > _FOR_MARKUP:
         return document

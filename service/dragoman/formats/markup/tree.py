@@ -1,4 +1,4 @@
-"""The tree that HTML, XML and Markdown are parsed into, and its division into passages.
+"""The tree that HTML, XML and Markdown are parsed into, and its division into units.
 
 Every character of the source is in the tree, so that what is not translated comes back as it was.
 """
@@ -6,13 +6,13 @@ Every character of the source is in the tree, so that what is not translated com
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from dragoman.common.turns import checkpoint
 from dragoman.errors import InputError
 from dragoman.formats.markup.language_marks import LanguageMarks
-from dragoman.text.core.document import Document
-from dragoman.text.core.passages import Break, Mark, Markup, Passage, Role, Writer
+from dragoman.formats.text_document import TextDocument, TextUnit, Writer
+from dragoman.text.core.content import Break, Mark, Markup, Raw, Role
 from dragoman.text.core.words import LETTER
 
 DEEPEST = 400  # whatever limit is asked for: walking the tree takes two stack frames a level
@@ -27,7 +27,7 @@ class Characters(NamedTuple):
 
 
 class Dialect(NamedTuple):
-    """How text is written from here on. As a node of the tree, it ends the passage."""
+    """How text is written from here on. As a node of the tree, it ends the unit."""
 
     writer: Callable[[Sequence[Characters]], Writer]
     line_end: Break
@@ -37,11 +37,11 @@ class Display(Enum):
     BLOCK = auto()  # ends the sentence
     INLINE = auto()
     CONTROL = auto()  # a link or a button: inline, unless it stands in a row of its like
-    OBJECT = auto()  # a word of the sentence, with passages of its own inside
+    OBJECT = auto()  # a word of the sentence, with units of its own inside
     UNKNOWN = auto()  # inline if there is text beside it
 
 
-Tag = Sequence[Markup | Passage]
+Tag = Sequence[Raw]
 
 
 @dataclass(eq=False)
@@ -60,7 +60,7 @@ Node = Element | Characters | Mark | Dialect
 
 class TreeBuilder:
     def __init__(self, dialect: Dialect, max_depth: int, marks: LanguageMarks) -> None:
-        self.document = Document()
+        self.document = TextDocument()
         self.marks = marks
         self.stack = [Element("", (), Display.BLOCK)]
         self._dialect = dialect
@@ -99,36 +99,34 @@ class TreeBuilder:
             return False, foreign
         return (True, None) if around and around.foreign else (translate, None)
 
-    def passage(self, characters: Sequence[Characters], dialect: Dialect) -> Passage:
-        """Adds a passage that is not part of the running text, such as an attribute's value."""
+    def unit(self, characters: Sequence[Characters], dialect: Dialect) -> TextUnit:
+        """Adds a unit that is not part of the running text, such as an attribute's value."""
         original = Markup("".join(run.raw for run in characters))
         texts = [run.text for run in characters]
-        passage = Passage(texts, [original], dialect.writer(characters), dialect.line_end)
-        self.document.passages.append(passage)
-        return passage
+        unit = TextUnit(
+            texts, original=[original], writer=dialect.writer(characters), line_end=dialect.line_end
+        )
+        self.document.units.append(unit)
+        return unit
 
-    def finish(self) -> Document:
+    def finish(self) -> TextDocument:
         for element in self._foreign:
             self.marks.texts[element.foreign or ""] += _texts(element, _is_marked_alike)
         self.document.parts = _Divider(self.document, self._dialect).divide(self.stack[0], True)
         return self.document
 
 
-def markup(role: Role, raw: str, strength: Break = Break.SPACE) -> Mark:
-    return Mark(role, (Markup(raw),), strength)
-
-
 class _Divider:
-    """Gathers inline content into a passage, and ends it at each block."""
+    """Gathers inline content into a unit, and ends it at each block."""
 
-    def __init__(self, document: Document, dialect: Dialect) -> None:
+    def __init__(self, document: TextDocument, dialect: Dialect) -> None:
         self._document = document
         self._dialect = dialect
-        self._parts: list[Markup | Passage] = []
+        self._parts: list[Raw] = []
         self._run: list[Characters | Mark] = []
         self._unclosed: list[int] = []  # where in the run elements were opened
 
-    def divide(self, element: Element, translate: bool) -> list[Markup | Passage]:
+    def divide(self, element: Element, translate: bool) -> list[Raw]:
         self._walk(element, translate, in_text=False)
         self._flush()
         return self._parts
@@ -180,7 +178,7 @@ class _Divider:
         self._unclosed.append(len(run))
         run.append(Mark(Role.OPEN, tuple(element.opening)))
         self._walk(element, True, in_text=in_text or element.display is Display.INLINE)
-        if self._run is not run:  # a block within it has ended the passage
+        if self._run is not run:  # a block within it has ended the unit
             self._flush()
             self._parts += element.closing or ()
         elif element.closing is None:
@@ -190,32 +188,36 @@ class _Divider:
             run.append(Mark(Role.CLOSE, tuple(element.closing)))
 
     def _flush(self) -> None:
-        """Ends the passage. It is cut at each tag that is still open, so no word crosses one."""
+        """Ends the unit. It is cut at each tag that is still open, so no word crosses one."""
         run, self._run = self._run, []
         start = 0
         for index in self._unclosed:
-            self._add_passage(run[start:index])
+            self._add_unit(run[start:index])
             self._parts += original([run[index]])
             start = index + 1
         self._unclosed.clear()
-        self._add_passage(run[start:])
+        self._add_unit(run[start:])
 
-    def _add_passage(self, run: Sequence[Characters | Mark]) -> None:
+    def _add_unit(self, run: Sequence[Characters | Mark]) -> None:
         characters = [node for node in run if isinstance(node, Characters)]
         if not any(node.text.strip() for node in characters):
             self._parts += original(run)
             return
         nodes = [node.text if isinstance(node, Characters) else node for node in run]
         writer = self._dialect.writer(characters)
-        passage = Passage(nodes, [*original(run)], writer, self._dialect.line_end)
-        self._document.passages.append(passage)
-        self._parts.append(passage)
+        unit = TextUnit(
+            nodes, original=[*original(run)], writer=writer, line_end=self._dialect.line_end
+        )
+        self._document.units.append(unit)
+        self._parts.append(unit)
 
 
-def original(nodes: Iterable[Characters | Mark]) -> Iterator[Markup | Passage]:
+def original(nodes: Iterable[Characters | Mark]) -> Iterator[Raw]:
     for node in nodes:
-        parts = [node.raw] if isinstance(node, Characters) else node.parts
-        yield from (Markup(part) if isinstance(part, str) else part for part in parts)
+        if isinstance(node, Characters):
+            yield node
+        else:
+            yield from cast("tuple[Raw, ...]", node.parts)
 
 
 def _is_empty(element: Element) -> bool:

@@ -22,9 +22,9 @@ from dragoman.formats.markup.tag_rules import (
     with_target_language,
 )
 from dragoman.formats.markup.tokeniser import Token, tokenise
-from dragoman.formats.markup.tree import Characters, Dialect, Display, Element, TreeBuilder, markup
-from dragoman.text.core.document import Document
-from dragoman.text.core.passages import Break, Mark, Markup, Role, write_plainly
+from dragoman.formats.markup.tree import Characters, Dialect, Display, Element, TreeBuilder
+from dragoman.formats.text_document import TextDocument, write_plainly
+from dragoman.text.core.content import Break, Mark, Markup, Raw, Role, markup
 from dragoman.text.options import TextOptions
 from dragoman.text.results import TextWarning
 
@@ -35,7 +35,7 @@ _DECLARED_ENTITY = re.compile(r"<!ENTITY\s++([^\s%]++)")
 _PREDEFINED = ("&amp;", "&lt;", "&gt;", "&quot;", "&apos;")
 
 
-def read_xml(text: str, options: TextOptions, languages: Pair) -> Document:
+def read_xml(text: str, options: TextOptions, languages: Pair) -> TextDocument:
     preamble = [*takewhile(_is_preamble, tokenise(text, xml=True))]
     doctype = next((each.raw for each in preamble if each.raw.startswith("<!DOCTYPE")), "")
     _check_well_formed(text, preamble)
@@ -45,7 +45,7 @@ def read_xml(text: str, options: TextOptions, languages: Pair) -> Document:
 
 def _read(
     text: str, options: TextOptions, declared: Collection[str], marks: LanguageMarks
-) -> Document:
+) -> TextDocument:
     dialect = Dialect(EntityWriter, Break.LOOSE if options.split_at_newlines else Break.FOLD)
     builder = TreeBuilder(dialect, options.max_depth, marks)
     elements = _ElementRules(options)
@@ -108,7 +108,7 @@ def _cdata_section(raw: str, outside: Dialect) -> Element:
     return section
 
 
-def _write_cdata(pieces: Sequence[str | Markup], warnings: list[TextWarning]) -> str:
+def _write_cdata(pieces: Sequence[str | Raw], warnings: list[TextWarning]) -> str:
     return write_plainly(pieces, warnings).replace(_CDATA_END, f"]]{_CDATA_END}{_CDATA_START}>")
 
 

@@ -7,7 +7,6 @@ from lxml import etree
 
 from dragoman.formats.archives.editor import Editor
 from dragoman.formats.archives.xml_parts import Element, name_of, namespace_of, set_text
-from dragoman.formats.document import spelling_of
 from dragoman.formats.office.runs import (
     PLAIN,
     Item,
@@ -17,7 +16,7 @@ from dragoman.formats.office.runs import (
     plain_text,
     translate_items,
 )
-from dragoman.text.core.passages import Break, Mark, Markup, Role
+from dragoman.text.core.content import Break, Mark, Markup, Role, spelling_of
 
 LONGEST_CELL = 32_767
 _LONGEST_HEADER = 255

@@ -7,16 +7,17 @@ from functools import partial
 
 from lxml import etree
 
-from dragoman.formats.archives.editor import Editor, read_archive
+from dragoman.formats.archives.editor import ArchiveDocument, Editor
 from dragoman.formats.archives.xml_parts import Element, attribute, name_of, namespace_of
-from dragoman.formats.document import ParsedFile, SourceFile, spelling_of
+from dragoman.formats.document import Document
 from dragoman.formats.office.drawings import translate_attachments, translate_drawing
 from dragoman.formats.office.relationships import check_root, main_part, related
 from dragoman.formats.office.runs import Group, Item, Style, plain_text, translate_items
 from dragoman.formats.office.word_reading import field_name, holds_a_value, read_paragraph
 from dragoman.formats.office.word_writing import ParagraphWriter
 from dragoman.formats.office.xlsx import translate_workbook
-from dragoman.text.core.passages import Mark, Markup, Role
+from dragoman.formats.source_file import SourceFile
+from dragoman.text.core.content import Mark, Markup, Role, spelling_of
 
 _STORIES = {
     "header": "header",
@@ -39,8 +40,8 @@ _PLAIN_PATH = re.compile(r"(?:/[\w.:-]+(?:\[\d+\])?)+")
 _PREFIX = re.compile(r"""xmlns:([\w.-]+)=["']([^"']+)["']""")
 
 
-def read_docx(file: SourceFile) -> ParsedFile:
-    return read_archive(file, _translate_document)
+def read_docx(file: SourceFile) -> Document:
+    return ArchiveDocument(file, _translate_document)
 
 
 def _translate_document(editor: Editor) -> None:

@@ -21,7 +21,7 @@ from dragoman.formats.office.runs import (
     describe,
     translate_items,
 )
-from dragoman.text.core.passages import Break, Role
+from dragoman.text.core.content import Break, Role
 
 
 @dataclass

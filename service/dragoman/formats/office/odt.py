@@ -4,11 +4,12 @@ import re
 from urllib.parse import unquote
 
 from dragoman.errors import InputError
-from dragoman.formats.archives.editor import Editor, read_archive
+from dragoman.formats.archives.editor import ArchiveDocument, Editor
 from dragoman.formats.archives.xml_parts import Element, attribute, name_of, text_within
-from dragoman.formats.document import ParsedFile, SourceFile
+from dragoman.formats.document import Document
 from dragoman.formats.office.odt_paragraphs import TEXT, Paragraph
 from dragoman.formats.office.runs import Style, describe
+from dragoman.formats.source_file import SourceFile
 
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _STYLE = "{urn:oasis:names:tc:opendocument:xmlns:style:1.0}"
@@ -28,8 +29,8 @@ _EMPHASES = ("font-weight", "font-style", "text-underline-style", "text-line-thr
 _NO_LANGUAGE = ("zxx", "none")
 
 
-def read_odt(file: SourceFile) -> ParsedFile:
-    return read_archive(file, _translate_document)
+def read_odt(file: SourceFile) -> Document:
+    return ArchiveDocument(file, _translate_document)
 
 
 def _translate_document(editor: Editor) -> None:

@@ -25,7 +25,7 @@ from dragoman.formats.office.runs import (
     group_ranges,
     translate_items,
 )
-from dragoman.text.core.passages import Break, Role
+from dragoman.text.core.content import Break, Role
 
 TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 

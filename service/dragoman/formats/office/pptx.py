@@ -1,11 +1,12 @@
 """PowerPoint: slides, notes and comments, and what layouts and masters show on the slides."""
 
-from dragoman.formats.archives.editor import Editor, read_archive
+from dragoman.formats.archives.editor import ArchiveDocument, Editor
 from dragoman.formats.archives.xml_parts import Element
-from dragoman.formats.document import ParsedFile, SourceFile
+from dragoman.formats.document import Document
 from dragoman.formats.office.drawings import translate_attachments, translate_drawing
 from dragoman.formats.office.relationships import check_root, main_part, related, related_id
 from dragoman.formats.office.xlsx import translate_workbook
+from dragoman.formats.source_file import SourceFile
 
 _OF_A_SLIDE = {"notesSlide": "notes", "comments": "comments"}
 _TEMPLATES = {
@@ -16,8 +17,8 @@ _TEMPLATES = {
 }
 
 
-def read_pptx(file: SourceFile) -> ParsedFile:
-    return read_archive(file, _translate_presentation)
+def read_pptx(file: SourceFile) -> Document:
+    return ArchiveDocument(file, _translate_presentation)
 
 
 def _translate_presentation(editor: Editor) -> None:

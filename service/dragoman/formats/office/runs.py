@@ -13,9 +13,8 @@ from typing import TypeAlias
 
 from dragoman.formats.archives.editor import Editor, has_letters
 from dragoman.formats.archives.xml_parts import Element, name_of
-from dragoman.formats.document import Content, merged
 from dragoman.formats.reading_budget import spend
-from dragoman.text.core.passages import Break, Mark, Markup, Role
+from dragoman.text.core.content import Break, Content, Mark, Markup, Role, merged
 
 FOREIGN = "foreign"  # the name of a group of words in another language
 _MOST_NESTED_RANGES = 16  # the edges of any further ones are placed one by one

@@ -16,7 +16,7 @@ from dragoman.formats.office.runs import (
     group_ranges,
     plain_text,
 )
-from dragoman.text.core.passages import Break, Role
+from dragoman.text.core.content import Break, Role
 
 PROPERTIES = ("pPr", "smartTagPr", "customXmlPr", "fldData")
 NO_BREAK_HYPHEN = "\u2011"

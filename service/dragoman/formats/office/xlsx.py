@@ -5,9 +5,9 @@ from functools import partial
 
 from lxml import etree
 
-from dragoman.formats.archives.editor import Editor, has_letters, read_archive
+from dragoman.formats.archives.editor import ArchiveDocument, Editor, has_letters
 from dragoman.formats.archives.xml_parts import Element, name_of, namespace_of
-from dragoman.formats.document import ParsedFile, SourceFile
+from dragoman.formats.document import Document
 from dragoman.formats.office import cell_text
 from dragoman.formats.office.drawings import CellTexts, translate_attachments
 from dragoman.formats.office.formulas import FORMULA_TAGS, follow_columns
@@ -22,14 +22,15 @@ from dragoman.formats.office.sheet_survey import (
     WorkbookSurvey,
     survey_workbook,
 )
+from dragoman.formats.source_file import SourceFile
 
 _LONGEST_COLUMN_NAME = 255
 _COMMENTS = ("comments", "threadedComment")
 _BEFORE_CALCULATION = ("sheets", "functionGroups", "externalReferences", "definedNames")
 
 
-def read_xlsx(file: SourceFile) -> ParsedFile:
-    return read_archive(file, translate_workbook)
+def read_xlsx(file: SourceFile) -> Document:
+    return ArchiveDocument(file, translate_workbook)
 
 
 def translate_workbook(editor: Editor, prefix: str = "") -> CellTexts:

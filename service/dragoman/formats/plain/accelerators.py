@@ -6,7 +6,8 @@ from functools import partial
 
 import regex
 
-from dragoman.text.core.passages import Markup, Passage, write_plainly
+from dragoman.formats.text_document import TextUnit, write_plainly
+from dragoman.text.core.content import Markup, Raw
 from dragoman.text.results import TextWarning
 
 _LONGEST_ITEM = 100  # characters
@@ -25,7 +26,7 @@ _TYPED_DIRECTLY = regex.compile(r"[\p{L}--[\p{Han}\p{Hiragana}\p{Katakana}\p{Han
 _CLOSING_SIGNS = " .…:："
 
 
-def read_menu_item(text: str) -> Passage | None:
+def read_menu_item(text: str) -> TextUnit | None:
     """The item without its accelerator, or None if the text is no such thing."""
     if len(text) > _LONGEST_ITEM or "\n" in text.strip() or text.count("{") != text.count("}"):
         return None
@@ -37,7 +38,11 @@ def read_menu_item(text: str) -> Passage | None:
         return None
     if "\\'" in text or '\\"' in text or re.search(r",\s*(?:plural|select)\s*,", text):
         return None
-    return Passage([plain], [Markup(text)], partial(_write, sign=found["sign"], key=found["key"]))
+    return TextUnit(
+        [plain],
+        original=[Markup(text)],
+        writer=partial(_write, sign=found["sign"], key=found["key"]),
+    )
 
 
 def _is_accelerator(found: re.Match[str]) -> bool:
@@ -60,7 +65,7 @@ def _is_accelerator(found: re.Match[str]) -> bool:
     return is_one_word and (min(len(before), len(rest)) <= _SHORT + 1)
 
 
-def _write(pieces: Sequence[str | Markup], warnings: list[TextWarning], sign: str, key: str) -> str:
+def _write(pieces: Sequence[str | Raw], warnings: list[TextWarning], sign: str, key: str) -> str:
     """Prefers the source's key, which is known not to clash with the menu's other items."""
     text = write_plainly(pieces, warnings)
     words = [each.span() for each in _WORD_OR_SYNTAX.finditer(text) if each["word"]]

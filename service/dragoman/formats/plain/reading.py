@@ -15,8 +15,8 @@ from dragoman.formats.markup.tree import DEEPEST, Characters, original
 from dragoman.formats.plain.accelerators import read_menu_item
 from dragoman.formats.plain.plural_branches import Branch, branches_for_target
 from dragoman.formats.reading_budget import spend
-from dragoman.text.core.document import Document
-from dragoman.text.core.passages import Break, Mark, Markup, Passage, Role
+from dragoman.formats.text_document import TextDocument, TextUnit
+from dragoman.text.core.content import Break, Mark, Markup, Raw, Role
 from dragoman.text.options import TextOptions
 from dragoman.text.results import TextWarning
 
@@ -41,28 +41,28 @@ class _Plural(NamedTuple):
     depth: int = 0
 
 
-def read_plain(text: str, options: TextOptions, languages: Pair) -> Document:
+def read_plain(text: str, options: TextOptions, languages: Pair) -> TextDocument:
     line_end = Break.LINE if options.split_at_newlines else Break.WRAP
     if not _ANY_SYNTAX.search(text):
-        passage = Passage([text], [Markup(text)], line_end=line_end)
-        return Document([passage], [passage])
+        unit = TextUnit([text], original=[Markup(text)], line_end=line_end)
+        return TextDocument([unit], [unit])
     if menu_item := read_menu_item(text):
-        return Document([menu_item], [menu_item])
+        return TextDocument([menu_item], [menu_item])
     reader = _MessageReader(text, min(options.max_depth, DEEPEST), languages, line_end)
-    passage = reader.message(0, len(text), _Plural(), depth=0)
-    return Document([passage], reader.passages)
+    unit = reader.message(0, len(text), _Plural(), depth=0)
+    return TextDocument([unit], reader.units)
 
 
 class _MessageReader:
     def __init__(self, text: str, max_depth: int, languages: Pair, line_end: Break) -> None:
-        self.passages: list[Passage] = []
+        self.units: list[TextUnit] = []
         self._text = text
         self._max_depth = max_depth
         self._languages = languages
         self._line_end = line_end
         self._partners = _pair_braces(text) if _CHOICE.search(text) else {}
 
-    def message(self, start: int, end: int, plural: _Plural, depth: int) -> Passage:
+    def message(self, start: int, end: int, plural: _Plural, depth: int) -> TextUnit:
         """Reads a message, or a branch of a choice."""
         checkpoint()
         spend(4, size=end - start if depth else 0)  # a plural repeats its branches
@@ -76,8 +76,8 @@ class _MessageReader:
             argument = self._text[brace:position]
             nodes.append(self._choice(brace, plural, depth) or _simple_argument(argument, plural))
         nodes += _read_text(self._text[position:end], plural.number)
-        self.passages.append(_passage(nodes, self._line_end, is_icu=bool(self._partners)))
-        return self.passages[-1]
+        self.units.append(_unit(nodes, self._line_end, is_icu=bool(self._partners)))
+        return self.units[-1]
 
     def _outermost_braces(self, start: int, end: int) -> Iterator[int]:
         while (start := self._text.find("{", start, end)) >= 0:
@@ -95,7 +95,7 @@ class _MessageReader:
             end = self._partners[selector.end() - 1] + 1
         if not selectors or not (tail := _CHOICE_END.match(self._text, end)):
             return None
-        parts: list[Markup | Passage] = [Markup(head[0])]
+        parts: list[Raw] = [Markup(head[0])]
         for branch in self._branches(head, selectors, plural):
             selector, inner = selectors[branch.source], plural
             if head["kind"] == "plural":
@@ -147,12 +147,12 @@ def _read_text(text: str, count: str) -> Iterator[Characters | Mark]:
         yield from split_escaped_quotes(piece)
 
 
-def _passage(nodes: Sequence[Characters | Mark], line_end: Break, *, is_icu: bool) -> Passage:
+def _unit(nodes: Sequence[Characters | Mark], line_end: Break, *, is_icu: bool) -> TextUnit:
     characters = [node for node in nodes if isinstance(node, Characters)]
 
-    def write(pieces: Sequence[str | Markup], warnings: list[TextWarning]) -> str:
+    def write(pieces: Sequence[str | Raw], warnings: list[TextWarning]) -> str:
         text = "".join(Spellings(characters).respell(pieces, lambda at, spelt: spelt or at[0]))
         return _ELISION.sub("’", text) if is_icu else text  # ICU reads l'{name} as a quotation
 
     texts = [node.text if isinstance(node, Characters) else node for node in nodes]
-    return Passage(texts, [*original(nodes)], write, line_end)
+    return TextUnit(texts, original=[*original(nodes)], writer=write, line_end=line_end)

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 from dragoman.errors import InputError
-from dragoman.formats.document import ParsedFile, SourceFile
+from dragoman.formats.document import Document
+from dragoman.formats.source_file import SourceFile
 from dragoman.formats.splicing import Lines
 from dragoman.formats.subtitles.cue_tags import Tag
-from dragoman.formats.subtitles.cue_units import CueText, parse_cues
-from dragoman.text.core.passages import Break, Role
+from dragoman.formats.subtitles.cue_units import CueDocument, CueText
+from dragoman.text.core.content import Break, Role
 
 _LINE = re.compile(r"[^\r\n]++")
 _SECTION = re.compile(r"\s*\[([\w+ ]+)\]\s*")
@@ -26,9 +27,9 @@ _STRENGTHS = {r"\N": Break.LOOSE, r"\n": Break.WRAP, r"\h": Break.SPACE}
 _TOGGLES = ("b", "i", "u", "s")
 
 
-def read_ass(file: SourceFile) -> ParsedFile:
+def read_ass(file: SourceFile) -> Document:
     text = file.text()
-    return parse_cues(text, list(_cues(text)), _escape)
+    return CueDocument(text, list(_cues(text)), _escape)
 
 
 def _escape(words: str) -> str:

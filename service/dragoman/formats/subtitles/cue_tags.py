@@ -6,9 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from dragoman.formats.document import Content, marks_of, merged
-from dragoman.formats.splicing import raw_mark
-from dragoman.text.core.passages import Break, Mark, Markup, Role
+from dragoman.text.core.content import Break, Content, Mark, Markup, Role, marks_of, markup, merged
 
 
 @dataclass(frozen=True)
@@ -99,6 +97,6 @@ def spread(source: Sequence[str | Tag], translation: str) -> Content:
             at = min(spaces, key=lambda space: abs(space - at)) + after_space
         at = max(at, position)
         tags = "".join(tag.raw for tag in run if isinstance(tag, Tag))
-        nodes += [translation[position:at], raw_mark(Role.AFTER, tags)]
+        nodes += [translation[position:at], markup(Role.AFTER, tags)]
         position = at
     return merged([*nodes, translation[position:]])

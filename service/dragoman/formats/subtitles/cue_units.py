@@ -4,20 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import BinaryIO
 
-from dragoman.formats.document import (
-    Content,
-    ParsedFile,
-    Translations,
-    Unit,
-    marks_of,
-    merged,
-    text_of,
-)
-from dragoman.formats.splicing import Lines, raw_mark, spell, splice
+from dragoman.formats.document import Document, Translations, Unit
+from dragoman.formats.splicing import Lines, spell, splice
 from dragoman.formats.subtitles.cue_tags import Tag, in_order, spread, with_roles
 from dragoman.formats.subtitles.cues import Cue, group_cues, join_cues
-from dragoman.formats.text_units import TextUnit
-from dragoman.text.core.passages import Break, Mark, Role
+from dragoman.text.core.content import Break, Content, Mark, Role, marks_of, markup, merged, text_of
 
 
 @dataclass(frozen=True)
@@ -33,44 +24,38 @@ class CueText:
     is_timed: bool = False
 
 
-def parse_cues(text: str, cues: Sequence[CueText], escape: Callable[[str], str]) -> ParsedFile:
-    groups = _CueGroups(text, cues, escape)
-    return ParsedFile(list(groups.members), groups.write, layout=groups)
-
-
-class _CueGroups:
-    """The cues that a sentence runs through are one unit. As a `LineLayout`, each is a line."""
-
-    is_cut = False
+class CueDocument(Document):
+    """The cues that a sentence runs through are one unit, and each is one of its `lines`."""
 
     def __init__(self, text: str, cues: Sequence[CueText], escape: Callable[[str], str]) -> None:
         self._text = text
         self._escape = escape
         self._lines = Lines(text)
         self._cues = [c for c in cues if any(isinstance(p, str) and p.strip() for p in c.pieces)]
-        self._headers: set[int] = set()  # the ids of the marks that part a unit's cues
-        self.members: dict[Unit, list[CueText]] = {}
+        self._headers: set[int] = set()  # the ids of the marks between a unit's cues
+        self._members: dict[Unit, list[CueText]] = {}
         remaining = iter(self._cues)
         for group in group_cues(list(_as_cues(text, self._cues))):
             members = [next(remaining) for _ in group]
             content = merged(join_cues(group)[1:])  # without the first cue's header
             within = {id(node) for cue in group for node in cue.nodes}
             self._headers |= set(map(id, marks_of(content))) - within
-            self.members[self._unit(content, members[0].start, members[-1].end)] = members
+            self._members[self._unit(content, members[0].start, members[-1].end)] = members
+        self.units, self.warnings = list(self._members), []
 
-    def write(self, translations: Translations, out: BinaryIO) -> None:
+    def write(self, translations: Translations, output: BinaryIO) -> None:
         edits = [
             (members[0].start, members[-1].end, self._spell(unit, translations[unit]))
-            for unit, members in self.members.items()
+            for unit, members in self._members.items()
             if unit in translations
         ]
-        out.write(splice(self._text, edits).encode())
+        output.write(splice(self._text, edits).encode())
 
     def lines(self) -> list[Unit]:
-        contents = (line for unit in self.members for line in self.lines_of(unit.content))
+        contents = (line for unit in self._members for line in self.lines_of(unit.content))
         lines: list[Unit] = []
         for cue, content, header in zip(self._cues, contents, self._between(), strict=False):
-            gap = [raw_mark(Role.SPACE, header)] if lines else None
+            gap = [markup(Role.SPACE, header)] if lines else None
             lines.append(self._unit(content, cue.start, cue.end, gap))
         return lines
 
@@ -92,12 +77,12 @@ class _CueGroups:
         return [self._text[end:start] for end, start in zip(ends, starts, strict=True)]
 
     def _unit(self, content: Content, start: int, end: int, gap: Content | None = None) -> Unit:
-        literal = [raw_mark(Role.AFTER, self._text[start:end])]
+        literal = [markup(Role.AFTER, self._text[start:end])]
         place = self._lines.place(start)
-        return TextUnit(content, place, line_end=Break.LOOSE, literal=literal, gap=gap)
+        return Unit(content, place, line_end=Break.LOOSE, literal=literal, gap=gap)
 
     def _spell(self, unit: Unit, translation: Content) -> str:
-        first = self.members[unit][0]
+        first = self._members[unit][0]
         if not text_of(translation):  # a literal
             return spell(translation)
         if first.is_timed:

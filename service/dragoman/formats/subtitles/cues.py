@@ -11,8 +11,7 @@ from dataclasses import dataclass, replace
 import regex
 
 from dragoman.common.turns import checkpoint
-from dragoman.formats.markup.tree import markup
-from dragoman.text.core.passages import MOST_LOOSE_LINES, Break, Mark, Role
+from dragoman.text.core.content import MOST_LOOSE_LINES, Break, Mark, Role, markup
 
 _LONGEST_PAUSE = 4  # seconds; after a longer one, a new sentence begins
 _ELLIPSES = ("...", "…")

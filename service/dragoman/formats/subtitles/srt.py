@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from dragoman.common.pairs import Pair
 from dragoman.common.turns import checkpoint
 from dragoman.errors import InputError
-from dragoman.formats.markup.tree import markup
 from dragoman.formats.subtitles.cues import Cue, group_cues, join_cues
-from dragoman.text.core.document import Document
-from dragoman.text.core.passages import Break, Mark, Markup, Passage, Role
+from dragoman.formats.text_document import TextDocument, TextUnit
+from dragoman.text.core.content import Break, Mark, Markup, Role, markup
 from dragoman.text.options import TextOptions
 
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
@@ -19,14 +18,14 @@ _TAG = re.compile(r"(</?[A-Za-z][^<>\r\n]*+>|\{/?[bius]\}|\{(?:\\|[Yy]:)[^{}\r\n
 _TAG_NAME = re.compile(r"[<{](?P<slash>/?)(?P<name>\w++)(?!:)")
 
 
-def read_srt(text: str, options: TextOptions, languages: Pair) -> Document:
+def read_srt(text: str, options: TextOptions, languages: Pair) -> TextDocument:
     cues = [
         Cue(header, *times, [*_read_text(body, options.max_depth)])
         for header, times, body in _cut_into_cues(text)
     ]
     nodes = [node for group in group_cues(cues) for node in join_cues(group)]
-    passage = Passage(nodes, [Markup(text)], line_end=Break.LOOSE)
-    return Document([passage], [passage])
+    unit = TextUnit(nodes, original=[Markup(text)], line_end=Break.LOOSE)
+    return TextDocument([unit], [unit])
 
 
 def _cut_into_cues(text: str) -> Iterator[tuple[str, tuple[int, int], str]]:

@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator
 
 from dragoman.errors import InputError
-from dragoman.formats.document import ParsedFile, SourceFile
+from dragoman.formats.document import Document
 from dragoman.formats.markup.language_marks import LanguageMarks
+from dragoman.formats.source_file import SourceFile
 from dragoman.formats.subtitles.cue_tags import Tag
-from dragoman.formats.subtitles.cue_units import CueText, parse_cues
-from dragoman.text.core.passages import Role
+from dragoman.formats.subtitles.cue_units import CueDocument, CueText
+from dragoman.text.core.content import Role
 
 _LINE_END = r"(?>\r\n?|\n)"
 _TIME = r"(?:\d{1,9}:)?\d\d?:\d\d[.,]\d{1,3}"
@@ -33,12 +34,12 @@ _VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s([^<>]*)>")
 _ESCAPED = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
-def read_webvtt(file: SourceFile) -> ParsedFile:
+def read_webvtt(file: SourceFile) -> Document:
     text = file.text()
     if not re.match(r"\s*WEBVTT(?!\S)", text):
         raise InputError("line 1: a WebVTT file begins with WEBVTT")
     marks = LanguageMarks((file.source, file.target), file.kept_languages)
-    return parse_cues(text, list(_cues(text, marks)), lambda words: words.translate(_ESCAPED))
+    return CueDocument(text, list(_cues(text, marks)), lambda words: words.translate(_ESCAPED))
 
 
 def _cues(text: str, marks: LanguageMarks) -> Iterator[CueText]:

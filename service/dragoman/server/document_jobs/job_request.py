@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from pydantic import BaseModel
 
 from dragoman.common.languages import standard_tag
-from dragoman.formats.document import FileLimits
+from dragoman.formats.source_file import FileLimits
 from dragoman.formats.table import BY_NAME
 from dragoman.server.http.uploads import plain_file_name
 from dragoman.server.settings import ServerSettings

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from dragoman.text.core.passages import Mark
+from dragoman.text.core.content import Mark, merged
 
 
 class Placed(NamedTuple):
@@ -73,6 +73,43 @@ class Marked:
                 strict=True,
             )
         ]
+
+    def content(self) -> list[str | Mark]:
+        """Undo flattening: the text with its white space, and the format's own marks."""
+        text = self.text
+        if not self.marks:
+            return [text] if text else []
+        marks, absorbed = self._without_spare_spaces()
+        nodes: list[Any] = []
+        position = 0
+        for offset, mark in marks:
+            if position < offset:
+                nodes.append(
+                    text[position + (position in absorbed) : offset - (offset - 1 in absorbed)]
+                )
+            nodes += mark.parts if mark.is_derived else (mark,)
+            position = offset + mark.width
+        nodes.append(
+            text[position + (position in absorbed) : len(text) - (len(text) - 1 in absorbed)]
+        )
+        return merged(nodes)
+
+    def _without_spare_spaces(self) -> tuple[Sequence[Placed], set[int]]:
+        """The marks to write, and the offsets of the spaces that one of them stands in for."""
+        absorbed: set[int] = set()
+        if not any(mark.is_the_space for _, mark in self.marks):
+            return self.marks, absorbed
+        replaced = {offset for offset, mark in self.marks if mark.width}
+        kept = []
+        for offset, mark in self.marks:
+            if mark.is_the_space:
+                beside = offset if mark.trails else offset - 1
+                if self.text[beside : beside + 1] == " " and beside not in replaced:
+                    absorbed.add(beside)
+                elif mark.parts == (" ",):
+                    continue  # it has landed where the translation has no space
+            kept.append(Placed(offset, mark))
+        return kept, absorbed
 
     def outside_spans(self, filler: str = " ") -> str:
         """The text with every character of its spans overwritten."""

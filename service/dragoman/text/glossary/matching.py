@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 import regex
 
 from dragoman.common.turns import checkpoint
+from dragoman.text.core.content import OBJECT_CHARACTER
 from dragoman.text.core.marked import Kind, Span
-from dragoman.text.core.passages import OBJECT_CHARACTER
 from dragoman.text.core.words import UNIT, Range
 from dragoman.text.glossary.inflection import is_form_of, stands_for, stemmer_for
 from dragoman.text.glossary.limits import check_entries

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import regex
 
+from dragoman.text.core.content import Break, Role
 from dragoman.text.core.marked import Placed
-from dragoman.text.core.passages import Break, Role
 from dragoman.text.core.requests import Lexicon
 from dragoman.text.core.rewriting import Edit
 

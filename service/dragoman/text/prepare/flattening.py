@@ -1,4 +1,4 @@
-"""Turns a passage's nodes into one line of plain text, with everything else as marks."""
+"""Turns a unit's content into one line of plain text, with everything else as marks."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import groupby
 
 from dragoman.common.turns import checkpoint
+from dragoman.text.core.content import OBJECT_CHARACTER, Break, Content, Mark, Raw, Role
 from dragoman.text.core.marked import Marked, Placed
-from dragoman.text.core.passages import OBJECT_CHARACTER, Break, Mark, Passage, Role
 from dragoman.text.core.requests import Lexicon
 from dragoman.text.prepare.inline_markup import lift
 
@@ -16,13 +16,14 @@ _ANY_BUT_AN_INNER_SPACE = re.compile(r"(\A\s++|\s{2,}+|[^\S ]| \Z)")
 _COLUMN_GAP = 3  # spaces
 
 
-def flatten(passage: Passage, lexicon: Lexicon) -> Marked:
+def flatten(content: Content, line_end: Break, lexicon: Lexicon) -> Marked:
+    """Lay content out as text with single spaces. `Marked.content` is the way back."""
     nodes: list[str | Mark] = []
-    for is_text, group in groupby(passage.nodes, _is_word):
+    for is_text, group in groupby(content, _is_word):
         checkpoint()
         run = list(group)
         for node in lift(run, lexicon) if is_text else run:
-            nodes += _split_spaces(node, passage.line_end) if isinstance(node, str) else [node]
+            nodes += _split_spaces(node, line_end) if isinstance(node, str) else [node]
     if len(nodes) == 1 and isinstance(nodes[0], str):
         return Marked(nodes[0])
     return _lay_out(_collapse_empty_elements(nodes))
@@ -74,8 +75,13 @@ def _is_word(node: str | Mark) -> bool:
 
 def _fuse(marks: Sequence[Mark]) -> Mark:
     role = Role.SPACE if any(mark.role is Role.SPACE for mark in marks) else Role.AFTER
-    parts = tuple(part for mark in marks for part in mark.parts)
-    return Mark(role, parts, max(mark.strength for mark in marks))
+    parts = tuple([part for mark in marks for part in _origins(mark)])
+    return Mark(role, parts, max([mark.strength for mark in marks]))
+
+
+def _origins(mark: Mark) -> tuple[str | Raw, ...]:
+    """The parts of a mark that is derived from this one."""
+    return mark.parts if mark.is_derived else (mark,)
 
 
 def _lay_out(nodes: Iterable[str | Mark]) -> Marked:
@@ -100,7 +106,7 @@ def _lay_out(nodes: Iterable[str | Mark]) -> Marked:
 
 
 def _lay_out_gap(found: Sequence[Mark]) -> tuple[str, list[Placed]]:
-    """Parts what lies between two words into what trails one, a space, and what leads the other."""
+    """Split the gap between two words into trailing marks, a space, and leading marks."""
     gap: list[Mark] = []
     for is_space, group in groupby(found, lambda mark: mark.role is Role.SPACE):
         run = list(group)
@@ -129,4 +135,4 @@ def _clinging(mark: Mark, role: Role) -> Mark:
         return mark
     # A line break that is tied to a tag cannot be moved by itself, so it must end the sentence.
     strength = Break.HARD if mark.strength >= Break.WRAP else mark.strength
-    return replace(mark, role=role, strength=strength)
+    return Mark(role, _origins(mark), strength, is_the_space=mark.is_the_space)

@@ -10,8 +10,8 @@ import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 
 from dragoman.common.turns import checkpoint
+from dragoman.text.core.content import OBJECT_CHARACTER, Mark, Role
 from dragoman.text.core.marked import overwrite
-from dragoman.text.core.passages import OBJECT_CHARACTER, Mark, Role
 from dragoman.text.core.requests import Lexicon
 from dragoman.text.prepare.patterns import find_verbatim, find_verbatim_bbcode
 

@@ -9,8 +9,8 @@ import regex
 import sentencex
 
 from dragoman.common.turns import checkpoint
+from dragoman.text.core.content import MOST_LOOSE_LINES, Break, Role
 from dragoman.text.core.marked import Kind, Marked, Span, overwrite
-from dragoman.text.core.passages import MOST_LOOSE_LINES, Break, Role
 from dragoman.text.core.requests import Lexicon
 from dragoman.text.core.words import (
     CLOSERS,

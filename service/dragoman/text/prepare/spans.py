@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from heapq import merge
 
+from dragoman.text.core.content import OBJECT_CHARACTER, Role
 from dragoman.text.core.marked import Kind, Marked, Span, overwrite
-from dragoman.text.core.passages import OBJECT_CHARACTER, Role
 from dragoman.text.core.requests import UNKNOWN, Model
 from dragoman.text.core.words import LETTER, ends_sentence, units
 from dragoman.text.glossary import Glossary, is_infinitive

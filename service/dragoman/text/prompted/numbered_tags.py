@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from dragoman.text.core.content import Mark, Role
 from dragoman.text.core.marked import Kind, Marked, Placed, overwrite
-from dragoman.text.core.passages import Mark, Role
 from dragoman.text.core.rendering import copy
 from dragoman.text.core.rewriting import Rewrite
 from dragoman.text.core.words import Range

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from dragoman.text.core.content import Break, Role
 from dragoman.text.core.marked import Marked, Span
-from dragoman.text.core.passages import Break, Role
 from dragoman.text.core.words import WORD, Range
 
 # Best first. What a pattern matches is copied, so that neither side ends in a dangling comma.

@@ -7,8 +7,8 @@ from itertools import count
 
 import regex
 
+from dragoman.text.core.content import OBJECT_CHARACTER
 from dragoman.text.core.marked import Kind, Marked, Span, overwrite
-from dragoman.text.core.passages import OBJECT_CHARACTER
 from dragoman.text.core.requests import Model
 from dragoman.text.core.rewriting import Edit, Rewrite
 from dragoman.text.core.words import joins_words

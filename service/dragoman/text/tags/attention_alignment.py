@@ -10,8 +10,8 @@ from itertools import chain, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from dragoman.text.core.content import Role
 from dragoman.text.core.marked import Marked
-from dragoman.text.core.passages import Role
 from dragoman.text.core.requests import Attention, Ranges
 from dragoman.text.core.rewriting import Rewrite
 from dragoman.text.core.words import SHORT_WORD, Range, units

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import regex
 
+from dragoman.text.core.content import Break, Mark
 from dragoman.text.core.marked import Marked, Placed
-from dragoman.text.core.passages import Break, Mark, Markup
 from dragoman.text.core.rewriting import Edit
 from dragoman.text.core.words import Range
 from dragoman.text.tags.attention_alignment import Alignment, Anchor
@@ -85,8 +85,7 @@ def open_gaps(sentence: Marked, text: str) -> Iterator[Edit]:
 
 
 def _is_element(mark: Mark) -> bool:
-    markup = "".join(part.raw for part in mark.parts if isinstance(part, Markup))
-    return markup.lstrip().lower().startswith("<br")
+    return mark.raw.lstrip().lower().startswith("<br")
 
 
 def _gaps(text: str, anchors: Sequence[Anchor]) -> list[int]:

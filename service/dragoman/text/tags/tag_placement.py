@@ -11,8 +11,8 @@ from operator import attrgetter
 
 import numpy as np
 
+from dragoman.text.core.content import Break, Mark, Role
 from dragoman.text.core.marked import Marked, Placed
-from dragoman.text.core.passages import Break, Mark, Role
 from dragoman.text.core.words import Range
 from dragoman.text.tags.attention_alignment import Alignment, Anchor, is_slight
 from dragoman.text.tags.breaks import NoRoomError, place_spaces

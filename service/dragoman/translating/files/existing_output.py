@@ -8,8 +8,9 @@ from pathlib import Path
 from dragoman.common.files import read_bytes
 from dragoman.common.languages import language_name
 from dragoman.errors import InputError
-from dragoman.formats.document import SourceFile, text_of
 from dragoman.formats.prepared_file import PreparedFile, read_file
+from dragoman.formats.source_file import SourceFile
+from dragoman.text.core.content import text_of
 from dragoman.text.results import TextWarning
 
 _FEWEST_WORDS_TO_JUDGE = 20  # different ones
@@ -24,7 +25,7 @@ class Merge:
     def holds_the_output(self) -> bool:
         """Whether what has been written holds all that the output has now."""
         previous = self.prepared.file.previous
-        is_whole = previous and not previous.warnings and not self.prepared.parsed.displaced
+        is_whole = previous and not previous.warnings and not self.prepared.document.displaced
         return bool(is_whole) and read_bytes(self.output) == self.earlier
 
 
@@ -52,7 +53,7 @@ def _warn_of_a_third_language(merging: PreparedFile, languages: Collection[str])
     """Most catalogues don't name their language. Close ones look alike, so this only warns."""
     from dragoman.text.detection import detect, is_in_another_language
 
-    kept = "\n".join(text_of(unit.previous) for unit in merging.parsed.units if unit.previous)
+    kept = "\n".join(text_of(unit.previous) for unit in merging.document.units if unit.previous)
     if len(set(filter(str.isalpha, kept.split()))) < _FEWEST_WORDS_TO_JUDGE:
         return
     if all(is_in_another_language(kept, language) for language in languages):

@@ -1,4 +1,4 @@
-"""Translates a whole file: reads it into units, sends those as strings, and writes the result."""
+"""Translates a whole file: reads it into units, translates those, and writes the result."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -11,13 +11,15 @@ from dragoman.common.copies import replacing
 from dragoman.common.files import open_binary
 from dragoman.common.languages import AUTO, ENGLISH, normalise_code
 from dragoman.common.threads import off_the_loop
-from dragoman.formats.document import FileLimits, SourceFile, text_of
 from dragoman.formats.prepared_file import PreparedFile, read_file
+from dragoman.formats.source_file import FileLimits, SourceFile
+from dragoman.text.core.content import text_of
 from dragoman.text.options import TextOptions
 from dragoman.text.results import TextWarning
 from dragoman.translating.files.existing_output import Merge, merge_with
-from dragoman.translating.files.unit_translation import OnProgress, TextTranslator, UnitTranslator
+from dragoman.translating.files.unit_translation import TextTranslator, UnitTranslator
 from dragoman.translating.memory.entries import Memory
+from dragoman.translating.progress import OnProgress
 
 _VOTING_PASSAGES = 100
 
@@ -70,7 +72,7 @@ def read_and_detect(file: SourceFile, format: str | None, served: Collection[str
 
 def _passages(file: SourceFile, format: str | None) -> list[str]:
     whole = read_file(replace(file, source=ENGLISH, kept_languages="none"), format)
-    return [text_of(unit.content) for unit in whole.parsed.units]
+    return [text_of(unit.content) for unit in whole.document.units]
 
 
 def _language_of(passages: Sequence[str], served: Collection[str], target: str) -> str:
@@ -98,7 +100,7 @@ async def translate_file(
     on_progress: OnProgress | None = None,
 ) -> FileTranslation:
     """Translates as bulk work, and writes to an empty stream. Cancelling stops the decoding."""
-    units = [unit for unit in prepared.parsed.units if unit.previous is None]
+    units = [unit for unit in prepared.document.units if unit.previous is None]
     translator = UnitTranslator(service, options, model, memory)
     translated = await translator.translate(prepared.file, units, on_progress)
     await off_the_loop(lambda: prepared.write(translated.contents, output))
@@ -107,7 +109,7 @@ async def translate_file(
         target=prepared.file.target,
         format=prepared.format.name,
         characters=sum(len(text_of(unit.content)) for unit in units),
-        kept=len(prepared.parsed.units) - len(units),
+        kept=len(prepared.document.units) - len(units),
         model=translated.model,
         warnings=(*prepared.warnings, *chain.from_iterable(translated.warnings.values())),
     )

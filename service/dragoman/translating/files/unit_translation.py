@@ -1,7 +1,6 @@
-"""Translates a file's units, by sending them as strings in batches."""
+"""Translates a file's units, in batches."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
@@ -9,17 +8,18 @@ from typing import TYPE_CHECKING, Protocol
 from dragoman.common.tasks import all_or_none
 from dragoman.common.threads import off_the_loop
 from dragoman.common.turns import checkpoint
-from dragoman.formats import inline
-from dragoman.formats.document import Content, SourceFile, Unit, marks_of, text_of
-from dragoman.formats.table import INLINE
+from dragoman.formats.document import Unit
+from dragoman.formats.source_file import SourceFile
+from dragoman.text.core.content import Content, text_of, with_marks_of
 from dragoman.text.options import TextOptions
 from dragoman.text.results import TextWarning
 from dragoman.translating.memory.entries import Memory, check_growth
+from dragoman.translating.progress import OnProgress
+from dragoman.translating.results import UnitTranslation
 
 if TYPE_CHECKING:
     from dragoman.translating.service import Translation
 
-OnProgress = Callable[[int, int], None]  # how much is done, and how much there is
 
 # Sentences in progress take far more memory than their text, so a file goes in batches. While one
 # batch ends, the next keeps the engine full.
@@ -45,6 +45,18 @@ class TextTranslator(Protocol):
         on_progress: OnProgress | None = None,
     ) -> list["Translation"]: ...
 
+    async def translate_units(
+        self,
+        units: Sequence[Unit],
+        *,
+        source: str,
+        target: str,
+        model: str | None = None,
+        options: TextOptions,
+        memory: Memory | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> list[UnitTranslation]: ...
+
 
 @dataclass
 class TranslatedUnits:
@@ -55,16 +67,15 @@ class TranslatedUnits:
 
 @dataclass
 class _Batch:
-    format: str
-    units: dict[str, list[Unit]] = field(default_factory=dict)  # by the string that is sent
+    units: dict[Hashable, list[Unit]] = field(default_factory=dict)  # equal ones together
     characters: int = 0
     characters_done: int = 0
-    results: Sequence["Translation"] = ()
+    results: Sequence[UnitTranslation] = ()
 
     @property
     def translated_characters(self) -> int:
         pairs = zip(self.units.values(), self.results, strict=True)
-        return sum(len(equal_units) * len(result.text) for equal_units, result in pairs)
+        return sum(len(equal_units) * len(text_of(result.content)) for equal_units, result in pairs)
 
 
 @dataclass(frozen=True)
@@ -102,52 +113,51 @@ class UnitTranslator:
 
     async def _send(
         self, file: SourceFile, batch: _Batch, on_progress: OnProgress
-    ) -> list["Translation"]:
-        return await self.service.translate(
-            list(batch.units),
+    ) -> list[UnitTranslation]:
+        return await self.service.translate_units(
+            [equal_units[0] for equal_units in batch.units.values()],
             source=file.source,
             target=file.asked_target or file.target,
             model=self.model,
-            options=replace(
-                self.options, format=batch.format, alternatives=0, details=False, bulk=True
-            ),
+            options=replace(self.options, format="text", alternatives=0, details=False, bulk=True),
             memory=self.memory,
             on_progress=on_progress,
         )
 
 
 def _batches(units: Sequence[Unit]) -> Iterator[_Batch]:
-    filling: dict[str, _Batch] = {}
+    batch = _Batch()
     for unit in units:
         checkpoint()
-        text = text_of(unit.content)
-        format = unit.syntax if unit.syntax and not marks_of(unit.content) else INLINE.name
-        sent = inline.spell(unit.content, unit.line_end) if format == INLINE.name else text
-        batch = filling.setdefault(format, _Batch(format))
-        batch.units.setdefault(sent, []).append(unit)
-        batch.characters += len(text)
+        batch.units.setdefault(_as_the_model_sees(unit), []).append(unit)
+        batch.characters += len(text_of(unit.content))
         if batch.characters >= _BATCH_CHARACTERS:
-            yield filling.pop(format)
-    yield from filling.values()
+            yield batch
+            batch = _Batch()
+    if batch.units:
+        yield batch
+
+
+def _as_the_model_sees(unit: Unit) -> Hashable:
+    """A key that units share if one translation serves them all."""
+    nodes = [
+        n if isinstance(n, str) else (n.role, n.strength, n.label, n.sample) for n in unit.content
+    ]
+    return unit.syntax, unit.line_end, *nodes
 
 
 def _gather(units: Sequence[Unit], batches: Sequence[_Batch]) -> TranslatedUnits:
     translated = TranslatedUnits()
-    warnings: defaultdict[Unit, list[TextWarning]] = defaultdict(list)
+    warnings: dict[Unit, Sequence[TextWarning]] = {}
     for batch in batches:
-        for equal_units, result in zip(batch.units.values(), batch.results, strict=True):
+        for (first, *others), result in zip(batch.units.values(), batch.results, strict=True):
             translated.model = translated.model or result.model
-            for unit in equal_units:
-                warnings[unit] += result.warnings
-                if batch.format != INLINE.name:
-                    translated.contents[unit] = [result.text]
-                elif (content := inline.restore(result.text, unit.content)) is not None:
-                    translated.contents[unit] = content
-                else:
-                    message = (
-                        "a passage was left as it is, since its markup did not come back whole"
-                    )
-                    warnings[unit].append(TextWarning("not_translated", message))
+            translated.contents[first] = result.content
+            for unit in others:
+                translated.contents[unit] = with_marks_of(
+                    unit.content, result.content, first.content
+                )
+            warnings |= dict.fromkeys((first, *others), result.warnings)
     for unit in filter(warnings.get, units):
         translated.warnings[unit] = [replace(each, place=unit.place) for each in warnings[unit]]
     return translated

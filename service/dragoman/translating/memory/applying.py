@@ -1,24 +1,21 @@
 """Translates with a memory: what matches comes from there, and only the rest goes to the model.
 
-It works on strings before and after the model's turn, so it is the same for one model, for two
-through a pivot language, and for another server.
+It looks up the sentences that were split for the model, and passes the others on as they are.
 """
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from dragoman.common.languages import normalise_code
-from dragoman.common.tasks import all_or_none
+from dragoman.common.pairs import Pair
 from dragoman.common.threads import off_the_loop
 from dragoman.common.turns import checkpoint
-from dragoman.formats import inline
-from dragoman.formats.cutting import WordsAndGap, cut_sentences, trim
-from dragoman.formats.document import Content, Unit, merged, text_of
-from dragoman.formats.table import INLINE
-from dragoman.formats.text_units import TextUnits
-from dragoman.text.core.passages import Mark
+from dragoman.formats.document import Unit
+from dragoman.text.core.content import Content, text_of
+from dragoman.text.core.requests import Model
+from dragoman.text.glossary import Glossary
 from dragoman.text.options import TextOptions
-from dragoman.text.results import DocumentTranslation, Segment
+from dragoman.text.results import Segment
 from dragoman.translating.memory.candidates import Candidates
 from dragoman.translating.memory.carrying_over import carry_over, searched_text
 from dragoman.translating.memory.entries import (
@@ -28,88 +25,85 @@ from dragoman.translating.memory.entries import (
     match_keys,
     without_codes,
 )
-from dragoman.translating.memory.segments import Stretch, stretches
+from dragoman.translating.memory.segments import Sentence, Stretch, stretches, whole_sentences
+from dragoman.translating.results import DocumentTranslation
+from dragoman.translating.split_document import Source, SplitDocument, plain_text
+from dragoman.translating.translators.lexicon import OpenLexicon
 
-Translate = Callable[[Sequence[str], TextOptions], Awaitable[list[DocumentTranslation]]]
+Translate = Callable[[Sequence[Source | SplitDocument]], Awaitable[list[DocumentTranslation]]]
 _Search = tuple[Stretch, tuple[bytes, ...]]  # a stretch, and the keys under which it may be stored
 _Matches = dict[int, tuple[Stretch, Content]]  # translated stretches, by their first sentence
-
-
-@dataclass
-class _PassagePart:
-    """Part of a passage: an approved translation, or what the model is to translate."""
-
-    content: Content
-    result: DocumentTranslation | None = None
-    is_approved: bool = False
-
-    def translation(self, rank: int) -> Content:
-        if self.is_approved or not self.result:
-            return self.content
-        texts = [self.result.text, *self.result.alternatives]
-        return inline.restore(texts[min(rank, len(texts) - 1)], self.content) or self.content
+_Run = SplitDocument | DocumentTranslation  # sentences for the model, or an approved translation
 
 
 @dataclass
 class _SearchedText:
     """One text of a request, and the keys under which its stretches may be stored."""
 
-    text: str
-    document: TextUnits
+    split: SplitDocument
     own_key: bytes
-    sentences: dict[Unit, list[WordsAndGap]] = field(default_factory=dict)
+    sentences: dict[Unit, list[Sentence]] = field(default_factory=dict)
     searches: dict[Unit, list[_Search]] = field(default_factory=dict)
-    runs: dict[Unit, list[_PassagePart]] = field(default_factory=dict)
-    result: DocumentTranslation | None = None
+    runs: dict[Unit, list[_Run]] = field(default_factory=dict)  # if a part of it has matched
+    result: DocumentTranslation | None = None  # if all of it has
+
+    def for_the_model(self) -> list[SplitDocument]:
+        runs = [run for each in self.runs.values() for run in each]
+        if runs or self.result:
+            return [run for run in runs if isinstance(run, SplitDocument)]
+        return [self.split]
 
 
 async def translate_with_memory(
     memory: Memory,
-    texts: Sequence[str],
-    source: str,
-    target: str,
+    texts: Sequence[Source],
+    languages: Pair,
     options: TextOptions,
     translate: Translate,
+    model: Model | None = None,
 ) -> list[DocumentTranslation]:
-    """A text in which nothing matches is translated just as it would be without a memory.
+    """Take what matches from the memory, and have `translate` do the rest.
 
-    The languages are as they were asked for, with their regions.
+    The languages are as they were asked for, with their regions. `model` is the first that
+    `translate` uses, if that is at hand.
     """
-    found = await off_the_loop(lambda: _search(memory, texts, source, target, options))
-    whole = [text for text in found if not text.runs and not text.result]
-    rest = [
-        (run, inline.spell(run.content, unit.line_end))
-        for text in found
-        for unit, runs in text.runs.items()
-        for run in runs
-        if not run.is_approved and text_of(run.content).strip()
-    ]
+    codes = normalise_code(languages[0]), normalise_code(languages[1])
+    first = model or Model(OpenLexicon(codes[0]), OpenLexicon(codes[1]), max_source_tokens=0)
+    is_direct = normalise_code(first.target.language) == codes[1]
 
-    async def send(strings: list[str], format: str) -> list[DocumentTranslation]:
-        return await translate(strings, replace(options, format=format)) if strings else []
+    def search() -> list[_SearchedText]:
+        glossary, read_for = Glossary(options.glossary), None if is_direct else codes
+        split = (SplitDocument(text, options, first, glossary, read_for) for text in texts)
+        return _search(memory, [_keys_of(each, codes) for each in split], languages, options)
 
-    of_whole, of_rest = await all_or_none(
-        [
-            send([each.text for each in whole], options.format),
-            send([s for _, s in rest], INLINE.name),
+    found = await off_the_loop(search)
+    rest = [each for text in found for each in text.for_the_model()]
+    # Markup that was read for the target names that language, and so cannot pass through English.
+    sent = [each if is_direct or each.document is None else each.source for each in rest]
+    results = dict(zip(rest, await translate(sent) if rest else (), strict=True))
+    return await off_the_loop(lambda: [_assemble(text, results) for text in found])
+
+
+def _keys_of(split: SplitDocument, languages: Pair) -> _SearchedText:
+    text = _SearchedText(split, match_keys(*languages, plain_text(split.source))[0])
+    for each in split.units:
+        checkpoint()
+        text.sentences[each.unit] = sentences = whole_sentences(each.sentences)
+        text.searches[each.unit] = [
+            (stretch, match_keys(*languages, searched_text(stretch.words)))
+            for stretch in stretches(sentences)
         ]
-    )
-    for text, result in zip(whole, of_whole, strict=True):
-        text.result = result
-    for (run, _), result in zip(rest, of_rest, strict=True):
-        run.result = result
-    return await off_the_loop(lambda: [text.result or _assemble(text) for text in found])
+    return text
 
 
 def _search(
-    memory: Memory, texts: Sequence[str], source: str, target: str, options: TextOptions
+    memory: Memory, found: list[_SearchedText], languages: Pair, options: TextOptions
 ) -> list[_SearchedText]:
-    found = [_read(text, source, target, options) for text in texts]
     keys = {text.own_key for text in found}
     for text in found:
         keys.update(key for each in text.searches.values() for _, own in each for key in own)
-    candidates = Candidates(memory, keys, source, target)
-    characters, approved = sum(map(len, texts)), 0
+    candidates = Candidates(memory, keys, *languages)
+    characters, approved = sum(len(plain_text(text.split.source)) for text in found), 0
 
     def count(translation: Content) -> None:
         nonlocal approved
@@ -117,50 +111,32 @@ def _search(
         check_growth(characters, approved)
 
     for text in found:
-        if options.format == "text" and (entry := _whole_match(text, candidates)):
+        source = text.split.source
+        format = options.format if isinstance(source, str) else source.syntax
+        if format == "text" and (entry := _whole_match(text, candidates)):
             count([entry.target])
-            text.result = _approved([text.text], [entry.target], options)
+            whole = Stretch(0, 0, (), [entry.source], ())
+            text.result = replace(_approved(whole, [entry.target], options), text=entry.target)
             continue
         matches = {unit: _matches(each, candidates, count) for unit, each in text.searches.items()}
         if any(matches.values()):
-            text.runs = {
-                unit: list(_runs(text.sentences[unit], each, options))
-                for unit, each in matches.items()
-            }
+            text.runs = {u: list(_runs(text, u, each, options)) for u, each in matches.items()}
     return found
 
 
 def _whole_match(text: _SearchedText, candidates: Candidates) -> Entry | None:
-    """An ICU message matches like this, though its branches are passages of their own."""
+    """Find an entry for the very text, such as an ICU message with all its branches."""
     entry = next(iter(candidates.under([text.own_key])), None)
-    if not entry or entry.source != text.text:
+    if not entry or entry.source != plain_text(text.split.source):
         return None
     parts = (candidates.under(keys) for each in text.searches.values() for _, keys in each)
     return None if any(candidates.suits_better(p[0], entry) for p in parts if p) else entry
 
 
-def _read(text: str, source: str, target: str, options: TextOptions) -> _SearchedText:
-    source, target = normalise_code(source), normalise_code(target)
-    document = TextUnits(text, replace(options, split_sentences=False), (source, target))
-    result = _SearchedText(text, document, match_keys(source, target, text)[0])
-    for unit in document.units:
-        if options.split_sentences:
-            sentences = cut_sentences(unit.content, source, unit.line_end)
-        else:
-            sentences = trim(unit.content)
-        checkpoint()
-        result.sentences[unit] = sentences
-        result.searches[unit] = [
-            (stretch, match_keys(source, target, searched_text(stretch.words)))
-            for stretch in stretches(sentences, unit.line_end)
-        ]
-    return result
-
-
 def _matches(
     searches: Sequence[_Search], candidates: Candidates, count: Callable[[Content], None]
 ) -> _Matches:
-    """Longer stretches come first, and so win, except over entries for the right region."""
+    """Match stretches that do not overlap. A longer one wins, except over the right region."""
     matches: _Matches = {}
     taken: set[int] = set()
     found = [
@@ -178,22 +154,16 @@ def _matches(
 
 
 def _runs(
-    sentences: Sequence[WordsAndGap], matches: _Matches, options: TextOptions
-) -> Iterator[_PassagePart]:
-    taken = {index for each, _ in matches.values() for index in range(each.first, each.end)}
-    waiting: list[str | Mark] = []
-    for index, sentence in enumerate(sentences):
-        if index in matches:
-            stretch, translation = matches[index]
-            yield _PassagePart(merged(waiting))
-            result = _approved(stretch.words, translation, options)
-            yield _PassagePart(
-                [*stretch.before, *translation, *stretch.after], result, is_approved=True
-            )
-            waiting = list(sentences[stretch.end - 1].gap)
-        elif index not in taken:
-            waiting += [*sentence.words, *sentence.gap]
-    yield _PassagePart(merged(waiting))
+    text: _SearchedText, unit: Unit, matches: _Matches, options: TextOptions
+) -> Iterator[_Run]:
+    """Divide a unit into approved translations, and the runs of sentences between them."""
+    sentences, position = text.sentences[unit], 0
+    for first in [*sorted(matches), len(sentences)]:
+        if pieces := [piece for each in sentences[position:first] for piece in each.pieces]:
+            yield text.split.part(unit, pieces)
+        if first in matches:
+            yield _approved(*matches[first], options)
+            position = matches[first][0].end
 
 
 def _match(stretch: Stretch, entries: Sequence[Entry]) -> Content | None:
@@ -204,10 +174,13 @@ def _match(stretch: Stretch, entries: Sequence[Entry]) -> Content | None:
     return None
 
 
-def _approved(source: Content, translation: Content, options: TextOptions) -> DocumentTranslation:
-    segment = Segment(_readable(source), _readable(translation), 0.0, (), from_memory=True)
-    is_wanted = options.details or options.quality
-    return DocumentTranslation(text_of(translation), segments=(segment,) if is_wanted else ())
+def _approved(stretch: Stretch, translation: Content, options: TextOptions) -> DocumentTranslation:
+    segment = Segment(_readable(stretch.words), _readable(translation), 0.0, (), from_memory=True)
+    return DocumentTranslation(
+        "",
+        segments=(segment,) if options.details or options.quality else (),
+        contents=([*stretch.before, *translation, *stretch.after],),
+    )
 
 
 def _readable(content: Content) -> str:
@@ -215,27 +188,33 @@ def _readable(content: Content) -> str:
     return " ".join("".join(pieces).split())
 
 
-def _assemble(text: _SearchedText) -> DocumentTranslation:
-    results = [(unit, run.result) for unit, runs in text.runs.items() for run in runs if run.result]
-
-    def write(rank: int) -> str:
-        return text.document.write(
-            {
-                unit: [node for run in runs for node in run.translation(rank)]
-                for unit, runs in text.runs.items()
-            }
-        )
-
-    best = write(0)
-    warnings = [*text.document.warnings]
-    warnings += [replace(w, place=unit.place) for unit, each in results for w in each.warnings]
-    ranks = range(1, 1 + max(len(each.alternatives) for _, each in results))
-    _, *alternatives = dict.fromkeys([best, *map(write, ranks)])
-    return DocumentTranslation(
-        best,
-        tuple(alternatives),
-        tuple(dict.fromkeys(warnings)),
-        tuple(segment for _, each in results for segment in each.segments),
-        checks=tuple(check for _, each in results for check in each.checks),
-        models=tuple(dict.fromkeys(model for _, each in results for model in each.models)),
+def _assemble(
+    text: _SearchedText, translated: dict[SplitDocument, DocumentTranslation]
+) -> DocumentTranslation:
+    if not text.runs:
+        return text.result or translated[text.split]
+    runs = {
+        unit: [translated[run] if isinstance(run, SplitDocument) else run for run in own]
+        for unit, own in text.runs.items()
+    }
+    results = [result for own in runs.values() for result in own]
+    ranked = [
+        {
+            unit: [node for run in own for node in run.contents[min(rank, len(run.contents) - 1)]]
+            for unit, own in runs.items()
+        }
+        for rank in range(max(len(result.contents) for result in results))
+    ]
+    warnings = [
+        text.split.placed(replace(warning, place=""), unit)
+        for unit, own in runs.items()
+        for result in own
+        for warning in result.warnings
+    ]
+    return text.split.write(
+        ranked,
+        warnings,
+        segments=tuple(segment for each in results for segment in each.segments),
+        checks=tuple(check for each in results for check in each.checks),
+        models=tuple(dict.fromkeys(model for each in results for model in each.models)),
     )

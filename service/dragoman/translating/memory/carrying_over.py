@@ -5,8 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dragoman.formats.document import Content, marks_of, merged, text_of
-from dragoman.text.core.passages import Mark, Role
+from dragoman.text.core.content import Content, Mark, Role, marks_of, merged, text_of
 from dragoman.text.core.words import UNSPACED
 from dragoman.translating.memory.entries import (
     NAMELESS_CODE,

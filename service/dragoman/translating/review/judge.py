@@ -14,9 +14,9 @@ from cachetools import LRUCache
 from dragoman.common.languages import language_name, normalise_code
 from dragoman.common.threads import off_the_loop
 from dragoman.errors import ModelError, UnavailableError
-from dragoman.text.results import DocumentTranslation
 from dragoman.translating.background import in_background, shared_result
 from dragoman.translating.quality.score import Estimate, SentencePair
+from dragoman.translating.results import DocumentTranslation
 
 _CHUNK = 64  # pairs between two chances to cancel
 _RETRY_SECONDS = 10

@@ -1,12 +1,14 @@
 """Making two translations, into English and out of it, look like one."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from dragoman.text.glossary import Glossary
 from dragoman.text.options import TextOptions
-from dragoman.text.results import DocumentTranslation, Segment
+from dragoman.text.results import Segment
+from dragoman.translating.results import DocumentTranslation
+from dragoman.translating.split_document import Source
 
 
 def first_leg_options(options: TextOptions) -> TextOptions:
@@ -14,7 +16,7 @@ def first_leg_options(options: TextOptions) -> TextOptions:
     return replace(options, alternatives=0, custom_instructions=())  # these are for the last text
 
 
-def second_leg_options(options: TextOptions, originals: Sequence[str], source: str) -> TextOptions:
+def second_leg_options(options: TextOptions, originals: Iterable[str], source: str) -> TextOptions:
     """Make the second leg keep the glossary's target terms, which the first has put in."""
     if not options.glossary:
         return options
@@ -25,6 +27,10 @@ def second_leg_options(options: TextOptions, originals: Sequence[str], source: s
     )
     used = {term.casefold(): term for span in found if (term := span.replacement)}
     return replace(options, glossary={term: term for term in used.values()})
+
+
+def second_leg_source(source: Source, first: DocumentTranslation) -> Source:
+    return first.text if isinstance(source, str) else replace(source, content=first.contents[0])
 
 
 def join_legs(first: DocumentTranslation, second: DocumentTranslation) -> DocumentTranslation:

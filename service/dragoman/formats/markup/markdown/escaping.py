@@ -13,7 +13,7 @@ import pyromark
 from dragoman.formats.markup.entities import Spellings
 from dragoman.formats.markup.markdown.events import EXTENSIONS, without_false_maths
 from dragoman.formats.markup.tree import Characters
-from dragoman.text.core.passages import Markup
+from dragoman.text.core.content import Markup, Raw
 from dragoman.text.core.words import excerpt
 from dragoman.text.results import TextWarning
 
@@ -27,19 +27,19 @@ _AS_ENTITY = {"<": "&lt;", "&": "&amp;", "~": "&#126;"}
 
 @dataclass(frozen=True, slots=True)
 class Syntax(Markup):
-    probe: str  # what stands for it when a passage is parsed alone
+    probe: str  # what stands for it when a unit is parsed alone
     as_html: str = ""  # for where `*` would not be read as emphasis
     once_translated: str = ""
 
 
 class MarkdownWriter:
-    """Writes one passage. `context` is the block around it: a heading may begin with "1."."""
+    """Writes one unit. `context` is the block around it: a heading may begin with "1."."""
 
     def __init__(self, characters: Sequence[Characters], context: str) -> None:
         self._spellings = Spellings(characters, _ANYWHERE + _AT_AN_EDGE)
         self._context = context
 
-    def __call__(self, pieces: Sequence[str | Markup], warnings: list[TextWarning]) -> str:
+    def __call__(self, pieces: Sequence[str | Raw], warnings: list[TextWarning]) -> str:
         text = "".join(piece for piece in pieces if isinstance(piece, str))
         for escape in (_as_in_source, _at_edges, _everywhere):
             spelt = self._spellings.respell(pieces, escape)
@@ -58,7 +58,7 @@ class MarkdownWriter:
         return "".join(found.replace("$", "%").split()) == "".join(text.replace("$", "%").split())
 
 
-def _join(pieces: Sequence[str | Markup], spelt: Sequence[str], *, html: bool, probe: bool) -> str:
+def _join(pieces: Sequence[str | Raw], spelt: Sequence[str], *, html: bool, probe: bool) -> str:
     written = []
     for piece, raw in zip(pieces, spelt, strict=True):
         if isinstance(piece, Syntax) and html and piece.as_html:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from dragoman.common.turns import checkpoint
 from dragoman.formats.reading_budget import spend
-from dragoman.text.core.passages import Break, Markup, Passage, write_plainly
+from dragoman.formats.text_document import TextUnit, write_plainly
+from dragoman.text.core.content import Break, Markup, Raw
 from dragoman.text.results import TextWarning
 
 _READ_KEYS = ("title", "subtitle", "description", "summary", "sidebar_label")
@@ -29,7 +30,7 @@ _TOML_ENTRY = re.compile(
 class Value(NamedTuple):
     start: int
     end: int
-    passage: Passage
+    unit: TextUnit
 
 
 def read_front_matter(text: str, warnings: list[TextWarning]) -> tuple[int, list[Value]]:
@@ -75,13 +76,17 @@ def _yaml_value(text: str, start: int, end: int, value: str, style: str | None) 
     if style in ("|", ">"):  # nothing in the lines of a block needs escaping
         lines = raw[len(raw.splitlines()[0]) :]
         line_end = Break.LINE if style == "|" else Break.WRAP
-        return Value(end - len(lines), end, Passage([lines], [Markup(lines)], line_end=line_end))
-    return Value(start, end, Passage([value], [Markup(raw)], partial(_write_yaml, style=style)))
+        return Value(
+            end - len(lines), end, TextUnit([lines], original=[Markup(lines)], line_end=line_end)
+        )
+    return Value(
+        start,
+        end,
+        TextUnit([value], original=[Markup(raw)], writer=partial(_write_yaml, style=style)),
+    )
 
 
-def _write_yaml(
-    pieces: Sequence[str | Markup], warnings: list[TextWarning], style: str | None
-) -> str:
+def _write_yaml(pieces: Sequence[str | Raw], warnings: list[TextWarning], style: str | None) -> str:
     """Keeps the source's kind of quotes where it can. A bare value may need some now: `a: b`."""
     import yaml
 
@@ -102,9 +107,12 @@ def _toml_values(block: re.Match[str]) -> Iterator[Value]:
             value = tomllib.loads(f"value = {entry['value']}")["value"]
         except tomllib.TOMLDecodeError:
             continue
-        yield Value(*entry.span("value"), Passage([value], [Markup(entry["value"])], _write_quoted))
+        yield Value(
+            *entry.span("value"),
+            TextUnit([value], original=[Markup(entry["value"])], writer=_write_quoted),
+        )
 
 
-def _write_quoted(pieces: Sequence[str | Markup], warnings: list[TextWarning]) -> str:
+def _write_quoted(pieces: Sequence[str | Raw], warnings: list[TextWarning]) -> str:
     """A JSON string is a valid string of YAML and of TOML."""
     return json.dumps(write_plainly(pieces, warnings), ensure_ascii=False)

@@ -10,7 +10,8 @@ from collections import Counter
 from collections.abc import Sequence
 from urllib.parse import unquote
 
-from dragoman.text.core.passages import Markup, Writer
+from dragoman.formats.text_document import Writer
+from dragoman.text.core.content import Raw
 from dragoman.text.results import TextWarning
 
 _FRAGMENT = re.compile(r"""#([^\s()<>"'#]++)""")
@@ -35,7 +36,7 @@ class HeadingAnchors:
 
 
 def with_anchors(writer: Writer, names: Sequence[str]) -> Writer:
-    def write(pieces: Sequence[str | Markup], warnings: list[TextWarning]) -> str:
+    def write(pieces: Sequence[str | Raw], warnings: list[TextWarning]) -> str:
         own = set(_slugs("".join(piece for piece in pieces if isinstance(piece, str))))
         anchors = "".join(f'<a id="{name}"></a>' for name in names if own != {name})
         return writer(pieces, warnings) + anchors

@@ -27,10 +27,9 @@ from dragoman.formats.markup.tree import (
     Node,
     Tag,
     TreeBuilder,
-    markup,
 )
-from dragoman.text.core.document import Document
-from dragoman.text.core.passages import Break, Mark, Markup, Role, Writer, write_plainly
+from dragoman.formats.text_document import TextDocument, Writer, write_plainly
+from dragoman.text.core.content import Break, Mark, Markup, Role, markup
 from dragoman.text.options import TextOptions
 
 _HTML_NAMES = {"Emphasis": "em", "Strong": "strong", "Strikethrough": "del"}
@@ -48,7 +47,7 @@ _TITLE_AND_TARGET = re.compile(r"`(?P<title>[^`<\r\n]+?)(?P<target> *+<[^`<>\r\n
 _REFERENCE = re.compile(r"&#?\w+;")
 
 
-def read_markdown(text: str, options: TextOptions, languages: Pair) -> Document:
+def read_markdown(text: str, options: TextOptions, languages: Pair) -> TextDocument:
     return read_with_marks(
         lambda marks: _MarkdownReader(text, options, marks).read(), options, languages
     )
@@ -75,7 +74,7 @@ class _MarkdownReader:
         self._in_text = False
         self._open: list[tuple[int, Event]] = []  # with the depth of each in the tree
 
-    def read(self) -> Document:
+    def read(self) -> TextDocument:
         while self._events:
             checkpoint()
             event = self._events.popleft()
@@ -98,7 +97,7 @@ class _MarkdownReader:
             self._add_markup(end)
 
     def _add_markup(self, end: int) -> None:
-        """Ends the passage, and keeps the source up to `end`."""
+        """Ends the unit, and keeps the source up to `end`."""
         self._builder.add(Element("", self._source.take_markup(end), Display.BLOCK))
         self._in_text = False
 
@@ -189,7 +188,7 @@ class _MarkdownReader:
         dialect = Dialect(partial(EntityWriter, quote=title["quote"]), Break.WRAP)
         return (
             Syntax(raw[: title.start("text")], probe="](x)"),
-            self._builder.passage([*read_characters(title["text"])], dialect),
+            self._builder.unit([*read_characters(title["text"])], dialect),
             Syntax(raw[title.end("text") :], probe=""),
         )
 
@@ -217,7 +216,7 @@ class _MarkdownReader:
         parts: Tag = (Syntax(raw, probe=raw) if raw.startswith("`") else Markup(raw),)
         is_role = self._text.endswith(_CROSS_REFERENCE_ROLES, 0, event.start)
         if is_role and (found := _TITLE_AND_TARGET.fullmatch(raw)):
-            title = self._builder.passage([Characters(found["title"], found["title"])], _VERBATIM)
+            title = self._builder.unit([Characters(found["title"], found["title"])], _VERBATIM)
             parts = (Syntax("`", probe="`"), title, Syntax(found["target"], probe="`"))
         label = raw.strip("`" if event.kind == "Code" else "<>$")
         self._builder.add(Mark(Role.OBJECT, (*parts, *self._attribute_list()), label=label))

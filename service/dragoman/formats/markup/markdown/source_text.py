@@ -8,21 +8,21 @@ from dragoman.formats.markup.markdown.front_matter import read_front_matter
 from dragoman.formats.markup.markdown.site_syntax import as_commonmark
 from dragoman.formats.markup.tokeniser import tokenise
 from dragoman.formats.markup.tree import Tag
-from dragoman.text.core.document import Document
-from dragoman.text.core.passages import Markup, Passage
+from dragoman.formats.text_document import TextDocument, TextUnit
+from dragoman.text.core.content import Markup, Raw
 
 
 class SourceText:
     """Also knows the text that the parser never sees: in front matter, and in components' tags."""
 
-    def __init__(self, text: str, document: Document, html: HtmlReader) -> None:
+    def __init__(self, text: str, document: TextDocument, html: HtmlReader) -> None:
         front_matter_end, values = read_front_matter(text, document.warnings)
-        document.passages += [value.passage for value in values]
+        document.units += [value.unit for value in values]
         self.commonmark = as_commonmark(text, front_matter_end, CODE | html.kept)
         self.position = 0
         self._text = text
         self._html = html
-        self._hidden: deque[tuple[int, int, Passage | None]] = deque(values)
+        self._hidden: deque[tuple[int, int, TextUnit | None]] = deque(values)
         self._hidden += [(start, end, None) for start, end in self.commonmark.tags]
 
     def take(self, end: int) -> str:
@@ -31,14 +31,14 @@ class SourceText:
         return taken
 
     def take_markup(self, end: int) -> Tag:
-        """The source up to `end`, with passages where it hides text."""
-        parts: list[Markup | Passage] = []
+        """The source up to `end`, with units where it hides text."""
+        parts: list[Raw] = []
         while self._hidden and self._hidden[0][0] < end:
-            start, stop, passage = self._hidden.popleft()
+            start, stop, unit = self._hidden.popleft()
             if start >= self.position:  # else it has gone already, within a block of code or HTML
                 parts.append(Markup(self.take(start)))
                 raw = self.take(stop)
-                parts += [passage] if passage else self._tag(raw)
+                parts += [unit] if unit else self._tag(raw)
         return (*parts, Markup(self.take(end)))
 
     def _tag(self, raw: str) -> Tag:

@@ -1,0 +1,60 @@
+"""A file to read, with the languages and limits that it is read for."""
+
+import os
+from dataclasses import dataclass, field
+from typing import BinaryIO
+
+from dragoman.common.files import Decoded, decode
+from dragoman.common.languages import standard_tag
+from dragoman.formats.reading_budget import DEFAULT_MAX_CHARACTERS, Signs, spend, spend_on_signs
+from dragoman.text.options import KeptLanguages
+from dragoman.text.results import TextWarning
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileLimits:
+    """Past any of these, a file is refused."""
+
+    size: int = 200 * 2**20  # bytes
+    unpacked_size: int = 2**30  # bytes, of all the parts of an archive
+    characters: int | None = DEFAULT_MAX_CHARACTERS  # it also sizes the `reading_budget`
+    parts: int = 20_000  # of an archive
+    depth: int = 256  # of nested elements, objects and lists
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceFile:
+    """A file to read, and what it is read for."""
+
+    stream: BinaryIO  # seekable, at its start, and open until the translation has been written
+    name: str
+    source: str  # a language code, never "auto"
+    target: str
+    asked_target: str | None = None  # as the user spelt it, perhaps with a region
+    encoding: str | None = None  # as the user named it
+    keep_anchors: bool = False  # of Markdown headings, since other files may link to them
+    kept_languages: KeptLanguages = "other"
+    limits: FileLimits = FileLimits()
+    signs: Signs = ()  # of its format, once that is known
+    previous: "SourceFile | None" = None  # an earlier translation, for a catalogue to merge with
+    warnings: list[TextWarning] = field(default_factory=list)  # about its encoding
+
+    @property
+    def target_tag(self) -> str:
+        """The target language as it is written into a file: "de", "pt-BR", "zh-Hant"."""
+        return standard_tag(self.asked_target or self.target)
+
+    def text(self) -> str:
+        """The whole file, without its byte-order mark and with its line ends as they are."""
+        spend(size=self.stream.seek(0, os.SEEK_END))
+        self.stream.seek(0)
+        decoded = decode(self.stream.read(), self.encoding, self.name)
+        spend_on_signs(decoded.text, self.signs)
+        self.warnings.extend(encoding_warnings(decoded))
+        return decoded.text
+
+
+def encoding_warnings(decoded: Decoded) -> list[TextWarning]:
+    return (
+        [TextWarning("encoding_guessed", decoded.warning, "whole file")] if decoded.warning else []
+    )

@@ -27,7 +27,7 @@ from dragoman.text.languages.hyphenation import is_hyphenated
 from dragoman.text.languages.lengths import length_in_letters
 from dragoman.text.prepare.patterns import find_blocks
 
-_FULL_LINE = 40  # characters: a line this long was probably wrapped, not ended
+FULL_LINE = 40  # characters: a line this long was probably wrapped, not ended
 
 _QUOTES = re.compile(r"""["“”„«»()\[\]]|(?<!\w)['‘’]|['‘’](?!\w)""")
 # Whatever is no letter, digit or common sign. Most lines have none before their last character.
@@ -88,7 +88,7 @@ def _runs_on(before: str, after: str, lexicon: Lexicon) -> bool:
 def _is_wrapped(before: str, after: str, lexicon: Lexicon) -> bool:
     if ends_sentence(before) or before.endswith((":", "：")) or len(split_words(before)) < 3:
         return False
-    is_full = length_in_letters(before, lexicon.language) >= _FULL_LINE
+    is_full = length_in_letters(before, lexicon.language) >= FULL_LINE
     return (after[:1].islower() or is_full) and _runs_on(before, after, lexicon)
 
 

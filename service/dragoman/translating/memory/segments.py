@@ -9,6 +9,7 @@ from typing import NamedTuple
 from dragoman.text.core.content import Break, Content, Mark, Role, merged, text_of
 from dragoman.text.core.marked import Marked, join
 from dragoman.text.core.words import LETTER, ends_sentence
+from dragoman.text.prepare.segmenting import FULL_LINE
 from dragoman.translating.memory.entries import LONGEST_ENTRY
 
 _BULLET_OR_SPACE = re.compile(r"(?:[-*•]|\d{1,3}[.)])?\s++")
@@ -58,8 +59,8 @@ def _starts_anew(before: Marked, sentence: Marked, start: Break) -> bool:
     if not (sentence.text and before.text) or any(mark.is_the_space for mark in at_the_cut):
         return False
     is_small = (letter := LETTER.match(sentence.text.lstrip(" "))) and letter[0].islower()
-    has_ended = start >= Break.WRAP or ends_sentence(before.text)
-    return start is Break.HARD or (has_ended and not is_small)
+    is_label = start is Break.LINE and len(before.text) < FULL_LINE
+    return start is Break.HARD or ((is_label or ends_sentence(before.text)) and not is_small)
 
 
 def stretches(sentences: Sequence[Sentence]) -> Iterator[Stretch]:

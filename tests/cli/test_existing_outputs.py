@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 
 import pytest
-from dragoman.translating.sentences.document_translator import DocumentTranslator
 
 from dragoman import Translator
 from dragoman.cli.main import run
+from dragoman.translating.as_strings import translate_as_strings
 from tests.support.bundles import parrot_bundle
 from tests.support.capitals import Capitals
 
@@ -41,10 +41,10 @@ def capitals(store, tmp_path, monkeypatch):
     parrot_bundle(store / "parrot", name="parrot")
     model = Capitals()
 
-    async def translate(self, texts, options, on_progress=None):
-        return await model.documents(texts, options)
+    async def translate(translator, cache, texts, options, *_):
+        return await translate_as_strings(texts, options, model.documents)
 
-    monkeypatch.setattr(DocumentTranslator, "translate", translate)
+    monkeypatch.setattr("dragoman.translating.service.translate_texts", translate)
     return model
 
 

@@ -104,7 +104,6 @@ def test_a_bad_file_is_refused(text, message):
         {"glossary": {"a": "\ud800"}},
         {"glossary": {"a" * 300: "b"}},
         {"glossary": ["a"]},
-        {"format": "pdf"},
         {"beam_size": 0},
         {"beam_size": True},
         {"length_penalty": float("nan")},

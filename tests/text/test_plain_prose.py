@@ -3,8 +3,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dragoman.text.core.content import Break
 from dragoman.text.core.marked import Marked
-from dragoman.text.core.passages import Passage
 from dragoman.text.core.words import UNIT, WORD, split_words, units
 from dragoman.text.prepare.flattening import flatten
 from dragoman.text.prepare.patterns import find_syntaxes

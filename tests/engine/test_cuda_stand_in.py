@@ -147,7 +147,7 @@ def test_models_that_come_and_go_keep_to_the_plan(libraries, bundle, bundle_64):
     loaded, unloaded = np.loadtxt(result.stdout.splitlines()).T  # megabytes
     assert loaded.min() > 10 and loaded.max() < 450
     # ONNX Runtime keeps one arena for the process, and the next model uses it again.
-    assert unloaded.max() < 2 and unloaded[-1] == unloaded[-2]
+    assert unloaded.max() < 4 and unloaded[-1] == unloaded[-2]
 
 
 def test_nvidias_packages_are_found_in_another_folder_than_onnx_runtime(

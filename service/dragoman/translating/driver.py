@@ -5,7 +5,7 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from dragoman.common.threads import turn_on_the_loop
 from dragoman.errors import EngineError
@@ -19,7 +19,7 @@ T = TypeVar("T")
 USUAL_BEAM = 4  # for a retry, and for alternatives from a model whose default is greedy
 _SLICE_SECONDS = 0.003  # of work on the event loop, before others get a turn
 _FEWEST_STEPS = 8  # in a slice, so that a paragraph's sentences reach the engine together
-_MOST_STARTED = 2048  # sentences in progress, which take far more memory than their text
+_MOST_STARTED = 2048  # tasks in progress, which take far more memory than their text
 
 
 @dataclass(eq=False, slots=True)
@@ -40,7 +40,7 @@ class _Miss(NamedTuple):
     waiting: list[tuple[_Task, int]]
 
 
-class Driver(Generic[T]):
+class Driver:
     """Runs one request's tasks on the event loop.
 
     Each is resumed as soon as its own replies are in, so retries join the running batch.
@@ -61,7 +61,7 @@ class Driver(Generic[T]):
         self._owner = owner
         self._bulk = bulk
         self._ready: deque[_Task] = deque()
-        self._results: dict[int, T] = {}
+        self._results: dict[int, Any] = {}
         self._misses: dict[Hashable, _Miss] = {}
         self._pending: dict[asyncio.Future[Any], tuple[Pending, _Miss]] = {}
         self._answered: deque[asyncio.Future[Any]] = deque()
@@ -94,7 +94,7 @@ class Driver(Generic[T]):
         while not has_more:
             if self._ready:
                 self._resume(self._ready.popleft(), batches)
-            # New sentences come first, since the engine must not run dry.
+            # New tasks come first, since the engine must not run dry.
             elif unstarted and unstarted[0].index - len(self._results) < _MOST_STARTED:
                 self._resume(unstarted.popleft(), batches)
             elif self._answered:

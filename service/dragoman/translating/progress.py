@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-OnProgress = Callable[[int, int], None]  # sentences done, and in all
+OnProgress = Callable[[int, int], None]  # how much is done, and how much there is
 
 
 class Progress:

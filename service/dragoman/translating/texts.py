@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from statistics import fmean
 
@@ -10,7 +11,7 @@ from dragoman.common.turns import checkpoint
 from dragoman.errors import InputError
 from dragoman.text.core.marked import Marked
 from dragoman.text.core.rendering import Rendering
-from dragoman.text.core.requests import Steps
+from dragoman.text.core.requests import Steps, together
 from dragoman.text.glossary import Glossary
 from dragoman.text.options import TextOptions
 from dragoman.text.prompted.prompted_task import PromptedTask
@@ -32,7 +33,7 @@ from dragoman.translating.translators.remote.remote_model import RemoteTranslato
 
 SHORT_TEXT = 1000  # characters; for less, handing over to a thread costs more than the work
 MOST_INTERACTIVE = 2000  # characters; a larger request gives way to smaller ones
-_LINEAR_FORMATS = ("text", "html", "inline")  # the others can be slow to parse at any size
+_LINEAR_FORMATS = ("text", "html")  # the others can be slow to parse at any size
 
 
 async def translate_texts(
@@ -44,25 +45,35 @@ async def translate_texts(
     revise: Revise | None = None,
 ) -> list[DocumentTranslation]:
     """Translate texts or units. `revise` may change their sentences before they are joined."""
-    heavy = _is_slow_to_read(texts, options)
     decoding, model = _decoding(translator, options), translator.model
+    plain = [each if isinstance(each, str) else plain_text(source_of(each)) for each in texts]
+    characters = sum(map(len, plain))
+    driver = _driver(translator, cache, characters, options, decoding)
+    slow = _is_slow_to_read(plain, options)
+    heavy = slow or characters + len(texts) > SHORT_TEXT
+    glossary = await perform(partial(Glossary, options.glossary), heavy=slow)
 
-    def read() -> list[SplitDocument]:
-        glossary = Glossary(options.glossary)
-        return [
-            each
-            if isinstance(each, SplitDocument)
-            else SplitDocument(each, options, model, glossary)
-            for each in texts
-        ]
+    def read(text: Source | SplitDocument) -> SplitDocument:
+        if isinstance(text, SplitDocument):
+            return text
+        return SplitDocument(text, options, model, glossary)
 
-    documents = await perform(read, heavy=heavy)
+    def tasks_of(document: SplitDocument) -> list[Steps[list[Rendering]]]:
+        if isinstance(translator, RemoteTranslator):
+            return list(map(PromptedTask(model).translate, document.sentences))
+        return document.tasks(decoding.hypotheses)
+
+    def whole(text: Source | SplitDocument) -> Steps[DocumentTranslation]:
+        document = read(text)
+        return document.finish((yield from together(tasks_of(document))))
+
+    # Short texts are read and written one by one, so the engine decodes the others meanwhile.
+    if not (slow or revise or options.quality):
+        return await driver.run(list(map(whole, texts)), on_progress)
+
+    documents = await perform(lambda: list(map(read, texts)), heavy=heavy)
     sentences = [sentence for document in documents for sentence in document.sentences]
-    if isinstance(translator, RemoteTranslator):
-        tasks = list(map(PromptedTask(model).translate, sentences))
-    else:
-        tasks = [task for document in documents for task in document.tasks(decoding.hypotheses)]
-    results = await _driver(translator, cache, sentences, options, decoding).run(tasks, on_progress)
+    results = await driver.run([task for each in documents for task in tasks_of(each)], on_progress)
     if not revise and not options.quality:
         return await perform(lambda: _finish(documents, results), heavy=heavy)
     answers = await perform(lambda: _answers(translator, sentences, results, decoding), heavy=heavy)
@@ -84,26 +95,27 @@ async def retranslate_sentences(
         tasks = [PromptedTask(model).retranslate(each, options, glossary) for each in sentences]
     else:
         tasks = [retranslate(each, options, model, glossary) for each in sentences]
-    driver = _driver(translator, cache, sentences, options, _decoding(translator, options))
+    characters = sum(len(sentence.text) for sentence in sentences)
+    driver = _driver(translator, cache, characters, options, _decoding(translator, options))
     return [renderings[0] for renderings in await driver.run(tasks, None)]
 
 
-def _is_slow_to_read(sources: Sequence[Source | SplitDocument], options: TextOptions) -> bool:
-    texts = [each if isinstance(each, str) else plain_text(source_of(each)) for each in sources]
-    size = sum(map(len, texts)) + len(texts) + 10 * len(options.glossary or ())
-    if size > SHORT_TEXT or options.format not in _LINEAR_FORMATS:
+def _is_slow_to_read(texts: Sequence[str], options: TextOptions) -> bool:
+    """Whether any one of the texts would hold up the event loop."""
+    if options.format not in _LINEAR_FORMATS or 10 * len(options.glossary or ()) > SHORT_TEXT:
         return True
-    return any("{" in text for text in texts)  # nested ICU messages multiply
+    # Nested ICU messages multiply.
+    return any(len(text) > SHORT_TEXT or "{" in text for text in texts)
 
 
 def _driver(
     translator: SentenceTranslator,
     cache: SentenceCache,
-    sentences: Sequence[Marked],
+    characters: int,
     options: TextOptions,
     decoding: DecodingOptions,
-) -> Driver[list[Rendering]]:
-    bulk = options.bulk or sum([len(each.text) for each in sentences]) > MOST_INTERACTIVE
+) -> Driver:
+    bulk = options.bulk or characters > MOST_INTERACTIVE
     return Driver(translator, decoding, cache, owner=options.owner, bulk=bulk)
 
 

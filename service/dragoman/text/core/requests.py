@@ -78,6 +78,8 @@ Steps: TypeAlias = Generator[Sequence[Decode], Sequence[Any], T]
 
 def together(tasks: Sequence[Steps[T]]) -> Steps[list[T]]:
     """Runs several tasks side by side, so that their requests share a batch."""
+    if len(tasks) == 1:
+        return [(yield from tasks[0])]
     results: dict[int, T] = {}
     replies: dict[int, Any] = dict.fromkeys(range(len(tasks)))
     while True:

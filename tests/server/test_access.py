@@ -1,10 +1,10 @@
 import pytest
 
 from dragoman.errors import InputError
-from dragoman.server.accounts.key_ring import read_keys
 from dragoman.server.accounts.throttling import RateLimiter
 from dragoman.server.http.refusals import RefusalError
-from dragoman.server.settings import ServerSettings
+from dragoman.server.peers import Peers
+from dragoman.server.settings import ServerSettings, read_keys
 from tests.support.scripted_service import ScriptedService
 from tests.support.server import running_server
 
@@ -51,7 +51,7 @@ def test_each_key_has_its_own_rate_limit():
 
 def test_the_bucket_refills_evenly_and_no_further_than_a_minute():
     now = 0.0
-    limiter = RateLimiter(clock=lambda: now)
+    limiter = RateLimiter(Peers(), clock=lambda: now)
 
     def take_all() -> tuple[int, int]:
         for taken in range(100):

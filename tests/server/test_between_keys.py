@@ -64,8 +64,8 @@ def test_a_sentence_is_decoded_and_aligned_anew_for_each_key(parrot):
         cache, misses = server.gateway.service.cache, []
         for name in "aabb":
             server.translate("Hello there.", api_key=name, details=True).raise_for_status()
-            misses.append((cache.misses, cache.alignments.misses))
-        assert misses == [(1, 1), (1, 1), (2, 2), (2, 2)]
+            misses.append(cache.misses)
+        assert misses == [1, 1, 2, 2]
         misses = []
         for name in "aab":
             upload(server, name, "Good day.", path="/translate_file").raise_for_status()

@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from dragoman.server import running
 from tests.support.scripted_service import HOLD, ScriptedService
 from tests.support.server import read_reply, running_server, wait_until
 
@@ -132,3 +133,22 @@ def test_a_client_that_waits_for_leave_to_send_its_body_gets_it(patient):
         assert connection.recv(100) == b"HTTP/1.1 100 Continue\r\n\r\n"
         connection.sendall(body)
         assert read_reply(connection)[0] == 200
+
+
+def test_an_idle_connection_is_closed_and_a_waiting_one_is_not(monkeypatch):
+    monkeypatch.setattr(running, "_KEEP_ALIVE_SECONDS", 0.2)
+    service = ScriptedService()
+    with running_server(service, read_timeout=600) as server, server.send_only(HOLD) as connection:
+        time.sleep(0.5)
+        service.release.set()
+        assert read_reply(connection)[0] == 200
+        assert is_closed(connection)
+
+
+@pytest.mark.parametrize(("header", "second"), [("x-forwarded-for", 200), ("x-other", 429)])
+def test_a_proxy_on_loopback_names_the_client(header, second):
+    asked = {"q": "a", "source": "en", "target": "de"}
+    with running_server(ScriptedService(), rate_limit=1) as server:
+        for address, status in (("192.0.2.1", 200), ("192.0.2.2", second), ("192.0.2.1", 429)):
+            reply = server.client.post("/translate", json=asked, headers={header: address})
+            assert reply.status_code == status

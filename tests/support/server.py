@@ -22,7 +22,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from benchmarks.server_process import launch_server
 from dragoman.models.bundle import Bundle
 from dragoman.server.gateway import Gateway
-from dragoman.server.running import Loader, Server, listen
+from dragoman.server.listening import listen
+from dragoman.server.running import Loader, Server
 from dragoman.server.settings import ServerSettings
 from dragoman.translating.service import TranslationService
 
@@ -103,8 +104,7 @@ class _ServerWithoutLastCall(Server):
     """Stops at once, which saves every test half a second."""
 
     async def shutdown(self, sockets: object = None) -> None:
-        for server in self.servers:
-            server.close()
+        self.stop_listening()
         for connection in list(self.server_state.connections):
             connection.transport.abort()
         await asyncio.sleep(0)
@@ -113,7 +113,7 @@ class _ServerWithoutLastCall(Server):
 def _loader(bundles: Sequence[Bundle]) -> Loader:
     def load(gateway: Gateway) -> TranslationService:
         settings = gateway.settings
-        return TranslationService(bundles, settings.engine, settings.cache_size, gateway.metrics)
+        return TranslationService(bundles, settings.engine, settings.cache_size)
 
     return load
 

@@ -17,9 +17,9 @@ def serve(**options: Any) -> None:
     """
     settings = read_settings(**{name: each for name, each in options.items() if each is not None})
 
-    from dragoman.server.running import run  # the other commands need not load FastAPI
+    from dragoman.server import starting  # the other commands need not load it
 
-    run(settings)
+    starting.serve(settings)
 
 
 def _option(name: str, field: FieldInfo) -> Parameter:

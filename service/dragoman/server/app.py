@@ -4,17 +4,12 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
-from starlette.middleware import Middleware
+from starlette.middleware.errors import ServerErrorMiddleware
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from dragoman.server.gateway import Gateway
 from dragoman.server.http.refusals import error_response
-from dragoman.server.middleware import (
-    BodyMiddleware,
-    ReportingMiddleware,
-    SheddingMiddleware,
-    ShortcutMiddleware,
-    SiteMiddleware,
-)
+from dragoman.server.middleware import RequestMiddleware
 from dragoman.server.routes import (
     deepl,
     documents,
@@ -28,6 +23,8 @@ from dragoman.server.routes import (
 )
 from dragoman.server.routes.openapi import KEY_SCHEMES
 
+# Each protocol's POST routes for texts, which take the short way: see `RequestMiddleware`.
+_TEXT_ROUTES = (*translate_route.router.routes, *deepl.texts.router.routes)
 _ROUTERS = (
     translate_route.router,
     languages_route.router,
@@ -41,15 +38,32 @@ _ROUTERS = (
 )
 
 
-class _Application(FastAPI):
+class Application(FastAPI):
+    """Has our middleware outside of FastAPI, so that the routes for texts never enter that."""
+
+    def __init__(self, gateway: Gateway, **options: Any) -> None:
+        super().__init__(**options)
+        self.state.gateway = gateway
+        self.outermost = RequestMiddleware(super().__call__, gateway, _TEXT_ROUTES)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self.outermost(scope, receive, send)
+
+    def build_middleware_stack(self) -> ASGIApp:
+        """Leave out the layer that would answer an exception in plain text before ours could."""
+        stack = super().build_middleware_stack()
+        assert isinstance(stack, ServerErrorMiddleware)
+        return stack.app
+
     def openapi(self) -> dict[str, Any]:
         description = super().openapi()
         description["components"]["securitySchemes"] = KEY_SCHEMES
         return description
 
 
-def create_app(gateway: Gateway) -> FastAPI:
-    app = _Application(
+def create_app(gateway: Gateway) -> Application:
+    app = Application(
+        gateway,
         title="Dragoman",
         summary="Self-hosted machine translation.",
         version=status.VERSION,
@@ -60,17 +74,7 @@ def create_app(gateway: Gateway) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         lifespan=lambda _: gateway.background_work(),  # for Ray; `running.py` does without
         exception_handlers={HTTPException: _answer_http_error},
-        middleware=[  # outermost first
-            Middleware(ReportingMiddleware, gateway),
-            Middleware(SiteMiddleware, gateway),
-            Middleware(SheddingMiddleware, gateway),
-            Middleware(BodyMiddleware, gateway.settings),
-            Middleware(
-                ShortcutMiddleware, [*translate_route.router.routes, *deepl.texts.router.routes]
-            ),
-        ],
     )
-    app.state.gateway = gateway
     for router in _ROUTERS:
         app.include_router(router)
     return app

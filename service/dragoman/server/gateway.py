@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import asdict, replace
+from itertools import chain, starmap
 from typing import TYPE_CHECKING, Any
 
 from starlette.requests import Request
@@ -11,14 +12,14 @@ from starlette.requests import Request
 from dragoman.database.location import locate
 from dragoman.database.records import DocumentRecord
 from dragoman.errors import InputError
-from dragoman.server.accounts.key_ring import ANYONE, Caller, KeyRing, key_in, read_keys
+from dragoman.server.accounts.key_ring import ANYONE, Caller, KeyRing, key_in
 from dragoman.server.accounts.throttling import RateLimiter
 from dragoman.server.accounts.usage_meter import UsageMeter
 from dragoman.server.document_jobs.job_queue import JobQueue
 from dragoman.server.document_jobs.job_request import JobRequest
 from dragoman.server.document_jobs.job_runner import JobRunner
-from dragoman.server.http.admission import DEFAULT_QUEUE_CHARACTERS, Admission, FileTurns
-from dragoman.server.http.deadlines import Deadline
+from dragoman.server.http.admission import DEFAULT_QUEUE_CHARACTERS, Admission, FileTurns, Pool
+from dragoman.server.http.deadlines import Deadline, Deadlines
 from dragoman.server.http.misspellings import field_warnings_of, parse_noting_names
 from dragoman.server.http.parameters import Body, read_parameters
 from dragoman.server.http.refusals import ClientLeftError, RefusalError
@@ -26,7 +27,8 @@ from dragoman.server.http.senders import sender_of
 from dragoman.server.http.uploads import Upload, Uploads
 from dragoman.server.logs import note
 from dragoman.server.metrics import Metrics
-from dragoman.server.settings import ServerSettings
+from dragoman.server.peers import Peers, Phase
+from dragoman.server.settings import ServerSettings, read_keys
 from dragoman.server.storage import DatabaseAccess
 from dragoman.server.stored_choices import NO_CHOICES, StoredChoiceFinder, StoredChoices
 
@@ -38,32 +40,39 @@ MAX_BEAM_SIZE = 8
 # A step takes well under a second, so this much silence is no mere slow moment.
 STALLED_SECONDS = 30
 
+_SERVING = int(Phase.SERVING)
+
 
 class Gateway:
     """Applies keys, limits and deadlines to requests, from `open` until `drain`."""
 
-    def __init__(self, settings: ServerSettings) -> None:
+    def __init__(self, settings: ServerSettings, peers: Peers | None = None) -> None:
         self.settings = settings
+        self.peers = peers = peers or Peers()
         self.metrics = Metrics()
         self.storage = DatabaseAccess(locate(settings.database_url))
-        self.keys = KeyRing(read_keys(settings), self.storage, always=settings.require_key)
-        self.usage = UsageMeter(self.storage)
+        self.keys = KeyRing(read_keys(settings), self.storage, peers, always=settings.require_key)
+        self.usage = UsageMeter(self.storage, peers)
         self._finder = StoredChoiceFinder(self.storage)
         self.jobs = JobQueue(settings, self.storage, self.usage, self._finder)
         self.importing = asyncio.Lock()  # one memory at a time, since each takes a core
         self.draining = False
         self.in_progress = 0
-        self.admission = Admission(0)  # sized in `open`, once the device is known
-        self._rate_limiter = RateLimiter()
-        self._uploads = Uploads(settings)
+        self.deadlines = Deadlines(settings.deadline)
+        self.admission = Admission(0, peers)  # sized in `open`, once the device is known
+        self._rate_limiter = RateLimiter(peers)
+        self._uploads = Uploads(settings, peers)
         self._reading = FileTurns()
         self._service: TranslationService | None = None
 
     def open(self, service: "TranslationService") -> None:
         default = DEFAULT_QUEUE_CHARACTERS[service.engine.info.device]
-        self.admission = Admission(self.settings.queue_characters or default)
+        self.admission = Admission(self.settings.queue_characters or default, self.peers)
         self.metrics.watch(service, self.admission)
         self._service = service
+        self.peers.join()
+        if self.peers.count == 1:  # or else the supervisor says so, once all have loaded
+            self.peers.phase = Phase.SERVING
 
     @asynccontextmanager
     async def background_work(self) -> AsyncIterator[None]:
@@ -89,33 +98,42 @@ class Gateway:
 
     @property
     def service(self) -> "TranslationService":
-        if self._service is None:
-            raise RefusalError(503, "the server is starting; try again shortly", retry_after=1)
+        if self._service is None or self.peers.phase == Phase.LOADING:
+            raise _starting()
         return self._service
 
     @property
     def has_opened(self) -> bool:
-        return self._service is not None
+        return self._service is not None and self.peers.phase != Phase.LOADING
 
-    def require_open(self) -> "TranslationService":
-        if self.draining:
+    @property
+    def is_open(self) -> bool:
+        return self.peers.phase == _SERVING and self._service is not None and not self.draining
+
+    def require_open(self) -> None:
+        if self.is_open:
+            return
+        if self.draining or self.peers.phase > Phase.SERVING:
             raise RefusalError(503, "the server is shutting down; try again", retry_after=1)
-        return self.service
+        raise _starting()
 
     def engine_fault(self) -> str | None:
-        """Says what is wrong with the engine, if anything is."""
+        """Says what is wrong with this process's engine, if anything is, and tells the peers."""
         status = self.service.engine.status()
-        if not status.alive:
-            return "a decoding thread has stopped or keeps failing"
-        if status.stalled_seconds > STALLED_SECONDS:
-            return f"work is waiting and nothing has progressed for {status.stalled_seconds:.0f} s"
-        return None
+        self.peers.report_engine(alive=status.alive, stalled_seconds=status.stalled_seconds)
+        return _describe_fault(status.alive, status.stalled_seconds)
+
+    def fault_elsewhere(self) -> str | None:
+        """As `engine_fault`, for the server's other processes."""
+        peers = self.peers
+        states = ((not peers.engines_dead[n], peers.stalled_seconds(n)) for n in peers.others())
+        return next(filter(None, starmap(_describe_fault, states)), None)
 
     async def accept(self, request: Request, model: type[Body], *, is_poll: bool = False) -> Body:
         """Checks the key and the rate limit, which spares polls, and returns the parameters."""
         self.require_open()
         parameters = await read_parameters(request, self.settings)
-        key = key_in(request.headers) or parameters.values.get("api_key")
+        key = key_in(request.scope["header_values"]) or parameters.values.get("api_key")
         await self._admit(request, key, is_poll=is_poll)
         return parse_noting_names(request, parameters, model)
 
@@ -125,7 +143,7 @@ class Gateway:
     ) -> AsyncIterator[tuple[Body, Upload]]:
         """As `accept`, for a form with a file. A key in the header is checked before it is read."""
         self.require_open()
-        key = key_in(request.headers)
+        key = key_in(request.scope["header_values"])
         caller = None
         if key or not await self.keys.are_required():
             caller = await self._admit(request, key)
@@ -144,7 +162,7 @@ class Gateway:
         """Makes a job of a file from `accept_file`, unless its client leaves meanwhile."""
         caller = caller_of(request) if asked.choices == NO_CHOICES else trusted_caller_of(request)
         async with AsyncExitStack() as turn:
-            async with Deadline(request, self.settings.deadline):
+            with Deadline(self.deadlines, request):
                 await turn.enter_async_context(self._reading.take(caller.name, upload.size))
                 job = await self.jobs.examine(self.service, caller, asked, upload, secret)
             job = replace(job, warnings=tuple(map(asdict, field_warnings_of(request))))
@@ -177,32 +195,41 @@ class Gateway:
         caller = caller_of(request) if choices == NO_CHOICES else trusted_caller_of(request)
         characters = sum(map(len, texts))
         chosen = self.settings.text_options(options, caller.name)
-        glossary_size = sum(len(a) + len(b) for a, b in (chosen.glossary or {}).items())
-        async with (
-            self.usage.reserving(caller, characters),
-            self.working_on(request, texts, extra_characters=glossary_size),
-        ):
-            chosen, memory = await self._finder.apply(caller.name, choices, source, target, chosen)
-            translations = await self.service.translate(
-                texts, source=source, target=target, model=model, options=chosen, memory=memory
-            )
-            self.usage.count(caller, characters)
-        self.metrics.characters.inc(characters)
-        return translations
+        terms = chosen.glossary
+        glossary_size = sum(map(len, chain(terms, terms.values()))) if terms else 0
 
-    @asynccontextmanager
-    async def working_on(
+        async def work() -> "list[Translation]":
+            with self.working_on(request, texts, extra_characters=glossary_size):
+                own, memory = chosen, None
+                if choices != NO_CHOICES:
+                    own, memory = await self._finder.apply(
+                        caller.name, choices, source, target, own
+                    )
+                translations = await self.service.translate(
+                    texts, source=source, target=target, model=model, options=own, memory=memory
+                )
+            self.usage.count(caller, characters)
+            self.metrics.characters += characters
+            return translations
+
+        if caller.quota is None:
+            return await work()
+        with self.keeping_open():
+            async with self.usage.reserving(caller, characters):
+                return await work()
+
+    def working_on(
         self, request: Request, texts: Sequence[str], *, extra_characters: int = 0
-    ) -> AsyncIterator[None]:
+    ) -> "_Work":
         """Holds a place in the queue, and cancels the block at the deadline or on a disconnect."""
         self.require_open()
-        characters = sum(map(len, texts))
-        note(items=len(texts), characters=characters)
-        _check_limit("items", len(texts), self.settings.max_items)
-        _check_limit("characters", characters, self.settings.max_characters)
-        with self.admission.reserve(characters + extra_characters, len(texts)), self.keeping_open():
-            async with Deadline(request, self.settings.deadline):
-                yield
+        items, characters, settings = len(texts), sum(map(len, texts)), self.settings
+        note(items=items, characters=characters)
+        if items > settings.max_items:
+            raise _over_limit("items", items, settings.max_items)
+        if characters > settings.max_characters:
+            raise _over_limit("characters", characters, settings.max_characters)
+        return _Work(self, request, *self.admission.choose(characters + extra_characters, items))
 
     @contextmanager
     def keeping_open(self) -> Iterator[None]:
@@ -214,30 +241,45 @@ class Gateway:
             self.in_progress -= 1
 
     async def _admit(self, request: Request, key: object, *, is_poll: bool = False) -> Caller:
-        address = _address_of(request)
         caller = ANYONE
         if await self.keys.are_required():
-            caller = await self.keys.identify(key, address)
+            caller = await self.keys.identify(key, _address_of(request))
             note(caller=caller.name)
         else:
             sender_of(request).require_welcome()
         request.scope["caller"] = caller
         per_minute = self.settings.rate_limit if caller.rate_limit is None else caller.rate_limit
         if per_minute and not is_poll:
-            self._rate_limiter.take(caller.name or address, per_minute)
+            self._rate_limiter.take(caller.name or _address_of(request), per_minute)
         return caller
 
     async def _run_jobs(self) -> None:
         await self.keys.are_required()  # so that the database opens while the models load
-        while self._service is None:
+        while not self.has_opened:
             await asyncio.sleep(0.1)
         await JobRunner(
-            self._service, self.settings, self.storage, self.jobs, self._finder, self.metrics
+            self.service, self.settings, self.storage, self.jobs, self._finder, self.metrics
         ).run()
 
 
+class _Work(Deadline):
+    def __init__(self, gateway: Gateway, request: Request, pool: Pool, amount: int) -> None:
+        super().__init__(gateway.deadlines, request)
+        self._gateway, self._pool, self._amount = gateway, pool, amount
+
+    def __enter__(self) -> None:
+        super().__enter__()
+        self._gateway.in_progress += 1
+        self._pool.add(self._amount)
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self._gateway.in_progress -= 1
+        self._pool.add(-self._amount)
+        super().__exit__(kind)
+
+
 def gateway_of(request: Request) -> Gateway:
-    gateway: Gateway = request.app.state.gateway
+    gateway: Gateway = request.scope["gateway"]
     return gateway
 
 
@@ -261,9 +303,21 @@ def _require_known_host(request: Request) -> None:
 
 
 def _address_of(request: Request) -> str:
-    return request.client.host if request.client else ""
+    client = request.scope["client"]
+    return str(client[0]) if client else ""
 
 
-def _check_limit(what: str, amount: int, limit: int) -> None:
-    if amount > limit:
-        raise InputError(f"the request has {amount:,} {what} and the limit is {limit:,}; split it")
+def _starting() -> RefusalError:
+    return RefusalError(503, "the server is starting; try again shortly", retry_after=1)
+
+
+def _over_limit(what: str, amount: int, limit: int) -> InputError:
+    return InputError(f"the request has {amount:,} {what} and the limit is {limit:,}; split it")
+
+
+def _describe_fault(alive: bool, stalled_seconds: float) -> str | None:
+    if not alive:
+        return "a decoding thread has stopped or keeps failing"
+    if stalled_seconds > STALLED_SECONDS:
+        return f"work is waiting and nothing has progressed for {stalled_seconds:.0f} s"
+    return None

@@ -8,8 +8,11 @@ import queue
 import threading
 import time
 import traceback
+from collections.abc import Iterable
 from contextvars import ContextVar
 from functools import lru_cache
+from itertools import groupby
+from typing import Any
 
 from dragoman.errors import DeviceError, EngineError, ModelError
 
@@ -17,9 +20,12 @@ _STANDARD_ERROR = 2
 _WAITING_LINES = 10_000
 _FLUSH_SECONDS = 2
 _GATHER_SECONDS = 0.05
+_ATOMIC_BYTES = 4096  # a pipe may mix longer writes with those of the server's other processes
 
 # What is known of the request in hand. Every line logged on its behalf carries these fields.
 request_fields: ContextVar[dict[str, object]] = ContextVar("request_fields")
+
+_Request = tuple[float, int, dict[str, object]]  # when, the level, and all its fields
 
 logger = logging.getLogger(__name__)
 
@@ -31,11 +37,11 @@ def note(**fields: object) -> None:
 def log_request(level: int, fields: dict[str, object]) -> None:
     """Logs a request. Our own handler needs no `LogRecord`, which is most of a line's cost."""
     if logger.isEnabledFor(level):
-        match logging.root.handlers:
-            case [BackgroundHandler() as handler]:
-                handler.write(_line(time.time(), logging.getLevelName(level), "request", fields))
-            case _:
-                logger.log(level, "request", extra={"fields": fields})
+        handlers = logging.root.handlers
+        if len(handlers) == 1 and isinstance(handlers[0], BackgroundHandler):
+            handlers[0].write((time.time(), level, fields))
+        else:
+            logger.log(level, "request", extra={"fields": fields})
 
 
 def configure_logs(level: str) -> None:
@@ -54,13 +60,19 @@ class JsonFormatter(logging.Formatter):
         fields = dict(getattr(record, "fields", {}))
         if record.exc_info and record.exc_info[1]:
             fields["exception"] = _describe(record.exc_info[1])
-        return _line(record.created, record.levelname, record.getMessage().strip(), fields)
+        line = _line(record.created, record.levelno, record.getMessage().strip())
+        return json.dumps(line | request_fields.get({}) | fields)
 
 
-def _line(moment: float, level: str, message: str, fields: dict[str, object]) -> str:
+def _line(moment: float, level: int, message: str) -> dict[str, object]:
     written = f"{_to_the_second(int(moment))}.{int(moment % 1 * 1000):03}+00:00"
-    line = {"time": written, "level": level.lower(), "message": message}
-    return json.dumps({**line, **request_fields.get({}), **fields})
+    return {"time": written, "level": logging.getLevelName(level).lower(), "message": message}
+
+
+def _format_requests(requests: Iterable[_Request]) -> str:
+    """Serialise many lines in one call. No string can hold the seam, since quotes are escaped."""
+    lines = [_line(moment, level, "request") | fields for moment, level, fields in requests]
+    return json.dumps(lines)[1:-1].replace('}, {"time"', '}\n{"time"') + "\n"
 
 
 @lru_cache(maxsize=1)
@@ -85,16 +97,16 @@ class BackgroundHandler(logging.Handler):
 
     def __init__(self) -> None:
         super().__init__()
-        self._lines: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._lines: queue.SimpleQueue[str | _Request | None] = queue.SimpleQueue()
         self._writer = threading.Thread(target=self._write_lines, name="logs", daemon=True)
         self._writer.start()
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.write(self.format(record))
+        self.write(self.format(record) + "\n")
 
-    def write(self, line: str) -> None:
+    def write(self, line: str | _Request) -> None:
         if self._lines.qsize() < _WAITING_LINES:
-            self._lines.put(f"{line}\n".encode())
+            self._lines.put(line)
 
     def close(self) -> None:
         self._lines.put(None)
@@ -106,10 +118,13 @@ class BackgroundHandler(logging.Handler):
             lines = [self._lines.get()]
             time.sleep(_GATHER_SECONDS)  # waking for every line would keep taking the GIL
             lines += [self._lines.get() for _ in range(self._lines.qsize())]
-            data = b"".join(filter(None, lines))
+            runs: Iterable[tuple[type, Any]] = groupby(filter(None, lines), type)
+            texts = ("".join(run) if kind is str else _format_requests(run) for kind, run in runs)
+            data, at = "".join(texts).encode(), 0
             # Not through sys.stderr, whose lock a blocked thread would still hold at exit.
             with contextlib.suppress(OSError):
-                while data:
-                    data = data[os.write(_STANDARD_ERROR, data) :]
+                while at < len(data):
+                    end = data.rfind(b"\n", at, at + _ATOMIC_BYTES) + 1 or len(data)
+                    at += os.write(_STANDARD_ERROR, data[at:end])
             if None in lines:
                 return

@@ -1,16 +1,12 @@
 """The Prometheus series. Labels hold only routes, statuses and model names, never user input."""
 
-from collections.abc import Iterable, Iterator
-from functools import cache
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from prometheus_client import (
-    CollectorRegistry,
-    Counter,
-    Histogram,
-    Metric,
-    ProcessCollector,
-)
+from prometheus_client import Metric, ProcessCollector
 from prometheus_client.core import (
     CounterMetricFamily,
     GaugeMetricFamily,
@@ -34,6 +30,7 @@ _ENGINE_HISTOGRAMS = {
     "decoder_step_duration_seconds": ("step_seconds", "Time of one decoder step."),
     "batch_occupancy_ratio": ("occupancy", "Share of a batch's rows used in a step."),
 }
+_BOUNDS = [*map(floatToGoString, WAIT_BOUNDS), "+Inf"]
 _HEALTH = {
     "dragoman_engine",
     "dragoman_engine_alive",
@@ -45,40 +42,60 @@ _HEALTH = {
 
 
 class Metrics(Collector):
+    """Counts in plain numbers, which only the event loop writes, and makes series when scraped."""
+
     def __init__(self) -> None:
-        self.registry = CollectorRegistry()
-        # Finding a series by its labels costs more than counting in it.
-        self._series = cache(lambda metric, *labels: metric.labels(*labels))
-        ProcessCollector(namespace="dragoman", registry=self.registry)
-        self.characters = self._counter("characters", "Characters of the requests translated.")
-        self.documents = self._counter("documents", "Document jobs that ended here.", "outcome")
-        self._requests = self._counter("requests", "Requests answered.", "route", "status")
-        self._duration = Histogram(
-            "dragoman_request_duration_seconds",
-            "Time to answer a successful request.",
-            ["route"],
-            buckets=WAIT_BOUNDS,
-            registry=self.registry,
-        )
+        self.characters = 0
+        self.documents: Counter[str] = Counter()  # by outcome
+        # Where there are several processes, this gives the sum of their `own_series`.
+        self.gather: Callable[[], list[Metric]] = self.own_series
+        self._requests: Counter[tuple[str, int]] = Counter()
+        self._durations: defaultdict[str, list[int]] = defaultdict(lambda: [0] * len(_BOUNDS))
+        self._seconds: defaultdict[str, float] = defaultdict(float)
+        self._collectors: list[Collector] = [ProcessCollector("dragoman", registry=None)]
 
     def watch(self, service: "TranslationService", admission: Admission) -> None:
-        self.registry.register(_Levels(service, admission))
+        self._collectors.append(_Levels(service, admission))
         # rate() misses the first event of a series that did not exist before it.
-        for status in ("200", "429", "500", "504"):
-            self._requests.labels("/translate", status)
+        for status in (200, 429, 500, 504):
+            self._requests.setdefault(("/translate", status), 0)
+
+    def answered(self, route: str, status: int, seconds: float) -> None:
+        self._requests[route, status] += 1
+        # Refusals are quick, and would make an overloaded server look fast.
+        if status < 400:
+            self._durations[route][bisect_left(WAIT_BOUNDS, seconds)] += 1
+            self._seconds[route] += seconds
 
     def collect(self) -> Iterable[Metric]:
         """The series of the whole server."""
-        return self.registry.collect()
+        return self.gather()
 
-    def answered(self, route: str, status: int, seconds: float) -> None:
-        self._series(self._requests, route, status).inc()
-        # Refusals are instant, and would make an overloaded server look fast.
-        if status < 400:
-            self._series(self._duration, route).observe(seconds)
-
-    def _counter(self, name: str, meaning: str, *labels: str) -> Counter:
-        return Counter(f"dragoman_{name}", meaning, labels, registry=self.registry)
+    def own_series(self) -> list[Metric]:
+        """The series of this process. It may be called on any thread."""
+        characters = CounterMetricFamily(
+            "dragoman_characters", "Characters of the requests translated.", self.characters
+        )
+        documents = CounterMetricFamily(
+            "dragoman_documents", "Document jobs that ended here.", labels=["outcome"]
+        )
+        for outcome, count in dict(self.documents).items():
+            documents.add_metric([outcome], count)
+        requests = CounterMetricFamily(
+            "dragoman_requests", "Requests answered.", labels=["route", "status"]
+        )
+        for (route, status), count in dict(self._requests).items():
+            requests.add_metric([route, str(status)], count)
+        durations = HistogramMetricFamily(
+            "dragoman_request_duration_seconds",
+            "Time to answer a successful request.",
+            labels=["route"],
+        )
+        for route, seconds in dict(self._seconds).items():
+            buckets = zip(_BOUNDS, accumulate(self._durations[route]), strict=True)
+            durations.add_metric([route], list(buckets), seconds)
+        read = [family for collector in self._collectors for family in collector.collect()]
+        return [characters, documents, requests, durations, *read]
 
 
 class HealthSeries(Collector):

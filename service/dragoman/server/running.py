@@ -1,25 +1,25 @@
 """The life of a server process: listen, load the models, serve, drain, exit."""
 
 import asyncio
-import errno
 import gc
 import logging
 import os
 import socket
+import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import partial
 from types import FrameType
 from typing import TYPE_CHECKING
 
-import prometheus_client
 import uvicorn
 
-from dragoman.errors import InputError
 from dragoman.server.app import create_app
 from dragoman.server.gateway import Gateway
+from dragoman.server.http.accepting import Acceptor
 from dragoman.server.http.connections import allow_many_connections, guarded_protocol
+from dragoman.server.listening import listen, serving_metrics, url_of
 from dragoman.server.logs import configure_logs
 from dragoman.server.settings import ServerSettings
 
@@ -34,7 +34,7 @@ _KEEP_ALIVE_SECONDS = 75
 _LAST_CALL_SECONDS = 0.5
 # For the last replies to be read.
 _CLOSING_SECONDS = 10
-# For an engine to recover, as it does when a translating process is replaced.
+# For an engine to recover, as it does from a run of failed steps.
 RECOVERY_SECONDS = 15
 
 logger = logging.getLogger(__name__)
@@ -46,12 +46,14 @@ def run(settings: ServerSettings) -> None:
     If the engine dies, the process ends with status 1, for whatever started it to start it again.
     """
     gateway = Gateway(settings)
-    with listen(settings) as listener, serving_metrics(gateway):
+    with listen(settings) as listener, serving_metrics(settings, gateway.metrics):
         configure_logs(settings.log_level)
-        allow_many_connections()
-        prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
-        server = Server(gateway, _load_and_freeze)
-        server.serve_on(listener)
+        run_server(Server(gateway, load_and_freeze), listener)
+
+
+def run_server(server: "Server", listener: socket.socket) -> None:
+    allow_many_connections()
+    server.serve_on(listener)
     if server.loading or server.engine_died:
         # Python's own exit would end a thread inside ONNX Runtime, which aborts the process, or
         # wait for one that hangs.
@@ -74,59 +76,23 @@ def load_service(gateway: Gateway) -> "TranslationService":
     )
 
 
-def _load_and_freeze(gateway: Gateway) -> "TranslationService":
+def load_and_freeze(gateway: Gateway) -> "TranslationService":
     service = load_service(gateway)
     # A full collection stops every decoding thread, so spare it all that lives as long as we do.
     gc.freeze()
     return service
 
 
-def listen(settings: ServerSettings) -> socket.socket:
-    host, port = settings.host, settings.port
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    with _explaining(host, port, "--port"):
-        listener = socket.create_server((host, port), family=family)
-    if hasattr(socket, "TCP_USER_TIMEOUT"):
-        # Connections inherit this, and Linux then drops a client that stops reading its reply.
-        milliseconds = min(int(settings.read_timeout * 1000), 2**31 - 1)
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, milliseconds)
-    return listener
-
-
-@contextmanager
-def serving_metrics(gateway: Gateway) -> Iterator[None]:
-    """Serves all the series on `--metrics-port`, if there is one, during the block."""
-    host, port = gateway.settings.host, gateway.settings.metrics_port
-    if port is None:
-        yield
-        return
-    with _explaining(host, port, "--metrics-port"):
-        server, _ = prometheus_client.start_http_server(port, host, gateway.metrics)
-    with server:
-        try:
-            yield
-        finally:
-            server.shutdown()
-
-
-@contextmanager
-def _explaining(host: str, port: int, option: str) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, TypeError) as error:  # TypeError: a name that no host can have
-        if getattr(error, "errno", None) == errno.EADDRINUSE:
-            message = f"port {port} is already in use; choose another with {option}"
-            raise InputError(message) from None
-        raise InputError(f"cannot listen on {host}, port {port}: {error}") from None
-
-
 class Server(uvicorn.Server):
     """uvicorn's server, answering probes while the models load and while the work drains."""
 
     def __init__(self, gateway: Gateway, load: Loader) -> None:
+        self._protocol = guarded_protocol(gateway.settings.read_timeout)
         config = uvicorn.Config(
-            create_app(gateway),
-            http=guarded_protocol(gateway.settings.read_timeout),
+            create_app(gateway).outermost,
+            http=self._protocol,
+            # Windows' default loop cannot watch a socket for `Acceptor`.
+            loop="asyncio:SelectorEventLoop" if sys.platform == "win32" else "auto",
             ws="none",
             lifespan="off",
             log_config=None,
@@ -142,12 +108,14 @@ class Server(uvicorn.Server):
         self._gateway = gateway
         self._load = load
         self._load_error: Exception | None = None
+        self._was_signalled = False
 
     def serve_on(self, listener: socket.socket) -> None:
+        self._listener, self._url = listener, url_of(listener)
         # A daemon, so that a signal need not wait for a download.
-        threading.Thread(target=self._open, args=[_url(listener)], name="load", daemon=True).start()
+        threading.Thread(target=self._open, name="load", daemon=True).start()
         try:
-            self.run([listener])
+            self.run([])
         finally:
             if not self.engine_died:
                 self._gateway.close()
@@ -158,15 +126,28 @@ class Server(uvicorn.Server):
         async with self._gateway.background_work():
             await super().serve(sockets)
 
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        state, protocol = self.server_state, self._protocol
+        self._acceptor = Acceptor(
+            self._listener,
+            partial(protocol, self.config, state, self.lifespan.state),
+            state.connections.__len__,
+            self._gateway.peers,
+        )
+
     async def on_tick(self, counter: int) -> bool:
-        if counter % 10 == 0:  # once a second
-            self._watch_engine()
+        self.keep_watch()
         return await super().on_tick(counter)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """Starts to drain. uvicorn's would raise the signal again, but a clean stop exits 0."""
-        self.force_exit = self.should_exit
+        self.stop(at_once=self._was_signalled)
+        self._was_signalled = True
+
+    def stop(self, *, at_once: bool = False) -> None:
         self.should_exit = True
+        self.force_exit |= at_once
         self._gateway.drain()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
@@ -175,9 +156,29 @@ class Server(uvicorn.Server):
             # The deadline of each request bounds this wait.
             while self._gateway.in_progress and not (self.force_exit or self.engine_died):
                 await asyncio.sleep(0.1)
-                self._watch_engine()
+                self.keep_watch()
             await asyncio.sleep(_LAST_CALL_SECONDS)
+        self.stop_listening()
         await super().shutdown(sockets)
+
+    def stop_listening(self) -> None:
+        self._acceptor.switch(on=False)
+        self._listener.close()
+
+    def keep_watch(self) -> None:
+        """Runs ten times a second."""
+        self._watch_engine()
+        self._acceptor.switch(on=self.should_accept())
+
+    def should_accept(self) -> bool:
+        return True
+
+    def announce(self, fields: dict[str, object]) -> None:
+        logger.info("ready", extra={"fields": {"url": self._url, **fields}})
+
+    @property
+    def is_unwell(self) -> bool:
+        return self._unwell_since is not None
 
     def _watch_engine(self) -> None:
         if not (fault := self._gateway.has_opened and self._gateway.engine_fault()):
@@ -186,11 +187,11 @@ class Server(uvicorn.Server):
             self._unwell_since = time.monotonic()
         elif time.monotonic() - self._unwell_since > RECOVERY_SECONDS:
             logger.error("stopping, because %s", fault)
-            self.engine_died = self.should_exit = True
-            self._gateway.drain()
+            self.engine_died = True
+            self.stop()
             self.config.timeout_graceful_shutdown = 0  # requests get 500 now, as none will finish
 
-    def _open(self, url: str) -> None:
+    def _open(self) -> None:
         try:
             service = self._load(self._gateway)
         except Exception as error:
@@ -200,15 +201,9 @@ class Server(uvicorn.Server):
         finally:
             self.loading = False
         self._gateway.open(service)
-        fields = {
-            "url": url,
+        fields: dict[str, object] = {
             "models": [bundle.name for bundle in service.bundles],
             "device": service.engine.info.device,
             "precision": service.engine.info.precision,
         }
-        logger.info("ready", extra={"fields": fields})
-
-
-def _url(listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        self.announce(fields)

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from dragoman.common.files import read_text
 from dragoman.common.validation import describe_error
 from dragoman.engine.settings import (
     CacheSize,
@@ -29,9 +30,21 @@ VARIABLE_PREFIX = "DRAGOMAN_"
 
 _ENGINE = EngineSettings()
 
-# Most requests ask for one of a few sets of options, which need checking only once.
-_cached_options = lru_cache(maxsize=1024)(TextOptions)
-_SMALL_OPTIONS = {"format", "beam_size", "alternatives", "split_sentences", "details", "bulk"}
+
+def _options(max_depth: int, guesses: bool, owner: str, *asked: tuple[str, Any]) -> TextOptions:
+    return TextOptions(
+        **{"max_depth": max_depth, "guesses": guesses, **dict(asked), "owner": owner}
+    )
+
+
+# Most requests ask for one of a few sets of options, which then are checked and hashed only once.
+_cached_options = lru_cache(maxsize=1024)(_options)
+# Not those that hold a user's text, or that cannot be hashed.
+_SMALL_OPTIONS = {
+    *("format", "beam_size", "length_penalty", "alternatives", "details", "quality", "guesses"),
+    *("split_sentences", "split_at_newlines", "outline_detection", "translate_hashtags"),
+    *("formality", "bulk"),
+}
 
 
 def _split_commas(value: str | list[str]) -> list[str]:
@@ -79,7 +92,7 @@ class ServerSettings(BaseSettings):
     )
     threads: ThreadCount = Field(None, description="Decoding threads; one a core if unset.")
     processes: int | None = Field(
-        None, ge=1, le=256, description="Processes that share the threads; by the cores if unset."
+        None, ge=1, le=256, description="Whole servers on the one port; by the cores if unset."
     )
     cache_size: CacheSize = Field(
         DEFAULT_CACHE_SIZE, description="Sentences to remember; 0 turns this off."
@@ -151,10 +164,8 @@ class ServerSettings(BaseSettings):
 
     def text_options(self, asked: dict[str, Any], owner: str) -> TextOptions:
         """Makes a request's options from what it asked for, and from the operator's choices."""
-        arguments = {"max_depth": self.max_depth, "guesses": self.guesses, **asked, "owner": owner}
-        if asked.keys() <= _SMALL_OPTIONS:
-            return _cached_options(**arguments)
-        return TextOptions(**arguments)
+        make = _cached_options if _SMALL_OPTIONS.issuperset(asked) else _options
+        return make(self.max_depth, self.guesses, owner, *asked.items())
 
     @property
     def engine(self) -> EngineSettings:
@@ -173,3 +184,14 @@ def read_settings(**given: Any) -> ServerSettings:
         name = str(error.errors()[0]["loc"][0])
         origin = f"--{name.replace('_', '-')}" if name in given else VARIABLE_PREFIX + name.upper()
         raise InputError(describe_error(error, origin)) from None
+
+
+def read_keys(settings: ServerSettings) -> list[str]:
+    if settings.api_key_file is None:
+        return settings.api_key
+    lines = [line.strip() for line in read_text(settings.api_key_file).splitlines()]
+    keys = [line for line in lines if line and not line.startswith("#")]
+    if not keys:
+        # Starting anyway would leave open a server that was meant to be closed.
+        raise InputError(f"{settings.api_key_file} holds no key; write one on each line")
+    return settings.api_key + keys

@@ -1,9 +1,10 @@
 """Finds the stored glossaries and the memory that a request names."""
 
-from collections import OrderedDict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from threading import Lock
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
+
+from cachetools import LRUCache
 
 from dragoman.common.languages import AUTO, normalise_code
 from dragoman.common.threads import off_the_loop
@@ -22,8 +23,7 @@ _CACHED_TERMS = 300_000
 _TERMS_OF_AN_EMPTY_GLOSSARY = 100  # what one costs beside its terms
 
 
-@dataclass(frozen=True)
-class StoredChoices:
+class StoredChoices(NamedTuple):
     glossary_ids: tuple[str, ...] = ()  # where two have a term, the first wins
     memory: str = ""
 
@@ -36,7 +36,7 @@ class StoredChoiceFinder:
 
     def __init__(self, storage: DatabaseAccess) -> None:
         self._storage = storage
-        self._compiled: OrderedDict[tuple[str, ...], Glossary] = OrderedDict()  # by revisions
+        self._compiled = LRUCache[tuple[str, ...], Glossary](_CACHED_TERMS, _weight)  # by revisions
         self._compiling = Lock()
 
     async def apply(
@@ -69,19 +69,16 @@ class StoredChoiceFinder:
         chosen = {id: _choose(database.glossaries.get(owner, id), source, target) for id in ids}
         revisions = tuple(dictionary.revision for dictionary in chosen.values())
         with self._compiling:
-            if revisions not in self._compiled:
+            if (glossary := self._compiled.get(revisions)) is None:
                 terms: dict[str, str] = {}
                 for id, dictionary in reversed(chosen.items()):
                     terms |= database.glossaries.entries(owner, id, dictionary.pair)
-                self._compiled[revisions] = Glossary(terms)
-                self._forget_oldest()
-            self._compiled.move_to_end(revisions)
-            return self._compiled[revisions]
+                glossary = self._compiled[revisions] = Glossary(terms)
+            return glossary
 
-    def _forget_oldest(self) -> None:
-        size = sum(len(each) + _TERMS_OF_AN_EMPTY_GLOSSARY for each in self._compiled.values())
-        while size > _CACHED_TERMS:
-            size -= len(self._compiled.popitem(last=False)[1]) + _TERMS_OF_AN_EMPTY_GLOSSARY
+
+def _weight(glossary: Glossary) -> int:
+    return min(len(glossary) + _TERMS_OF_AN_EMPTY_GLOSSARY, _CACHED_TERMS)
 
 
 def _choose(glossary: GlossaryInfo, source: str, target: str) -> DictionaryInfo:

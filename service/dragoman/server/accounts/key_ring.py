@@ -7,15 +7,12 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from starlette.datastructures import Headers
-
-from dragoman.common.files import read_text
 from dragoman.database.exceptions import LostDatabaseError
 from dragoman.database.records import digest_of
 from dragoman.errors import InputError
 from dragoman.server.accounts.throttling import WrongKeyLimiter
 from dragoman.server.http.refusals import MissingKeyError, RefusalError
-from dragoman.server.settings import ServerSettings
+from dragoman.server.peers import Peers
 from dragoman.server.storage import DatabaseAccess, SharedCall
 
 _KEY_SCHEMES = ("bearer", "deepl-auth-key")
@@ -44,7 +41,12 @@ class KeyRing:
     """Keeps a copy of the keys' hashes, so that callers are known while the database is away."""
 
     def __init__(
-        self, fixed_keys: Iterable[str], storage: DatabaseAccess, *, always: bool = False
+        self,
+        fixed_keys: Iterable[str],
+        storage: DatabaseAccess,
+        peers: Peers,
+        *,
+        always: bool = False,
     ) -> None:
         """With `always`, a key is required even while there is none."""
         self._fixed: dict[bytes, Caller | None] = dict.fromkeys(map(digest_of, fixed_keys))
@@ -55,7 +57,7 @@ class KeyRing:
         self._storage = storage
         self._read_at = -math.inf
         self._reading = SharedCall(self._read, f"read the keys in {storage.location}")
-        self._wrong_keys = WrongKeyLimiter()
+        self._wrong_keys = WrongKeyLimiter(peers)
 
     async def are_required(self) -> bool:
         """True if there are keys, or may be. Revoking the last one does not open the server."""
@@ -78,15 +80,18 @@ class KeyRing:
             raise InputError("api_key must be a string")
         # Only hashes are compared, so the time that it takes says nothing about a key.
         digest = digest_of(key)
-        await self._wrong_keys.wait_for_turn(address, digest)
+        if not (is_proven := self._wrong_keys.is_proven(address, digest)):
+            await self._wrong_keys.wait_for_turn(address)
         if (caller := self._find(key, digest)) is None:
             await self._refresh()  # it may have been added a moment ago
             caller = self._find(key, digest)
         if caller is None:
-            self._wrong_keys.refused(address, digest)
+            if is_proven:
+                self._wrong_keys.revoked(address, digest)
             self._require_named_keys()
             raise RefusalError(403, "this key is not one of the server's")
-        self._wrong_keys.accepted(address, digest)
+        if not is_proven:
+            self._wrong_keys.accepted(address, digest)
         return caller
 
     def _find(self, key: str, digest: bytes) -> Caller | None:
@@ -132,17 +137,6 @@ def name_of_fixed_key(key: str) -> str:
     return "key-" + hashlib.pbkdf2_hmac("sha256", data, b"dragoman", _NAMING_ROUNDS, 8).hex()
 
 
-def read_keys(settings: ServerSettings) -> list[str]:
-    if settings.api_key_file is None:
-        return settings.api_key
-    lines = [line.strip() for line in read_text(settings.api_key_file).splitlines()]
-    keys = [line for line in lines if line and not line.startswith("#")]
-    if not keys:
-        # Starting anyway would leave open a server that was meant to be closed.
-        raise InputError(f"{settings.api_key_file} holds no key; write one on each line")
-    return settings.api_key + keys
-
-
-def key_in(headers: Headers) -> str | None:
-    scheme, _, key = headers.get("authorization", "").partition(" ")
+def key_in(headers: dict[bytes, bytes]) -> str | None:
+    scheme, _, key = headers.get(b"authorization", b"").decode("latin-1").partition(" ")
     return key.strip() if scheme.lower() in _KEY_SCHEMES else None

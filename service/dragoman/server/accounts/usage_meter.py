@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import os
 import time
 from collections import Counter
 from collections.abc import AsyncIterator
@@ -10,30 +11,37 @@ from contextlib import asynccontextmanager
 from dragoman.database.records import month_of
 from dragoman.server.accounts.key_ring import ANYONE, Caller
 from dragoman.server.http.refusals import QuotaError
+from dragoman.server.peers import Peers
 from dragoman.server.storage import DatabaseAccess, SharedCall
 
 _GATHER_SECONDS = 0.1  # counts without a quota are written together, and no request waits for it
 _FRESH_SECONDS = 0.25  # how long the totals are trusted, to which other replicas add
 _OPENING_SECONDS = 3
+_PEERS_SECONDS = 0.3  # for the other processes to write what they have gathered
 
 
 class UsageMeter:
     """Counts in memory and writes behind, so that it goes on while the database is away."""
 
-    def __init__(self, storage: DatabaseAccess) -> None:
+    def __init__(self, storage: DatabaseAccess, peers: Peers) -> None:
         self._storage = storage
+        self._peers = peers
+        # By process and caller with a quota: what is reserved, or counted and not yet stored.
+        self._pending = peers.table("usage")
         self._stored: dict[tuple[str, str], int] = {}  # by month and caller, as last read
         self._read_at = -math.inf
         self._unwritten: Counter[tuple[str, str]] = Counter()
         self._reserved: Counter[str] = Counter()  # for requests in progress
+        self._month = ""  # in which the present gathering began
         self._gathering: asyncio.TimerHandle | None = None
         self._syncing = SharedCall(self._sync, "record usage")
 
     def count(self, caller: Caller, characters: int) -> None:
-        self._unwritten[month_of(time.time()), caller.name] += characters
         if self._gathering is None:
+            self._month = month_of(time.time())
             loop = asyncio.get_running_loop()
-            self._gathering = loop.call_later(_GATHER_SECONDS, self._write_behind)
+            self._gathering = loop.call_later(_GATHER_SECONDS, self._end_gathering)
+        self._unwritten[self._month, caller.name] += characters
 
     @asynccontextmanager
     async def reserving(self, caller: Caller, characters: int) -> AsyncIterator[None]:
@@ -46,17 +54,34 @@ class UsageMeter:
         used = self._used(caller) + self._reserved[caller.name]
         if used + characters > caller.quota:
             raise QuotaError(characters, used, caller.quota)
+        earlier = self._reserved[caller.name]
         self._reserved[caller.name] += characters
         try:
+            if self._peers.count > 1:
+                # What the others don't hold at this moment, they have stored before our reading
+                # begins, or will reserve knowing of ours.
+                elsewhere = self._tell_peers(caller.name)
+                await self._syncing.wait()
+                used = self._used(caller) + min(earlier, self._reserved[caller.name] - characters)
+                if used + elsewhere + characters > caller.quota:
+                    raise QuotaError(characters, used + elsewhere, caller.quota)
             yield
         finally:
             self._reserved[caller.name] -= characters
+            self._tell_peers(caller.name)
         await self._syncing.wait()
 
     async def report(self, caller: Caller) -> int:
         """Gives the caller's characters of this month, having stored them."""
         await self._syncing.wait(_OPENING_SECONDS)
+        if self._peers.count > 1:
+            await asyncio.sleep(_PEERS_SECONDS)
+            await self._syncing.wait()
         return self._used(caller)
+
+    def write_behind(self) -> None:
+        if self._gathering is None and self._is_worth_writing():
+            self._syncing.start()
 
     async def flush(self) -> None:
         if self._is_worth_writing():
@@ -66,10 +91,19 @@ class UsageMeter:
         key = month_of(time.time()), caller.name
         return self._stored.get(key, 0) + self._unwritten[key]
 
-    def _write_behind(self) -> None:
+    def _tell_peers(self, name: str) -> int:
+        """Publish what this process has pending for a caller, and give what the others have."""
+        if (peers := self._peers).count == 1:
+            return 0
+        own = self._reserved[name] + self._unwritten[month_of(time.time()), name]
+        with peers.locked():
+            self._pending[f"{os.getpid()} {name}"] = own
+            others = (f"{peers.process_ids[place]} {name}" for place in peers.others())
+            return int(sum(self._pending.get(key, 0) for key in others))
+
+    def _end_gathering(self) -> None:
         self._gathering = None
-        if self._is_worth_writing():
-            self._syncing.start()
+        self.write_behind()
 
     def _is_worth_writing(self) -> bool:
         """A server without keys does not create a database for its count alone."""
@@ -81,6 +115,8 @@ class UsageMeter:
             await self._storage.run(lambda database: database.usage.add(counts))
             self._unwritten -= counts
             self._stored = dict(Counter(self._stored) + counts)
+            for _, name in counts:
+                self._tell_peers(name)
         began, month = time.monotonic(), month_of(time.time())
         totals = await self._storage.run(lambda database: database.usage.of_month(month))
         self._stored = {(month, name): total for name, total in totals.items()}

@@ -148,11 +148,11 @@ class JobRunner:
             warnings = [*job.warnings, *map(asdict, result.warnings)]
             expires = time.time() + self.settings.document_seconds
             await self.storage.run(lambda db: db.documents.finish(job, output, warnings, expires))
-        self.metrics.characters.inc(job.characters)
+        self.metrics.characters += job.characters
         self._report(job, "done")
 
     def _report(self, job: DocumentRecord, outcome: str) -> None:
-        self.metrics.documents.labels(outcome).inc()
+        self.metrics.documents[outcome] += 1
         fields = {"outcome": outcome, "caller": job.owner, "characters": job.characters}
         fields["seconds"] = round(time.time() - job.created, 3)
         logger.info("document", extra={"fields": fields})

@@ -2,12 +2,12 @@
 
 import asyncio
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
-from dataclasses import dataclass, field
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Self
 
 from dragoman.server.http.refusals import RefusalError
+from dragoman.server.peers import Peers, PoolName
 
 # On either device this is a few minutes of work, which is well inside the default deadline.
 DEFAULT_QUEUE_CHARACTERS = {"cpu": 500_000, "cuda": 8_000_000}
@@ -15,41 +15,41 @@ DEFAULT_QUEUE_CHARACTERS = {"cpu": 500_000, "cuda": 8_000_000}
 SHORT_REQUEST_CHARACTERS = 2_000
 _SHORT_SHARE = 1 / 8
 _ITEM_CHARACTERS = 16  # even a text of one letter takes a place in a batch for a few steps
-_FREE_BYTES = 32_768
+FREE_BYTES = 32_768
 _SMALL_FILE_BYTES = 65_536
 _FILES_AT_ONCE = 8  # each takes memory while it is read
 
 
-@dataclass
 class Pool:
     """Admits any request while it has any room, so that small ones cannot shut out large ones.
 
     It can therefore run over by one request, and an idle server accepts whatever its limits allow.
+    All of a server's processes fill the same pool.
     """
 
-    name: str
-    capacity: int
-    retry_after: int
-    used: int = 0
-    held: Counter[str] = field(default_factory=Counter)  # what reservations use, by holder
+    def __init__(
+        self, name: str, capacity: int, retry_after: int, peers: Peers, column: PoolName
+    ) -> None:
+        self.name = name
+        self.capacity = capacity
+        self.retry_after = retry_after
+        self.held: Counter[str] = Counter()  # what this process's reservations use, by holder
+        self._levels, self._place = peers.levels(column), peers.place
+
+    @property
+    def used(self) -> int:
+        return sum(self._levels)
 
     @property
     def full(self) -> bool:
-        return self.used >= self.capacity
+        return sum(self._levels) >= self.capacity
+
+    def add(self, amount: int) -> None:
+        self._levels[self._place] += amount
 
     def refusal(self) -> RefusalError:
         message = f"the queue for {self.name} requests is full; try again in {self.retry_after} s"
         return RefusalError(429, message, retry_after=self.retry_after)
-
-    @contextmanager
-    def reserve(self, amount: int) -> Iterator[None]:
-        if self.full:
-            raise self.refusal()
-        self.used += amount
-        try:
-            yield
-        finally:
-            self.used -= amount
 
 
 class Reservation:
@@ -64,12 +64,12 @@ class Reservation:
         self._amount = 0
 
     def grow_to(self, size: int) -> None:
-        if (more := size - _FREE_BYTES - self._amount) > 0:
+        if (more := size - FREE_BYTES - self._amount) > 0:
             pool = self._pool
             own = pool.held[self._holder] if self._holder else 0
             if own >= pool.capacity - pool.used:
                 raise pool.refusal()
-            pool.used += more
+            pool.add(more)
             pool.held[self._holder] += more
             self._amount += more
 
@@ -78,7 +78,7 @@ class Reservation:
 
     def __exit__(self, *_: object) -> None:
         if self._amount:
-            self._pool.used -= self._amount
+            self._pool.add(-self._amount)
             self._pool.held -= Counter({self._holder: self._amount})
 
 
@@ -98,16 +98,19 @@ class FileTurns:
 class Admission:
     """Sorts requests into two pools, so that no number of long ones keeps short ones out."""
 
-    def __init__(self, characters: int) -> None:
+    def __init__(self, characters: int, peers: Peers) -> None:
         kept = max(1, int(characters * _SHORT_SHARE))
-        self.short = Pool("short", kept, retry_after=1)
-        self.long = Pool("long", max(1, characters - kept), retry_after=5)
+        self.short = Pool("short", kept, 1, peers, "short")
+        self.long = Pool("long", max(1, characters - kept), 5, peers, "long")
 
     @property
     def pools(self) -> tuple[Pool, Pool]:
         return self.short, self.long
 
-    def reserve(self, characters: int, items: int) -> AbstractContextManager[None]:
-        work = characters + _ITEM_CHARACTERS * max(1, items)
+    def choose(self, characters: int, items: int) -> tuple[Pool, int]:
+        """Give a request's pool and what it takes of that, or refuse it."""
+        work = characters + _ITEM_CHARACTERS * (items or 1)
         pool = self.short if work <= SHORT_REQUEST_CHARACTERS else self.long
-        return pool.reserve(work)
+        if pool.full:
+            raise pool.refusal()
+        return pool, work

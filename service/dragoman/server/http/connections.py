@@ -1,4 +1,4 @@
-"""Limits on a connection that uvicorn lacks, and that the application is too late to set.
+"""Limits on a connection that uvicorn lacks, and a short way for a small request and its reply.
 
 uvicorn does not document the class extended here, so `pyproject.toml` bounds its version. Before
 raising the bound, read that class and run `tests/server/test_connections.py`.
@@ -7,12 +7,15 @@ raising the bound, read that class and run `tests/server/test_connections.py`.
 import asyncio
 import contextlib
 import json
-from typing import cast
+import time
 
 import httptools
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
+from dragoman.server.http.intake import Intake
+
 MAX_HEAD_BYTES = 65_535  # the longest URL that httptools can parse
+_CLOSE = (b"connection", b"close")
 
 
 def allow_many_connections() -> None:
@@ -27,43 +30,28 @@ def allow_many_connections() -> None:
 
 def guarded_protocol(read_timeout: float) -> type["GuardedProtocol"]:
     """Makes a protocol class with this timeout, since uvicorn passes it no settings of ours."""
-    return type("GuardedProtocol", (GuardedProtocol,), {"read_timeout": read_timeout})
-
-
-class _PairedWrites:
-    """Sends a reply's head with its body. uvicorn writes them apart, and each wakes the client."""
-
-    def __init__(self, transport: asyncio.Transport) -> None:
-        self._transport = transport
-        self._held: bytes | None = None
-        self.is_closing = transport.is_closing
-
-    def write(self, data: bytes) -> None:
-        if self._held is None:
-            self._held = data
-            asyncio.get_running_loop().call_soon(self.flush)
-        else:
-            self._held += data
-            self.flush()
-
-    def close(self) -> None:
-        self.flush()
-        self._transport.close()
-
-    def flush(self) -> None:
-        data, self._held = self._held, None
-        if data and not self.is_closing():
-            self._transport.write(data)
+    return type(
+        "GuardedProtocol", (GuardedProtocol,), {"read_timeout": read_timeout, "intake": Intake()}
+    )
 
 
 class GuardedProtocol(HttpToolsProtocol):
-    """Bounds the size and time of a request's head, and takes one request at a time."""
+    """Bounds the size and time of a request's head, and takes one request at a time.
+
+    It puts itself into each scope as `connection`, where `is_lost`, `take_body` and `send_whole` do
+    what ASGI's messages do, at a fraction of the cost.
+    """
 
     read_timeout: float
+    intake: Intake
+    is_lost = False
+    is_surplus = False  # see `Intake`
+    _unread = b""  # the start of a request that waits in the intake
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self._writes = _PairedWrites(transport)
+        self._answered_at = time.monotonic()
+        self._idle_timer = self.loop.call_later(self.timeout_keep_alive, self._close_if_idle)
         self._timer: asyncio.TimerHandle | None = None
         self._outside_body = 0  # bytes of head, or of the framing of chunks, since any of the body
         self._pipelined = False
@@ -72,15 +60,55 @@ class GuardedProtocol(HttpToolsProtocol):
         self._start_timer()
 
     def connection_lost(self, exc: Exception | None) -> None:
+        self.is_lost = True
         self._stop_timer()
+        self._idle_timer.cancel()
         super().connection_lost(exc)
 
+    def take_body(self, limit: int) -> bytes | None:
+        """Give the request's body, if all of it is here and it is no longer than `limit`."""
+        cycle = self.cycle
+        if cycle.more_body or len(cycle.body) > limit:
+            return None
+        body = bytes(cycle.body)
+        cycle.body.clear()
+        return body
+
+    def send_whole(self, status: int, headers: list[tuple[bytes, bytes]], body: bytes) -> bool:
+        """Write a reply at once, if it is the usual kind. Its headers are trusted to be valid."""
+        cycle = self.cycle
+        if self.is_lost or self.flow.write_paused or cycle.scope["method"] == "HEAD":
+            return False
+        if not cycle.keep_alive or _CLOSE in headers:
+            return False
+        lines = b"\r\n".join(map(b": ".join, cycle.default_headers + headers))
+        self.transport.write(b"%b%b\r\n\r\n%b" % (STATUS_LINE[status], lines, body))
+        cycle.response_started = cycle.response_complete = True
+        self.on_response_complete()
+        return True
+
     def data_received(self, data: bytes) -> None:
+        if self._unread:
+            self._unread += data
+            self.flow.pause_reading()
+        elif data.startswith(b"POST"):  # all work comes so; a body that begins alike just waits too
+            self._unread = data
+            self.is_surplus = self.intake.add(self._read_unread)
+        else:
+            self._read(data)
+
+    def _read_unread(self) -> None:
+        data, self._unread = self._unread, b""
+        if not self.transport.is_closing():
+            if self.flow.read_paused:
+                self.flow.resume_reading()
+            self._read(data)
+
+    def _read(self, data: bytes) -> None:
         if self._pipelined:
             return
-        self._needs_timer = not self._answering()
+        self._needs_timer = self.cycle is None or self.cycle.response_complete
         self._outside_body += len(data)
-        self._unset_keepalive_if_required()
         self._parse(data)
         if self._needs_timer:  # most requests arrive whole, and need none
             self._start_timer()
@@ -97,10 +125,14 @@ class GuardedProtocol(HttpToolsProtocol):
 
     def on_headers_complete(self) -> None:
         if not self._pipelined:
-            self._offers_upgrade = self.parser.should_upgrade() and b"upgrade" in dict(self.headers)
+            names = dict(self.headers)
+            self._offers_upgrade = b"upgrade" in names and self.parser.should_upgrade()
             if not self._offers_upgrade:
+                # uvicorn wraps the application in what reads these two.
+                is_forwarded = b"x-forwarded-for" in names or b"x-forwarded-proto" in names
+                self.app = self.config.loaded_app if is_forwarded else self.config.app
                 super().on_headers_complete()
-                self.cycle.transport = cast(asyncio.Transport, self._writes)
+                self.scope["connection"] = self  # type: ignore[typeddict-unknown-key]
         self._outside_body = 0
 
     def on_body(self, body: bytes) -> None:
@@ -112,15 +144,26 @@ class GuardedProtocol(HttpToolsProtocol):
         if self._offers_upgrade:
             return
         self._needs_timer = False
-        self._stop_timer()
+        if self._timer is not None:
+            self._stop_timer()
         if not self._pipelined:
             super().on_message_complete()
-        if not self._answering():
-            self._start_timer()  # this body came after its reply, and so ended uvicorn's idle timer
+        if self.cycle.response_complete:
+            self._start_timer()  # this body came after its reply
 
     def on_response_complete(self) -> None:
-        self._writes.flush()  # the connection may close before the loop's next turn
-        super().on_response_complete()
+        """Unlike uvicorn's, this sets no timer: one serves for the life of the connection."""
+        self._answered_at = time.monotonic()
+        if self.flow.read_paused and not self.transport.is_closing():
+            self.flow.resume_reading()
+
+    def _close_if_idle(self) -> None:
+        is_in_use = self._timer or self._unread or self._answering()
+        left = self.timeout_keep_alive - (0 if is_in_use else time.monotonic() - self._answered_at)
+        if left > 0:
+            self._idle_timer = self.loop.call_later(left, self._close_if_idle)
+        else:
+            self.transport.close()
 
     def _parse(self, data: bytes) -> None:
         try:
@@ -159,7 +202,7 @@ class GuardedProtocol(HttpToolsProtocol):
 
     def _time_out(self) -> None:
         self._timer = None
-        if self._answering():
+        if self._answering() or self._unread:
             self._start_timer()  # a slow body, which the application is about to refuse with 408
         else:
             self.transport.close()
@@ -171,5 +214,5 @@ class GuardedProtocol(HttpToolsProtocol):
         body = json.dumps({"error": message})
         headers = f"content-type: application/json\r\ncontent-length: {len(body)}\r\n"
         reply = f"{headers}connection: close\r\n\r\n{body}"
-        self._writes.write(STATUS_LINE[status] + reply.encode())
-        self._writes.close()
+        self.transport.write(STATUS_LINE[status] + reply.encode())
+        self.transport.close()

@@ -1,53 +1,78 @@
 """Ends a request's work at its deadline, or when its client leaves."""
 
 import asyncio
-from types import TracebackType
+import time
 
 from starlette.requests import Request
 
 from dragoman.server.http.refusals import ClientLeftError, RefusalError
 
-# Most requests end sooner, and so never pay for a task to watch their client.
-_UNWATCHED_SECONDS = 0.05
+_ROUND_SECONDS = 0.05
+
+
+class Deadlines:
+    """Looks at all work in progress in rounds, so that no request pays for a timer of its own."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self.running: set[Deadline] = set()
+        self.is_watching = False
+
+    def watch(self) -> None:
+        self.is_watching = True
+        asyncio.get_running_loop().call_later(min(_ROUND_SECONDS, self.seconds), self._make_round)
+
+    def _make_round(self) -> None:
+        self.is_watching, now = False, time.monotonic()
+        for deadline in self.running:
+            deadline.check(now)
+        if self.running:
+            self.watch()
 
 
 class Deadline:
-    """Cancels a block at the deadline, which a client that leaves brings forward to now."""
+    """Cancels a block as `asyncio.timeout` does, and also once the client has left."""
 
-    def __init__(self, request: Request, deadline: float) -> None:
-        self._request = request
-        self._deadline = deadline
-        self._timeout = asyncio.timeout(None)
-        self._watcher: asyncio.Task[None] | None = None
+    _refusal: RefusalError | None = None
+    _listener: asyncio.Task[None] | None = None
 
-    async def __aenter__(self) -> None:
-        loop = asyncio.get_running_loop()
-        await self._timeout.__aenter__()
-        delay, end = min(_UNWATCHED_SECONDS, self._deadline), loop.time() + self._deadline
-        self._timer = loop.call_later(delay, self._start_watching, end)
+    def __init__(self, deadlines: Deadlines, request: Request) -> None:
+        self._deadlines, self._request = deadlines, request
 
-    async def __aexit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        at: TracebackType | None,
-    ) -> None:
-        self._timer.cancel()
-        has_left = self._watcher is not None and not self._watcher.cancel()
-        try:
-            await self._timeout.__aexit__(kind, error, at)
-        except TimeoutError:
-            if has_left:
-                raise ClientLeftError from None
-            limit = f"the deadline of {self._deadline:g} s"
-            raise RefusalError(504, f"not finished within {limit}; send less at a time") from None
+    def __enter__(self) -> None:
+        task, deadlines = asyncio.current_task(), self._deadlines
+        assert task is not None
+        self._task, self._end = task, time.monotonic() + deadlines.seconds
+        deadlines.running.add(self)
+        if not deadlines.is_watching:
+            deadlines.watch()
 
-    def _start_watching(self, end: float) -> None:
-        self._timeout.reschedule(end)
-        self._watcher = asyncio.create_task(self._watch_client())
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self._deadlines.running.remove(self)
+        if self._listener:
+            self._listener.cancel()
+        # If the task has been cancelled from elsewhere too, that goes on.
+        if self._refusal and not self._task.uncancel() and kind is asyncio.CancelledError:
+            raise self._refusal from None
 
-    async def _watch_client(self) -> None:
+    def check(self, now: float) -> None:
+        if self._refusal:
+            return
+        if self._has_client_left():
+            self._refusal = ClientLeftError()
+        elif now >= self._end:
+            limit = f"the deadline of {self._deadlines.seconds:g} s"
+            self._refusal = RefusalError(504, f"not finished within {limit}; send less at a time")
+        if self._refusal:
+            self._task.cancel()
+
+    def _has_client_left(self) -> bool:
+        if connection := self._request.scope.get("connection"):
+            return bool(connection.is_lost)
+        # Behind Ray, only ASGI's own way will tell.
+        self._listener = self._listener or asyncio.create_task(self._wait_for_disconnect())
+        return self._listener.done()
+
+    async def _wait_for_disconnect(self) -> None:
         while (await self._request.receive())["type"] != "http.disconnect":
             pass
-        if not self._timeout.expired():
-            self._timeout.reschedule(0)

@@ -31,7 +31,8 @@ def field_warnings_of(request: Request) -> list[TextWarning]:
 
 def misspelt_fields(given: Collection[str], model: type[BaseModel]) -> list[TextWarning]:
     """Warns of each unknown name that is close to a field which the request lacks."""
-    known = _known_names(model)
+    if (known := _known_names(model)).issuperset(given):
+        return []
     unknown = [name for name in given if name not in known and len(name) <= _LONGEST_NAME]
     return [
         TextWarning("unknown_field", f"the field {name!r} was ignored; did you mean {meant!r}?")

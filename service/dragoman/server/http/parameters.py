@@ -8,8 +8,11 @@ from typing import Annotated, Any, TypeVar
 from urllib.parse import parse_qsl
 
 from pydantic import BaseModel, BeforeValidator, ValidationError
+from pydantic_core import from_json
 from starlette.concurrency import run_in_threadpool
+from starlette.formparsers import MultiPartException
 from starlette.requests import Request
+from starlette.types import Message, Scope
 
 from dragoman.common.validation import describe_error
 from dragoman.errors import InputError
@@ -23,8 +26,7 @@ _LARGE_FORM_BYTES = 16_384  # undoing more percent signs than this would hold up
 
 
 def _check_texts(value: object) -> object:
-    items = value if isinstance(value, list) else [value]
-    if not all(isinstance(item, str) for item in items):
+    if not (type(value) is str or (type(value) is list and set(map(type, value)) <= {str})):
         raise ValueError("must be a string or a list of strings")
     return value
 
@@ -37,14 +39,16 @@ class NoParameters(BaseModel):
     """For a route that takes nothing but a key."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Parameters:
     values: dict[str, Any]  # in a form, a repeated field is a list
     typed: bool  # JSON has types of its own, whereas a form has only strings
 
     def parse(self, model: type[Body]) -> Body:
         """Validates the values. Unknown ones are ignored, and null or a blank option is absent."""
-        given = {name: value for name, value in self.values.items() if value is not None}
+        given = self.values
+        if not self.typed or None in given.values():
+            given = {name: value for name, value in given.items() if value is not None}
         if not self.typed:  # a browser sends a form's unused fields too
             for name, field in model.model_fields.items():
                 if given.get(name) == "" and not field.is_required():
@@ -56,14 +60,15 @@ class Parameters:
 
 
 async def read_parameters(request: Request, settings: ServerSettings) -> Parameters:
-    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-    body = await request.body()
+    body: bytes = request.scope["body"]
+    content_type = request.scope["header_values"].get(b"content-type", b"")
+    media_type = content_type.partition(b";")[0].strip().lower()
     # `curl -d '{...}'` labels JSON as a form, and no form starts with a brace.
-    if body and (media_type.endswith("json") or body.startswith(b"{")):
+    if body and (media_type.endswith(b"json") or body.startswith(b"{")):
         return Parameters(_read_json(body), typed=True)
     max_fields = settings.max_items + _FIELDS_BESIDE_TEXTS
-    if media_type == "multipart/form-data":
-        form = await _read_multipart(request, max_fields, settings.max_body_bytes)
+    if media_type == b"multipart/form-data":
+        form = await _read_multipart(request.scope, max_fields, settings.max_body_bytes)
     elif len(body) > _LARGE_FORM_BYTES:
         form = await run_in_threadpool(_read_urlencoded, body, max_fields)
     else:
@@ -76,6 +81,17 @@ def read_query(request: Request, max_fields: int = _FIELDS_BESIDE_TEXTS) -> dict
 
 
 def _read_json(body: bytes) -> dict[str, Any]:
+    try:
+        values = from_json(body, cache_strings="keys")
+    except ValueError:
+        values = _read_unusual_json(body)
+    if not isinstance(values, dict):
+        raise InputError("the body must be a JSON object")
+    return values
+
+
+def _read_unusual_json(body: bytes) -> object:
+    """Read JSON with a byte-order mark or in UTF-16, or say what is wrong with it."""
     try:
         text = body.decode(json.detect_encoding(body))
         values = json.loads(text)
@@ -91,8 +107,6 @@ def _read_json(body: bytes) -> dict[str, Any]:
         raise InputError("the body's JSON is nested too deeply") from None
     except ValueError:
         raise InputError("the body's JSON holds a number with too many digits") from None
-    if not isinstance(values, dict):
-        raise InputError("the body must be a JSON object")
     return values
 
 
@@ -106,16 +120,21 @@ def _read_urlencoded(data: bytes, max_fields: int) -> dict[str, Any]:
         raise InputError("the parameters are not valid UTF-8") from None
 
 
-async def _read_multipart(request: Request, max_fields: int, max_bytes: int) -> dict[str, Any]:
+async def _read_multipart(scope: Scope, max_fields: int, max_bytes: int) -> dict[str, Any]:
+    async def replay() -> Message:
+        return {"type": "http.request", "body": scope["body"]}
+
     limits = {"max_files": max_fields, "max_fields": max_fields, "max_part_size": max_bytes}
     try:
-        async with request.form(**limits) as form:
+        async with Request(scope, replay).form(**limits) as form:
             fields = [
                 (name, part if isinstance(part, str) else (await part.read()).decode("utf-8-sig"))
                 for name, part in form.multi_items()
             ]
         for _, value in fields:
             value.encode()  # a declared charset such as UTF-7 can spell a lone surrogate
+    except MultiPartException as error:
+        raise InputError(error.message) from None
     except UnicodeError:
         raise InputError("a part of the form is not valid UTF-8") from None
     except ValueError:

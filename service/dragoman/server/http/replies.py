@@ -6,10 +6,20 @@ from urllib.parse import quote
 from pydantic_core import to_json
 from starlette.responses import Response, StreamingResponse
 
+_JSON = (b"content-type", b"application/json")
+
 
 def json_response(content: object, status: int = 200) -> Response:
     """Serialises dictionaries, dataclasses and models without FastAPI's second validation."""
-    return Response(to_json(content), status, media_type="application/json")
+    return _JsonResponse(to_json(content), status)
+
+
+class _JsonResponse(Response):
+    """Has its two headers ready, which its base class would work out at length."""
+
+    def __init__(self, body: bytes, status: int) -> None:
+        self.body, self.status_code, self.background = body, status, None
+        self.raw_headers = [(b"content-length", b"%d" % len(body)), _JSON]
 
 
 def attachment(

@@ -11,7 +11,6 @@ from functools import lru_cache
 from ipaddress import ip_address
 
 from starlette.requests import Request
-from starlette.types import Scope
 
 from dragoman.server.http.refusals import RefusalError
 from dragoman.server.settings import ServerSettings
@@ -64,8 +63,8 @@ class SenderPolicy:
         self._names = set(map(_name_of, {*hosts, settings.host, socket.gethostname()}))
         self._classify_cached = lru_cache(maxsize=256)(self._classify)
 
-    def sender_of(self, scope: Scope) -> Sender:
-        return self._classify_cached(*map(dict(scope["headers"]).get, _HEADERS))
+    def sender_of(self, headers: dict[bytes, bytes]) -> Sender:
+        return self._classify_cached(*map(headers.get, _HEADERS))
 
     def _classify(self, *headers: bytes | None) -> Sender:
         host, forwarded, origin, site, mode = (

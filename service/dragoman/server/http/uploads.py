@@ -16,6 +16,7 @@ from dragoman.errors import InputError
 from dragoman.server.http.admission import Pool, Reservation
 from dragoman.server.http.parameters import Parameters, group_fields, read_query
 from dragoman.server.http.refusals import ClientLeftError, RefusalError
+from dragoman.server.peers import Peers
 from dragoman.server.settings import ServerSettings
 
 # The routes that read their own bodies, through `Uploads.receive`.
@@ -37,11 +38,11 @@ class Upload:
 class Uploads:
     """Bounds each upload's size and time, and the room that all those in progress take."""
 
-    def __init__(self, settings: ServerSettings) -> None:
+    def __init__(self, settings: ServerSettings, peers: Peers) -> None:
         self._settings = settings
         largest = max(settings.max_file_bytes, settings.max_import_bytes)
-        self._disk = Pool("upload", 2 * largest, retry_after=5)
-        self._memory = Pool("upload", 32 * settings.max_body_bytes, retry_after=5)
+        self._disk = Pool("upload", 2 * largest, 5, peers, "uploaded files")
+        self._memory = Pool("upload", 32 * settings.max_body_bytes, 5, peers, "uploaded fields")
 
     @asynccontextmanager
     async def receive(

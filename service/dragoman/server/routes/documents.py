@@ -124,7 +124,7 @@ async def translate_file(request: Request) -> TranslatedFile:
     with gateway.keeping_open():
         job = await _submit(request, _LINK + secret)
         try:
-            async with Deadline(request, gateway.settings.deadline):
+            with Deadline(gateway.deadlines, request):
                 job = await gateway.jobs.wait(job, math.inf)
             if job.error:
                 raise RefusalError(500, job.error)

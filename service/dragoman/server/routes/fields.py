@@ -54,11 +54,11 @@ class ItemWarning(TypedDict):
 
 def item_warnings(request: Request, results: Sequence["Translation"]) -> list[ItemWarning]:
     """Those about the request as a whole come first, as the first text's."""
-    return [_item_warning(0, warning) for warning in field_warnings_of(request)] + [
-        _item_warning(item, warning)
-        for item, result in enumerate(results)
-        for warning in result.warnings
-    ]
+    warnings = [_item_warning(0, warning) for warning in field_warnings_of(request)]
+    for item, result in enumerate(results):
+        for warning in result.warnings:
+            warnings.append(_item_warning(item, warning))
+    return warnings
 
 
 def timestamp(time: float) -> str:

@@ -65,7 +65,7 @@ async def detect_language(request: Request) -> Response:
     asked = await gateway.accept(request, DetectRequest)
     texts = [asked.q] if isinstance(asked.q, str) else asked.q
     served = {code for pair in gateway.service.router.pairs() for code in pair}
-    async with gateway.working_on(request, texts):
+    with gateway.working_on(request, texts):
         found = await off_the_loop(lambda: detect("\n".join(texts), served))
     return json_response(found or [_NOTHING_FOUND])
 

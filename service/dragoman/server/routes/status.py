@@ -11,6 +11,7 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import generate_latest
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from pydantic import BaseModel, Field
+from starlette.concurrency import run_in_threadpool
 
 from dragoman.models.bundle import Bundle
 from dragoman.server.gateway import MAX_BEAM_SIZE, Gateway, gateway_of
@@ -105,7 +106,7 @@ async def info(request: Request) -> Info:
         models=[*map(_describe_remote_model, service.remotes), *map(_describe_model, bundles)],
         device=engine.device,
         precision=engine.precision,
-        processes=1,
+        processes=gateway.peers.count,
         workers=engine.workers,
         cuda_graphs=engine.cuda_graphs,
         shortlist=engine.shortlist,
@@ -121,14 +122,14 @@ async def metrics(request: Request) -> Response:
     """With keys, only the series of the server's health. `--metrics-port` has them all."""
     all_series = gateway_of(request).metrics
     if await _may_see_traffic(request):
-        series = generate_latest(all_series)
+        series = await run_in_threadpool(generate_latest, all_series)  # it may ask other processes
     else:
-        series = _WITHHELD + generate_latest(HealthSeries(all_series))
+        series = _WITHHELD + await run_in_threadpool(generate_latest, HealthSeries(all_series))
     return Response(series, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 def check_engine(gateway: Gateway) -> None:
-    if fault := gateway.engine_fault():
+    if fault := gateway.engine_fault() or gateway.fault_elsewhere():
         raise RefusalError(503, fault)
 
 

@@ -39,7 +39,9 @@ class CommonParameters(BaseModel):
     quality: bool = Field(False, description="Score each sentence, and warn of doubtful ones.")
     formality: Formality = Field("default", description="`more` and `less` need a large model.")
     context: str = Field("", description="Nearby text, which only a large model reads.")
-    custom_instructions: CustomInstructions = Field([], description="For a large model.")
+    custom_instructions: CustomInstructions = Field(
+        default_factory=list, description="For a large model."
+    )
     model: str | None = Field(None, description="A loaded model, where several serve the pair.")
     api_key: Any = Field(None, description="Ignored unless the server has keys.")
 
@@ -55,7 +57,8 @@ class CommonParameters(BaseModel):
         return entries
 
     def option_arguments(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.model_fields_set & _TEXT_OPTIONS}
+        given = self.model_fields_set & _TEXT_OPTIONS
+        return {name: getattr(self, name) for name in given} if given else {}
 
     def choices(self) -> StoredChoices:
         if not (self.glossary_id or self.memory):

@@ -1,6 +1,7 @@
 """`POST /translate`, a superset of LibreTranslate's route."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from operator import attrgetter
 from typing import TYPE_CHECKING, Annotated, NotRequired
 
 from fastapi import APIRouter, Request, Response
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from dragoman.translating.service import Translation
 
 router = APIRouter(tags=["Translation"])
+
+_TEXT, _VIA = attrgetter("text"), attrgetter("via")
 
 
 class TranslateReply(TypedDict):
@@ -54,25 +57,28 @@ async def translate(request: Request) -> Response:
         options=asked.option_arguments(),
         choices=asked.choices(),
     )
-    warnings = item_warnings(request, translations)
-    return json_response({**_reply(asked, translations), "warnings": warnings})
+    reply = _reply(asked, translations)
+    reply["warnings"] = item_warnings(request, translations)
+    return json_response(reply)
 
 
 def _reply(asked: TranslateRequest, results: Sequence["Translation"]) -> dict[str, object]:
-    columns: dict[str, list[object]] = {"translatedText": [each.text for each in results]}
+    columns: dict[str, Callable[[Translation], object]] = {"translatedText": _TEXT}
     if normalise_code(asked.source) == AUTO:
-        columns["detectedLanguage"] = [
-            {"confidence": each.confidence or 0.0, "language": each.source} for each in results
-        ]
+        columns["detectedLanguage"] = _detected_language
     if asked.alternatives > 0:
-        columns["alternatives"] = [each.alternatives for each in results]
+        columns["alternatives"] = attrgetter("alternatives")
     if asked.details or asked.quality:
-        columns["segments"] = [each.segments for each in results]
-    if any(each.via for each in results):
-        columns["via"] = [each.via for each in results]
-    single = isinstance(asked.q, str)
+        columns["segments"] = attrgetter("segments")
+    if any(map(_VIA, results)):
+        columns["via"] = _VIA
+    if isinstance(asked.q, str):
+        [result] = results
+        return {name: read(result) for name, read in columns.items()} | {"model": result.model}
     writers = (name for each in results if each.model for name in each.model.split(", "))
-    return {
-        **{name: column[0] if single else column for name, column in columns.items()},
-        "model": ", ".join(dict.fromkeys(writers)) or None,
-    }
+    reply: dict[str, object] = {name: list(map(read, results)) for name, read in columns.items()}
+    return reply | {"model": ", ".join(dict.fromkeys(writers)) or None}
+
+
+def _detected_language(result: "Translation") -> DetectedLanguage:
+    return {"confidence": result.confidence or 0.0, "language": result.source}

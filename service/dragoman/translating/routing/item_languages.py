@@ -1,7 +1,7 @@
 """Decides which language to translate each text from, when the source is `auto`."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from dragoman.common.languages import ENGLISH, language_name, normalise_code
 from dragoman.common.tasks import all_or_none
@@ -15,8 +15,7 @@ from dragoman.translating.routing.router import Route
 _LONGEST_SHORT_ITEM = 40  # bytes of UTF-8, which weigh an ideograph about as the detector does
 
 
-@dataclass(frozen=True)
-class SourceLanguage:
+class SourceLanguage(NamedTuple):
     """The language that one text is read as."""
 
     language: str

@@ -9,7 +9,7 @@ from dragoman.errors import InputError
 from dragoman.server.http.parameters import Texts
 from dragoman.server.routes.fields import CustomInstructions, LanguageCode
 from dragoman.server.routes.openapi import describe_errors
-from dragoman.server.stored_choices import StoredChoices
+from dragoman.server.stored_choices import NO_CHOICES, StoredChoices
 from dragoman.text.options import Formality
 
 _MAX_GLOSSARIES = 5
@@ -32,12 +32,18 @@ class DeepLParameters(BaseModel):
     source_lang: str = Field("", max_length=64, description="Detected if absent.")
     formality: Formality = Field("default", description="`more` and `less` need a large model.")
     context: str = Field("", description="Nearby text, which only a large model reads.")
-    custom_instructions: CustomInstructions = Field([], description="For a large model.")
+    custom_instructions: CustomInstructions = Field(
+        default_factory=list, description="For a large model."
+    )
     glossary_id: str = Field("", description="A stored glossary.")
-    glossary_ids: Texts = Field([], description="Up to five. Where they differ, the first wins.")
+    glossary_ids: Texts = Field(
+        default_factory=list, description="Up to five. Where they differ, the first wins."
+    )
     translation_memory_id: str = Field("", description="The name of a stored memory.")
 
     def choices(self) -> StoredChoices:
+        if not (self.glossary_ids or self.glossary_id or self.translation_memory_id):
+            return NO_CHOICES
         ids = names_in(self.glossary_ids)
         if len(ids) > _MAX_GLOSSARIES or (ids and self.glossary_id):
             raise InputError(f"give either glossary_id, or up to {_MAX_GLOSSARIES} glossary_ids")
@@ -45,7 +51,8 @@ class DeepLParameters(BaseModel):
 
     def guidance(self) -> dict[str, Any]:
         """Gives the arguments of `TextOptions` that instruct a large model, if any are set."""
-        return self.model_dump(include=_GUIDANCE, exclude_defaults=True)
+        given = _GUIDANCE & self.model_fields_set
+        return self.model_dump(include=given, exclude_defaults=True) if given else {}
 
     def refuse_unsupported(self) -> None:
         if refused := list(self._unsupported_options()):

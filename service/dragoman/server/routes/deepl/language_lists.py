@@ -74,7 +74,7 @@ class DeepLGlossaryPairs(TypedDict):
     supported_languages: list[DeepLPair]
 
 
-# Some clients ask with POST.
+# R's deeplr asks with POST.
 @router.post("/v2/languages", include_in_schema=False)
 @router.get(
     "/v2/languages",

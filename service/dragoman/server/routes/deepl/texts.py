@@ -40,9 +40,11 @@ class DeepLTranslateRequest(DeepLParameters, _DeepLTexts):  # in this order, `te
     )
 
     tag_handling: Literal["", "html", "xml"] = ""
-    ignore_tags: Texts = Field([], description="Elements to keep: a list, or joined by commas.")
-    splitting_tags: Texts = Field([], description="Elements that end a sentence.")
-    non_splitting_tags: Texts = Field([], description="Elements that never do.")
+    ignore_tags: Texts = Field(
+        default_factory=list, description="Elements to keep: a list, or joined by commas."
+    )
+    splitting_tags: Texts = Field(default_factory=list, description="Elements that end a sentence.")
+    non_splitting_tags: Texts = Field(default_factory=list, description="Elements that never do.")
     outline_detection: bool = Field(
         True, strict=False, description="If false, only `splitting_tags` end a sentence in XML."
     )

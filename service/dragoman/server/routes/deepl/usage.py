@@ -18,7 +18,7 @@ class DeepLUsage(TypedDict):
     character_limit: int
 
 
-# Some clients ask with POST.
+# R's deeplr asks with POST.
 @router.post("/v2/usage", include_in_schema=False)
 @router.get("/v2/usage", summary="Count the characters translated", openapi_extra=NEEDS_KEY)
 async def deepl_usage(request: Request) -> DeepLUsage:

@@ -11,7 +11,9 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.speed import synthetic
+from benchmarks.speed.cached_request import cached_rows
 from benchmarks.speed.chart import draw
+from benchmarks.speed.flood import flood_rows
 from benchmarks.speed.loads import LOADS
 from benchmarks.speed.real_text import SideBySide
 from benchmarks.speed.scripted_device import device_use
@@ -80,6 +82,19 @@ def _read_arguments() -> argparse.Namespace:
     forced.add_argument("size", choices=synthetic.SIZES)
     forced.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     forced.add_argument("--sentences", type=int)
+
+    cached = commands.add_parser("cached", help="a cached request's CPU time, and bare uvicorn's")
+    cached.set_defaults(measure=cached_rows)
+    flood = commands.add_parser("flood", help="clients that ask again at once, and /health")
+    flood.set_defaults(measure=flood_rows)
+    flood.add_argument("source_file", type=Path)
+    flood.add_argument("--clients", type=int, default=2000)
+    flood.add_argument("--seconds", type=float, default=20, help="of each load")
+    for served in (cached, flood):
+        served.add_argument("--model", default="firefox:en-de")
+        served.add_argument("--from", dest="source", default="en")
+        served.add_argument("--to", dest="target", default="de")
+        served.add_argument("--options", default="", help='as in --options="--processes 2"')
 
     host = commands.add_parser("host", help="how busy the host keeps a scripted GPU")
     host.set_defaults(measure=device_use)

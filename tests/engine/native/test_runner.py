@@ -9,14 +9,17 @@ import numpy as np
 import pytest
 
 from dragoman.engine.engine import Engine
+from dragoman.engine.graph.lexical_shortlist import ALWAYS_ALLOWED, commonest_tokens
 from dragoman.engine.machine import hardware
+from dragoman.engine.machine.planning import layout_for
 from dragoman.engine.settings import EngineSettings
 from dragoman.engine.tasks import SearchOptions
 from dragoman.errors import EngineError
+from dragoman.models.importers.firefox import import_firefox
 from dragoman.models.manifest import SearchDefaults
-from tests.support.bundles import tiny_bundle
+from tests.support.bundles import byte_fallback_sentencepiece, tiny_bundle
 from tests.support.decoding import SENTENCES, first_handle, random_sentences, start_engine
-from tests.support.firefox import real_firefox_bundle
+from tests.support.firefox import real_firefox_bundle, write_firefox_model
 from tests.support.reference import ARCHITECTURES
 
 pytestmark = pytest.mark.skipif(not hardware.instruction_sets(), reason="no kernels for this CPU")
@@ -87,6 +90,33 @@ def test_a_sentence_may_do_without_the_shortlist(firefox):
     scores = [[each.score for (each,) in results] for results in (found, expected)]
     assert scores[0] == pytest.approx(scores[1], abs=1e-3)
     assert scores[0] != [each.score for (each,) in handle.decode(sentences, GREEDY)]
+
+
+def test_the_shortlist_invents_no_word_in_a_fragment(firefox):
+    _, handle, encode = firefox
+    texts = ["The farmer", "Promised", "Contraception medication be", 'Show as "old']
+    sources = list(map(encode, [*texts, "cannot stat newly created file"]))
+    listed, whole = (
+        [each.tokens for (each,) in handle.decode(sources, options)]
+        for options in (GREEDY, SearchOptions(beam_size=1, shortlist=False))
+    )
+    assert listed == whole
+
+
+def test_the_pieces_always_allowed_are_not_a_vocabularys_bytes(tmp_path):
+    bundle = tiny_bundle(tmp_path / "bundle", vocabulary=byte_fallback_sentencepiece())
+    allowed = np.uint16([[700, 701, 5], [701, 6, 6]])
+    ranked = commonest_tokens(bundle, allowed).tolist()
+    assert ranked[0] == bundle.spec.end_id
+    assert bundle.target_vocabulary.byte_values.keys().isdisjoint(ranked[:ALWAYS_ALLOWED])
+    assert ranked[ALWAYS_ALLOWED:][:2] == [701, 700]
+
+
+@pytest.mark.parametrize("split", [False, True])
+def test_split_vocabularies_do_without_the_shortlist(tmp_path, split):
+    folder = write_firefox_model(tmp_path / "ende", split=split)
+    bundle = import_firefox(folder, tmp_path / "bundle", name="fox")
+    assert layout_for(bundle.manifest, EngineSettings(), "int8").lexical_shortlist is not split
 
 
 @pytest.mark.parametrize("bulk", [False, True])

@@ -18,7 +18,7 @@ SEATS = 4
 LANES = 16
 PANEL = 16  # the columns whose weights lie together for their product
 
-LEXICAL_SHORTLIST = "lexical_shortlist"  # the name of its table, in a set of graphs
+LEXICAL_SHORTLIST, COMMONEST_TOKENS = "lexical_shortlist", "commonest_tokens"  # names of tables
 
 # Stands for minus infinity in logits: finite, so that no sum or difference becomes NaN.
 IMPOSSIBLE = -1e30

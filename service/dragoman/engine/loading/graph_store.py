@@ -20,7 +20,8 @@ from platformdirs import user_cache_path
 
 from dragoman.common.files import atomic_folder
 from dragoman.engine.graph.build import write_graphs
-from dragoman.engine.graph.layout import LEXICAL_SHORTLIST, Layout
+from dragoman.engine.graph.layout import COMMONEST_TOKENS, LEXICAL_SHORTLIST, Layout
+from dragoman.engine.graph.lexical_shortlist import commonest_tokens
 from dragoman.engine.graph.saving import save_table
 from dragoman.engine.loading.calibration import calibrate
 from dragoman.engine.loading.graph_record import is_intact, recorded_bundle, write_record
@@ -40,11 +41,11 @@ BUILDER_SOURCES = (
     "engine/loading/calibration.py",
     "engine/loading/graph_store.py",
     "engine/probes.py",
-    "model/bundle.py",
-    "model/positions.py",
-    "model/spec.py",
-    "model/vocabulary.py",
-    "model/weights.py",
+    "models/bundle.py",
+    "models/positions.py",
+    "models/spec.py",
+    "models/vocabulary.py",
+    "models/weights.py",
 )
 
 
@@ -95,7 +96,9 @@ def _is_usable(folder: Path, bundle: Bundle) -> bool:
 
 def _write(folder: Path, bundle: Bundle, layout: Layout) -> None:
     if layout.lexical_shortlist:
-        save_table(folder, LEXICAL_SHORTLIST, bundle.read_shortlist())
+        allowed = bundle.read_shortlist()
+        save_table(folder, LEXICAL_SHORTLIST, allowed)
+        save_table(folder, COMMONEST_TOKENS, commonest_tokens(bundle, allowed))
     plain = replace(layout, int8_cache=False, shortlist=False)
     read = bundle.read_stored_weights if layout.precision == "int8" else bundle.read_weights
     write_graphs(folder, plain, read())

@@ -132,6 +132,8 @@ def layout_for(manifest: Manifest, settings: EngineSettings, precision: Precisio
         lexical_shortlist=kernel_set is not None
         and settings.shortlist
         and manifest.lexical_shortlist
+        # Another vocabulary cuts a name into other pieces, which the list would not allow.
+        and manifest.source_vocabulary == manifest.target_vocabulary
         and manifest.int8_weights
         and spec.d_model % (4 * LANES) == 0,
         saturating=precision == "int8" and (kernel_set == "avx2" or hardware.int8_saturates()),

@@ -35,7 +35,8 @@ class Program(Structure):
 
 class Model(Structure):
     _fields_ = (
-        *((name, c_void_p) for name in ("encoder", "decoder", "allowed", "every_token")),
+        *((name, c_void_p) for name in ("encoder", "decoder", "allowed")),
+        *((name, c_void_p) for name in ("every_token", "commonest")),
         *((name, c_int32) for name in ("allowed_width", "always_allowed")),
         *((name, c_int32) for name in ("target_vocabulary", "start_id", "end_id")),
         *((name, c_int64) for name in ("source_token_bytes", "target_cache_bytes")),

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from dragoman.engine.graph.layout import LEXICAL_SHORTLIST, Layout
+from dragoman.engine.graph.layout import COMMONEST_TOKENS, LEXICAL_SHORTLIST, Layout
+from dragoman.engine.graph.lexical_shortlist import ALWAYS_ALLOWED
 from dragoman.engine.native import bindings
 from dragoman.engine.native.bindings import Library
 from dragoman.engine.native.program import Program
@@ -17,8 +18,6 @@ _STEP_FEEDS = (
     *("shortlists", "shortlist_lengths", "count"),
 )
 _STEP_RESULTS = ("log_probs", "best_tokens", "attention", "states")
-
-_ALWAYS_ALLOWED = 128  # the first tokens of a vocabulary are the end mark and the commonest pieces
 
 
 class NativeModel:
@@ -42,6 +41,7 @@ class NativeModel:
         if (allowed := tables.get(LEXICAL_SHORTLIST)) is not None:
             self._every_token = np.arange(spec.target_vocabulary_size).astype(np.uint16)
             model.allowed, model.allowed_width = allowed.ctypes.data, allowed.shape[1]
-            model.always_allowed = min(_ALWAYS_ALLOWED, spec.target_vocabulary_size)
+            self._commonest = tables[COMMONEST_TOKENS]
+            model.commonest, model.always_allowed = self._commonest.ctypes.data, ALWAYS_ALLOWED
             model.every_token = self._every_token.ctypes.data
         self.address = ctypes.addressof(model)

@@ -45,6 +45,7 @@ class EngineTranslator:
             required=tuple(map(self._spellings, options.required)),
             no_repeat_ngram=options.no_repeat_ngram,
             attention=options.attention,
+            shortlist=not options.required,  # a list may lack what the phrases call for
         )
         sources = list(map(self._source.encode, sentences))
         fits = [0 < len(ids) <= self.model.max_source_tokens for ids in sources]

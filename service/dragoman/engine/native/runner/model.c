@@ -20,13 +20,23 @@ EXPORTED void free_source(Source *source) {
     if (source) free(source->cache), free(source->shortlist), free(source);
 }
 
+// A lexicon leaves gaps in a short source's list, which the model would fill with invented words.
+// So up to 4 tokens get the whole vocabulary, 8 get its commonest eighth, and 16 a sixty-fourth.
+static int64_t common_tokens(const Model *model, const Source *source) {
+    const int64_t length = source->length > 5 ? source->length - 1 : 4;  // without the end mark
+    const int64_t share = model->target_vocabulary * (4 * 4 * 4l) / (length * length * length);
+    return share > model->always_allowed ? share : model->always_allowed;
+}
+
 // A list comes from its own sentence alone, so a translation does not depend on its batch.
 static const char *list_allowed_tokens(const Model *model, Source *source) {
+    const int64_t common = common_tokens(model, source);
+    if (common >= model->target_vocabulary) return NULL;
     const int64_t words = parts(model->target_vocabulary, 64);
     uint64_t allowed[words];
     memset(allowed, 0, sizeof allowed);
-    for (int32_t token = 0; token < model->always_allowed; token++)
-        allowed[token / 64] |= 1ull << token % 64;
+    for (const uint16_t *token = model->commonest; token < model->commonest + common; token++)
+        allowed[*token / 64] |= 1ull << *token % 64;
     for (int32_t n = 0; n < source->length; n++) {
         const uint16_t *tokens = &model->allowed[(int64_t)source->tokens[n] * model->allowed_width];
         for (int32_t k = 0; k < model->allowed_width; k++)

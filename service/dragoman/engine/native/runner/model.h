@@ -7,7 +7,8 @@ typedef struct {
     const Program *encoder, *decoder;
     const uint16_t *allowed;      // [source vocabulary, allowed_width], or NULL for no shortlist
     const uint16_t *every_token;  // 0, 1, 2...: the list of a sentence that wants no shortlist
-    int32_t allowed_width, always_allowed;  // the first so many tokens are in every list
+    const uint16_t *commonest;    // every target token, the commonest first
+    int32_t allowed_width, always_allowed;  // so many of the commonest are in every list
     int32_t target_vocabulary, start_id, end_id;
     int64_t source_token_bytes, target_cache_bytes;  // of the KV caches
 } Model;

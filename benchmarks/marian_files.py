@@ -109,3 +109,10 @@ def pack_items(items: dict[str, tuple[int, tuple[int, ...], bytes]]) -> bytes:
     head += b"".join(np.array(shape, "<i4").tobytes() for _, shape, _ in items.values())
     padding = -(len(head) + 8) % 256
     return head + struct.pack("<Q", padding) + bytes(padding) + b"".join(blocks)
+
+
+def shortlist_file(sources: int, targets: int, generator: np.random.Generator) -> bytes:
+    offsets = np.cumsum([0, *generator.integers(0, 9, sources)], dtype="<u8")
+    ids = generator.integers(0, targets, offsets[-1]).astype("<u4")
+    head = struct.pack("<6Q", 0xF11A48D5013417F5, 0, 50, 50, len(offsets), len(ids))
+    return b"".join([head, offsets.tobytes(), ids.tobytes()])

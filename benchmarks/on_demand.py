@@ -11,26 +11,18 @@ import hashlib
 import json
 import statistics
 import tempfile
-import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any
 from urllib.request import Request, urlopen
 
-from benchmarks.server_process import LOOPBACK, ServerProcess, launch_server
+from benchmarks.mirror import serve_folder
+from benchmarks.server_process import ServerProcess, launch_server
 from dragoman.pulling.published import firefox_models
 
 _KEYS = {"model": "model", "vocab": "vocab", "lex": "lexicalShortlist"}
 _SENTENCE = "On day {} the committee agreed that the new bridge should open before the winter."
-
-
-class _QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, *_: Any) -> None:
-        pass
 
 
 @contextmanager
@@ -45,10 +37,8 @@ def mirror(model: Path, targets: Sequence[str], folder: Path) -> Iterator[str]:
     entry = {"architecture": "tiny", "releaseStatus": "Release", "sourceLanguage": "en"}
     models = {f"en-{to}": [{**entry, "targetLanguage": to, "files": files}] for to in targets}
     (folder / "models.json").write_text(json.dumps({"baseUrl": ".", "models": models}))
-    with ThreadingHTTPServer((LOOPBACK, 0), partial(_QuietHandler, directory=folder)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://{LOOPBACK}:{server.server_port}/models.json"
-        server.shutdown()
+    with serve_folder(folder) as url:
+        yield f"{url}/models.json"
 
 
 def seconds_to_translate(server: ServerProcess, target: str, days: range) -> float:

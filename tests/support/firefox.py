@@ -20,7 +20,13 @@ from platformdirs import user_cache_path
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
-from benchmarks.marian_files import firefox_config, model_file, pack_items, random_tensors
+from benchmarks.marian_files import (
+    firefox_config,
+    model_file,
+    pack_items,
+    random_tensors,
+    shortlist_file,
+)
 from dragoman.models.bundle import Bundle, is_bundle, open_bundle
 from dragoman.models.importers.firefox import import_firefox
 from tests.support.bundles import ENGLISH, GERMAN
@@ -124,7 +130,7 @@ def write_firefox_model(
     else:
         files[f"vocab.{pair}.spm"] = source
     if shortlist:
-        files[f"lex.50.50.{pair}.s2t.bin"] = _shortlist_file(*sizes, generator)
+        files[f"lex.50.50.{pair}.s2t.bin"] = shortlist_file(*sizes, generator)
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         path = folder / (f"{name}.gz" if gzipped else name)
@@ -171,10 +177,3 @@ def _read_model_file(content: bytes) -> dict:
         name: (header[1], shape, file.read(header[3]))
         for name, shape, header in zip(names, shapes, headers, strict=True)
     }
-
-
-def _shortlist_file(sources: int, targets: int, generator: np.random.Generator) -> bytes:
-    offsets = np.cumsum([0, *generator.integers(0, 9, sources)], dtype="<u8")
-    ids = generator.integers(0, targets, offsets[-1]).astype("<u4")
-    head = struct.pack("<6Q", 0xF11A48D5013417F5, 0, 50, 50, len(offsets), len(ids))
-    return head + offsets.tobytes() + ids.tobytes()

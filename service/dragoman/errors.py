@@ -20,9 +20,6 @@ class UnavailableError(ModelError):
         super().__init__(message)
         self.retry_after = retry_after  # seconds
 
-    def __reduce__(self) -> tuple[type, tuple[str, int]]:
-        return type(self), (str(self), self.retry_after)
-
 
 class DeviceError(DragomanError):
     """The device is missing, broken or out of memory."""

@@ -140,7 +140,7 @@ def test_memory_use_does_not_follow_the_number_of_entries(tmp_path):
 
 
 def test_stored_keys_do_not_change():
-    """Databases hold them: a change needs a new KEY_VERSION, and a migration."""
+    """Databases hold them: a change needs a migration."""
     keys = match_keys("en-GB", "de", " Don’t wait 5 <b>{unit}</b>,\n%s. ")
     assert [key.hex() for key in keys] == [
         "40e9b42bcc200c7e87da1ce65982bc1c",

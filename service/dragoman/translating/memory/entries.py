@@ -15,8 +15,7 @@ LONGEST_ENTRY = 100_000  # characters, on either side
 # No text is this many times as long in one language as in another.
 _MOST_GROWTH = 10
 
-# Databases hold keys. A change to anything below needs a new version, and a migration.
-KEY_VERSION = 1
+# Databases hold keys made from everything below, so a change to it needs a migration.
 
 # What may differ between a sentence and the entry that it matches.
 VARIABLE = re.compile(

@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import BinaryIO, TypeAlias
+from types import MappingProxyType
+from typing import BinaryIO, NamedTuple, TypeAlias
 
 from dragoman.text.core.content import Break, Content
 from dragoman.text.results import TextWarning
@@ -28,6 +29,13 @@ class Unit:
     lead: str = ""  # how the markup before it ends, which tells a heading from an attribute
 
 
+class Held(NamedTuple):
+    """A message of an earlier translation."""
+
+    content: Content
+    is_draft: bool | None = None  # whether it awaits review, in a format that can say so
+
+
 # A translation is any text, with each of its unit's marks once: the same objects, well nested.
 # A unit that has none is written as `SourceFile.previous` has it, or else as it was read.
 Translations: TypeAlias = Mapping[Unit, Content]
@@ -38,6 +46,7 @@ class Document(ABC):
 
     units: Sequence[Unit]  # in reading order, and each after those within it
     warnings: list[TextWarning]  # `write` may add to them
+    held: Mapping[str, Held] = MappingProxyType({})  # all of `SourceFile.previous`, by key
     displaced: Sequence[str] = ()  # what `write` has dropped of `SourceFile.previous`
     is_cut = (
         False  # whether units were cut from one text, so that tags at a line's edge lie outside

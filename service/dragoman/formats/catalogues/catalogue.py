@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from dragoman.common.turns import checkpoint
 from dragoman.errors import InputError
-from dragoman.formats.document import Translations, Unit
+from dragoman.formats.document import Held, Translations, Unit
 from dragoman.formats.reading_budget import spend
 from dragoman.formats.source_file import SourceFile
 from dragoman.formats.splicing import LINE_END, Lines, spell, splice
@@ -48,12 +48,22 @@ class Catalogue:
         self.warnings: list[TextWarning] = []
         self.newline = match[0] if (match := LINE_END.search(text)) else "\n"
         self.earlier = earlier  # the translation that this one will be merged into
-        entries = earlier.root.walk() if earlier else ()
-        self._previous = {key: held for entry in entries for key, held in entry.held.items()}
+        self.previous = earlier.held() if earlier else {}
+        # In a format that marks its drafts: the edits that would approve each one, by its key.
+        self.drafts: dict[str, list[tuple[int, int, str]]] | None = None
         self.has_language_key = False  # whether all its messages lie under their language's code
         self._lines = Lines(text)
         self._edits: list[tuple[int, int, Edit]] = []
         self._keys: Counter[str] = Counter()
+
+    def held(self) -> dict[str, Held]:
+        """What it holds as a translation, by the keys of units."""
+        drafts = self.drafts
+        return {
+            key: Held(content, None if drafts is None else key in drafts)
+            for entry in self.root.walk()
+            for key, content in entry.held.items()
+        }
 
     def unique(self, key: str) -> str:
         """The key, numbered if the file has used it before."""
@@ -69,8 +79,8 @@ class Catalogue:
             unit.syntax = None
         elif unit.syntax is None and unit.line_end is Break.LINE:
             unit.syntax = "text"  # which reads ICU messages and menus' access keys
-        if previous := self._previous.get(unit.key or ""):
-            unit.previous = _with_objects_of(unit.content, previous)
+        if previous := self.previous.get(unit.key or ""):
+            unit.previous = _with_objects_of(unit.content, previous.content)
         self.units.append(unit)
         return unit
 

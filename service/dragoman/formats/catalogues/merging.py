@@ -68,6 +68,7 @@ class _CatalogueDocument(Document):
     def __init__(self, format: CatalogueFormat, catalogue: Catalogue) -> None:
         self._format, self._catalogue = format, catalogue
         self.units, self.warnings = catalogue.units, catalogue.warnings
+        self.held = catalogue.previous
 
     def write(self, translations: Translations, output: BinaryIO) -> None:
         text = self._catalogue.write(translations)

@@ -56,7 +56,13 @@ class _PoReader:
         catalogue = self._catalogue
         for edit in self.header_edits():
             catalogue.edit(*edit)
-        catalogue.root.children = [self._read_entry(entry) for entry in self._entries]
+        entries = catalogue.root.children = [self._read_entry(entry) for entry in self._entries]
+        catalogue.drafts = {
+            key: list(_unflagged(entry, catalogue.newline))
+            for entry, read in zip(self._entries, entries, strict=True)
+            if "fuzzy" in entry.flags
+            for key in read.held
+        }
         if self._is_foreign and any(e.translations[0].value for e in self._messages):
             language = language_name(header_language(self._header))
             message = f"the file held translations into {language}, which were replaced"
@@ -152,3 +158,12 @@ def _fuzzy_flag(entry: PoEntry, newline: str) -> tuple[int, str]:
         return lines[0].start + len("#,"), " fuzzy,"
     old_msgid = (comment.start for comment in entry.comments if comment.value.startswith("#|"))
     return next(old_msgid, entry.fields_start), "#, fuzzy" + newline
+
+
+def _unflagged(entry: PoEntry, newline: str) -> Iterator[tuple[int, int, str]]:
+    """The edits that take away `fuzzy`, and the old msgid that goes with it."""
+    for line in entry.comments:
+        if line.value.startswith(("#,", "#|")):
+            flags = (flag.strip() for flag in line.value[2:].split(",") if line.value[1] == ",")
+            others = ", ".join(flag for flag in flags if flag != "fuzzy")
+            yield line.start, line.end + len(newline), f"#, {others}{newline}" if others else ""

@@ -61,9 +61,12 @@ class _XliffReader:
         for edit in _language_edits(self._file, self._structure.root):
             catalogue.edit(*edit)
         filled = [(each, target) for each in segments if (target := each.translation)]
+        catalogue.drafts = {}
         for segment, target in filled:
             for key, part in segment.parts(target).items():
                 segment.entry.held[key] = read_inline_codes(catalogue.text, part, segment.data)
+                if segment.awaits_review:
+                    catalogue.drafts[key] = [segment.approval()]
         if foreign := next((each for each, _ in filled if self._is_foreign(each)), None):
             language = language_name(foreign.languages[1])
             message = f"the file held translations into {language}, which were replaced"

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 from dragoman.common.languages import normalise_code
 from dragoman.formats.catalogues.catalogue import Catalogue, CatalogueEntry
-from dragoman.formats.catalogues.xml_elements import XmlElement, read_root
+from dragoman.formats.catalogues.xml_elements import XmlElement, read_root, with_attributes
 
 # The state of a new target. Version 1 has it on the target, and version 2 on the segment.
 NEW_IN_1_0 = {"state": "needs-review"}
 NEW_IN_1 = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
 NEW_IN_2 = {"state": "translated", "subState": "dragoman:needs-review"}
+_REVIEWED_IN_1 = {"state": "translated"}
+_REVIEWED_IN_2 = {"state": "reviewed", "subState": "dragoman:approved"}
 
 _CONTAINERS, _UNITS = ("file", "body", "group"), ("trans-unit", "unit")
 _LANGUAGES_IN_1, _LANGUAGES_IN_2 = ("source-language", "target-language"), ("srcLang", "trgLang")
@@ -49,6 +51,18 @@ class XliffSegment:
     @property
     def is_approved(self) -> bool:
         return self.element.attributes.get("approved") == "yes"
+
+    @property
+    def awaits_review(self) -> bool:
+        if self.is_version_2:
+            return NEW_IN_2.items() <= self.element.attributes.items()
+        return self.state.startswith("needs-") and not self.is_approved
+
+    def approval(self) -> tuple[int, int, str]:
+        """The edit that marks its target as reviewed."""
+        holder = self.element if self.is_version_2 else self.target or self.element
+        state = _REVIEWED_IN_2 if self.is_version_2 else _REVIEWED_IN_1
+        return holder.start, holder.inner[0], with_attributes(holder.start_tag, state)
 
     @property
     def languages(self) -> tuple[str, str]:

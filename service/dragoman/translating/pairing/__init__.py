@@ -1,0 +1,1 @@
+"""Pairs the passages of a file with those of its translation. See `passages.py`."""

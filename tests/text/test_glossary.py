@@ -4,7 +4,7 @@ import pytest
 
 from dragoman.errors import InputError
 from dragoman.text.glossary import Glossary, parse_glossary
-from dragoman.text.glossary.inflection import is_infinitive, regular_plural
+from dragoman.text.languages.inflection import is_infinitive, regular_plural
 from dragoman.text.options import TextOptions
 from tests.support.handles import ScriptedHandle, TextModel, translate
 

@@ -16,7 +16,7 @@ from dragoman.formats.reading_budget import spend_on_signs
 from dragoman.formats.source_file import SourceFile
 from dragoman.formats.table import BY_NAME
 from dragoman.formats.text_document import TextDocument
-from dragoman.text.core.content import Content
+from dragoman.text.core.content import Content, merged
 from dragoman.text.options import TextOptions
 
 _CONTAINER = "META-INF/container.xml"
@@ -150,7 +150,7 @@ def _translate_chapter(editor: Editor, part: str) -> None:
     for unit in chapter.body.units:
         place = f"{part}, {unit.place}"
         if (translation := editor.translate(unit.content, place, unit.line_end)) is not None:
-            translations[unit] = translation
+            translations[unit] = merged(translation)
     if translations:
         body = chapter.body.text(translations, chapter.body.warnings)[chapter.prolog.count("\n") :]
         editor.replace(part, (chapter.prolog + body).encode())

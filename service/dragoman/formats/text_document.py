@@ -17,7 +17,6 @@ from dragoman.text.core.content import (
     markup,
     merged,
     spelling_of,
-    text_of,
 )
 from dragoman.text.results import TextWarning
 
@@ -52,15 +51,16 @@ class TextDocument(Document):
     warnings: list[TextWarning] = field(default_factory=list)
 
     def write(self, translations: Translations, output: BinaryIO) -> None:
-        output.write(self.text(translations, self.warnings).encode())
+        joined = {unit: merged(content) for unit, content in translations.items()}
+        output.write(self.text(joined, self.warnings).encode())
 
     def text(self, translations: Translations, warnings: list[TextWarning]) -> str:
-        """Serialise the document. A unit whose translation is empty is left out."""
+        """Serialise the document with `merged` translations. An empty one leaves its unit out."""
         written: dict[int, Markup] = {}
         for unit in self.units:
             checkpoint()
-            content = merged(translations[unit]) if unit in translations else None
-            if content is None or content == merged(unit.content):
+            content = translations.get(unit)
+            if content is None or content == unit.content:
                 text = spelling_of([written.get(id(part), part) for part in unit.original])
             else:
                 text = self._spell(unit, content, written, warnings)
@@ -114,7 +114,7 @@ class TextDocument(Document):
             pieces += (node,) if isinstance(node, str) else node.parts
         if written:
             pieces = [written.get(id(piece), piece) for piece in pieces]
-        if not text_of(content) and not _needs_quotes(unit):
+        if str not in map(type, content) and not _needs_quotes(unit):
             return spelling_of(pieces)  # a literal
         raised: list[TextWarning] = []
         text = unit.writer(pieces, raised)

@@ -7,7 +7,7 @@ from dragoman.text.core.content import Content
 from dragoman.text.results import Segment, TextWarning
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class DocumentTranslation:
     text: str  # empty for a unit, which has `contents`
     alternatives: tuple[str, ...] = ()

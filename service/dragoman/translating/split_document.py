@@ -118,7 +118,8 @@ class SplitDocument:
         if isinstance(source, Unit):
             contents = tuple([[text] for text in texts])
             return DocumentTranslation("", (), _distinct(warnings), contents=contents, **report)
-        return DocumentTranslation(texts[0], _distinct(texts)[1:], _distinct(warnings), **report)
+        alternatives = _distinct(texts)[1:] if texts[1:] else ()
+        return DocumentTranslation(texts[0], alternatives, _distinct(warnings), **report)
 
     def placed(self, warning: TextWarning, unit: Unit, lines_before: int = 0) -> TextWarning:
         """Give a warning its line, from the start of the unit that it is about."""
@@ -190,7 +191,7 @@ def plain_text(source: Source) -> str:
 
 
 def _distinct(items: Sequence[T]) -> tuple[T, ...]:
-    return tuple(dict.fromkeys(items))
+    return tuple(dict.fromkeys(items)) if items else ()
 
 
 def retranslate(

@@ -4,6 +4,7 @@ import html
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 
 from dragoman.formats.markup.tree import Characters
 from dragoman.text.core.content import Raw
@@ -17,7 +18,12 @@ _LONGEST_REFERENCE = 34
 Escape = Callable[[re.Match[str], str | None], str]
 
 
-def read_characters(raw: str) -> Iterator[Characters]:
+def read_characters(raw: str) -> list[Characters]:
+    """Split raw text into references, and the runs between them."""
+    return list(_with_references(raw)) if "&" in raw or not raw else [Characters(raw, raw)]
+
+
+def _with_references(raw: str) -> Iterator[Characters]:
     position = 0
     for reference in _REFERENCE.finditer(raw):
         text = html.unescape(reference[0])
@@ -50,21 +56,24 @@ class Spellings:
 
     def __init__(self, characters: Sequence[Characters], always: str = "") -> None:
         special = {run.text for run in characters if run.text != run.raw and len(run.text) == 1}
-        self._pattern = re.compile(f"[{re.escape(''.join(sorted({*special, *always, '&'})))}]")
-        self._spellings: defaultdict[str, list[str]] = defaultdict(list)
-        for run in characters:
-            if run.text != run.raw:
-                self._spellings[run.text].append(run.raw)
-            else:
-                for character in self._pattern.findall(run.text):
-                    self._spellings[character].append(character)
+        self._pattern = _any_of("".join(sorted(special)) + always + "&")
+        self._characters = characters
 
     def respell(self, pieces: Sequence[str | Raw], escape: Escape) -> list[str]:
         """Spells each piece by calling `escape` with a character and the source's spelling."""
+        if not self._pattern.search("".join([p for p in pieces if isinstance(p, str)])):
+            return [piece if isinstance(piece, str) else piece.raw for piece in pieces]
+        in_source: defaultdict[str, list[str]] = defaultdict(list)
+        for run in self._characters:
+            if run.text != run.raw:
+                in_source[run.text].append(run.raw)
+            else:
+                for character in self._pattern.findall(run.text):
+                    in_source[character].append(character)
         seen: defaultdict[str, int] = defaultdict(int)
 
         def spell(match: re.Match[str]) -> str:
-            spellings = self._spellings.get(match[0], [])
+            spellings = in_source[match[0]]
             index = min(seen[match[0]], len(spellings) - 1)
             seen[match[0]] += 1
             return escape(match, spellings[index] if spellings else None)
@@ -72,15 +81,21 @@ class Spellings:
         return [self._pattern.sub(spell, p) if isinstance(p, str) else p.raw for p in pieces]
 
 
+@lru_cache(maxsize=256)
+def _any_of(characters: str) -> re.Pattern[str]:
+    return re.compile(f"[{re.escape(characters)}]")
+
+
 class EntityWriter:
     """Escapes text for HTML and XML. `quote` is the character that ends an attribute's value."""
 
     def __init__(self, characters: Sequence[Characters], quote: str = "") -> None:
-        self._spellings = Spellings(characters, "<>" + quote)
+        self._characters = characters
         self._quote = quote
 
     def __call__(self, pieces: Sequence[str | Raw], warnings: list[TextWarning]) -> str:
-        return "".join(self._spellings.respell(pieces, self._escape))
+        spellings = Spellings(self._characters, "<>" + self._quote)
+        return "".join(spellings.respell(pieces, self._escape))
 
     def _escape(self, match: re.Match[str], spelling: str | None) -> str:
         character = match[0]

@@ -8,13 +8,13 @@ from dragoman.formats.markup.entities import EntityWriter, read_characters
 from dragoman.formats.markup.html_elements import (
     BLOCKS,
     CODE,
+    DISPLAYS,
     ENDING_A_PARAGRAPH,
     IMPLIED_ENDS,
     INLINE,
     PARAGRAPH,
     RAW_TEXT,
     VOID,
-    display_of,
     is_read_by_people,
 )
 from dragoman.formats.markup.language_marks import LanguageMarks, read_with_marks
@@ -51,12 +51,13 @@ class HtmlReader:
     def __init__(self, builder: TreeBuilder, options: TextOptions) -> None:
         self._builder = builder
         self.kept = {name.lower() for name in options.ignore_tags}
-        self._displays = {name.lower(): how for name, how in displays_from(options).items()}
+        named = {name.lower(): how for name, how in displays_from(options).items()}
+        self._displays = DISPLAYS | named if named else DISPLAYS
 
     def feed(self, text: str) -> None:
         for token in tokenise(text, raw_text=RAW_TEXT):
             if token.kind in ("text", "raw text"):
-                self._builder.add(*read_characters(token.raw))
+                self._builder.stack[-1].children += read_characters(token.raw)
             elif token.kind == "start":
                 self._start(token)
             elif token.kind == "end":
@@ -84,11 +85,14 @@ class HtmlReader:
             self._builder.close(depth, None)
         if name in ENDING_A_PARAGRAPH and (depth := self._find_open(*PARAGRAPH)):
             self._builder.close(depth, None)
-        translate = False if name in self.kept or name in CODE else wants_translation(token)
-        translate, foreign = self._builder.choose(translate, language_of(token))
-        opening = self.opening_tag(token)
-        display = self._displays.get(name) or display_of(name)
-        element = Element(name, opening, display, translate=translate, foreign=foreign)
+        translate, foreign = False if name in self.kept or name in CODE else None, None
+        opening: Tag = (Markup(token.raw),)
+        if token.attributes or name == "html":
+            translate = wants_translation(token) if translate is None else translate
+            translate, foreign = self._builder.choose(translate, language_of(token))
+            opening = self.opening_tag(token)
+        display = self._displays.get(name) or Display.UNKNOWN
+        element = Element(name, opening, display, None, [], translate, foreign)
         if name == "br":
             self._builder.add(Mark(Role.SPACE, tuple(opening), Break.LINE))
         elif name not in VOID and not token.self_closing:
@@ -101,6 +105,10 @@ class HtmlReader:
 
     def _end(self, token: Token) -> None:
         closing = (Markup(token.raw),)
+        stack = self._builder.stack
+        if stack[-1].name == token.name:
+            self._builder.close(len(stack) - 1, closing)
+            return
         # An inline end tag cannot close the blocks that were opened after its start tag.
         limits = BLOCKS if token.name in INLINE - CODE else frozenset()
         if depth := self._find_open(frozenset([token.name]), limits):
@@ -130,7 +138,7 @@ class HtmlReader:
             quote = token.raw[attribute.start] if token.raw[attribute.start] in "\"'" else ""
             start, end = attribute.start + len(quote), attribute.end - len(quote)
             writer = partial(EntityWriter, quote=quote) if quote else _QuotingWriter
-            characters = [*read_characters(token.raw[start:end])]
+            characters = read_characters(token.raw[start:end])
             yield Markup(token.raw[position:start])
             yield self._builder.unit(characters, Dialect(writer, Break.LINE))
             position = end

@@ -57,12 +57,11 @@ _READ_METADATA = _names(
 )
 
 
-def display_of(name: str) -> Display:
-    if name in BLOCKS:
-        return Display.BLOCK
-    if name in _CONTROLS:
-        return Display.CONTROL
-    return Display.INLINE if name in INLINE else Display.UNKNOWN
+DISPLAYS = {
+    **dict.fromkeys(INLINE, Display.INLINE),
+    **dict.fromkeys(_CONTROLS, Display.CONTROL),
+    **dict.fromkeys(BLOCKS, Display.BLOCK),
+}
 
 
 def is_read_by_people(tag: Token, attribute: str) -> bool:

@@ -5,7 +5,7 @@ the keyboard. So marks are checked against the words; docs/measurements.md has t
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
@@ -21,7 +21,7 @@ _NOT_A_LANGUAGE = "zxx"
 _FOR_MARKUP, _FOR_A_PHRASE, _FOR_A_PARAGRAPH, _AFTER_MISTAKES = 1 / 3, 1, 3, 100
 
 
-@dataclass
+@dataclass(slots=True)
 class LanguageMarks:
     """The marks of one document."""
 
@@ -30,7 +30,7 @@ class LanguageMarks:
     wrong: Collection[str] = ()  # languages whose marks stand on text in the source language
     believed: set[str] = field(default_factory=set)
     texts: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-    _credit: Counter[str] = field(default_factory=Counter)  # characters marked rightly, less others
+    _credit: dict[str, int] = field(default_factory=dict)  # characters marked well, less others
     _verdicts: dict[tuple[str, str], bool] = field(default_factory=dict)
 
     def foreign(self, tag: str) -> str | None:
@@ -48,9 +48,10 @@ class LanguageMarks:
             return False
         if (language, text) not in self._verdicts:
             needed = _FOR_A_PHRASE if is_phrase else _FOR_A_PARAGRAPH
-            needed = _AFTER_MISTAKES if self._credit[language] < 0 else needed
+            credit = self._credit.get(language, 0)
+            needed = _AFTER_MISTAKES if credit < 0 else needed
             verdict = self._verdicts[language, text] = self.odds(language, text) > needed
-            self._credit[language] += len(text) if verdict else -len(text)
+            self._credit[language] = credit + (len(text) if verdict else -len(text))
             self.believed |= {language} if verdict else set()
         return self._verdicts[language, text]
 

@@ -7,6 +7,7 @@ The standard library's parser would not do: it gives no offsets for attributes, 
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 
 from dragoman.common.turns import checkpoint
@@ -18,7 +19,9 @@ _ATTRIBUTE = rf"""
     (?:[{_SPACE}]*+=[{_SPACE}]*+(?P<value>"[^"]*+"?|'[^']*+'?|[^{_SPACE}>]*+))?"""
 _NEXT_IN_TAG = re.compile(rf"[{_SPACE}/]*+(?:(?P<end>>)|{_ATTRIBUTE})", re.VERBOSE)
 _TAG_NAME = re.compile(rf"</?([^{_SPACE}/>]*+)")
-_HTML_MARKUP = re.compile(r"<(?:[A-Za-z!?]|/.)", re.DOTALL)
+_BARE_TAG = r"(</?[a-z][a-z0-9]{0,15}>)"
+_HTML_MARKUP = re.compile(rf"{_BARE_TAG}|<(?:[A-Za-z!?]|/.)", re.DOTALL)
+_XML_MARKUP = re.compile(rf"{_BARE_TAG}|<")
 _HTML_COMMENT_END = re.compile(r"--!?>")
 _QUOTED = r"""(?:"[^"]*+"|'[^']*+')"""
 _INTERNAL_DTD = rf"""\[(?:[^\]"'<]++|{_QUOTED}|<!--.*?-->|<\?.*?\?>|<(?!!--|\?))*+\]"""
@@ -26,14 +29,14 @@ _XML_DECLARATION = re.compile(rf"""<!(?:[^>"'\[]++|{_QUOTED}|{_INTERNAL_DTD})*+>
 _IN_SCRIPT = re.compile(rf"<!(?=--)|-->|</?script(?=[{_SPACE}/>])", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Attribute:
     name: str
     start: int  # of the value with its quotes, within the tag; equal to `end` if it has none
     end: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Token:
     # "other" is a comment or a declaration; "broken" is the rest, from one that never ends.
     kind: Literal["text", "start", "end", "raw text", "other", "broken"]
@@ -55,11 +58,15 @@ def tokenise(text: str, *, xml: bool = False, raw_text: Collection[str] = ()) ->
     position = 0
     last_bracket = text.rfind(">")
     never_closed: set[str] = set()
-    while (start := _find_markup(text, position, xml)) is not None and start < last_bracket:
+    search = (_XML_MARKUP if xml else _HTML_MARKUP).search
+    while (found := search(text, position)) and (start := found.start()) < last_bracket:
         checkpoint()
         if position < start:
             yield Token("text", text[position:start])
-        token = _read_markup(text, start, xml) or Token("broken", text[start:])
+        if found[1]:
+            token = _bare_tag(found[1])
+        else:
+            token = _read_markup(text, start, xml) or Token("broken", text[start:])
         position = end = start + len(token.raw)
         is_raw = token.kind == "start" and token.name in raw_text
         # HTML ignores the slash of `<script/>`, unless nothing else would end it. XHTML does not.
@@ -101,10 +108,9 @@ def _end_of_raw_text(text: str, start: int, name: str) -> int:
     return len(text)
 
 
-def _find_markup(text: str, position: int, xml: bool) -> int | None:
-    if xml:
-        return start if (start := text.find("<", position)) >= 0 else None
-    return match.start() if (match := _HTML_MARKUP.search(text, position)) else None
+@lru_cache(maxsize=512)
+def _bare_tag(raw: str) -> Token:
+    return Token("end" if raw[1] == "/" else "start", raw, raw.strip("</>"))
 
 
 def _read_markup(text: str, start: int, xml: bool) -> Token | None:

@@ -6,7 +6,7 @@ Every character of the source is in the tree, so that what is not translated com
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple
 
 from dragoman.common.turns import checkpoint
 from dragoman.errors import InputError
@@ -19,7 +19,8 @@ DEEPEST = 400  # whatever limit is asked for: walking the tree takes two stack f
 _ICONS = ("i", "svg")
 
 
-class Characters(NamedTuple):
+@dataclass(slots=True)
+class Characters:
     """Text, and how the source spelt it: `&amp;` or `\\*` for one character, else the same."""
 
     text: str
@@ -44,7 +45,7 @@ class Display(Enum):
 Tag = Sequence[Raw]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Element:
     name: str
     opening: Tag
@@ -73,7 +74,7 @@ class TreeBuilder:
     def open(self, element: Element) -> None:
         if len(self.stack) > self._max_depth:
             raise InputError(f"the markup is nested more than {self._max_depth} deep")
-        self.add(element)
+        self.stack[-1].children.append(element)
         if element.foreign:
             self._foreign.append(element)
         self.stack.append(element)
@@ -132,24 +133,23 @@ class _Divider:
         return self._parts
 
     def _walk(self, parent: Element, translate: bool, in_text: bool) -> None:
-        in_text = in_text or any(
-            isinstance(c, Characters) and c.text.strip() for c in parent.children
+        children = parent.children
+        in_text = in_text or any(isinstance(c, Characters) and c.text.strip() for c in children)
+        is_menu = not in_text and not any(
+            isinstance(child, Element) and child.display is Display.INLINE for child in children
         )
-        elements = [child for child in parent.children if isinstance(child, Element)]
-        is_menu = not in_text and all(child.display is not Display.INLINE for child in elements)
-        for index, child in enumerate(parent.children):
-            checkpoint()
-            if not isinstance(child, Element):
+        for index, child in enumerate(children):
+            if translate and isinstance(child, Characters):
+                self._run.append(child)
+            elif not isinstance(child, Element):
                 self._add(child, translate)
-                continue
-            if _is_empty(child):
-                self._add(_placeholder(parent.children, index), translate)
-                continue
-            blocks = {Display.BLOCK: True, Display.UNKNOWN: not in_text, Display.CONTROL: is_menu}
-            if translate and not blocks.get(child.display):
+            elif not child.children and _is_empty(child):
+                self._add(_placeholder(children, index), translate)
+            elif translate and not _is_block(child.display, in_text, is_menu):
                 self._add_inline(child, in_text)
             else:
                 self._add_block(child, translate if child.translate is None else child.translate)
+        checkpoint()
 
     def _add(self, node: Characters | Mark | Dialect, translate: bool) -> None:
         if isinstance(node, Dialect):
@@ -199,6 +199,8 @@ class _Divider:
         self._add_unit(run[start:])
 
     def _add_unit(self, run: Sequence[Characters | Mark]) -> None:
+        if not run:
+            return
         characters = [node for node in run if isinstance(node, Characters)]
         if not any(node.text.strip() for node in characters):
             self._parts += original(run)
@@ -206,18 +208,24 @@ class _Divider:
         nodes = [node.text if isinstance(node, Characters) else node for node in run]
         writer = self._dialect.writer(characters)
         unit = TextUnit(
-            nodes, original=[*original(run)], writer=writer, line_end=self._dialect.line_end
+            nodes, original=original(run), writer=writer, line_end=self._dialect.line_end
         )
         self._document.units.append(unit)
         self._parts.append(unit)
 
 
-def original(nodes: Iterable[Characters | Mark]) -> Iterator[Raw]:
+def original(nodes: Iterable[Characters | Mark]) -> list[Raw]:
+    """List the nodes as their source spelt them."""
+    parts: list[Any] = []
     for node in nodes:
-        if isinstance(node, Characters):
-            yield node
-        else:
-            yield from cast("tuple[Raw, ...]", node.parts)
+        parts += (node,) if isinstance(node, Characters) else node.parts
+    return parts
+
+
+def _is_block(display: Display, in_text: bool, is_menu: bool) -> bool:
+    if in_text:
+        return display is Display.BLOCK
+    return display in (Display.BLOCK, Display.UNKNOWN) or (is_menu and display is Display.CONTROL)
 
 
 def _is_empty(element: Element) -> bool:

@@ -155,4 +155,4 @@ def _unit(nodes: Sequence[Characters | Mark], line_end: Break, *, is_icu: bool) 
         return _ELISION.sub("’", text) if is_icu else text  # ICU reads l'{name} as a quotation
 
     texts = [node.text if isinstance(node, Characters) else node for node in nodes]
-    return TextUnit(texts, original=[*original(nodes)], writer=write, line_end=line_end)
+    return TextUnit(texts, original=original(nodes), writer=write, line_end=line_end)

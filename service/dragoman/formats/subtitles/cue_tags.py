@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from dragoman.errors import InputError
 from dragoman.text.core.content import Break, Content, Mark, Markup, Role, marks_of, markup, merged
 
 
@@ -18,8 +19,8 @@ class Tag:
     strength: Break = Break.SPACE
 
 
-def with_roles(pieces: Sequence[str | Tag]) -> list[str | Mark]:
-    """A pair of tags follows its words, unless it is around whole lines."""
+def with_roles(pieces: Sequence[str | Tag], max_depth: int | None = None) -> list[str | Mark]:
+    """Turn a cue's tags into marks. A pair follows its words, unless it is around whole lines."""
     starts_line = list(_at_line_edge(pieces, -1))
     ends_line = list(_at_line_edge(pieces[::-1], 0))[::-1]
     roles: dict[int, Role] = {}
@@ -35,6 +36,8 @@ def with_roles(pieces: Sequence[str | Tag]) -> list[str | Mark]:
                 roles[start], roles[index] = Role.OPEN, Role.CLOSE
         elif tag.opens:
             opened.append((tag.opens, index))
+            if max_depth and len(opened) > max_depth:
+                raise InputError(f"the markup is nested more than {max_depth} deep")
     return [
         piece
         if isinstance(piece, str)
@@ -57,7 +60,7 @@ def _at_line_edge(pieces: Sequence[str | Tag], near_end: int) -> Iterator[bool]:
 
 
 def in_order(source: Content, translation: Content) -> Content:
-    """A tag without a partner holds until the next, so it may pass neither that nor a line end."""
+    """Put unpaired tags back in order. Each holds until the next, and may not pass a line end."""
     waiting: deque[tuple[int, Mark]] = deque()  # each with the number of breaks before it
     breaks = 0
     for mark in marks_of(source):

@@ -41,14 +41,15 @@ class Raw(Protocol):
     def raw(self) -> str: ...
 
 
-@dataclass(frozen=True, slots=True)
+# These two are never changed. A frozen class would take four times as long to make.
+@dataclass(slots=True, unsafe_hash=True)
 class Markup:
     """Written exactly as it is."""
 
     raw: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Mark:
     """Something that the model never sees, and that is put back into its translation."""
 
@@ -105,8 +106,10 @@ def merged(content: Iterable[str | Mark]) -> list[str | Mark]:
     texts: list[str] = []
     for node in content:
         if not isinstance(node, str):
-            nodes += ("".join(texts), node) if texts else (node,)
-            texts = []
+            if texts:
+                nodes.append("".join(texts))
+                texts = []
+            nodes.append(node)
         elif node:
             texts.append(node)
     return [*nodes, "".join(texts)] if texts else nodes

@@ -43,7 +43,7 @@ class Span:
         return replace(self, start=self.start + distance, end=self.end + distance)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # as with `Mark`, a frozen class would be slow to make
 class Marked:
     """Text whose only white space is single spaces, with its marks and spans in order."""
 
@@ -79,26 +79,22 @@ class Marked:
         text = self.text
         if not self.marks:
             return [text] if text else []
-        marks, absorbed = self._without_spare_spaces()
+        has_derived = any(mark.is_derived for _, mark in self.marks)
+        marks, absorbed = self._without_spare_spaces() if has_derived else (self.marks, ())
         nodes: list[Any] = []
         position = 0
-        for offset, mark in marks:
+        for offset, mark in (*marks, (len(text), None)):
             if position < offset:
-                nodes.append(
-                    text[position + (position in absorbed) : offset - (offset - 1 in absorbed)]
-                )
-            nodes += mark.parts if mark.is_derived else (mark,)
-            position = offset + mark.width
-        nodes.append(
-            text[position + (position in absorbed) : len(text) - (len(text) - 1 in absorbed)]
-        )
-        return merged(nodes)
+                start, end = position + (position in absorbed), offset - (offset - 1 in absorbed)
+                nodes.append(text[start:end])
+            if mark:
+                nodes += mark.parts if has_derived and mark.is_derived else (mark,)
+                position = offset + mark.width
+        return merged(nodes) if has_derived else nodes
 
     def _without_spare_spaces(self) -> tuple[Sequence[Placed], set[int]]:
         """The marks to write, and the offsets of the spaces that one of them stands in for."""
         absorbed: set[int] = set()
-        if not any(mark.is_the_space for _, mark in self.marks):
-            return self.marks, absorbed
         replaced = {offset for offset, mark in self.marks if mark.width}
         kept = []
         for offset, mark in self.marks:

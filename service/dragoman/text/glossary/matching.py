@@ -10,8 +10,8 @@ from dragoman.common.turns import checkpoint
 from dragoman.text.core.content import OBJECT_CHARACTER
 from dragoman.text.core.marked import Kind, Span
 from dragoman.text.core.words import UNIT, Range
-from dragoman.text.glossary.inflection import is_form_of, stands_for, stemmer_for
 from dragoman.text.glossary.limits import check_entries
+from dragoman.text.languages.inflection import is_form_of, stands_for, stemmer_for
 
 # Korean writes a particle onto its noun, so a term may end at any syllable.
 _UNIT = regex.compile(rf"\p{{Hangul}}|[A-Za-z\d]++(?=\p{{Hangul}})|{UNIT.pattern}", regex.V1)

@@ -9,15 +9,43 @@ from dragoman.common.turns import checkpoint
 from dragoman.text.core.content import OBJECT_CHARACTER, Break, Content, Mark, Raw, Role
 from dragoman.text.core.marked import Marked, Placed
 from dragoman.text.core.requests import Lexicon
-from dragoman.text.prepare.inline_markup import lift
+from dragoman.text.prepare.inline_markup import MAY_BE_MARKUP, lift
 
 _LINE_END = re.compile(r"\r\n|[\n\r\v\x85\u2028]")
 _ANY_BUT_AN_INNER_SPACE = re.compile(r"(\A\s++|\s{2,}+|[^\S ]| \Z)")
 _COLUMN_GAP = 3  # spaces
+_OPEN, _CLOSE, *_ = _TIDY_ROLES = (Role.OPEN, Role.CLOSE, Role.OBJECT, Role.ICON)
 
 
 def flatten(content: Content, line_end: Break, lexicon: Lexicon) -> Marked:
     """Lay content out as text with single spaces. `Marked.content` is the way back."""
+    return _if_tidy(content) or _flatten(content, line_end, lexicon)
+
+
+def _if_tidy(content: Content) -> Marked | None:
+    """Lay out the usual content at once: tags, objects, and single spaces outside the tags."""
+    text, marks = "", []
+    has_opened = False
+    for node in content:
+        if isinstance(node, str):
+            if has_opened and node[:1] in ("", " "):
+                return None
+            text += node
+            has_opened = False
+            continue
+        role = node.role
+        if role not in _TIDY_ROLES or (role is _CLOSE and (has_opened or text.endswith(" "))):
+            return None
+        marks.append(Placed(len(text), node))
+        has_opened = role is _OPEN
+        if not has_opened and role is not _CLOSE:
+            text += OBJECT_CHARACTER
+    if " ".join(text.split()) != text or MAY_BE_MARKUP.search(text):
+        return None
+    return Marked(text, marks or ())
+
+
+def _flatten(content: Content, line_end: Break, lexicon: Lexicon) -> Marked:
     nodes: list[str | Mark] = []
     for is_text, group in groupby(content, _is_word):
         checkpoint()

@@ -20,7 +20,7 @@ _CLINGING = "®™℠†‡⁰¹²³⁴-⁹"
 _BRACKETS = dict(zip("{【「『《〈〔〖⟨⟦‹«", "}】」』》〉〕〗⟩⟧›»", strict=True))
 _BRACKET_CHARACTERS = "".join([*_BRACKETS, *_BRACKETS.values()])
 
-_TRIGGER = re.compile(rf"[<\[*~_§|{_BRACKET_CHARACTERS}{_INVISIBLE}{_CLINGING}]|==|\^\^")
+MAY_BE_MARKUP = re.compile(rf"[<\[*~_§|{_BRACKET_CHARACTERS}{_INVISIBLE}{_CLINGING}]|==|\^\^")
 _REN_PY = "[biusak]|alpha|color|cps|font|outlinecolor|plain|size"
 # `</>` and `[/]` close whichever was opened last. The last three kinds are CriticMarkup's
 # `{++..++}`, and the colours of World of Warcraft and RPG Maker.
@@ -57,7 +57,7 @@ def lift(nodes: Sequence[str | Mark], lexicon: Lexicon) -> Sequence[str | Mark]:
         if isinstance(node, Mark):
             marks.append((offset, offset + 1, node))
         offset += len(node) if isinstance(node, str) else 1
-    if _TRIGGER.search(text):
+    if MAY_BE_MARKUP.search(text):
         found = _find_marks(text, lexicon)
         marks += [(start, end, Mark(role, (text[start:end],))) for start, end, role in found]
     result: list[str | Mark] = []

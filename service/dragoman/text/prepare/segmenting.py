@@ -48,6 +48,9 @@ def split_at_line_ends(marked: Marked, lexicon: Lexicon) -> list[Marked]:
     breaks = [
         (offset, mark.strength) for offset, mark in marked.marks if mark.strength > Break.WRAP
     ]
+    glued = list(_between_glued_elements(marked))
+    if not breaks and not glued:
+        return [marked]
     bounds = [0, *(offset for offset, _ in breaks), len(marked.text)]
     lines = [marked.text[start:end].strip() for start, end in pairwise(bounds)]
     cuts = []
@@ -68,7 +71,7 @@ def split_at_line_ends(marked: Marked, lexicon: Lexicon) -> list[Marked]:
         if not runs_on and not (strength is not Break.HARD and is_hyphenated(before, after)):
             cuts.append(offset)
             joined, reaches_stop = 0, False
-    cuts = sorted({*cuts, *_between_glued_elements(marked)})
+    cuts = sorted({*cuts, *glued})
     return marked.cut(outside_spans(cuts, find_blocks(marked.text)))
 
 
@@ -102,7 +105,8 @@ def _between_glued_elements(marked: Marked) -> Iterator[int]:
 
 
 def split_sentences(line: Marked, lexicon: Lexicon) -> list[Marked]:
-    if not line.spans and len(line.marks) < 2 and not _MAY_END_SENTENCE.search(line.text[:-1]):
+    may_have_label = len(line.marks) > 1 and line.marks[0].mark.is_derived
+    if not line.spans and not may_have_label and not _MAY_END_SENTENCE.search(line.text[:-1]):
         return [line]
     cuts = {*_sentence_ends(line, lexicon.language), *_other_ends(line, lexicon)}
     return line.cut(outside_spans(sorted(cuts), line.spans))

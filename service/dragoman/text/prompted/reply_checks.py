@@ -9,6 +9,7 @@ from dragoman.common.languages import CHINESE, TRADITIONAL_CHINESE, normalise_co
 from dragoman.text.core.requests import Candidate, Model
 from dragoman.text.detection import is_in_another_language
 from dragoman.text.languages import numbers
+from dragoman.text.languages.questions import may_be_a_question
 from dragoman.text.prompted.numbered_tags import TAG, TAG_LIKE
 from dragoman.text.sentence.guesses import is_copy
 
@@ -38,8 +39,6 @@ _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ufffe\uffff]")  # most make
 _COLON = re.compile(r":(?!\d|//)|：")
 _MAY_BECOME_A_COLON = re.compile(r"[;–—\"“”„«»「]| - ")
 _ASIDE = re.compile(r"[(（\[][^()（）\[\]]{12,}[)）\]]\W{0,2}$")
-_QUESTION_MARK = re.compile(r"[?？؟;՞]")  # Greek asks with a semicolon
-_MAY_ASK_WITHOUT_A_MARK = frozenset({"ja", "th", "km", "lo", "my", "bo"})
 
 
 def clean(reply: str, shown: str) -> str:
@@ -100,7 +99,7 @@ def _adds_words(source: str, output: str) -> bool:
 
 def _answers(source: str, output: str, target: str) -> bool:
     asks = source.endswith(("?", "？", "؟")) and _length(source) >= _FEWEST_LETTERS_TO_ASK
-    return asks and target not in _MAY_ASK_WITHOUT_A_MARK and not _QUESTION_MARK.search(output)
+    return asks and not may_be_a_question(output, target)
 
 
 def _is_untranslated(source: str, output: str, model: Model) -> bool:

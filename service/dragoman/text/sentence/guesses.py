@@ -9,13 +9,12 @@ from unicodedata import normalize
 
 import regex
 
-from dragoman.common.languages import normalise_code
 from dragoman.text.core.requests import Lexicon, Model
 from dragoman.text.core.words import LABEL_WORDS, UNSPACED, WORD, ends_sentence, split_words
 from dragoman.text.languages import english
 from dragoman.text.languages.casing import is_common_word
 from dragoman.text.languages.lengths import length_in_letters
-from dragoman.text.languages.repetition import Repeat, find_repeats
+from dragoman.text.languages.repetition import Repeat, find_repeats, is_doubled
 
 # A translation's least and greatest length, as shares of its source's. Both are in English letters.
 _SHORT = 0.7
@@ -24,10 +23,6 @@ _SLACK = 6  # letters, since the lengths of short texts vary more
 # A phrase's letters times the square of its repeats: a clause may not stand twice in a row, a long
 # word three times, or a short word four times.
 _LOOP = 30
-# Where a doubled word has been seen to be an error, with their word for "and". In many languages
-# it is grammar: 谢谢.
-_WITHOUT_REDUPLICATION = {"en": "and", "de": "und", "fr": "et", "pt": "e", "ro": "şi"}
-_LONGEST_IN_IDIOM = 4  # letters, of a word that "and" doubles: "nach und nach", "more and more"
 _COPIED_START = 80  # characters: an output that copies so many has not begun to translate
 
 _FIGURE_OR_LETTER = re.compile(r"\d+|[A-Za-z]")
@@ -84,11 +79,7 @@ def _find_loop(source: str, output: str, model: Model) -> Repeat | None:
 def _is_echo(source: str, words: Sequence[str], model: Model) -> bool:
     """Whether a word or two came back with the first one again, as in "Flags and Flags"."""
     own = split_words(source.lower())
-    conjunction = _WITHOUT_REDUPLICATION.get(normalise_code(model.target.language))
-    if not conjunction or not len(set(own)) == len(own) < len(words):
-        return False
-    # Any other link makes an idiom: "step by step".
-    return len(set(words)) == 1 or (conjunction in words and len(words[0]) > _LONGEST_IN_IDIOM)
+    return len(set(own)) == len(own) < len(words) and is_doubled(words, model.target.language)
 
 
 def _repeats_too(source: str, repeat: Repeat) -> bool:

@@ -12,9 +12,9 @@ from dragoman.text.core.marked import Kind, Marked, Span, overwrite
 from dragoman.text.core.requests import Model
 from dragoman.text.core.rewriting import Edit, Rewrite
 from dragoman.text.core.words import joins_words
-from dragoman.text.glossary.inflection import is_plural, regular_plural
 from dragoman.text.languages import casing, english
 from dragoman.text.languages.hyphenation import join_broken_words
+from dragoman.text.languages.inflection import is_plural, regular_plural
 from dragoman.text.languages.typography import simplify
 
 # Forms that models copy faithfully. "X1" reads as a name, which is what most spans are.

@@ -11,7 +11,7 @@ from dragoman.common.pairs import Pair
 from dragoman.common.threads import off_the_loop
 from dragoman.common.turns import checkpoint
 from dragoman.formats.document import Unit
-from dragoman.text.core.content import Content, text_of
+from dragoman.text.core.content import Content, merged, text_of
 from dragoman.text.core.requests import Model
 from dragoman.text.glossary import Glossary
 from dragoman.text.options import TextOptions
@@ -200,7 +200,7 @@ def _assemble(
     results = [result for own in runs.values() for result in own]
     ranked = [
         {
-            unit: [node for run in own for node in run.contents[min(rank, len(run.contents) - 1)]]
+            unit: merged(n for run in own for n in run.contents[min(rank, len(run.contents) - 1)])
             for unit, own in runs.items()
         }
         for rank in range(max(len(result.contents) for result in results))

@@ -15,9 +15,8 @@ LONGEST_ENTRY = 100_000  # characters, on either side
 # No text is this many times as long in one language as in another.
 _MOST_GROWTH = 10
 
-# Databases hold keys made from everything below, so a change to it needs a migration.
-
-# What may differ between a sentence and the entry that it matches.
+# What may differ between a sentence and the entry that it matches. Databases hold keys that are
+# made with this, so it is frozen: a change to it, or to anything below, needs a migration.
 VARIABLE = re.compile(
     r"""
       (?P<placeholder> <\w[^<>]{0,500}/> | <(?:br|img)\b[^<>]{0,500}> | `[^`]{1,500}`

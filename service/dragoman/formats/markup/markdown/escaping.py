@@ -25,7 +25,7 @@ _SILENT_OBJECT = "![](x)"
 _AS_ENTITY = {"<": "&lt;", "&": "&amp;", "~": "&#126;"}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Syntax(Markup):
     probe: str  # what stands for it when a unit is parsed alone
     as_html: str = ""  # for where `*` would not be read as emphasis

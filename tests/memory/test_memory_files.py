@@ -83,6 +83,11 @@ def test_tmx_and_po_are_read_however_they_were_saved(encoding, line_end):
     ]
 
 
+def test_a_long_po_file_is_read_in_blocks_that_end_with_an_entry():
+    obsolete = '#~ msgid "Old"\n#~ msgstr "Alt"\n' * 70_000
+    assert read(PO * 500 + obsolete, "a.po") == read(PO, "a.po") * 500
+
+
 def test_a_po_file_names_its_charset():
     text = PO.replace("UTF-8", "KOI8-R").replace("Öffne", "Открой")
     assert read(text, "a.po", "koi8-r")[0].target == 'Открой "es"'
@@ -108,13 +113,16 @@ def test_an_export_reads_back_the_same():
         ("a.tmx", '<!DOCTYPE tmx [<!ENTITY a "b">]><tmx/>', "line 1: XML that declares entities"),
         ("a.tmx", XLIFF_1, "the root element must be <tmx>"),
         ("a.tmx", "<tmx>" + "<a>" * 300, "nested more than 256"),
-        ("a.tmx", "<tmx><seg>" + "a" * 100_001, "longer than 100,000"),
-        ("a.po", PO.replace('"Empty"', '"Empty'), "a.po: line 16: this is not a line"),
+        ("a.tmx", TMX.replace("Tor", "a" * 100_000), "line 5: a segment is longer than 100,000"),
+        ("a.tmx", "<tmx><tu>" + "a" * 5_000_000, "line 1: a <tu> is larger than"),
+        ("a.po", PO + "#\n" * 1_100_000, "an entry is longer than"),
+        ("a.po", PO * 300 + "?", "line 7801: expected msgid"),
+        ("a.po", PO.replace('"Empty"', '"Empty'), "a.po: line 16: expected msgid"),
         ("a.po", PO.replace("Language: de", ""), "the header names no Language"),
         ("a.xlf", XLIFF_2.replace('trgLang="fr"', ""), "names no target language"),
         ("a.csv", "a,b", "must end in .tmx"),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_a_malformed_file_is_refused_with_its_line(name, text, complaint):
     with pytest.raises(InputError, match=complaint):

@@ -57,6 +57,12 @@ def spend(elements: float = 0, size: float = 0) -> None:
         )
 
 
+def foresee(elements: float, size: float = 0) -> None:
+    """Refuses the file now if it will be refused once it has spent so much more."""
+    spend(elements, size)
+    spend(-elements, -size)
+
+
 def spend_on_signs(text: str, signs: Signs) -> None:
     import regex
 

@@ -3,10 +3,10 @@
 from codecs import BOM_UTF8
 from contextlib import suppress
 from pathlib import PurePath
-from xml.parsers import expat
 
 from dragoman.errors import InputError
 from dragoman.formats.table import BY_NAME, FORMATS, Format, format_for_name
+from dragoman.formats.xml_parser import Prolog
 
 HEAD_BYTES = 65536  # as much as a licence before an XML file's root may take
 
@@ -99,15 +99,7 @@ def has_known_extension(name: str) -> bool:
 
 
 def _root_element(head: bytes) -> str | None:
-    names: list[str] = []
-
-    def stop(*_: object) -> None:
-        raise expat.ExpatError
-
-    parser = expat.ParserCreate()
-    parser.StartElementHandler = lambda name, _: names.append(name)
-    parser.EntityDeclHandler = stop
-    # The format's reader says what is wrong.
-    with suppress(expat.ExpatError, ValueError, LookupError):
-        parser.Parse(head)
-    return names[0] if names else None
+    prolog = Prolog()
+    with suppress(InputError):  # the format's reader says what is wrong
+        prolog.feed(head)
+    return prolog.root

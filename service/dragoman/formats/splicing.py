@@ -5,23 +5,27 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
+from dragoman.errors import InputError
 from dragoman.text.core.content import Content, merged, spelling_of
 
 LINE_END = re.compile(r"\r\n?|\n")
 
 
 class Lines:
-    """Names the line of an offset."""
+    """A text that names the line of an offset."""
 
-    def __init__(self, text: str) -> None:
-        self._text = text
+    def __init__(self, text: str, first: int = 1) -> None:
+        self.text, self._first = text, first
 
     def place(self, offset: int) -> str:
-        return f"line {bisect_left(self._ends, offset) + 1}"
+        return f"line {bisect_left(self._ends, offset) + self._first}"
+
+    def error(self, offset: int, message: str) -> InputError:
+        return InputError(f"{self.place(offset)}: {message}")
 
     @cached_property
     def _ends(self) -> list[int]:
-        return [end.start() for end in LINE_END.finditer(self._text)]
+        return [end.start() for end in LINE_END.finditer(self.text)]
 
 
 def splice(text: str, edits: Iterable[tuple[int, int, str]]) -> str:

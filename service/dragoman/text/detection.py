@@ -13,6 +13,7 @@ from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from dragoman.common.languages import ENGLISH
 from dragoman.common.turns import checkpoint
+from dragoman.text.core.placeholders import PRINTF
 
 # A served language counts as this many times likelier before the text is seen. That settles a
 # word or two, which could be in many languages, and a whole sentence outweighs it.
@@ -51,9 +52,9 @@ _NOT_PROSE = re.compile(
     | ``` .*? ``` | `[^`\n]+`
     | \[ | \]\( [^()\s]* \)                         # a Markdown link, but for its text
     | \{ [^{}"]{0,60} \}                            # {name}, {{ name }}, {% if name %}
-    | % (?:\(\w+\)|\d+\$)? [-+\#.\d]{0,8} [a-z]\b   # %s, %(name)s, %1$d
     | \$ \w+
-    """,
+    """
+    rf"| {PRINTF} (?!\w)",
     re.VERBOSE | re.DOTALL | re.IGNORECASE,
 )
 _TAG = re.compile(r"<[/?!]?[A-Za-z][^<>]*>")

@@ -16,6 +16,7 @@ from dragoman.formats.reading import read_document
 from dragoman.formats.text_document import TextDocument
 from dragoman.text.core.content import OBJECT_CHARACTER, Role, count_line_ends, text_of
 from dragoman.text.core.marked import Marked, join
+from dragoman.text.core.placeholders import ICU_CHOICE
 from dragoman.text.core.rendering import Rendering, concatenate, copy, nth_best
 from dragoman.text.core.requests import Model, Steps
 from dragoman.text.core.words import excerpt
@@ -23,7 +24,6 @@ from dragoman.text.glossary import Glossary
 from dragoman.text.languages.scripts import parts_sentences_by_spaces
 from dragoman.text.options import TextOptions
 from dragoman.text.prepare.flattening import flatten
-from dragoman.text.prepare.patterns import ICU_CHOICE
 from dragoman.text.prepare.plain_prose import is_plain_prose
 from dragoman.text.prepare.segmenting import split_at_line_ends, split_sentences, trim
 from dragoman.text.prepare.spans import protect

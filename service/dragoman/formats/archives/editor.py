@@ -17,12 +17,13 @@ from typing import Any, BinaryIO, TypeVar, cast
 from dragoman.common.turns import checkpoint
 from dragoman.errors import InputError
 from dragoman.formats.archives.proofing import proofing_language
-from dragoman.formats.archives.xml_parts import Element, fit_for_xml, parse, serialise
+from dragoman.formats.archives.xml_parts import Element, parse, serialise
 from dragoman.formats.archives.zip_archive import ZipArchive, part_key
 from dragoman.formats.document import Document, Translations, Unit
 from dragoman.formats.markup.language_marks import LanguageMarks
 from dragoman.formats.reading_budget import spend
 from dragoman.formats.source_file import SourceFile
+from dragoman.formats.xml_parser import fit_for_xml
 from dragoman.text.core.content import Break, Content, text_of, with_marks_of
 from dragoman.text.results import TextWarning
 

@@ -1,20 +1,18 @@
 """Parses and writes an archive's XML parts. No entity is expanded, and no DTD is fetched."""
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import TypeAlias, cast
-from xml.parsers import expat
 
 from lxml import etree
 
 from dragoman.errors import InputError
+from dragoman.formats.xml_parser import EntityError, Prolog, XmlError
 
 Element: TypeAlias = etree._Element
 
 XML = "{http://www.w3.org/XML/1998/namespace}"
 _DEEPEST = 256  # libxml2's own limit
-_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def parse(chunks: Iterable[bytes], name: str, depth: int) -> Element:
@@ -33,12 +31,18 @@ def parse_gradually(
     too_deep = InputError(f"its part {name} is nested more than {min(depth, _DEEPEST)} deep")
     found: Element | None = None
     try:
-        for chunk in _without_entities(chunks, name):
+        for chunk in Prolog().checked(chunks):  # libxml2 would expand entities within attributes
             parser.feed(chunk)
             for _, element in parser.read_events():
                 found = cast(Element, element) if found is None else found
             yield found
         root: Element = parser.close()
+    except EntityError:
+        raise InputError(
+            f"its part {name} declares XML entities, which are never expanded"
+        ) from None
+    except XmlError as error:
+        raise InputError(f"its part {name} is malformed XML, at line {error.line}") from None
     except etree.XMLSyntaxError as error:
         if "depth" in str(error):
             raise too_deep from None
@@ -46,34 +50,6 @@ def parse_gradually(
     if depth < _DEEPEST and root.xpath(f"boolean({'/*' * (depth + 1)})"):
         raise too_deep
     yield root
-
-
-def _without_entities(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
-    """Reads ahead of libxml2 as far as the root, since that expands entities within attributes."""
-
-    def refuse(*_: object) -> None:
-        raise InputError(f"its part {name} declares XML entities, which are never expanded")
-
-    def stop(*_: object) -> None:
-        raise EOFError
-
-    prolog = expat.ParserCreate()
-    prolog.EntityDeclHandler = refuse
-    prolog.StartElementHandler = stop
-    remaining = iter(chunks)
-    for chunk in remaining:
-        try:
-            prolog.Parse(chunk)
-        except InputError:
-            raise
-        except (expat.ExpatError, LookupError, ValueError):
-            line = prolog.ErrorLineNumber
-            raise InputError(f"its part {name} is malformed XML, at line {line}") from None
-        except EOFError:
-            yield chunk
-            break
-        yield chunk
-    yield from remaining
 
 
 def serialise(root: Element) -> bytes:
@@ -113,8 +89,3 @@ def set_text(element: Element, text: str) -> None:
     element.text = text
     if text != " ".join(text.split()):
         element.set(f"{XML}space", "preserve")
-
-
-def fit_for_xml(text: str) -> str:
-    """Without the control codes that no XML file can hold."""
-    return _NOT_IN_XML.sub("", text)

@@ -13,11 +13,13 @@ from dragoman.formats.splicing import LINE_END, Lines, spell, splice
 from dragoman.text.core.content import Break, Content, Mark, marks_of
 from dragoman.text.results import TextWarning
 
+ELEMENTS_IN_A_UNIT = 2  # of the reading budget
+
 # What to write in place of a stretch of the text. None leaves it as it is.
 Edit = Callable[[Translations], str | None]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class CatalogueEntry:
     """A stretch of the text that is merged as a whole, or a container of such stretches."""
 
@@ -52,7 +54,7 @@ class Catalogue:
         # In a format that marks its drafts: the edits that would approve each one, by its key.
         self.drafts: dict[str, list[tuple[int, int, str]]] | None = None
         self.has_language_key = False  # whether all its messages lie under their language's code
-        self._lines = Lines(text)
+        self.lines = Lines(text)
         self._edits: list[tuple[int, int, Edit]] = []
         self._keys: Counter[str] = Counter()
 
@@ -74,7 +76,7 @@ class Catalogue:
     def add(self, unit: Unit) -> Unit:
         """Add a unit, with what the earlier translation holds under its key."""
         checkpoint()
-        spend(2, size=len(unit.key or ""))
+        spend(ELEMENTS_IN_A_UNIT, size=len(unit.key or ""))
         if marks_of(unit.content):
             unit.syntax = None
         elif unit.syntax is None and unit.line_end is Break.LINE:
@@ -99,10 +101,10 @@ class Catalogue:
         return splice(self.text, [(s, e, text) for s, e, text in edits if text is not None])
 
     def line(self, offset: int) -> str:
-        return self._lines.place(offset)
+        return self.lines.place(offset)
 
     def error(self, offset: int, message: str) -> InputError:
-        return InputError(f"{self.line(offset)}: {message}")
+        return self.lines.error(offset, message)
 
     def check_depth(self, offset: int, depth: int) -> None:
         if depth > self.file.limits.depth:

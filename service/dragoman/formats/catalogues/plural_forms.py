@@ -17,13 +17,13 @@ from dragoman.common.plurals import (
     whole_numbers,
 )
 from dragoman.formats.catalogues.catalogue import split_at
-from dragoman.formats.catalogues.printf import INTEGER_CONVERSIONS, SPECIFIER
 from dragoman.formats.splicing import spell
 from dragoman.text.core.content import Content, Mark, Role, markup
+from dragoman.text.core.placeholders import INTEGER_CONVERSIONS, PRINTF
 
 _USUAL_COUNT = 27
 
-_PLACEHOLDER = re.compile(rf"{SPECIFIER}|\{{\{{[^{{}}]++\}}\}}|[%$]?\{{[^{{}}]*+\}}")
+_PLACEHOLDER = re.compile(rf"{PRINTF}|\{{\{{[^{{}}]++\}}\}}|[%$]?\{{[^{{}}]*+\}}")
 _COUNT_NAME = re.compile(r"\W++(?:n|\w*?(?:count|num|total|amount|quantity)\w*+)\b", re.IGNORECASE)
 _MOST_WORDS = 200  # that are compared, which takes quadratic time
 _ONE = re.compile(r"(?<!\S)(?:1|[Oo]ne)(?= [a-z])")

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator
 
 from dragoman.common.languages import ENGLISH, language_name, normalise_code
 from dragoman.formats.catalogues import printf
-from dragoman.formats.catalogues.catalogue import Catalogue, CatalogueEntry
+from dragoman.formats.catalogues.catalogue import ELEMENTS_IN_A_UNIT, Catalogue, CatalogueEntry
 from dragoman.formats.catalogues.merging import CatalogueFormat
 from dragoman.formats.catalogues.plural_forms import PluralMessage, find_count
 from dragoman.formats.catalogues.po_header import header_language, plural_forms, relabelled
 from dragoman.formats.catalogues.po_syntax import PoEntry, read_entries, write_field
 from dragoman.formats.document import Document, Translations, Unit
+from dragoman.formats.reading_budget import foresee
 from dragoman.formats.source_file import SourceFile
 from dragoman.formats.splicing import splice
 from dragoman.text.core.content import Content
@@ -36,11 +37,11 @@ class _PoReader:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._target = catalogue.file.target
-        self._entries = list(read_entries(catalogue))
+        self._entries = list(read_entries(catalogue.lines))
         self._messages = [entry for entry in self._entries if entry.key]
         self._header = _header_text(self._entries)
         earlier = catalogue.earlier
-        header = _header_text(read_entries(earlier)) if earlier else self._header
+        header = _header_text(read_entries(earlier.lines)) if earlier else self._header
         self._forms = plural_forms(header, self._target)
 
         stated = header_language(self._header)
@@ -54,6 +55,7 @@ class _PoReader:
 
     def read(self) -> None:
         catalogue = self._catalogue
+        self._refuse_if_too_large()
         for edit in self.header_edits():
             catalogue.edit(*edit)
         entries = catalogue.root.children = [self._read_entry(entry) for entry in self._entries]
@@ -81,17 +83,31 @@ class _PoReader:
             for line in entry.flag_lines if entry.flags == ["fuzzy"] else ():
                 yield line.start, line.end + len(newline), ""
 
+    def _refuse_if_too_large(self) -> None:
+        """Count the units before making them, which takes three times as long as parsing."""
+        units = size = 0
+        for entry in self._messages:
+            suffixes = [s for s, value in self._held(entry) if not self._is_finished(entry, value)]
+            units += len(suffixes)
+            size += len(entry.key) * (len(suffixes) + 1) + sum(map(len, suffixes))
+        foresee(ELEMENTS_IN_A_UNIT * units, size)
+
+    def _held(self, entry: PoEntry) -> list[tuple[str, str]]:
+        """List each of the target's forms as its suffix to `msgstr`, and what the entry has."""
+        values = [each.value for each in entry.translations]
+        if "msgid_plural" not in entry.fields:
+            return [("", values[0])]
+        count = len(self._forms.numbers)
+        return [(f"[{form}]", value) for form, value in enumerate((values + [""] * count)[:count])]
+
     def _read_entry(self, entry: PoEntry) -> CatalogueEntry:
         key = self._catalogue.unique(entry.key)
         result = CatalogueEntry(key, entry.start, entry.end)
         if not entry.key:
             return result
-        is_plural = "msgid_plural" in entry.fields
-        suffixes = [f"[{form}]" for form in range(len(self._forms.numbers))] if is_plural else [""]
-        existing = [each.value for each in entry.translations] + [""] * len(suffixes)
         place = self._catalogue.line(entry.fields_start)
         forms: dict[str, Unit | str] = {}
-        for suffix, source, value in zip(suffixes, self._sources(entry), existing, strict=False):
+        for (suffix, value), source in zip(self._held(entry), self._sources(entry), strict=True):
             if value:
                 result.held[key + suffix] = [value]
             if self._is_finished(entry, value):

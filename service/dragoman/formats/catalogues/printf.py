@@ -6,14 +6,10 @@ from itertools import count
 
 from dragoman.formats.splicing import spell
 from dragoman.text.core.content import Content, Mark
+from dragoman.text.core.placeholders import PRINTF
 
-INTEGER_CONVERSIONS = "diu"
-SPECIFIER = (
-    r"%(?:%|#@\w++@|(?:\d++\$|\([^()%]++\)|<\w++>)?[-+0#',]*+(?:\d++|\*)?(?:\.(?:\d++|\*))?"
-    r"(?:(?:hh|ll|[hlLzjtq])(?=[diuxXof]))?[A-Za-z@])"
-)
-_SPECIFIER = re.compile(SPECIFIER)
-_PERCENT = re.compile(rf"{SPECIFIER}|%")
+_SPECIFIER = re.compile(PRINTF)
+_PERCENT = re.compile(rf"{PRINTF}|%")
 _BY_POSITION = re.compile(r"%(?![%(<]|#@|\d++\$)")
 
 

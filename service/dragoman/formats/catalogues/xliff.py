@@ -26,7 +26,7 @@ from dragoman.formats.document import Document, Translations, Unit
 from dragoman.formats.source_file import SourceFile
 from dragoman.formats.splicing import spell, splice
 from dragoman.text.core.content import Break, Content, Mark, text_of
-from dragoman.text.prepare.patterns import ICU_CHOICE
+from dragoman.text.core.placeholders import ICU_CHOICE
 from dragoman.text.results import TextWarning
 
 _STAND_IN = re.compile(r"(\{code_\d+\})")
@@ -64,7 +64,7 @@ class _XliffReader:
         catalogue.drafts = {}
         for segment, target in filled:
             for key, part in segment.parts(target).items():
-                segment.entry.held[key] = read_inline_codes(catalogue.text, part, segment.data)
+                segments[segment].held[key] = read_inline_codes(catalogue.text, part, segment.data)
                 if segment.awaits_review:
                     catalogue.drafts[key] = [segment.approval()]
         if foreign := next((each for each, _ in filled if self._is_foreign(each)), None):
@@ -137,7 +137,7 @@ class _XliffReader:
         if not segment.is_version_2:
             values = dict(NEW_IN_1_0 if self._structure.version == "1.0" else NEW_IN_1)
         if "xml:lang" in (segment.target or segment.source).attributes:
-            stated = segment.inherited.get("trgLang", segment.inherited.get("target-language", ""))
+            stated = segment.stated_languages[1]
             is_kept = segment.languages[1] == self._file.target
             values["xml:lang"] = stated if is_kept else self._file.target_tag
         if space := segment.source.attributes.get("xml:space"):

@@ -1,20 +1,24 @@
-"""Reads XML into elements that know their offsets, so that the text can be edited in place."""
+"""Reads XML into elements: whole, with offsets for editing it in place, or as a stream."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from xml.parsers import expat
+from itertools import chain
+from typing import TextIO
 from xml.sax.saxutils import escape
 
 from dragoman.common.files import declare_utf8
 from dragoman.errors import InputError
 from dragoman.formats.catalogues.catalogue import Catalogue, line_start, space_before
 from dragoman.formats.source_file import SourceFile
+from dragoman.formats.xml_parser import XmlParser, fit_for_xml
 
 _TAG = re.compile(r"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
 _ATTRIBUTE = re.compile(r"""\s++([^\s=]++)\s*+=\s*+("[^"]*+"|'[^']*+')""")
 _TAG_END = re.compile(r"\s*+/?>\Z")
-_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_CHUNK = 2**16  # characters
+_DEEPEST = 256
+_LARGEST_IN_A_STREAM = 2**22  # bytes of one element
 
 
 @dataclass(frozen=True)
@@ -24,12 +28,13 @@ class Verbatim:
     raw: str
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class XmlElement:
     name: str  # with its prefix
     attributes: Mapping[str, str]
-    start: int
-    start_tag: str
+    line: int = 0
+    start: int = 0  # a stream gives no offsets or tags
+    start_tag: str = ""
     end_tag: str = ""  # empty for `<name/>`
     end: int = 0
     comments_start: int | None = None  # of the comments on the lines just above it
@@ -64,7 +69,7 @@ def decode_xml(file: SourceFile) -> str:
 
 
 def escape_text(text: str) -> str:
-    return escape(_NOT_IN_XML.sub("", text), {"\r": "&#13;"})
+    return escape(fit_for_xml(text), {"\r": "&#13;"})
 
 
 def with_attributes(start_tag: str, values: Mapping[str, str]) -> str:
@@ -88,36 +93,71 @@ def read_root(catalogue: Catalogue) -> XmlElement:
     return _ElementReader(catalogue).read()
 
 
+def stream_elements(
+    text: TextIO, root: str, names: Collection[str]
+) -> Iterator[tuple[Sequence[XmlElement], XmlElement]]:
+    """Yield each element with one of these local names, with its ancestors. Keep nothing else."""
+    parser = XmlParser()  # whatever the text declares, it has been decoded
+    stack: list[XmlElement] = []
+    found: list[tuple[Sequence[XmlElement], XmlElement]] = []
+    held: XmlElement | None = None
+    held_from = 0
+
+    def start(name: str, attributes: dict[str, str]) -> None:
+        nonlocal held, held_from
+        element = XmlElement(name, attributes, parser.line)
+        if not stack and element.local_name != root:
+            raise InputError(f"line {parser.line}: the root element must be <{root}>")
+        if len(stack) > _DEEPEST:
+            raise InputError(f"line {parser.line}: the XML is nested more than {_DEEPEST} deep")
+        if held:
+            stack[-1].children.append(element)
+        elif element.local_name in names:
+            held, held_from = element, parser.expat.CurrentByteIndex
+        stack.append(element)
+
+    def end(_: str) -> None:
+        nonlocal held
+        if (element := stack.pop()) is held:
+            found.append((tuple(stack), element))
+            held = None
+
+    parser.expat.StartElementHandler, parser.expat.EndElementHandler = start, end
+    parser.expat.CharacterDataHandler = lambda run: stack[-1].children.append(run) if held else None
+    for chunk in chain(iter(lambda: text.read(_CHUNK), ""), [""]):
+        parser.feed(chunk.encode(), is_last=not chunk)
+        yield from found
+        found.clear()
+        if held and parser.expat.CurrentByteIndex - held_from > _LARGEST_IN_A_STREAM:
+            limit = f"{_LARGEST_IN_A_STREAM:,} bytes"
+            raise InputError(f"line {held.line}: a <{held.name}> is larger than {limit}")
+
+
 class _ElementReader:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._text = catalogue.text
         self._data = catalogue.text.encode()
         self._bytes_read = self._characters_read = 0
-        self._stack = [XmlElement("", {}, 0, "")]
+        self._stack = [XmlElement("", {})]
         self._comments = (0, -1)  # the latest run of comments that starts a line
-        self._parser = parser = expat.ParserCreate("utf-8")
-        parser.buffer_text = True
+        self._parser = XmlParser(plain_entities=True)
+        parser = self._parser.expat
         parser.StartElementHandler = self._start
         parser.EndElementHandler = self._end
         parser.CharacterDataHandler = lambda text: self._stack[-1].children.append(text)
         parser.CommentHandler = lambda _: self._verbatim("-->")
         parser.ProcessingInstructionHandler = lambda *_: self._verbatim("?>")
-        parser.EntityDeclHandler = self._check_entity
         # With a default handler, expat passes references to entities on instead of expanding them.
         parser.DefaultHandler = self._other
 
     def read(self) -> XmlElement:
-        try:
-            self._parser.Parse(self._data, True)
-        except expat.ExpatError as error:
-            reason = expat.errors.messages[error.code]
-            raise InputError(f"line {error.lineno}: the XML is malformed: {reason}") from None
+        self._parser.feed(self._data, is_last=True)
         return next(self._stack[0].elements())
 
     def _offset(self) -> int:
         """Expat counts bytes."""
-        index = self._parser.CurrentByteIndex
+        index = self._parser.expat.CurrentByteIndex
         self._characters_read += len(self._data[self._bytes_read : index].decode())
         self._bytes_read = index
         return self._characters_read
@@ -130,7 +170,7 @@ class _ElementReader:
     def _start(self, name: str, attributes: dict[str, str]) -> None:
         start = self._offset()
         self._catalogue.check_depth(start, len(self._stack))
-        element = XmlElement(name, attributes, start, self._tag_at(start))
+        element = XmlElement(name, attributes, self._parser.line, start, self._tag_at(start))
         element.comments_start = self._comments_above(start)
         self._stack[-1].children.append(element)
         self._stack.append(element)
@@ -157,11 +197,3 @@ class _ElementReader:
     def _other(self, raw: str) -> None:
         if raw.startswith("&"):
             self._stack[-1].children.append(Verbatim(raw))
-
-    def _check_entity(self, name: str, is_parameter: bool, value: str | None, *_: object) -> None:
-        """Android's files often name the app in an entity. Anything cleverer is refused."""
-        if is_parameter or value is None or "&" in value:
-            raise InputError(
-                f"line {self._parser.CurrentLineNumber}: the entity {name} refers to another "
-                "entity or to a file, which is not supported"
-            )

@@ -9,7 +9,6 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from html.entities import html5
 from itertools import takewhile
-from xml.parsers import expat
 
 from dragoman.common.pairs import Pair
 from dragoman.errors import InputError
@@ -24,6 +23,7 @@ from dragoman.formats.markup.tag_rules import (
 from dragoman.formats.markup.tokeniser import Token, tokenise
 from dragoman.formats.markup.tree import Characters, Dialect, Display, Element, TreeBuilder
 from dragoman.formats.text_document import TextDocument, write_plainly
+from dragoman.formats.xml_parser import XmlError, XmlParser
 from dragoman.text.core.content import Break, Mark, Markup, Raw, Role, markup
 from dragoman.text.options import TextOptions
 from dragoman.text.results import TextWarning
@@ -126,15 +126,15 @@ def _check_well_formed(text: str, preamble: Sequence[Token]) -> None:
         for token in preamble
     )
     checked = head + _NAMED_REFERENCE.sub(hide_if_known, text[len(head) :])
-    parser = expat.ParserCreate("utf-8")
-    parser.StartDoctypeDeclHandler = _refuse_doctype
+    whole = checked if is_document else f"{_WRAPPER}{checked}</fragment>"
+    parser = XmlParser()
+    parser.expat.StartDoctypeDeclHandler = _refuse_doctype
     try:
-        parser.Parse((checked if is_document else f"{_WRAPPER}{checked}</fragment>").encode(), True)
-    except expat.ExpatError as error:
-        shift = len(_WRAPPER) if error.lineno == 1 and not is_document else 0
+        parser.feed(whole.encode(), is_last=True)
+    except XmlError as error:
+        column = error.column - (len(_WRAPPER) if error.line == 1 and not is_document else 0)
         raise InputError(
-            f"the XML is malformed at line {error.lineno}, column {error.offset + 1 - shift}: "
-            f"{expat.errors.messages[error.code]}"
+            f"the XML is malformed at line {error.line}, column {column}: {error.reason}"
         ) from None
 
 

@@ -11,19 +11,19 @@ import regex
 
 from dragoman.common.turns import checkpoint
 from dragoman.text.core.marked import Kind, Span
-
-
-def _braces(depth: int) -> str:
-    inner = f"|{_braces(depth - 1)}" if depth > 1 else ""
-    return rf"\{{(?:[^{{}}\n]++{inner})*+\}}"
-
-
-_PRINTF_TAIL = (
-    r"[-+0\#',]{0,4}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?(?:(?:hh|ll|[hlLzjt])(?=[diuxXof]))?"
+from dragoman.text.core.placeholders import (
+    APPLE_VARIABLE,
+    ICU_CHOICE,
+    PRINTF_ARGUMENT,
+    PRINTF_CONVERSION,
+    braces,
 )
+
 _PROSE_IN_BRACES = r"\{[^\W\d_]++(?:,?\ [^\W\d_]++){3,}+[.!?]?\}"
 # `%user` or `%#@files@`. After `%s` or `%d` a word is more likely text: "%sclick here%s".
-_NAMED_PERCENT = r"(?<!\w)%(?:(?![sd]|(?:hh|ll)[diux]\b)[a-z][a-z_]{2,}+(?![\w%])|\#@\w++@)"
+_NAMED_PERCENT = (
+    rf"(?<!\w)%(?:(?![sd]|(?:hh|ll)[diux]\b)[a-z][a-z_]{{2,}}+(?![\w%])|{APPLE_VARIABLE})"
+)
 _SEGMENT = r"[\w.@%+~*-]++"
 _WINDOWS_FOLDER = r"[\w.$()-]++(?:\ [A-Z(\d][\w.()-]*+){0,3}\\"
 _BBCODE_WITHOUT_WORDS = r"""(?i:\[(?P<verbatim>code|img|url|email|youtube|video|noparse|php|html)
@@ -50,15 +50,15 @@ _SYNTAXES = (
     (
         "positional",
         Kind.HIDDEN,
-        rf"""(?<!\d)%(?![A-Za-z_]\w++%(?![a-zA-Z])|\d++\$){_PRINTF_TAIL}[A-Za-z@]
+        rf"""(?<!\d)%(?![A-Za-z_]\w++%(?![a-zA-Z])|\d++\$){PRINTF_CONVERSION}
         | \{{(?:[:!][^{{}}\n]{{0,30}})?\}}""",
     ),
     (
         "placeholder",
         Kind.HIDDEN,
-        rf"""%(?:\d{{1,3}}\$|\([\w.-]++\)|<\w++>){_PRINTF_TAIL}[A-Za-z@]
+        rf"""%{PRINTF_ARGUMENT}{PRINTF_CONVERSION}
         | %[A-Za-z_]\w*+% | %% | (?<!\d)%L?\d{{1,2}}(?!\d)
-        | [$%\#@]?(?!{_PROSE_IN_BRACES}){_braces(5)}
+        | [$%\#@]?(?!{_PROSE_IN_BRACES}){braces(5)}
         | \$\([^()\n]++\) | (?<![A-Z])\$[A-Za-z_]\w*+(?:\.[a-z_]\w*+)*+\$?
         | <[%?][^<\n]{{0,500}}?[%?]> | \[\[[^\[\]\n]++\]\] | \[(?=\^|\w*?[_\d])\^?\w{{1,60}}\]
         | &[\#\w]\w{{1,31}}; | (?<![A-Z])\$\d(?!\w|[.,]\d|\ [mbt]r?illion)""",
@@ -141,13 +141,10 @@ _CASELESS_RUN = regex.compile(
     regex.VERBOSE,
 )
 
-_CHOICE = r"\{\ ?\w++\ ?,\ ?(?:plural|select|selectordinal)\ ?,"
-ICU_CHOICE = re.compile(_CHOICE)
-
 # What is one span even if it runs over several lines.
 _BLOCK = re.compile(
     rf"""(?<!`)```[^`]++``` | \{{%(?:[^%{{]|%(?!\}})|\{{(?!%))*+%\}}
-    | {_BBCODE_WITHOUT_WORDS} | (?=\{{\{{|{_CHOICE}){_braces(5)}""",
+    | {_BBCODE_WITHOUT_WORDS} | (?=\{{\{{|{ICU_CHOICE.pattern}){braces(5)}""",
     re.VERBOSE,
 )
 

@@ -1,60 +1,49 @@
 """TMX, in which translation tools exchange their memories."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from importlib.metadata import version
+from typing import TextIO
 from xml.sax.saxutils import escape, quoteattr
 
 from dragoman.common.languages import normalise_code
 from dragoman.errors import InputError
+from dragoman.formats.catalogues.xml_elements import XmlElement, stream_elements
+from dragoman.formats.xml_parser import fit_for_xml
 from dragoman.translating.memory.entries import NAMELESS_CODE, Entry
-from dragoman.translating.memory.xml_entries import SegmentText, XmlEntries
+from dragoman.translating.memory.inline_codes import segment_text
 
 _ANY_LANGUAGE = "*all*"
 _MOST_LANGUAGES = 256
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _CODE = re.compile(f"({NAMELESS_CODE.pattern})")
 
 
-class TmxEntries(XmlEntries):
-    """Entries lead from a unit's source language to each other; without one, in every direction."""
+def read_tmx(text: TextIO) -> Iterator[Entry]:
+    """Yield entries from each unit's source language to its others, or else in every direction."""
+    file_source = _ANY_LANGUAGE
+    for _, element in stream_elements(text, "tmx", ("header", "tu")):
+        if element.local_name == "header":
+            file_source = element.attributes.get("srclang") or _ANY_LANGUAGE
+            continue
+        texts, stated = _by_language(element), element.attributes.get("srclang") or file_source
+        for source in [each for each in texts if _same(each, stated)] or texts:
+            others = (target for target in texts if not _same(source, target))
+            yield from (Entry(source, target, texts[source], texts[target]) for target in others)
 
-    root = "tmx"
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._file_source = self._unit_source = _ANY_LANGUAGE
-        self._language = ""
-        self._texts: dict[str, str] = {}
-        self._numbers: dict[str, int] = {}
-
-    def start(self, name: str, attributes: Mapping[str, str]) -> None:
-        if name == "seg":
-            self.segment = SegmentText(self._numbers)
-        elif name == "tuv":
-            self._language = attributes.get("xml:lang") or attributes.get("lang") or ""
-            if not self._language:
-                raise InputError("a <tuv> has no xml:lang")
-            if len(self._texts) >= _MOST_LANGUAGES:
-                raise InputError(f"a <tu> has more than {_MOST_LANGUAGES} languages")
-        elif name == "tu":
-            self._unit_source = attributes.get("srclang") or self._file_source
-            self._texts, self._numbers = {}, {}
-        elif name == "header":
-            self._file_source = attributes.get("srclang") or _ANY_LANGUAGE
-
-    def end(self, name: str, text: str) -> None:
-        if name == "seg" and text.strip():
-            self._texts[self._language] = text
-        elif name == "tu":
-            sources = [each for each in self._texts if _same(each, self._unit_source)]
-            self.found += [
-                Entry(source, target, self._texts[source], self._texts[target])
-                for source in sources or self._texts
-                for target in self._texts
-                if not _same(source, target)
-            ]
+def _by_language(unit: XmlElement) -> dict[str, str]:
+    texts: dict[str, str] = {}
+    numbers: dict[str, int] = {}
+    for variant in unit.elements("tuv"):
+        if not (language := variant.attributes.get("xml:lang") or variant.attributes.get("lang")):
+            raise InputError(f"line {variant.line}: a <tuv> has no xml:lang")
+        if len(texts) >= _MOST_LANGUAGES:
+            raise InputError(f"line {unit.line}: a <tu> has more than {_MOST_LANGUAGES} languages")
+        for segment in variant.elements("seg"):
+            if (text := segment_text(segment, numbers)).strip():
+                texts[language] = text
+    return texts
 
 
 @lru_cache(maxsize=1024)
@@ -77,7 +66,7 @@ def write_tmx(entries: Iterable[Entry]) -> Iterator[bytes]:
             f"<tuv xml:lang={source}><seg>{_segment(entry.source)}</seg></tuv>"
             f"<tuv xml:lang={target}><seg>{_segment(entry.target)}</seg></tuv></tu>\n"
         )
-        yield _NOT_XML.sub("\ufffd", unit).encode()
+        yield fit_for_xml(unit, "\ufffd").encode()
     yield b"</body>\n</tmx>\n"
 
 

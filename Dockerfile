@@ -16,6 +16,11 @@ RUN --mount=type=cache,target=/root/.cache/pip \
     /opt/dragoman/bin/pip install --constraint constraints.txt ".[cuda]"
 
 FROM python:3.11-slim-bookworm AS runtime
+# A translated PDF is set in these: Noto for every script, and faces that measure as Office's do.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends fonts-noto-core fonts-noto-cjk \
+        fonts-liberation2 fonts-crosextra-carlito fonts-crosextra-caladea \
+    && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --user-group --create-home dragoman \
     && install --directory --owner dragoman --group dragoman \
         /models /state /home/dragoman/.cache

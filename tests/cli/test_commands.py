@@ -152,7 +152,7 @@ def test_pull_says_where_a_model_is(dragoman, store):
         (["translate", ".", *PAIR], "a project needs"),
         (["translate", "binary", *PAIR], "--encoding"),
         (["translate", *PAIR, "--encoding", "klingon"], "klingon"),
-        (["translate", *PAIR, "--format", "pdf"], "format must be one of"),
+        (["translate", *PAIR, "--format", "rtf"], "format must be one of"),
         (["translate", *PAIR, "--beam-size", "0"], "--beam-size"),
         (["translate", *PAIR, "--precision", "int4"], "--precision"),
         (["translate", *PAIR, "--glossary", "one"], "glossary line 1"),

@@ -12,6 +12,7 @@ from tests.support.browser import CHROMIUM, headless_chromium
 from tests.support.firefox import real_firefox_bundle
 from tests.support.office import run, word_file
 from tests.support.page import button, choose, drop, saved, translation, visit, write
+from tests.support.pdf import extracted, flowed, paragraph
 from tests.support.routed_service import routed_service
 from tests.support.scripted_service import HOLD
 from tests.support.server import running_server, wait_until
@@ -392,6 +393,12 @@ def test_a_saved_page_without_a_charset_is_marked_as_utf8(tab, scripted):
     assert saved(tab)[1] == "<p>TÜR “AUF”</p>".encode("utf-8-sig")
 
 
+def test_a_pdf_is_uploaded_and_saved(page):
+    drop(page, "Report.pdf", flowed([paragraph(ENGLISH)]))
+    name, content = saved(page)
+    assert (name, extracted(content)) == ("Report.de.pdf", GERMAN)
+
+
 def test_a_pending_file_shows_progress_and_is_cancelled_by_the_next(tab, scripted):
     drop(tab, "first.txt", b"first")
     expect(button(tab, "Save")).to_be_enabled()
@@ -407,8 +414,8 @@ def test_a_pending_file_shows_progress_and_is_cancelled_by_the_next(tab, scripte
 def test_a_refusal_outlasts_a_late_reply(tab, scripted):
     write(tab, f"{HOLD} on")
     wait_until(lambda: scripted.held)
-    tab.locator("#file").set_input_files({"name": "a.pdf", "mimeType": "", "buffer": b"%PDF-1.7"})
-    expect(tab.get_by_role("alert")).to_contain_text("a.pdf is a PDF file")
+    tab.locator("#file").set_input_files({"name": "a.rtf", "mimeType": "", "buffer": b"{\\rtf1}"})
+    expect(tab.get_by_role("alert")).to_contain_text("a.rtf is an RTF file")
     wait_until(lambda: scripted.cancelled)
     expect(tab.get_by_role("alert")).to_be_visible()
     drop(tab, "long.md", b"word " * 20_001)
@@ -423,7 +430,7 @@ def test_a_phone_shows_refusals_and_needs_no_sideways_scrolling(tab, scripted):
     rights = tab.locator("html, button:visible, .text:visible").evaluate_all(
         "nodes => nodes.map(node => node.getBoundingClientRect().left + node.scrollWidth)"
     )
-    drop(tab, "a.pdf", b"%PDF-1.7")
+    drop(tab, "a.rtf", b"{\\rtf1}")
     for position in (0, 1000):
         tab.evaluate("top => scrollTo(0, top)", position)
         expect(tab.get_by_role("alert")).to_be_in_viewport(ratio=0.99)

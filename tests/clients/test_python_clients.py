@@ -9,6 +9,8 @@ from deep_translator.exceptions import AuthorizationException
 from deepl.api_data import MultilingualGlossaryDictionaryEntries
 from libretranslatepy import LibreTranslateAPI
 
+from tests.support.pdf import extracted, flowed, paragraph
+
 ENGLISH = "The house is wonderful."
 GERMAN = "Das Haus ist wunderbar."
 
@@ -124,3 +126,10 @@ def test_deepl_documents(deepl_client, tmp_path):
     assert status.billed_characters >= len(ENGLISH)
     with pytest.raises(deepl.DeepLException, match="does not convert"):
         deepl_client.translate_document_from_filepath(page, tmp_path / "de.pdf", target_lang="DE")
+
+
+def test_deepl_translates_a_pdf(deepl_client, tmp_path):
+    source, translated = tmp_path / "en.pdf", tmp_path / "de.pdf"
+    source.write_bytes(flowed([paragraph(ENGLISH)]))
+    deepl_client.translate_document_from_filepath(source, translated, target_lang="DE")
+    assert extracted(translated.read_bytes()) == GERMAN

@@ -92,7 +92,6 @@ def test_the_name_gives_the_format(name, head, format):
 @pytest.mark.parametrize(
     ("name", "data", "kind"),
     [
-        ("a.pdf", b"text", "a PDF file"),
         ("a.txt", b"%PDF-1.7", "a PDF file"),
         ("a.CSV", b"a,b", "a CSV or TSV file"),
         ("a.doc", b"text", "an old Word file"),

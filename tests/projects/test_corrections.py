@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import pdf
+
 CUE = "{0}\n00:00:{0:02},000 --> 00:00:{0:02},900\n{1}\n\n"
 VTT_CUE = "\n00:{0:02}.000 --> 00:{0:02}.900\n{1}\n"
 ASS_CUE = "Dialogue: 0,0:00:{0:02}.00,0:00:{0:02}.90,Default,,0,0,0,,{1}\n"
@@ -232,6 +234,25 @@ def test_retranslating_spares_what_was_corrected_or_approved(project):
     before = [project.read(f"de/{name}") for name in ("a.md", "b.json", "c.po")]
     assert sorted(project.run("--retranslate", "--strict")) == ["Close", "Quit", "Two."]
     assert [project.read(f"de/{name}") for name in ("a.md", "b.json", "c.po")] == before
+
+
+def test_a_pdf_keeps_what_is_unchanged_and_an_edited_one_is_copied(project):
+    source, output = Path("docs/en/a.pdf"), Path("docs/de/a.pdf")
+    source.parent.mkdir(parents=True)
+
+    def write_source(last):
+        code = 'Run <font name="Courier">make</font> <b>now</b>.'
+        source.write_bytes(pdf.flowed([pdf.paragraph(code), pdf.paragraph(last)]))
+
+    write_source("Old.")
+    assert len(project.run()) == 2 and project.run() == []
+    write_source("New.")
+    assert project.run() == ["New."]
+    assert pdf.texts(output.read_bytes()) == ["RUN @ [NOW].", "NEW."]
+    output.write_bytes(edited := pdf.rewritten(output.read_bytes(), str.title)[0])
+    write_source("Newer.")
+    assert len(project.run()) == 2
+    assert Path("docs/de/a.pdf.orig").read_bytes() == edited
 
 
 def test_a_word_file_keeps_a_correction_and_its_formatting(project):

@@ -14,10 +14,10 @@ from dragoman.projects.state import locked
 def test_a_folder_goes_into_several_languages_once(project):
     project.write("en/a.md", "One.\n")
     project.write("en/deep/b.html", "<p>Two.</p>")
-    for name in ("en/logo.png", "en/.hidden.md", "en/build.sh", "en/scan.pdf"):
+    for name in ("en/logo.png", "en/.hidden.md", "en/build.sh", "en/old.rtf"):
         project.write(name, "x")
     assert sorted(project.run(to="de,pt-BR")) == ["One.", "One.", "Two.", "Two."]
-    assert "docs/en/scan.pdf: whole file: this is a PDF file" in project.errors
+    assert "docs/en/old.rtf: whole file: this is an RTF file" in project.errors
     made = {path.as_posix() for path in project.snapshot() if "en" not in path.parts}
     names = ["de/a.md", "de/deep/b.html", "pt-BR/a.md", "pt-BR/deep/b.html", ".dragoman.json"]
     assert made == {f"docs/{name}" for name in names}

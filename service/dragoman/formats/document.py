@@ -51,6 +51,7 @@ class Document(ABC):
     is_cut = (
         False  # whether units were cut from one text, so that tags at a line's edge lie outside
     )
+    reads_back_exactly = True  # whether a written file has the units that it was written with
 
     @abstractmethod
     def write(self, translations: Translations, output: BinaryIO) -> None:

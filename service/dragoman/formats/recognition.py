@@ -12,7 +12,6 @@ HEAD_BYTES = 65536  # as much as a licence before an XML file's root may take
 
 # No extension here may be a language's code, since `corpus.ps` is plain text in Pashto.
 _UNREAD_DOCUMENTS = {
-    "a PDF file": "pdf",
     "an old Word file (save it as .docx)": "doc dot",
     "an old PowerPoint file (save it as .pptx)": "ppt pps",
     "an old Excel file (save it as .xlsx)": "xls xlsb",
@@ -42,7 +41,6 @@ _OTHER_KINDS = {
     ),
 }
 _SIGNATURES = {
-    b"%PDF-": "a PDF file",
     b"\xd0\xcf\x11\xe0": "an encrypted Office file, or one in the old binary format",
     b"{\\rtf": "an RTF file (save it as .docx)",
     b"\x89PNG": "a picture",
@@ -65,6 +63,8 @@ def recognise(name: str, head: bytes, format: str | None = None) -> Format:
     kind = kind or next(
         (each for start, each in _SIGNATURES.items() if head.startswith(start)), None
     )
+    if not kind and found.name != "pdf" and head.startswith(b"%PDF-"):
+        kind = "a PDF file by another name (call it .pdf, or name its format)"
     if not kind and found.is_text and head.startswith(ZIP):
         kind = "a zip archive (if it is an Office file or a book, name its format)"
     if not kind and not format and PurePath(name).suffix and not has_known_extension(name):

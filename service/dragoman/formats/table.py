@@ -87,6 +87,8 @@ FORMATS = (
            "dragoman.formats.office.odt:read_odt"),
     Format("epub", "EPUB book", (".epub",), "application/epub+zip",
            "dragoman.formats.epub:read_epub"),
+    Format("pdf", "PDF", (".pdf",), "application/pdf",
+           "dragoman.formats.pdf.units:read_pdf"),
 )
 # fmt: on
 

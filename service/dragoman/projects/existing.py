@@ -33,7 +33,10 @@ def find_in_document(record: OutputRecord, output: PreparedFile, *, is_edited: b
     owners = [index for index, passage in enumerate(passages) for _ in passage.lines]
     lines = output.document.lines()
     current = [line_fingerprint(line.content) for line in lines]
-    is_as_written = not is_edited and _line_up(written, current)
+    is_exact = output.document.reads_back_exactly
+    if is_edited and not is_exact:  # a correction cannot be told from a misreading
+        return Findings(stray_edits=["whole file"])
+    is_as_written = is_exact and not is_edited and _line_up(written, current)
     if not is_as_written:
         origins = {new: old for old, new in pair_lines(written, current).items()}
     else:

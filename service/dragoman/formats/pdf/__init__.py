@@ -1,0 +1,1 @@
+"""PDF: `content` reads glyphs, `layout` finds paragraphs, `setting` sets them, `writing` saves."""

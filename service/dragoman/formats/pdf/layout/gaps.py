@@ -1,0 +1,107 @@
+"""Tells a gap between cells or columns from a space that justification has stretched."""
+
+from itertools import pairwise
+
+from dragoman.formats.pdf.content.page import Drawing
+from dragoman.formats.pdf.geometry import Box, BoxIndex
+from dragoman.formats.pdf.layout.line import SAME_BASELINE, Line
+
+_WIDEST_SPACE = 4.0  # ems
+
+
+def cut_at_rules(line: Line, drawings: BoxIndex[Drawing]) -> list[Line]:
+    core = line.core
+    walls = [
+        box.centre
+        for box, _ in drawings.touching(core)
+        if box.width < 0.3 * line.size and box.bottom <= core.bottom and box.top >= core.top
+    ]
+    cuts = [
+        index
+        for index, (before, after) in enumerate(pairwise(line.glyphs) if walls else (), 1)
+        if after.left - before.right > 0.05 * line.size
+        and any(before.right - 0.5 <= wall <= after.left + 0.5 for wall in walls)
+    ]
+    return line.cut(cuts)
+
+
+def cut_at_gutters(lines: list[Line]) -> list[Line]:
+    """Cuts a line at a narrower gap, where the rows above or below it have one too."""
+    index = BoxIndex((line.core, line) for line in lines)
+    result = []
+    for line in lines:
+        em, glyphs = line.size, line.glyphs
+        gaps = {
+            at: Box(glyphs[at - 1].right, line.y, glyph.left, line.y)
+            for at, glyph in enumerate(glyphs)
+            if glyph.follows_space
+        }
+        widths = [gap.width for gap in gaps.values()]
+        least = max(0.45 * em, 1.5 * min(widths) if len(widths) > 3 else 0.0)
+        cuts = [
+            at for at, gap in gaps.items() if gap.width > least and _is_gutter(gap, line, index)
+        ]
+        result += line.cut(cuts)
+    return result
+
+
+def _is_gutter(gap: Box, line: Line, lines: BoxIndex[Line]) -> bool:
+    em = line.size
+    near = [other for _, other in lines.touching(gap.grown(2 * em, 4 * em)) if other is not line]
+    for direction in (1, -1):
+        rows = [other for other in near if direction * (other.y - line.y) > 0.5 * em]
+        before = {round(other.y) for other in rows if other.right < gap.right}
+        after = {round(other.y) for other in rows if other.left > gap.left}
+        if len(before & after) > 1 and not any(
+            o.left < gap.left and gap.right < o.right for o in rows
+        ):
+            return True
+    return False
+
+
+def join_stretched(lines: list[Line], drawings: BoxIndex[Drawing]) -> list[Line]:
+    """Joins the parts of a line that justification or a quad has drawn far apart."""
+    index = BoxIndex((line.core, line) for line in lines)
+    ordered = sorted(lines, key=lambda line: line.glyphs[0].serial)
+    result = ordered[:1]
+    for before, after in pairwise(ordered):
+        if _is_a_space_between(before, after, index, drawings):
+            after.glyphs[0].follows_space = True
+            result[-1] = Line(
+                result[-1].glyphs + after.glyphs, doubles=result[-1].doubles + after.doubles
+            )
+        else:
+            result.append(after)
+    return result
+
+
+def _is_a_space_between(
+    before: Line, after: Line, lines: BoxIndex[Line], drawings: BoxIndex[Drawing]
+) -> bool:
+    em, gap = before.size, after.left - before.right
+    is_in_line = abs(before.y - after.y) < SAME_BASELINE * em and abs(after.size - em) < 0.25 * em
+    if not is_in_line or not 0 < gap < _WIDEST_SPACE * em:
+        return False
+    if not any(map(str.isalpha, before.text + after.text)):
+        return False
+    hole = Box(before.right, before.y, after.left, before.y + 0.5 * em)
+    if any(not box.contains(hole) for box, _ in drawings.touching(hole.grown(-0.1, -0.1))):
+        return False
+    near = [
+        line
+        for _, line in lines.touching(hole.grown(0.1 * em, 3 * em))
+        if abs(line.y - before.y) > 0.5 * em and abs(line.size - em) < 0.25 * em
+    ]
+    if any(abs(line.left - after.left) < 0.03 * em for line in near):
+        return False  # a column or a tab stop
+    if _is_gutter(hole, before, lines):
+        return False
+    is_crossed = any(line.left < hole.left and line.right > hole.right for line in near)
+    spaces = [
+        following[0].left - word[-1].right
+        for line in (before, after)
+        for word, following in pairwise(line.words)
+    ]
+    # TeX stretches the space after a sentence much faster than the others.
+    is_after_a_sentence = before.glyphs[-1].text in ".?!:;," and len(spaces) > 1
+    return is_crossed and (is_after_a_sentence or gap < max(1.3 * em, 2 * min(spaces, default=gap)))

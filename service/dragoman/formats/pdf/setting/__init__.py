@@ -1,0 +1,1 @@
+"""Sets translated paragraphs: fonts, shaping, line breaks, and a size at which they fit."""

@@ -1,0 +1,1 @@
+"""Removes the old text, draws the new, and saves the file."""

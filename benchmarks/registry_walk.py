@@ -72,7 +72,8 @@ def faults(pair: Pair, entry: RegistryEntry, *, is_default: bool) -> Iterator[st
                 for text in sample_texts(pair[0]):
                     spy.reset_mock()
                     translator.translate(text, source=pair[0], target=pair[1])
-                    if not any(text in call.args[1] for call in spy.call_args_list):
+                    as_trained = text.replace("\u200c", " ")  # as SentencePiece normalises it
+                    if not any(as_trained in call.args[1] for call in spy.call_args_list):
                         yield f"its model was not shown {text!r}"
         except DragomanError as error:
             yield str(error)

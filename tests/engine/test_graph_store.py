@@ -78,7 +78,7 @@ def test_the_key_covers_all_that_the_builder_imports():
     covered = {file for pattern in graph_store.BUILDER_SOURCES for file in package.glob(pattern)}
     imported = subprocess.check_output([sys.executable, "-c", script], text=True)
     shaping = {file for file in package.rglob("*.py") if f"'{file}'" in imported}
-    assert package / "model/positions.py" in shaping
+    assert package / "models/positions.py" in shaping
     assert {file.name for file in shaping - covered} <= {"__init__.py", "errors.py"}
 
 

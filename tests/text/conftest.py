@@ -7,7 +7,7 @@ from tests.support.bundles import byte_fallback_sentencepiece, tiny_bundle
 def with_bytes(tmp_path_factory):
     """A bundle whose vocabulary has byte fallback."""
     path = tmp_path_factory.mktemp("bytes") / "bundle"
-    pairs = ["en-de", "en-fr", "en-ro", "en-zh", "zh-en"]
+    pairs = ["en-de", "en-fr", "en-ro", "en-zh", "zh-en", "fa-ar", "ml-ta"]
     return tiny_bundle(path, pairs=pairs, vocabulary=byte_fallback_sentencepiece())
 
 

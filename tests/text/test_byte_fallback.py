@@ -36,6 +36,19 @@ def test_only_the_languages_own_words_reach_the_model_as_bytes(with_bytes, targe
     assert handle.seen == [shown]
 
 
+@pytest.mark.parametrize(
+    ("target", "text", "shown"),
+    [
+        ("ar", "من می\u200cخواهم بروم.", "من می خواهم بروم."),
+        ("ta", "അവന്\u200d വന്നു 👩\u200d🚀 ഇന്ന്", "അവന് വന്നു X1 ഇന്ന്"),
+    ],
+)
+def test_a_word_with_a_joiner_is_shown_as_in_training(with_bytes, target, text, shown):
+    handle = ScriptedHandle(with_bytes)
+    assert translate(handle, text, target, guesses=False).text == text
+    assert handle.seen == [shown]
+
+
 @pytest.mark.parametrize("content", [b"\xe5\xa5", b"\xa5", b"\0", "\ufffd".encode()])
 def test_bytes_that_make_no_character_are_left_out_with_a_warning(with_bytes, lexicon, content):
     tokens = (*lexicon.encode("Das Haus"), *byte_ids(with_bytes, content), *lexicon.encode("ist"))

@@ -18,6 +18,8 @@ LOOKALIKES = {
     "—": " - ",
     "…": "...",
 }
+# Persian and the scripts of India spell words with the joiners of no width. So do emoji.
+JOINER_IN_A_WORD = regex.compile(r"[\u200c\u200d](?<=[\p{L}\p{M}].)(?<!\p{Variation_Selector}.)")
 # NFKC splits the Thai and Lao vowel "am", and no normalisation joins it again.
 _MENDED = {UNKNOWN: "", **{unicodedata.normalize("NFKC", vowel): vowel for vowel in "ำຳ"}}
 _DAMAGED = re.compile("|".join(_MENDED))
@@ -39,6 +41,10 @@ def simplify(text: str, lexicon: Lexicon) -> Iterator[Edit]:
         if plain != character or not lexicon.spells(character):
             spaced = text[match.start() - 1 : match.start()] == " "
             yield Edit(*match.span(), LOOKALIKES[character].strip(" " if spaced else ""))
+    for match in JOINER_IN_A_WORD.finditer(text):
+        if not lexicon.spells(match[0]):  # SentencePiece makes a space of it, as it did in training
+            after = text[match.end() : match.end() + 1]
+            yield Edit(*match.span(), " " if after.strip() else "")
     if not unicodedata.is_normalized("NFKC", text):
         for word in WORD.finditer(text):
             if (plain := unicodedata.normalize("NFKC", word[0])) != word[0]:

@@ -18,7 +18,7 @@ from dragoman.text.languages.scripts import (
     translate_punctuation,
     usual_script,
 )
-from dragoman.text.languages.typography import LOOKALIKES
+from dragoman.text.languages.typography import JOINER_IN_A_WORD, LOOKALIKES
 from dragoman.text.prepare.patterns import find_syntaxes
 
 _LONGEST_NAME_SHOWN = 24  # characters; the model rarely copies more without a slip
@@ -103,6 +103,8 @@ def _find_unspellable(
     marked: Marked, taken: Sequence[Span], odd: set[str], model: Model
 ) -> Iterator[Span]:
     text = overwrite(marked.text, ((span.start, span.end) for span in taken), " ")
+    if usual_script(model.source.language) != "Latn":
+        text = JOINER_IN_A_WORD.sub(" ", text)
     objects = {offset for offset, mark in marked.marks if mark.role is Role.OBJECT}
     done = 0
     for start, end in units(text):

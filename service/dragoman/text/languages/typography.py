@@ -41,10 +41,12 @@ def simplify(text: str, lexicon: Lexicon) -> Iterator[Edit]:
         if plain != character or not lexicon.spells(character):
             spaced = text[match.start() - 1 : match.start()] == " "
             yield Edit(*match.span(), LOOKALIKES[character].strip(" " if spaced else ""))
-    for match in JOINER_IN_A_WORD.finditer(text):
-        if not lexicon.spells(match[0]):  # SentencePiece makes a space of it, as it did in training
-            after = text[match.end() : match.end() + 1]
-            yield Edit(*match.span(), " " if after.strip() else "")
+    for joiner in JOINER_IN_A_WORD.finditer(text):
+        if not lexicon.spells(
+            joiner[0]
+        ):  # SentencePiece makes a space of it, as it did in training
+            after = text[joiner.end() : joiner.end() + 1]
+            yield Edit(*joiner.span(), " " if after.strip() else "")
     if not unicodedata.is_normalized("NFKC", text):
         for word in WORD.finditer(text):
             if (plain := unicodedata.normalize("NFKC", word[0])) != word[0]:

@@ -42,9 +42,7 @@ def simplify(text: str, lexicon: Lexicon) -> Iterator[Edit]:
             spaced = text[match.start() - 1 : match.start()] == " "
             yield Edit(*match.span(), LOOKALIKES[character].strip(" " if spaced else ""))
     for joiner in JOINER_IN_A_WORD.finditer(text):
-        if not lexicon.spells(
-            joiner[0]
-        ):  # SentencePiece makes a space of it, as it did in training
+        if not lexicon.spells(joiner[0]):  # SentencePiece made a space of it in training too
             after = text[joiner.end() : joiner.end() + 1]
             yield Edit(*joiner.span(), " " if after.strip() else "")
     if not unicodedata.is_normalized("NFKC", text):

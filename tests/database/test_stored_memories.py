@@ -7,7 +7,7 @@ import pytest
 from alembic import command
 from sqlalchemy import func, select, text
 
-from dragoman.database import memory_rows, migrations, schema, stored_memories, transactions
+from dragoman.database import memory_tidying, migrations, schema, stored_memories, transactions
 from dragoman.database.database import Database
 from dragoman.database.exceptions import DatabaseError, NotFoundError
 from dragoman.database.location import locate
@@ -17,7 +17,7 @@ from dragoman.translating.memory.entries import Entry, keys_of, match_keys
 
 @pytest.fixture(autouse=True)
 def _small_batches(monkeypatch):
-    for module in (stored_memories, memory_rows):
+    for module in (stored_memories, memory_tidying):
         monkeypatch.setattr(module, "BATCH_ROWS", 7)
 
 
@@ -180,7 +180,11 @@ def test_the_entries_of_database_1_get_their_varieties(database_url, monkeypatch
         with closing(Connections(locate(database_url))) as old, old.writing() as connection:
             connection.execute(text("INSERT INTO memories VALUES (1, 'a', 'm', 2, 0)"))
             for entry, position in ((brazil, 0), (portugal, 0), (portugal, 1)):
-                row = {"memory_id": 1, "key": keys_of(entry)[position], "exact": not position}
+                row = {
+                    "memory_id": 1,
+                    "key": repr((entry, position)).encode(),
+                    "exact": not position,
+                }
                 connection.execute(schema.memory_entries.insert(), row | entry._asdict())
 
     with closing(Database(locate(database_url))) as database:

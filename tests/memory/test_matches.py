@@ -25,14 +25,14 @@ GERMAN = {
 }
 
 
-class Memory(dict):
+class Memory(list):
     def look_up(self, keys):
-        return [(key, self[key]) for key in keys if key in self]
+        return [(key, entry) for entry in self for key in keys_of(entry) if key in keys]
 
 
 def translate(text, entries=GERMAN, target="de", **options):
     stored = [Entry("en-US", target, *pair) for pair in entries.items()]
-    memory = Memory({key: entry for entry in stored for key in keys_of(entry)})
+    memory = Memory(stored)
     return with_memory(memory, text, "en", target, **options)
 
 
@@ -68,7 +68,6 @@ def test_a_match_carries_its_variables_over(text, expected):
         "If you would like us to keep this, then press\nSave",
         "Save\nthe whales.",
         "Close the door, please.",
-        "close the door.",
         "Take 3 apples.",  # the translation spells its number out
         "%s sent %d.",  # they would change places
         "Mix 4 and 5.",  # which is which?
@@ -108,6 +107,44 @@ def test_markup_follows_its_words_and_an_entry_stays_text(format, text, expected
     assert found == expected
 
 
+@pytest.mark.parametrize(
+    ("language", "source", "target", "text", "expected"),
+    [
+        ("pt", "You have signed out.", "Você saiu.", "You have signed out", "Você saiu"),
+        ("pt", "You have signed out", "Você saiu", "you have signed out!", "você saiu!"),
+        ("pt", "Wait 5 seconds.", "Espere 5 segundos.", "wait 30 seconds…", "espere 30 segundos…"),
+        ("pt", "Hello {name}", "Olá {name}", "HELLO {name}", "OLÁ {name}"),
+        ("pt", "OPEN IN GITHUB", "ABRIR NO GITHUB", "Open in GitHub", "Abrir no GitHub"),
+        ("pt", "Save as draft", "Salvar como rascunho", "Save As Draft", "Salvar como rascunho"),
+        ("pt", "Your iPhone", "iPhone seu", "your iPhone", "iPhone seu"),
+        ("pt", "New Slack call", "Slack: ligar", "new Slack call", "Slack: ligar"),
+        ("de", "File name", "Dateiname", "file name:", "Dateiname:"),
+        ("de", "Number", "Nr.", "Number:", "Nr.:"),
+        ("de", "Number", "Nr.", "Number.", "Nr."),
+        ("de", "delete it", "es löschen", "Delete it?", "Es löschen?"),
+        ("fr", "Name", "Nom", "Name:", "Nom\N{NO-BREAK SPACE}:"),
+        ("fr", "Name:", "Nom :", "Name", "Nom"),
+        ("es", "Done", "Hecho", "Done!", "¡Hecho!"),
+        ("es", "Done!", "¡Hecho!", "done.", "hecho."),
+        ("ja", "Saved", "保存しました", "Saved.", "保存しました。"),
+        ("ja", "Saved.", "保存しました。", "SAVED", "保存しました"),
+        ("tr", "Sign in", "Giriş", "SIGN IN", "GİRİŞ"),
+        # These may mean something else, or cannot be spelled for certain.
+        ("fr", "Delete it?", "Voulez-vous le supprimer ?", "Delete it", "DELETE IT"),
+        ("pt", "Contact us", "Fale conosco", "Contact US", "CONTACT US"),
+        ("de", "DELETE FILE", "DATEI LÖSCHEN", "delete file", "DELETE FILE"),
+    ],
+)
+def test_case_and_final_punctuation_follow_the_text(language, source, target, text, expected):
+    assert translate(text, {source: target}, language).text == expected
+
+
+def test_the_same_spelling_wins_over_a_later_entry():
+    entries = {"May": "Mai", "may": "darf", "Step 1": "Schritt 1", "step 2.": "2. Stufe."}
+    results = [translate(text, entries).text for text in ("May", "may", "Step 2", "step 1.")]
+    assert results == ["Mai", "darf", "Schritt 2", "1. Stufe."]
+
+
 def test_a_sentence_over_two_subtitles_keeps_both():
     cues = "1\n00:00:01,000 --> 00:00:02,000\n{}\n\n2\n00:00:02,000 --> 00:00:03,000\n{}\n"
     result = translate(cues.format("The red door", "opens very slowly."), format="srt")
@@ -122,9 +159,7 @@ def test_a_number_is_not_carried_into_the_wrong_plural_form():
 
 
 def test_an_entry_serves_its_own_pair_alone():
-    memory = Memory(
-        {key: Entry("en", "fr", "a", "b") for key in keys_of(Entry("en", "fr", "a", ""))}
-    )
+    memory = Memory([Entry("en", "fr", "a", "b")])
     assert with_memory(memory, "a").text == "A"
 
 

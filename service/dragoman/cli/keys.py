@@ -29,6 +29,10 @@ RateLimit = Annotated[
     int | None,
     typer.Option(min=0, max=10**9, help="Requests a minute; 0 is none. By default the server's."),
 ]
+Team = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A team's keys share glossaries and memories.")
+]
+_READ_ONLY_HELP = "A read-only key uses glossaries and memories, but cannot change them."
 DatabaseUrl = Annotated[
     str | None,
     typer.Option(envvar=URL_VARIABLE, metavar="URL", help="By default, SQLite in the data folder."),
@@ -37,11 +41,20 @@ DatabaseUrl = Annotated[
 
 @app.command()
 def add(
-    name: Name, quota: Quota = None, rate_limit: RateLimit = None, database_url: DatabaseUrl = None
+    name: Name,
+    team: Team = None,
+    read_only: Annotated[bool, typer.Option("--read-only", help=_READ_ONLY_HELP)] = False,
+    quota: Quota = None,
+    rate_limit: RateLimit = None,
+    database_url: DatabaseUrl = None,
 ) -> None:
     """Make a key and print it. From then on, the server needs a key from everyone."""
     with _open(database_url, anew=True) as database:
-        _show(database.keys.add(name, quota=quota or None, rate_limit=rate_limit))
+        _show(
+            database.keys.add(
+                name, quota=quota or None, rate_limit=rate_limit, team=team, read_only=read_only
+            )
+        )
         if unowned := database.owners.holdings(""):
             logger.info(
                 "some things were stored without a key (%s); `dragoman keys give %s` moves them",
@@ -59,24 +72,61 @@ def list_keys(database_url: DatabaseUrl = None) -> None:
     if not keys:
         logger.info("there are no named keys; try `dragoman keys add NAME`")
         return
-    headings = ("NAME", "USED", "QUOTA", "RATE LIMIT", "CREATED", "REVOKED")
+    headings = ("NAME", "USED", "QUOTA", "RATE LIMIT", "CREATED", "REVOKED", "TEAM", "ACCESS")
     print_table([headings, *(_describe(key, used.get(key.name, 0)) for key in keys)])
 
 
-@app.command("set")
-def set_limits(
-    name: Name, quota: Quota = None, rate_limit: RateLimit = None, database_url: DatabaseUrl = None
+@app.command()
+def usage(
+    name: Annotated[str | None, typer.Argument(help="A key's name. By default, all keys.")] = None,
+    team: Annotated[str | None, typer.Option(metavar="NAME", help="Only this team's keys.")] = None,
+    database_url: DatabaseUrl = None,
 ) -> None:
-    """Change a key's quota or rate limit."""
-    changes: dict[str, int | None] = {}
-    if quota is not None:
-        changes["quota"] = quota or None
-    if rate_limit is not None:
-        changes["rate_limit"] = rate_limit
-    if not changes:
-        raise InputError("give --quota, --rate-limit or both")
+    """Show the characters that each key has used, month by month."""
+    rows = []
+    if locate(database_url).is_used():
+        with _open(database_url) as database:
+            teams = {key.name: key.team for key in database.keys.all()}
+            rows = [
+                (month, owner or "-", teams.get(owner) or "-", f"{characters:,}")
+                for month, owner, characters in database.usage.history()
+                if name in (None, owner) and team in (None, teams.get(owner))
+            ]
+    if rows:
+        print_table([("MONTH", "NAME", "TEAM", "USED"), *rows])
+    else:
+        logger.info("no usage is recorded%s", f" for {name or team}" if name or team else "")
+
+
+@app.command("set")
+def change(
+    name: Name,
+    team: Team = None,
+    no_team: Annotated[
+        bool, typer.Option("--no-team", help="Leave the team, which keeps what it shares.")
+    ] = False,
+    read_only: Annotated[
+        bool | None, typer.Option("--read-only/--read-write", help=_READ_ONLY_HELP)
+    ] = None,
+    quota: Quota = None,
+    rate_limit: RateLimit = None,
+    database_url: DatabaseUrl = None,
+) -> None:
+    """Change a key's team, access, quota or rate limit. It joins a team with what it has stored."""
+    given = {"quota": quota, "rate_limit": rate_limit, "read_only": read_only}
+    changes = {column: value for column, value in given.items() if value is not None}
+    if not (changes or no_team or team is not None):
+        raise InputError("give --team, --read-only, --quota, --rate-limit or another option")
+    if no_team and team is not None:
+        raise InputError("give either --team or --no-team")
     with _open(database_url) as database:
-        database.keys.change(name, **changes)
+        if no_team or team is not None:
+            brought, renamed = database.owners.join(name, team)
+            if brought:
+                logger.info("now shared with the team %s: %s", team, brought)
+            _warn_of_renaming(f"the team {team}", renamed)
+        if changes:
+            database.keys.change(name, **changes | ({"quota": None} if quota == 0 else {}))
 
 
 @app.command()
@@ -97,7 +147,8 @@ def renew(name: Name, database_url: DatabaseUrl = None) -> None:
 def give(
     name: Annotated[str, typer.Argument(help="A key's name, as `list` or the log shows it.")],
     owner: Annotated[
-        str, typer.Option("--from", metavar="NAME", help="Give what this key has stored instead.")
+        str,
+        typer.Option("--from", metavar="NAME", help="Give what this key, or team:NAME, has."),
     ] = "",
     database_url: DatabaseUrl = None,
 ) -> None:
@@ -107,8 +158,7 @@ def give(
     if not given:
         raise InputError(f"nothing was stored {f'by {owner}' if owner else 'without a key'}")
     logger.info("given to %s: %s", name, given)
-    for old, new in renamed.items():
-        logger.warning("%s had a memory named %s, so the one given is now %s", name, old, new)
+    _warn_of_renaming(name, renamed)
 
 
 @app.command("open")
@@ -133,6 +183,11 @@ def _open(url: str | None, *, anew: bool = False) -> Iterator["Database"]:
         raise DatabaseError(f"{location}: {error}") from None
 
 
+def _warn_of_renaming(heir: str, renamed: dict[str, str]) -> None:
+    for old, new in renamed.items():
+        logger.warning("%s had a memory named %s, so the one given is now %s", heir, old, new)
+
+
 def _show(key: str) -> None:
     print(key)
     logger.info("only its hash is stored, so this key cannot be shown again")
@@ -141,7 +196,9 @@ def _show(key: str) -> None:
 def _describe(key: NamedKey, used: int) -> tuple[str, ...]:
     rate_limit = "default" if key.rate_limit is None else f"{key.rate_limit or 'none'}"
     quota = f"{key.quota:,}" if key.quota else "none"
-    return key.name, f"{used:,}", quota, rate_limit, _day(key.created), _day(key.revoked)
+    days = _day(key.created), _day(key.revoked)
+    access = "read-only" if key.read_only else "read-write"
+    return key.name, f"{used:,}", quota, rate_limit, *days, key.team or "-", access
 
 
 def _day(moment: float | None) -> str:

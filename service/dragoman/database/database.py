@@ -3,9 +3,11 @@
 from dragoman.database.location import Location
 from dragoman.database.owners import Owners
 from dragoman.database.stored_documents import StoredDocuments
+from dragoman.database.stored_entries import StoredEntries
 from dragoman.database.stored_glossaries import StoredGlossaries
 from dragoman.database.stored_keys import StoredKeys
 from dragoman.database.stored_memories import StoredMemories
+from dragoman.database.stored_suggestions import StoredSuggestions
 from dragoman.database.stored_usage import StoredUsage
 from dragoman.database.transactions import Connections
 
@@ -20,6 +22,8 @@ class Database:
         self.usage = StoredUsage(self._connections)
         self.glossaries = StoredGlossaries(self._connections)
         self.memories = StoredMemories(self._connections)
+        self.entries = StoredEntries(self._connections, self.memories)
+        self.suggestions = StoredSuggestions(self._connections, self.memories)
         self.documents = StoredDocuments(self._connections)
         self.owners = Owners(self._connections)
 

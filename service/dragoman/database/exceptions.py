@@ -43,3 +43,11 @@ def no_glossary() -> NotFoundError:
 
 def no_memory() -> NotFoundError:
     return NotFoundError("there is no memory of this name")
+
+
+def no_entry() -> NotFoundError:
+    return NotFoundError("the memory has no entry with this id")
+
+
+def no_suggestion() -> NotFoundError:
+    return NotFoundError("there is no suggestion with this id; it may have been reviewed")

@@ -1,32 +1,47 @@
-"""Gives what one caller has stored to another."""
+"""Says who owns what a caller stores, and gives it to another key or to a team."""
 
+import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import BindParameter, ColumnElement, Connection, func, literal, select, update
 
 from dragoman.database.exceptions import NotFoundError
 from dragoman.database.records import OPTION_KEY_NAME, month_of
-from dragoman.database.schema import documents, glossaries, keys, memories
+from dragoman.database.schema import documents, glossaries, keys, memories, suggestions
 from dragoman.database.stored_usage import add_usage
 from dragoman.database.transactions import Connections
 from dragoman.errors import InputError
 
+_TEAM = "team:"
+_TEAM_NAME = re.compile(r"\w[\w.@-]{0,63}")
+_SHARED = (glossaries, memories, suggestions)
 _LONGEST_STEM = 58  # of a memory's new name, which leaves room for its number
+
+
+def owner_for(caller: str | BindParameter[str]) -> ColumnElement[str]:
+    """The owner of a caller's glossaries, memories and suggestions: its team, or else itself.
+
+    The database decides, so a server's older copy of the keys cannot reach the wrong team.
+    """
+    name = literal(caller, keys.c.name.type) if isinstance(caller, str) else caller
+    team = select(_TEAM + keys.c.team).where(keys.c.name == name)
+    return func.coalesce(team.scalar_subquery(), name)
 
 
 @dataclass(frozen=True)
 class Holdings:
     glossaries: int
     memories: int
+    suggestions: int
     documents: int
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
 
     def __str__(self) -> str:
-        return ", ".join(f"{kind}: {number}" for kind, number in vars(self).items())
+        return ", ".join(f"{kind}: {number}" for kind, number in vars(self).items() if number)
 
 
 class Owners:
@@ -39,25 +54,48 @@ class Owners:
 
     def give(self, owner: str, heir: str) -> tuple[Holdings, dict[str, str]]:
         """Says what was given, and the new names of memories whose names the heir had used."""
-        if owner == heir:
-            raise InputError("a key cannot give to itself")
         with self._connections.writing(alone=True) as connection:
             is_named = connection.scalar(select(keys.c.name).filter_by(name=heir))
             if not (is_named or OPTION_KEY_NAME.fullmatch(heir)):
                 raise NotFoundError(f"there is no key named {heir}")
-            given, renamed = _holdings(connection, owner), _rename(connection, owner, heir)
+            shared_by = connection.execute(select(owner_for(heir))).scalar_one()
+            if owner in (heir, shared_by):
+                raise InputError("a key cannot give to itself")
+            given = _holdings(connection, owner)
             _move_charges(connection, owner, heir)
-            for table in (glossaries, memories, documents):
-                connection.execute(update(table).filter_by(owner=owner).values(owner=heir))
-        return given, renamed
+            connection.execute(update(documents).filter_by(owner=owner).values(owner=heir))
+            return given, _move_shared(connection, owner, shared_by)
+
+    def join(self, name: str, team: str | None) -> tuple[Holdings, dict[str, str]]:
+        """Moves a key to a team, or out of any. As `give`, it says what the key brought along."""
+        with self._connections.writing(alone=True) as connection:
+            return join_team(connection, name, team)
+
+
+def join_team(
+    connection: Connection, name: str, team: str | None
+) -> tuple[Holdings, dict[str, str]]:
+    """What the key has stored alone becomes the team's. What a former team has stays there."""
+    if team is not None and not _TEAM_NAME.fullmatch(team):
+        raise InputError("a team's name is up to 64 letters, digits, '.', '@', '_' and '-'")
+    if not connection.execute(update(keys).filter_by(name=name).values(team=team)).rowcount:
+        raise NotFoundError(f"there is no key named {name}")
+    if team is None:
+        return Holdings(0, 0, 0, 0), {}
+    brought = replace(_holdings(connection, name), documents=0)
+    return brought, _move_shared(connection, name, _TEAM + team)
 
 
 def _holdings(connection: Connection, owner: str) -> Holdings:
-    counts = (
-        select(func.count()).where(table.c.owner == owner)
-        for table in (glossaries, memories, documents)
-    )
+    counts = (select(func.count()).where(each.c.owner == owner) for each in (*_SHARED, documents))
     return Holdings(*(connection.execute(each).scalar_one() for each in counts))
+
+
+def _move_shared(connection: Connection, owner: str, heir: str) -> dict[str, str]:
+    renamed = _rename(connection, owner, heir)
+    for table in _SHARED:
+        connection.execute(update(table).filter_by(owner=owner).values(owner=heir))
+    return renamed
 
 
 def _rename(connection: Connection, owner: str, heir: str) -> dict[str, str]:

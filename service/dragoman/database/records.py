@@ -2,9 +2,12 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import gmtime, strftime
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from dragoman.translating.memory.entries import Entry
 
 Pair = tuple[str, str]  # a source language and a target language
 JobStatus = Literal["queued", "translating", "done", "error"]
@@ -20,6 +23,8 @@ class NamedKey:
     rate_limit: int | None  # requests a minute; None leaves it to the server
     created: float
     revoked: float | None
+    team: str | None  # whose keys share glossaries, memories and suggestions
+    read_only: bool
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,35 @@ class MemoryInfo:
     name: str
     entry_count: int
     created: float
+    updated: float | None
+    pairs: dict[str, int] = field(hash=False)  # counts the entries by languages, as "en pt-BR"
+
+
+@dataclass(frozen=True)
+class EntryRecord:
+    """An entry of a memory, or a suggestion for one."""
+
+    id: int
+    author: str | None  # a key's name
+    time: float | None
+    entry: "Entry"
+
+
+@dataclass(frozen=True)
+class EntryPage:
+    records: list[EntryRecord]
+    cursor: int | None  # from which the next page starts, if there is one
+
+
+@dataclass(frozen=True, kw_only=True)
+class EntrySearch:
+    text: str = ""  # a part of either side
+    match_case: bool = False
+    source: str | None = None  # a language; without a region, any of its varieties
+    target: str | None = None
+    author: str | None = None
+    cursor: int | None = None
+    limit: int
 
 
 @dataclass(frozen=True, kw_only=True)

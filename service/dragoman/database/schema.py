@@ -1,6 +1,7 @@
 """The tables. A change here needs a migration in `migrations/versions/`, and a new `REVISION`.
 
-`owner` is the name of the caller's key, or empty on a server without keys.
+`owner` is the name of the caller's key, or empty on a server without keys. What a team shares is
+owned by `team:NAME`, which can be no key's name.
 """
 
 from typing import Any
@@ -57,6 +58,8 @@ keys = Table(
     Column("rate_limit", Integer),
     _required("created", Double),
     Column("revoked", Double),
+    Column("team", _TextWithoutNul),
+    _required("read_only", Boolean),
 )
 
 # When all keys were deleted on purpose. Servers that remember older keys open only for this.
@@ -100,6 +103,9 @@ memories = Table(
     _required("entry_count", BigInteger),
     _required("created", Double),
     _required("listed", Boolean),  # false until its first import has been stored
+    _required("pairs", JSON),  # counts the entries by their languages, such as "en pt-BR"
+    _required("next_number", BigInteger),
+    Column("updated", Double),
     Index("memories_by_name", "owner", "name", unique=True),
     sqlite_autoincrement=True,  # an id is never used again
 )
@@ -129,9 +135,42 @@ memory_entries = Table(
     _required("target", _TextWithoutNul),
     _required("variety", _TextWithoutNul),
     _required("import_id", BigInteger),
-    Index("memory_entries_by_key", "memory_id", "key", "variety", "import_id", unique=True),
+    _required("spelling", LargeBinary),
+    _required("number", BigInteger),  # the entry's id in its memory; its replacement inherits it
+    Column("author", _TextWithoutNul),  # a key's name
+    Column("updated", Double),  # unknown for what release 2 stored
+    Index(
+        "memory_entries_by_key", "memory_id", "key", "spelling", "variety", "import_id", unique=True
+    ),
+    Index("memory_entries_by_number", "memory_id", "number"),
     Index("memory_entries_by_import", "import_id", "id"),
     Index("memory_entries_in_order", "memory_id", "id"),
+)
+
+# The index for near matches: see `translating/memory/near_index.py`.
+memory_blocks = Table(
+    "memory_blocks",
+    metadata,
+    Column("memory_id", ForeignKey("memories.id"), primary_key=True),
+    Column("segment", Integer, primary_key=True),
+    Column("bucket", Integer, primary_key=True),
+    _required("data", LargeBinary),
+)
+
+# Translations that someone has proposed, until a reviewer approves or dismisses them.
+suggestions = Table(
+    "suggestions",
+    metadata,
+    Column("id", _LARGE_ID, primary_key=True),
+    _required("owner", _TextWithoutNul),
+    _required("source_language", _TextWithoutNul),
+    _required("target_language", _TextWithoutNul),
+    _required("source", _TextWithoutNul),
+    _required("target", _TextWithoutNul),
+    Column("author", _TextWithoutNul),
+    _required("created", Double),
+    Index("suggestions_by_owner", "owner", "id"),
+    sqlite_autoincrement=True,
 )
 
 documents = Table(

@@ -9,6 +9,7 @@ from itertools import groupby
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from dragoman.database.exceptions import NotFoundError, no_glossary
+from dragoman.database.owners import owner_for
 from dragoman.database.records import DictionaryInfo, GlossaryInfo, Pair
 from dragoman.database.schema import dictionaries, glossaries
 from dragoman.database.transactions import Connections
@@ -33,57 +34,57 @@ class StoredGlossaries:
     def __init__(self, connections: Connections) -> None:
         self._connections = connections
 
-    def all(self, owner: str) -> list[GlossaryInfo]:
+    def all(self, caller: str) -> list[GlossaryInfo]:
         with self._connections.reading() as connection:
-            return _describe(connection, glossaries.c.owner == owner)
+            return _describe(connection, glossaries.c.owner == owner_for(caller))
 
-    def get(self, owner: str, id: str) -> GlossaryInfo:
+    def get(self, caller: str, id: str) -> GlossaryInfo:
         with self._connections.reading() as connection:
-            return _describe_one(connection, owner, id)
+            return _describe_one(connection, caller, id)
 
-    def entries(self, owner: str, id: str, pair: Pair) -> dict[str, str]:
+    def entries(self, caller: str, id: str, pair: Pair) -> dict[str, str]:
         query = select(dictionaries.c.entries).join(glossaries)
         with self._connections.reading() as connection:
-            entries = connection.scalar(query.where(_owned(owner, id), _dictionary(id, pair)))
+            entries = connection.scalar(query.where(_owned(caller, id), _dictionary(id, pair)))
         if entries is None:
             raise _no_dictionary()
         return dict(entries)
 
-    def create(self, owner: str, name: str, terms: Terms) -> GlossaryInfo:
+    def create(self, caller: str, name: str, terms: Terms) -> GlossaryInfo:
         id = str(uuid.uuid4())
-        count = select(func.count()).where(glossaries.c.owner == owner)
-        with self._connections.writing() as connection:
+        count = select(func.count()).where(glossaries.c.owner == owner_for(caller))
+        with self._connections.writing(alone=True) as connection:
             if connection.execute(count).scalar_one() >= MAX_GLOSSARIES:
-                raise InputError(f"a key may have {MAX_GLOSSARIES:,} glossaries; delete one first")
-            row = {"id": id, "owner": owner, "name": name, "created": time.time()}
-            connection.execute(insert(glossaries), row)
+                raise InputError(f"there may be {MAX_GLOSSARIES:,} glossaries; delete one first")
+            row = {"id": id, "owner": owner_for(caller), "name": name, "created": time.time()}
+            connection.execute(insert(glossaries).values(row))
             for pair, entries in terms.items():
                 _replace(connection, id, pair, entries)
-            return _describe_one(connection, owner, id)
+            return _describe_one(connection, caller, id)
 
     def change(
-        self, owner: str, id: str, terms: Terms, *, merge: bool, name: str | None = None
+        self, caller: str, id: str, terms: Terms, *, merge: bool, name: str | None = None
     ) -> GlossaryInfo:
         """Replaces the dictionaries of these pairs, or with `merge` adds the terms to them."""
         with self._connections.writing() as connection:
             # This also locks the glossary, so that one of two merges cannot undo the other.
             rename = update(glossaries).values(name=name or glossaries.c.name)
-            if not connection.execute(rename.where(_owned(owner, id))).rowcount:
+            if not connection.execute(rename.where(_owned(caller, id))).rowcount:
                 raise no_glossary()
             for pair, entries in terms.items():
                 stored = select(dictionaries.c.entries).where(_dictionary(id, pair))
                 kept = connection.scalar(stored) if merge else None
                 _replace(connection, id, pair, {**(kept or {}), **entries})
-            return _describe_one(connection, owner, id)
+            return _describe_one(connection, caller, id)
 
-    def delete(self, owner: str, id: str) -> None:
+    def delete(self, caller: str, id: str) -> None:
         with self._connections.writing() as connection:
-            if not connection.execute(delete(glossaries).where(_owned(owner, id))).rowcount:
+            if not connection.execute(delete(glossaries).where(_owned(caller, id))).rowcount:
                 raise no_glossary()
 
-    def delete_dictionary(self, owner: str, id: str, pair: Pair) -> None:
+    def delete_dictionary(self, caller: str, id: str, pair: Pair) -> None:
         with self._connections.writing() as connection:
-            _describe_one(connection, owner, id)
+            _describe_one(connection, caller, id)
             if not connection.execute(delete(dictionaries).where(_dictionary(id, pair))).rowcount:
                 raise _no_dictionary()
 
@@ -92,8 +93,8 @@ def _no_dictionary() -> NotFoundError:
     return NotFoundError("there is no glossary with this id and this language pair")
 
 
-def _owned(owner: str, id: str) -> ColumnElement[bool]:
-    return (glossaries.c.id == id) & (glossaries.c.owner == owner)
+def _owned(caller: str, id: str) -> ColumnElement[bool]:
+    return (glossaries.c.id == id) & (glossaries.c.owner == owner_for(caller))
 
 
 def _dictionary(id: str, pair: Pair) -> ColumnElement[bool]:
@@ -110,8 +111,8 @@ def _replace(connection: Connection, id: str, pair: Pair, entries: Mapping[str, 
     )
 
 
-def _describe_one(connection: Connection, owner: str, id: str) -> GlossaryInfo:
-    if not (found := _describe(connection, _owned(owner, id))):
+def _describe_one(connection: Connection, caller: str, id: str) -> GlossaryInfo:
+    if not (found := _describe(connection, _owned(caller, id))):
         raise no_glossary()
     return found[0]
 

@@ -8,9 +8,11 @@ from sqlalchemy import delete, func, insert, select, update
 
 from dragoman.database.exceptions import NotFoundError, lost_database
 from dragoman.database.key_marks import KeyMarks
+from dragoman.database.owners import join_team
 from dragoman.database.records import OPTION_KEY_NAME, NamedKey, digest_of
 from dragoman.database.schema import keys, openings
-from dragoman.database.transactions import Connections, upsert
+from dragoman.database.transactions import Connections
+from dragoman.database.upserts import upsert
 from dragoman.errors import InputError
 
 _NAME = re.compile(rf"(?!{OPTION_KEY_NAME.pattern}$)\w[\w.@-]{{0,63}}")
@@ -34,16 +36,27 @@ class StoredKeys:
         self._marks.record(max((key.created for key in found), default=0))
         return found
 
-    def add(self, name: str, *, quota: int | None = None, rate_limit: int | None = None) -> str:
+    def add(
+        self,
+        name: str,
+        *,
+        quota: int | None = None,
+        rate_limit: int | None = None,
+        team: str | None = None,
+        read_only: bool = False,
+    ) -> str:
         """Makes a key and returns it. It cannot be read again."""
         if not _NAME.fullmatch(name):
             raise InputError("a key's name is up to 64 letters, digits, '.', '@', '_' and '-'")
         secret = _new_secret()
         row = {"name": name, "digest": digest_of(secret), "quota": quota, "rate_limit": rate_limit}
-        with self._connections.writing() as connection:
-            new = upsert(connection, keys).values(**row, created=(created := time.time()))
+        with self._connections.writing(alone=True) as connection:
+            created = time.time()
+            new = upsert(connection, keys).values(**row, read_only=read_only, created=created)
             if not connection.scalar(new.on_conflict_do_nothing().returning(keys.c.name)):
                 raise InputError(f"there is already a key named {name}; `keys renew` replaces it")
+            if team is not None:
+                join_team(connection, name, team)
         self._marks.record(created)
         return secret
 

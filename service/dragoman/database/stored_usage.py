@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from sqlalchemy import Connection, select
 
 from dragoman.database.schema import usage
-from dragoman.database.transactions import Connections, upsert
+from dragoman.database.transactions import Connections
+from dragoman.database.upserts import upsert
 
 Counts = Mapping[tuple[str, str], int]  # by month and owner
 
@@ -22,6 +23,13 @@ class StoredUsage:
         query = select(usage.c.owner, usage.c.characters).where(usage.c.month == month)
         with self._connections.reading() as connection:
             return dict(connection.execute(query).all())
+
+    def history(self) -> list[tuple[str, str, int]]:
+        """Lists each month, owner and count, the latest month first."""
+        query = select(usage).where(usage.c.characters != 0)
+        with self._connections.reading() as connection:
+            rows = connection.execute(query.order_by(usage.c.month.desc(), usage.c.owner))
+            return [(month, owner, characters) for month, owner, characters in rows]
 
 
 def add_usage(connection: Connection, counts: Counts) -> None:

@@ -6,9 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
-from sqlalchemy import Connection, Table, func, inspect, select, text
-from sqlalchemy.dialects.postgresql import Insert as PostgresqlInsert
-from sqlalchemy.dialects.sqlite import Insert as SqliteInsert
+from sqlalchemy import Connection, func, inspect, select, text
 from sqlalchemy.exc import SQLAlchemyError
 
 from dragoman.database import sqlite
@@ -123,11 +121,6 @@ class Connections:
             explained = self._explain(cause)
             self._is_lost |= isinstance(explained, LostDatabaseError)
             raise explained from None
-
-
-def upsert(connection: Connection, table: Table) -> PostgresqlInsert | SqliteInsert:
-    """Starts an INSERT that can be given an ON CONFLICT clause."""
-    return SqliteInsert(table) if connection.dialect.name == "sqlite" else PostgresqlInsert(table)
 
 
 def _open_file(location: Location, may_create: bool) -> sqlite.SqliteFile:

@@ -17,8 +17,11 @@ from dragoman.server.routes import (
     languages_route,
     libretranslate,
     memories,
+    memory_entries,
+    own_key,
     page,
     status,
+    suggestions,
     translate_route,
 )
 from dragoman.server.routes.openapi import KEY_SCHEMES
@@ -32,6 +35,9 @@ _ROUTERS = (
     libretranslate.router,
     documents.router,
     memories.router,
+    memory_entries.router,
+    suggestions.router,
+    own_key.router,
     *deepl.ROUTERS,
     status.router,
     page.router,

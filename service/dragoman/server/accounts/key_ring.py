@@ -32,6 +32,8 @@ class Caller:
     name: str  # owns what the caller stores, and is safe to log
     quota: int | None = None  # characters a month
     rate_limit: int | None = None  # None leaves it to the server
+    team: str | None = None
+    read_only: bool = False  # may use glossaries and memories, and not change them
 
 
 ANYONE = Caller("")  # every caller of a server without keys
@@ -126,7 +128,9 @@ class KeyRing:
             logger.warning("the named keys have been deleted by `dragoman keys open`")
         self._read_at, self._are_lost = began, False
         self._named = {
-            key.digest: None if key.revoked else Caller(key.name, key.quota, key.rate_limit)
+            key.digest: None
+            if key.revoked
+            else Caller(key.name, key.quota, key.rate_limit, key.team, key.read_only)
             for key in keys
         }
 

@@ -81,7 +81,7 @@ async def frontend_settings(request: Request) -> FrontendSettings:
         "frontendTimeout": _TYPING_PAUSE_MILLISECONDS,
         "apiKeys": needs_key,
         "keyRequired": needs_key,
-        "suggestions": False,
+        "suggestions": True,
         "filesTranslation": True,
         "supportedFilesFormat": sorted({name for each in FORMATS for name in each.extensions}),
         "language": _default_pair(gateway.service.router.pairs()),

@@ -6,8 +6,8 @@ from pydantic import BaseModel, Field
 
 _MEANINGS = {
     400: "The request is malformed, over a limit, or lacks a key that is needed.",
-    403: "The key is wrong; or without keys, the site or the host name is unknown.",
-    404: "Nothing of this id or name is stored for this key.",
+    403: "The key is wrong or read-only; or without keys, the site or host name is unknown.",
+    404: "Nothing of this id or name is stored for this key or its team.",
     408: "The body arrived too slowly.",
     413: "The body is over the size limit.",
     429: "The queue is full, or a rate limit or a quota is reached.",

@@ -1,4 +1,4 @@
-"""Lets a request at what its caller has stored."""
+"""Lets a request at what its caller, or its caller's team, has stored."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from starlette.requests import Request
 from dragoman.database.exceptions import NotFoundError
 from dragoman.server.gateway import gateway_of, trusted_caller_of
 from dragoman.server.http.parameters import NoParameters
+from dragoman.server.http.refusals import RefusalError
 from dragoman.server.storage import DatabaseAccess
 
 if TYPE_CHECKING:
@@ -41,7 +42,19 @@ def owner_of(request: Request) -> Owner:
     return Owner(trusted_caller_of(request).name, gateway_of(request).storage)
 
 
+def editor_of(request: Request) -> Owner:
+    """As `owner_of`, for a request that changes a glossary or a memory."""
+    if trusted_caller_of(request).read_only:
+        raise RefusalError(403, "this key is read-only, so it cannot change what is stored")
+    return owner_of(request)
+
+
 async def accept_owner(request: Request) -> Owner:
     """Checks the key of a request that has no parameters, and gives its caller."""
     await gateway_of(request).accept(request, NoParameters)
     return owner_of(request)
+
+
+async def accept_editor(request: Request) -> Owner:
+    await gateway_of(request).accept(request, NoParameters)
+    return editor_of(request)

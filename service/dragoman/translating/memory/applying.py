@@ -5,6 +5,7 @@ It looks up the sentences that were split for the model, and passes the others o
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 
 from dragoman.common.languages import normalise_code
 from dragoman.common.pairs import Pair
@@ -23,6 +24,7 @@ from dragoman.translating.memory.entries import (
     Memory,
     check_growth,
     match_keys,
+    normalise,
     without_codes,
 )
 from dragoman.translating.memory.segments import Sentence, Stretch, stretches, whole_sentences
@@ -126,8 +128,13 @@ def _search(
 
 def _whole_match(text: _SearchedText, candidates: Candidates) -> Entry | None:
     """Find an entry for the very text, such as an ICU message with all its branches."""
-    entry = next(iter(candidates.under([text.own_key])), None)
-    if not entry or entry.source != plain_text(text.split.source):
+    source = plain_text(text.split.source)
+    spelled_alike = (
+        each
+        for each in candidates.under([text.own_key])
+        if normalise(each.source) == normalise(source)
+    )
+    if not (entry := next(spelled_alike, None)) or entry.source != source:
         return None
     parts = (candidates.under(keys) for each in text.searches.values() for _, keys in each)
     return None if any(candidates.suits_better(p[0], entry) for p in parts if p) else entry
@@ -167,9 +174,9 @@ def _runs(
 
 
 def _match(stretch: Stretch, entries: Sequence[Entry]) -> Content | None:
-    for entry in entries:
+    for loosely, entry in product((False, True), entries):
         for form in (entry, without_codes(entry)):
-            if translation := carry_over(form, stretch.words):
+            if translation := carry_over(form, stretch.words, loosely=loosely):
                 return translation
     return None
 

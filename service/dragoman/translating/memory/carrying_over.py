@@ -11,10 +11,12 @@ from dragoman.translating.memory.entries import (
     NAMELESS_CODE,
     VARIABLE,
     Entry,
+    fold,
     normalise,
     pattern_of,
 )
 from dragoman.translating.memory.number_forms import agrees_alike, respell
+from dragoman.translating.memory.restyling import restyle
 
 _SPELLINGS = {
     Role.OPEN: "<m>",
@@ -40,13 +42,20 @@ def searched_text(sentence: Content) -> str:
     return "".join(n if isinstance(n, str) else _SPELLINGS.get(n.role, "") for n in sentence)
 
 
-def carry_over(entry: Entry, sentence: Content) -> list[str | Mark] | None:
-    """The entry's target with the sentence's own variables; None unless each has a sure place."""
+def carry_over(entry: Entry, sentence: Content, *, loosely: bool) -> list[str | Mark] | None:
+    """The entry's target with the sentence's own variables; None unless each has a sure place.
+
+    `loosely` also carries over another letter case or final punctuation.
+    """
     if list(sentence) == [entry.source]:
         return [entry.target]
     source = normalise(entry.source)
-    if pattern_of(source) != pattern_of(normalise(searched_text(sentence))):
-        return None
+    stored, wanted = pattern_of(source), pattern_of(normalise(searched_text(sentence)))
+    if stored != wanted:
+        is_alike = loosely and fold(stored) == fold(wanted)
+        if not (restyled := is_alike and restyle(entry, stored, wanted)):
+            return None
+        entry = entry._replace(target=restyled)
     old, new = list(VARIABLE.finditer(source)), _variables(sentence)
     if len(old) != len(new):
         return None

@@ -11,6 +11,8 @@ from dragoman.common.languages import normalise_code
 from dragoman.errors import InputError
 
 LONGEST_ENTRY = 100_000  # characters, on either side
+DEFAULT_SIMILARITY = 0.6  # of a near match: two words of three
+LEAST_SIMILARITY = 0.5  # below it, common words alone make most entries candidates
 
 # No text is this many times as long in one language as in another.
 _MOST_GROWTH = 10
@@ -31,6 +33,7 @@ VARIABLE = re.compile(
 _SYMBOLS = {"placeholder": "\x01", "tag": "\x02", "number": "\x03"}
 # How an entry spells a file's inline code that has no spelling of its own.
 NAMELESS_CODE = re.compile(r"</?g\d+>|<x\d+/>")
+_FINAL_SIGNS = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}.!?:;…。！？：；؟؛۔।։።။។"
 
 
 class Entry(NamedTuple):
@@ -40,9 +43,16 @@ class Entry(NamedTuple):
     target: str
 
 
+class Place(NamedTuple):
+    """Where an entry is stored. It replaces another of its variety in the same place."""
+
+    key: bytes  # blind to case and final punctuation
+    spelling: bytes  # which tells those apart
+
+
 class Memory(Protocol):
     def look_up(self, keys: Collection[bytes]) -> Iterable[tuple[bytes, Entry]]:
-        """Each key with the latest entry of each of its varieties, oldest first. It may block."""
+        """Each key with the latest entry of each spelling and variety, oldest first. It blocks."""
 
 
 def check_growth(characters: int, translated: int) -> None:
@@ -54,21 +64,38 @@ def check_growth(characters: int, translated: int) -> None:
         )
 
 
+def places_of(entry: Entry) -> list[Place]:
+    """The entry's own place, and then up to two that it shares with entries of its pattern."""
+    pair, text = pair_of(*entry[:2]), normalise(entry.source)
+    pattern, variables = _split_variables(text)
+    own, shared = _keys(pair, pattern, variables)
+    places = [Place(own, _digest(text, 8))]
+    if variables:
+        places.append(Place(shared, _digest(pattern, 8)))
+    if variables and NAMELESS_CODE.search(text):
+        bare = pattern_of(normalise(without_codes(entry).source))
+        places.append(Place(_keys(pair, bare, "")[1], _digest(bare, 8)))
+    return places
+
+
 def keys_of(entry: Entry) -> tuple[bytes, ...]:
-    """The entry's own key, and then up to two that it shares with entries of the same pattern."""
-    languages = entry.source_language, entry.target_language
-    own, pattern = match_keys(*languages, entry.source)
-    if not VARIABLE.search(entry.source):
-        return (own,)
-    if not NAMELESS_CODE.search(entry.source):
-        return own, pattern
-    return own, pattern, match_keys(*languages, without_codes(entry).source)[1]
+    return tuple(place.key for place in places_of(entry))
 
 
 def match_keys(source_language: str, target_language: str, text: str) -> tuple[bytes, bytes]:
-    """The key of this very text, and that of all texts that differ from it in their variables."""
-    pair, text = _pair(source_language, target_language), normalise(text)
-    return _digest(f"{pair} ={text}"), _digest(f"{pair} ~{pattern_of(text)}")
+    """The key of this text, and that of all texts that differ from it in their variables."""
+    return _keys(pair_of(source_language, target_language), *_split_variables(normalise(text)))
+
+
+def fold(text: str) -> str:
+    """Evens out letter case and final punctuation."""
+    return text.rstrip(_FINAL_SIGNS).casefold()
+
+
+def split_ending(text: str) -> tuple[str, str]:
+    """Splits a text from its final punctuation."""
+    words = text.rstrip(_FINAL_SIGNS)
+    return words, text[len(words) :]
 
 
 def pattern_of(text: str) -> str:
@@ -87,9 +114,20 @@ def normalise(text: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def _pair(source: str, target: str) -> str:
+def pair_of(source: str, target: str) -> str:
     return f"{normalise_code(source)} {normalise_code(target)}"
 
 
-def _digest(text: str) -> bytes:
-    return hashlib.blake2b(text.encode(errors="replace"), digest_size=16).digest()
+def _split_variables(text: str) -> tuple[str, str]:
+    """Gives the pattern, and the variables with a NUL after each."""
+    variables = "".join(f"{variable[0]}\0" for variable in VARIABLE.finditer(text))
+    return pattern_of(text) if variables else text, variables
+
+
+def _keys(pair: str, pattern: str, variables: str) -> tuple[bytes, bytes]:
+    folded = fold(pattern)
+    return _digest(f"{pair} ={variables}{folded}"), _digest(f"{pair} ~{folded}")
+
+
+def _digest(text: str, size: int = 16) -> bytes:
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=size).digest()

@@ -11,7 +11,7 @@ from pathlib import Path
 from dragoman.common.files import open_binary
 from dragoman.common.languages import normalise_code
 from dragoman.errors import InputError
-from dragoman.translating.memory.entries import Entry, keys_of
+from dragoman.translating.memory.entries import Entry, places_of
 from dragoman.translating.memory.importing import read_entries
 from dragoman.translating.memory.varieties import variety_of
 
@@ -20,12 +20,12 @@ _MEMORIES_KEPT = 8
 _SCHEMA = """
     PRAGMA journal_mode = OFF;
     CREATE TABLE entries (id INTEGER PRIMARY KEY, source_language, target_language, source, target);
-    CREATE TABLE all_keys (key, variety, entry);
+    CREATE TABLE all_keys (key, spelling, variety, entry);
 """
 # One sort at the end is far quicker than keeping an index.
 _INDEX = """
     CREATE TABLE keys (key, entry, PRIMARY KEY (key, entry)) WITHOUT ROWID;
-    INSERT INTO keys SELECT key, max(entry) FROM all_keys GROUP BY key, variety;
+    INSERT INTO keys SELECT key, max(entry) FROM all_keys GROUP BY key, spelling, variety;
     DROP TABLE all_keys;
 """
 _LOOK_UP = """
@@ -79,8 +79,8 @@ class FileMemory:
             database.executemany(
                 "INSERT INTO entries VALUES (?, ?, ?, ?, ?)", [(id, *entry) for id, entry in rows]
             )
-            keys = [(key, variety_of(*each[:2]), id) for id, each in rows for key in keys_of(each)]
-            database.executemany("INSERT INTO all_keys VALUES (?, ?, ?)", keys)
+            keys = [(*at, variety_of(*each[:2]), id) for id, each in rows for at in places_of(each)]
+            database.executemany("INSERT INTO all_keys VALUES (?, ?, ?, ?)", keys)
         database.executescript(_INDEX)
 
     def _entries(self) -> Iterator[Entry]:

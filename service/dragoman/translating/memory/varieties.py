@@ -20,8 +20,8 @@ class Fit(IntEnum):
 
 @lru_cache(maxsize=256)
 def variety_of(source: str, target: str) -> str:
-    """What an entry's languages state beside the language itself. Databases hold this."""
-    return " ".join(standard_tag(code).partition("-")[2] for code in (source, target)).rstrip()
+    """An entry's languages in one spelling, such as "en pt-BR". Databases hold this."""
+    return f"{standard_tag(source)} {standard_tag(target)}"
 
 
 def names_variety(code: str) -> bool:

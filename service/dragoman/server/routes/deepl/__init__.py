@@ -6,10 +6,19 @@ from dragoman.server.routes.deepl import (
     glossaries_v3,
     language_lists,
     texts,
+    translation_memories,
     usage,
 )
 
 ROUTERS = tuple(
     each.router
-    for each in (texts, document_routes, glossaries_v2, glossaries_v3, language_lists, usage)
+    for each in (
+        texts,
+        document_routes,
+        glossaries_v2,
+        glossaries_v3,
+        translation_memories,
+        language_lists,
+        usage,
+    )
 )

@@ -18,7 +18,7 @@ from dragoman.server.routes.deepl.glossary_fields import (
     write_tsv,
 )
 from dragoman.server.routes.openapi import NEEDS_KEY, describe_body
-from dragoman.server.routes.ownership import accept_owner, owner_of
+from dragoman.server.routes.ownership import accept_editor, accept_owner, editor_of
 
 router = APIRouter(prefix="/v2/glossaries", tags=["DeepL"], responses=DEEPL_ERRORS)
 
@@ -38,7 +38,7 @@ class GlossariesV2(TypedDict):
 )
 async def create_glossary_v2(request: Request) -> GlossaryV2:
     asked = await gateway_of(request).accept(request, GlossaryRequestV2)
-    owner, terms = owner_of(request), await off_the_loop(lambda: read_terms([asked]))
+    owner, terms = editor_of(request), await off_the_loop(lambda: read_terms([asked]))
     return _state(await owner.create(lambda db, by: db.glossaries.create(by, asked.name, terms)))
 
 
@@ -56,7 +56,7 @@ async def describe_glossary_v2(request: Request, id: str) -> GlossaryV2:
 
 @router.delete("/{id}", status_code=204, summary="Delete a glossary", openapi_extra=NEEDS_KEY)
 async def delete_glossary_v2(request: Request, id: str) -> None:
-    await (await accept_owner(request)).find(lambda db, by: db.glossaries.delete(by, id))
+    await (await accept_editor(request)).find(lambda db, by: db.glossaries.delete(by, id))
 
 
 @router.get(

@@ -21,7 +21,7 @@ from dragoman.server.routes.deepl.glossary_fields import (
 )
 from dragoman.server.routes.deepl.language_lists import deepl_code
 from dragoman.server.routes.openapi import NEEDS_KEY, describe_body, describe_query
-from dragoman.server.routes.ownership import accept_owner, owner_of
+from dragoman.server.routes.ownership import accept_editor, accept_owner, editor_of, owner_of
 
 router = APIRouter(prefix="/v3/glossaries", tags=["DeepL"], responses=DEEPL_ERRORS)
 
@@ -53,7 +53,7 @@ class GlossaryEntries(TypedDict):
 )
 async def create_glossary(request: Request) -> GlossaryV3:
     asked = await gateway_of(request).accept(request, GlossaryRequestV3)
-    owner, terms = owner_of(request), await off_the_loop(lambda: read_terms(asked.dictionaries))
+    owner, terms = editor_of(request), await off_the_loop(lambda: read_terms(asked.dictionaries))
     return _state(await owner.create(lambda db, by: db.glossaries.create(by, asked.name, terms)))
 
 
@@ -76,7 +76,7 @@ async def describe_glossary(request: Request, id: str) -> GlossaryV3:
 )
 async def change_glossary(request: Request, id: str) -> GlossaryV3:
     asked = await gateway_of(request).accept(request, GlossaryChange)
-    owner, terms = owner_of(request), await off_the_loop(lambda: read_terms(asked.dictionaries))
+    owner, terms = editor_of(request), await off_the_loop(lambda: read_terms(asked.dictionaries))
     changed = await owner.find(
         lambda db, by: db.glossaries.change(by, id, terms, merge=True, name=asked.name)
     )
@@ -85,7 +85,7 @@ async def change_glossary(request: Request, id: str) -> GlossaryV3:
 
 @router.delete("/{id}", status_code=204, summary="Delete a glossary", openapi_extra=NEEDS_KEY)
 async def delete_glossary(request: Request, id: str) -> None:
-    await (await accept_owner(request)).find(lambda db, by: db.glossaries.delete(by, id))
+    await (await accept_editor(request)).find(lambda db, by: db.glossaries.delete(by, id))
 
 
 @router.get(
@@ -110,7 +110,7 @@ async def glossary_entries(request: Request, id: str) -> GlossaryEntries:
 )
 async def replace_dictionary(request: Request, id: str) -> DictionaryState:
     asked = await gateway_of(request).accept(request, DictionaryRequest)
-    owner, terms = owner_of(request), await off_the_loop(lambda: read_terms([asked]))
+    owner, terms = editor_of(request), await off_the_loop(lambda: read_terms([asked]))
     changed = await owner.find(lambda db, by: db.glossaries.change(by, id, terms, merge=False))
     return dictionary_state(next(each for each in changed.dictionaries if each.pair == asked.pair))
 
@@ -123,7 +123,7 @@ async def replace_dictionary(request: Request, id: str) -> DictionaryState:
 )
 async def delete_dictionary(request: Request, id: str) -> None:
     pair = (await gateway_of(request).accept(request, PairRequest)).pair
-    await owner_of(request).find(lambda db, by: db.glossaries.delete_dictionary(by, id, pair))
+    await editor_of(request).find(lambda db, by: db.glossaries.delete_dictionary(by, id, pair))
 
 
 def _state(glossary: GlossaryInfo) -> GlossaryV3:

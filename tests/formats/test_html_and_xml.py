@@ -15,7 +15,7 @@ def shown(bundle, text, format, **options):
     """The sentences that the model is given first."""
     handle = word_for_word(bundle, WORDS)
     translate(handle, text, format=format, **options)
-    return handle.calls[0]
+    return handle.first_asked
 
 
 @pytest.mark.parametrize(

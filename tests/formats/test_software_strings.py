@@ -152,4 +152,4 @@ def test_arabic_has_a_number_for_each_of_six_categories():
 def test_tags_pair_up_around_a_count(t5_small):
     handle = ScriptedHandle(t5_small)
     translate(handle, "{n, plural, other {We found [b]# cats[/b] here}}")
-    assert handle.calls[0] == ["We found 27 cats here"]
+    assert handle.first_asked == ["We found 27 cats here"]

@@ -35,4 +35,4 @@ def srt(cues):
 def test_the_model_is_shown_whole_sentences_and_no_more(t5_small, cues, sentences):
     handle = word_for_word(t5_small, {"cat": "dog"})
     assert translate(handle, srt(cues), format="srt").text == srt(cues).replace("cat", "dog")
-    assert handle.calls[0] == sentences
+    assert handle.first_asked == sentences

@@ -100,7 +100,7 @@ def test_an_icu_message_changes_only_where_there_is_text(t5_small, text):
 def test_an_icu_choice_is_a_word_and_its_branches_are_shown_fitting_numbers(t5_small):
     handle = ScriptedHandle(t5_small)
     translate(handle, "I see {n, plural, one {<b>#</b> cat} other {# cats, %d dogs}} here.")
-    assert handle.calls[0] == ["1 cat", "27 cats, 34 dogs", "I see X1 here."]
+    assert sorted(handle.first_asked) == ["1 cat", "27 cats, 34 dogs", "I see X1 here."]
 
 
 def test_an_elision_does_not_quote_an_icu_argument(t5_small):
@@ -120,7 +120,7 @@ def test_links_in_a_row_are_not_one_sentence(t5_small):
     handle = ScriptedHandle(t5_small)
     text = "<nav><a>Home</a> <a>About us</a></nav><p><b>Price</b><i>Total</i></p>"
     translate(handle, text, format="html")
-    assert handle.calls[0] == ["Home", "About us", "Price", "Total"]
+    assert handle.first_asked == ["Home", "About us", "Price", "Total"]
 
 
 def test_a_tag_inside_a_word_adds_no_space(t5_small):
@@ -187,7 +187,7 @@ def test_a_sentence_over_several_cues_is_translated_whole(t5_small, first, secon
     handle = word_for_word(t5_small, WORDS)
     text = CUES.format(first, second).replace("\n", "\r\n")
     assert translate(handle, text, format="srt").text == text.replace("cat", "dog")
-    assert handle.calls[0] == sentences
+    assert handle.first_asked == sentences
 
 
 def test_no_cue_is_left_empty(t5_small):

@@ -45,6 +45,8 @@ class ScriptedHandle:
         self.bundle = bundle
         self.max_source_tokens = max_source_tokens
         self.calls: list[list[str]] = []
+        self.first_asked: list[str] = []  # before any reply, and so without retries
+        self._has_replied = False
         self.bulk: list[bool] = []
         self.alignments = 0
         self._answer = answer
@@ -70,6 +72,9 @@ class ScriptedHandle:
         ]
         self.calls.append([self._vocabulary.decode(ids) for ids in sentences])
         self.bulk.append(bulk)
+        if not self._has_replied:
+            self.first_asked += self.calls[-1]
+            asyncio.get_running_loop().call_soon(setattr, self, "_has_replied", True)
         results = [self._search(text)[: options.hypotheses] for text in self.calls[-1]]
         for source, hypotheses in zip(sentences, results, strict=True) if options.attention else ():
             self.alignments += 1

@@ -8,7 +8,7 @@ from tests.support.handles import ScriptedHandle, translate, word_for_word
 def segments(bundle, text, **options):
     handle = ScriptedHandle(bundle)
     translate(handle, text, **options)
-    return handle.calls[0]
+    return handle.first_asked
 
 
 @pytest.mark.parametrize(

@@ -114,11 +114,12 @@ class _Crowd:
         try:
             if key.events == selectors.EVENT_WRITE:
                 self._selector.modify(connection, selectors.EVENT_READ, key.data)
-            elif status := _receive(connection, received):
+            elif head := _receive(connection, received):
+                status = int(head[9:12])
                 is_in_time = time.monotonic() < self.end
                 self.outcome.replies[status] += 1
                 self.outcome.in_time += is_in_time and status == 200
-                if self._reconnect or not is_in_time:
+                if self._reconnect or not is_in_time or b"connection: close" in head:
                     self.hang_up(connection)
                     return
             else:
@@ -141,8 +142,8 @@ def _request(body: object) -> bytes:
     return f"{head}content-length: {len(content)}\r\n\r\n".encode() + content
 
 
-def _receive(connection: socket.socket, received: bytearray) -> int | None:
-    """Give the reply's status, once all of it has come."""
+def _receive(connection: socket.socket, received: bytearray) -> bytearray | None:
+    """Give the reply's head, once its body has come too."""
     if not (data := connection.recv(65_536)):
         raise ConnectionAbortedError
     received += data
@@ -150,7 +151,7 @@ def _receive(connection: socket.socket, received: bytearray) -> int | None:
     if not (gap and (length := _LENGTH.search(head)) and len(body) >= int(length[1])):
         return None
     received.clear()
-    return int(head[9:12])
+    return head
 
 
 def _probe_health(server: ServerProcess, stop: threading.Event) -> list[float]:

@@ -177,7 +177,7 @@ def test_a_signal_while_the_models_load_is_a_clean_stop(parrot):
 WITH_A_FAULTY_ENGINE = """
 import sys, threading
 from dragoman.engine.scheduling.batch import Batch
-from dragoman.server import gateway, running, settings
+from dragoman.server import health, running, settings
 
 def fail(*_):
     if sys.argv[2] == "hangs":
@@ -190,7 +190,7 @@ def load(opened):
     return service
 
 load_service, running.load_service = running.load_service, load
-running.RECOVERY_SECONDS = gateway.STALLED_SECONDS = 0.1
+running.RECOVERY_SECONDS = health.STALLED_SECONDS = 0.1
 running.run(settings.ServerSettings(port=0, model=sys.argv[1], device="cpu", threads=1))
 """
 

@@ -1,10 +1,10 @@
 """The one way from any API's routes to the translator, so that all obey the same rules."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import asdict, replace
-from itertools import chain, starmap
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from starlette.requests import Request
@@ -18,6 +18,7 @@ from dragoman.server.accounts.usage_meter import UsageMeter
 from dragoman.server.document_jobs.job_queue import JobQueue
 from dragoman.server.document_jobs.job_request import JobRequest
 from dragoman.server.document_jobs.job_runner import JobRunner
+from dragoman.server.health import own_fault
 from dragoman.server.http.admission import DEFAULT_QUEUE_CHARACTERS, Admission, FileTurns, Pool
 from dragoman.server.http.deadlines import Deadline, Deadlines
 from dragoman.server.http.misspellings import field_warnings_of, parse_noting_names
@@ -37,10 +38,7 @@ if TYPE_CHECKING:
 
 MAX_BEAM_SIZE = 8
 
-# A step takes well under a second, so this much silence is no mere slow moment.
-STALLED_SECONDS = 30
-
-_SERVING = int(Phase.SERVING)
+_LOADING, _SERVING = Phase.LOADING, Phase.SERVING  # an enum's members are slow to look up
 
 
 class Gateway:
@@ -72,7 +70,7 @@ class Gateway:
         self._service = service
         self.peers.join()
         if self.peers.count == 1:  # or else the supervisor says so, once all have loaded
-            self.peers.phase = Phase.SERVING
+            self.peers.phase = _SERVING
 
     @asynccontextmanager
     async def background_work(self) -> AsyncIterator[None]:
@@ -98,13 +96,13 @@ class Gateway:
 
     @property
     def service(self) -> "TranslationService":
-        if self._service is None or self.peers.phase == Phase.LOADING:
+        if self._service is None or self.peers.phase == _LOADING:
             raise _starting()
         return self._service
 
     @property
     def has_opened(self) -> bool:
-        return self._service is not None and self.peers.phase != Phase.LOADING
+        return self._service is not None and self.peers.phase != _LOADING
 
     @property
     def is_open(self) -> bool:
@@ -113,21 +111,13 @@ class Gateway:
     def require_open(self) -> None:
         if self.is_open:
             return
-        if self.draining or self.peers.phase > Phase.SERVING:
+        if self.draining or self.peers.phase > _SERVING:
             raise RefusalError(503, "the server is shutting down; try again", retry_after=1)
         raise _starting()
 
     def engine_fault(self) -> str | None:
-        """Says what is wrong with this process's engine, if anything is, and tells the peers."""
-        status = self.service.engine.status()
-        self.peers.report_engine(alive=status.alive, stalled_seconds=status.stalled_seconds)
-        return _describe_fault(status.alive, status.stalled_seconds)
-
-    def fault_elsewhere(self) -> str | None:
-        """As `engine_fault`, for the server's other processes."""
-        peers = self.peers
-        states = ((not peers.engines_dead[n], peers.stalled_seconds(n)) for n in peers.others())
-        return next(filter(None, starmap(_describe_fault, states)), None)
+        """Says what is wrong with this process's engine, if anything is."""
+        return own_fault(self.service.engine.status(), self.peers)
 
     async def accept(self, request: Request, model: type[Body], *, is_poll: bool = False) -> Body:
         """Checks the key and the rate limit, which spares polls, and returns the parameters."""
@@ -194,42 +184,44 @@ class Gateway:
         """
         caller = caller_of(request) if choices == NO_CHOICES else trusted_caller_of(request)
         characters = sum(map(len, texts))
-        chosen = self.settings.text_options(options, caller.name)
-        terms = chosen.glossary
-        glossary_size = sum(map(len, chain(terms, terms.values()))) if terms else 0
-
-        async def work() -> "list[Translation]":
-            with self.working_on(request, texts, extra_characters=glossary_size):
-                own, memory = chosen, None
-                if choices != NO_CHOICES:
-                    own, memory = await self._finder.apply(
-                        caller.name, choices, source, target, own
+        chosen, memory = self.settings.text_options(options, caller.name), None
+        if has_quota := caller.quota is not None:
+            await self.usage.reserve(caller, characters)
+        try:
+            pool, amount = self._begin_work(len(texts), characters, chosen.glossary)
+            try:
+                with Deadline(self.deadlines, request):
+                    if choices != NO_CHOICES:
+                        found = self._finder.apply(caller.name, choices, source, target, chosen)
+                        chosen, memory = await found
+                    translations = await self.service.translate(
+                        texts,
+                        source=source,
+                        target=target,
+                        model=model,
+                        options=chosen,
+                        memory=memory,
                     )
-                translations = await self.service.translate(
-                    texts, source=source, target=target, model=model, options=own, memory=memory
-                )
+            finally:
+                self._end_work(pool, amount)
             self.usage.count(caller, characters)
-            self.metrics.characters += characters
-            return translations
+        finally:
+            if has_quota:
+                self.usage.release(caller, characters)
+        self.metrics.characters += characters
+        if has_quota:
+            await self.usage.store()
+        return translations
 
-        if caller.quota is None:
-            return await work()
-        with self.keeping_open():
-            async with self.usage.reserving(caller, characters):
-                return await work()
-
-    def working_on(
-        self, request: Request, texts: Sequence[str], *, extra_characters: int = 0
-    ) -> "_Work":
+    @contextmanager
+    def working_on(self, request: Request, texts: Sequence[str]) -> Iterator[None]:
         """Holds a place in the queue, and cancels the block at the deadline or on a disconnect."""
-        self.require_open()
-        items, characters, settings = len(texts), sum(map(len, texts)), self.settings
-        note(items=items, characters=characters)
-        if items > settings.max_items:
-            raise _over_limit("items", items, settings.max_items)
-        if characters > settings.max_characters:
-            raise _over_limit("characters", characters, settings.max_characters)
-        return _Work(self, request, *self.admission.choose(characters + extra_characters, items))
+        pool, amount = self._begin_work(len(texts), sum(map(len, texts)), None)
+        try:
+            with Deadline(self.deadlines, request):
+                yield
+        finally:
+            self._end_work(pool, amount)
 
     @contextmanager
     def keeping_open(self) -> Iterator[None]:
@@ -239,6 +231,25 @@ class Gateway:
             yield
         finally:
             self.in_progress -= 1
+
+    def _begin_work(
+        self, items: int, characters: int, terms: Mapping[str, str] | None
+    ) -> tuple[Pool, int]:
+        self.require_open()
+        note(items=items, characters=characters)
+        if items > self.settings.max_items:
+            raise _over_limit("items", items, self.settings.max_items)
+        if characters > self.settings.max_characters:
+            raise _over_limit("characters", characters, self.settings.max_characters)
+        if terms:
+            characters += sum(map(len, chain(terms, terms.values())))
+        place = self.admission.take(characters, items)
+        self.in_progress += 1
+        return place
+
+    def _end_work(self, pool: Pool, amount: int) -> None:
+        self.in_progress -= 1
+        pool.add(-amount)
 
     async def _admit(self, request: Request, key: object, *, is_poll: bool = False) -> Caller:
         caller = ANYONE
@@ -260,22 +271,6 @@ class Gateway:
         await JobRunner(
             self.service, self.settings, self.storage, self.jobs, self._finder, self.metrics
         ).run()
-
-
-class _Work(Deadline):
-    def __init__(self, gateway: Gateway, request: Request, pool: Pool, amount: int) -> None:
-        super().__init__(gateway.deadlines, request)
-        self._gateway, self._pool, self._amount = gateway, pool, amount
-
-    def __enter__(self) -> None:
-        super().__enter__()
-        self._gateway.in_progress += 1
-        self._pool.add(self._amount)
-
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        self._gateway.in_progress -= 1
-        self._pool.add(-self._amount)
-        super().__exit__(kind)
 
 
 def gateway_of(request: Request) -> Gateway:
@@ -303,7 +298,7 @@ def _require_known_host(request: Request) -> None:
 
 
 def _address_of(request: Request) -> str:
-    client = request.scope["client"]
+    client = request.scope.get("client")
     return str(client[0]) if client else ""
 
 
@@ -313,11 +308,3 @@ def _starting() -> RefusalError:
 
 def _over_limit(what: str, amount: int, limit: int) -> InputError:
     return InputError(f"the request has {amount:,} {what} and the limit is {limit:,}; split it")
-
-
-def _describe_fault(alive: bool, stalled_seconds: float) -> str | None:
-    if not alive:
-        return "a decoding thread has stopped or keeps failing"
-    if stalled_seconds > STALLED_SECONDS:
-        return f"work is waiting and nothing has progressed for {stalled_seconds:.0f} s"
-    return None

@@ -60,18 +60,19 @@ class JsonFormatter(logging.Formatter):
         fields = dict(getattr(record, "fields", {}))
         if record.exc_info and record.exc_info[1]:
             fields["exception"] = _describe(record.exc_info[1])
-        line = _line(record.created, record.levelno, record.getMessage().strip())
+        line = _line(int(record.created * 1000), record.levelno, record.getMessage().strip())
         return json.dumps(line | request_fields.get({}) | fields)
 
 
-def _line(moment: float, level: int, message: str) -> dict[str, object]:
-    written = f"{_to_the_second(int(moment))}.{int(moment % 1 * 1000):03}+00:00"
+@lru_cache(maxsize=1)
+def _line(millisecond: int, level: int, message: str) -> dict[str, object]:
+    written = f"{_to_the_second(millisecond // 1000)}.{millisecond % 1000:03}+00:00"
     return {"time": written, "level": logging.getLevelName(level).lower(), "message": message}
 
 
 def _format_requests(requests: Iterable[_Request]) -> str:
     """Serialise many lines in one call. No string can hold the seam, since quotes are escaped."""
-    lines = [_line(moment, level, "request") | fields for moment, level, fields in requests]
+    lines = [_line(int(at * 1000), level, "request") | fields for at, level, fields in requests]
     return json.dumps(lines)[1:-1].replace('}, {"time"', '}\n{"time"') + "\n"
 
 

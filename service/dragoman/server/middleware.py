@@ -5,6 +5,7 @@ import random
 import re
 import time
 from collections.abc import Iterable
+from functools import lru_cache
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -131,7 +132,7 @@ class RequestMiddleware:
                 # The gateway would refuse it too, but only after reading and parsing.
                 pool = self._gateway.admission.short
                 if (pool.full or (connection and connection.is_surplus)) and self._gateway.is_open:
-                    return error_response(path, pool.refusal())
+                    return _refusal_by(pool, path)
             if size > settings.max_body_bytes:
                 raise body_too_large(settings.max_body_bytes)
 
@@ -157,7 +158,7 @@ class RequestMiddleware:
 
     async def _hold(self, scope: Scope, refusal: Response) -> None:
         retry_after = float(refusal.headers.get("retry-after", 1))
-        address, port = scope["client"] or ("", 0)
+        address, port = scope.get("client") or ("", 0)
         scope["body"] = scope["fields"] = None  # no pool counts their memory any more
         await self._pushback.hold((address, port), retry_after)
 
@@ -173,6 +174,11 @@ class RequestMiddleware:
         fields["route"], fields["status"] = route, status
         fields["seconds"] = int(seconds * 1e4) / 1e4
         log_request(logging.DEBUG if quiet else logging.INFO, fields)
+
+
+@lru_cache(maxsize=16)
+def _refusal_by(pool: Pool, path: str) -> Response:
+    return error_response(path, pool.refusal())
 
 
 def _preflight_reply(headers: dict[bytes, bytes]) -> Response:

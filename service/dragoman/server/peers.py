@@ -19,7 +19,7 @@ from cachetools import LRUCache
 PoolName = Literal["short", "long", "bodies", "uploaded files", "uploaded fields"]
 TableName = Literal["rates", "wrong keys", "proven keys", "usage"]
 
-_STATE_COLUMNS = 5
+_STATE_COLUMNS = 6
 _COLUMNS = _STATE_COLUMNS + len(get_args(PoolName))
 _ENTRIES = 65_536  # of a table
 _WAYS = 8  # the entries in which one key may lie
@@ -59,6 +59,7 @@ class Peers:
         self.engines_dead = self._columns[3]
         # By the monotonic clock, which processes share. A process that hangs stops advancing it.
         self._progress_milliseconds = self._columns[4]
+        self.unstored_since = self._columns[5]  # `monotonic_ns` of the oldest such usage, or 0
 
     @property
     def phase(self) -> int:

@@ -17,7 +17,7 @@ from dragoman.server.storage import DatabaseAccess, SharedCall
 _GATHER_SECONDS = 0.1  # counts without a quota are written together, and no request waits for it
 _FRESH_SECONDS = 0.25  # how long the totals are trusted, to which other replicas add
 _OPENING_SECONDS = 3
-_PEERS_SECONDS = 0.3  # for the other processes to write what they have gathered
+_POLL_SECONDS = 0.02
 
 
 class UsageMeter:
@@ -39,44 +39,70 @@ class UsageMeter:
     def count(self, caller: Caller, characters: int) -> None:
         if self._gathering is None:
             self._month = month_of(time.time())
+            if not self._peers.unstored_since[self._peers.place]:
+                self._peers.unstored_since[self._peers.place] = time.monotonic_ns()
             loop = asyncio.get_running_loop()
             self._gathering = loop.call_later(_GATHER_SECONDS, self._end_gathering)
         self._unwritten[self._month, caller.name] += characters
 
     @asynccontextmanager
     async def reserving(self, caller: Caller, characters: int) -> AsyncIterator[None]:
-        """Refuses work that would pass the quota. What the block counts is stored at its end."""
+        """Holds any quota's characters during the block, and stores the counts after it."""
         if caller.quota is None:
             yield
             return
-        if time.monotonic() - self._read_at > _FRESH_SECONDS:
-            await self._syncing.wait()
-        used = self._used(caller) + self._reserved[caller.name]
-        if used + characters > caller.quota:
-            raise QuotaError(characters, used, caller.quota)
-        earlier = self._reserved[caller.name]
-        self._reserved[caller.name] += characters
+        await self.reserve(caller, characters)
         try:
-            if self._peers.count > 1:
-                # What the others don't hold at this moment, they have stored before our reading
-                # begins, or will reserve knowing of ours.
-                elsewhere = self._tell_peers(caller.name)
-                await self._syncing.wait()
-                used = self._used(caller) + min(earlier, self._reserved[caller.name] - characters)
-                if used + elsewhere + characters > caller.quota:
-                    raise QuotaError(characters, used + elsewhere, caller.quota)
             yield
         finally:
-            self._reserved[caller.name] -= characters
-            self._tell_peers(caller.name)
+            self.release(caller, characters)
+        await self.store()
+
+    async def reserve(self, caller: Caller, characters: int) -> None:
+        """Refuses work that would pass the caller's quota. Otherwise, `release` must follow."""
+        assert caller.quota is not None
+        if time.monotonic() - self._read_at > _FRESH_SECONDS:
+            await self.store()
+        earlier = self._reserved[caller.name]
+        if (used := self._used(caller) + earlier) + characters > caller.quota:
+            raise QuotaError(characters, used, caller.quota)
+        self._reserved[caller.name] += characters
+        if self._peers.count == 1:
+            return
+        try:
+            # What the other processes don't hold at this moment, they have stored before our
+            # reading begins, or will reserve knowing of ours.
+            elsewhere = self._tell_peers(caller.name)
+            await self.store()
+            earlier = min(earlier, self._reserved[caller.name] - characters)
+            if (used := self._used(caller) + earlier + elsewhere) + characters > caller.quota:
+                raise QuotaError(characters, used, caller.quota)
+        except BaseException:
+            self.release(caller, characters)
+            raise
+
+    def release(self, caller: Caller, characters: int) -> None:
+        self._reserved[caller.name] -= characters
+        self._tell_peers(caller.name)
+
+    async def store(self) -> None:
+        """Writes the counts and reads the totals, but waits for that only briefly."""
         await self._syncing.wait()
 
     async def report(self, caller: Caller) -> int:
         """Gives the caller's characters of this month, having stored them."""
+        asked_at, peers = time.monotonic_ns(), self._peers
+
+        def is_any_behind() -> bool:
+            return any(0 < peers.unstored_since[place] < asked_at for place in peers.others())
+
+        was_behind = is_any_behind()
         await self._syncing.wait(_OPENING_SECONDS)
-        if self._peers.count > 1:
-            await asyncio.sleep(_PEERS_SECONDS)
-            await self._syncing.wait()
+        if was_behind and not self._syncing.failure:
+            give_up = time.monotonic() + _OPENING_SECONDS
+            while is_any_behind() and time.monotonic() < give_up:
+                await asyncio.sleep(_POLL_SECONDS)
+            await self.store()
         return self._used(caller)
 
     def write_behind(self) -> None:
@@ -111,12 +137,14 @@ class UsageMeter:
         return bool(self._unwritten) and (has_keys or self._storage.in_use)
 
     async def _sync(self) -> None:
-        if counts := +self._unwritten:
+        counts, taken_at = +self._unwritten, time.monotonic_ns()
+        if counts:
             await self._storage.run(lambda database: database.usage.add(counts))
             self._unwritten -= counts
             self._stored = dict(Counter(self._stored) + counts)
             for _, name in counts:
                 self._tell_peers(name)
+        self._peers.unstored_since[self._peers.place] = taken_at if +self._unwritten else 0
         began, month = time.monotonic(), month_of(time.time())
         totals = await self._storage.run(lambda database: database.usage.of_month(month))
         self._stored = {(month, name): total for name, total in totals.items()}

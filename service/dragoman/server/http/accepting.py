@@ -8,11 +8,14 @@ the kernel drops handshakes, and later resets those whose clients believe that t
 import asyncio
 import logging
 import socket
+from collections import deque
 from collections.abc import Callable
 
 from dragoman.server.peers import Peers
 
-_MOST_IN_A_TURN = 256
+# Each is a few milliseconds: setting a connection up costs ten times as much as accepting it.
+_ACCEPTS_A_TURN = 512
+_OPENINGS_A_TURN = 32
 _GIVE_WAY_SECONDS = 0.002
 _BEYOND_A_SHARE = 4  # connections to take after giving way, if no other process has taken them
 _RETRY_SECONDS = 0.1
@@ -36,6 +39,7 @@ class Acceptor:
         self._count_open = count_open
         self._peers = peers
         self._loop = asyncio.get_running_loop()
+        self._accepted: deque[socket.socket] = deque()
         self._opening: set[asyncio.Task[None]] = set()
         self._is_on = False
         self._pause: asyncio.TimerHandle | None = None
@@ -57,7 +61,7 @@ class Acceptor:
             self._loop.remove_reader(self._listener.fileno())
 
     def _accept(self, beyond_share: int = 0) -> None:
-        for taken in range(_MOST_IN_A_TURN):
+        for taken in range(_ACCEPTS_A_TURN):
             self._report_load()
             if taken >= beyond_share and self._peers.is_another_less_busy():
                 self._pause_for(_GIVE_WAY_SECONDS)
@@ -74,7 +78,18 @@ class Acceptor:
                 self._last_error = error.errno
                 self._pause_for(_RETRY_SECONDS)
                 return
-            self._opening.add(self._loop.create_task(self._open(connection)))
+            if _may_be_probe(connection):
+                self._opening.add(self._loop.create_task(self._open(connection)))
+                continue
+            if not self._accepted:
+                self._loop.call_soon(self._open_some)
+            self._accepted.append(connection)
+
+    def _open_some(self) -> None:
+        for _ in range(min(len(self._accepted), _OPENINGS_A_TURN)):
+            self._opening.add(self._loop.create_task(self._open(self._accepted.popleft())))
+        if self._accepted:
+            self._loop.call_soon(self._open_some)
 
     async def _open(self, connection: socket.socket) -> None:
         try:
@@ -85,7 +100,8 @@ class Acceptor:
             self._opening.discard(asyncio.current_task())
 
     def _report_load(self) -> None:
-        self._peers.connections[self._peers.place] = self._count_open() + len(self._opening)
+        count = len(self._accepted) + len(self._opening) + self._count_open()
+        self._peers.connections[self._peers.place] = count
 
     def _pause_for(self, seconds: float) -> None:
         self._loop.remove_reader(self._listener.fileno())
@@ -95,3 +111,11 @@ class Acceptor:
         self._pause = None
         self._loop.add_reader(self._listener.fileno(), self._accept)
         self._accept(_BEYOND_A_SHARE)
+
+
+def _may_be_probe(connection: socket.socket) -> bool:
+    try:
+        connection.setblocking(False)
+        return connection.recv(4, socket.MSG_PEEK) in (b"GET ", b"HEAD")
+    except OSError:  # nothing has come yet
+        return False

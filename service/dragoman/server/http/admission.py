@@ -107,10 +107,11 @@ class Admission:
     def pools(self) -> tuple[Pool, Pool]:
         return self.short, self.long
 
-    def choose(self, characters: int, items: int) -> tuple[Pool, int]:
-        """Give a request's pool and what it takes of that, or refuse it."""
+    def take(self, characters: int, items: int) -> tuple[Pool, int]:
+        """Give a request's pool and the amount that it has taken of that, or refuse it."""
         work = characters + _ITEM_CHARACTERS * (items or 1)
         pool = self.short if work <= SHORT_REQUEST_CHARACTERS else self.long
         if pool.full:
             raise pool.refusal()
+        pool.add(work)
         return pool, work

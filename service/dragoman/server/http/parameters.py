@@ -54,9 +54,10 @@ class Parameters:
                 if given.get(name) == "" and not field.is_required():
                     del given[name]
         try:
-            return model.model_validate(given, strict=self.typed)
+            parsed: Body = model.__pydantic_validator__.validate_python(given, strict=self.typed)
         except ValidationError as error:
             raise InputError(describe_error(error)) from None
+        return parsed
 
 
 async def read_parameters(request: Request, settings: ServerSettings) -> Parameters:

@@ -15,6 +15,7 @@ from starlette.concurrency import run_in_threadpool
 
 from dragoman.models.bundle import Bundle
 from dragoman.server.gateway import MAX_BEAM_SIZE, Gateway, gateway_of
+from dragoman.server.health import fault_elsewhere
 from dragoman.server.http.refusals import RefusalError
 from dragoman.server.http.senders import sender_of
 from dragoman.server.metrics import HealthSeries
@@ -129,7 +130,7 @@ async def metrics(request: Request) -> Response:
 
 
 def check_engine(gateway: Gateway) -> None:
-    if fault := gateway.engine_fault() or gateway.fault_elsewhere():
+    if fault := gateway.engine_fault() or fault_elsewhere(gateway.peers):
         raise RefusalError(503, fault)
 
 

@@ -44,7 +44,8 @@ class Runner:
     def __init__(self, library: Library, threads: int) -> None:
         self.library = library
         self._signal = os.eventfd(0, os.EFD_NONBLOCK | os.EFD_CLOEXEC)
-        weakref.finalize(self, os.close, self._signal)  # a loop that watches it keeps us alive
+        # A loop that watches it keeps us alive. At exit, `stop` may yet write to it.
+        weakref.finalize(self, os.close, self._signal).atexit = False
         self.address: int | None = library.start_runner(threads, self._signal)
         if not self.address:
             raise MemoryError(f"cannot start {threads} threads")

@@ -23,19 +23,20 @@ def lines(*rows, left=40, font="Helvetica"):
 
 @pytest.mark.parametrize("columns", [1, 2])
 @pytest.mark.parametrize("alignment", [0, 4], ids=["ragged", "justified"])
-def test_a_sentence_is_whole_across_lines_columns_and_pages(columns, alignment):
+@pytest.mark.parametrize("header", ["Harbour news", "ferry-times"])
+def test_a_sentence_is_whole_across_lines_columns_and_pages(columns, alignment, header):
     def margins(canvas, document):
         canvas.setFont("Helvetica", 10)
-        canvas.drawString(36, 280, "Harbour news")
+        canvas.drawString(36, 280, header)
         canvas.drawCentredString(200, 20, str(document.page))
 
     bodies = [" ".join((SENTENCES * 3)[start : start + 7]) for start in range(5)]
     story = [paragraph(body, alignment=alignment) for body in bodies]
     data = flowed(story, columns, (400, 300), margins)
     found = texts(data)
-    assert found.count("Harbour news") > 1
-    assert " ".join(each for each in found if each != "Harbour news") == " ".join(bodies)
-    assert all(each.endswith(".") for each in found if each != "Harbour news")
+    assert found.count(header) > 1
+    assert " ".join(each for each in found if each != header) == " ".join(bodies)
+    assert all(each.endswith(".") for each in found if each != header)
 
 
 @pytest.mark.parametrize("is_ruled", [True, False])

@@ -10,9 +10,9 @@ from dragoman.errors import InputError
 from dragoman.formats.pdf import limits
 from dragoman.formats.pdf.bookmarks import Bookmark, read_bookmarks
 from dragoman.formats.pdf.content.interpreter import PageReader, content_streams
+from dragoman.formats.pdf.layout.continuation import join_continued
 from dragoman.formats.pdf.layout.hyphens import settle_hyphens
 from dragoman.formats.pdf.layout.page_layout import lay_out
-from dragoman.formats.pdf.layout.reading_order import join_continued
 from dragoman.formats.pdf.objects import entry, number, stream_data
 from dragoman.formats.pdf.opening import open_pdf
 from dragoman.formats.pdf.paragraph import Paragraph, Stack

@@ -31,6 +31,9 @@ def alignment(
     others = [other for half in column for other in half if abs(other.width - box.width) > em]
     flush = sum(start in _shared_edges([box, other], em / 2) for other in others)
     is_at_the_margin = start in _shared_edges([box, margins], em)
+    is_on_the_axis = abs(box.centre - margins.centre) < _FLUSH * em and not is_at_the_margin
+    if is_on_the_axis and flush < 3 and not walls:
+        return Align.CENTRE
     if (flush > 1 or (flush and is_at_the_margin)) and start in possible and not walls:
         return start
     votes = Counter(

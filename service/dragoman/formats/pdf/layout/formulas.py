@@ -17,7 +17,7 @@ _NAME = regex.compile(r"[\p{L}\p{M}]{3,}|\p{Han}")
 _ORDINAL = regex.compile(r"st|nd|rd|th|e|er|re|ème|o|a")
 _SUFFIX = regex.compile(r"-[^\W\d_]{2,}\W*$")  # as in "n-gram"
 _CODE_SIGN = regex.compile(r"[{}=<>_\[\]#\\|$]|\w\(|\);|--|\w\.\w|/\w")
-_SOURCE_LINE = regex.compile(r"<[!/?]?\w.*>|(?=.*[;{]$).*(\w\(| ?[:+]?= ?[\w\"'][^ ]*;$|\{$).*")
+_SOURCE_LINE = regex.compile(r"<[!/?]?\w.*>|.*\{|(?=.*;$)(.*\w\(|\S+( \S+){0,3} ?\S?=).*")
 _MOST_SIGNS = 0.015  # per character of typewritten prose
 
 
@@ -31,9 +31,16 @@ def is_typewritten(lines: Sequence[Line]) -> bool:
 
 def source_code(lines: Sequence[Line]) -> set[Line]:
     """The lines of listings in a proportional font, which only their text gives away."""
-    rows = (list(row) for _, row in groupby(lines, lambda line: round(line.y)))
-    found = (row for row in rows if _SOURCE_LINE.fullmatch(" ".join(line.text for line in row)))
-    return {line for row in found for line in row}
+    rows = [list(row) for _, row in groupby(lines, lambda line: round(line.y))]
+    texts = [" ".join(line.text for line in row) for row in rows]
+    found = {index for index, text in enumerate(texts) if _SOURCE_LINE.fullmatch(text)}
+    # A statement such as "return result;" shows what it is by its neighbours.
+    found |= {
+        index
+        for index, text in enumerate(texts)
+        if text.endswith((";", "}")) and not found.isdisjoint(range(index - 2, index + 3))
+    }
+    return {line for index in found for line in rows[index]}
 
 
 def is_math(glyph: Glyph) -> bool:

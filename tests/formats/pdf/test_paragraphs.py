@@ -61,6 +61,11 @@ def test_headings_items_and_cells_are_each_their_own(is_ruled):
     ])  # fmt: skip
 
 
+def test_the_wide_spaces_of_a_narrow_justified_column_part_no_cells():
+    text = " ".join(SENTENCES).replace("the ", "the internationally ")
+    assert texts(flowed([paragraph(text, alignment=4)], size=(200, 600))) == [text]
+
+
 def test_the_lines_of_an_address_stay_apart():
     rows = ["Harbour Office", "Market Street", "Northern Island"]
     assert texts(lines(*rows)) == rows

@@ -38,8 +38,14 @@ class PageReader:
         off = array(entry(reader.root_object, "/OCProperties", "/D", "/OFF"))
         self._hidden_layers = set(map(Resource.of, off))
         self._font = lru_cache(_FONTS_KEPT)(lambda resource: SourceFont(resource.value))
+        self._latest: Page | None = None
 
     def read(self, number: int) -> Page:
+        if not self._latest or self._latest.number != number:
+            self._latest = self._interpret(number)
+        return self._latest
+
+    def _interpret(self, number: int) -> Page:
         source = self.reader.pages[number - 1]
         media = rectangle(source.get("/MediaBox")) or _LETTER
         page = Page(number, media.clipped(rectangle(source.get("/CropBox")) or media))

@@ -19,6 +19,7 @@ _WIDEST_USUAL_PITCH = 1.65
 _INDENT = 0.6
 _ALIGNED = 0.15
 _UNSPACED_WORD = 4.0
+_PROSE_WIDTH = 8.0
 _PROSE_WORDS = 4  # on a line
 
 
@@ -143,7 +144,9 @@ def _runs_on(rows: Sequence[_Row], at: int, *, is_second: bool) -> bool:
     around = rows[max(at - 5, 0) : at + 4]
     is_full, is_forced = _fullness(upper, lower, around)
     share = (upper.end - upper.start) / max(*(row.end - row.start for row in around), 1.0)
-    is_prose = len(prose.words_of(upper.text)) >= _PROSE_WORDS
+    flush = sum(abs(row.end - upper.end) < 0.08 * upper.line.size for row in around)
+    is_justified = flush > 2 and upper.end - upper.start > _PROSE_WIDTH * upper.line.size
+    is_prose = is_justified or len(prose.words_of(upper.text)) >= _PROSE_WORDS
     is_drawn_next = lower.rank == upper.rank + 1  # unlike the cells of a table's column
     is_unfinished = not prose.ends_a_sentence(upper.text)
     is_caseless = prose.begins_caseless(lower.text) or prose.begins_caseless(upper.text[-1])
@@ -172,9 +175,8 @@ def _runs_on(rows: Sequence[_Row], at: int, *, is_second: bool) -> bool:
         and _fullness(first, second, around)[0]
         for first, second in pairwise(around)
     )
-    flush = sum(abs(row.end - upper.end) < 0.03 * upper.line.size for row in around)
     is_in_prose = is_prose and (
-        wrapped > 1 or (is_drawn_next and (flush > 2 or (wrapped > 0 and is_unfinished)))
+        wrapped > 1 or (is_drawn_next and (is_justified or (wrapped > 0 and is_unfinished)))
     )
     is_completed = is_prose and is_unfinished and prose.has_a_full_stop(lower.text)
     return is_full and (is_in_prose or (is_drawn_next and (is_forced or is_completed)))

@@ -1,12 +1,13 @@
 """Tells a gap between cells or columns from a space that justification has stretched."""
 
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from dragoman.formats.pdf.content.page import Drawing
 from dragoman.formats.pdf.geometry import Box, BoxIndex
 from dragoman.formats.pdf.layout.line import SAME_BASELINE, Line
 
 _WIDEST_SPACE = 4.0  # ems
+_WIDEST_STRETCH = 8.0  # in a line of two long words
 
 
 def cut_at_rules(line: Line, drawings: BoxIndex[Drawing]) -> list[Line]:
@@ -63,9 +64,11 @@ def join_stretched(lines: list[Line], drawings: BoxIndex[Drawing]) -> list[Line]
     """Joins the parts of a line that justification or a quad has drawn far apart."""
     index = BoxIndex((line.core, line) for line in lines)
     ordered = sorted(lines, key=lambda line: line.glyphs[0].serial)
+    rows = (list(row) for _, row in groupby(ordered, lambda line: round(line.y, 1)))
+    justified = {part for row in rows if _is_justified(row, index, drawings) for part in row[1:]}
     result = ordered[:1]
     for before, after in pairwise(ordered):
-        if _is_a_space_between(before, after, index, drawings):
+        if after in justified or _is_a_space_between(before, after, index, drawings):
             after.glyphs[0].follows_space = True
             result[-1] = Line(
                 result[-1].glyphs + after.glyphs, doubles=result[-1].doubles + after.doubles
@@ -73,6 +76,27 @@ def join_stretched(lines: list[Line], drawings: BoxIndex[Drawing]) -> list[Line]
         else:
             result.append(after)
     return result
+
+
+def _is_justified(row: list[Line], lines: BoxIndex[Line], drawings: BoxIndex[Drawing]) -> bool:
+    """Whether all of a row's spaces are alike, and it is as wide as an unbroken line nearby."""
+    if len(row) < 2:
+        return False
+    em, core = row[0].size, Box.around(line.core for line in row)
+    words = [word for line in row for word in line.words]
+    spaces = [following[0].left - word[-1].right for word, following in pairwise(words)]
+    is_an_item = len(spaces) > 2 and not words[0][0].text.isalnum() and len(words[0]) == 1
+    del spaces[:is_an_item]  # a bullet's space is not stretched
+    if not 0.85 * max(spaces) < min(spaces) < _WIDEST_STRETCH * em:
+        return False
+    if any(box.width < 0.3 * em < box.height for box, _ in drawings.touching(core)):
+        return False
+    return any(
+        abs(other.right - core.right) < 0.08 * em
+        and abs(other.left - core.left) < (3 if len(spaces) > 1 else 0.08) * em
+        and abs(other.size - em) < 0.03 * em
+        for _, other in lines.touching(core.grown(0, 30 * em))
+    )
 
 
 def _is_a_space_between(

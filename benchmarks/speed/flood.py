@@ -14,6 +14,8 @@ from dataclasses import dataclass, field
 from itertools import cycle
 from pathlib import Path
 
+import psutil
+
 from benchmarks.server_process import LOOPBACK, ServerProcess, launch_server
 from benchmarks.speed.report import Row, peak_mb
 from dragoman.server.http.connections import allow_many_connections
@@ -38,6 +40,7 @@ def flood_rows(options: argparse.Namespace, work: Path) -> Iterator[Row]:
     serve = ["--model", options.model, "--cache-size", "0", *options.options.split()]
     database = {"DRAGOMAN_DATABASE_URL": f"sqlite:///{work}/dragoman.db"}
     with launch_server(serve, work / "server.log", database) as server:
+        first = psutil.Process(server.process.pid)
         keep_asking(server.port, bodies, _PEAK_CLIENTS[0], 1)
         calm = (keep_asking(server.port, bodies, each, options.seconds) for each in _PEAK_CLIENTS)
         peak = max(each.in_time for each in calm)
@@ -60,7 +63,7 @@ def flood_rows(options: argparse.Namespace, work: Path) -> Iterator[Row]:
                 "replies": dict(outcome.replies),
                 "health_median_seconds": round(sorted(waits.result())[len(waits.result()) // 2], 3),
                 "health_longest_seconds": round(max(waits.result()), 3),
-                "peak_mb": round(peak_mb(server.process.pid)),
+                "peak_mb": round(sum(peak_mb(each.pid) for each in [first, *first.children()])),
             }
 
 

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from dragoman.text.options import TextOptions
 from dragoman.translating.memory.applying import translate_with_memory
 from dragoman.translating.memory.entries import Entry, match_keys
-from dragoman.translating.memory.file_memory import FileMemory
+from dragoman.translating.memory.file_memory import FileMemories
 from dragoman.translating.memory.tmx import write_tmx
 from dragoman.translating.results import DocumentTranslation
 
@@ -46,7 +46,11 @@ def main() -> None:
         path = Path(folder, "memory.tmx")
         with path.open("wb") as file:
             file.writelines(write_tmx(map(made_up_entry, range(count))))
-        memory, before, start = FileMemory([path]), peak_megabytes(), time.process_time()
+        memory, before, start = (
+            FileMemories().get([str(path)], "en", "de"),
+            peak_megabytes(),
+            time.process_time(),
+        )
         memory.pairs()
         print(
             f"Read {count:,} entries ({path.stat().st_size / 2**20:.0f} MB) in "

@@ -115,7 +115,8 @@ class Translator:
         The options are those of the HTTP API: `format`, `beam_size`, `length_penalty`,
         `alternatives`, `split_sentences`, `glossary`, `translate_hashtags`, `guesses`, `details`,
         `quality`, `formality`, `context`, `custom_instructions` and `model`.
-        `memory` is a TMX, PO or XLIFF file of approved translations, or a list.
+        `memory` is a TMX, PO or XLIFF file of approved translations, or a list. In that,
+        a file or folder of any other kind is followed by its translation.
         """
         translations = _wait_for(self._submit(text, source, target, dict(options)))
         return translations[0] if isinstance(text, str) else translations
@@ -207,12 +208,12 @@ class Translator:
         model = options.pop("model", None)
         if not isinstance(model, str | None):
             raise InputError("model must be the name of a loaded model")
-        paths = tuple(map(Path, _names("memory", options.pop("memory", None))))
+        memories = _names("memory", options.pop("memory", None))
         return {
             "source": source,
             "target": target,
             "model": model,
-            "memory": self._memories.get(paths, target) if paths else None,
+            "memory": self._memories.get(memories, source, target) if memories else None,
             "options": TextOptions(**options),
         }
 

@@ -5,7 +5,7 @@ import pytest
 
 from dragoman.errors import InputError
 from dragoman.translating.memory.entries import Entry, match_keys
-from dragoman.translating.memory.file_memory import FileMemory
+from dragoman.translating.memory.file_memory import FileMemories
 from dragoman.translating.memory.importing import read_entries
 from dragoman.translating.memory.tmx import write_tmx
 
@@ -120,7 +120,7 @@ def test_an_export_reads_back_the_same():
         ("a.po", PO.replace('"Empty"', '"Empty'), "a.po: line 16: expected msgid"),
         ("a.po", PO.replace("Language: de", ""), "the header names no Language"),
         ("a.xlf", XLIFF_2.replace('trgLang="fr"', ""), "names no target language"),
-        ("a.csv", "a,b", "must end in .tmx"),
+        ("a.csv", "a,b", "only .tmx"),
     ],
     ids=range(13),
 )
@@ -135,7 +135,7 @@ def test_memory_use_does_not_follow_the_number_of_entries(tmp_path):
         entries = (Entry("en", "de", f"Step {n}", f"Schritt {n}") for n in range(count))
         path.write_bytes(b"".join(write_tmx(entries)))
         tracemalloc.start()
-        memory = FileMemory([path])
+        memory = FileMemories().get([str(path)], "en", "de")
         own, pattern = match_keys("en", "de", "Step 7")
         found = dict(memory.look_up([own, pattern]))
         size = tracemalloc.get_traced_memory()[1]

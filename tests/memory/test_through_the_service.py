@@ -11,7 +11,7 @@ from dragoman.text.core.content import Role, markup
 from dragoman.text.options import TextOptions
 from dragoman.translating import split_document
 from dragoman.translating.memory.entries import Entry
-from dragoman.translating.memory.file_memory import FileMemory
+from dragoman.translating.memory.file_memory import FileMemories
 from dragoman.translating.memory.tmx import write_tmx
 from dragoman.translating.service import TranslationService
 from tests.support.bundles import tiny_bundle
@@ -28,7 +28,11 @@ def ask(tmp_path, monkeypatch, t5_small):
 
     def ask(method, texts, source, **options):
         how = {"source": source, "target": "de", "options": TextOptions(**options)}
-        return asyncio.run(getattr(service, method)(texts, memory=FileMemory([path]), **how))
+        return asyncio.run(
+            getattr(service, method)(
+                texts, memory=FileMemories().get([str(path)], "en", "de"), **how
+            )
+        )
 
     path = tmp_path / "m.tmx"
     entries = [Entry(source, "de", "The door.", "Die Tür.") for source in ("en", "fr")]

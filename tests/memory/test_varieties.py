@@ -5,7 +5,7 @@ import pytest
 from dragoman.errors import InputError
 from dragoman.translating.memory import candidates
 from dragoman.translating.memory.entries import LONGEST_ENTRY, Entry
-from dragoman.translating.memory.file_memory import FileMemory
+from dragoman.translating.memory.file_memory import FileMemories
 from dragoman.translating.memory.tmx import write_tmx
 from tests.support.capitals import with_memory
 
@@ -14,7 +14,9 @@ from tests.support.capitals import with_memory
 def translate(tmp_path):
     def translate(entries, text, target, source="en"):
         (tmp_path / "m.tmx").write_bytes(b"".join(write_tmx(Entry(*each) for each in entries)))
-        return with_memory(FileMemory([tmp_path / "m.tmx"]), text, source, target).text
+        return with_memory(
+            FileMemories().get([str(tmp_path / "m.tmx")], "en", "de"), text, source, target
+        ).text
 
     return translate
 

@@ -35,9 +35,14 @@ def serve():
         def start(*refs, **choices):
             service = stack.enter_context(closing(open_service(refs, [], CPU, **choices)))
 
-            def work(texts, source="en", target="de", model=None, **options):
+            def work(texts, source="en", target="de", model=None, memory=None, **options):
                 return service.translate(
-                    texts, source=source, target=target, model=model, options=TextOptions(**options)
+                    texts,
+                    source=source,
+                    target=target,
+                    model=model,
+                    memory=memory,
+                    options=TextOptions(**options),
                 )
 
             def translate(text, **options):

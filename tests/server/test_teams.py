@@ -1,5 +1,8 @@
 """Keys that share glossaries, memories and suggestions, before a model that only says "the"."""
 
+import json
+from pathlib import Path
+
 import deepl
 import pytest
 
@@ -214,3 +217,36 @@ def test_deepls_client_lists_reads_and_deletes_memories(member):
     with pytest.raises(deepl.DeepLException, match="no memory"):
         client.get_translation_memory("web")
     client.close()
+
+
+def test_a_pair_of_files_is_imported_and_a_project_names_what_is_stored(
+    member, parrot, database_url, tmp_path, monkeypatch, capsys
+):
+    ana, ci = member("ana", "--team", "docs"), member("ci", "--team", "docs", "--read-only")
+    files = {"file": ("en.yml", "en:\n  a: Sign in"), "translation": ("de.yml", "de:\n  a: Herein")}
+    assert "languages" in ana("POST /memories/shop/import", files=files).json()["error"]
+    assert ana("POST /memories/shop/import", data=EN_DE, files=files).json()["entry_count"] == 1
+    ana("POST /v2/glossaries", {"name": "terms", **TERMS})
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("DRAGOMAN_DATABASE_URL", database_url)
+    Path("en").mkdir()
+    Path("en/app.json").write_text('{"a": "Sign in.", "b": "cart", "c": "Exit"}')
+    Path("old.en.json").write_text('{"x": "Exit"}')
+    Path("old.de.json").write_text('{"x": "Ende"}')
+
+    def translate(output, memory, glossary, *how):
+        names = ["--memory", "old.en.json", "old.{lang}.json", "--memory", memory, "en"]
+        languages = ["--from", "en", "--to", "de"]
+        return run(["translate", *names, "--glossary", glossary, *languages, "-o", output, *how])
+
+    remotely = "--server", ci.server.url, "--api-key", ci.key
+    assert translate("remote/de", "shop", "terms", *remotely) == 0
+    locally = "--model", str(parrot.path)
+    assert translate("local/de", "memory:ci/shop", "glossary:ci/terms", *locally) == 0
+    for output in ("remote", "local"):
+        written = json.loads(Path(output, "de/app.json").read_text())
+        assert written == {"a": "Herein.", "b": "Korb", "c": "Ende"}
+    assert translate("other/de", "shoq", "terms", *remotely) == 1
+    assert "neither a file nor a memory of this key on the server, which has: shop" in (
+        capsys.readouterr().err
+    )

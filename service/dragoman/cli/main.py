@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from dragoman.cli import distil, keys, parse, training
+from dragoman.cli import distil, keys, parse, training, translate
 from dragoman.cli.console import show_logs
 from dragoman.cli.doctor import doctor
 from dragoman.cli.estimate import estimate
@@ -16,11 +16,12 @@ from dragoman.cli.list_languages import languages
 from dragoman.cli.models import models
 from dragoman.cli.pull import pull
 from dragoman.cli.serve import serve
-from dragoman.cli.translate import translate
 from dragoman.errors import DragomanError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (serve, translate, pull, models, languages, evaluate, estimate, doctor):
+app.command()(serve)
+translate.register(app)
+for command in (pull, models, languages, evaluate, estimate, doctor):
     app.command()(command)
 app.add_typer(keys.app, name="keys")
 training.register(app)

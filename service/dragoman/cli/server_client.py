@@ -8,6 +8,7 @@ from typing import Any
 import httpx2
 
 from dragoman.common.languages import AUTO, normalise_code
+from dragoman.common.pairs import Pair
 from dragoman.common.tasks import all_or_none
 from dragoman.errors import DragomanError, InputError
 from dragoman.formats.document import Unit
@@ -51,6 +52,8 @@ class ServerClient:
             raise InputError("the key must be printable ASCII")
         self._url = url.rstrip("/")
         self._model = model
+        self.memory: str | None = None  # a stored one's name
+        self.glossary_ids: dict[str, str] = {}  # by target
         self._turns = asyncio.Semaphore(_REQUESTS_AT_ONCE)
         headers = {"Authorization": f"Bearer {key.strip()}"} if key else {}
         # A client for each call, since none may outlive its event loop. They share certificates.
@@ -75,6 +78,24 @@ class ServerClient:
 
     def sources(self, target: str) -> set[str]:
         return {code for code, each in self._targets.items() if normalise_code(target) in each}
+
+    def memories(self) -> dict[str, set[Pair]]:
+        """List the key's stored memories by name, each with its languages."""
+        return {
+            each["name"]: {(pair["source"], pair["target"]) for pair in each["pairs"]}
+            for each in asyncio.run(self._request("GET", "/memories"))
+        }
+
+    def glossaries(self) -> list[tuple[str, str, list[Pair]]]:
+        """List the key's stored glossaries, each with its id, name and languages."""
+        return [
+            (
+                each["glossary_id"],
+                each["name"],
+                [(pair["source_lang"], pair["target_lang"]) for pair in each["dictionaries"]],
+            )
+            for each in asyncio.run(self._request("GET", "/v3/glossaries"))["glossaries"]
+        ]
 
     async def translate(
         self,
@@ -120,8 +141,9 @@ class ServerClient:
         memory: Memory | None,
         on_progress: OnProgress | None,
     ) -> list[DocumentTranslation]:
-        """Apply the memory here, and send only the rest."""
+        """Apply the memory of files here, and send only the rest."""
         fields = {"source": source, "target": target, "model": model or self._model}
+        fields |= {"memory": self.memory, "glossary_id": self.glossary_ids.get(target)}
         send = partial(self._send_all, fields=fields, on_progress=on_progress)
         translate = partial(translate_as_strings, options=options, send=send)
         if memory:
@@ -204,7 +226,7 @@ def _content(reply: httpx2.Response) -> Any:
         raise DragomanError(f"--server answered {reply.status_code}, and not in JSON") from None
     if reply.is_success:
         return content
-    reason = content.get("error") if isinstance(content, dict) else None
+    reason = content.get("error", content.get("message")) if isinstance(content, dict) else None
     message = f"the server refused: {reason or reply.status_code}"
     # What is wrong with one file need not stop the others.
     raise InputError(message) if reply.status_code == 413 else DragomanError(message)

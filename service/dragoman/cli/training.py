@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
@@ -15,6 +16,7 @@ from dragoman.cli.streams import check_writable, open_output
 from dragoman.cli.tables import print_table
 from dragoman.common.languages import AUTO, normalise_code
 from dragoman.errors import DragomanError, InputError
+from dragoman.formats.table import format_for_name
 
 if TYPE_CHECKING:
     from dragoman_training.adapting.before_and_after import Change
@@ -23,10 +25,9 @@ if TYPE_CHECKING:
 logger = logging.getLogger("dragoman.training")
 
 _TRAINING_PACKAGES = frozenset({"torch", "tensorboard"})
-_MEMORY_EXTENSIONS = (".tmx", ".po", ".xlf", ".xliff")
 _DATA = (
     "Give two text files, SRC TGT, with a sentence on each line; or memories: TMX, PO and XLIFF "
-    "files, and memory:NAME for a stored one."
+    "files, a file or folder and then its translation, and memory:NAME for a stored one."
 )
 _RECIPES = (
     "base, big, pre-norm, tiny, fine-tune, student-micro, student-tiny, student-base, parser, "
@@ -119,17 +120,23 @@ def train(
 
 
 def _is_memory(name: str) -> bool:
-    return name.startswith("memory:") or name.lower().endswith(_MEMORY_EXTENSIONS)
+    """Whether a name is a memory or one side of it, and not a file of lines."""
+    from dragoman.translating.memory.memory_names import stands_alone
+
+    return stands_alone(name) or Path(name).is_dir() or format_for_name(name).name != "text"
 
 
 def _continues_data(values: Sequence[str], argument: str) -> bool:
-    return _is_memory(argument) or (len(values) == 1 and not _is_memory(values[0]))
+    from dragoman.translating.memory.memory_names import awaits_translation
+
+    return awaits_translation(values) or _is_memory(argument)
 
 
 def _data(flag: str, names: Sequence[str]) -> "Data":
+    from dragoman.translating.memory.memory_names import awaits_translation
     from dragoman_training.data.text import ParallelText
 
-    if all(map(_is_memory, names)):
+    if all(map(_is_memory, names)) and not awaits_translation(names):
         return names
     if len(names) != 2 or any(map(_is_memory, names)):
         raise InputError(f"{flag} cannot take {' '.join(names)}. {_DATA}")
@@ -168,6 +175,8 @@ def export(
     destination = bundle_destination(bundle)
     exported = exporting.export(open_run(run), destination, destination.resolve().name, average)
     logger.info("Exported %s (%s)", exported.name, exported.manifest.origin)
+    reference = bundle if destination != Path(bundle).expanduser() else str(exported.path)
+    logger.info("Next: dragoman serve --model %s", shlex.quote(reference))
     print(exported.path)
 
 

@@ -1,5 +1,6 @@
 """`dragoman translate`: its options, and which kind of work they ask for."""
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -8,20 +9,28 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from dragoman.cli import flags
-from dragoman.cli.streams import STREAM, check_writable, read_input
-from dragoman.common.languages import AUTO, normalise_code
+from dragoman.cli.several_values import taking_several
+from dragoman.cli.streams import STREAM, check_writable
+from dragoman.common.languages import normalise_code
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError
 from dragoman.formats.reading_budget import DEFAULT_MAX_CHARACTERS
 from dragoman.formats.table import FORMATS
 
 if TYPE_CHECKING:
-    from dragoman.cli.warning_log import WarningLog
-    from dragoman.text.glossary import Glossary
     from dragoman.translating.files.unit_translation import TextTranslator
-    from dragoman.translating.memory.entries import Memory
 
 _FORMAT_NAMES = ", ".join(format.name for format in FORMATS)
+
+
+def register(app: typer.Typer) -> None:
+    app.command(cls=taking_several({"--memory": _is_its_translation}))(translate)
+
+
+def _is_its_translation(values: Sequence[str], argument: str) -> bool:
+    from dragoman.translating.memory.memory_names import stands_alone
+
+    return len(values) == 1 and not stands_alone(values[0]) and Path(values[0]).exists()
 
 
 def translate(
@@ -51,12 +60,18 @@ def translate(
         bool, typer.Option("--lines", help="Treat each line as one segment; write one line for it.")
     ] = False,
     glossary: Annotated[
-        Path | None, typer.Option(help="A TSV or CSV file of terms. Its name may hold {lang}.")
+        str | None,
+        typer.Option(
+            metavar="FILE",
+            help="A TSV or CSV file of terms, or a stored glossary:NAME. It may hold {lang}.",
+        ),
     ] = None,
     memory: Annotated[
-        list[Path] | None,
+        list[str] | None,
         typer.Option(
-            metavar="FILE", help="Approved translations, as TMX, PO or XLIFF. Repeatable."
+            metavar="FILE",
+            help="Approved translations: TMX, PO or XLIFF; any file or folder and then its "
+            "translation; or a stored memory:NAME. Repeatable.",
         ),
     ] = None,
     translate_hashtags: Annotated[
@@ -114,6 +129,7 @@ def translate(
     threads: flags.Threads = None,
 ) -> None:
     """Translate a file or standard input, or keep the translations of a folder up to date."""
+    from dragoman.cli.resources import Resources
     from dragoman.cli.translate_one import TranslateOrder, translate_lines, translate_whole_file
     from dragoman.cli.warning_log import WarningLog
     from dragoman.formats.source_file import FileLimits
@@ -124,8 +140,7 @@ def translate(
     is_project = is_folder or len(targets) > 1 or "{lang}" in str(output) or state is not None
     if lines and is_project:
         raise InputError("--lines takes one file and one language")
-    if glossary and len(targets) > 1 and "{lang}" not in str(glossary):
-        raise InputError("a glossary is for one language; name one for each, as 'terms.{lang}.tsv'")
+    resources = Resources(glossary, memory or (), source, targets, has_server=bool(server))
     if check and retranslate:
         raise InputError("--check changes nothing, so it cannot go with --retranslate")
     if (check or retranslate) and not is_project:
@@ -141,7 +156,9 @@ def translate(
         if server:
             from dragoman.cli.server_client import ServerClient
 
-            return nullcontext(ServerClient(server, api_key, model[0] if model else None))
+            client = ServerClient(server, api_key, model[0] if model else None)
+            resources.choose_on(client, log)
+            return nullcontext(client)
         from dragoman.cli.translating import service_for
 
         return service_for(source, targets, model, settings, escalate_to, escalate_below)
@@ -165,10 +182,10 @@ def translate(
         encoding=encoding,
         limits=FileLimits(characters=max_file_characters),
         options={
-            each: replace(options, glossary=_read_glossary(glossary, each, encoding))
+            each: replace(options, glossary=resources.read_glossary(each, encoding))
             for each in targets
         },
-        memory=_read_memory(memory, source, targets, log) if memory and not check else None,
+        memory=None if check else resources.read_memory(log),
         open_service=open_service,
     )
     try:
@@ -204,28 +221,3 @@ def _split_targets(source: str, target: str) -> list[str]:
     if normalise_code(source) in map(normalise_code, targets):
         raise InputError("--from and --to name the same language")
     return targets
-
-
-def _read_glossary(pattern: Path | None, target: str, encoding: str | None) -> "Glossary | None":
-    from dragoman.text.glossary import Glossary, parse_glossary
-
-    if pattern is None:
-        return None
-    path = Path(str(pattern).replace("{lang}", target))
-    # Spreadsheets put tabs in files named .csv too, so only .tsv settles the matter.
-    format = "tsv" if path.suffix.lower() == ".tsv" else None
-    return Glossary(parse_glossary(read_input(path, None, legacy=encoding), format))
-
-
-def _read_memory(paths: list[Path], source: str, targets: list[str], log: "WarningLog") -> "Memory":
-    from dragoman.text.results import TextWarning
-    from dragoman.translating.memory.file_memory import FileMemory
-
-    memory = FileMemory(paths, targets[0] if len(targets) == 1 else None)
-    pairs = memory.pairs()
-    wanted, source = {normalise_code(each) for each in targets}, normalise_code(source)
-    if not any(source in (AUTO, left) and right in wanted for left, right in pairs):
-        held = ", ".join(sorted(map("-".join, pairs))) or "no finished translation"
-        message = f"the memory has nothing for these languages; it holds {held}"
-        log.add(str(paths[0]), None, [TextWarning("memory_unused", message, "whole file")])
-    return memory

@@ -16,8 +16,8 @@ from dragoman.database.schema import memory_entries as entries
 from dragoman.database.upserts import upsert
 from dragoman.translating.memory.entries import Entry
 from dragoman.translating.memory.near_index import Addition
+from dragoman.translating.memory.near_matches import near_matches
 
-WORDS_AT_ONCE = 400_000  # that an import collects before it rewrites the blocks
 BLOCKS_AT_ONCE = 512  # in a transaction
 
 _KEYS_AT_ONCE = 200  # bounds what one answer holds, since an entry may be long
@@ -50,6 +50,9 @@ class OpenMemory:
             with self.connections.reading() as connection:
                 rows = connection.execute(_LOOK_UP, {"memory": self.id, "keys": batch}).all()
             yield from ((key, Entry(*entry)) for _, key, *entry in sorted(rows))
+
+    def near(self, text: str, source: str, target: str, limit: int) -> list[Entry]:
+        return [each.found.entry for each in near_matches(self, text, source, target, limit=limit)]
 
     def blocks(self, segment: int, buckets: Iterable[int]) -> dict[int, bytes]:
         with self.connections.reading() as connection:

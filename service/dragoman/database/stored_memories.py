@@ -18,7 +18,7 @@ from sqlalchemy import Connection, bindparam, delete, exists, func, insert, sele
 
 from dragoman.common.batches import batches
 from dragoman.database.exceptions import DatabaseError, no_memory
-from dragoman.database.memory_index import BLOCKS_AT_ONCE, WORDS_AT_ONCE, OpenMemory, add_to_index
+from dragoman.database.memory_index import BLOCKS_AT_ONCE, OpenMemory, add_to_index
 from dragoman.database.memory_rows import (
     BATCH_ROWS,
     RECORDS,
@@ -37,6 +37,7 @@ from dragoman.database.schema import memory_imports as imports
 from dragoman.database.transactions import Connections
 from dragoman.errors import InputError
 from dragoman.translating.memory.entries import Entry
+from dragoman.translating.memory.near_index import WORDS_AT_ONCE
 
 MAX_MEMORIES = 1_000  # of one owner
 

@@ -168,6 +168,12 @@ class ServerSettings(BaseSettings):
         return make(self.max_depth, self.guesses, owner, *asked.items())
 
     @property
+    def file_limits(self) -> FileLimits:
+        return FileLimits(
+            size=self.max_file_bytes, characters=self.max_file_characters, depth=self.max_depth
+        )
+
+    @property
     def engine(self) -> EngineSettings:
         names = {field.name for field in fields(EngineSettings)}
         return EngineSettings(**self.model_dump(include=names))

@@ -1,6 +1,6 @@
 """What a caller may choose about one translation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Annotated, Literal
@@ -20,6 +20,8 @@ Depth = Annotated[int, Field(ge=1)]
 Formality = Literal["default", "more", "less", "prefer_more", "prefer_less"]
 # Which marked text is kept: all but the source's, all but the source's and the target's, or none.
 KeptLanguages = Literal["other", "third", "none"]
+# Gives approved translations of texts like this one, from one language into another. It blocks.
+FindExamples = Callable[[str, str, str], tuple[tuple[str, str], ...]]
 Instructions = Annotated[Sequence[Annotated[str, Field(max_length=300)]], Field(max_length=10)]
 
 
@@ -47,6 +49,7 @@ class TextOptions:
     formality: Formality = "default"
     context: str = ""  # text nearby, not translated
     custom_instructions: Instructions = ()
+    examples: SkipValidation[FindExamples | None] = None  # a memory's near matches
     max_depth: Depth = DEFAULT_MAX_DEPTH  # of nested markup
     owner: str = ""  # whose text this is; caches share nothing between owners
 

@@ -141,6 +141,9 @@ class Driver:
                 no_repeat_ngram=request.no_repeat_ngram,
                 attention=request.attention,
             )
+        if request.examples and options.guidance:
+            guidance = options.guidance._replace(examples=request.examples)
+            options = options._replace(guidance=guidance)
         return options
 
     def _on_answer(self, future: asyncio.Future[Any]) -> None:

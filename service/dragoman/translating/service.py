@@ -217,7 +217,10 @@ class TranslationService:
         if not memory:
             return await self._follow(route, texts, options, progress)
         from dragoman.translating.memory.applying import translate_with_memory
+        from dragoman.translating.memory.examples import find_examples
 
+        if self.remotes:
+            options = replace(options, examples=partial(find_examples, memory))
         async with self.pool.lend(route[0].model, route[0].direction) as translator:
             model = translator.model
         follow = partial(self._follow, route, options=options, progress=progress)

@@ -11,7 +11,7 @@ from dragoman.common.turns import checkpoint
 from dragoman.errors import InputError
 from dragoman.text.core.marked import Marked
 from dragoman.text.core.rendering import Rendering
-from dragoman.text.core.requests import Steps, together
+from dragoman.text.core.requests import Model, Steps, together
 from dragoman.text.glossary import Glossary
 from dragoman.text.options import TextOptions
 from dragoman.text.prompted.prompted_task import PromptedTask
@@ -58,22 +58,23 @@ async def translate_texts(
             return text
         return SplitDocument(text, options, model, glossary)
 
-    def tasks_of(document: SplitDocument) -> list[Steps[list[Rendering]]]:
-        if isinstance(translator, RemoteTranslator):
-            return list(map(PromptedTask(model).translate, document.sentences))
-        return document.tasks(decoding.hypotheses)
-
     def whole(text: Source | SplitDocument) -> Steps[DocumentTranslation]:
         document = read(text)
-        return document.finish((yield from together(tasks_of(document))))
+        return document.finish((yield from together(document.tasks(decoding.hypotheses))))
 
     # Short texts are read and written one by one, so the engine decodes the others meanwhile.
-    if not (slow or revise or options.quality):
+    is_remote = isinstance(translator, RemoteTranslator)
+    if not (slow or revise or options.quality or is_remote):
         return await driver.run(list(map(whole, texts)), on_progress)
 
     documents = await perform(lambda: list(map(read, texts)), heavy=heavy)
     sentences = [sentence for document in documents for sentence in document.sentences]
-    results = await driver.run([task for each in documents for task in tasks_of(each)], on_progress)
+    if is_remote:
+        prompted = await _prompted(model, sentences, options)
+        tasks = [task.translate(sentence) for sentence, task in prompted]
+    else:
+        tasks = [task for each in documents for task in each.tasks(decoding.hypotheses)]
+    results = await driver.run(tasks, on_progress)
     if not revise and not options.quality:
         return await perform(lambda: _finish(documents, results), heavy=heavy)
     answers = await perform(lambda: _answers(translator, sentences, results, decoding), heavy=heavy)
@@ -92,12 +93,26 @@ async def retranslate_sentences(
     model, glossary = translator.model, Glossary(options.glossary)
     tasks: list[Steps[list[Rendering]]]
     if isinstance(translator, RemoteTranslator):
-        tasks = [PromptedTask(model).retranslate(each, options, glossary) for each in sentences]
+        prompted = await _prompted(model, sentences, options)
+        tasks = [task.retranslate(each, options, glossary) for each, task in prompted]
     else:
         tasks = [retranslate(each, options, model, glossary) for each in sentences]
     characters = sum(len(sentence.text) for sentence in sentences)
     driver = _driver(translator, cache, characters, options, _decoding(translator, options))
     return [renderings[0] for renderings in await driver.run(tasks, None)]
+
+
+async def _prompted(
+    model: Model, sentences: Sequence[Marked], options: TextOptions
+) -> list[tuple[Marked, PromptedTask]]:
+    """Give each sentence its task for a large model, with a memory's examples."""
+    find, languages = options.examples, (model.source.language, model.target.language)
+
+    def task_for(sentence: Marked) -> tuple[Marked, PromptedTask]:
+        checkpoint()
+        return sentence, PromptedTask(model, find(sentence.text, *languages) if find else ())
+
+    return await perform(lambda: list(map(task_for, sentences)), heavy=bool(find))
 
 
 def _is_slow_to_read(texts: Sequence[str], options: TextOptions) -> bool:

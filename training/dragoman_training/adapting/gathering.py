@@ -66,9 +66,7 @@ class Gathering:
             _ = data.survey  # refuses files that are not parallel
             return data.__iter__
         self.folder.mkdir(exist_ok=True)
-        files = [
-            memory_pairs.as_file(name, self.folder, refresh=not self.has_begun) for name in data
-        ]
+        files = memory_pairs.as_files(data, self.folder, refresh=not self.has_begun)
         return lambda: memory_pairs.read_pairs(files, self.source, self.target)
 
     def _write(self, files: ParallelText, pairs: Iterable[Pair], *, shaped: bool) -> None:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from pydantic import BaseModel
 
 from dragoman.common.languages import standard_tag
-from dragoman.formats.source_file import FileLimits
 from dragoman.formats.table import BY_NAME
 from dragoman.server.http.uploads import plain_file_name
 from dragoman.server.settings import ServerSettings
@@ -57,10 +56,6 @@ class JobRequest(BaseModel):
             target=self.target,
             format=self.format,
             encoding=self.encoding,
-            limits=FileLimits(
-                size=settings.max_file_bytes,
-                characters=settings.max_file_characters,
-                depth=settings.max_depth,
-            ),
+            limits=settings.file_limits,
             served=served,
         )

@@ -25,6 +25,7 @@ UPLOAD_PATHS = re.compile(r"/documents|/translate_file|/v2/document|/memories/[^
 _IN_MEMORY_BYTES = 32_768
 _MAX_PARTS = 64
 _NAME_CHARACTERS = 200
+_SECOND = b"translation"
 _NO_FILE = "file is required, as one part of a multipart form"
 
 
@@ -33,6 +34,7 @@ class Upload:
     name: str  # without folders; empty if the client gave none
     stream: BinaryIO  # at its start
     size: int
+    translation: "Upload | None" = None  # a second file, which only a memory's import reads
 
 
 class Uploads:
@@ -53,9 +55,7 @@ class Uploads:
         if declared.isdecimal() and float(declared) > max_bytes + self._settings.max_body_bytes:
             raise _too_large(max_bytes)
         with ExitStack() as held:
-            form = _Form(
-                request.headers.get("content-type", ""), held.enter_context(scratch_file())
-            )
+            form = _Form(request.headers.get("content-type", ""), held)
             disk = held.enter_context(Reservation(self._disk, sender))
             memory = held.enter_context(Reservation(self._memory, sender))
             async for chunk in self._chunks(request):
@@ -101,9 +101,9 @@ def _too_large(max_bytes: int) -> RefusalError:
 
 
 class _Form:
-    """Parses a multipart body as it streams in. The part named `file` goes to `file`."""
+    """Parses a multipart body as it streams in. Its files stay open as long as `held`."""
 
-    def __init__(self, content_type: str, file: BinaryIO) -> None:
+    def __init__(self, content_type: str, held: ExitStack) -> None:
         media_type, options = parse_options_header(content_type)
         if media_type.lower() != b"multipart/form-data" or b"boundary" not in options:
             raise InputError(_NO_FILE)
@@ -111,10 +111,10 @@ class _Form:
         self._all_bytes = 0
         self._boundary = options[b"boundary"]
         self._parser: MultipartParser | None = None
-        self._file = file
-        self._file_name: bytes | None = None
+        self._held = held
+        self._files: dict[bytes, tuple[bytes, BinaryIO]] = {}  # by field, each with its name
         self._fields: list[tuple[bytes, bytearray]] = []
-        self._field: bytearray | None = None  # the part being read, unless that is the file
+        self._part: bytearray | BinaryIO = bytearray()  # the one being read
         self._header, self._value, self._disposition = bytearray(), bytearray(), b""
         self._is_complete = False
 
@@ -142,11 +142,15 @@ class _Form:
             raise InputError("a part of the form is not valid UTF-8") from None
 
     def upload(self) -> Upload:
-        if self._file_name is None:
+        if b"file" not in self._files:
             raise InputError(_NO_FILE)
-        self._file.seek(0)
-        name = plain_file_name(self._file_name.decode(errors="replace"))
-        return Upload(name, self._file, self.file_bytes)
+        return self._upload(b"file", self._upload(_SECOND) if _SECOND in self._files else None)
+
+    def _upload(self, field: bytes, translation: Upload | None = None) -> Upload:
+        name, file = self._files[field]
+        size = file.tell()
+        file.seek(0)
+        return Upload(plain_file_name(name.decode(errors="replace")), file, size, translation)
 
     def _make_parser(self) -> MultipartParser:
         return MultipartParser(
@@ -169,21 +173,22 @@ class _Form:
 
     def _begin_part(self) -> None:
         options, self._disposition = parse_options_header(self._disposition)[1], b""
-        if (name := options.get(b"name", b"")) != b"file":
+        if (name := options.get(b"name", b"")) not in (b"file", _SECOND):
             if len(self._fields) == _MAX_PARTS:
                 raise InputError(f"the form has more than {_MAX_PARTS} fields")
-            self._field = bytearray()
-            self._fields.append((name, self._field))
-        elif self._file_name is None:
-            self._field, self._file_name = None, options.get(b"filename", b"")
+            self._part = bytearray()
+            self._fields.append((name, self._part))
+        elif name not in self._files:
+            self._part = self._held.enter_context(scratch_file())
+            self._files[name] = options.get(b"filename", b""), self._part
         else:
             raise InputError("the form has two files; send one at a time")
 
     def _take(self, data: bytes, start: int, end: int) -> None:
-        if self._field is None:
-            self.file_bytes += self._file.write(data[start:end])
+        if isinstance(self._part, bytearray):
+            self._part += data[start:end]
         else:
-            self._field += data[start:end]
+            self.file_bytes += self._part.write(data[start:end])
 
     def _end(self) -> None:
         self._is_complete = True

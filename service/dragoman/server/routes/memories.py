@@ -12,7 +12,7 @@ from dragoman.common.threads import off_the_loop
 from dragoman.errors import InputError
 from dragoman.server.gateway import gateway_of
 from dragoman.server.http.replies import attachment
-from dragoman.server.http.uploads import scratch_file
+from dragoman.server.http.uploads import Upload, scratch_file
 from dragoman.server.logs import note
 from dragoman.server.routes.fields import StoredLanguage
 from dragoman.server.routes.memory_fields import MemoryState, check_name, memory_state
@@ -23,6 +23,7 @@ from dragoman.server.routes.openapi import (
     describe_upload,
 )
 from dragoman.server.routes.ownership import accept_editor, accept_owner, editor_of
+from dragoman.server.settings import ServerSettings
 from dragoman.translating.memory.entries import Entry
 
 router = APIRouter(prefix="/memories", tags=["Memories"], responses=describe_errors())
@@ -56,19 +57,17 @@ async def delete_memory(request: Request, name: str) -> None:
 
 @router.post(
     "/{name}/import",
-    summary="Add a TMX, PO or XLIFF file to a memory, or start one",
-    openapi_extra=describe_upload(ImportRequest),
+    summary="Add TMX, PO or XLIFF, or any file and its translation, to a memory",
+    openapi_extra=describe_upload(ImportRequest, also="translation"),
 )
 async def import_memory(request: Request, name: str) -> MemoryState:
     """All of the file is stored or, if it is refused or the server is killed, none of it."""
-    from dragoman.translating.memory.importing import read_entries
-
     gateway = gateway_of(request)
     check_name(name)
     limit = gateway.settings.max_import_bytes
     async with gateway.accept_file(request, ImportRequest, limit) as (asked, upload):
         owner = editor_of(request)
-        entries = read_entries(upload.stream, upload.name, source=asked.source, target=asked.target)
+        entries = _read(upload, asked, gateway.settings)
         async with gateway.importing:
             with scratch_file() as spool:
                 await off_the_loop(lambda: _spool(entries, spool))
@@ -96,6 +95,20 @@ async def export_memory(request: Request, name: str) -> Response:
             yield chunk
 
     return attachment(content(), f"{name}.tmx", "application/x-tmx+xml")
+
+
+def _read(upload: Upload, asked: ImportRequest, settings: ServerSettings) -> Iterator[Entry]:
+    from dragoman.translating.memory.importing import read_entries
+    from dragoman.translating.memory.paired_files import PairedFiles
+
+    source, target, other = asked.source, asked.target, upload.translation
+    if other is None:
+        yield from read_entries(upload.stream, upload.name, source=source, target=target)
+        return
+    if not (source and target):
+        raise InputError("a file with its translation needs their languages, as source and target")
+    pair = PairedFiles(source, target, settings.file_limits)
+    yield from pair.read(upload.name, other.name, upload.stream, other.stream)
 
 
 def _check_text(entries: Iterable[Entry]) -> None:

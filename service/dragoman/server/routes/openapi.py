@@ -54,10 +54,14 @@ def describe_body(model: type[BaseModel], *, forms: bool = True) -> dict[str, An
     return {"requestBody": {"required": True, "content": content}, **NEEDS_KEY}
 
 
-def describe_upload(model: type[BaseModel]) -> dict[str, Any]:
+def describe_upload(model: type[BaseModel], also: str | None = None) -> dict[str, Any]:
     """Builds the `openapi_extra` of a route that passes `model` to `Gateway.accept_file`."""
     form = _as_form(model.model_json_schema())
-    form["properties"] = {"file": _BINARY, **form["properties"]}
+    form["properties"] = {
+        "file": _BINARY,
+        **({also: _BINARY} if also else {}),
+        **form["properties"],
+    }
     form["required"] = ["file", *form["required"]]
     content = {"multipart/form-data": {"schema": form}}
     return {"requestBody": {"required": True, "content": content}, **NEEDS_KEY}

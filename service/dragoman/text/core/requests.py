@@ -71,6 +71,7 @@ class Decode(NamedTuple):
     required: tuple[str, ...] = ()  # phrases that each candidate must hold, given a wide beam
     no_repeat_ngram: int = 0  # if not 0, no run of this many tokens is written twice
     attention: bool = False
+    examples: tuple[tuple[str, str], ...] = ()  # similar texts with their approved translations
 
 
 Steps: TypeAlias = Generator[Sequence[Decode], Sequence[Any], T]

@@ -25,6 +25,7 @@ _CHECK_PREFIX = "reply_"
 @dataclass(frozen=True)
 class PromptedTask:
     model: Model
+    examples: tuple[tuple[str, str], ...] = ()  # approved translations of similar sentences
 
     def translate(self, sentence: Marked) -> Steps[list[Rendering]]:
         """Return one rendering: the translation, or a copy with a warning. See `rejection`."""
@@ -49,10 +50,13 @@ class PromptedTask:
         return (yield from self._translate_or_copy(protected))
 
     def _attempt(self, tagged: TaggedSentence) -> Steps[Rendering | ReplyFault]:
-        (candidates,) = yield [Decode(tagged.text)]
+        (candidates,) = yield [Decode(tagged.text, examples=self.examples)]
         if not candidates:
             return ReplyFault.NO_REPLY
         reply = clean(candidates[0].text, tagged.text)
+        if any(reply.split() == translation.split() for _, translation in self.examples):
+            # That is another sentence's translation, unless the model also writes it unprompted.
+            return (yield from replace(self, examples=())._attempt(tagged))
         if fault := find_fault(tagged.text, candidates[0], reply, tagged.words, self.model):
             return fault
         try:

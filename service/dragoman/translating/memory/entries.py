@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 from dragoman.common.languages import normalise_code
 from dragoman.errors import InputError
 
+BILINGUAL = (".tmx", ".po", ".xlf", ".xliff")  # files that hold both sides
 LONGEST_ENTRY = 100_000  # characters, on either side
 DEFAULT_SIMILARITY = 0.6  # of a near match: two words of three
 LEAST_SIMILARITY = 0.5  # below it, common words alone make most entries candidates
@@ -30,6 +31,7 @@ VARIABLE = re.compile(
     """,
     re.VERBOSE,
 )
+_MAY_BE_VARIABLE = re.compile(r"[<`{%*\]0-9]")  # each has one of these; far quicker to rule out
 _SYMBOLS = {"placeholder": "\x01", "tag": "\x02", "number": "\x03"}
 # How an entry spells a file's inline code that has no spelling of its own.
 NAMELESS_CODE = re.compile(r"</?g\d+>|<x\d+/>")
@@ -53,6 +55,9 @@ class Place(NamedTuple):
 class Memory(Protocol):
     def look_up(self, keys: Collection[bytes]) -> Iterable[tuple[bytes, Entry]]:
         """Each key with the latest entry of each spelling and variety, oldest first. It blocks."""
+
+    def near(self, text: str, source: str, target: str, limit: int) -> list[Entry]:
+        """The entries whose source is most like the text, best first. It blocks."""
 
 
 def check_growth(characters: int, translated: int) -> None:
@@ -99,6 +104,8 @@ def split_ending(text: str) -> tuple[str, str]:
 
 
 def pattern_of(text: str) -> str:
+    if not _MAY_BE_VARIABLE.search(text):
+        return text
     return VARIABLE.sub(lambda variable: _SYMBOLS[str(variable.lastgroup)], text)
 
 
@@ -120,8 +127,9 @@ def pair_of(source: str, target: str) -> str:
 
 def _split_variables(text: str) -> tuple[str, str]:
     """Gives the pattern, and the variables with a NUL after each."""
-    variables = "".join(f"{variable[0]}\0" for variable in VARIABLE.finditer(text))
-    return pattern_of(text) if variables else text, variables
+    pattern = pattern_of(text)
+    found = () if pattern == text else VARIABLE.finditer(text)
+    return pattern, "".join(f"{variable[0]}\0" for variable in found)
 
 
 def _keys(pair: str, pattern: str, variables: str) -> tuple[bytes, bytes]:

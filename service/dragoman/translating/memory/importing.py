@@ -11,11 +11,10 @@ from dragoman.errors import InputError
 from dragoman.formats.catalogues.po_syntax import stream_entries
 from dragoman.formats.catalogues.xliff_segments import UNITS, inherited_from, segments_of
 from dragoman.formats.catalogues.xml_elements import stream_elements
-from dragoman.translating.memory.entries import LONGEST_ENTRY, Entry
+from dragoman.translating.memory.entries import BILINGUAL, LONGEST_ENTRY, Entry
 from dragoman.translating.memory.inline_codes import segment_text
 from dragoman.translating.memory.tmx import read_tmx
 
-_EXTENSIONS = (".tmx", ".po", ".xlf", ".xliff")
 _PO_LANGUAGE = re.compile(r"^(X-Source-)?Language: *+([\w-]++)", re.MULTILINE)
 
 
@@ -24,8 +23,10 @@ def read_entries(
 ) -> Iterator[Entry]:
     """Read a file in the format of its extension. The languages count where it names none."""
     extension = PurePath(name).suffix.lower()
-    if extension not in _EXTENSIONS:
-        raise InputError(f"{name} is no memory: its name must end in {', '.join(_EXTENSIONS)}")
+    if extension not in BILINGUAL:
+        raise InputError(
+            f"{name} is no memory without its translation; only {', '.join(BILINGUAL)} hold both"
+        )
     with decode_stream(stream, name) as text:
         try:
             if extension == ".tmx":

@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 SEGMENT = 2**18  # entries
 BUCKETS = 2**12
 LENGTHS = BUCKETS  # in place of a bucket: the block of the word counts
+WORDS_AT_ONCE = 400_000  # that are worth collecting before the blocks are rewritten
 
 _MOST_WORDS = 255  # of a text's first words, so that a count fits a byte
 _BITMAP_BYTES = SEGMENT // 8  # a list that reaches this size becomes a bitmap

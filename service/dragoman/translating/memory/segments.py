@@ -73,7 +73,7 @@ def stretches(sentences: Sequence[Sentence]) -> Iterator[Stretch]:
     for first, end in dict.fromkeys(ranges):
         content = merged(node for each in contents[first:end] for node in each)
         if len(text_of(content)) <= LONGEST_ENTRY:
-            stripped, peeled = _strip(content), _peel(content)
+            stripped, peeled = _strip(content), peel(content)
             for around in [stripped] if stripped[1] == peeled[1] else [stripped, peeled]:
                 if text_of(around[1]):
                     yield Stretch(first, end, *around)
@@ -100,7 +100,7 @@ def _with_edges_apart(text: str) -> tuple[str, ...]:
     return text.partition(words) if (words := text.strip()) else (text,)
 
 
-def _peel(words: Content) -> tuple[Content, Content, Content]:
+def peel(words: Content) -> tuple[Content, Content, Content]:
     """Split a sentence from its bullet, and from the tags and pictures around the whole of it."""
     before: list[str | Mark] = []
     after: list[str | Mark] = []

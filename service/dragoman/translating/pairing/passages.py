@@ -42,6 +42,11 @@ def pair_passages(
     return [PassagePair(units[i], others[j].content) for i, j in _sure(left, right)]
 
 
+def is_of_fitting_length(text: Content, translation: Content, source: str, target: str) -> bool:
+    lengths = Sketch.of(text, source).length, Sketch.of(translation, target).length
+    return length_misfit(*lengths) <= _MOST_MISFIT
+
+
 def item_of(unit: Unit, language: str) -> Item:
     return Item(Sketch.of(unit.content, language), kind_of(unit))
 

@@ -13,6 +13,7 @@ class Guidance(NamedTuple):
     formal: bool | None = None
     context: str = ""
     instructions: tuple[str, ...] = ()
+    examples: tuple[tuple[str, str], ...] = ()  # for one sentence: see `Decode`
 
 
 class DecodingOptions(NamedTuple):

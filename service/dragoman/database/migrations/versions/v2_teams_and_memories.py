@@ -9,9 +9,10 @@ import sqlalchemy as sa
 from alembic import op
 
 from dragoman.common.batches import batches
-from dragoman.database.memory_index import BLOCKS_AT_ONCE, WORDS_AT_ONCE, add_to_index
+from dragoman.database.memory_index import BLOCKS_AT_ONCE, add_to_index
 from dragoman.database.memory_rows import BATCH_ROWS, Import, count_new, recount
 from dragoman.translating.memory.entries import Entry
+from dragoman.translating.memory.near_index import WORDS_AT_ONCE
 
 revision = "2"
 down_revision = "1"

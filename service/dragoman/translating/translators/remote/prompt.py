@@ -15,7 +15,7 @@ from dragoman.text.prompted.numbered_tags import TAG, TAG_LIKE
 from dragoman.translating.translators.interface import Guidance
 
 _PRESETS = Path(__file__).with_name("prompts")
-_INHERITED = ("languages", "note", "context", "formal", "informal", "tags", "parameters")
+_INHERITED = ("languages", "note", "context", "example", "formal", "informal", "tags", "parameters")
 _LANGUAGES = {"source", "target", "source_code", "target_code"}
 _SENTENCE = {*_LANGUAGES, "text", "notes", "context", "number"}
 _VARIABLES = {
@@ -24,6 +24,7 @@ _VARIABLES = {
     "guided_prompt": _SENTENCE,
     "note": {"note", "number"},
     "context": {"context"},
+    "example": {"similar", "translation"},
 }
 
 
@@ -38,7 +39,8 @@ class Prompt(BaseModel):
     guided_prompt: str = ""  # used instead where there are notes or context
     note: str  # how each note is written into $notes
     context: str  # how a request's context is written into $context
-    formal: str  # these three are notes
+    example: str  # these four are notes
+    formal: str
     informal: str
     tags: str
     parameters: dict[str, Any]  # further fields of each request to the server
@@ -48,6 +50,10 @@ class Prompt(BaseModel):
         notes = [self.tags] if TAG.search(text) else []
         if guidance.formal is not None:
             notes.append(self.formal if guidance.formal else self.informal)
+        notes += (
+            _fill(self.example, similar=_harmless(similar), translation=_harmless(translation))
+            for similar, translation in guidance.examples
+        )
         notes += map(_harmless, guidance.instructions)
         context = _harmless(guidance.context)
         values = {

@@ -2,11 +2,24 @@
 
 
 class DragomanError(Exception):
-    """Base of every error that a user or an operator can act on."""
+    """Base of every error that a user or an operator can act on.
+
+    Programs read its `code`, and the `details` that go with that. Codes are listed in
+    docs/errors.md, and never change.
+    """
+
+    code = "internal_error"
+
+    def __init__(self, message: str = "", *, code: str = "", **details: str) -> None:
+        super().__init__(message)
+        self.code = code or self.code
+        self.details = details
 
 
 class InputError(DragomanError, ValueError):
     """A text, file or option is malformed, unknown or over a limit."""
+
+    code = "invalid_request"
 
 
 class ModelError(DragomanError):
@@ -16,8 +29,10 @@ class ModelError(DragomanError):
 class UnavailableError(ModelError):
     """A model cannot be had just now. Other pairs still work, and this one may later."""
 
-    def __init__(self, message: str, retry_after: int) -> None:
-        super().__init__(message)
+    code = "model_unavailable"
+
+    def __init__(self, message: str, retry_after: int, *, code: str = "", **details: str) -> None:
+        super().__init__(message, code=code, **details)
         self.retry_after = retry_after  # seconds
 
 
@@ -27,3 +42,5 @@ class DeviceError(DragomanError):
 
 class EngineError(DragomanError):
     """Decoding failed or was stopped, through no fault of the input."""
+
+    code = "translation_failed"

@@ -49,7 +49,7 @@ def test_a_job_is_taken_over_and_its_first_replica_can_no_longer_write(database)
     assert not database.documents.renew_lease(first, 600, 0.5)
     database.documents.finish(second, io.BytesIO(b"second"), [], LATER)
     database.documents.finish(first, io.BytesIO(b"first"), [], LATER)
-    database.documents.fail(first, "too late", LATER)
+    database.documents.fail(first, "too late", "internal_error", LATER)
     assert database.documents.chunk("x", 0) == b"second"
     assert used(database) == {"a": 5}
 
@@ -58,7 +58,7 @@ def test_only_a_job_with_a_result_is_charged(database):
     for id in ("done", "failed", "cancelled"):
         add(database, id, owner=id)
     database.documents.finish(database.documents.lease_next(600), io.BytesIO(b"!"), [], 0)
-    database.documents.fail(database.documents.lease_next(600), "no", 0)
+    database.documents.fail(database.documents.lease_next(600), "no", "internal_error", 0)
     database.documents.delete("cancelled")
     database.documents.delete_expired()
     assert used(database) == {"done": 5, "failed": 0, "cancelled": 0}

@@ -86,7 +86,7 @@ def test_a_bad_head_is_refused_in_json(patient, sent, status):
     with patient.connect() as connection:
         connection.sendall(sent)
         received, body = read_reply(connection)
-    assert (received, list(json.loads(body))) == (status, ["error"])
+    assert (received, list(json.loads(body))) == (status, ["error", "code"])
 
 
 def test_pipelined_requests_do_not_pile_up(patient):

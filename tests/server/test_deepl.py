@@ -102,7 +102,7 @@ def test_a_preferred_model_type_is_answered_with_the_real_one(server):
 @pytest.mark.parametrize("headers", [{}, {"Authorization": "DeepL-Auth-Key wrong"}])
 def test_a_missing_or_wrong_key_is_403(server, path, headers):
     response = server.client.post(path, headers=headers)
-    assert (response.status_code, list(response.json())) == (403, ["message"])
+    assert (response.status_code, list(response.json())) == (403, ["message", "code"])
 
 
 def test_languages_are_spelt_as_the_clients_need_them(server):

@@ -113,7 +113,9 @@ def test_a_failure_is_reported(capitals):
     capitals.error = EngineError("decoding failed")
     with running_server(capitals) as server:
         assert wait_for(server, upload(server).json()["id"], "error")["error"] == "decoding failed"
-        assert upload(server, path="/translate_file").json() == {"error": "decoding failed"}
+        failed = {"error": "decoding failed", "code": "translation_failed"}
+        assert upload(server, path="/translate_file").json() == failed
+        assert failed.items() <= wait_for(server, upload(server).json()["id"], "error").items()
 
 
 def test_a_job_waits_for_a_dead_engine_instead_of_failing(capitals, monkeypatch):

@@ -6,6 +6,8 @@ from dragoman.errors import DragomanError, InputError
 class DatabaseError(DragomanError):
     """The database cannot be reached, opened or written. The message holds no stored value."""
 
+    code = "database_unavailable"
+
 
 class LostDatabaseError(DatabaseError):
     """The database is damaged, or gone with its keys. Unlike an outage, this does not pass."""
@@ -14,9 +16,13 @@ class LostDatabaseError(DatabaseError):
 class NotFoundError(InputError):
     """Nothing of this name is stored, or it is someone else's."""
 
+    code = "not_found"
+
 
 class StorageFullError(DragomanError):
     """The stored documents take all the room that they may."""
+
+    code = "storage_full"
 
 
 def lost_database(state: str) -> LostDatabaseError:
@@ -34,20 +40,25 @@ def damaged_database(reason: str) -> LostDatabaseError:
 
 
 def no_document() -> NotFoundError:
-    return NotFoundError("there is no such document; it may have expired")
+    return NotFoundError(
+        "there is no such document; it may have expired", code="document_not_found"
+    )
 
 
 def no_glossary() -> NotFoundError:
-    return NotFoundError("there is no glossary with this id")
+    return NotFoundError("there is no glossary with this id", code="glossary_not_found")
 
 
 def no_memory() -> NotFoundError:
-    return NotFoundError("there is no memory of this name")
+    return NotFoundError("there is no memory of this name", code="memory_not_found")
 
 
 def no_entry() -> NotFoundError:
-    return NotFoundError("the memory has no entry with this id")
+    return NotFoundError("the memory has no entry with this id", code="entry_not_found")
 
 
 def no_suggestion() -> NotFoundError:
-    return NotFoundError("there is no suggestion with this id; it may have been reviewed")
+    return NotFoundError(
+        "there is no suggestion with this id; it may have been reviewed",
+        code="suggestion_not_found",
+    )

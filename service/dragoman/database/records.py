@@ -99,6 +99,7 @@ class DocumentRecord:
     started: float | None = None
     warnings: tuple[dict[str, Any], ...] = ()
     error: str | None = None
+    error_code: str | None = None
 
     @property
     def has_ended(self) -> bool:

@@ -25,7 +25,7 @@ from sqlalchemy import (
 
 from dragoman.errors import InputError
 
-REVISION = "2"
+REVISION = "3"
 
 metadata = MetaData()
 
@@ -189,6 +189,7 @@ documents = Table(
     Column("started", Double),
     Column("leased_until", Double),  # after this, another replica may take the job over
     Column("error", _TextWithoutNul),
+    Column("error_code", _TextWithoutNul),
     _required("request", JSON),
     _required("warnings", JSON),
     Index("documents_by_status", "status"),
@@ -202,4 +203,26 @@ document_chunks = Table(
     Column("document_id", ForeignKey("documents.id", ondelete="CASCADE"), primary_key=True),
     Column("position", Integer, primary_key=True),
     _required("data", LargeBinary),
+)
+
+# A review is kept as a document of its own, whose file is the upload. So it has an owner, takes
+# room and expires as documents do.
+reviews = Table(
+    "reviews",
+    metadata,
+    Column("id", ForeignKey("documents.id", ondelete="CASCADE"), primary_key=True),
+    _required("version", Integer),  # of the JSON here and in its sentences
+    _required("draft", JSON),
+)
+
+review_sentences = Table(
+    "review_sentences",
+    metadata,
+    Column("review_id", ForeignKey("reviews.id", ondelete="CASCADE"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    _required("sentence", JSON),
+    _required("doubtful", Boolean),
+    Column("correction", JSON(none_as_null=True)),
+    _required("approved", Boolean),
+    Column("memory", _TextWithoutNul),  # the name of the one that it was last put into
 )

@@ -128,10 +128,10 @@ class StoredDocuments:
             if _update(connection, job, size=result.seek(0, 2), **outcome):
                 _write_file(connection, job.id, result)
 
-    def fail(self, job: DocumentRecord, error: str, expires: float) -> None:
+    def fail(self, job: DocumentRecord, error: str, code: str, expires: float) -> None:
         outcome = {"status": "error", "error": error.replace("\0", ""), "expires": expires}
         with self._connections.writing() as connection:
-            if _update(connection, job, size=0, **outcome):
+            if _update(connection, job, size=0, error_code=code, **outcome):
                 connection.execute(delete(chunks).where(chunks.c.document_id == job.id))
                 _refund(connection, job)
 

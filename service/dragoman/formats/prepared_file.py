@@ -52,7 +52,9 @@ class PreparedFile:
 def read_file(file: SourceFile, format: str | None = None) -> PreparedFile:
     """Read a file, or refuse it. Without a `format`, its name and first bytes decide."""
     if file.stream.seek(0, os.SEEK_END) > file.limits.size:
-        raise InputError(f"{file.name} is over the limit of {file.limits.size:,} bytes")
+        raise InputError(
+            f"{file.name} is over the limit of {file.limits.size:,} bytes", code="too_large"
+        )
     file.stream.seek(0)
     head = file.stream.read(HEAD_BYTES)
     found = recognise(file.name, head, format)
@@ -65,7 +67,8 @@ def read_file(file: SourceFile, format: str | None = None) -> PreparedFile:
             reader: Callable[[SourceFile], Document] = resolve_name(found.reader)
             prepared = PreparedFile(file, found, reader(file), is_archive=head.startswith(ZIP))
     if (limit := file.limits.characters) and (characters := prepared.characters) > limit:
-        raise InputError(f"{file.name} has {characters:,} characters and the limit is {limit:,}")
+        message = f"{file.name} has {characters:,} characters and the limit is {limit:,}"
+        raise InputError(message, code="too_large")
     return prepared
 
 
@@ -93,5 +96,6 @@ def _naming(name: str) -> Iterator[None]:
         yield
     except InputError as error:
         if isinstance(error, EncodingError) or str(error).startswith(name):
+            error.code = "unreadable_file"
             raise
-        raise InputError(f"{name}: {error}") from None
+        raise InputError(f"{name}: {error}", code="unreadable_file") from None

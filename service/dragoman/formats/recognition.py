@@ -78,7 +78,8 @@ def recognise(name: str, head: bytes, format: str | None = None) -> Format:
             kind = "a program"
     if kind:
         extensions = " ".join(extension for each in FORMATS for extension in each.extensions)
-        raise InputError(f"{name} is {kind}, and cannot be translated; Dragoman reads {extensions}")
+        message = f"{name} is {kind}, and cannot be translated; Dragoman reads {extensions}"
+        raise InputError(message, code="unsupported_file", kind=kind)
     if found.name == "xml" and not format and (root := _root_element(head)):
         return next((each for each in FORMATS if each.root == root), found)
     return found

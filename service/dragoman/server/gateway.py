@@ -307,4 +307,5 @@ def _starting() -> RefusalError:
 
 
 def _over_limit(what: str, amount: int, limit: int) -> InputError:
-    return InputError(f"the request has {amount:,} {what} and the limit is {limit:,}; split it")
+    message = f"the request has {amount:,} {what} and the limit is {limit:,}; split it"
+    return InputError(message, code="too_large")

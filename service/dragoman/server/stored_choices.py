@@ -8,7 +8,7 @@ from cachetools import LRUCache
 
 from dragoman.common.languages import AUTO, normalise_code
 from dragoman.common.threads import off_the_loop
-from dragoman.database.exceptions import NotFoundError
+from dragoman.database.exceptions import no_glossary, no_memory
 from dragoman.database.records import DictionaryInfo, GlossaryInfo
 from dragoman.errors import InputError
 from dragoman.server.storage import DatabaseAccess
@@ -46,7 +46,7 @@ class StoredChoiceFinder:
         if choices == NO_CHOICES:
             return options, None
         if not self._storage.in_use:
-            raise NotFoundError("this server has no stored glossary or memory")
+            raise no_glossary() if choices.glossary_ids else no_memory()
 
         def find(database: "Database") -> tuple[Glossary | None, Memory | None]:
             ids, name = choices.glossary_ids, choices.memory
@@ -90,8 +90,10 @@ def _choose(glossary: GlossaryInfo, source: str, target: str) -> DictionaryInfo:
         if each.pair[1] == target and source in (AUTO, each.pair[0])
     ]
     if len(fitting) > 1:
-        raise InputError("the glossary has terms from several languages; name the source language")
+        message = "the glossary has terms from several languages; name the source language"
+        raise InputError(message, code="glossary_mismatch")
     if not fitting:
         pairs = ", ".join("-".join(each.pair) for each in glossary.dictionaries) or "none"
-        raise InputError(f"the glossary has no terms for this language pair; its pairs are {pairs}")
+        message = f"the glossary has no terms for this language pair; its pairs are {pairs}"
+        raise InputError(message, code="glossary_mismatch")
     return fitting[0]

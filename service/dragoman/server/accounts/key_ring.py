@@ -91,7 +91,7 @@ class KeyRing:
             if is_proven:
                 self._wrong_keys.revoked(address, digest)
             self._require_named_keys()
-            raise RefusalError(403, "this key is not one of the server's")
+            raise RefusalError(403, "this key is not one of the server's", code="wrong_key")
         if not is_proven:
             self._wrong_keys.accepted(address, digest)
         return caller

@@ -35,7 +35,7 @@ class RateLimiter:
                 self._full_at[bucket] = full_at
                 return
         message = f"the rate limit is {per_minute:,} requests a minute"
-        raise RefusalError(429, message, retry_after=math.ceil(wait))
+        raise RefusalError(429, message, code="rate_limited", retry_after=math.ceil(wait))
 
 
 class WrongKeyLimiter:
@@ -60,7 +60,9 @@ class WrongKeyLimiter:
             wait = busy_until - now - _FREE_WRONG_KEYS * _SECONDS_FOR_A_KEY
             if wait > _LONGEST_WAIT_SECONDS:
                 message = "too many wrong keys have come from this address; try again shortly"
-                raise RefusalError(429, message, retry_after=math.ceil(wait))
+                raise RefusalError(
+                    429, message, code="too_many_wrong_keys", retry_after=math.ceil(wait)
+                )
             self._busy_until[address] = busy_until
         if wait > 0:
             await asyncio.sleep(wait)

@@ -115,7 +115,8 @@ class JobRunner:
                 if isinstance(error, EngineError) and not self._engine_is_alive():
                     return  # likewise, since the fault is not the file's
                 message, expires = _explain(error), time.time() + self.settings.document_seconds
-                await self.storage.run(lambda db: db.documents.fail(job, message, expires))
+                code = error.code if isinstance(error, DragomanError) else DragomanError.code
+                await self.storage.run(lambda db: db.documents.fail(job, message, code, expires))
                 self._report(job, "error")
 
     async def _translate(self, job: DocumentRecord, progress: _ShareDone) -> None:

@@ -13,6 +13,7 @@ import httptools
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from dragoman.server.http.intake import Intake
+from dragoman.server.http.refusals import RefusalError
 
 MAX_HEAD_BYTES = 65_535  # the longest URL that httptools can parse
 _CLOSE = (b"connection", b"close")
@@ -211,7 +212,7 @@ class GuardedProtocol(HttpToolsProtocol):
         self._refuse(431, f"the URL and headers are over {MAX_HEAD_BYTES:,} bytes; use the body")
 
     def _refuse(self, status: int, message: str) -> None:
-        body = json.dumps({"error": message})
+        body = json.dumps({"error": message, "code": RefusalError(status, message).code})
         headers = f"content-type: application/json\r\ncontent-length: {len(body)}\r\n"
         reply = f"{headers}connection: close\r\n\r\n{body}"
         self.transport.write(STATUS_LINE[status] + reply.encode())

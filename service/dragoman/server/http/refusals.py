@@ -1,4 +1,4 @@
-"""Turns every failure into a status and a one-line body, in the shape of the API that was asked."""
+"""Turns every failure into a status, a code and a line, in the shape of the API that was asked."""
 
 import logging
 
@@ -14,15 +14,32 @@ DEEPL_PREFIXES = ("/v2/", "/v3/")
 # nginx's status for a client that left. It is counted and logged, and nobody receives it.
 CLIENT_LEFT = 499
 
+# The code of a refusal that names none.
+_USUAL_CODES = {
+    404: "not_found",
+    405: "method_not_allowed",
+    408: "request_timeout",
+    409: "not_ready",
+    413: "too_large",
+    429: "busy",
+    431: "too_large",
+    500: "internal_error",
+    503: "unavailable",
+    504: "deadline_passed",
+}
+
 logger = logging.getLogger(__name__)
 
 
 class RefusalError(Exception):
     """A request that is turned away, for a reason that only HTTP has a word for."""
 
-    def __init__(self, status: int, message: str, *, retry_after: int | None = None) -> None:
+    def __init__(
+        self, status: int, message: str, *, code: str = "", retry_after: int | None = None
+    ) -> None:
         super().__init__(message)
         self.status = status
+        self.code = code or _USUAL_CODES.get(status, InputError.code)
         self.retry_after = retry_after
 
 
@@ -35,7 +52,8 @@ class MissingKeyError(RefusalError):
     """A request without a key. LibreTranslate answers it with 400, and DeepL with 403."""
 
     def __init__(self) -> None:
-        super().__init__(400, "this server needs a key, as api_key or in the Authorization header")
+        message = "this server needs a key, as api_key or in the Authorization header"
+        super().__init__(400, message, code="key_required")
 
 
 class QuotaError(RefusalError):
@@ -46,6 +64,7 @@ class QuotaError(RefusalError):
             429,
             f"the request has {characters:,} characters, and this key has used {used:,} of its "
             f"quota of {quota:,} a month; the count starts again on the first, in UTC",
+            code="quota_exceeded",
         )
 
 
@@ -53,40 +72,40 @@ _DEEPL_STATUSES: dict[type[Exception], int] = {MissingKeyError: 403, QuotaError:
 
 
 def error_response(path: str, error: Exception) -> Response:
-    if isinstance(error, DatabaseError):
-        error = RefusalError(503, str(error), retry_after=5)
-    elif isinstance(error, UnavailableError):
-        error = RefusalError(503, str(error), retry_after=error.retry_after)
-    elif isinstance(error, StorageFullError):
-        error = RefusalError(429, str(error), retry_after=60)
-    status, message = _explain(error)
+    refusal = _as_refusal(error)
+    status, field = refusal.status, "error"
     if path.startswith(DEEPL_PREFIXES):
-        status = _DEEPL_STATUSES.get(type(error), status)
-        response = json_response({"message": message}, status)
-    else:
-        response = json_response({"error": message}, status)
-    if isinstance(error, RefusalError) and error.retry_after is not None:
-        response.headers["retry-after"] = str(error.retry_after)
+        status, field = _DEEPL_STATUSES.get(type(error), status), "message"
+    details = error.details if isinstance(error, DragomanError) else {}
+    response = json_response({field: str(refusal), "code": refusal.code, **details}, status)
+    if refusal.retry_after is not None:
+        response.headers["retry-after"] = str(refusal.retry_after)
     if isinstance(error, HTTPException) and error.headers:
         response.headers.update(error.headers)
     return response
 
 
-def _explain(error: Exception) -> tuple[int, str]:
+def _as_refusal(error: Exception) -> RefusalError:
     match error:
         case RefusalError():
-            return error.status, str(error)
+            return error
+        case DatabaseError():
+            return RefusalError(503, str(error), code=error.code, retry_after=5)
+        case UnavailableError():
+            return RefusalError(503, str(error), code=error.code, retry_after=error.retry_after)
+        case StorageFullError():
+            return RefusalError(429, str(error), code=error.code, retry_after=60)
         case NotFoundError():
-            return 404, str(error)
+            return RefusalError(404, str(error), code=error.code)
         case InputError():
-            return 400, str(error)
+            return RefusalError(400, str(error), code=error.code)
         case HTTPException(status_code=404):
-            return 404, "there is nothing at this path; /docs lists the routes"
+            return RefusalError(404, "there is nothing at this path; /docs lists the routes")
         case HTTPException(status_code=405, headers={"Allow": allowed}):
-            return 405, f"this route takes {allowed}"
+            return RefusalError(405, f"this route takes {allowed}")
         case HTTPException():
-            return error.status_code, error.detail
+            return RefusalError(error.status_code, error.detail)
     logger.error("request failed", exc_info=error)
     if isinstance(error, DragomanError):
-        return 500, str(error)
-    return 500, "internal error; the server's log has the details"
+        return RefusalError(500, str(error), code=error.code)
+    return RefusalError(500, "internal error; the server's log has the details")

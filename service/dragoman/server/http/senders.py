@@ -41,18 +41,20 @@ class Sender:
     def require_welcome(self) -> None:
         if not self.may_translate:
             self.require_known_host()  # which explains it better, if this is the server's own page
-            raise RefusalError(403, "another site needs a key, or its name in --cors-origin")
+            raise RefusalError(
+                403, "another site needs a key, or its name in --cors-origin", code="unknown_site"
+            )
 
     def require_known_host(self) -> None:
         if not self.host_is_known:
             message = "the server does not know this host name; add it with --allowed-host"
-            raise RefusalError(403, message)
+            raise RefusalError(403, message, code="unknown_site")
 
     def require_trusted(self) -> None:
         self.require_known_host()
         if self.is_other_site:
             message = "another site needs a key for this, or its own name in --cors-origin"
-            raise RefusalError(403, message)
+            raise RefusalError(403, message, code="unknown_site")
 
 
 class SenderPolicy:

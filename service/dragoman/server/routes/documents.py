@@ -10,6 +10,7 @@ from pydantic import ConfigDict, Field
 from typing_extensions import TypedDict  # pydantic refuses typing's before Python 3.12
 
 from dragoman.database.records import DocumentRecord, JobStatus
+from dragoman.errors import DragomanError
 from dragoman.server.accounts.key_ring import ANYONE
 from dragoman.server.document_jobs.job_request import JobRequest
 from dragoman.server.gateway import gateway_of
@@ -65,6 +66,7 @@ class DocumentState(TypedDict):
     characters: int
     warnings: list[PlacedWarning]
     error: str | None
+    code: NotRequired[Annotated[str, Field(description="Of the error.")]]
     expires: str
 
 
@@ -99,8 +101,10 @@ async def document_state(request: Request, id: str) -> DocumentState:
 )
 async def document_result(request: Request, id: str) -> Response:
     job = await _find(request, id)
+    if job.error:
+        raise RefusalError(409, job.error, code=error_code(job))
     if job.status != "done":
-        raise RefusalError(409, job.error or f"the document is still {job.status}")
+        raise RefusalError(409, f"the document is still {job.status}")
     return send_result(request, job)
 
 
@@ -127,7 +131,7 @@ async def translate_file(request: Request) -> TranslatedFile:
             with Deadline(gateway.deadlines, request):
                 job = await gateway.jobs.wait(job, math.inf)
             if job.error:
-                raise RefusalError(500, job.error)
+                raise RefusalError(500, job.error, code=error_code(job))
         except RefusalError:
             await gateway.jobs.withdraw(job)  # nobody has the link
             raise
@@ -157,6 +161,10 @@ def send_result(request: Request, job: DocumentRecord) -> Response:
     return attachment(content, asked.result_name, asked.media_type, job.size)
 
 
+def error_code(job: DocumentRecord) -> str:
+    return job.error_code or DragomanError.code  # release 2 stored none
+
+
 def placed_warnings(job: DocumentRecord) -> list[PlacedWarning]:
     warnings: list[PlacedWarning] = []
     for each in job.warnings:
@@ -181,7 +189,7 @@ async def _find(request: Request, id: str) -> DocumentRecord:
 
 def _state(job: DocumentRecord) -> DocumentState:
     asked = JobRequest.model_validate(job.request)
-    return {
+    state: DocumentState = {
         "id": job.id,
         "status": job.status,
         "progress": round(job.progress, 3),
@@ -193,3 +201,6 @@ def _state(job: DocumentRecord) -> DocumentState:
         "error": job.error,
         "expires": timestamp(job.expires),
     }
+    if job.error:
+        state["code"] = error_code(job)
+    return state

@@ -33,6 +33,7 @@ A_FILE: dict[int | str, dict[str, Any]] = {
 
 class Error(BaseModel):
     error: str = Field(description="What is wrong, and what would be right.")
+    code: str = Field(description="The kind of error, for programs. It never changes.")
 
 
 def describe_errors(

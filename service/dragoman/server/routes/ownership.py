@@ -45,7 +45,8 @@ def owner_of(request: Request) -> Owner:
 def editor_of(request: Request) -> Owner:
     """As `owner_of`, for a request that changes a glossary or a memory."""
     if trusted_caller_of(request).read_only:
-        raise RefusalError(403, "this key is read-only, so it cannot change what is stored")
+        message = "this key is read-only, so it cannot change what is stored"
+        raise RefusalError(403, message, code="read_only_key")
     return owner_of(request)
 
 

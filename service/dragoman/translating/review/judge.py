@@ -48,7 +48,9 @@ class Judge:
         try:
             return await shared_result(self.load())
         except ModelError as error:
-            raise UnavailableError(f"no quality score: {error}", _RETRY_SECONDS) from None
+            raise UnavailableError(
+                f"no quality score: {error}", _RETRY_SECONDS, code="quality_unavailable"
+            ) from None
 
     async def estimate(self, pairs: Sequence[SentencePair], owner: str) -> list[Estimate]:
         estimator = await self.ready()

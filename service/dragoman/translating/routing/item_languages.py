@@ -47,7 +47,8 @@ async def detect_routes(
                 directory.router.steps(language, target, model)
             except InputError as error:
                 subject = name_item(index, texts)
-                raise InputError(f"{subject} was detected as {language}: {error}") from None
+                message = f"{subject} was detected as {language}: {error}"
+                raise InputError(message, code=error.code, **error.details) from None
         found = await all_or_none(directory.route(each, target, model) for each in first_items)
         routes = dict(zip(first_items, found, strict=True))
         return sources, [() if each.is_kept else routes[each.language] for each in sources]

@@ -102,7 +102,9 @@ class ModelDirectory:
                         await shared_result(pull)
                 except DragomanError as error:
                     if router().default_model(pair) is None:
-                        raise UnavailableError(str(error), RETRY_SECONDS) from None
+                        raise UnavailableError(
+                            str(error), RETRY_SECONDS, source=pair[0], target=pair[1]
+                        ) from None
         route = router().route(source, target, model)
         is_the_best = len(route) == len(router().steps(source, target, model))
         if is_the_best and self._fallbacks.isdisjoint(leg.model for leg in route):

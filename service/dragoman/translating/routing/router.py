@@ -143,7 +143,13 @@ class _Legs:
         if source == target and any(source in pair for pair in self.served):
             return ()
         if not (steps := find_route((source, target), lambda leg: leg if leg in among else None)):
-            raise _refusal(model, f"{_describe(source)} to {_describe(target)}", self.pairs)
+            raise _refusal(
+                model,
+                f"{_describe(source)} to {_describe(target)}",
+                self.pairs,
+                source=source,
+                target=target,
+            )
         return steps
 
 
@@ -180,9 +186,10 @@ def _pair_of(direction: Direction) -> Pair:
     return normalise_code(direction.source), normalise_code(direction.target)
 
 
-def _refusal(model: str | None, what: str, pairs: Sequence[Pair]) -> InputError:
+def _refusal(model: str | None, what: str, pairs: Sequence[Pair], **languages: str) -> InputError:
     subject = "no loaded model translates" if model is None else f"{model} can't translate"
-    return InputError(f"{subject} {what}; {_what_is_served(pairs)}")
+    message = f"{subject} {what}; {_what_is_served(pairs)}"
+    return InputError(message, code="unsupported_language", **languages)
 
 
 def _describe(code: str) -> str:

@@ -18,6 +18,7 @@ _GUIDANCE = {"formality", "context", "custom_instructions"}
 
 class DeepLError(BaseModel):
     message: str = Field(description="What is wrong, and what would be right.")
+    code: str = Field(description="The kind of error, for programs. It never changes.")
 
 
 DEEPL_ERRORS = describe_errors(also=(456,), body=DeepLError)

@@ -17,7 +17,7 @@ from dragoman.server.gateway import gateway_of
 from dragoman.server.http.refusals import RefusalError
 from dragoman.server.http.uploads import Upload, plain_file_name
 from dragoman.server.routes.deepl.conventions import DEEPL_ERRORS, DeepLParameters
-from dragoman.server.routes.documents import PlacedWarning, placed_warnings, send_result
+from dragoman.server.routes.documents import PlacedWarning, error_code, placed_warnings, send_result
 from dragoman.server.routes.openapi import A_FILE, describe_body, describe_upload
 
 router = APIRouter(prefix="/v2/document", tags=["DeepL"], responses=DEEPL_ERRORS)
@@ -105,9 +105,11 @@ async def deepl_status(request: Request, id: str) -> DeepLDocumentStatus:
 async def deepl_result(request: Request, id: str) -> Response:
     job = await _find(request, id)
     if job.error:
-        raise InputError(job.error)
+        raise InputError(job.error, code=error_code(job))
     if job.status != "done":
-        raise RefusalError(503, f"the document is still {job.status}", retry_after=1)
+        raise RefusalError(
+            503, f"the document is still {job.status}", code="not_ready", retry_after=1
+        )
     return send_result(request, job)
 
 

@@ -135,6 +135,16 @@ def test_control_tokens_never_reach_the_model(large, serve):
     assert tokens == ["<start_of_turn>", "<end_of_turn>", "<start_of_turn>"]
 
 
+def test_translategemma_as_a_chat_has_the_same_words_without_turn_markers(large, serve):
+    large.answer = lambda _: GERMAN
+    for prompt in ("translategemma", "translategemma-chat"):
+        assert serve(large.ref(f"prompt={prompt}"))(ENGLISH, formality="more").text == GERMAN
+    completion, chat = large.calls
+    [message] = chat["messages"]
+    templated = f"<start_of_turn>user\n{message['content']}<end_of_turn>\n<start_of_turn>model\n"
+    assert completion["prompt"] == templated
+
+
 @pytest.mark.parametrize("prompt", ["general", "hy-mt", "translategemma"])
 def test_guidance_reaches_the_prompt_and_the_cache_key(large, serve, prompt):
     large.answer = lambda _: "Meu irmão comprou a casa velha na sexta-feira."

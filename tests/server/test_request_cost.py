@@ -16,6 +16,8 @@ from tests.support.server import read_reply, running_server
     [
         ("/translate", {"q": "Hello.", "source": "en", "target": "de"}, 135),
         ("/v2/translate", {"text": ["Hello."], "source_lang": "EN", "target_lang": "DE"}, 145),
+        ("/deeplx", {"text": "Hello.", "source_lang": "EN", "target_lang": "DE"}, 135),
+        ("/imme", {"text_list": ["Hello."], "source_lang": "en", "target_lang": "de"}, 135),
     ],
 )
 def test_a_cached_request_takes_few_calls(parrot, monkeypatch, path, asked, most_calls):

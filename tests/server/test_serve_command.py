@@ -122,6 +122,10 @@ def test_sigterm_finishes_accepted_work_and_the_log_is_private(t5_small, tmp_pat
         first = server.client.post("/translate", params=asked)
         server.client.post("/translate", json=asked | {"target": SECRET})
         server.client.post("/translate", json=asked | {"api_key": SECRET})
+        as_deeplx = {"text": SECRET, "source_lang": "EN", "target_lang": "DE"}
+        for path in ("/deeplx", "/translate", "/imme", "/v2/translate"):
+            for token in (asked["api_key"], SECRET):
+                server.client.post(path, params={"token": token}, json=as_deeplx)
         server.client.request(SECRET.upper(), f"/{SECRET}")
         server.client.get(f"/{SECRET}", headers={"x-request-id": "from-a-proxy"})
         multipart = {"content-type": f"multipart/form-data; boundary={SECRET}"}

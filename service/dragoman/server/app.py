@@ -12,8 +12,10 @@ from dragoman.server.http.refusals import error_response
 from dragoman.server.middleware import RequestMiddleware
 from dragoman.server.routes import (
     deepl,
+    deeplx,
     documents,
     formats,
+    immersive_translate,
     languages_route,
     libretranslate,
     memories,
@@ -27,7 +29,12 @@ from dragoman.server.routes import (
 from dragoman.server.routes.openapi import KEY_SCHEMES
 
 # Each protocol's POST routes for texts, which take the short way: see `RequestMiddleware`.
-_TEXT_ROUTES = (*translate_route.router.routes, *deepl.texts.router.routes)
+_TEXT_ROUTES = (
+    *translate_route.router.routes,
+    *deepl.texts.router.routes,
+    *deeplx.router.routes,
+    *immersive_translate.router.routes,
+)
 _ROUTERS = (
     translate_route.router,
     languages_route.router,
@@ -39,6 +46,8 @@ _ROUTERS = (
     suggestions.router,
     own_key.router,
     *deepl.ROUTERS,
+    deeplx.router,
+    immersive_translate.router,
     status.router,
     page.router,
 )

@@ -22,7 +22,7 @@ from dragoman.server.health import own_fault
 from dragoman.server.http.admission import DEFAULT_QUEUE_CHARACTERS, Admission, FileTurns, Pool
 from dragoman.server.http.deadlines import Deadline, Deadlines
 from dragoman.server.http.misspellings import field_warnings_of, parse_noting_names
-from dragoman.server.http.parameters import Body, read_parameters
+from dragoman.server.http.parameters import Body, Parameters, read_parameters
 from dragoman.server.http.refusals import ClientLeftError, RefusalError
 from dragoman.server.http.senders import sender_of
 from dragoman.server.http.uploads import Upload, Uploads
@@ -119,21 +119,27 @@ class Gateway:
         """Says what is wrong with this process's engine, if anything is."""
         return own_fault(self.service.engine.status(), self.peers)
 
-    async def accept(self, request: Request, model: type[Body], *, is_poll: bool = False) -> Body:
+    async def accept(
+        self,
+        request: Request,
+        model: type[Body],
+        parameters: Parameters | None = None,  # if the route has read them already
+        *,
+        is_poll: bool = False,
+    ) -> Body:
         """Checks the key and the rate limit, which spares polls, and returns the parameters."""
         self.require_open()
-        parameters = await read_parameters(request, self.settings)
-        key = key_in(request.scope["header_values"]) or parameters.values.get("api_key")
-        await self._admit(request, key, is_poll=is_poll)
+        parameters = parameters or await read_parameters(request, self.settings)
+        await self._admit(request, key_in(request.scope, parameters.values), is_poll=is_poll)
         return parse_noting_names(request, parameters, model)
 
     @asynccontextmanager
     async def accept_file(
         self, request: Request, model: type[Body], max_bytes: int
     ) -> AsyncIterator[tuple[Body, Upload]]:
-        """As `accept`, for a form with a file. A key in the header is checked before it is read."""
+        """As `accept`, for a form with a file. A key outside the form is checked first."""
         self.require_open()
-        key = key_in(request.scope["header_values"])
+        key = key_in(request.scope, {})
         caller = None
         if key or not await self.keys.are_required():
             caller = await self._admit(request, key)
@@ -142,7 +148,7 @@ class Gateway:
         with self.keeping_open():
             async with self._uploads.receive(request, max_bytes, sender) as (parameters, upload):
                 if caller is None:
-                    await self._admit(request, parameters.values.get("api_key"))
+                    await self._admit(request, key_in(request.scope, parameters.values))
                     _require_known_host(request)
                 yield parse_noting_names(request, parameters, model), upload
 

@@ -3,9 +3,13 @@
 import hashlib
 import logging
 import math
+import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from urllib.parse import unquote
+
+from starlette.types import Scope
 
 from dragoman.database.exceptions import LostDatabaseError
 from dragoman.database.records import digest_of
@@ -16,6 +20,7 @@ from dragoman.server.peers import Peers
 from dragoman.server.storage import DatabaseAccess, SharedCall
 
 _KEY_SCHEMES = ("bearer", "deepl-auth-key")
+_KEY_IN_QUERY = re.compile(rb"(?:^|&)(?:token|api_key|auth_key)=([^&]+)")
 _FRESH_SECONDS = 0.25  # how long the named keys are trusted before they are read again
 _OPENING_SECONDS = 3  # the first reading may have to create or upgrade the tables
 _NAMING_ROUNDS = 20_000
@@ -141,6 +146,13 @@ def name_of_fixed_key(key: str) -> str:
     return "key-" + hashlib.pbkdf2_hmac("sha256", data, b"dragoman", _NAMING_ROUNDS, 8).hex()
 
 
-def key_in(headers: dict[bytes, bytes]) -> str | None:
-    scheme, _, key = headers.get(b"authorization", b"").decode("latin-1").partition(" ")
-    return key.strip() if scheme.lower() in _KEY_SCHEMES else None
+def key_in(scope: Scope, fields: Mapping[str, object]) -> object:
+    """Finds a request's key: in its header, or else in its fields, or else in its URL."""
+    header = scope["header_values"].get(b"authorization", b"")
+    scheme, _, key = header.decode("latin-1").partition(" ")
+    if scheme.lower() in _KEY_SCHEMES and (key := key.strip()):
+        return key
+    if field := fields.get("api_key") or fields.get("auth_key"):
+        return field
+    found = scope["query_string"] and _KEY_IN_QUERY.search(scope["query_string"])
+    return unquote(found[1]) if found else None  # a key is pasted there, so its + is no space

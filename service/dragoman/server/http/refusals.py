@@ -10,6 +10,7 @@ from dragoman.errors import DragomanError, InputError, UnavailableError
 from dragoman.server.http.replies import json_response
 
 DEEPL_PREFIXES = ("/v2/", "/v3/")
+DEEPLX_PATH = "/deeplx"
 
 # nginx's status for a client that left. It is counted and logged, and nobody receives it.
 CLIENT_LEFT = 499
@@ -52,7 +53,7 @@ class MissingKeyError(RefusalError):
     """A request without a key. LibreTranslate answers it with 400, and DeepL with 403."""
 
     def __init__(self) -> None:
-        message = "this server needs a key, as api_key or in the Authorization header"
+        message = "this server needs a key, as api_key, ?token= or an Authorization header"
         super().__init__(400, message, code="key_required")
 
 
@@ -74,10 +75,14 @@ _DEEPL_STATUSES: dict[type[Exception], int] = {MissingKeyError: 403, QuotaError:
 def error_response(path: str, error: Exception) -> Response:
     refusal = _as_refusal(error)
     status, field = refusal.status, "error"
+    code: str | int = refusal.code
     if path.startswith(DEEPL_PREFIXES):
         status, field = _DEEPL_STATUSES.get(type(error), status), "message"
+    elif path == DEEPLX_PATH:
+        code = status = 401 if code in ("key_required", "wrong_key") else status
+        field = "message"
     details = error.details if isinstance(error, DragomanError) else {}
-    response = json_response({field: str(refusal), "code": refusal.code, **details}, status)
+    response = json_response({field: str(refusal), "code": code, **details}, status)
     if refusal.retry_after is not None:
         response.headers["retry-after"] = str(refusal.retry_after)
     if isinstance(error, HTTPException) and error.headers:

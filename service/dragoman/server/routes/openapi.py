@@ -15,7 +15,11 @@ _MEANINGS = {
     503: "The server is starting, shutting down or unwell, or the database is away.",
     504: "The deadline passed.",
 }
-_RARE_MEANINGS = {409: "The document is not translated.", 456: "The key's quota is reached."}
+_RARE_MEANINGS = {
+    401: "The key is missing or wrong.",
+    409: "The document is not translated.",
+    456: "The key's quota is reached.",
+}
 _RETRY_AFTER = {"Retry-After": {"description": "Seconds to wait.", "schema": {"type": "integer"}}}
 _FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
 _BINARY = {"type": "string", "format": "binary"}

@@ -1,4 +1,4 @@
-"""`POST /translate`, a superset of LibreTranslate's route."""
+"""`POST /translate`, a superset of LibreTranslate's route, which DeepLX's clients share."""
 
 from collections.abc import Callable, Sequence
 from operator import attrgetter
@@ -10,7 +10,9 @@ from typing_extensions import TypedDict  # pydantic refuses typing's before Pyth
 
 from dragoman.common.languages import AUTO, normalise_code
 from dragoman.server.gateway import gateway_of
+from dragoman.server.http.parameters import read_parameters
 from dragoman.server.http.replies import json_response
+from dragoman.server.routes.deeplx import answer_as_deeplx
 from dragoman.server.routes.fields import DetectedLanguage, ItemWarning, item_warnings
 from dragoman.server.routes.openapi import describe_body, describe_errors
 from dragoman.server.routes.translate_request import TranslateRequest
@@ -47,7 +49,10 @@ class TranslateReply(TypedDict):
 )
 async def translate(request: Request) -> Response:
     gateway = gateway_of(request)
-    asked = await gateway.accept(request, TranslateRequest)
+    parameters = await read_parameters(request, gateway.settings)
+    if "target_lang" in parameters.values and parameters.values.keys().isdisjoint(("q", "target")):
+        return await answer_as_deeplx(request, parameters)
+    asked = await gateway.accept(request, TranslateRequest, parameters)
     translations = await gateway.translate(
         request,
         [asked.q] if isinstance(asked.q, str) else asked.q,
@@ -57,15 +62,19 @@ async def translate(request: Request) -> Response:
         options=asked.option_arguments(),
         choices=asked.choices(),
     )
-    reply = _reply(asked, translations)
+    reply = _reply(asked, translations, to_form=not parameters.typed)
     reply["warnings"] = item_warnings(request, translations)
     return json_response(reply)
 
 
-def _reply(asked: TranslateRequest, results: Sequence["Translation"]) -> dict[str, object]:
+def _reply(
+    asked: TranslateRequest, results: Sequence["Translation"], *, to_form: bool
+) -> dict[str, object]:
     columns: dict[str, Callable[[Translation], object]] = {"translatedText": _TEXT}
     if normalise_code(asked.source) == AUTO:
         columns["detectedLanguage"] = _detected_language
+    elif to_form:  # the extension Translate Web Pages sends one, and fails without this field
+        columns["detectedLanguage"] = _named_language
     if asked.alternatives > 0:
         columns["alternatives"] = attrgetter("alternatives")
     if asked.details or asked.quality:
@@ -82,3 +91,7 @@ def _reply(asked: TranslateRequest, results: Sequence["Translation"]) -> dict[st
 
 def _detected_language(result: "Translation") -> DetectedLanguage:
     return {"confidence": result.confidence or 0.0, "language": result.source}
+
+
+def _named_language(result: "Translation") -> DetectedLanguage:
+    return {"confidence": 100.0, "language": result.source}

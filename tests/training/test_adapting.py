@@ -1,3 +1,4 @@
+import json
 from contextlib import closing
 from pathlib import Path
 
@@ -95,6 +96,15 @@ def test_a_run_on_a_stored_memory_resumes_after_the_memory_has_grown(tmp_path, s
 
     assert train_new(tmp_path / "run", "--train", "memory:ana/shop", steps=2) == 0
     assert len(open_run(tmp_path / "run").train) == 45
+
+
+def test_a_catalogue_and_its_translation_are_data(tmp_path):
+    files = [tmp_path / f"{language}.json" for language in ("en", "de")]
+    for side, file in enumerate(files):
+        file.write_text(json.dumps({f"m{n}": pair[side] for n, pair in enumerate(PAIRS)}))
+    assert train_new(tmp_path / "run", "--train", *files) == 0
+    learned = [pair for name in ("train", "valid") for pair in written(tmp_path / "run", name)]
+    assert sorted(map(tuple, learned)) == sorted(PAIRS)
 
 
 def test_entries_serve_both_directions_and_only_the_variety_asked_for(tmp_path: Path) -> None:

@@ -62,8 +62,9 @@ def test_a_failed_check_keeps_the_earlier_bundle(toy_run: Path, tmp_path: Path, 
     assert list(tmp_path.iterdir()) == [tmp_path / "served"]
 
 
-def test_average_takes_the_mean_of_the_last_checkpoints(toy_run: Path, store: Path) -> None:
+def test_average_takes_the_mean_of_the_last_checkpoints(toy_run: Path, store: Path, capsys):
     assert dragoman("export", toy_run, "mean", "--average", 3) == 0
+    assert "Next: dragoman serve --model mean\n" in capsys.readouterr().err
     last = [checkpoint.weights() for checkpoint in Checkpoints(toy_run).newest_first()[:3]]
     for name, tensor in open_bundle(store / "mean").read_weights().items():
         np.testing.assert_allclose(tensor, np.mean([each[name] for each in last], 0), atol=1e-6)

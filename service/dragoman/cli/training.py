@@ -176,7 +176,8 @@ def export(
     exported = exporting.export(open_run(run), destination, destination.resolve().name, average)
     logger.info("Exported %s (%s)", exported.name, exported.manifest.origin)
     reference = bundle if destination != Path(bundle).expanduser() else str(exported.path)
-    logger.info("Next: dragoman serve --model %s", shlex.quote(reference))
+    command = "serve" if exported.manifest.task == "translation" else "parse"
+    logger.info("Next: dragoman %s --model %s", command, shlex.quote(reference))
     print(exported.path)
 
 

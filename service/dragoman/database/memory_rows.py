@@ -21,7 +21,7 @@ from dragoman.database.records import EntryRecord
 from dragoman.database.schema import memories
 from dragoman.database.schema import memory_entries as entries
 from dragoman.database.schema import memory_imports as imports
-from dragoman.database.upserts import upsert
+from dragoman.database.upserts import upsert_many
 from dragoman.translating.memory.entries import Entry, pair_of, places_of
 from dragoman.translating.memory.near_index import NewWords
 from dragoman.translating.memory.near_matches import words_of
@@ -89,10 +89,7 @@ class Import:
                 own = {"key": key, "spelling": spelling, "exact": position == 0}
                 rows[key, spelling, variety] = row | own
             self.last_number = number
-        insert = upsert(connection, entries)
-        renewed = {name: insert.excluded[name] for name in _RENEWED}
-        replace = insert.on_conflict_do_update(index_elements=[*_PLACE, "import_id"], set_=renewed)
-        connection.execute(replace, list(rows.values()))
+        upsert_many(connection, entries, list(rows.values()), [*_PLACE, "import_id"], _RENEWED)
         connection.execute(update(memories).where(memory).values(next_number=free))
 
     def _numbers(

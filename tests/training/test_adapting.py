@@ -10,6 +10,7 @@ from dragoman.database.location import locate
 from dragoman.models.bundle import open_bundle
 from dragoman.models.importers.firefox import import_firefox
 from dragoman.translating.memory.entries import Entry
+from dragoman.translating.memory.memory_names import MemoryFiles
 from dragoman.translating.memory.tmx import write_tmx
 from dragoman_training.adapting.as_shown import EntryShaper
 from dragoman_training.adapting.memory_pairs import read_pairs
@@ -112,6 +113,7 @@ def test_entries_serve_both_directions_and_only_the_variety_asked_for(tmp_path: 
         write_memory(tmp_path / f"{tag}.po", [("File", word)], tag)
         for tag, word in {"pt_BR": "Arquivo", "pt_PT": "Ficheiro", "de": "Datei"}.items()
     ]
+    files = list(map(MemoryFiles, files))
     assert list(read_pairs(files, "en", "pt-BR")) == [("File", "Arquivo")]
     assert list(read_pairs(files, "pt", "en")) == [("Arquivo", "File"), ("Ficheiro", "File")]
 

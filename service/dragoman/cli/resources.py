@@ -15,7 +15,7 @@ from dragoman.errors import InputError
 from dragoman.text.glossary import Glossary, parse_glossary
 from dragoman.text.results import TextWarning
 from dragoman.translating.memory.entries import Entry, Memory
-from dragoman.translating.memory.memory_names import STORED, group_names, stands_alone
+from dragoman.translating.memory.memory_names import STORED, group_names, is_source, stands_alone
 
 if TYPE_CHECKING:
     from dragoman.cli.server_client import ServerClient
@@ -94,10 +94,9 @@ class Resources:
     def _on_the_server(self) -> list[str]:
         found, is_translation = [], False
         for name in self.memories if self.has_server else ():
-            is_source = not is_translation and not stands_alone(name) and Path(name).exists()
-            is_bare = not (is_translation or is_source or stands_alone(name))
-            found += [name] * (is_bare or name.startswith(STORED))
-            is_translation = is_source
+            is_file = is_translation or is_source(name) or stands_alone(name)
+            found += [name] * (name.startswith(STORED) or not is_file)
+            is_translation = not is_translation and is_source(name)
         return found
 
     def _entries(self, names: Sequence[str]) -> Iterator[Entry]:

@@ -28,9 +28,9 @@ def register(app: typer.Typer) -> None:
 
 
 def _is_its_translation(values: Sequence[str], argument: str) -> bool:
-    from dragoman.translating.memory.memory_names import stands_alone
+    from dragoman.translating.memory.memory_names import is_source
 
-    return len(values) == 1 and not stands_alone(values[0]) and Path(values[0]).exists()
+    return len(values) == 1 and is_source(values[0])
 
 
 def translate(

@@ -145,7 +145,7 @@ class FileMemories:
         )
 
     def get(self, names: Sequence[str], source: str, target: str) -> FileMemory:
-        files = tuple(map(_absolute, group_names(names)))
+        files = list(map(_as_files, group_names(names)))
         paths = [p for each in files for p in (each.path, *each.translations([target]).values())]
         paths += [inner for path in paths if path.is_dir() for inner in sorted(path.rglob("*"))]
         try:
@@ -155,13 +155,14 @@ class FileMemories:
         # TMX always names its languages, so one index of it serves every target.
         is_labelled = all(each.path.suffix.lower() == ".tmx" for each in files)
         source = source if any(each.translation for each in files) else ""
-        return self._open(files, source, () if is_labelled else (target,), versions)
+        absolute = tuple(MemoryFiles(a.absolute(), b and b.absolute()) for a, b in files)
+        return self._open(absolute, source, () if is_labelled else (target,), versions)
 
 
-def _absolute(files: MemoryFiles | str) -> MemoryFiles:
+def _as_files(files: MemoryFiles | str) -> MemoryFiles:
     if isinstance(files, str):
         raise InputError(f"{files} is stored on a server; export it, and name that file")
-    return MemoryFiles(files.path.absolute(), files.translation and files.translation.absolute())
+    return files
 
 
 def _read(files: Sequence[MemoryFiles], source: str, targets: Sequence[str]) -> Iterator[Entry]:

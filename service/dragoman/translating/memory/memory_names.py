@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from dragoman.common.files import open_binary
 from dragoman.errors import InputError
+from dragoman.formats.recognition import has_known_extension
 from dragoman.translating.memory.entries import BILINGUAL, Entry
 
 STORED = "memory:"  # then NAME, or KEY/NAME for a memory that belongs to a key or its team
@@ -44,6 +45,13 @@ class MemoryFiles(NamedTuple):
 
 def stands_alone(name: str) -> bool:
     return name.startswith(STORED) or name.lower().endswith(BILINGUAL)
+
+
+def is_source(name: str) -> bool:
+    """Whether a name is a file's or a folder's that needs a translation, and no stored memory's."""
+    return not stands_alone(name) and (
+        Path(name).exists() or "/" in name or has_known_extension(name)
+    )
 
 
 def awaits_translation(names: Sequence[str]) -> bool:

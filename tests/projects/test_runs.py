@@ -218,7 +218,6 @@ def test_a_state_of_version_1_still_opens(project):
         (["docs/en", "--to", "de"], "needs a file or folder to read, and -o"),
         (["docs/en", "--to", "../x", "-o", "{lang}"], "not a language code"),
         (["docs/en/a.md", "--to", "de", "--check"], "needs a project"),
-        (["docs/en", "--to", "de,fr", "-o", "{lang}", "--glossary", "g"], "for one language"),
     ],
 )
 def test_a_mistake_is_named(project, capsys, arguments, complaint):

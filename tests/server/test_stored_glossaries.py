@@ -54,6 +54,13 @@ def test_a_requests_own_terms_win_and_then_the_first_glossary(server, capitals):
     assert "its pairs are en-de" in server.translate(target="fr", glossary_id=first).json()["error"]
 
 
+def test_a_csv_of_several_pairs_gives_its_own_and_chinese_serves_both_scripts(server, capitals):
+    entries = "cat,Katze,EN,DE\ncat,猫,EN,ZH"
+    id = create(server, dictionary(entries, target="zh") | {"entries_format": "csv"})
+    server.translate(target="ZH-HANT", glossary_id=id)
+    assert dict(capitals.calls[-1]["options"].glossary) == {"cat": "猫"}
+
+
 def test_a_key_sees_only_its_own(capitals, database_url):
     with running_server(capitals, database_url=database_url, api_key="mine,theirs") as server:
         client = server.client

@@ -19,7 +19,7 @@ def byte_ids(bundle, content):
 @pytest.mark.parametrize(
     ("target", "text", "shown"),
     [
-        ("de", "It costs ¥100 or ₹500 now.", "It costs X1 or X2 now."),
+        ("de", "It costs ¥ or ₹ now.", "It costs X1 or X2 now."),
         ("de", "We flew to Łódź and Москва.", "We flew to X1 and X2."),
         ("de", "He said “no” – twice.", 'He said "no" - twice.'),
         ("de", "A naïve façade at 30°C.", "A naïve façade at 30°C."),

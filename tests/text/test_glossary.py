@@ -2,6 +2,7 @@ import pickle
 
 import pytest
 
+from dragoman.cli.resources import Resources
 from dragoman.errors import InputError
 from dragoman.text.glossary import Glossary, parse_glossary
 from dragoman.text.languages.inflection import is_infinitive, regular_plural
@@ -230,3 +231,61 @@ def test_a_term_that_stands_alone_keeps_its_number_and_its_capital(label, transl
 def test_a_french_noun_is_not_taken_for_an_infinitive():
     assert not any(is_infinitive(noun, "fr") for noun in ("fichier", "répertoire", "fenêtre"))
     assert all(is_infinitive(verb, "fr") for verb in ("copier", "ouvrir", "mettre à jour"))
+
+
+@pytest.mark.parametrize("term", ["passkey", "API key", "gateway", "city"])
+def test_a_term_that_ends_in_y_matches_its_plural(term):
+    plural = "cities" if term == "city" else term + "s"
+    ((span, _),) = Glossary({term: "x"}).find(f"Manage {plural}", "en")
+    assert (span.start, span.inflected) == (len("Manage "), True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"voucher","Gutschein","EN","DE"\n"basket","cesto","EN","PT"\nKorb,cesta,DE,PT',
+        "source,target,source_lang,target_lang\nbasket,Korb,en,de\nbasket,cesto,en,pt",
+        "basket,cabaz,en,pt-PT\nbasket,cesto,en,pt-BR",
+        "en,de,pt\nbasket,Korb,cesto\nvoucher,Gutschein,",
+        "de,fr,pt,en\nKorb,panier,cesto,basket",
+        "Note;pt-PT;pt_BR;EN-US\nnoun;cabaz;cesto;basket",
+        "Portuguese\tEnglish\ncesto\tbasket",
+        "English,Portuguese (Portugal),Portuguese (Brazil)\nbasket,cabaz,cesto",
+        "Português,Inglês\ncesto,basket",
+        "Translation,Term,Comment\ncesto,basket,noun",
+        "basket,cesto,a noun",
+    ],
+)
+def test_the_pairs_own_terms_are_taken_from_a_table_of_several_languages(text):
+    assert parse_glossary(text, pair=("en", "pt-BR")) == {"basket": "cesto"}
+
+
+def test_a_first_entry_that_names_a_language_is_no_header():
+    assert parse_glossary("English,Inglês\nno,não", pair=("en", "pt")).keys() == {"English", "no"}
+
+
+def test_a_table_without_the_pair_has_no_terms():
+    assert parse_glossary("en,de\nbasket,Korb", pair=("en", "pt")) == {}
+
+
+def test_the_source_may_be_left_to_detection_if_the_table_has_only_one():
+    assert parse_glossary("pt,en\ncesto,basket", pair=("auto", "pt")) == {"basket": "cesto"}
+    with pytest.raises(InputError, match="name the source language"):
+        parse_glossary("pt,en,de\ncesto,basket,Korb", pair=("auto", "pt"))
+
+
+def test_terms_for_chinese_serve_both_scripts():
+    assert parse_glossary("basket,篮,en,zh", pair=("en", "ZH-HANT")) == {"basket": "篮"}
+
+
+def test_one_file_serves_several_targets_only_if_it_names_their_languages(tmp_path):
+    def read(text, *targets):
+        (path := tmp_path / "terms.csv").write_text(text)
+        resources = Resources(str(path), (), "en", targets, has_server=False)
+        return dict(resources.read_glossary(targets[0], None))
+
+    assert read("en,de,fr\ncat,Katze,chat", "fr", "de") == {"cat": "chat"}
+    with pytest.raises(InputError, match="for one language"):
+        read("cat,Katze", "fr", "de")
+    with pytest.raises(InputError, match="no terms for en-fr"):
+        read("cat,Katze,EN,DE", "fr")

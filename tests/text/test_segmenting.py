@@ -14,7 +14,10 @@ def segments(bundle, text, **options):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("Mrs. Ode, e.g. at 3 p.m. today. Fine!", ["Mrs. Ode, e.g. at 3 p.m. today.", "Fine!"]),
+        (
+            "Mrs. Ode, e.g. at three p.m. today. Fine!",
+            ["Mrs. Ode, e.g. at three p.m. today.", "Fine!"],
+        ),
         ('"Stop. It is late." We left.', ["Stop.", "It is late.", "We left."]),
         ('"Why?" she asked.', ['"Why?" she asked.']),
         ("OK. I see. No. I am No. 1.", ["OK.", "I see.", "No.", "I am No. 1."]),

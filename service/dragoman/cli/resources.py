@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from dragoman.cli.streams import read_input
 from dragoman.cli.warning_log import WarningLog
-from dragoman.common.languages import AUTO, normalise_code
+from dragoman.common.languages import AUTO, CHINESE, TRADITIONAL_CHINESE, normalise_code
 from dragoman.database.exceptions import NotFoundError
 from dragoman.database.records import Pair
 from dragoman.errors import InputError
@@ -39,11 +39,6 @@ class Resources:
     has_server: bool
 
     def __post_init__(self) -> None:
-        is_for_one = self.glossary and _LANGUAGE not in self.glossary and not self._is_stored()
-        if is_for_one and len(self.targets) > 1:
-            raise InputError(
-                "a glossary is for one language; name one for each, as 'terms.{lang}.tsv'"
-            )
         if len(self._on_the_server()) > 1:
             raise InputError("with --server, --memory can name one stored memory")
 
@@ -56,7 +51,17 @@ class Resources:
             return self._from_the_database(name, target)
         # Spreadsheets put tabs in files named .csv too, so only .tsv settles the matter.
         format = "tsv" if name.lower().endswith(".tsv") else None
-        return Glossary(parse_glossary(read_input(Path(name), None, legacy=encoding), format))
+        text = read_input(Path(name), None, legacy=encoding)
+        terms = parse_glossary(text, format, (self.source, target))
+        others = [each for each in self.targets if each != target and name == self.glossary]
+        if terms and others and terms == parse_glossary(text, format, (self.source, others[0])):
+            raise InputError(
+                "this glossary is for one language; give it a header with a column for each, "
+                "or name a file for each, as 'terms.{lang}.tsv'"
+            )
+        if not terms and text.strip():
+            self._lacks_terms(name, target)
+        return Glossary(terms)
 
     def read_memory(self, log: WarningLog) -> Memory | None:
         """Index the memories that this process must hold."""
@@ -124,16 +129,22 @@ class Resources:
 
     def _choose(self, named: Sequence[_Listed], target: str) -> tuple[str, Pair] | None:
         """Glossaries may share a name, as with one for each language."""
-        fitting = [(id, p) for id, _, pairs in named for p in pairs if self._serves(p, [target])]
+        held = [(id, pair) for id, _, pairs in named for pair in pairs]
+        fitting = [(id, pair) for id, pair in held if self._serves(pair, [target])]
+        if not fitting and normalise_code(target) == TRADITIONAL_CHINESE:
+            fitting = [(id, pair) for id, pair in held if self._serves(pair, [CHINESE])]
         name = named[0][1]
         if len(fitting) > 1:
             choices = ", ".join(f"{id} ({'-'.join(pair)})" for id, pair in fitting)
             raise InputError(f"the glossary {name} could be {choices}; give its id and --from")
         if not fitting:
-            if len(self.targets) == 1:
-                raise InputError(f"the glossary {name} has no terms for {self.source}-{target}")
-            logger.warning("the glossary %s has no terms for %s", name, target)
+            self._lacks_terms(name, target)
         return fitting[0] if fitting else None
+
+    def _lacks_terms(self, name: str, target: str) -> None:
+        if len(self.targets) == 1:
+            raise InputError(f"the glossary {name} has no terms for {self.source}-{target}")
+        logger.warning("the glossary %s has no terms for %s", name, target)
 
     def _serves(self, pair: Pair, targets: Sequence[str]) -> bool:
         source, target = map(normalise_code, pair)

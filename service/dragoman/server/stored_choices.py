@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from cachetools import LRUCache
 
-from dragoman.common.languages import AUTO, normalise_code
+from dragoman.common.languages import AUTO, CHINESE, TRADITIONAL_CHINESE, normalise_code
 from dragoman.common.threads import off_the_loop
 from dragoman.database.exceptions import no_glossary, no_memory
 from dragoman.database.records import DictionaryInfo, GlossaryInfo
@@ -84,11 +84,14 @@ def _weight(glossary: Glossary) -> int:
 def _choose(glossary: GlossaryInfo, source: str, target: str) -> DictionaryInfo:
     """Picks the dictionary for a pair. The source may be `auto` if only one has that target."""
     source, target = normalise_code(source), normalise_code(target)
-    fitting = [
-        each
-        for each in glossary.dictionaries
-        if each.pair[1] == target and source in (AUTO, each.pair[0])
-    ]
+
+    def between(source: str, target: str) -> list[DictionaryInfo]:
+        dictionaries = (each for each in glossary.dictionaries if each.pair[1] == target)
+        return [each for each in dictionaries if source in (AUTO, each.pair[0])]
+
+    # As at DeepL, terms for Chinese are for both of its scripts.
+    wider = (CHINESE if each == TRADITIONAL_CHINESE else each for each in (source, target))
+    fitting = between(source, target) or between(*wider)
     if len(fitting) > 1:
         message = "the glossary has terms from several languages; name the source language"
         raise InputError(message, code="glossary_mismatch")

@@ -26,7 +26,7 @@ from dragoman.text.options import TextOptions
 from dragoman.text.prepare.flattening import flatten
 from dragoman.text.prepare.plain_prose import is_plain_prose
 from dragoman.text.prepare.segmenting import split_at_line_ends, split_sentences, trim
-from dragoman.text.prepare.spans import protect
+from dragoman.text.prepare.spans import protect, with_quantities
 from dragoman.text.results import Segment, TextWarning
 from dragoman.text.sentence.sentence_task import SentenceTask, has_words
 from dragoman.translating.results import DocumentTranslation
@@ -159,7 +159,7 @@ class SplitDocument:
             checkpoint()
             translated = {index: next(remaining) for index in each.with_words}
             pieces = [
-                translated.get(index) or copy(p, linked=False)
+                translated.get(index) or copy(with_quantities(p, self._model), linked=False)
                 for index, p in enumerate(each.pieces)
             ]
             if [rendering.marked.text for rendering in pieces] != [p.text for p in each.pieces]:

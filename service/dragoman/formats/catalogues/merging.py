@@ -11,6 +11,7 @@ from typing import BinaryIO
 from dragoman.common.languages import language_name
 from dragoman.errors import InputError
 from dragoman.formats.catalogues.catalogue import Catalogue, CatalogueEntry, space_before
+from dragoman.formats.catalogues.settings import find_settings
 from dragoman.formats.document import Document, Translations
 from dragoman.formats.reading_budget import reading_budget
 from dragoman.formats.source_file import SourceFile
@@ -41,7 +42,7 @@ class CatalogueFormat:
             earlier = self._read_previous(file)
         catalogue = Catalogue(file, self.decode(file), earlier)
         self.read(catalogue)
-        return _CatalogueDocument(self, catalogue)
+        return CatalogueDocument(self, catalogue)
 
     def _read_previous(self, file: SourceFile) -> Catalogue | None:
         if file.previous is None:
@@ -64,10 +65,12 @@ class CatalogueFormat:
         return catalogue
 
 
-class _CatalogueDocument(Document):
+class CatalogueDocument(Document):
     def __init__(self, format: CatalogueFormat, catalogue: Catalogue) -> None:
         self._format, self._catalogue = format, catalogue
-        self.units, self.warnings = catalogue.units, catalogue.warnings
+        self.settings = dict(find_settings(catalogue))  # what is not prose, each with its kind
+        self.units = [unit for unit in catalogue.units if unit not in self.settings]
+        self.warnings = catalogue.warnings
         self.held = catalogue.previous
 
     def write(self, translations: Translations, output: BinaryIO) -> None:

@@ -149,6 +149,11 @@ class NestedReader:
             tag = tag.replace("-", "_") if member.key == "@@locale" else tag
             self._catalogue.edit(value.start, value.end, self._syntax.string(tag, value, value))
             return True
+        if member.key == "description" and value.string and self._only:
+            self._catalogue.notes[_join(path, self._only)] = value.string
+        for note in value.members or () if member.key.startswith("@") else ():  # ARB's
+            if note.key == "description" and note.value.string:
+                self._catalogue.notes[_join(path, member.key[1:])] = note.value.string
         if self._only and path:
             return member.key != self._only
         is_note = member.key.startswith("@") and (value.string is None or member.key[1:2] == "@")

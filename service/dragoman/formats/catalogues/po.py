@@ -114,6 +114,9 @@ class _PoReader:
                 forms[suffix] = value
             else:
                 forms[suffix] = self._catalogue.add(Unit(source, place, key=key + suffix))
+        comments = [each.value for each in entry.comments if each.value.startswith("#.")]
+        if note := "\n".join([*comments, entry.value("msgctxt")]).strip():
+            self._catalogue.notes |= {key + suffix: note for suffix in forms}
         self._add_edits(entry, forms)
         return result
 

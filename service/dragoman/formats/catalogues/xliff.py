@@ -100,6 +100,8 @@ class _XliffReader:
                 line_end = Break.FOLD if is_folded else Break.LINE
                 unit = Unit(content, place, key=key, syntax=syntax, line_end=line_end)
                 parts.append((part, catalogue.add(unit), codes))
+                if notes := [note.text() for note in segment.element.elements("note")]:
+                    catalogue.notes[key] = "\n".join(notes)
         if "<sub" in text[start:end]:
             message = "the text within an inline code (<sub>) was kept as it is"
             catalogue.warnings.append(TextWarning("not_translated", message, place))

@@ -29,6 +29,8 @@ from dragoman.formats.markup.tree import Characters, Dialect, Display, Element, 
 from dragoman.formats.text_document import TextDocument
 from dragoman.text.core.content import Break, Mark, Markup, Raw, Role, markup
 from dragoman.text.core.words import excerpt
+from dragoman.text.kinds.named import kind_named
+from dragoman.text.kinds.row import Label
 from dragoman.text.options import TextOptions
 from dragoman.text.results import TextWarning
 
@@ -92,6 +94,10 @@ class HtmlReader:
             translate, foreign = self._builder.choose(translate, language_of(token))
             opening = self.opening_tag(token)
         display = self._displays.get(name) or Display.UNKNOWN
+        if token.attributes or "-" in name:
+            kind = kind_named(Label.ELEMENT, f"{name} {token.value('class')}")
+            translate = False if kind else translate
+            display = Display.OBJECT if kind == "icon font" and name not in BLOCKS else display
         element = Element(name, opening, display, None, [], translate, foreign)
         if name == "br":
             self._builder.add(Mark(Role.SPACE, tuple(opening), Break.LINE))

@@ -24,7 +24,7 @@ from dragoman.formats.markup.tokeniser import Token, tokenise
 from dragoman.formats.markup.tree import Characters, Dialect, Display, Element, TreeBuilder
 from dragoman.formats.text_document import TextDocument, write_plainly
 from dragoman.formats.xml_parser import XmlError, XmlParser
-from dragoman.text.core.content import Break, Mark, Markup, Raw, Role, markup
+from dragoman.text.core.content import Break, Mark, Markup, Raw, Role, markup, text_of
 from dragoman.text.options import TextOptions
 from dragoman.text.results import TextWarning
 
@@ -32,6 +32,7 @@ _CDATA_START, _CDATA_END = "<![CDATA[", "]]>"
 _WRAPPER = "<fragment>"
 _NAMED_REFERENCE = re.compile(r"(&[^\W\d][\w.:-]*+;)")
 _DECLARED_ENTITY = re.compile(r"<!ENTITY\s++([^\s%]++)")
+_NUMBER = re.compile(r"[\d\s.,%+-]++")
 _PREDEFINED = ("&amp;", "&lt;", "&gt;", "&quot;", "&apos;")
 
 
@@ -60,7 +61,10 @@ def _read(
             builder.add(_cdata_section(token.raw, dialect))
         else:
             builder.add(markup(Role.AFTER, token.raw))
-    return builder.finish()
+    document = builder.finish()
+    # An element that holds only a number is data, which a program parses.
+    document.units = [u for u in document.units if not _NUMBER.fullmatch(text_of(u.content))]
+    return document
 
 
 class _ElementRules:

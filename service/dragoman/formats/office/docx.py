@@ -12,7 +12,15 @@ from dragoman.formats.archives.xml_parts import Element, attribute, name_of, nam
 from dragoman.formats.document import Document
 from dragoman.formats.office.drawings import translate_attachments, translate_drawing
 from dragoman.formats.office.relationships import check_root, main_part, related
-from dragoman.formats.office.runs import Group, Item, Style, plain_text, translate_items
+from dragoman.formats.office.runs import (
+    CODE,
+    Group,
+    Item,
+    Style,
+    code_styles,
+    plain_text,
+    translate_items,
+)
 from dragoman.formats.office.word_reading import field_name, holds_a_value, read_paragraph
 from dragoman.formats.office.word_writing import ParagraphWriter
 from dragoman.formats.office.xlsx import translate_workbook
@@ -99,20 +107,22 @@ def _translate_story(
 
 def _style_languages(editor: Editor, part: str | None) -> dict[str, str]:
     """By id, of the styles that name one. The default style's is taken for the source's."""
-    styles = editor.parse(part).iterchildren("{*}style") if part else ()
+    styles = list(editor.parse(part).iterchildren("{*}style")) if part else []
+    lineage = {
+        attribute(style, "styleId"): (_value(style, "{*}name"), _value(style, "{*}basedOn"))
+        for style in styles
+    }
     return {
         attribute(style, "styleId"): tag
         for style in styles
         if (tag := _value(style, "{*}rPr/{*}lang")) and attribute(style, "default") != "1"
-    }
+    } | code_styles(lineage)
 
 
 def _run_language(w: str, languages: Mapping[str, str], inherited: str, style: Style) -> str:
     for properties in style.elements:
-        if tag := _value(properties, f"{w}lang"):
-            return tag
-        if languages:
-            return languages.get(_value(properties, f"{w}rStyle"), inherited)
+        styled = languages.get(_value(properties, f"{w}rStyle"), inherited) if languages else ""
+        return CODE if CODE in (styled, inherited) else _value(properties, f"{w}lang") or styled
     return inherited
 
 

@@ -8,7 +8,7 @@ from dragoman.formats.archives.editor import ArchiveDocument, Editor
 from dragoman.formats.archives.xml_parts import Element, attribute, name_of, text_within
 from dragoman.formats.document import Document
 from dragoman.formats.office.odt_paragraphs import TEXT, Paragraph
-from dragoman.formats.office.runs import Style, describe
+from dragoman.formats.office.runs import CODE, Style, code_styles, describe
 from dragoman.formats.source_file import SourceFile
 
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
@@ -72,7 +72,8 @@ def _translate_part(editor: Editor, root: Element, prefix: str) -> None:
 def _translate_paragraphs(editor: Editor, root: Element, prefix: str) -> None:
     automatic = root.iterfind(f"{_OFFICE}automatic-styles/{_STYLE}style")
     styles = {attribute(each, "name"): _style(each) for each in automatic}
-    languages = editor.once("languages", lambda: _named_languages(editor)) | _languages(root)
+    languages = editor.once("languages", lambda: _named_languages(editor))
+    languages = languages | _languages(root, "automatic-styles", languages)
     headings = {each: _name_of(each) for each in root.iter(f"{TEXT}h")}
     for number, element in enumerate(list(root.iter(f"{TEXT}p", f"{TEXT}h")), 1):
         parent = element.getparent()
@@ -89,17 +90,22 @@ def _translate_paragraphs(editor: Editor, root: Element, prefix: str) -> None:
 
 def _named_languages(editor: Editor) -> dict[str, str]:
     root = editor.parse("styles.xml") if "styles.xml" in editor.archive else None
-    return {} if root is None else _languages(root, "styles")
+    return {} if root is None else _languages(root, "styles", {})
 
 
-def _languages(root: Element, section: str = "automatic-styles") -> dict[str, str]:
-    """By name, of the styles that have one."""
+def _languages(root: Element, section: str, named: dict[str, str]) -> dict[str, str]:
+    """By name, of the styles that have one. Their parents may be among the `named` styles."""
+    styles = root.findall(f"{_OFFICE}{section}/{_STYLE}style")
+    lineage = {name: (tag, "") for name, tag in named.items() if tag == CODE}
+    for style in styles:
+        name = attribute(style, "name")
+        lineage[name] = name.replace("_20_", " "), attribute(style, "parent-style-name")
     return {
         attribute(style, "name"): language
-        for style in root.iterfind(f"{_OFFICE}{section}/{_STYLE}style")
+        for style in styles
         for settings in style.iterchildren(f"{_STYLE}text-properties")
         if (language := settings.get(f"{_FO}language"))
-    }
+    } | code_styles(lineage)
 
 
 def _name_of(heading: Element) -> str:

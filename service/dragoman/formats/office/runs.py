@@ -6,7 +6,7 @@ style lies between a pair of marks, which the text layer carries over to the tra
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import TypeAlias
@@ -15,8 +15,12 @@ from dragoman.formats.archives.editor import Editor, has_letters
 from dragoman.formats.archives.xml_parts import Element, name_of
 from dragoman.formats.reading_budget import spend
 from dragoman.text.core.content import Break, Content, Mark, Markup, Role, merged
+from dragoman.text.kinds.named import kind_named
+from dragoman.text.kinds.row import Label
 
 FOREIGN = "foreign"  # the name of a group of words in another language
+CODE = "code"  # stands for the language of a style that is for code
+_DEEPEST_INHERITANCE = 4
 _MOST_NESTED_RANGES = 16  # the edges of any further ones are placed one by one
 
 
@@ -90,6 +94,14 @@ def translate_items(
     marker.add(items, usual)
     translation = editor.translate(merged(marker.content), place)
     return None if translation is None else marker.items_of(translation, usual)
+
+
+def code_styles(styles: Mapping[str, tuple[str, str]]) -> dict[str, str]:
+    """Map each style for code to `CODE`, given the name and the parent of every style, by id."""
+    found = {id for id, (name, _) in styles.items() if kind_named(Label.STYLE, name)}
+    for _ in range(_DEEPEST_INHERITANCE):
+        found |= {id for id, (_, parent) in styles.items() if parent in found}
+    return dict.fromkeys(found, CODE)
 
 
 def plain_text(items: Iterable[Item]) -> str:
@@ -204,11 +216,14 @@ def _keeping_foreign_words(
 ) -> Sequence[Item]:
     runs: defaultdict[str, list[StyledText]] = defaultdict(list)
     for text in _texts(items):
-        runs[editor.marks.foreign(tag_of(text.style)) or ""].append(text)
+        tag = tag_of(text.style)
+        runs[tag if tag == CODE else editor.marks.foreign(tag) or ""].append(text)
     is_phrase = has_letters(plain_text(runs.pop("", ())))
     for language, texts in runs.items():
         words = plain_text(texts)
-        if has_letters(words) and editor.marks.believes(language, words, is_phrase=is_phrase):
+        if language == CODE or (
+            has_letters(words) and editor.marks.believes(language, words, is_phrase=is_phrase)
+        ):
             for text in texts:
                 text.is_foreign = True
     return list(_with_foreign_groups(items)) if runs else items

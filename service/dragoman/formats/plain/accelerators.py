@@ -17,10 +17,12 @@ _IN_A_WORD = re.compile(
     (?![\w;=]|[./]\w)""",
     re.VERBOSE,
 )
+_SHORTCUT = re.compile(r"(?:\t|\\t)(?:[\w+ -]*\S)\Z")  # which the menu shows on the right: "\tDel"
 _SHORT = 2  # letters: `&` joins whole words in "Drag&drop", but not in "E&xit" or "Cu&t"
 # A word of the text, or else a placeholder or a tag, whose letters cannot be keys.
 _WORD_OR_SYNTAX = regex.compile(
-    r"""\{[^{}]*+\}|<[^<>]*+>|\[[^\[\]]*+\]|[%$@:\\][!-~]++|(?P<word>[\p{L}\p{M}]++)"""
+    r"\{[^{}]*+\}|<[^<>]*+>|\[[^\[\]]*+\]|[%$@:\\][!-~]++|[A-Z]\w++(?: ?\+ ?\w++)++"
+    r"|(?P<word>[\p{L}\p{M}]++)"
 )
 _TYPED_DIRECTLY = regex.compile(r"[\p{L}--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]]", regex.V1)
 _CLOSING_SIGNS = " .…:："
@@ -30,19 +32,18 @@ def read_menu_item(text: str) -> TextUnit | None:
     """The item without its accelerator, or None if the text is no such thing."""
     if len(text) > _LONGEST_ITEM or "\n" in text.strip() or text.count("{") != text.count("}"):
         return None
-    if found := _IN_BRACKETS.search(text):
-        plain = text[: found.start()] + text[found.end() :]
-    elif found := next(filter(_is_accelerator, _IN_A_WORD.finditer(text)), None):
-        plain = text[: found.start("sign")] + text[found.end("sign") :]
+    label = _SHORTCUT.sub("", text)
+    if found := _IN_BRACKETS.search(label):
+        plain = label[: found.start()] + label[found.end() :]
+    elif found := next(filter(_is_accelerator, _IN_A_WORD.finditer(label)), None):
+        plain = label[: found.start("sign")] + label[found.end("sign") :]
     else:
         return None
     if "\\'" in text or '\\"' in text or re.search(r",\s*(?:plural|select)\s*,", text):
         return None
-    return TextUnit(
-        [plain],
-        original=[Markup(text)],
-        writer=partial(_write, sign=found["sign"], key=found["key"]),
-    )
+    write = partial(_write, sign=found["sign"], key=found["key"])
+    shortcut = text[len(label) :]
+    return TextUnit([plain], original=[Markup(text)], writer=lambda *args: write(*args) + shortcut)
 
 
 def _is_accelerator(found: re.Match[str]) -> bool:

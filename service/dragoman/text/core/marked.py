@@ -1,5 +1,6 @@
 """Plain text with marks and spans beside it: the one form that every format is turned into."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -25,7 +26,16 @@ class Kind(Enum):
     FOREIGN = auto()  # words that the vocabulary cannot spell
     TERM = auto()  # from the glossary
     DECORATION = auto()  # an emoji: hidden, or left out when at a sentence's edge
-    BARRIER = auto()  # template logic, which no word may cross
+    BARRIER = auto()  # template logic or a row of dots, which no word may cross
+    FIGURE = auto()  # an amount, a date or a time: the model sees another of its kind
+
+
+class Sample(NamedTuple):
+    """What the model is shown for a figure, so that it writes the right words around it."""
+
+    template: str  # with `{}` for a count that tells it from the sentence's other figures
+    trace: re.Pattern[str]  # matches what a model makes of it, with that `count` as a group
+    most: int = 99
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +48,7 @@ class Span:
     ordered: bool = False  # `%s` and `{}` are filled in by position, so they may not swap
     replacement: str | None = None  # what comes back instead of the text itself
     inflected: bool = False  # a term that stands in another form than the listed one
+    sample: Sample | None = None
 
     def shifted(self, distance: int) -> "Span":
         return replace(self, start=self.start + distance, end=self.end + distance)

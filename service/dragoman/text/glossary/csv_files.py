@@ -5,19 +5,22 @@ import io
 import re
 from collections.abc import Iterator
 
+from dragoman.common.pairs import Pair
 from dragoman.errors import InputError
+from dragoman.text.glossary.columns import Row, terms_for
 from dragoman.text.glossary.limits import check_entries
-
-_Row = tuple[int, list[str]]  # a line's number, and its cells
 
 _DECLARED_DELIMITER = re.compile(r"\Asep=([,;|])(?=[\r\n])")  # a first line that Excel may write
 
 
-def parse_glossary(text: str, format: str | None = None, *, quoted: bool = True) -> dict[str, str]:
-    """Reads lines of a source term and a target term. Further columns are ignored.
+def parse_glossary(
+    text: str, format: str | None = None, pair: Pair | None = None, *, quoted: bool = True
+) -> dict[str, str]:
+    """Reads lines of a source term and a target term, or the columns that a header names.
 
     `format` is "tsv" or "csv". Without it, a file that holds a tab is TSV. Unless `quoted`, a
-    TSV's quotes are part of its terms, as in DeepL's API.
+    TSV's quotes are part of its terms, as in DeepL's API. Terms of other languages than `pair`
+    are left out.
     """
     text = text.removeprefix("\ufeff")
     if format not in (None, "tsv", "csv"):
@@ -29,7 +32,7 @@ def parse_glossary(text: str, format: str | None = None, *, quoted: bool = True)
     else:
         rows = _read_csv(text)
     entries: dict[str, str] = {}
-    for line, cells in rows:
+    for line, cells in terms_for(rows, pair):
         if not _is_entry(cells):
             raise InputError(f"glossary line {line} needs a source term and a target term")
         if entries.setdefault(cells[0], cells[1]) != cells[1]:
@@ -38,7 +41,7 @@ def parse_glossary(text: str, format: str | None = None, *, quoted: bool = True)
     return entries
 
 
-def _read_tsv(text: str) -> list[_Row]:
+def _read_tsv(text: str) -> list[Row]:
     """Reads tab-separated cells. Quotes that do not enclose a cell belong to the term."""
     try:
         return list(_read_rows(text, "\t"))
@@ -46,7 +49,7 @@ def _read_tsv(text: str) -> list[_Row]:
         return list(_read_rows(text, "\t", quoted=False))
 
 
-def _read_csv(text: str) -> list[_Row]:
+def _read_csv(text: str) -> list[Row]:
     """Reads cells parted by commas or semicolons: whichever gives more lines two terms.
 
     Spreadsheets use semicolons where the comma is the decimal mark, and then quote no commas.
@@ -69,7 +72,7 @@ def _first_use(delimiter: str, text: str) -> int:
     return found.start() if found else len(text)
 
 
-def _read_rows(text: str, delimiter: str, *, quoted: bool = True) -> Iterator[_Row]:
+def _read_rows(text: str, delimiter: str, *, quoted: bool = True) -> Iterator[Row]:
     reader = csv.reader(
         io.StringIO(text, newline=""),
         delimiter=delimiter,
@@ -85,7 +88,7 @@ def _read_rows(text: str, delimiter: str, *, quoted: bool = True) -> Iterator[_R
         raise InputError(f"glossary line {reader.line_num} is malformed: {error}") from None
 
 
-def _count_entries(rows: list[_Row]) -> int:
+def _count_entries(rows: list[Row]) -> int:
     return sum(_is_entry(cells) for _, cells in rows)
 
 

@@ -91,8 +91,8 @@ def _read_scale(text: str, position: int, language: str) -> tuple[int, int]:
 @cache
 def _scale_pattern(language: str) -> re.Pattern[str]:
     """A scale word may take an ending. Unicode knows the values of Han numerals."""
-    words = _any_of(word for word in cldr.scale_words(language) if not UNSPACED.match(word))
-    unspaced = _any_of(word for word in cldr.scale_words(language) if UNSPACED.match(word))
+    words = any_of(word for word in cldr.scale_words(language) if not UNSPACED.match(word))
+    unspaced = any_of(word for word in cldr.scale_words(language) if UNSPACED.match(word))
     ending = r"[a-zà-ɏͰ-ԯ]*+"
     return re.compile(rf"[ -]?(?:({words}){ending}\.?|({unspaced}|[\u4e00-\u9fff]))", re.IGNORECASE)
 
@@ -100,10 +100,11 @@ def _scale_pattern(language: str) -> re.Pattern[str]:
 @cache
 def _unit_pattern(language: str) -> re.Pattern[str]:
     """A unit may follow a short linking word, as in "millions d'euros"."""
-    names = _any_of(cldr.unit_names(language))
+    names = any_of(cldr.unit_names(language))
     link = r"(?:(?<=[a-z] )[a-z]{1,2}[ '’])??"
     return re.compile(rf"[ -]?{link}({names})(?![/²³a-zà-ɏͰ-ԯ\u0590-\u06ff])", re.IGNORECASE)
 
 
-def _any_of(words: Iterable[str]) -> str:
+def any_of(words: Iterable[str]) -> str:
+    """A pattern for any of the words, which holds in verbose mode too."""
     return "|".join(map(re.escape, sorted(words, key=len, reverse=True))) or "(?!)"

@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from functools import cache
+from itertools import chain
 from typing import Literal
 
 from babel import Locale, UnknownLocaleError, numbers, units
+from babel.core import get_global, parse_locale
 
 from dragoman.common.languages import standard_tag
 
@@ -26,6 +28,8 @@ _CURRENCIES = {"$": ("USD", "CAD"), "£": ("GBP", "EGP"), "€": ("EUR", "EUR")}
 _COUNTS = (1, 2, 5, 11, 100, Decimal("1.5"))  # enough to reach each plural form of any language
 _LENGTHS: tuple[Literal["long", "short"], ...] = ("long", "short")
 _NUMBER_FIRST = re.compile(r"\d[\d.,٫]*\s?(\D+)")
+_HOUR = 3600  # seconds
+_MOST_DIGITS = 18
 _SHORTEST_ABBREVIATION = 3  # letters: "Mio" and "млн", but not "M"
 
 
@@ -47,14 +51,68 @@ def separators(language: str) -> tuple[str, str]:
     return group, numbers.get_decimal_symbol(locale)
 
 
+def write_number(value: Decimal, language: str, *, in_words: bool = False) -> str:
+    """Write a number with all of its digits: "2.500.000", or `in_words` "2,5 Millionen"."""
+    locale = _locale(language)
+    if in_words and _has_scale_words(language):
+        written = numbers.format_compact_decimal(
+            value, format_type="long", locale=locale, fraction_digits=_MOST_DIGITS
+        )
+        return " ".join(written.replace("\u200f", "").split())
+    written = numbers.format_decimal(value, locale=locale, decimal_quantization=False)
+    return written.replace("\u202f", "\u00a0")
+
+
+def _has_scale_words(language: str) -> bool:
+    return str(_locale(language)) != "root"  # whose billion is "G"
+
+
 @cache
-def scale_words(language: str) -> Mapping[str, int]:
+def currency_codes() -> frozenset[str]:
+    """The ISO codes of the currencies that are legal tender."""
+    used = chain.from_iterable(get_global("territory_currencies").values())
+    return frozenset(code for code, _, end, is_tender in used if is_tender and not end)
+
+
+@cache
+def local_signs(language: str) -> frozenset[str]:
+    """The sign for the currency of the language's main country, if it is letters: "zł", "kr"."""
+    locale = _locale(language)
+    territory = parse_locale(get_global("likely_subtags").get(locale.language, "und"))[1]
+    codes = numbers.get_territory_currencies(territory) if territory else ()
+    signs = (numbers.get_currency_symbol(code, locale).rstrip(".") for code in codes)
+    return frozenset(sign for sign in signs if sign.isalpha() and len(sign) > 1)
+
+
+@cache
+def currency_layout(language: str) -> tuple[bool, bool]:
+    """Whether a currency comes before its number, and whether a space parts them."""
+    pattern = _locale(language).currency_formats["standard"].pattern.partition(";")[0]
+    return pattern.index("¤") < pattern.index("0"), "\u00a0" in pattern
+
+
+@cache
+def day_periods(language: str) -> Mapping[str, frozenset[int]]:
+    """Words such as "in the afternoon" and "下午" in lower case, with the hours that they cover."""
+    locale, hours = _locale(language), defaultdict[str, set[int]](set)
+    for period, (rule, *_) in locale.day_period_rules.get(None, {}).items():
+        first = rule.get("at", rule.get("from", 0)) // _HOUR
+        length = (rule["before"] // _HOUR - first) % 24 if "before" in rule else 1
+        for width in ("abbreviated", "wide"):
+            name = locale.day_periods["format"][width].get(period, "")
+            if period not in ("am", "pm") and name:
+                hours[name.lower()] |= {(first + n) % 24 for n in range(length)}
+    return {name: frozenset(covered) for name, covered in hours.items()}
+
+
+@cache
+def scale_words(language: str, shortest: int = _SHORTEST_ABBREVIATION) -> Mapping[str, int]:
     """Words such as "million", "万" and "लाख" in lower case, with their values."""
     words = {}
     for length, by_plural in _locale(language).compact_decimal_formats.items():
         for value, found in (item for forms in by_plural.values() for item in forms.items()):
             word = re.sub("[0'.]", "", found.pattern).strip().replace("\u00a0", " ").lower()
-            if word and (length == "long" or len(word) >= _SHORTEST_ABBREVIATION):
+            if word and (length == "long" or len(word) >= shortest):
                 words[word] = int(value) // 10 ** max(found.pattern.count("0") - 1, 0)
     return words
 

@@ -6,6 +6,8 @@ import re
 SHORT_STRESSED_WORDS = ("NOT", "ALL", "ANY", "AND", "YOU")
 # sentencex takes these answers for abbreviations.
 ANSWER = re.compile(r"\b(?:OK|(?<!\w )No)\.(?= [A-Z])")
+# Those of the financial press, which CLDR lacks.
+SCALE_ABBREVIATIONS = {"mn": 10**6, "mm": 10**6, "mln": 10**6, "bn": 10**9, "tn": 10**12}
 
 _DETERMINERS = "the|an?|this|that|these|those|my|your|his|her|its|our|their|all|any|each|every"
 _PRONOUNS = "it|them|me|us|him|you"
@@ -83,6 +85,17 @@ def is_used_as_verb(text: str, start: int, end: int) -> bool:
     before = text[max(start - _LOOK_BEHIND, 0) : start]
     has_object = _AFTER_VERB.match(text, end)
     return bool((has_object and _BEFORE_VERB.search(before)) or _ONLY_BEFORE_VERB.search(before))
+
+
+def is_range(before: str, link: str) -> bool:
+    """Whether the words around a number make it the start of a range, as in "from 9 to 5"."""
+    opens = not before or before.lower().endswith(("from ", "between ", "at ", "around ", "open "))
+    return opens and link.strip() in ("to", "and", "or", "until", "till")
+
+
+def is_unfinished(line: str) -> bool:
+    """Whether a line ends in a word that no phrase ends in: "Report of the"."""
+    return line.endswith((" the", " a", " an", " of", " and", " or", " for", " with", " your"))
 
 
 def follows_name_of_part(text: str, start: int) -> bool:

@@ -10,7 +10,7 @@ from Stemmer import Stemmer
 from dragoman.common.languages import normalise_code
 
 # Snowball's English stemmer would take "noted" and "noting" for the noun "note".
-_ENGLISH_ENDING = re.compile(r"(?<=\w{2})(?:(?<=[sxzho])es?|ies?|y|(?<!s)s)$")
+_ENGLISH_ENDING = re.compile(r"(?<=\w{2})(?:(?<=[sxzho])es?|ies?|ys?|(?<!s)s)$")
 _LONGEST_CHANGE = 2  # letters at a word's end that an ending may replace: "ação", "ações"
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _INFINITIVES = {

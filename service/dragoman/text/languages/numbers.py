@@ -1,22 +1,14 @@
-"""Compares a translation's numbers with its source's, and corrects the form of copied ones."""
+"""Compares a translation's numbers with its source's."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
-from dragoman.text.core.rewriting import Edit
 from dragoman.text.core.words import split_words
 from dragoman.text.languages import cldr, english
-from dragoman.text.languages.amounts import NUMBER, Amount, read_amounts
+from dragoman.text.languages.amounts import Amount, read_amounts
 
 _DIGIT = re.compile(r"\d")
-_SEPARATED_DIGITS = re.compile(r"[.,](?<=\d.)\d")
-# "1,500" is one and a half in German, and "1.500" is more than a thousand. Nobody reads 6,000 as 6.
-_MISREAD_IF_COPIED = re.compile(r"(?:[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?|\d+\.\d{3})(?<!,000)")
-_DOTTED = re.compile(r"\d+(?:\.\d+)+")
-_NAME_BEFORE = re.compile(r"\w,? [A-Z][a-z]++ $")
-_TITLE_AFTER = re.compile(r" [A-Z][a-z]")
-_SHARE = re.compile(r" ?(?:%|per ?cent|points?\b)")
 _ENGLISH_UNIT = re.compile(r"[ -](?:f(?:ee|oo)t|inch|mile|yard|pound|ounce|gallon|pint|acre)")
 _MINUS = re.compile("[-−–]")
 _SPELT_OUT_DIGITS = 2  # a number with no more significant digits may be written as a word
@@ -124,46 +116,3 @@ def _is_precise(amount: Amount) -> bool:
         return True
     is_decade = 1000 < amount.value < _LAST_YEAR and not amount.value % 10
     return len(_digits(amount.value)) > _SPELT_OUT_DIGITS and not is_decade
-
-
-def localise(number: str, source_language: str, target_language: str) -> str:
-    """A number with the target language's separators, if it has the source language's."""
-    (group, decimal), written = cldr.separators(source_language), cldr.separators(target_language)
-    group = group.replace("\u00a0", " ")
-    grouped = rf"\d{{1,3}}(?:{re.escape(group)}\d{{3}})+"
-    if not re.fullmatch(rf"(?:{grouped}|\d+)(?:{re.escape(decimal)}\d+)?", number):
-        return number
-    return number.translate(str.maketrans({group: written[0], decimal: written[1]}))
-
-
-def correct_forms(
-    source: str, output: str, source_language: str, target_language: str
-) -> Iterator[Edit]:
-    """Localises the quantities that the model copied, and undoes it for labels: "§ 1.100"."""
-    if source_language != "en" or not _SEPARATED_DIGITS.search(source):
-        return
-    numbers = [n for n in NUMBER.finditer(source) if not n[0].isdigit()]
-    labels = {n[0] for n in numbers if _is_label(n)}
-    quantities = {n[0] for n in numbers if not _is_label(n)}
-    for found in NUMBER.finditer(output):
-        if found[0] in quantities and _MISREAD_IF_COPIED.fullmatch(found[0]):
-            correct = localise(found[0], source_language, target_language)
-        else:
-            correct = found[0].replace(",", ".")
-            correct = correct if correct in labels - quantities else found[0]
-        if correct != found[0]:
-            yield Edit(*found.span(), correct)
-
-
-def _is_label(number: re.Match[str]) -> bool:
-    """Whether a dotted number names a section or a version, and is no quantity."""
-    text, (start, end) = number.string, number.span()
-    if not _DOTTED.fullmatch(number[0]):
-        return False
-    if english.follows_name_of_part(text, start):
-        return True
-    by_a_name = _NAME_BEFORE.search(text, max(start - 40, 0), start)
-    if not (by_a_name or (start == 0 and _TITLE_AFTER.match(text, end))) or _SHARE.match(text, end):
-        return False
-    amount = read_amounts(text[start : end + 40], "en")[0]
-    return not amount.scaled and not amount.units

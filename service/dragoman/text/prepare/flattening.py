@@ -13,6 +13,10 @@ from dragoman.text.prepare.inline_markup import MAY_BE_MARKUP, lift
 
 _LINE_END = re.compile(r"\r\n|[\n\r\v\x85\u2028]")
 _ANY_BUT_AN_INNER_SPACE = re.compile(r"(\A\s++|\s{2,}+|[^\S ]| \Z)")
+# In mail, the signs that quote a line belong to the line end before them.
+_QUOTED_OR_ANY = re.compile(
+    rf"((?<!\s)[ \t]*+(?:[\r\n]\s*+(?:>[ \t]*+)++)++\s*+|{_ANY_BUT_AN_INNER_SPACE.pattern[1:]}"
+)
 _COLUMN_GAP = 3  # spaces
 _OPEN, _CLOSE, *_ = _TIDY_ROLES = (Role.OPEN, Role.CLOSE, Role.OBJECT, Role.ICON)
 
@@ -58,7 +62,8 @@ def _flatten(content: Content, line_end: Break, lexicon: Lexicon) -> Marked:
 
 
 def _split_spaces(text: str, line_end: Break) -> Iterator[str | Mark]:
-    pieces = _ANY_BUT_AN_INNER_SPACE.split(text)
+    may_be_mail = line_end in (Break.WRAP, Break.LINE) and ">" in text
+    pieces = (_QUOTED_OR_ANY if may_be_mail else _ANY_BUT_AN_INNER_SPACE).split(text)
     for index, piece in enumerate(pieces):
         checkpoint()
         if index % 2:

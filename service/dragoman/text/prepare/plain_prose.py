@@ -9,7 +9,9 @@ import re
 _SMALL = "a-zÀ-ÖØ-öø-ɏΆΈ-ώЀ-ӿḀ-ỿ"  # and capitals beyond ASCII, which make no camelCase
 _WORD = rf"(?:[{_SMALL}]{{1,30}}+|[A-Z]{{1,20}}+[{_SMALL}]{{0,30}}+)"
 _NUMBER = r"[$£€]?[0-9]{1,6}+(?:[.,:][0-9]{1,3}+)?+(?:%|[a-z]{1,3}+)?+"
-_TOKEN = rf"""[("“‘'¿¡]?+(?:{_WORD}|(?!\$[0-9]\b){_NUMBER})(?:[-'’]{_WORD})*+[.,;:!?"”’')]*+"""
+_TOKEN = (
+    rf"""[("“‘'¿¡]?+(?:{_WORD}|(?!\$[0-9]\b){_NUMBER})(?:[-'’]{_WORD})*+[.,;:!?"”’')]{{0,2}}+"""
+)
 _PLAIN_PROSE = re.compile(rf"{_TOKEN}(?: {_TOKEN})*+")
 
 

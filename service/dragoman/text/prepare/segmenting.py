@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import regex
 import sentencex
@@ -33,6 +33,7 @@ _QUOTES = re.compile(r"""["“”„«»()\[\]]|(?<!\w)['‘’]|['‘’](?!\w)
 # Whatever is no letter, digit or common sign. Most lines have none before their last character.
 _MAY_END_SENTENCE = re.compile(r"[^\w ,:'\"()%$‘’“”-]")
 _SMALL_START = re.compile(r"(?<=[.!?] )[^\W\d_]")
+_SMALL_WORD = re.compile(r"[^\W\d_]++(?![@_\d]|[.:/]\S)")  # and no address
 _SENTENCE_END = regex.compile(r"[.!?…](?:\W|$)|(?![.!?])\p{Sentence_Terminal}")
 _OPENING = r"[\p{Ps}--[({„‚]]"
 _BRACKETS = regex.compile(rf"{_OPENING}\p{{Pe}}", regex.V1)
@@ -45,34 +46,60 @@ _PAIRS = (('"', '"'), ("“", "”"), ("(", ")"))
 
 def split_at_line_ends(marked: Marked, lexicon: Lexicon) -> list[Marked]:
     """Cuts at each break that ends a sentence."""
-    breaks = [
-        (offset, mark.strength) for offset, mark in marked.marks if mark.strength > Break.WRAP
-    ]
+    breaks = [(offset, mark) for offset, mark in marked.marks if mark.strength > Break.WRAP]
     glued = list(_between_glued_elements(marked))
     if not breaks and not glued:
         return [marked]
     bounds = [0, *(offset for offset, _ in breaks), len(marked.text)]
     lines = [marked.text[start:end].strip() for start, end in pairwise(bounds)]
+    starts = ["\n" + lines[0], *(mark.raw for _, mark in breaks)]
+    depths = [_depth_of_quote(start) for start in starts]
+    opens_sentence = list(accumulate(lines, _is_or_follows_capital, initial=False))[1:]
     cuts = []
     joined, reaches_stop = 0, False
     for index in reversed(range(len(breaks))):  # backwards, to know whether a full stop will come
         checkpoint()
-        (offset, strength), before, after = breaks[index], lines[index], lines[index + 1]
+        (offset, mark), before, after = breaks[index], lines[index], lines[index + 1]
+        strength = mark.strength
+        if strength is Break.LINE and depths[index] != depths[index + 1] and mark.is_derived:
+            strength = Break.HARD
         has_stop = bool(_SENTENCE_END.search(after)) or after.endswith(":")
         reaches_stop = reaches_stop or has_stop
         joined = 0 if has_stop else joined
         if strength is Break.LOOSE:
             runs_on = joined < MOST_LOOSE_LINES and _runs_on(before, after, lexicon)
+        elif strength is Break.LINE:
+            runs_on = reaches_stop and _is_wrapped(before, after, lexicon)
+            if not runs_on and opens_sentence[index] and mark.raw.lstrip().startswith("<"):
+                runs_on = joined < MOST_LOOSE_LINES and _is_broken_to_fit(before, after, lexicon)
         else:
-            runs_on = (
-                strength is Break.LINE and reaches_stop and _is_wrapped(before, after, lexicon)
-            )
+            runs_on = False
         joined += 1
         if not runs_on and not (strength is not Break.HARD and is_hyphenated(before, after)):
             cuts.append(offset)
             joined, reaches_stop = 0, False
     cuts = sorted({*cuts, *glued})
     return marked.cut(outside_spans(cuts, find_blocks(marked.text)))
+
+
+def _depth_of_quote(line_start: str) -> int:
+    """Count the `>` that begin a line of mail."""
+    _, line_end, line = line_start.rpartition("\n")
+    return line.removesuffix(line.lstrip("> \t")).count(">") if line_end else 0
+
+
+def _is_or_follows_capital(did_before: bool, line: str) -> bool:
+    return line[:1].isupper() or line[:1].isdigit() or (did_before and line[:1].islower())
+
+
+def _is_broken_to_fit(before: str, after: str, lexicon: Lexicon) -> bool:
+    """Whether a soft break, as on a slide, lies within a phrase. That may lack a full stop."""
+    if not before[-1:].isalnum() and not before.endswith(","):
+        return False
+    if lexicon.language == "en" and english.is_unfinished(before):
+        return after[:1].isalnum()
+    word = _SMALL_WORD.match(after)
+    return bool(word and word[0].islower() and not _BULLET.match(after))
 
 
 def _runs_on(before: str, after: str, lexicon: Lexicon) -> bool:

@@ -11,7 +11,8 @@ from dragoman.text.core.marked import Kind, Marked, Span, overwrite
 from dragoman.text.core.requests import UNKNOWN, Model
 from dragoman.text.core.words import LETTER, ends_sentence, units
 from dragoman.text.glossary import Glossary, is_infinitive
-from dragoman.text.languages import english
+from dragoman.text.kinds.figures import find_figures
+from dragoman.text.languages import cldr, english
 from dragoman.text.languages.scripts import (
     is_foreign_letter,
     is_in_own_script,
@@ -26,9 +27,10 @@ _TIME_OR_MEASURE = re.compile(
     r"\d\d?h\d\d(?:min)?|\d*[kcm]?m[23]|[a-z][A-Z][a-z]"
 )  # 20h30, km2, eKr
 _BRAND = re.compile(r"[ie][A-Z][a-z]+")  # iPod and eBook, which take endings as other nouns do
-_DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{4}")
 _SURNAME = re.compile(r"[A-Z][a-z]{1,2}[A-Z][a-z]+")  # McCoy and DeVito, but not StringBuilder
 _SIGNS_OF_PROSE = frozenset("°&[]")  # a stand-in would spoil "30°C", "R&D" and "he [Ada]"
+_NO_BREAK_SPACES = (("\u00a0",), ("\u202f",))
+_MILLIONS = re.compile(r"[1-9]\d{0,2}(?:\.\d{3}){2}(?:\.000)?")  # or a version, in English
 _BEFORE_A_WORD = " \"'“‘„«(¿¡-–—"
 _WHOLE_NUMBER = re.compile(r"[0-9]++(?:[.,][0-9]++)*+(?!\w)")
 
@@ -40,11 +42,35 @@ def protect(
     text = marked.text
     found = () if is_plain else find_syntaxes(text, hashtags=hashtags)
     spans = [_hide_if_hard(span, text, model) for span in found if not _is_prose(span, text, model)]
+    if figures := find_figures(text, model):
+        spans = _add_over(spans, figures)
     if odd := _odd_characters(text, model):
         spans = [*merge(spans, _find_unspellable(marked, spans, odd, model), key=_start)]
     if glossary:
-        spans = _add_terms(spans, _find_terms(text, glossary, model))
-    return Marked(text, marked.marks, _merge_neighbours(spans, text)) if spans else marked
+        spans = _add_over(spans, _find_terms(text, glossary, model))
+    if not spans:
+        return marked
+    marked = Marked(text, marked.marks, _merge_neighbours(spans, text))
+    return _with_spaces_in_figures(marked) if figures and marked.marks else marked
+
+
+def _with_spaces_in_figures(marked: Marked) -> Marked:
+    """Make the no-break space of "EUR 5" a part of the figure's new form, which may have none."""
+    spaces = {at for at, mark in marked.marks if mark.parts in _NO_BREAK_SPACES}
+    spans, absorbed = list(marked.spans), set()
+    for index, span in enumerate(spans):
+        inner = spaces.intersection(range(span.start, span.end))
+        if inner and span.kind is Kind.FIGURE and span.replacement:
+            spans[index] = replace(span, replacement=span.replacement.replace(" ", "\u00a0"))
+            absorbed |= inner
+    marks = [each for each in marked.marks if not (each.mark.width and each.offset in absorbed)]
+    return Marked(marked.text, marks, spans)
+
+
+def with_quantities(piece: Marked, model: Model) -> Marked:
+    """Give a piece without words, such as a table's cell, a span for each number to localise."""
+    figures = find_figures(piece.outside_spans(), model, alone=True)
+    return Marked(piece.text, piece.marks, _add_over(piece.spans, figures)) if figures else piece
 
 
 def _start(span: Span) -> int:
@@ -60,7 +86,7 @@ def _is_prose(span: Span, text: str, model: Model) -> bool:
         return translate_punctuation(".", "en", source) == "।"
     if _TIME_OR_MEASURE.fullmatch(name) or _BRAND.fullmatch(name):
         return True
-    if source != "en" and _DOTTED_DATE.fullmatch(name):
+    if _MILLIONS.fullmatch(name) and cldr.separators(source)[0] == ".":
         return True
     is_spelt_anew = usual_script(model.target.language) not in ("Latn", None)
     return is_spelt_anew and bool(_SURNAME.fullmatch(name))
@@ -166,8 +192,8 @@ def _find_terms(text: str, glossary: Glossary, model: Model) -> Iterator[Span]:
             yield span
 
 
-def _add_terms(spans: Sequence[Span], terms: Iterable[Span]) -> list[Span]:
-    """Adds terms to the spans. A term replaces spans within it, and gives way to a larger one."""
+def _add_over(spans: Sequence[Span], terms: Iterable[Span]) -> list[Span]:
+    """Adds terms or figures. Each replaces the spans within it, and gives way to a larger one."""
     result: list[Span] = []
     index = 0
     for term in terms:
@@ -198,7 +224,7 @@ def _merge_neighbours(spans: Iterable[Span], text: str) -> list[Span]:
 def _merged_kind(left: Span, right: Span, text: str) -> Kind | None:
     kinds = {left.kind, right.kind}
     between = text[left.end : right.start]
-    if kinds & {Kind.TERM, Kind.BARRIER} or len(between) > 2 or LETTER.search(between):
+    if kinds & {Kind.TERM, Kind.BARRIER, Kind.FIGURE} or len(between) > 2 or LETTER.search(between):
         return None
     if between in ("", " ") and kinds == {Kind.DECORATION}:
         return Kind.DECORATION

@@ -19,7 +19,8 @@ from dragoman.text.tags.breaks import place_spaces
 TAG = re.compile(r"<\s?(/?)\s?([tx])(\d{1,4})\s?/?\s?>")
 # What a model would take for one of our tags, or for a control token such as <|im_end|>.
 TAG_LIKE = re.compile(rf"{TAG.pattern}|<[^<>\s]{{1,60}}>|\[/?(?:INST|SYSTEM_PROMPT)\]")
-_SHOWN = (Kind.NAME, Kind.FOREIGN)  # they help the model to understand, and it copies them well
+# They help the model to understand, and it copies them well.
+_SHOWN = (Kind.NAME, Kind.FOREIGN, Kind.FIGURE)
 
 
 class TagError(Exception):
@@ -41,7 +42,8 @@ class TaggedSentence:
 
     def __init__(self, sentence: Marked, *, hide_words: bool = False) -> None:
         terms = [span.replacement for span in sentence.spans if span.replacement]
-        names = [sentence.text[s.start : s.end] for s in sentence.spans if s.kind in _SHOWN]
+        shown = [span for span in sentence.spans if span.kind in _SHOWN and not span.replacement]
+        names = [sentence.text[span.start : span.end] for span in shown]
         self._sentence = copy(sentence).marked if terms else sentence
         self.words = [] if hide_words else terms + names  # shown, and a reply must hold them
         self._before, inner, self._after = _without_edges(self._sentence)

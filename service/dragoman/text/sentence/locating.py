@@ -42,6 +42,10 @@ def _occurrences(stand_in: StandIn, output: str, language: str) -> Iterator[Rang
     if stand_in.restored is None:
         yield from find_written(expected, output, language)
         return
+    if (sample := stand_in.span.sample) and expected != stand_in.shown:
+        traces = sample.trace.finditer(output)
+        yield from (Range(*trace.span()) for trace in traces if trace["count"] == expected)
+        return
     start = output.find(expected)
     while start >= 0:
         end = start + len(expected)

@@ -100,9 +100,11 @@ def _choose_stand_ins(sentence: Marked, model: Model, framing: Framing) -> Itera
         if span.kind is Kind.TERM and (term := _show_term(span, own, prose, model, framing)):
             yield term
             continue
-        hidden = framing.hide_all or span.kind is not Kind.NAME
+        hidden, expected = framing.hide_all or span.kind is not Kind.NAME, None
         if framing.hide_all:
             shown = next(names)
+        elif span.sample and int(number := next(counts)) <= span.sample.most:
+            shown, expected = span.sample.template.format(number), number
         elif within := [sample for at, sample in samples.items() if span.start <= at < span.end]:
             shown = within[0]
         elif not hidden:
@@ -113,7 +115,7 @@ def _choose_stand_ins(sentence: Marked, model: Model, framing: Framing) -> Itera
             shown = next(names)
         glued_left = span.start in ends or joins_words(text[span.start - 1 : span.start])
         glued_right = span.end not in starts and joins_words(text[span.end : span.end + 1])
-        yield StandIn(span, shown, shown, restored, hidden, glued_left, glued_right)
+        yield StandIn(span, shown, expected or shown, restored, hidden, glued_left, glued_right)
 
 
 def _show_term(span: Span, own: str, prose: str, model: Model, framing: Framing) -> StandIn | None:

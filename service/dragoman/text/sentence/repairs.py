@@ -8,7 +8,7 @@ import regex
 from dragoman.text.core.marked import Kind, Span
 from dragoman.text.core.requests import Model
 from dragoman.text.core.words import LABEL_WORDS, split_words
-from dragoman.text.languages import cldr, numbers
+from dragoman.text.languages import cldr, notation, numbers
 from dragoman.text.sentence.checks import Draft, Fault
 from dragoman.text.sentence.masking import STYLES, Framing
 
@@ -72,8 +72,8 @@ def _amounts_to_hide(draft: Draft, model: Model) -> Iterator[Span]:
         if amount.scaled:
             continue
         start, end = amount.start, amount.end
-        written = numbers.localise(prose[start:end], *languages)
-        if start and (amount.negative or prose[start - 1] in "$£€"):
+        written = notation.localise(prose[start:end], *languages)
+        if amount.negative:
             start, written = start - 1, prose[start - 1] + written
         elif len(amount.units) == 1 and amount.value is not None:
             (unit,) = amount.units

@@ -20,7 +20,7 @@ from dragoman.text.sentence.checks import Draft, Fault, judge
 from dragoman.text.sentence.guesses import without_loop
 from dragoman.text.sentence.masking import Framing, mask
 from dragoman.text.sentence.repairs import Attempt, mends, retries
-from dragoman.text.sentence.unmasking import unmask
+from dragoman.text.sentence.unmasking import is_copied_as_it_is, unmask
 from dragoman.text.tags.attention_alignment import Alignment, align
 from dragoman.text.tags.breaks import NoRoomError
 from dragoman.text.tags.tag_placement import needs_attention, place
@@ -156,7 +156,7 @@ class SentenceTask:
     def _render(self, sentence: Marked, draft: Draft, linked: bool = False) -> Rendering | None:
         """Puts spans and marks back into a draft. None if the marks do not fit."""
         scores, warnings = [draft.candidate.score], _warnings(sentence, draft.fault)
-        if draft.text == draft.masked.text and not any(span.inflected for span in sentence.spans):
+        if draft.text == draft.masked.text and is_copied_as_it_is(sentence, self.model):
             return replace(copy(sentence), scores=scores, warnings=warnings)
         attention = draft.candidate.attention
         final = unmask(draft, sentence, self.model, attention)

@@ -10,7 +10,7 @@ from dragoman.text.core.rewriting import Edit, Rewrite
 from dragoman.text.core.words import Range, begin_like, joins_words, units
 from dragoman.text.languages.casing import match_first_letter
 from dragoman.text.languages.full_width import close_gaps, widen_punctuation
-from dragoman.text.languages.numbers import correct_forms
+from dragoman.text.languages.notation import correct_forms
 from dragoman.text.languages.typography import restore_characters, restore_punctuation
 from dragoman.text.sentence.checks import Draft
 from dragoman.text.sentence.masking import StandIn
@@ -59,6 +59,13 @@ def unmask(draft: Draft, sentence: Marked, model: Model, attention: Attention | 
         for stand_in, place in located
     ]
     return Unmasked(rewrite, anchors)
+
+
+def is_copied_as_it_is(sentence: Marked, model: Model) -> bool:
+    """Whether a copy of the sentence needs neither a term's plural nor a number's separators."""
+    prose, languages = sentence.outside_spans(), (model.source.language, model.target.language)
+    has_plural = any(span.inflected for span in sentence.spans)
+    return not has_plural and not any(correct_forms(prose, prose, *languages))
 
 
 def _restore(stand_in: StandIn, place: Range, output: str, text: str, sentence: Marked) -> Edit:

@@ -13,7 +13,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from dragoman.common.turns import checkpoint
-from dragoman.formats.markup.markdown import mdx
+from dragoman.formats.markup.markdown import mdx, shortcodes
 
 # `{ .button }`, `{: #id }` or `{width=50}`, but not the placeholder `{name}`.
 ATTRIBUTE_LIST = re.compile(r"\{(?::|[ ]?[.#][\w-]|[ ]?[\w-]++=)[^{}\r\n]{0,500}+\}")
@@ -51,7 +51,7 @@ _LINES_OF_SYNTAX = [
         r";?-++8<-++.*",  # a snippet
         rf"\[TOC\]|\[\[_?(?i:toc)_?\]\]|{ATTRIBUTE_LIST.pattern}",
         r"\([\w.:/-]++\)=",  # a MyST target
-        r"\{\{[<%][^{}]*+\}\}",  # a Hugo shortcode
+        r"\{\{[<%][^{}]*+\}\}",  # a Hugo shortcode that `shortcodes` does not read
     )
 ]
 _SNIPPET_LIST = re.compile(r"-++8<-++")
@@ -75,6 +75,7 @@ class CommonMark:
     # For each line that was rewritten: where it ends, by where its marker starts.
     rewritten: dict[int, int] = field(default_factory=dict)
     tags: list[tuple[int, int]] = field(default_factory=list)  # hidden, but for their attributes
+    captions: list[tuple[int, int]] = field(default_factory=list)  # in hidden shortcodes
 
 
 def as_commonmark(text: str, start: int, kept_elements: Collection[str]) -> CommonMark:
@@ -130,6 +131,8 @@ class _Rewriter:
             self._replace(start, statement_end, _HEADING)
         elif tag := _TAG_START.match(self._text, start):
             self._rewrite_tag(tag)
+        elif shortcode := shortcodes.SHORTCODE.match(self._text, start):
+            self._rewrite_shortcode(shortcode)
         else:
             matches = (pattern.fullmatch(self._text, start, end) for pattern in _LINES_OF_SYNTAX)
             if found := next(filter(None, matches), None):
@@ -151,6 +154,14 @@ class _Rewriter:
             title = _title_of(option) if option["name"] in ("alt", "caption") else None
             self._replace(*option.span("line"), _HEADING, title)
             end = option.end()
+
+    def _rewrite_shortcode(self, shortcode: re.Match[str]) -> None:
+        """Hides a shortcode, with its body if that is code. Liquid's logic stays in its text."""
+        if end := shortcodes.end_of_code(shortcode):
+            self._replace(shortcode.start(), end, _HEADING)
+        elif (captions := list(shortcodes.captions(shortcode))) or shortcode["style"] != "%":
+            self._replace(*shortcode.span(), _HEADING)
+            self._result.captions += captions
 
     def _rewrite_tag(self, tag: re.Match[str]) -> None:
         """Hides an MDX component's tag, or a `<div markdown>`, if it has its lines to itself."""

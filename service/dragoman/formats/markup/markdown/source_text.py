@@ -1,6 +1,8 @@
 """Hands out a Markdown page's source from left to right, so that no character is used twice."""
 
+import re
 from collections import deque
+from collections.abc import Sequence
 
 from dragoman.formats.markup.html import HtmlReader
 from dragoman.formats.markup.html_elements import CODE
@@ -9,11 +11,12 @@ from dragoman.formats.markup.markdown.site_syntax import as_commonmark
 from dragoman.formats.markup.tokeniser import tokenise
 from dragoman.formats.markup.tree import Tag
 from dragoman.formats.text_document import TextDocument, TextUnit
-from dragoman.text.core.content import Markup, Raw
+from dragoman.text.core.content import Markup, Raw, spelling_of
+from dragoman.text.results import TextWarning
 
 
 class SourceText:
-    """Also knows the text that the parser never sees: in front matter, and in components' tags."""
+    """Also knows the text that the parser never sees: in front matter, tags and shortcodes."""
 
     def __init__(self, text: str, document: TextDocument, html: HtmlReader) -> None:
         front_matter_end, values = read_front_matter(text, document.warnings)
@@ -22,8 +25,14 @@ class SourceText:
         self.position = 0
         self._text = text
         self._html = html
-        self._hidden: deque[tuple[int, int, TextUnit | None]] = deque(values)
-        self._hidden += [(start, end, None) for start, end in self.commonmark.tags]
+        hidden: list[tuple[int, int, TextUnit | None]] = [*values]
+        hidden += [(start, end, None) for start, end in self.commonmark.tags]
+        for start, end in self.commonmark.captions:
+            caption = text[start:end]
+            unit = TextUnit([caption], original=[Markup(caption)], writer=_write_argument)
+            document.units.append(unit)
+            hidden.append((start, end, unit))
+        self._hidden = deque(sorted(hidden, key=lambda each: each[0]))
 
     def take(self, end: int) -> str:
         taken = self._text[self.position : end]
@@ -44,3 +53,8 @@ class SourceText:
     def _tag(self, raw: str) -> Tag:
         token = next(tokenise(raw))
         return self._html.opening_tag(token) if token.raw == raw else (Markup(raw),)
+
+
+def _write_argument(pieces: Sequence[str | Raw], warnings: list[TextWarning]) -> str:
+    """Curl the quotes in a shortcode's argument, since Liquid has no way to escape one."""
+    return re.sub(r'(?<!\S)"', "“", spelling_of(pieces)).replace('"', "”").replace("\\", "")

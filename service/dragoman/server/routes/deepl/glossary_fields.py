@@ -88,7 +88,9 @@ def read_terms(dictionaries: Iterable[DictionaryRequest]) -> dict[Pair, dict[str
     for each in dictionaries:
         if each.pair in terms or each.pair[0] == each.pair[1]:
             raise InputError("each dictionary needs two languages, and a pair of its own")
-        terms[each.pair] = parse_glossary(each.entries, each.entries_format, quoted=False)
+        terms[each.pair] = parse_glossary(
+            each.entries, each.entries_format, each.pair, quoted=False
+        )
         if not terms[each.pair]:
             raise InputError("entries must hold at least one pair of terms")
     return terms

@@ -36,11 +36,12 @@ def codes(result):
         ("pt>en", "Abre às 8 da noite.", "It opens at 8 p.m."),
     ],
 )
-def test_a_right_answer_is_returned_as_it_is_after_one_decode(pair, source, output):
+def test_a_right_answer_is_returned_as_it_is_without_a_repair(pair, source, output):
     model = TextModel(pair, {source: output, normalize("NFKC", source): output})
     result = model(source)
     assert (result.text, result.warnings, result.checks) == (output, (), ())
-    assert len(model.seen) == 1
+    # A short string whose translation has more words is also shown in frames.
+    assert len([text for text in model.seen if not text.startswith(("X1, ", '"'))]) <= 1
 
 
 @pytest.mark.parametrize("language", TRANSLATIONS)

@@ -140,4 +140,4 @@ def test_hashtags_can_be_translated(bundle):
 def test_a_count_before_a_singular_noun_is_shown_as_one(bundle, text, shown):
     handle = ScriptedHandle(bundle, lambda text: f"So {text}")
     assert translate(handle, text).text.lower() == f"so {text}".lower()
-    assert handle.seen == [shown]
+    assert handle.seen[0] == shown

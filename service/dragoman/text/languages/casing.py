@@ -21,6 +21,7 @@ _CASELESS = regex.compile(r"\p{Lo}")
 
 # Differences of likelihood, in natural logarithms.
 _SOMEWHAT = 0.3
+_CLEARLY = 1.0
 _FAR = 2.5
 _EVERYDAY_WORD = -12.5
 
@@ -57,6 +58,24 @@ def is_in_capitals(text: str) -> bool:
 def is_common_word(word: str, lexicon: Lexicon) -> bool:
     """Whether a word is usually written small, unlike a name or a German noun."""
     return _prefers_small(word, lexicon) > _SOMEWHAT
+
+
+def is_name(word: str, lexicon: Lexicon) -> bool:
+    """Whether a word is clearly more common with a capital."""
+    return _prefers_small(word, lexicon) < -_CLEARLY
+
+
+def looks_like_a_name(text: str, lexicon: Lexicon) -> bool:
+    """Whether all words but "de" and its like have capitals, and one of them usually has."""
+    words = _LETTERS.findall(text)
+    if not words or not words[0][0].isupper() or not words[-1][0].isupper():
+        return False
+    if any(len(word) > SHORT_WORD and word.islower() for word in words):
+        return False
+    if len(words) == 1:
+        return is_name(words[0], lexicon)
+    # Less will do here, since a surname may be any word, as in "Emily Wood".
+    return any(_prefers_small(word, lexicon) < 0 for word in words if word[0].isupper())
 
 
 def in_capitals(text: str) -> str:

@@ -43,6 +43,13 @@ def _locale(language: str) -> Locale:
 
 
 @cache
+def countries_and_languages(language: str) -> frozenset[str]:
+    """Their names in a language, in small letters. Unlike most names, they are translated."""
+    locale = _locale(language)
+    return frozenset(map(str.lower, [*locale.territories.values(), *locale.languages.values()]))
+
+
+@cache
 def separators(language: str) -> tuple[str, str]:
     """What parts thousands, and what marks decimals."""
     locale = _locale(language)

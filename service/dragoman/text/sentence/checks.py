@@ -11,6 +11,7 @@ from dragoman.text.languages.lengths import compare_lengths
 from dragoman.text.languages.numbers import changed_amounts, swaps_unit
 from dragoman.text.languages.spelling import respell_from_source
 from dragoman.text.sentence import guesses
+from dragoman.text.sentence.debris import without_debris
 from dragoman.text.sentence.locating import has_stray_stand_in, locate
 from dragoman.text.sentence.masking import Masked
 
@@ -54,6 +55,7 @@ class Draft:
 
 
 def judge(masked: Masked, candidate: Candidate, model: Model, *, guess: bool) -> Draft:
+    candidate = without_debris(candidate, masked.text)
     text = respell_from_source(candidate.text, masked.text)
     draft = Draft(masked, candidate, text, (), text)
     if masked.stand_ins:

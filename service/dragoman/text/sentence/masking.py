@@ -41,7 +41,6 @@ class Framing:
     style: str = STYLES[0]
     recase: bool = False  # even a short title goes into ordinary case
     small_start: bool = False
-    quoted: bool = False
 
 
 @dataclass(slots=True)
@@ -63,7 +62,6 @@ class Masked:
     stand_ins: Sequence[StandIn]
     casing: casing.Casing
     prose: str  # the sentence with its spans blanked
-    quoted: bool = False  # the model is shown `text` in quotes, which its answer loses again
 
 
 def mask(sentence: Marked, model: Model, framing: Framing) -> Masked:
@@ -84,7 +82,7 @@ def mask(sentence: Marked, model: Model, framing: Framing) -> Masked:
         edits += join_broken_words(visible, sentence.marks, model.source) if sentence.marks else ()
         edits += simplify(visible, model.source)
     rewrite = Rewrite(cased.text, edits)
-    return Masked(rewrite.text, rewrite, stand_ins, cased, prose, framing.quoted)
+    return Masked(rewrite.text, rewrite, stand_ins, cased, prose)
 
 
 def _choose_stand_ins(sentence: Marked, model: Model, framing: Framing) -> Iterator[StandIn]:

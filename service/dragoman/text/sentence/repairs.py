@@ -10,6 +10,7 @@ from dragoman.text.core.requests import Model
 from dragoman.text.core.words import LABEL_WORDS, split_words
 from dragoman.text.languages import cldr, notation, numbers
 from dragoman.text.sentence.checks import Draft, Fault
+from dragoman.text.sentence.frames import Frame
 from dragoman.text.sentence.masking import STYLES, Framing
 
 _LOOP_NGRAM = 3  # tokens
@@ -21,6 +22,7 @@ class Attempt:
     """One decoding of a sentence: how it is shown, and how the search is steered."""
 
     framing: Framing = field(default_factory=Framing)
+    frame: Frame | None = None
     whole_beam: bool = False
     required: tuple[str, ...] = ()
     no_repeat_ngram: int = 0
@@ -62,7 +64,7 @@ def _against_copying(first: Draft, framing: Framing) -> Iterator[Attempt]:
         return
     yield Attempt(framing=replace(recased, small_start=True))
     if not _QUOTATION_MARK.search(first.masked.text):
-        yield Attempt(framing=replace(recased, quoted=True))
+        yield Attempt(framing=recased, frame=Frame.QUOTES)
 
 
 def _amounts_to_hide(draft: Draft, model: Model) -> Iterator[Span]:

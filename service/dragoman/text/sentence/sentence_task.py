@@ -15,7 +15,7 @@ from dragoman.text.core.words import excerpt, split_words
 from dragoman.text.languages.scripts import parts_sentences_by_spaces, translate_punctuation
 from dragoman.text.prepare.segmenting import trim
 from dragoman.text.results import TextWarning
-from dragoman.text.sentence import cuts
+from dragoman.text.sentence import cuts, short_strings
 from dragoman.text.sentence.checks import Draft, Fault, judge
 from dragoman.text.sentence.guesses import without_loop
 from dragoman.text.sentence.masking import Framing, mask
@@ -26,7 +26,6 @@ from dragoman.text.tags.breaks import NoRoomError
 from dragoman.text.tags.tag_placement import needs_attention, place
 
 _SOME_WORD = re.compile(r"[^\W\d_]{2}|[^\W\d_a-zA-Z]")
-_QUOTES = '"“”„«»「」 '
 _MOST_MARKS = 256  # placing them takes quadratic time
 _LONGEST_WORTH_TOKENISING = 1200  # characters
 
@@ -56,8 +55,11 @@ class SentenceTask:
     details: bool = False
     guess: bool = True
 
-    def translate(self, sentence: Marked) -> Steps[list[Rendering]]:
+    def translate(self, sentence: Marked, *, is_whole: bool = True) -> Steps[list[Rendering]]:
         """The translations of a trimmed sentence that has words, best first."""
+        is_short = is_whole and len(sentence.text) <= short_strings.LONGEST
+        if is_short and not sentence.spans and short_strings.is_code(sentence.text):
+            return [copy(sentence)]
         if self._is_known_to_fail(sentence) and (pieces := cuts.at_clause(sentence)):
             return (yield from self._in_pieces(sentence, pieces))
         attempt = _FIRST
@@ -67,6 +69,8 @@ class SentenceTask:
         if not drafts:
             return (yield from self._in_pieces(sentence, cuts.anywhere(sentence)))
         if not drafts[0].fault:
+            if is_short and self.guess and attempt is _FIRST:
+                return (yield from self._finish_short(sentence, drafts))
             return (yield from self._finish(sentence, drafts))
         best, *others = yield from self._repair(sentence, drafts, attempt.framing)
         check = drafts[0].fault.name.lower(), "warned" if best.warnings else "repaired"
@@ -86,13 +90,22 @@ class SentenceTask:
         if len(sentence.spans) > model.max_source_tokens or len(sentence.marks) > _MOST_MARKS:
             return []
         masked = mask(sentence, model, attempt.framing)
-        text = f'"{masked.text}"' if masked.quoted else masked.text
+        frame = attempt.frame
+        text = frame.around(masked.text) if frame else masked.text
         aligned = self.details or masked.casing.stressed or needs_attention(sentence)
         search = attempt.whole_beam, attempt.required, attempt.no_repeat_ngram
-        (candidates,) = yield [Decode(text, *search, bool(aligned) and not masked.quoted)]
-        if masked.quoted:
-            candidates = [replace(each, text=each.text.strip(_QUOTES)) for each in candidates]
+        (candidates,) = yield [Decode(text, *search, bool(aligned))]
+        if frame:
+            candidates = filter(None, [frame.within(each, masked.text) for each in candidates])
         return [judge(masked, candidate, model, guess=self.guess) for candidate in candidates]
+
+    def _finish_short(self, sentence: Marked, drafts: list[Draft]) -> Steps[list[Rendering]]:
+        """Renders the drafts, or others if the first has words that the model made up."""
+        better = yield from short_strings.reconsider(
+            drafts[0], self.model, lambda frame: self._decode(sentence, Attempt(frame=frame))
+        )
+        best, *others = yield from self._finish(sentence, better or drafts)
+        return [replace(best, checks=[("invention", "repaired")]) if better else best, *others]
 
     def _impose_terms(self, sentence: Marked, own: Draft) -> Steps[tuple[Attempt, list[Draft]]]:
         """Decodes again with the target terms, since the model's own words were others.
@@ -186,7 +199,7 @@ class SentenceTask:
 
     def _translate_or_copy(self, part: Marked) -> Steps[list[Rendering]]:
         if has_words(part):
-            return (yield from self.translate(part))
+            return (yield from self.translate(part, is_whole=False))
         languages = self.model.source.language, self.model.target.language
         if not part.marks and not part.spans and not any(map(str.isalnum, part.text)):
             part = Marked(translate_punctuation(part.text, *languages))

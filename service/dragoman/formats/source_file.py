@@ -1,6 +1,7 @@
 """A file to read, with the languages and limits that it is read for."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
@@ -30,6 +31,8 @@ class SourceFile:
     name: str
     source: str  # a language code, never "auto"
     target: str
+    # If the source was detected: the passages that are in another language, by their text.
+    other_languages: Mapping[str, str] = field(default_factory=dict)
     asked_target: str | None = None  # as the user spelt it, perhaps with a region
     encoding: str | None = None  # as the user named it
     keep_anchors: bool = False  # of Markdown headings, since other files may link to them

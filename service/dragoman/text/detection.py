@@ -135,6 +135,15 @@ def is_in_another_language(text: str, language: str) -> bool:
     return own is not None and own < _PLAUSIBLE * max(evidence.values())
 
 
+def clear_language(text: str, served: Collection[str], least_bytes: int) -> str | None:
+    """The language that a text is surely in, if that is served and there is so much prose."""
+    if len(text) * 4 < least_bytes or len(_prose(text).encode()) < least_bytes:
+        return None
+    evidence = _normalised(_evidence(text, served))
+    best = max(evidence, key=evidence.__getitem__, default="")
+    return best if best in served and evidence[best] >= _SURE else None
+
+
 def language_odds(text: str, language: str, other: str) -> float:
     """How many times likelier a text is to be in `language` than in `other`.
 

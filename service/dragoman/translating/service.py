@@ -13,7 +13,7 @@ from dragoman.common.tasks import all_or_none
 from dragoman.common.threads import off_the_loop
 from dragoman.engine.engine import Engine
 from dragoman.engine.settings import EngineSettings
-from dragoman.errors import InputError, ModelError
+from dragoman.errors import InputError, ModelError, UnavailableError
 from dragoman.formats.document import Unit
 from dragoman.formats.table import INLINE, TEXT_FORMATS
 from dragoman.models.bundle import Bundle
@@ -22,6 +22,7 @@ from dragoman.text.core.rendering import Rendering
 from dragoman.text.options import TextOptions
 from dragoman.text.results import Segment, TextWarning
 from dragoman.translating.cache import DEFAULT_CACHE_SIZE, SentenceCache
+from dragoman.translating.mixed_texts import MixedText, left_as_it_is, may_be_mixed, read_if_mixed
 from dragoman.translating.model_pool import ModelPool
 from dragoman.translating.progress import OnProgress, Progress
 from dragoman.translating.results import DocumentTranslation, UnitTranslation
@@ -161,9 +162,11 @@ class TranslationService:
             return [_report(route, text, each, named, code) for text, each in translated]
 
         sources, routes = await detect_routes(self.directory, texts, target, model)
+        mixed = await self._read_mixed(texts, sources, target, model, options)
         groups: dict[tuple[Route, str], list[int]] = defaultdict(list)
         for index, (each, route) in enumerate(zip(sources, routes, strict=True)):
-            groups[route, each.language].append(index)
+            if index not in mixed:
+                groups[route, each.language].append(index)
         for route, language in groups:
             if route:
                 self.check_guidance(language, target, model, options)
@@ -174,9 +177,13 @@ class TranslationService:
             for (route, language), indices in groups.items()
         )
         by_index = dict(zip(chain(*groups.values()), chain(*results), strict=True))
-        return [
-            _report(routes[n], text, by_index[n], sources[n], code) for n, text in enumerate(texts)
-        ]
+        reports = {n: _report(routes[n], texts[n], by_index[n], sources[n], code) for n in by_index}
+        by_passage = await all_or_none(
+            self._translate_mixed(each, sources[n], target, model, options, memory, progress)
+            for n, each in mixed.items()
+        )
+        reports.update(zip(mixed, by_passage, strict=True))
+        return [reports[n] for n in range(len(texts))]
 
     async def translate_units(
         self,
@@ -201,6 +208,52 @@ class TranslationService:
             UnitTranslation(each.contents[0], each.warnings, each.segments, _writers(route, each))
             for each in results
         ]
+
+    async def _read_mixed(
+        self,
+        texts: Sequence[str],
+        sources: Sequence[SourceLanguage],
+        target: str,
+        model: str | None,
+        options: TextOptions,
+    ) -> dict[int, MixedText]:
+        """Find the texts that have passages in several languages, by their index."""
+        if not (indices := [n for n, text in enumerate(texts) if may_be_mixed(text, options)]):
+            return {}
+        how = normalise_code(target), self.sources(target, model), options
+        found = await off_the_loop(
+            lambda: {n: read_if_mixed(texts[n], sources[n].language, *how) for n in indices}
+        )
+        return {n: each for n, each in found.items() if each}
+
+    async def _translate_mixed(
+        self,
+        text: MixedText,
+        main: SourceLanguage,
+        target: str,
+        model: str | None,
+        options: TextOptions,
+        memory: "Memory | None",
+        progress: Progress,
+    ) -> Translation:
+        """Translate each passage of a text from its own language."""
+        results: dict[Unit, DocumentTranslation] = {}
+        routes: dict[str, Route] = {}
+        for language, units in text.units.items():
+            try:
+                route = routes[language] = await self.directory.route(language, target, model)
+            except UnavailableError:
+                results |= {unit: left_as_it_is(unit, language) for unit in units}
+                continue
+            self.check_guidance(language, target, model, options)
+            own, pair = replace(options, format="text"), (language, target)
+            documents = await self._along(route, units, pair, own, memory, progress)
+            results.update(zip(units, documents, strict=True))
+        joined = await off_the_loop(lambda: text.join(results))
+        source = SourceLanguage(text.source, main.confidence)
+        report = _report(routes.get(text.source, ()), "", joined, source, normalise_code(target))
+        writers = [_writers(routes[key], results[text.units[key][0]]) for key in routes]
+        return replace(report, model=", ".join(filter(None, writers)) or None)
 
     async def _along(
         self,

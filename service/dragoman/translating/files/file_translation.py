@@ -20,6 +20,7 @@ from dragoman.translating.files.existing_output import Merge, merge_with
 from dragoman.translating.files.unit_translation import TextTranslator, UnitTranslator
 from dragoman.translating.memory.entries import Memory
 from dragoman.translating.progress import OnProgress
+from dragoman.translating.routing.passage_languages import chief_source, passage_languages
 
 _VOTING_PASSAGES = 100
 
@@ -62,8 +63,13 @@ def read_and_detect(file: SourceFile, format: str | None, served: Collection[str
     file = replace(file, target=target, asked_target=file.target)
     if source != AUTO:
         return read_file(replace(file, source=source), format)
-    source = _language_of(_passages(file, format), served, target)
-    prepared = read_file(replace(file, source=source), format)
+    passages = _passages(file, format)
+    main = _language_of(passages, served, target)
+    languages = passage_languages(passages, main, {*served, target})
+    source = chief_source(passages, languages, main, target)
+    others = dict(zip(passages, languages, strict=True))
+    others = {text: language for text, language in others.items() if language != source}
+    prepared = read_file(replace(file, source=source, other_languages=others), format)
     if source == target and prepared.characters:
         message = "the file seems to be in the target language already; if not, name its language"
         prepared.file.warnings.append(TextWarning("not_translated", message, "whole file"))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 from dragoman.common.tasks import all_or_none
 from dragoman.common.threads import off_the_loop
 from dragoman.common.turns import checkpoint
+from dragoman.errors import InputError, UnavailableError
 from dragoman.formats.document import Unit
 from dragoman.formats.source_file import SourceFile
 from dragoman.text.core.content import Content, text_of, with_marks_of
@@ -16,6 +17,7 @@ from dragoman.text.results import TextWarning
 from dragoman.translating.memory.entries import Memory, check_growth
 from dragoman.translating.progress import OnProgress
 from dragoman.translating.results import UnitTranslation
+from dragoman.translating.routing.passage_languages import no_model_warning
 
 if TYPE_CHECKING:
     from dragoman.translating.service import Translation
@@ -67,6 +69,7 @@ class TranslatedUnits:
 
 @dataclass
 class _Batch:
+    source: str
     units: dict[Hashable, list[Unit]] = field(default_factory=dict)  # equal ones together
     characters: int = 0
     characters_done: int = 0
@@ -89,7 +92,7 @@ class UnitTranslator:
         self, file: SourceFile, units: Sequence[Unit], on_progress: OnProgress | None = None
     ) -> TranslatedUnits:
         """Translates between the file's languages. Progress is in characters, and never falls."""
-        batches = await off_the_loop(lambda: list(_batches(units)))
+        batches = await off_the_loop(lambda: list(_batches(file, units)))
         waiting = iter(batches)
         done, total = 0, sum(batch.characters for batch in batches)
 
@@ -114,9 +117,24 @@ class UnitTranslator:
     async def _send(
         self, file: SourceFile, batch: _Batch, on_progress: OnProgress
     ) -> list[UnitTranslation]:
+        units = [equal_units[0] for equal_units in batch.units.values()]
+        if batch.source == file.target != file.source:
+            return [UnitTranslation(unit.content) for unit in units]
+        try:
+            return await self._translate(file, units, batch.source, on_progress)
+        except (InputError, UnavailableError) as error:
+            # A model that was asked for by name may not serve a further language.
+            if batch.source == file.source or (isinstance(error, InputError) and not self.model):
+                raise
+            warnings = (no_model_warning(batch.source),)
+            return [UnitTranslation(unit.content, warnings) for unit in units]
+
+    async def _translate(
+        self, file: SourceFile, units: Sequence[Unit], source: str, on_progress: OnProgress
+    ) -> list[UnitTranslation]:
         return await self.service.translate_units(
-            [equal_units[0] for equal_units in batch.units.values()],
-            source=file.source,
+            units,
+            source=source,
             target=file.asked_target or file.target,
             model=self.model,
             options=replace(self.options, format="text", alternatives=0, details=False, bulk=True),
@@ -125,17 +143,19 @@ class UnitTranslator:
         )
 
 
-def _batches(units: Sequence[Unit]) -> Iterator[_Batch]:
-    batch = _Batch()
+def _batches(file: SourceFile, units: Sequence[Unit]) -> Iterator[_Batch]:
+    """Each batch has one source language."""
+    filling: dict[str, _Batch] = {}
     for unit in units:
         checkpoint()
+        text = text_of(unit.content)
+        source = file.other_languages.get(text, file.source)
+        batch = filling.get(source) or filling.setdefault(source, _Batch(source))
         batch.units.setdefault(_as_the_model_sees(unit), []).append(unit)
-        batch.characters += len(text_of(unit.content))
+        batch.characters += len(text)
         if batch.characters >= _BATCH_CHARACTERS:
-            yield batch
-            batch = _Batch()
-    if batch.units:
-        yield batch
+            yield filling.pop(source)
+    yield from filling.values()
 
 
 def _as_the_model_sees(unit: Unit) -> Hashable:

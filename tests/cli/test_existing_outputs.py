@@ -31,6 +31,8 @@ CATALOGUES = {
         '<resources><string name="a">Öffnen</string></resources>',
     ),
     "strings": ('"a" = "open";\n"b" = "close";\n', '"a" = "Öffnen";\n'),
+    "properties": ("a=open\nb=close\n", "a=Öffnen\n"),
+    "csv": ("key,en\na,open\nb,close\n", "key,en,de\na,open,Öffnen\n"),
 }
 
 

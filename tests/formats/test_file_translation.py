@@ -93,7 +93,7 @@ def test_the_name_gives_the_format(name, head, format):
     ("name", "data", "kind"),
     [
         ("a.txt", b"%PDF-1.7", "a PDF file"),
-        ("a.CSV", b"a,b", "a CSV or TSV file"),
+        ("app.TS", b"export const a = <T>(b: T) => b;", "TypeScript"),
         ("a.doc", b"text", "an old Word file"),
         ("a.docx", b"\xd0\xcf\x11\xe0", "an encrypted Office file"),
         ("the input", b"{\\rtf1 a}", "an RTF file"),
@@ -187,10 +187,11 @@ def test_output_names():
 def test_an_unknown_extension_is_plain_text_only_if_the_content_is_nothing_else():
     declaration = b'\xef\xbb\xbf<?xml version="1.0"?>'
     assert recognise("a.sdlxliff", declaration + b'<xliff version="1.2">').name == "xliff"
-    assert recognise("corpus.ts", b"<b>Avuxeni</b>").name == "text"
+    assert recognise("corpus.ps", b"<b>Avuxeni</b>").name == "text"
     assert recognise("app.ts", declaration + b"<TS>", "xml").name == "xml"
-    with pytest.raises(InputError, match=r"app\.ts is XML of a kind that is not read \(<TS>"):
-        recognise("app.ts", declaration + b"<TS>")
+    assert recognise("app.ts", declaration + b"<TS>").name == "qt"
+    with pytest.raises(InputError, match=r"app\.ui is XML of a kind that is not read \(<ui>"):
+        recognise("app.ui", declaration + b"<ui>")
     with pytest.raises(InputError, match=r"run\.sh is a program"):
         recognise("run.sh", b"#!/bin/sh\necho hello")
 

@@ -2,10 +2,13 @@
 
 import io
 import re
+import shutil
+import subprocess
 import zipfile
 from dataclasses import dataclass
 
 import docx
+import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from PIL import Image
@@ -13,6 +16,8 @@ from PIL import Image
 from dragoman.formats.prepared_file import read_file
 from dragoman.formats.source_file import FileLimits, SourceFile
 from dragoman.text.core.content import Break, Role, merged, spelling_of
+
+needs_libreoffice = pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
 
 
 @dataclass
@@ -76,6 +81,15 @@ def translate(data, format, rule=capitals, **options):
     return Translated(output.getvalue(), list(parsed.units), parsed.warnings)
 
 
+def converted(data, format, to, folder):
+    """Where LibreOffice has saved the file in another format. Tests share its profile."""
+    (path := folder / f"{format}.{format}").write_bytes(data)
+    profile = f"-env:UserInstallation={(folder.parent / 'libreoffice').as_uri()}"
+    command = ["soffice", profile, "--headless", "--convert-to", to, "--outdir", folder, path]
+    subprocess.run(command, check=True, capture_output=True, timeout=200)
+    return path.with_suffix(f".{to}")
+
+
 def parts_of(data):
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
@@ -117,14 +131,16 @@ def run(text, properties=""):
     return f'<w:r><w:rPr>{properties}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
 
 
-def odt_file(body, styles="", master=""):
+def odt_file(body, styles="", master="", kind="text"):
+    """An OpenDocument file: a text, a presentation or a spreadsheet."""
     prefixes = {name: name for name in ("office", "text", "style", "table", "manifest")}
+    prefixes |= {"presentation": "presentation", "of": "of"}
     prefixes |= {"draw": "drawing", "fo": "xsl-fo-compatible", "svg": "svg-compatible"}
     namespaces = 'xmlns:xlink="http://www.w3.org/1999/xlink" office:version="1.3"' + "".join(
-        f' xmlns:{prefix}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        f' xmlns:{prefix}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.{2 * (name == "of")}"'
         for prefix, name in prefixes.items()
     )
-    media_type = "application/vnd.oasis.opendocument.text"
+    media_type = f"application/vnd.oasis.opendocument.{kind}"
     entries = {"/": media_type, "content.xml": "text/xml", "styles.xml": "text/xml"}
     manifest = "".join(
         f'<manifest:file-entry manifest:full-path="{path}" manifest:media-type="{kind}"/>'
@@ -135,7 +151,7 @@ def odt_file(body, styles="", master=""):
             "mimetype": media_type,
             "content.xml": f"""<office:document-content {namespaces}>
                 <office:automatic-styles>{styles}</office:automatic-styles>
-                <office:body><office:text>{body}</office:text></office:body>
+                <office:body><office:{kind}>{body}</office:{kind}></office:body>
                 </office:document-content>""",
             "styles.xml": f"""<office:document-styles {namespaces}><office:styles>
                 <style:default-style style:family="paragraph"><style:paragraph-properties/>

@@ -130,15 +130,20 @@ def translate(
 ) -> None:
     """Translate a file or standard input, or keep the translations of a folder up to date."""
     from dragoman.cli.resources import Resources
-    from dragoman.cli.translate_one import TranslateOrder, translate_lines, translate_whole_file
+    from dragoman.cli.translate_one import (
+        TranslateOrder,
+        translate_into_one_file,
+        translate_lines,
+        translate_whole_file,
+    )
     from dragoman.cli.warning_log import WarningLog
     from dragoman.formats.source_file import FileLimits
     from dragoman.text.options import TextOptions
 
     targets = _split_targets(source, target)
     is_folder = file != STREAM and file.is_dir()
-    is_project = is_folder or len(targets) > 1 or "{lang}" in str(output) or state is not None
-    if lines and is_project:
+    is_project = is_folder or "{lang}" in str(output) or state is not None
+    if lines and (is_project or len(targets) > 1):
         raise InputError("--lines takes one file and one language")
     resources = Resources(glossary, memory or (), source, targets, has_server=bool(server))
     if check and retranslate:
@@ -172,7 +177,7 @@ def translate(
         formality=formality,
         context=context,
     )
-    log = WarningLog(names_files=is_project)
+    log = WarningLog(names_files=is_project or len(targets) > 1)
     order = TranslateOrder(
         input=file,
         output=output,
@@ -204,6 +209,8 @@ def translate(
             )
         elif lines:
             translate_lines(order, log)
+        elif len(targets) > 1:
+            translate_into_one_file(order, log, merge=not force)
         else:
             translate_whole_file(order, log, merge=not force)
     finally:

@@ -1,12 +1,13 @@
-"""`dragoman translate` for one input and one language: as a whole file, or line by line."""
+"""`dragoman translate` for one input and one output: as a whole file, or line by line."""
 
 import asyncio
 import logging
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import BinaryIO
 
 from dragoman.cli.console import progress_bar
 from dragoman.cli.streams import (
@@ -50,14 +51,7 @@ class TranslateOrder:
 def translate_whole_file(order: TranslateOrder, log: WarningLog, *, merge: bool) -> None:
     (target,) = order.targets
     with ExitStack() as stack:
-        file = SourceFile(
-            stream=stack.enter_context(open_input(order.input)),
-            name=input_name(order.input),
-            source=order.source,
-            target=target,
-            encoding=order.encoding,
-            limits=order.limits,
-        )
+        file = _source_file(order, stack.enter_context(open_input(order.input)))
         # A file is refused before any model is loaded. Only detection needs to know them first.
         is_auto = normalise_code(order.source) == AUTO
         service = stack.enter_context(order.open_service()) if is_auto else None
@@ -91,6 +85,33 @@ def translate_whole_file(order: TranslateOrder, log: WarningLog, *, merge: bool)
             "Merged into %s. Messages: %d translated, %d kept.", order.output, new, result.kept
         )
     log.add(file.name, target, result.warnings)
+
+
+def translate_into_one_file(order: TranslateOrder, log: WarningLog, *, merge: bool) -> None:
+    """Add several languages in turn to a file that holds them all, such as a string catalog."""
+    if STREAM in (order.input, order.output) or not _holds_all_languages(order):
+        raise InputError("with several languages, -o must hold {lang}, as in 'docs/{lang}'")
+    with order.open_service() as service:
+        for number, target in enumerate(order.targets):
+            one = replace(order, targets=[target], open_service=lambda: nullcontext(service))
+            translate_whole_file(one, log, merge=merge or number > 0)
+
+
+def _holds_all_languages(order: TranslateOrder) -> bool:
+    with open_input(order.input) as stream, advising_on_encodings():
+        prepared = read_and_detect(_source_file(order, stream), order.format, ())
+    return prepared.format.holds_all_languages
+
+
+def _source_file(order: TranslateOrder, stream: BinaryIO) -> SourceFile:
+    return SourceFile(
+        stream=stream,
+        name=input_name(order.input),
+        source=order.source,
+        target=order.targets[0],
+        encoding=order.encoding,
+        limits=order.limits,
+    )
 
 
 def translate_lines(order: TranslateOrder, log: WarningLog) -> None:

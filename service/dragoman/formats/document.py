@@ -51,6 +51,7 @@ class Document(ABC):
     is_cut = (
         False  # whether units were cut from one text, so that tags at a line's edge lie outside
     )
+    holds_all_languages = False  # of a table that has a column for each language
     reads_back_exactly = True  # whether a written file has the units that it was written with
 
     @abstractmethod

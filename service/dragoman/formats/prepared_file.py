@@ -65,7 +65,9 @@ def read_file(file: SourceFile, format: str | None = None) -> PreparedFile:
             prepared = _read_as_text(file, found)
         else:
             reader: Callable[[SourceFile], Document] = resolve_name(found.reader)
-            prepared = PreparedFile(file, found, reader(file), is_archive=head.startswith(ZIP))
+            if (document := reader(file)).holds_all_languages:
+                found = replace(found, holds_all_languages=True)
+            prepared = PreparedFile(file, found, document, is_archive=head.startswith(ZIP))
     if (limit := file.limits.characters) and (characters := prepared.characters) > limit:
         message = f"{file.name} has {characters:,} characters and the limit is {limit:,}"
         raise InputError(message, code="too_large")

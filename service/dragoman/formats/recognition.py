@@ -1,9 +1,11 @@
 """Tells which format a file is in, and refuses by name the kinds that are not read."""
 
+import re
 from codecs import BOM_UTF8
 from contextlib import suppress
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
+from dragoman.common.files import open_binary
 from dragoman.errors import InputError
 from dragoman.formats.table import BY_NAME, FORMATS, Format, format_for_name
 from dragoman.formats.xml_parser import Prolog
@@ -16,18 +18,15 @@ _UNREAD_DOCUMENTS = {
     "an old PowerPoint file (save it as .pptx)": "ppt pps",
     "an old Excel file (save it as .xlsx)": "xls xlsb",
     "an RTF file (save it as .docx)": "rtf",
-    "a CSV or TSV file (save it as .xlsx)": "csv tsv",
     "an Office template or a file with macros": "docm dotx dotm pptm potx ppsx xlsm xltx",
-    "an OpenDocument file of a kind that is not read": "ods odp odg ott fodt",
+    "an OpenDocument file of a kind that is not read": "odg ott otp ots fodt fodp fods",
     "an iWork file": "pages numbers key",
     "a Kindle or FictionBook e-book": "mobi azw azw3 fb2",
     "an e-mail": "eml msg",
     "a document in a markup language that is not read": (
-        "tex rst adoc asciidoc ipynb idml dita ditamap mht mhtml"
+        "tex rst adoc asciidoc idml dita ditamap mht mhtml"
     ),
-    "a catalogue of a kind that is not read": (
-        "properties resx resw xcstrings stringsdict plist ftl json5 jsonc hjson"
-    ),
+    "a catalogue of a kind that is not read": "plist ftl json5 jsonc hjson",
     "a translation memory or a term base": "tmx tbx",
     "a subtitle file of a kind that is not read": "sub sbv ttml dfxp lrc smi scc stl",
 }
@@ -49,6 +48,7 @@ _SIGNATURES = {
     b"\x1f\x8b": "an archive",
     b"\xde\x12\x04\x95": "a compiled gettext catalogue (translate its .po file)",
 }
+_XML_START = re.compile(rb"[\s\xef\xbb\xbf\xfe\xff]*+<(?:\?xml|!DOCTYPE|!--|TS\b)")
 ZIP = b"PK\x03\x04"
 
 
@@ -65,10 +65,12 @@ def recognise(name: str, head: bytes, format: str | None = None) -> Format:
     )
     if not kind and found.name != "pdf" and head.startswith(b"%PDF-"):
         kind = "a PDF file by another name (call it .pdf, or name its format)"
+    if not kind and not format and _is_typescript(name, head):
+        kind = "TypeScript, or at any rate no file of Qt Linguist's"
     if not kind and found.is_text and head.startswith(ZIP):
         kind = "a zip archive (if it is an Office file or a book, name its format)"
     if not kind and not format and PurePath(name).suffix and not has_known_extension(name):
-        # Such as Qt's `.ts` and a shell's `.sh`, which are also the codes of languages.
+        # Such as a shell's `.sh`, which is also the code of a language.
         root = _root_element(head) if head.lstrip(BOM_UTF8).startswith(b"<?xml") else None
         if known := next((each for each in FORMATS if root and each.root == root), None):
             return known
@@ -83,6 +85,19 @@ def recognise(name: str, head: bytes, format: str | None = None) -> Format:
     if found.name == "xml" and not format and (root := _root_element(head)):
         return next((each for each in FORMATS if each.root == root), found)
     return found
+
+
+def is_a_source(path: Path) -> bool:
+    """Whether a file in a folder is one to translate. Only a `.ts` file is opened to tell."""
+    if format_for_name(path).name != "qt":
+        return has_known_extension(path.name)
+    with open_binary(path) as stream:
+        return not _is_typescript(path.name, stream.read(HEAD_BYTES))
+
+
+def _is_typescript(name: str, head: bytes) -> bool:
+    """Whether a file has the extension of Qt's catalogues, but does not begin as XML does."""
+    return format_for_name(name).name == "qt" and not _XML_START.match(head.replace(b"\0", b""))
 
 
 def unread_document_kind(name: str) -> str | None:

@@ -47,14 +47,22 @@ class SourceFile:
         """The target language as it is written into a file: "de", "pt-BR", "zh-Hant"."""
         return standard_tag(self.asked_target or self.target)
 
-    def text(self) -> str:
-        """The whole file, without its byte-order mark and with its line ends as they are."""
+    def text(self, legacy: str | None = None) -> str:
+        """The whole file, without its byte-order mark and with its line ends as they are.
+
+        `legacy` is the encoding that its format prescribes for bytes that are not Unicode.
+        """
         spend(size=self.stream.seek(0, os.SEEK_END))
         self.stream.seek(0)
-        decoded = decode(self.stream.read(), self.encoding, self.name)
+        decoded = decode(self.stream.read(), self.encoding, self.name, legacy=legacy)
         spend_on_signs(decoded.text, self.signs)
         self.warnings.extend(encoding_warnings(decoded))
         return decoded.text
+
+    def is_plain_utf8(self, text: str) -> bool:
+        """Whether the file holds its `text` as UTF-8 without a byte-order mark."""
+        self.stream.seek(0)
+        return self.stream.read() == text.encode()
 
 
 def encoding_warnings(decoded: Decoded) -> list[TextWarning]:

@@ -15,6 +15,7 @@ class Format:
     reader: str  # "module:function", imported when it is first needed
     signs: Signs = ()  # what its text is charged for before it is parsed; not for archives
     root: str | None = None  # the root element by which it is known in a file named .xml
+    holds_all_languages: bool = False  # so that a translation is added to it; in CSV, once read
 
     @property
     def is_text(self) -> bool:
@@ -24,7 +25,7 @@ class Format:
     @property
     def is_catalogue(self) -> bool:
         """Whether its messages have keys, so that a translation merges with an earlier one."""
-        return self.reader.startswith("dragoman.formats.catalogues.")
+        return self.holds_all_languages or self.reader.startswith(_CATALOGUES)
 
 
 TEXT_FORMATS = ("text", "html", "xml", "markdown", "srt")
@@ -45,6 +46,10 @@ _IN_RESOURCES = (("<(?!/)", 1.5), (r"</|[&\\=]", 0.5))
 _IN_JSON = ((r"[,:[{]", 1),)
 _IN_YAML = ((rf"{_LINE_END}|[,:[{{]|[-?][ \t]", 1),)
 _IN_STRINGS = ((r"[;\\]", 1),)
+_IN_STRING_CATALOG = ((r"[,[{]", 1), (":", 0.25))
+_IN_PROPERTIES = ((rf"{_LINE_END}|[|{{]", 1), (r"[\\']", 0.1))
+_IN_NOTEBOOK = ((r"[,:[{]", 0.5),)  # its Markdown is charged for as it is read
+_IN_TABLE = ((_LINE_END, 0.5), (r"[,;\t|]", 0.125))
 
 # fmt: off
 FORMATS = (
@@ -74,6 +79,22 @@ FORMATS = (
            _CATALOGUES + "android:read_android", _IN_RESOURCES, root="resources"),
     Format("strings", "Apple strings", (".strings",), "text/plain",
            _CATALOGUES + "apple:read_apple_strings", _IN_STRINGS),
+    Format("stringsdict", "Apple plural rules", (".stringsdict",), "application/xml",
+           _CATALOGUES + "stringsdict:read_stringsdict", _IN_RESOURCES),
+    Format("xcstrings", "Apple string catalog", (".xcstrings",), "application/json",
+           _CATALOGUES + "xcstrings:read_xcstrings", _IN_STRING_CATALOG, holds_all_languages=True),
+    Format("resx", ".NET resources", (".resx", ".resw"), "application/xml",
+           _CATALOGUES + "resx:read_resx", _IN_RESOURCES),
+    Format("properties", "Java properties", (".properties",), "text/plain",
+           _CATALOGUES + "properties:read_properties", _IN_PROPERTIES),
+    Format("qt", "Qt Linguist", (".ts",), "application/xml",
+           _CATALOGUES + "qt:read_qt", _IN_RESOURCES, root="TS"),
+    Format("csv", "CSV table", (".csv",), "text/csv",
+           "dragoman.formats.delimited.reading:read_csv", _IN_TABLE),
+    Format("tsv", "TSV table", (".tsv",), "text/tab-separated-values",
+           "dragoman.formats.delimited.reading:read_tsv", _IN_TABLE),
+    Format("ipynb", "Jupyter notebook", (".ipynb",), "application/x-ipynb+json",
+           "dragoman.formats.notebook:read_notebook", _IN_NOTEBOOK),
     Format("docx", "Word document", (".docx",),
            "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
            "dragoman.formats.office.docx:read_docx"),
@@ -85,6 +106,12 @@ FORMATS = (
            "dragoman.formats.office.xlsx:read_xlsx"),
     Format("odt", "OpenDocument text", (".odt",), "application/vnd.oasis.opendocument.text",
            "dragoman.formats.office.odt:read_odt"),
+    Format("odp", "OpenDocument presentation", (".odp",),
+           "application/vnd.oasis.opendocument.presentation",
+           "dragoman.formats.office.odp:read_odp"),
+    Format("ods", "OpenDocument spreadsheet", (".ods",),
+           "application/vnd.oasis.opendocument.spreadsheet",
+           "dragoman.formats.office.ods:read_ods"),
     Format("epub", "EPUB book", (".epub",), "application/epub+zip",
            "dragoman.formats.epub:read_epub"),
     Format("pdf", "PDF", (".pdf",), "application/pdf",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from dragoman.errors import InputError
-from dragoman.formats.recognition import has_known_extension, unread_document_kind
+from dragoman.formats.recognition import is_a_source, unread_document_kind
 from dragoman.translating.files.file_translation import translated_suffix
 
 LANGUAGE = "{lang}"
@@ -53,7 +53,7 @@ def list_outputs(
     listing = Listing()
     names: dict[Path, Path] = {}
     for path in _files(source, skipped={place.resolve() for place in places.values()}):
-        if has_known_extension(path.name):
+        if is_a_source(path):
             name = path.relative_to(source).with_suffix(translated_suffix(path.suffix))
             # A template and its catalogue in the source language hold the same messages.
             names[name] = path

@@ -1,7 +1,7 @@
 """What every catalogue format reads a file into: units, entries, and edits to its text."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 
 from dragoman.common.turns import checkpoint
@@ -32,6 +32,7 @@ class CatalogueEntry:
     held: dict[str, Content] = field(default_factory=dict)
     separator: str = ""  # between its children, beside white space
     inherited: bool = False  # a translation need not repeat it
+    source_of: Collection[str] = ()  # the keys of the units that are made from its text
 
     def walk(self) -> Iterator["CatalogueEntry"]:
         yield self
@@ -100,6 +101,11 @@ class Catalogue:
         known = {unit: unit.previous for unit in self.units if unit.previous} | dict(translations)
         edits = ((start, end, edit(known)) for start, end, edit in self._edits)
         return splice(self.text, [(s, e, text) for s, e, text in edits if text is not None])
+
+    def keep_other_forms(self, place: str) -> None:
+        """Warn that a message is skipped, as the earlier translation divides it otherwise."""
+        message = "its existing translation has other forms than the source, and is kept"
+        self.warnings.append(TextWarning("plural", message, place))
 
     def line(self, offset: int) -> str:
         return self.lines.place(offset)

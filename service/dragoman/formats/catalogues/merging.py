@@ -36,6 +36,7 @@ class CatalogueFormat:
     decode: Callable[[SourceFile], str] = SourceFile.text
     relabel: Callable[[Catalogue], str] = _unchanged  # the text, declaring its language and UTF-8
     indents: bool = False  # whether the lines of an entry may be shifted sideways
+    copies_settings: bool = False  # since a program would show the key of a missing translation
 
     def parse(self, file: SourceFile) -> Document:
         with reading_budget(None):  # the user's own file, and perhaps longer than its source
@@ -74,7 +75,9 @@ class CatalogueDocument(Document):
         self.held = catalogue.previous
 
     def write(self, translations: Translations, output: BinaryIO) -> None:
-        text = self._catalogue.write(translations)
+        settings = self.settings if self._format.copies_settings else ()
+        copies = {unit: unit.previous or unit.content for unit in settings}
+        text = self._catalogue.write({**copies, **translations})
         if earlier := self._catalogue.earlier:
             fresh = {unit.key for unit in translations if unit.key}
             new = self._format.read_translated(self._catalogue.file, text)
@@ -98,7 +101,7 @@ class _Merge:
     def _update(self, old: CatalogueEntry, new: CatalogueEntry) -> Iterator[tuple[int, int, str]]:
         if old.children and new.children:
             yield from self._update_children(old, old.children, new.children)
-        elif any(key in self.fresh for entry in new.walk() for key in entry.held):
+        elif any(key in self.fresh for e in new.walk() for key in (*e.held, *e.source_of)):
             text = self._moved(new.start, new.end, old.start)
             keys = {key for entry in new.walk() for key in entry.held}
             self.displaced.extend(key for e in old.walk() for key in e.held if key not in keys)

@@ -34,7 +34,7 @@ def header_language(header: str) -> str:
 def plural_forms(header: str, target: str) -> PluralForms:
     """The header's own rule if it is the target language's, so that its forms keep their order."""
     if header_language(header) == normalise_code(target) and (
-        stated := _evaluate(header_value(header, "Plural-Forms"))
+        stated := stated_plural_forms(header_value(header, "Plural-Forms"))
     ):
         return stated
     return cldr_plural_forms(target)
@@ -99,7 +99,7 @@ def _test(value: str, ranges: list[tuple[int, int]], negated: bool) -> str:
     return inside[0] if len(inside) == 1 else f"({' || '.join(inside)})"
 
 
-def _evaluate(stated: str) -> PluralForms | None:
+def stated_plural_forms(stated: str) -> PluralForms | None:
     """None for a template's placeholder or a broken rule."""
     if not (found := _PLURAL_FORMS.fullmatch(stated)):
         return None

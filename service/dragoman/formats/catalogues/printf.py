@@ -58,3 +58,21 @@ def _count_position(content: Content) -> int | None:
         if isinstance(node, Mark) and positional(spell([node])):
             return len(positional(spell(content[:index])))
     return None
+
+
+def number_moved(source: str, translation: str) -> str:
+    """Number all arguments if any have changed places, as Apple's `%#@files@` can."""
+    before, after = _unnumbered(source), _unnumbered(translation)
+    if before == after or sorted(before) != sorted(after):
+        return translation
+    numbers = {each: [n for n, other in enumerate(before, 1) if other == each] for each in before}
+
+    def number(match: re.Match[str]) -> str:
+        return f"%{numbers[match[0]].pop(0)}${match[0][1:]}" if match[0] in numbers else match[0]
+
+    return _SPECIFIER.sub(number, translation)
+
+
+def _unnumbered(text: str) -> list[str]:
+    found = _SPECIFIER.findall(text)
+    return [each for each in found if _BY_POSITION.match(each) or each.startswith("%#@")]

@@ -1,6 +1,7 @@
 """DrawingML, in which slides, shapes, charts and diagrams hold their text."""
 
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -10,6 +11,7 @@ from lxml import etree
 from dragoman.errors import InputError
 from dragoman.formats.archives.editor import Editor
 from dragoman.formats.archives.xml_parts import Element, name_of, namespace_of, text_within
+from dragoman.formats.office.fitting.drawing_boxes import fitting
 from dragoman.formats.office.formulas import follow_columns
 from dragoman.formats.office.relationships import Relationship, related
 from dragoman.formats.office.runs import (
@@ -90,8 +92,12 @@ def translate_attachments(
             shown = _translate_chart_data(editor, own, chart, cells) if callable(cells) else cells
             _translate_chart(editor, each.part, chart, shown)
         else:
-            with editor.edit(each.part) as root:
-                translate_drawing(editor, root, place + _DRAWINGS[each.kind])
+            within, is_diagram = place + _DRAWINGS[each.kind], each.kind == "diagramDrawing"
+            with (
+                editor.edit(each.part) as root,
+                fitting(editor, root, within) if is_diagram else nullcontext(),
+            ):
+                translate_drawing(editor, root, within)
 
 
 def _translate_chart_data(

@@ -31,6 +31,8 @@ TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 
 _CONTAINERS = ("a", "meta", "content-control")
 _REFERENCES = ("bookmark-ref", "reference-ref", "sequence-ref", "chapter", "text-input")
+# Fields that hold a dummy, such as "<number>", or a name that is kept anyway.
+_FILLED_IN = ("page-number", "page-count", "page-name", "sheet-name")
 _WHITE_SPACE = re.compile(r"[ \t\r\n]+")
 _SPELT_OUT = re.compile(r"(\t|\n|(?<= ) +)")  # what a reader would collapse
 _MOST_SPACES = 100  # that one element is read as; more stay an element
@@ -109,7 +111,7 @@ class Paragraph:
             return Leaf(element, Role.ICON)
         if not is_text or name == "note" or not (shown := text_within(element)):
             return Leaf(element, Role.AFTER)
-        if _WORD.search(shown):
+        if _WORD.search(shown) and name not in _FILLED_IN:
             self._fields.append(name)
         return Leaf(element, Role.OBJECT, label=shown)
 

@@ -1,9 +1,14 @@
 """PowerPoint: slides, notes and comments, and what layouts and masters show on the slides."""
 
+from collections.abc import Callable
+from functools import cache, partial
+
 from dragoman.formats.archives.editor import ArchiveDocument, Editor
 from dragoman.formats.archives.xml_parts import Element
 from dragoman.formats.document import Document
 from dragoman.formats.office.drawings import translate_attachments, translate_drawing
+from dragoman.formats.office.fitting.drawing_boxes import fitting
+from dragoman.formats.office.fitting.drawing_text import Template
 from dragoman.formats.office.relationships import check_root, main_part, related, related_id
 from dragoman.formats.office.xlsx import translate_workbook
 from dragoman.formats.source_file import SourceFile
@@ -29,10 +34,12 @@ def _translate_presentation(editor: Editor) -> None:
         for section in root.iter("{*}section"):
             editor.translate_attribute(section, "name", "section names")
     parts = related(editor, main)
+    parse = cache(editor.parse)
     slides = [each for each in parts if each.kind == "slide"]
     for number, slide in enumerate(sorted(slides, key=lambda s: order.get(s.id, len(order))), 1):
         if editor.first_visit(slide.part):
-            _translate_slide(editor, slide.part, f"slide {number}")
+            template = partial(_template, editor, parse, root, slide.part)
+            _translate_slide(editor, slide.part, f"slide {number}", template)
     for each in parts:  # grows, as masters lead to their layouts
         if each.kind in _TEMPLATES and editor.first_visit(each.part):
             place = _TEMPLATES[each.kind]
@@ -44,8 +51,10 @@ def _translate_presentation(editor: Editor) -> None:
             translate_attachments(editor, own, place, translate_workbook)
 
 
-def _translate_slide(editor: Editor, part: str, place: str) -> None:
-    with editor.edit(part) as root:
+def _translate_slide(
+    editor: Editor, part: str, place: str, template: Callable[[], Template]
+) -> None:
+    with editor.edit(part) as root, fitting(editor, root, place, template):
         translate_drawing(editor, root, place)
     parts = related(editor, part)
     translate_attachments(editor, parts, place, translate_workbook)
@@ -56,6 +65,23 @@ def _translate_slide(editor: Editor, part: str, place: str) -> None:
                 translate_drawing(editor, root, within)
                 for comment in root.iterfind("{*}cm/{*}text"):  # as written before 2021
                     editor.translate_element(comment, within)
+
+
+def _template(
+    editor: Editor, parse: Callable[[str], Element], presentation: Element, slide: str
+) -> Template:
+    roots: list[Element | None] = []
+    part: str | None = slide
+    for kind in ("slideLayout", "slideMaster", "theme"):
+        part = part and next((e.part for e in related(editor, part) if e.kind == kind), None)
+        roots.append(parse(part) if part else None)
+    layout, master, theme = roots
+    fonts = {
+        name: font.get("typeface", "")
+        for name, kind in (("+mj-lt", "majorFont"), ("+mn-lt", "minorFont"))
+        for font in (() if theme is None else theme.iterfind(f".//{{*}}{kind}/{{*}}latin"))
+    }
+    return Template(presentation, layout, master, fonts)
 
 
 def _is_a_prompt(shape: Element) -> bool:

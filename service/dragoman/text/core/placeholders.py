@@ -11,7 +11,7 @@ PRINTF_CONVERSION = (
     r"(?:(?:hh|ll|[hlLzjtq])(?=[diuxXof]))?[A-Za-z@]"
 )
 PRINTF_ARGUMENT = r"(?:\d{1,3}\$|\([\w.-]++\)|<\w++>)"  # %1$s, %(name)s, %<name>s
-APPLE_VARIABLE = r"\#@\w++@"  # %#@files@
+APPLE_VARIABLE = r"(?:\d{1,3}\$)?\#@\w++@"  # %#@files@, %2$#@files@
 PRINTF = rf"%(?:%|{APPLE_VARIABLE}|{PRINTF_ARGUMENT}?{PRINTF_CONVERSION})"
 INTEGER_CONVERSIONS = "diu"
 

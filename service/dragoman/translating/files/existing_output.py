@@ -32,7 +32,8 @@ class Merge:
 def merge_with(prepared: PreparedFile, source: Path | None, output: Path) -> Merge:
     """Reads a catalogue again, with the translation that is at `output`, if there is one."""
     is_there = prepared.format.is_catalogue and output.is_file() and output.stat().st_size
-    if not is_there or (source and source.samefile(output)):
+    is_in_place = is_there and source and source.samefile(output)
+    if not is_there or (is_in_place and not prepared.format.holds_all_languages):
         return Merge(prepared, output)
     file, earlier = prepared.file, read_bytes(output)
     previous = SourceFile(

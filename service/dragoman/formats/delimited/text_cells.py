@@ -1,0 +1,65 @@
+"""A table whose cells of text are each replaced by their translation."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+
+from dragoman.formats.delimited.cells import Line, Table, as_text, column_letters, value_of
+from dragoman.formats.reading_budget import spend
+from dragoman.formats.text_document import TextDocument, TextUnit
+from dragoman.text.core.content import Markup, Raw, spelling_of
+from dragoman.text.results import TextWarning
+
+_ELEMENTS_IN_A_CELL = 2
+_VALUE = re.compile(r"\s*+(?:=.*|true|false|null|none|nan|n/?a|#[a-z/0]++[!?]?)\s*+", re.I | re.S)
+_NAME = re.compile(r"[a-z_][\w.-]*+|[\w.-]*_[\w.-]*+|ID|SKU|URL|", re.ASCII)
+_HTML = re.compile(r"\s*+<(?:p|div|[uo]l|h\d|table)\b.*>\s*+", re.DOTALL)
+
+
+class TextTable(TextDocument):
+    def __init__(self, table: Table) -> None:
+        super().__init__()
+        self._table = table
+        places: list[str] = []
+        between = [table.head]
+        names = _row_of_names(table.lines)
+        for number, line in enumerate(table.lines, 1):
+            for column, cell in enumerate(line.cells):
+                between.append(table.separator if column else "")
+                if line is names or not _is_text(text := value_of(cell)):
+                    between.append(cell)
+                    continue
+                spend(_ELEMENTS_IN_A_CELL)
+                writer = partial(_write, table, cell)
+                unit = TextUnit(
+                    [text], syntax=syntax_of(text), original=[Markup(cell)], writer=writer
+                )
+                self.parts += [Markup("".join(between)), unit]
+                self.units.append(unit)
+                places.append(f"cell {column_letters(column)}{number}")
+                between = []
+            between.append(line.end)
+        self.parts.append(Markup("".join(between)))
+        self.locate()
+        for unit, place in zip(self.units, places, strict=True):
+            unit.place, unit.lead, unit.gap = place, "", None
+
+
+def syntax_of(text: str) -> str:
+    """Shops export their products' descriptions as HTML."""
+    return "html" if _HTML.fullmatch(text) else "text"
+
+
+def _is_text(value: str) -> bool:
+    """Not a number, a formula, or what programs write for a missing value."""
+    return any(map(str.isalpha, value)) and not _VALUE.fullmatch(value)
+
+
+def _row_of_names(lines: Sequence[Line]) -> Line | None:
+    """The headings, if they are names that a program looks for, such as `sku,title`."""
+    first = next((line for line in lines if sum(map(bool, line.values())) > 1), None)
+    return first if first and all(_NAME.fullmatch(e.strip()) for e in first.values()) else None
+
+
+def _write(table: Table, cell: str, pieces: Sequence[str | Raw], _: list[TextWarning]) -> str:
+    return table.spell(as_text(spelling_of(pieces), value_of(cell)), cell)

@@ -1,0 +1,1 @@
+"""Keeps a slide's translated text within its boxes."""

@@ -111,11 +111,11 @@ def test_a_merge_that_drops_a_persons_words_leaves_a_copy(kind, source, old):
     assert copies() == {f"de.{kind}.orig": old}
 
 
-def test_an_edit_made_during_a_merge_is_kept_as_a_copy(capitals):
+def test_a_catalogue_that_is_edited_during_a_merge_is_left_alone(capitals):
     write(en_json=CATALOGUES["json"][0], de_json='{"a": "Öffnen"}')
     capitals.before_each_call = lambda: write(de_json='{"a": "Aufmachen"}')
-    command("en.json", "de.json")
-    assert copies() == {"de.json.orig": '{"a": "Aufmachen"}'}
+    assert run(["translate", "en.json", "-o", "de.json", "--from", "en", "--to", "de"]) == 1
+    assert Path("de.json").read_text() == '{"a": "Aufmachen"}'
 
 
 def test_kept_messages_in_a_third_language_are_reported(capsys):

@@ -1,3 +1,5 @@
+import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -5,6 +7,15 @@ import pytest
 from dragoman.cli import translating
 from dragoman.cli.main import run
 from tests.support.capitals import Capitals
+
+
+def git(*arguments):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    environment = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
+    command = ["git", *identity, *arguments]
+    return subprocess.run(
+        command, env=environment, check=True, capture_output=True, text=True
+    ).stdout
 
 
 class Folder:
@@ -26,8 +37,8 @@ class Folder:
         assert old in self.read(name)
         self.write(name, self.read(name).replace(old, new, 1))
 
-    def snapshot(self):
-        return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+    def snapshot(self, folder="."):
+        return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
     def run(self, *options, to="de", expect=0):
         """Returns the passages that were translated."""

@@ -45,11 +45,12 @@ def test_corrections_survive_any_changes_to_the_source(project, name):
         for each in rng.sample(sources, 2):
             translations[each] = f"Besser {rng.random():.6f} gesagt."
         project.write(f"de/{name}", write([translations[each] for each in sources]))
+        assert project.run() == []
         rng.shuffle(sources)
         sources[rng.randrange(len(sources))] = sentence()
         if rng.random() < 0.5:
             sources.insert(rng.randrange(len(sources)), sentence())
-    assert "warning" not in project.errors
+    assert "edit_not_kept" not in project.errors
 
 
 def test_a_correction_stays_exactly_as_it_was_typed(project):
@@ -99,7 +100,8 @@ def test_paragraphs_may_be_split_added_merged_or_deleted(project, name, edited):
     assert project.run("--strict") == ["First."]
     assert project.read(f"de/{name}") == write(["FIRST.", *edited])
     project.write(f"en/{name}", write(["First.", *sources[:2], "Last."]))
-    assert project.run("--strict") == ["Last."]
+    assert project.run() == ["Last."]
+    assert "edit_not_kept" not in project.errors
     assert project.read(f"de/{name}") == write(["FIRST.", *edited[:-1], "LAST."])
 
 
@@ -170,6 +172,7 @@ def test_a_correction_follows_its_source_to_another_file_and_through_time(projec
     project.write("en/b.md", "Move **me**.\n\nChange me.\n\nRename me.\n")
     project.run()
     project.write("de/b.md", "Beweg **mich**.\n\nÄndere mich.\n\nNenn mich.\n")
+    project.run()
     project.write("en/a.md", "Stay.\n\nMove **me**.\n")
     project.write("en/b.md", "Changed.\n\nRename me.\n")
     assert project.run() == ["Changed."]
@@ -182,7 +185,8 @@ def test_a_correction_follows_its_source_to_another_file_and_through_time(projec
 
 
 @pytest.mark.parametrize(
-    ("old", "new"), [("code", "Kode"), ("ONE.\n\nTWO.", "TWO.\n\nONE."), ("ONE.", "Note\n\nONE.")]
+    ("old", "new"),
+    [("```\ncode\n```", ""), ("ONE.\n\nTWO.", "TWO.\n\nONE."), ("ONE.", "Note\n\nONE.")],
 )
 def test_an_edit_that_cannot_be_kept_leaves_a_copy_and_a_warning(project, old, new):
     project.write("en/a.md", "One.\n\nTwo.\n\n```\ncode\n```\n\nOld.\n")
@@ -236,7 +240,7 @@ def test_retranslating_spares_what_was_corrected_or_approved(project):
     assert [project.read(f"de/{name}") for name in ("a.md", "b.json", "c.po")] == before
 
 
-def test_a_pdf_keeps_what_is_unchanged_and_an_edited_one_is_copied(project):
+def test_a_pdf_is_translated_whole_and_an_edited_one_is_copied(project):
     source, output = Path("docs/en/a.pdf"), Path("docs/de/a.pdf")
     source.parent.mkdir(parents=True)
 
@@ -247,7 +251,7 @@ def test_a_pdf_keeps_what_is_unchanged_and_an_edited_one_is_copied(project):
     write_source("Old.")
     assert len(project.run()) == 2 and project.run() == []
     write_source("New.")
-    assert project.run() == ["New."]
+    assert len(project.run("--strict")) == 2
     assert pdf.texts(output.read_bytes()) == ["RUN @ [NOW].", "NEW."]
     output.write_bytes(edited := pdf.rewritten(output.read_bytes(), str.title)[0])
     write_source("Newer.")

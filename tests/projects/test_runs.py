@@ -19,8 +19,9 @@ def test_a_folder_goes_into_several_languages_once(project):
     assert sorted(project.run(to="de,pt-BR")) == ["One.", "One.", "Two.", "Two."]
     assert "docs/en/old.rtf: whole file: this is an RTF file" in project.errors
     made = {path.as_posix() for path in project.snapshot() if "en" not in path.parts}
-    names = ["de/a.md", "de/deep/b.html", "pt-BR/a.md", "pt-BR/deep/b.html", ".dragoman.json"]
-    assert made == {f"docs/{name}" for name in names}
+    names = ["a.md", "deep/b.html", "logo.png", "build.sh", "old.rtf"]
+    outputs = {f"docs/{language}/{name}" for language in ("de", "pt-BR") for name in names}
+    assert made == {*outputs, "docs/.dragoman.json"}
     assert project.read("pt-BR/deep/b.html") == "<p>TWO.</p>"
     before = project.snapshot()
     assert project.run(to="de,pt-BR") == []
@@ -54,25 +55,19 @@ def test_check_changes_nothing_and_names_what_is_out_of_date(project):
     before = project.snapshot()
     assert project.run("--check", to="de,fr", expect=1) == []
     assert project.output.splitlines() == [
-        "docs/de/b.md: its source has changed",
+        "docs/de/b.md: line 1 has changed",
         "docs/fr/a.md: it is missing",
         "docs/fr/b.md: it is missing",
     ]
     assert project.snapshot() == before
 
 
-def test_a_foreign_or_broken_file_stops_only_itself(project):
-    project.write("en/a.md", "One.\n")
+def test_a_broken_file_stops_only_itself(project):
+    project.write("en/a.xml", "<a>")
     project.write("en/b.md", "Two.\n")
-    project.write("en/c.xml", "<a>")
-    project.write("de/a.md", "Von Hand.\n")
     project.run(expect=1)
-    assert "de/a.md was not written by this project" in project.errors
-    assert "en/c.xml: the XML is malformed" in project.errors
-    assert (project.read("de/a.md"), project.read("de/b.md")) == ("Von Hand.\n", "TWO.\n")
-    project.write("en/c.xml", "<a/>")
-    project.run("--force")
-    assert project.read("de/a.md") == "ONE.\n"
+    assert "en/a.xml: the XML is malformed" in project.errors
+    assert project.read("de/b.md") == "TWO.\n"
 
 
 def test_warnings_are_reported_and_strict_fails_until_a_person_has_looked(project):
@@ -187,12 +182,7 @@ def test_a_second_run_is_kept_away(project):
 
 @pytest.mark.parametrize(
     ("state", "complaint"),
-    [
-        ('{"version": 2}', "a newer Dragoman"),
-        ("[]", "not a project's state"),
-        ("<<<<<<< HEAD", "line 1 is not JSON"),
-        ('{"version": 1, "outputs": {"a": {}}}', "is damaged"),
-    ],
+    [('{"version": 3}', "a newer Dragoman"), ("[]", "not a project's state")],
 )
 def test_a_state_that_cannot_be_read_stops_the_run(project, state, complaint):
     project.write("en/a.md", "One.\n")
@@ -224,14 +214,3 @@ def test_a_mistake_is_named(project, capsys, arguments, complaint):
     project.write("en/a.md", "One.\n")
     assert run(["translate", "--from", "en", *arguments]) == 1
     assert complaint in capsys.readouterr().err
-
-
-def test_a_state_holds_if_a_later_release_reads_the_passages_in_another_order(project):
-    project.write("en/a.md", "One.\n\nTwo.\n\nOld.\n")
-    project.run()
-    state = json.loads(project.read(".dragoman.json"))
-    state["outputs"]["de/a.md"]["passages"].reverse()
-    project.write(".dragoman.json", json.dumps(state))
-    project.edit("en/a.md", "Old.", "New.")
-    assert project.run() == ["New."]
-    assert project.read("de/a.md") == "ONE.\n\nTWO.\n\nNEW.\n"

@@ -36,6 +36,10 @@ def warn(message: str) -> None:
     tqdm.write(f"warning: {message}", file=sys.stderr)
 
 
+def note(message: str) -> None:
+    tqdm.write(f"note: {message}", file=sys.stderr)
+
+
 def show_error(message: str) -> None:
     """Prints an error after which the command goes on."""
     tqdm.write(f"error: {message}", file=sys.stderr)

@@ -15,13 +15,14 @@ from dragoman.cli.evaluate import evaluate
 from dragoman.cli.list_languages import languages
 from dragoman.cli.models import models
 from dragoman.cli.pull import pull
+from dragoman.cli.review import review
 from dragoman.cli.serve import serve
 from dragoman.errors import DragomanError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(serve)
 translate.register(app)
-for command in (pull, models, languages, evaluate, estimate, doctor):
+for command in (review, pull, models, languages, evaluate, estimate, doctor):
     app.command()(command)
 app.add_typer(keys.app, name="keys")
 training.register(app)

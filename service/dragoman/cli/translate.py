@@ -11,6 +11,7 @@ import typer
 from dragoman.cli import flags
 from dragoman.cli.several_values import taking_several
 from dragoman.cli.streams import STREAM, check_writable
+from dragoman.common.files import open_binary
 from dragoman.common.languages import normalise_code
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError
@@ -101,7 +102,7 @@ def translate(
         bool,
         typer.Option(
             "--force",
-            help="Replace a catalogue, and don't merge. In a project, overwrite foreign files.",
+            help="Replace an existing translation, and keep a copy: don't merge or adopt it.",
         ),
     ] = False,
     retranslate: Annotated[
@@ -111,6 +112,24 @@ def translate(
     state: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="The project's state. By default, .dragoman.json."),
+    ] = None,
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATTERN", help="Paths in the folder to leave out. Repeatable."),
+    ] = None,
+    copy: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="PATTERN", help="Paths in the folder to copy as they are. Repeatable."
+        ),
+    ] = None,
+    exclude_key: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATTERN", help="Keys whose messages stay as they are. Repeatable."),
+    ] = None,
+    exclude_column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATTERN", help="The same for columns, by heading or letter."),
     ] = None,
     server: Annotated[
         str | None, typer.Option(metavar="URL", help="Use a running server, and load no model.")
@@ -139,6 +158,7 @@ def translate(
     from dragoman.cli.warning_log import WarningLog
     from dragoman.formats.source_file import FileLimits
     from dragoman.text.options import TextOptions
+    from dragoman.translating.files.exclusions import Exclusions
 
     targets = _split_targets(source, target)
     is_folder = file != STREAM and file.is_dir()
@@ -178,6 +198,8 @@ def translate(
         context=context,
     )
     log = WarningLog(names_files=is_project or len(targets) > 1)
+    # One catalogue is merged into its translation, and only a state tells which sources changed.
+    is_catalogue = not (is_project or lines) and _is_catalogue(file, output, format)
     order = TranslateOrder(
         input=file,
         output=output,
@@ -191,21 +213,31 @@ def translate(
             for each in targets
         },
         memory=None if check else resources.read_memory(log),
+        exclusions=Exclusions(exclude_key or (), exclude_column or ()),
         open_service=open_service,
     )
     try:
-        if is_project:
+        if is_project or is_catalogue:
             from dragoman.cli.translate_project import translate_project
+            from dragoman.projects.outputs import PathPatterns
+            from dragoman.projects.settings import ProjectSettings
 
-            recall = strict or quality or report is not None
-            translate_project(
-                order,
-                log,
-                state=state,
-                check=check,
-                force=force,
+            asked = ProjectSettings(
+                source=source,
+                format=format,
+                encoding=encoding,
+                limits=order.limits,
+                exclusions=order.exclusions,
+                keep_anchors=is_folder,
+                force=force or is_catalogue,
+                anew=force and is_catalogue,
                 retranslate=retranslate,
-                recall=recall,
+                scores=quality,
+                recall=strict or quality or report is not None,
+            )
+            patterns = PathPatterns(exclude or (), copy or ())
+            translate_project(
+                order, log, asked, patterns, state=state, check=check, wait=is_catalogue
             )
         elif lines:
             translate_lines(order, log)
@@ -219,6 +251,18 @@ def translate(
             log.write_report(report)
     if strict:
         log.fail_if_any()
+
+
+def _is_catalogue(file: Path, output: Path, format: str | None) -> bool:
+    """Whether a catalogue on the disk goes into another file there."""
+    from dragoman.formats.recognition import HEAD_BYTES, recognise
+
+    if STREAM in (file, output) or not file.is_file():
+        return False
+    if output.exists() and (not output.is_file() or output.samefile(file)):
+        return False
+    with open_binary(file) as stream:
+        return recognise(str(file), stream.read(HEAD_BYTES), format).is_catalogue
 
 
 def _split_targets(source: str, target: str) -> list[str]:

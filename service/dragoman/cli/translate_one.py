@@ -24,6 +24,7 @@ from dragoman.common.languages import AUTO, normalise_code
 from dragoman.errors import InputError
 from dragoman.formats.source_file import FileLimits, SourceFile, encoding_warnings
 from dragoman.text.options import TextOptions
+from dragoman.translating.files.exclusions import Exclusions
 from dragoman.translating.files.existing_output import Merge, merge_with
 from dragoman.translating.files.file_translation import read_and_detect, translate_file
 from dragoman.translating.files.unit_translation import TextTranslator
@@ -45,6 +46,7 @@ class TranslateOrder:
     limits: FileLimits
     options: dict[str, TextOptions]  # by target, since each has its own glossary
     memory: Memory | None
+    exclusions: Exclusions
     open_service: Callable[[], AbstractContextManager[TextTranslator]]
 
 
@@ -77,6 +79,7 @@ def translate_whole_file(order: TranslateOrder, log: WarningLog, *, merge: bool)
                 options=order.options[target],
                 memory=order.memory,
                 on_progress=progress,
+                left_out=order.exclusions.units_of(existing.prepared.document),
             )
             result = asyncio.run(work)
     if existing.earlier:

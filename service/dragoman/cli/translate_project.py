@@ -4,7 +4,7 @@ import asyncio
 import logging
 import sys
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
 from dragoman.cli.console import progress_bar, show_error
@@ -12,10 +12,17 @@ from dragoman.cli.streams import STREAM
 from dragoman.cli.translate_one import TranslateOrder
 from dragoman.cli.warning_log import WarningLog
 from dragoman.errors import DragomanError, InputError
-from dragoman.projects.outputs import LANGUAGE, Output, default_state_path, list_outputs
+from dragoman.projects.outputs import (
+    LANGUAGE,
+    Output,
+    PathPatterns,
+    default_state_path,
+    list_outputs,
+)
 from dragoman.projects.project import Outcome, Project
+from dragoman.projects.settings import ProjectSettings
 from dragoman.projects.state import StateFile, locked
-from dragoman.projects.update import ProjectSettings
+from dragoman.projects.survey import Finding, Survey
 from dragoman.text.results import TextWarning
 from dragoman.translating.files.unit_translation import UnitTranslator
 
@@ -25,14 +32,14 @@ logger = logging.getLogger("dragoman.projects")
 def translate_project(
     order: TranslateOrder,
     log: WarningLog,
+    settings: ProjectSettings,
+    patterns: PathPatterns,
     *,
     state: Path | None,
     check: bool,
-    force: bool,
-    retranslate: bool,
-    recall: bool,
+    wait: bool,
 ) -> None:
-    """With `recall`, outputs that are up to date repeat the warnings of their writing."""
+    """With `wait`, it waits for another run that has the state, and is not refused."""
     if STREAM in (order.input, order.output):
         raise InputError(
             f"a project needs a file or folder to read, and -o, as in 'docs/{LANGUAGE}'"
@@ -40,53 +47,49 @@ def translate_project(
     if not order.input.exists():
         raise InputError(f"cannot read {order.input}: No such file or directory")
     state = state or default_state_path(order.input, order.output)
-    with nullcontext() if check else locked(state):
+    with nullcontext() if check else locked(state, wait=wait):
         file = StateFile(state)
-        written = sorted({record.target for record in file.state.outputs.values()})
-        listing = list_outputs(order.input, order.output, order.targets, written)
-        settings = ProjectSettings(
-            source=order.source,
-            format=order.format,
-            encoding=order.encoding,
-            limits=order.limits,
-            force=force,
-            retranslate=retranslate,
-            keep_anchors=order.input.is_dir(),
-        )
-        project = Project(listing.outputs, file, settings)
+        written = sorted({record.target for record in file.all_records()})
+        listing = list_outputs(order.input, order.output, order.targets, written, patterns)
+        if file.is_damaged:
+            message = "it cannot be read, so it is rebuilt from the files"
+            log.add(str(state), None, [TextWarning("state_rebuilt", message)])
         for path, kind in listing.unread.items():
-            message = f"this is {kind}, and was skipped"
+            message = f"this is {kind}, and was not translated"
             log.add(str(path), None, [TextWarning("not_translated", message, "whole file")])
-        for orphan in project.orphans():
+        survey = Survey(listing.outputs, file, settings)
+        for orphan in survey.orphans:
             logger.info("%s is left as it is, though %s is gone", orphan.path, orphan.source)
-        stale = {}
-        for output in listing.outputs:
-            if reason := "it was asked for" if retranslate else project.staleness(output):
-                stale[output] = reason
-            elif recall:
-                log.add(str(output.source), output.target, project.open_warnings(output))
+        due = []
+        for each in survey.findings:
+            if not check and (each.changes or (settings.scores and each.lacks_scores)):
+                due.append(each.output)
+            else:
+                log.add(str(each.output.source), each.output.target, each.warnings)
+        outcomes: list[Outcome] = []
         if check:
-            _fail_if_stale(stale)
-        is_scoring = not check and any(each.quality for each in order.options.values())
-        has_work = stale or (is_scoring and project.unscored())
-        outcomes = _update(project, list(stale), order, log, is_scoring) if has_work else []
-    _sum_up(outcomes, len(listing.outputs), listing.others)
+            _fail_if_stale(survey.findings)
+        else:
+            survey.shelve_what_has_moved()
+            file.save()
+            project = Project(file, settings, survey.shelf)
+            outcomes = _update(project, due, order, log) if due else []
+            file.tidy()
+            file.save()
+    _sum_up(outcomes, len(listing.outputs))
 
 
-def _fail_if_stale(stale: dict[Output, str]) -> None:
-    for output, reason in stale.items():
-        print(f"{output.path}: {reason}")
+def _fail_if_stale(findings: Sequence[Finding]) -> None:
+    for each in findings:
+        for change in each.changes:
+            print(f"{each.output.path}: {change}".encode(errors="backslashreplace").decode())
     sys.stdout.flush()
-    if stale:
-        raise DragomanError(f"translations out of date: {len(stale)}")
+    if count := sum(bool(each.changes) for each in findings):
+        raise DragomanError(f"translations out of date: {count}")
 
 
 def _update(
-    project: Project,
-    stale: Sequence[Output],
-    order: TranslateOrder,
-    log: WarningLog,
-    is_scoring: bool,
+    project: Project, due: Sequence[Output], order: TranslateOrder, log: WarningLog
 ) -> list[Outcome]:
     outcomes: list[Outcome] = []
     shares: dict[Output, float] = {}
@@ -94,25 +97,21 @@ def _update(
 
     def advance(output: Output, share: float) -> None:
         nonlocal done
+        share = max(share, shares.get(output, 0.0))
         done, shares[output] = done + share - shares.get(output, 0.0), share
-        progress(round(done, 6), len(stale))
-
-    async def work() -> None:
-        await project.update(stale, translators, outcomes.append, advance)
-        for output in project.unscored() if is_scoring else ():
-            warnings = await project.score(output, translators[output.target])
-            log.add(str(output.source), output.target, warnings)
+        progress(round(done, 6), len(due))
 
     try:
-        with order.open_service() as service:
-            if count := project.set_corrections_aside(stale):
-                logger.info("Corrections whose source has changed or moved: %d", count)
-            translators = {
-                target: UnitTranslator(service, options, memory=order.memory)
-                for target, options in order.options.items()
-            }
+        with ExitStack() as stack:
+            translators = {}
+            if not all(output.is_asset for output in due):
+                service = stack.enter_context(order.open_service())
+                translators = {
+                    target: UnitTranslator(service, options, memory=order.memory)
+                    for target, options in order.options.items()
+                }
             with progress_bar("files") as progress:
-                asyncio.run(work())
+                asyncio.run(project.update(due, translators, outcomes.append, advance))
     finally:
         for outcome in outcomes:
             if outcome.error:
@@ -122,13 +121,15 @@ def _update(
     return outcomes
 
 
-def _sum_up(outcomes: Sequence[Outcome], outputs: int, others: int) -> None:
-    written = [outcome for outcome in outcomes if not outcome.error]
-    summary = f"Files: {len(written)} written, {outputs - len(outcomes)} up to date"
-    summary += f", {others} of other kinds skipped" if others else ""
-    if written:
-        translated, kept = sum(o.translated for o in written), sum(o.kept for o in written)
+def _sum_up(outcomes: Sequence[Outcome], outputs: int) -> None:
+    done = [outcome for outcome in outcomes if not outcome.error]
+    written = [outcome for outcome in done if outcome.is_written]
+    copied, failed = sum(each.output.is_asset for each in written), len(outcomes) - len(done)
+    summary = f"Files: {len(written) - copied} written, " + f"{copied} copied, " * bool(copied)
+    summary += f"{outputs - len(written) - failed} up to date"
+    translated, kept = sum(each.translated for each in done), sum(each.kept for each in done)
+    if translated or kept:
         summary += f". Passages: {translated} translated, {kept} kept"
     logger.info("%s.", summary)
-    if failed := len(outcomes) - len(written):
+    if failed:
         raise DragomanError(f"files that could not be written: {failed}")

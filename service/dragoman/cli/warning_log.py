@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from dragoman.cli.console import warn
+from dragoman.cli.console import note, warn
 from dragoman.cli.streams import write_output
 from dragoman.errors import DragomanError
 from dragoman.text.results import TextWarning
@@ -15,6 +15,8 @@ from dragoman.text.results import TextWarning
 logger = logging.getLogger(__name__)
 
 _NO_VERDICT = "too_short_to_judge"  # says nothing against a translation
+# What a project's merge has decided. They are reported, but ask nothing of anyone.
+_NOTES = ("changed_on_both_sides", "source_retouched", "set_aside", "guess_replaced")
 
 
 class _Logged(NamedTuple):
@@ -53,10 +55,11 @@ class WarningLog:
             if each.code != _NO_VERDICT:
                 advice = "; if that is wrong, use --encoding" * (each.code == "encoding_guessed")
                 message = f"{each.message}{advice} ({each.code})"
-                warn(": ".join(filter(None, [*where, each.place, message])))
+                show = note if each.code in _NOTES else warn
+                show(": ".join(filter(None, [*where, each.place, message])))
 
     def sum_up(self) -> None:
-        if count := len(self._entries) - self._faults:
+        if count := sum(each.warning.code == _NO_VERDICT for each in self._entries):
             logger.info("Sentences too short to judge: %d.", count)
 
     def write_report(self, path: Path) -> None:
@@ -70,4 +73,4 @@ class WarningLog:
 
     @property
     def _faults(self) -> int:
-        return sum(each.warning.code != _NO_VERDICT for each in self._entries)
+        return sum(each.warning.code not in (_NO_VERDICT, *_NOTES) for each in self._entries)

@@ -61,6 +61,10 @@ def copy_names(path: Path) -> Iterator[Path]:
     return (path.with_name(f"{path.name}.orig{number or ''}") for number in count())
 
 
+def is_a_copy(path: Path) -> bool:
+    return path.suffix.rstrip("0123456789") == ".orig"
+
+
 def _are_equal(first: Path, second: Path) -> bool:
     filecmp.clear_cache()  # which goes by times, and so misses quick changes
     return filecmp.cmp(first, second, shallow=False)

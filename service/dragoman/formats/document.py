@@ -1,7 +1,7 @@
 """The document model. Every format reads into a `Document`: units of text that can be replaced."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import BinaryIO, NamedTuple, TypeAlias
@@ -34,6 +34,15 @@ class Held(NamedTuple):
 
     content: Content
     is_draft: bool | None = None  # whether it awaits review, in a format that can say so
+
+
+class Row(NamedTuple):
+    """A row of a workbook. Its cells are listed by their columns' letters."""
+
+    sheet: str
+    number: int
+    texts: Mapping[str, str]
+    values: Mapping[str, str]  # numbers, TRUE and FALSE, and formulas with their "="
 
 
 # A translation is any text, with each of its unit's marks once: the same objects, well nested.
@@ -69,6 +78,20 @@ class Document(ABC):
         """Split one unit's translation as `lines` would."""
         return [translation]
 
-    def outline(self) -> set[str] | None:
-        """List what a text file holds beside its units: code, settings, timings, blocks' tags."""
+    def outline(self) -> Mapping[Unit | None, str]:
+        """Spell what a text file holds before each unit and, under None, elsewhere: code, tags."""
+        return {}
+
+    def change_outline(self, stretches: Mapping[Unit | None, str]) -> None:  # noqa: B027
+        """Write these in place of the `outline`'s own, if the format can."""
+
+    def rows(self) -> Sequence[Row]:
+        """List a workbook's rows that are not empty."""
+        return ()
+
+    def change_values(self, rows: Sequence[Row]) -> None:  # noqa: B027
+        """Write the numbers and formulas of these in place of those of the same `rows`."""
+
+    def approved(self, keys: Collection[str]) -> bytes | None:
+        """Spell `SourceFile.previous` with these drafts marked as reviewed; None if none is one."""
         return None

@@ -70,9 +70,10 @@ class Paragraphs(Document):
     def lines_of(self, translation: Content) -> list[Content]:
         return [line.words for line in _lines(translation)]
 
-    def outline(self) -> set[str]:
-        timings = spelling_of(marks_of(self._outer.content)).splitlines()
-        return {line.strip() for line in timings if "->" in line}
+    def outline(self) -> dict[Unit | None, str]:
+        lines = spelling_of(marks_of(self._outer.content)).splitlines()
+        gaps: dict[Unit | None, str] = {unit: text_of(unit.gap) for unit in self.units if unit.gap}
+        return {**gaps, None: "\n".join(line for line in lines if "->" in line)}
 
     def _cut_up(self, pieces: Sequence[_Piece]) -> Iterator[Unit | Content]:
         line, line_end = 1, self._outer.line_end

@@ -1,7 +1,7 @@
 """The document of a format that is a string: raw markup, with units between and within it."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import BinaryIO, TypeAlias
@@ -76,10 +76,22 @@ class TextDocument(Document):
             pieces.append(raw)
         return "".join(pieces)
 
-    def outline(self) -> set[str]:
-        between = "\n".join(part.raw for part in self.parts if not isinstance(part, TextUnit))
-        lines = (line.strip() for line in re.sub(r">\s*+<", ">\n<", between).splitlines())
-        return {line for line in lines if not _MERE_SEPARATOR.fullmatch(line)}
+    def outline(self) -> dict[Unit | None, str]:
+        stretches: dict[Unit | None, str] = {}
+        between: list[Raw] = []
+        for part in self.parts:
+            if isinstance(part, TextUnit):
+                stretches[part], between = spelling_of(between), []
+            else:
+                between.append(part)
+        return {**stretches, None: spelling_of(between)}
+
+    def change_outline(self, stretches: Mapping[Unit | None, str]) -> None:
+        outline, self.parts = {**self.outline(), **stretches}, []
+        for unit, stretch in outline.items():
+            self.parts.append(Markup(stretch))
+            if isinstance(unit, TextUnit):
+                self.parts.append(unit)
 
     @cached_property
     def first_lines(self) -> dict[Unit, int]:

@@ -5,19 +5,11 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
+from dragoman.formats.catalogues.catalogue import split_at
 from dragoman.formats.document import Unit
-from dragoman.projects.existing import Existing
 from dragoman.projects.fingerprints import form
-from dragoman.projects.state import PassageRecord, SetAside, StoredContent
-from dragoman.text.core.content import (
-    Content,
-    Mark,
-    Role,
-    marks_of,
-    markup,
-    merged,
-    spelling_of,
-)
+from dragoman.projects.records import Author, Existing
+from dragoman.text.core.content import Content, Mark, Role, marks_of, merged, spelling_of
 
 _Group = tuple[Mark, ...]  # a mark, or an opening and a closing one
 _TAG_NAME = re.compile(r"\W*+[^\W\d]*+")
@@ -30,29 +22,43 @@ class Reuse(NamedTuple):
 
 
 def reuse(existing: Existing, unit: Unit, *, is_cut: bool) -> Reuse | None:
-    """None if the passage has to be translated again."""
-    record, is_text = existing.record, unit.literal is not None
+    """Fit a translation to a unit. None if the passage has to be translated again."""
+    record = existing.record
     if not record.lines:
-        return Reuse([]) if unit.gap is not None else None
+        return Reuse([]) if unit.gap is not None and record.author is not Author.MACHINE else None
     # In subtitles, a tag that the translation moved to the end of a line is read apart from it.
-    is_trusted = record.is_corrected or not is_cut
+    is_trusted = record.is_peoples or not is_cut
     if existing.literal is not None and record.form == form(unit) and is_trusted:
         return Reuse(existing.literal)
-    ours, theirs = _groups(unit.content), _groups(existing.content)
+    fitted, fits = with_marks(existing.content, unit.content, keeps_own=can_spell_marks(unit))
+    return fitted if fits or record.is_peoples else None
+
+
+def can_spell_marks(unit: Unit) -> bool:
+    """Whether its format is text, and so can write a mark that the source lacks."""
+    return unit.literal is not None or unit.key is not None
+
+
+def with_marks(translation: Content, source: Content, *, keeps_own: bool) -> tuple[Reuse, bool]:
+    """Give a translation the marks of a source, and tell whether each had a partner.
+
+    With `keeps_own`, marks that the source lacks are written as they were spelt.
+    """
+    for count in (mark for mark in marks_of(source) if mark.sample and keeps_own):
+        translation = split_at(translation, count)  # a plural's count is text in other messages
+    ours, theirs = _groups(source), _groups(translation)
     partners: dict[int, Mark] = {}
     for key in (_spelling, _tag_name, _role):
         ours, theirs = _pair_up(ours, theirs, key, partners)
-    if (ours or theirs) and not record.is_corrected:
-        return None
-    _keep_breaks_in_order(unit.content, existing.content, partners)
+    _keep_breaks_in_order(source, translation, partners)
     nodes = [
         node
         if isinstance(node, str)
-        else partners.get(id(node)) or (node if is_text else " " * (node.role is Role.SPACE))
-        for node in existing.content
+        else partners.get(id(node)) or (node if keeps_own else " " * (node.role is Role.SPACE))
+        for node in translation
     ]
     missing = [group[0] for group in ours if group[0].role not in _DISPENSABLE]
-    return Reuse(merged([*nodes, *missing]), is_whole=is_text or not theirs)
+    return Reuse(merged([*nodes, *missing]), is_whole=keeps_own or not theirs), not (ours or theirs)
 
 
 def _groups(content: Content) -> list[_Group]:
@@ -105,23 +111,3 @@ def _tag_name(group: _Group) -> Hashable:
 def _role(group: _Group) -> Hashable:
     # Whether a picture is a word of its sentence can change with the words around it.
     return tuple(Role.OBJECT if mark.role is Role.ICON else mark.role for mark in group)
-
-
-def set_aside(existing: Existing) -> SetAside:
-    literal = None if existing.literal is None else _store(existing.literal)
-    form, lines = existing.record.form, list(existing.record.lines)
-    return SetAside(form=form, lines=lines, content=_store(existing.content), literal=literal)
-
-
-def take_back(identity: str, stored: SetAside) -> Existing:
-    record = PassageRecord(identity, stored.form, True, tuple(stored.lines))
-    literal = None if stored.literal is None else _load(stored.literal)
-    return Existing(record, _load(stored.content), literal)
-
-
-def _store(content: Content) -> StoredContent:
-    return [n if isinstance(n, str) else (n.role.name, n.raw) for n in content]
-
-
-def _load(stored: StoredContent) -> Content:
-    return [n if isinstance(n, str) else markup(Role[n[0]], n[1]) for n in stored]

@@ -1,112 +1,40 @@
 """The one file in which a project remembers what it wrote, and from what."""
 
 import glob
-import hashlib
-import json
+import logging
 import os
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import gettempdir
-from typing import Annotated, NamedTuple
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, Field, ValidationError
 
-from dragoman.common.files import atomic_stream, read_text
-from dragoman.common.validation import describe_error
+from dragoman.common.copies import keep_a_copy
+from dragoman.common.files import atomic_stream, read_bytes
 from dragoman.errors import InputError
 from dragoman.projects.fingerprints import file_digest
-from dragoman.text.core.content import Role
-from dragoman.text.results import TextWarning
+from dragoman.projects.outputs import STATE_NAME, Output
+from dragoman.projects.records import OutputRecord
+from dragoman.projects.state_format import VERSION, State, parse, read_state, write_state
+from dragoman.projects.state_version_1 import read_version_1
 
-VERSION = 1
-
-_HEX = "(?:[0-9a-f]{2})+"
-_RoleName = Annotated[str, Field(pattern=f"^({'|'.join(role.name for role in Role)})$")]
-# Text, or a mark as its role and its spelling.
-StoredContent = list[str | tuple[_RoleName, str]]
-
-
-class PassageRecord(NamedTuple):
-    """One source passage and its translation, by the digests of `fingerprints.py`."""
-
-    identity: str
-    form: str
-    is_corrected: bool
-    lines: tuple[str, ...]  # of the translation; none if a person has deleted it
-
-    def __str__(self) -> str:
-        author = "person" if self.is_corrected else "machine"
-        return " ".join((self.identity, self.form, author, *self.lines))
-
-    @classmethod
-    def parse(cls, text: str) -> "PassageRecord":
-        identity, form, author, *lines = text.split()
-        return cls(identity, form, author == "person", tuple(lines))
-
-
-class WarningRecord(BaseModel):
-    passage: str  # its identity; empty for a warning about the file
-    code: str
-    message: str
-    place: str
-    quality: float | None = None
-
-    @classmethod
-    def of(cls, passage: str, warning: TextWarning) -> "WarningRecord":
-        return cls(passage=passage, **asdict(warning))
-
-    @property
-    def warning(self) -> TextWarning:
-        return TextWarning(**self.model_dump(exclude={"passage"}))
-
-
-class OutputRecord(BaseModel):
-    source: str  # a path, from the state file's folder
-    target: str
-    source_digest: str
-    digest: str  # of the output as it was written
-    outline: str = ""
-    is_catalogue: bool = False
-    is_scored: bool = False  # whether the quality of all that a model wrote has been estimated
-    passages: list[Annotated[str, Field(pattern=f"^{_HEX} {_HEX} (person|machine)( {_HEX})*$")]]
-    warnings: list[WarningRecord] = []
-
-
-class PendingOutput(BaseModel):
-    """An output that was about to be replaced when the state was last saved."""
-
-    record: OutputRecord
-    replaces: str | None  # the digest of the file that was there
-
-
-class SetAside(BaseModel):
-    """A correction whose source passage is gone for now. It may return, or be in another file."""
-
-    form: str
-    lines: list[Annotated[str, Field(pattern=f"^{_HEX}$")]]
-    content: StoredContent
-    literal: StoredContent | None = None
-
-
-class State(BaseModel):
-    version: int = VERSION
-    outputs: dict[str, OutputRecord] = {}  # by path, from the state file's folder
-    pending: dict[str, PendingOutput] = {}
-    set_aside: dict[str, SetAside] = {}  # by "language format identity"
+logger = logging.getLogger("dragoman.projects")
 
 
 class StateFile:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.state = self._read() if path.exists() else State()
-        self.was_interrupted = bool(self.state.pending)
-        for name, pending in self.state.pending.items():
-            if _took_effect(pending, self.locate(name)):
-                self.state.outputs[name] = pending.record
-        self.state.pending.clear()
+        self.is_damaged = False
+        self._saved = read_bytes(path).replace(b"\r\n", b"\n") if path.exists() else b""
+        state = self._read() if self._saved.strip() else State()
+        # By output. Where a merge has left several, the file itself shows which one holds.
+        self.records: dict[str, list[OutputRecord]] = {}
+        for record in state.records:
+            self.records.setdefault(record.output, []).append(record)
+        for record, replaces in state.pending:
+            if _took_effect(replaces, self.locate(record.output)):
+                self.put(record)
 
     def name_of(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.path.parent)).as_posix()
@@ -114,28 +42,71 @@ class StateFile:
     def locate(self, name: str) -> Path:
         return Path(os.path.normpath(self.path.parent / name))
 
-    def save(self) -> None:
-        """A passage has a line of its own, and files are in order, so that changes merge."""
-        self.state.outputs = dict(sorted(self.state.outputs.items()))
-        fields = {"version": VERSION, **self.state.model_dump(exclude_defaults=True)}
-        self.path.parent.mkdir(parents=True, exist_ok=True)
+    def heading(self, output: Output) -> OutputRecord:
+        """Begin a record, with the names of its files."""
+        return OutputRecord(self.name_of(output.path), self.name_of(output.source), output.target)
+
+    def records_of(self, path: Path) -> list[OutputRecord]:
+        return self.records.get(self.name_of(path), [])
+
+    def all_records(self) -> list[OutputRecord]:
+        return [record for _, records in sorted(self.records.items()) for record in records]
+
+    def put(self, record: OutputRecord) -> None:
+        self.records[record.output] = [record]
+
+    def tidy(self) -> None:
+        """Forget outputs that are gone, and what was set aside and is back in a file."""
+        present = {name for name in self.records if self.locate(name).exists()}
+        back = {
+            (record.target, each.identity, each.digests)
+            for record in self.all_records()
+            for each in record.passages
+            if each.is_peoples and record.output in present
+        }
+        for record in self.all_records():
+            for item in record.set_aside:
+                passage = item.existing.record
+                if (record.target, passage.identity, passage.digests) in back:
+                    record.entries.remove(item)
+        for name in self.records.keys() - present:
+            self.records[name] = [
+                OutputRecord(name, "", record.target, entries=[*record.set_aside])
+                for record in self.records[name]
+                if record.set_aside
+            ]
+
+    def save(self, pending: list[tuple[OutputRecord, str | None]] | None = None) -> None:
+        """Write the state, unless it is as it was."""
+        text = write_state(State(self.all_records(), pending or []))
+        if text == self._saved or not (self.records or pending or self._saved):
+            return
+        if self.is_damaged:
+            logger.info("The damaged state is now %s.", keep_a_copy(self.path))
+            self.is_damaged = False
+        _have_git_keep_both_sides(self.path)
         with atomic_stream(self.path) as stream:
-            stream.write(json.dumps(fields, ensure_ascii=False, indent=1).encode() + b"\n")
+            stream.write(text)
+        self._saved = text
 
     def _read(self) -> State:
         try:
-            fields = json.loads(read_text(self.path))
+            fields = parse(self._saved.decode("utf-8-sig"))
             version = fields.get("version") if isinstance(fields, dict) else None
-            if isinstance(version, int) and version > VERSION:
-                raise InputError(f"{self.path} was written by a newer Dragoman; upgrade this one")
-            if version != VERSION:
-                raise InputError(f"{self.path} is not a project's state file")
-            return State.model_validate(fields)
-        except json.JSONDecodeError as error:
-            reason = f"line {error.lineno} is not JSON, as after a merge with conflicts"
-        except ValidationError as error:
-            reason = describe_error(error)
-        raise InputError(f"{self.path} is damaged: {reason}; restore it from version control")
+        except ValueError:
+            # Whatever else `--state` names is not ours to replace.
+            stated = re.search(rb'"version": (\d+),\s*"(?:records|outputs)"', self._saved)
+            fields, version = {}, stated and int(stated[1])
+            self.is_damaged = bool(stated) or self.path.name == STATE_NAME
+        if isinstance(version, int) and version > VERSION:
+            raise InputError(f"{self.path} was written by a newer Dragoman; upgrade this one")
+        if version not in (1, VERSION) and not self.is_damaged:
+            raise InputError(f"{self.path} is not a project's state file")
+        with suppress(LookupError, TypeError, AttributeError, ValueError):
+            if not self.is_damaged:
+                return read_version_1(fields) if version == 1 else read_state(fields)
+        self.is_damaged = True
+        return State()
 
 
 def staging_path(output: Path) -> Path:
@@ -145,24 +116,43 @@ def staging_path(output: Path) -> Path:
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Keeps a second run away from the project. The lock lies outside version control."""
-    name = hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:16]
-    lock = FileLock(Path(gettempdir()) / f"dragoman-{name}.lock", mode=0o666)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"another run is at work on {path}") from None
+def locked(path: Path, *, wait: bool = False) -> Iterator[None]:
+    """Keep a second run away. The lock lies beside the state, which is all that two runs share."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(lock_path := path.with_name(f".{path.name.lstrip('.')}.lock"), mode=0o666)
+    while True:
+        with lock_path.open("a") as opened:
+            try:
+                lock.acquire(blocking=wait)
+            except Timeout:
+                raise InputError(f"another run is at work on {path}") from None
+            if os.fstat(opened.fileno()).st_nlink:
+                break
+        lock.release()  # the run before has removed the file, and the next may have another
     try:
         for left_by_a_kill in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
             left_by_a_kill.unlink()
         yield
     finally:
+        with suppress(OSError):  # Windows removes it on release
+            lock_path.unlink()
         lock.release()
 
 
-def _took_effect(pending: PendingOutput, output: Path) -> bool:
-    digest = file_digest(output)
-    if digest in (pending.record.digest, pending.replaces):
-        return digest == pending.record.digest
-    return not staging_path(output).exists()  # a person has edited the file since
+def _took_effect(replaces: str | None, output: Path) -> bool:
+    return file_digest(output) != replaces and not staging_path(output).exists()
+
+
+def _have_git_keep_both_sides(state: Path) -> None:
+    """Two branches that each add a file add lines at one place, which Git takes for a conflict."""
+    folder = state.resolve().parent
+    attributes = folder / ".gitattributes"
+    if not any((each / ".git").exists() for each in (folder, *folder.parents)):
+        return
+    rules, name = read_bytes(attributes) if attributes.exists() else b"", os.fsencode(state.name)
+    if (pattern := name.replace(b" ", b"[[:space:]]")) not in rules:
+        line_end = b"\n" if rules and not rules.endswith(b"\n") else b""
+        with atomic_stream(attributes) as stream:
+            stream.write(rules + line_end + b"/" + pattern + b" merge=union\n")
+        logger.info("%s now has Git merge the state by itself.", attributes)

@@ -1,222 +1,200 @@
-"""Brings one output up to date: what can be kept of it, what must be translated, and its record."""
+"""Brings one output up to date: asks for the drafts that its merge needs, and writes the result."""
 
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import BinaryIO
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from io import BytesIO
 
-from dragoman.common.files import open_binary
-from dragoman.common.languages import normalise_code
-from dragoman.errors import InputError
+from dragoman.common.threads import off_the_loop
 from dragoman.formats.document import Unit
-from dragoman.formats.prepared_file import PreparedFile, read_file
-from dragoman.formats.source_file import FileLimits, SourceFile
-from dragoman.formats.table import Format
-from dragoman.projects.existing import Existing, Findings, find_in_catalogue, find_in_document
-from dragoman.projects.fingerprints import (
-    file_digest,
-    form,
-    identity,
-    line_fingerprint,
-    outline_digest,
-)
-from dragoman.projects.line_pairing import pair_equal
-from dragoman.projects.outputs import Output
-from dragoman.projects.reuse import reuse, take_back
-from dragoman.projects.state import OutputRecord, PassageRecord, SetAside, WarningRecord
+from dragoman.projects.cells import ChangedRows
+from dragoman.projects.checks import check_language, check_placeholders, may_be_a_name
+from dragoman.projects.fingerprints import bytes_digest
+from dragoman.projects.losses import find_losses
+from dragoman.projects.merge import Merge
+from dragoman.projects.outline import Outline, changed_stretches
+from dragoman.projects.recording import as_written, entries
+from dragoman.projects.records import Author, OutputRecord
+from dragoman.projects.shelf import Shelf
+from dragoman.projects.sides import Sides, name_of
+from dragoman.projects.slots import Slot
 from dragoman.text.core.content import Content
-from dragoman.translating.files.file_translation import read_and_detect
+from dragoman.text.results import TextWarning
+from dragoman.translating.files.existing_output import check_for_a_third_language
 from dragoman.translating.files.unit_translation import TranslatedUnits
+from dragoman.translating.pairing.sketch import plain
+
+Translate = Callable[[Sequence[Unit]], Awaitable[TranslatedUnits]]
 
 
-@dataclass(frozen=True, kw_only=True)
-class ProjectSettings:
-    source: str  # a language, or "auto"
-    format: str | None = None
-    encoding: str | None = None
-    force: bool = False  # overwrite what the project did not write, or can no longer read
-    retranslate: bool = False  # all that no person has corrected or approved
-    keep_anchors: bool = False
-    limits: FileLimits = field(default_factory=FileLimits)
+@dataclass
+class Result:
+    record: OutputRecord
+    data: bytes | None = None  # the new output; None if the old one stays
+    losses: list[str] = field(default_factory=list)  # of people's work, by its words or its place
+    needs_copy: bool = False  # of the old output
+    warnings: list[TextWarning] = field(default_factory=list)
+    translated: int = 0  # passages
+    kept: int = 0
 
 
 class Update:
-    """Reads the source and the output on creation. Their files stay open as long as `stack`."""
+    def __init__(self, sides: Sides, shelf: Shelf) -> None:
+        self._sides, self._shelf = sides, shelf
+        self._drafts = TranslatedUnits()
 
-    def __init__(
-        self,
-        output: Output,
-        record: OutputRecord | None,
-        settings: ProjectSettings,
-        stack: ExitStack,
-        served: Collection[str] = (),
-    ) -> None:
-        self.output = output
-        self._record = record
-        self._settings = settings
-        self._stack = stack
-        # Taken before the files are read, so that a later change is never taken for one we saw.
-        self._source_digest = file_digest(output.source) or ""
-        self.replaces = file_digest(output.path)
-        self._exists = self.replaces is not None and output.path.stat().st_size > 0
-        self.findings = Findings()
-        self._translations: dict[Unit, Content] = {}
-        self._passages: dict[Unit, PassageRecord] = {}
-        self._warnings: list[WarningRecord] = []
-        self.taken_back: list[str] = []
-        self._open_keys: set[str | None] = set()  # those that a catalogue does not mark as finished
-        try:
-            self._read(served)
-        except InputError:
-            if not (settings.force and self._exists):
-                raise
-            self._exists = False
-            self._read(served)
-        self._identities = [identity(unit) for unit in self.prepared.document.units]
+    @cached_property
+    def merge(self) -> Merge:
+        return Merge(self._sides, self._shelf, self._drafts)
 
-    def corrections_without_source(self) -> Iterator[tuple[str, Existing]]:
-        """Each with the name under which it is set aside."""
-        present = set(self._identities)
-        for each in self.findings.passages:
-            if each.record.is_corrected and each.content and each.record.identity not in present:
-                yield (
-                    aside_name(self.output.target, self.prepared.format, each.record.identity),
-                    each,
-                )
+    async def draft(self, translate: Translate) -> None:
+        """Have the model translate what is new, what it must help to judge, and what is redone."""
+        for wanted in (self._unknown, self._undecided, self._unmerged):
+            if units := await off_the_loop(partial(self._undrafted, wanted)):
+                translated = await translate(units)
+                self._drafts.contents |= translated.contents
+                self._drafts.warnings |= translated.warnings
+                vars(self).pop("merge", None)
 
-    def keep_existing(self, set_aside: Mapping[str, SetAside]) -> list[Unit]:
-        """Keeps each translation whose source is the same, and returns the units without one."""
-        found = self.findings.passages
-        stayed, moved = pair_equal([each.record.identity for each in found], self._identities)
-        own = {new: found[old] for old, new in (stayed | moved).items()}
-        anywhere = {
-            each.record.identity: each for each in sorted(found, key=_is_corrected) if each.content
+    def finish(self, heading: OutputRecord) -> Result:
+        """`heading` has the names of the files."""
+        sides, choices = self._sides, self.merge.choices
+        passages = {unit: choice.record for unit, choice in choices.items()}
+        source, result = sides.source, Result(heading)
+        output, data = source, b""
+        if self._has_to_be_written():
+            rows = self._carry_values_over()
+            data = self._write()
+            if not self._is_there(data):
+                result.data = data
+            if result.data and sides.is_opaque:
+                result.losses += ["any edit to it"] * (sides.exists and not sides.is_as_written)
+            elif result.data:
+                output = sides.read_output(BytesIO(data))
+                passages = as_written(sides, self.merge, output)
+                result.losses += find_losses(sides, self.merge, output)
+                result.losses += rows.lost(output.document.rows()) if rows else ()
+        result.record = replace(
+            heading,
+            language=source.file.source,
+            format=source.format.name,
+            encoding=sides.settings.encoding,
+            entries=entries(sides, self.merge, passages, output),
+        )
+        result.needs_copy = bool(result.losses or sides.refusal)
+        if source.is_archive or sides.is_opaque:
+            result.record.source_digest = sides.source_digest or ""
+            unchanged = sides.digest if sides.is_as_written or data else ""
+            result.record.digest = bytes_digest(result.data) if result.data else unchanged or ""
+        result.translated = sum(choice.is_drafted for choice in choices.values())
+        result.kept = len(choices) - result.translated
+        result.warnings = [*source.warnings, *self._remarks(), *self.warnings()]
+        return result
+
+    def warnings(self) -> list[TextWarning]:
+        return [each for slot in self._sides.slots for each in self.warnings_on(slot)]
+
+    def warnings_on(self, slot: Slot) -> list[TextWarning]:
+        """Those that hold until a person corrects or approves the passage."""
+        if not (unit := slot.unit) or not (choice := self.merge.choices.get(unit)):
+            return []
+        record, languages = choice.record, self._sides.languages
+        found = [
+            each
+            for each in record.warnings
+            if each.code != "not_translated" or not may_be_a_name(unit, languages)
+        ]
+        if record.is_peoples and choice.is_in_place and slot.found and slot.found.content:
+            found += check_placeholders(unit, slot.found.content)
+            if record.author is not Author.APPROVED and not self._sides.is_copied(unit):
+                found += check_language(unit, slot.found.content, languages)
+        return [replace(each, place=name_of(unit)) for each in found]
+
+    def _unknown(self) -> list[Unit]:
+        """A document's new passages, whose drafts show which lines of the output are theirs."""
+        sides = self._sides
+        known = {slot.record.identity for slot in sides.slots if slot.record}
+        return [
+            unit
+            for unit, name in sides.identities.items()
+            if not (sides.is_catalogue or name in known or self._shelved(unit))
+        ]
+
+    def _undecided(self) -> list[Unit]:
+        sides = self._sides
+        if not sides.is_catalogue:
+            new = (slot.unit for slot in sides.slots if slot.unit and not slot.has_same_source)
+            expected = {unit: found for unit in new if (found := self._shelved(unit))}
+            moved = self._shelf.arrivals(sides.output.target, sides.source.format.name)
+            sides.line_up(expected | self._drafts.contents, moved)
+        edited = (s for s in sides.slots if s.is_edited and not s.has_same_source)
+        return [slot.unit for slot in edited if slot.unit and not sides.is_adopted]
+
+    def _unmerged(self) -> list[Unit]:
+        choices, scores = self.merge.choices, self._sides.settings.scores
+        return [
+            unit
+            for unit in self._sides.identities
+            if unit not in choices or (scores and choices[unit].record.lacks_score)
+        ]
+
+    def _undrafted(self, wanted: Callable[[], list[Unit]]) -> list[Unit]:
+        drafts = self._drafts.contents
+        return [unit for unit in wanted() if not (unit in drafts or self._sides.is_copied(unit))]
+
+    def _shelved(self, unit: Unit) -> Content:
+        sides = self._sides
+        name = sides.identities[unit]
+        found = self._shelf.find(sides.output.target, sides.source.format.name, unit, name)
+        return found.content if found else ()
+
+    def _has_to_be_written(self) -> bool:
+        sides = self._sides
+        if not sides.is_written or not sides.exists:
+            return sides.is_written
+        is_in_place = all(choice.is_in_place for choice in self.merge.choices.values())
+        return (
+            sides.has_new_frame
+            or not is_in_place
+            or any(s.lines for s in sides.slots if not s.unit)
+        )
+
+    def _write(self) -> bytes:
+        sides, choices = self._sides, self.merge.choices
+        if sides.current and sides.record:
+            places = {s.unit: s.lines[0] for s in sides.slots if s.unit and s.lines}
+            output = Outline(sides.current.document)
+            if kept := changed_stretches(sides.record.fixtures, sides.outline, output, places):
+                sides.source.document.change_outline(kept)
+        translations = {
+            unit: choice.content
+            for unit, choice in choices.items()
+            if not (
+                choice.is_in_place if sides.is_catalogue else choice.record.author is Author.COPY
+            )
         }
-        by_key = {each.record.form: each.record for each in found}
-        units = self.prepared.document.units
-        for index, (unit, name) in enumerate(zip(units, self._identities, strict=True)):
-            if unit.previous is not None:
-                lines = (line_fingerprint(unit.previous),)
-                passage = by_key.get(form(unit), PassageRecord(name, form(unit), True, lines))
-                if passage.identity == name and not self._is_redone(unit, passage):
-                    self._passages[unit] = passage  # the catalogue keeps its entry as it stands
-                    continue
-            existing = own.get(index) or anywhere.get(name)
-            aside = aside_name(self.output.target, self.prepared.format, name)
-            if not existing and aside in set_aside:
-                existing = take_back(name, set_aside[aside])
-                self.taken_back.append(aside)
-            if existing and not self._is_redone(unit, existing.record):
-                self._keep(unit, existing)
-        return [unit for unit in units if unit not in self._passages]
+        sides.source.write(translations, stream := BytesIO())
+        return stream.getvalue()
 
-    def uncorrected(self) -> dict[Unit, PassageRecord]:
-        """The passages that `keep_existing` has kept as a model wrote them."""
-        return {unit: each for unit, each in self._passages.items() if not each.is_corrected}
+    def _carry_values_over(self) -> ChangedRows | None:
+        sides = self._sides
+        recorded = sides.record.fixtures if sides.record else []
+        rows = sides.current.document.rows() if sides.current else ()
+        if not rows or (sides.is_as_written and not recorded):  # as in a state of version 1
+            return None
+        changed = ChangedRows(recorded, sides.source.document.rows(), rows)
+        sides.source.document.change_values(changed.kept)
+        return changed
 
-    def warnings_on_kept(self, again: TranslatedUnits) -> Iterator[WarningRecord]:
-        """Those of a second translation, wherever that came out as the kept one."""
-        for unit, passage in self.uncorrected().items():
-            if self._lines(again.contents.get(unit, unit.content)) == passage.lines:
-                for warning in again.warnings.get(unit, ()):
-                    yield WarningRecord.of(passage.identity, warning)
+    def _is_there(self, data: bytes) -> bool:
+        return self._sides.exists and bytes_digest(data) == self._sides.digest
 
-    def write(
-        self, translated: TranslatedUnits, stream: BinaryIO, source_name: str
-    ) -> OutputRecord:
-        """Writes the new output. The record still lacks its digest."""
-        self.prepared.write({**self._translations, **translated.contents}, stream)
-        earlier: dict[str, list[WarningRecord]] = {}
-        for warning in self._record.warnings if self._record else ():
-            earlier.setdefault(warning.passage, []).append(warning)
-        passages = []
-        for unit, name in zip(self.prepared.document.units, self._identities, strict=True):
-            if kept := self._passages.get(unit):
-                old = () if kept.is_corrected else earlier.pop(name, ())
-                self._warnings += [each.model_copy(update={"place": unit.place}) for each in old]
-            content = translated.contents.get(unit, unit.content)
-            passages.append(kept or PassageRecord(name, form(unit), False, self._lines(content)))
-            self._warnings += [
-                WarningRecord.of(name, each) for each in translated.warnings.get(unit, ())
-            ]
-        return OutputRecord(
-            source=source_name,
-            target=self.output.target,
-            source_digest=self._source_digest,
-            digest="",
-            outline=outline_digest(self.prepared.document),
-            is_catalogue=self.prepared.format.is_catalogue,
-            passages=[str(passage) for passage in passages],
-            warnings=[
-                *(WarningRecord.of("", each) for each in self.prepared.warnings),
-                *self._warnings,
-            ],
-        )
-
-    def _read(self, served: Collection[str]) -> None:
-        output, settings, record = self.output, self._settings, self._record
-        file = SourceFile(
-            stream=self._stack.enter_context(open_binary(output.source)),
-            name=str(output.source),
-            source=settings.source,
-            target=output.target,
-            encoding=settings.encoding,
-            keep_anchors=settings.keep_anchors,
-            kept_languages="third",  # in an output, kept words of the target look like passages
-            limits=settings.limits,
-            previous=open_output(output.path, output.target, self._stack) if self._exists else None,
-        )
-        self.prepared: PreparedFile = read_and_detect(file, settings.format, served)
-        format = self.prepared.format
-        if not file.previous:
-            return
-        if format.is_catalogue and record:
-            others: list[Unit] = []
-            with suppress(InputError):  # it was good enough to merge with
-                others += read_file(file.previous, format.name).document.units
-            self._open_keys = {unit.key for unit in others}
-            self.findings = find_in_catalogue(record, self.prepared.document.units, others)
-        elif record:
-            current = read_file(file.previous, format.name)
-            self.findings = find_in_document(
-                record, current, is_edited=self.replaces != record.digest
-            )
-        elif not format.is_catalogue:
-            raise InputError(
-                f"{output.path} was not written by this project; --force overwrites it"
-            )
-
-    def _is_redone(self, unit: Unit, passage: PassageRecord) -> bool:
-        is_open = unit.previous is None or unit.key in self._open_keys
-        return self._settings.retranslate and is_open and not passage.is_corrected
-
-    def _keep(self, unit: Unit, existing: Existing) -> None:
-        kept = reuse(existing, unit, is_cut=self.prepared.document.is_cut)
-        if kept:
-            self._translations[unit] = kept.content
-            self._passages[unit] = existing.record._replace(form=form(unit))
-        if existing.record.is_corrected and not (kept and kept.is_whole):
-            self.findings.stray_edits.append(unit.place)
-
-    def _lines(self, content: Content) -> tuple[str, ...]:
-        lines = self.prepared.document.lines_of(content)
-        return tuple(line_fingerprint(line) for line in lines if line)
-
-
-def open_output(path: Path, target: str, stack: ExitStack) -> SourceFile:
-    """An output, to be read as a file in the target language."""
-    language = normalise_code(target)
-    stream = stack.enter_context(open_binary(path))
-    limits = FileLimits(characters=None)  # it may be longer than its source
-    return SourceFile(
-        stream=stream, name=str(path), source=language, target=language, limits=limits
-    )
-
-
-def aside_name(target: str, format: Format, identity: str) -> str:
-    return f"{target} {format.name} {identity}"
-
-
-def _is_corrected(existing: Existing) -> bool:
-    return existing.record.is_corrected
+    def _remarks(self) -> Iterator[TextWarning]:
+        yield from self.merge.remarks
+        if self._sides.is_adopted:
+            yield from check_for_a_third_language(self._sides.source)
+        for unit in (slot.unit for slot in self._sides.guesses if slot.unit):
+            old = plain(unit.previous or ())
+            if old != plain(self.merge.choices[unit].content):
+                message = f"the fuzzy entry was translated anew; it had “{old}”"
+                yield TextWarning("guess_replaced", message, name_of(unit))

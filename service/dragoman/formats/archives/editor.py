@@ -132,7 +132,7 @@ class Editor:
         checkpoint()
         walk, text = self._walk, text_of(content)
         spend(1, size=len(text) + len(place))
-        if not has_letters(text):
+        if not has_letters(text) and not (self.file.with_figures and any(map(str.isdigit, text))):
             return None
         if not self.is_writing:
             walk.units.append(Unit(content, place, line_end=line_end))

@@ -86,6 +86,12 @@ class CatalogueDocument(Document):
             self.displaced = merge.displaced
         output.write(text.encode())
 
+    def approved(self, keys: Collection[str]) -> bytes | None:
+        if not (earlier := self._catalogue.earlier) or not (drafts := earlier.drafts):
+            return None
+        edits = {edit for key in keys for edit in drafts.get(key, ())}
+        return splice(earlier.text, edits).encode() if edits else None
+
 
 @dataclass(frozen=True)
 class _Merge:

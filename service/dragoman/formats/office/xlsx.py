@@ -1,13 +1,14 @@
 """Excel: cells, tables, notes, page headers, drawings and charts. Formulas keep their results."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from functools import partial
 
 from lxml import etree
 
 from dragoman.formats.archives.editor import ArchiveDocument, Editor, has_letters
 from dragoman.formats.archives.xml_parts import Element, name_of, namespace_of
-from dragoman.formats.document import Document
+from dragoman.formats.document import Document, Row
 from dragoman.formats.office import cell_text
 from dragoman.formats.office.drawings import CellTexts, translate_attachments
 from dragoman.formats.office.formulas import FORMULA_TAGS, follow_columns
@@ -22,6 +23,7 @@ from dragoman.formats.office.sheet_survey import (
     WorkbookSurvey,
     survey_workbook,
 )
+from dragoman.formats.office.sheet_values import read_rows, write_values
 from dragoman.formats.source_file import SourceFile
 
 _LONGEST_COLUMN_NAME = 255
@@ -30,18 +32,35 @@ _BEFORE_CALCULATION = ("sheets", "functionGroups", "externalReferences", "define
 
 
 def read_xlsx(file: SourceFile) -> Document:
-    return ArchiveDocument(file, translate_workbook)
+    return _WorkbookDocument(file)
 
 
-def translate_workbook(editor: Editor, prefix: str = "") -> CellTexts:
+class _WorkbookDocument(ArchiveDocument):
+    def __init__(self, file: SourceFile) -> None:
+        self._changed: Sequence[Row] = ()
+        super().__init__(file, lambda editor: translate_workbook(editor, changed=self._changed))
+
+    def rows(self) -> list[Row]:
+        rows: list[Row] = []
+        ArchiveDocument(self._file, lambda editor: rows.extend(read_rows(editor)))
+        return rows
+
+    def change_values(self, rows: Sequence[Row]) -> None:
+        self._changed = rows
+
+
+def translate_workbook(editor: Editor, prefix: str = "", changed: Sequence[Row] = ()) -> CellTexts:
     """If the workbook is a chart's, `prefix` goes before every place."""
     main = main_part(editor, "workbook")
     survey = editor.once("survey", lambda: survey_workbook(editor, main, prefix))
-    return _Workbook(editor, survey).translate(main)
+    return _Workbook(editor, survey, changed).translate(main)
 
 
 class _Workbook:
-    def __init__(self, editor: Editor, survey: WorkbookSurvey) -> None:
+    def __init__(self, editor: Editor, survey: WorkbookSurvey, changed: Sequence[Row]) -> None:
+        self._changed: defaultdict[str, dict[int, Row]] = defaultdict(dict)  # by sheet and number
+        for row in changed:
+            self._changed[row.sheet][row.number] = row
         self._editor = editor
         self._survey = survey
         self._cells: dict[str, str | None] = {}
@@ -61,7 +80,7 @@ class _Workbook:
                 for string in strings.values():
                     self._translate_cell(string, f"{survey.prefix}unused strings")
         for sheet in survey.sheets:
-            if sheet.needs_editing:
+            if sheet.needs_editing or sheet.name in self._changed:
                 edit_sheet(editor, sheet.part, partial(self._translate_sheet, sheet))
             self._translate_comments(sheet)
         texts = CellTexts(self._cells, self._renamed)
@@ -71,7 +90,7 @@ class _Workbook:
             self._update_table(part, survey.place_of(sheet, None))
         with editor.edit(main) as root:
             self._update_references(root)
-            if survey.computes_text:
+            if survey.computes_text or self._changed:
                 self._ask_for_recalculation(root)
         return texts
 
@@ -147,6 +166,8 @@ class _Workbook:
             for name, longest in MESSAGES[name_of(element)].items():
                 editor.translate_attribute(element, name, place, longest)
         self._update_references(parent)
+        if sheet.name in self._changed:
+            write_values(editor, parent, self._changed[sheet.name])
 
     def _translate_comments(self, sheet: Sheet) -> None:
         editor = self._editor

@@ -68,8 +68,8 @@ class CueDocument(Document):
                 lines[-1].append(node)
         return [*lines]
 
-    def outline(self) -> set[str]:
-        return {line.strip() for header in self._between() for line in header.splitlines()}
+    def outline(self) -> dict[Unit | None, str]:
+        return {None: "\n".join(self._between())}
 
     def _between(self) -> list[str]:
         starts = [*(cue.start for cue in self._cues), len(self._text)]

@@ -59,6 +59,14 @@ def find_syntaxes(text: str, *, hashtags: bool = True) -> Iterator[Span]:
             yield Span(start, end, _KINDS[name], ordered=name in _ORDERED)
 
 
+def find_placeholders(text: str) -> Iterator[str]:
+    """Find what a program fills in, such as `%s` and `{name}`."""
+    for name, start, end in _matches(text) if _TRIGGER.search(text) else ():
+        is_escape = text.startswith(("%%", "&"), start)
+        if name in ("variable", "positional", "placeholder") and not is_escape:
+            yield text[start:end]
+
+
 def find_verbatim(text: str) -> Iterator[tuple[int, int]]:
     """The ranges within which `*`, `_` and brackets are certainly not markup."""
     for name, start, end in find_by_name(text):

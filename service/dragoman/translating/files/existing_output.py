@@ -1,6 +1,6 @@
 """What one file's translation does with the file in its place: a catalogue is merged."""
 
-from collections.abc import Collection
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from io import BytesIO
 from pathlib import Path
@@ -46,18 +46,19 @@ def merge_with(prepared: PreparedFile, source: Path | None, output: Path) -> Mer
         file.warnings.append(TextWarning("replaced", message, "whole file"))
         return Merge(prepared, output)
     merging.file.warnings.extend(w for w in file.warnings if w not in merging.file.warnings)
-    _warn_of_a_third_language(merging, (file.source, file.target))
+    merging.file.warnings.extend(check_for_a_third_language(merging))
     return Merge(merging, output, earlier)
 
 
-def _warn_of_a_third_language(merging: PreparedFile, languages: Collection[str]) -> None:
+def check_for_a_third_language(merging: PreparedFile) -> Iterator[TextWarning]:
     """Most catalogues don't name their language. Close ones look alike, so this only warns."""
     from dragoman.text.detection import detect, is_in_another_language
 
+    languages = merging.file.source, merging.file.target
     kept = "\n".join(text_of(unit.previous) for unit in merging.document.units if unit.previous)
     if len(set(filter(str.isalpha, kept.split()))) < _FEWEST_WORDS_TO_JUDGE:
         return
     if all(is_in_another_language(kept, language) for language in languages):
         name = language_name(detect(kept, languages)[0].language)
         message = f"the messages that were kept from the existing output seem to be in {name}"
-        merging.file.warnings.append(TextWarning("uncertain_language", message, "whole file"))
+        yield TextWarning("uncertain_language", message, "whole file")

@@ -11,6 +11,7 @@ from dragoman.common.copies import replacing
 from dragoman.common.files import open_binary
 from dragoman.common.languages import AUTO, ENGLISH, normalise_code
 from dragoman.common.threads import off_the_loop
+from dragoman.formats.document import Unit
 from dragoman.formats.prepared_file import PreparedFile, read_file
 from dragoman.formats.source_file import FileLimits, SourceFile
 from dragoman.text.core.content import text_of
@@ -104,17 +105,20 @@ async def translate_file(
     model: str | None = None,
     memory: Memory | None = None,
     on_progress: OnProgress | None = None,
+    left_out: Collection[Unit] = (),
 ) -> FileTranslation:
     """Translates as bulk work, and writes to an empty stream. Cancelling stops the decoding."""
     units = [unit for unit in prepared.document.units if unit.previous is None]
     translator = UnitTranslator(service, options, model, memory)
-    translated = await translator.translate(prepared.file, units, on_progress)
+    wanted = [unit for unit in units if unit not in left_out]
+    translated = await translator.translate(prepared.file, wanted, on_progress)
+    translated.contents |= {u: u.content for u in units if u in left_out and u.key is not None}
     await off_the_loop(lambda: prepared.write(translated.contents, output))
     return FileTranslation(
         source=prepared.file.source,
         target=prepared.file.target,
         format=prepared.format.name,
-        characters=sum(len(text_of(unit.content)) for unit in units),
+        characters=sum(len(text_of(unit.content)) for unit in wanted),
         kept=len(prepared.document.units) - len(units),
         model=translated.model,
         warnings=(*prepared.warnings, *chain.from_iterable(translated.warnings.values())),

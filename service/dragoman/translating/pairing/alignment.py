@@ -47,6 +47,9 @@ def align(left: Sequence[Item], right: Sequence[Item]) -> dict[int, int]:
     taken = set(pairs.values())
     for rows, columns in _between(anchors, len(left), len(right)):
         rows, columns = [i for i in rows if i not in pairs], [j for j in columns if j not in taken]
+        for end in (-1, 0):  # equal ones beside an anchor go with it
+            while rows and columns and ours[rows[end]] == theirs[columns[end]]:
+                pairs[rows.pop(end)] = columns.pop(end)
         found = _align_stretch([left[i] for i in rows], [right[j] for j in columns])
         pairs |= {rows[i]: columns[j] for i, j in found}
     equal = {i: j for i, j in pairs.items() if ours[i] == theirs[j]}

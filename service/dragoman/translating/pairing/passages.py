@@ -14,6 +14,7 @@ from dragoman.translating.pairing.sketch import Sketch
 
 _MOST_MISFIT = 2.5  # standard deviations of length
 _SURE_RUN = 2  # pairs on each side that must follow one another without a gap
+_WORDS = re.compile(r".*(?=\|)|[\w\s]")  # such as the end of the cell before
 _NUMBERS = re.compile(r"\d+")
 
 
@@ -53,7 +54,8 @@ def item_of(unit: Unit, language: str) -> Item:
 
 def kind_of(unit: Unit) -> str:
     """What a passage shares with its translation: the markup before it, and its kind of place."""
-    return _NUMBERS.sub("", unit.lead.replace("*", "-") + unit.place)
+    lead = unit.lead if unit.lead.endswith(">") else _WORDS.sub("", unit.lead).replace("*", "-")
+    return lead + _NUMBERS.sub("", unit.place)
 
 
 def _sure(left: Sequence[Item], right: Sequence[Item]) -> Iterator[tuple[int, int]]:

@@ -38,8 +38,9 @@ class HeadingAnchors:
 def with_anchors(writer: Writer, names: Sequence[str]) -> Writer:
     def write(pieces: Sequence[str | Raw], warnings: list[TextWarning]) -> str:
         own = set(_slugs("".join(piece for piece in pieces if isinstance(piece, str))))
-        anchors = "".join(f'<a id="{name}"></a>' for name in names if own != {name})
-        return writer(pieces, warnings) + anchors
+        anchors = (f'<a id="{name}"></a>' for name in names if own != {name})
+        text = writer(pieces, warnings)
+        return text + "".join(anchor for anchor in anchors if anchor not in text)
 
     return write
 

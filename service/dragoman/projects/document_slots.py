@@ -1,0 +1,237 @@
+"""Lines up the passages of a document, which have no keys, by their words and their neighbours."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from itertools import groupby
+
+from dragoman.formats.document import Document, Unit
+from dragoman.formats.prepared_file import PreparedFile
+from dragoman.projects.records import Passage, words_of
+from dragoman.projects.slots import Expected, Slot
+from dragoman.text.core.content import (
+    Content,
+    count_line_ends,
+    detached,
+    merged,
+    spelling_of,
+)
+from dragoman.translating.pairing.alignment import Item, align
+from dragoman.translating.pairing.passages import item_of, kind_of
+from dragoman.translating.pairing.sketch import Sketch, likeness, plain
+
+# Doubts, as the alignment takes them, that a passage has a line in the output.
+_NEW_OR_GONE = 0.05  # it loses a tie
+_UNCHANGED = -1.0  # a line in its place is its own, unless the words say otherwise
+_ADOPTED = 1.5  # it needs some likeness in its words or its length
+
+_ALIKE = 0.5  # the likeness at which a line is a passage's, wherever it stands
+_MOST_COMPARISONS = 100_000
+
+
+class OutputLines:
+    """The lines of a translated document."""
+
+    def __init__(self, output: PreparedFile | None) -> None:
+        self.units = output.document.lines() if output else []
+        self.items = [item_of(each, output.file.target) for each in self.units] if output else []
+        self.sketches = {item.sketch.digest: item.sketch for item in self.items}
+        self._is_cut = bool(output and output.document.is_cut)
+
+    def pair(self, expected: Sequence[Sequence[Item]]) -> dict[int, int]:
+        """For each line that has a partner among the expected ones, the index of its passage."""
+        owners = [index for index, items in enumerate(expected) for _ in items]
+        pairs = align([item for items in expected for item in items], self.items)
+        return {line: owners[index] for index, line in pairs.items()}
+
+    def gather(self, owners: Mapping[int, int]) -> defaultdict[int, list[int]]:
+        """The lines of each passage. A line without a partner joins the one before, if it can."""
+        owned: defaultdict[int, list[int]] = defaultdict(list)
+        before = None
+        for index, line in enumerate(self.units):
+            owner = owners.get(index, before)
+            can_join = line.gap is not None and owner == before
+            before = owner if owner is not None and (can_join or not owned[owner]) else None
+            if before is not None:
+                owned[before].append(index)
+        return owned
+
+    def begins_paragraph(self, index: int) -> bool:
+        return not self._is_cut or count_line_ends(spelling_of(self.units[index].gap or ())) > 1
+
+
+def pair_sources(
+    source: PreparedFile,
+    identities: Mapping[Unit, str],
+    passages: Sequence[Passage],
+    expected: Expected,
+    moved: Collection[str],
+) -> list[Slot]:
+    """Pair the units with the records: equal sources first, then changed ones in the same place.
+
+    The slots are in the order of the record, which is that of the output. A passage that has
+    `moved` to another file is not taken for a changed one.
+    """
+    old = [
+        Item(Sketch(p.identity, sum(s.length for s in p.sentences), p.model_words or p.words))
+        for p in passages
+    ]
+    new = [
+        Item(Sketch(name, len(plain(unit.content)), _words(expected.get(unit, ()), source)))
+        for unit, name in identities.items()
+    ]
+    places = {j: i for i, j in align(old, new).items()}
+    slots = [Slot(None, passage) for passage in passages]
+    added: defaultdict[int, list[Slot]] = defaultdict(list)  # by the slot that they follow
+    before = -1
+    for index, (unit, name) in enumerate(identities.items()):
+        was = passages[places[index]].identity if index in places else None
+        if was and (was == name or was not in moved):
+            before = places[index]
+            slots[before].unit, slots[before].identity = unit, name
+        else:
+            added[before].append(Slot(unit, None, name))
+    return added[-1] + [each for i, slot in enumerate(slots) for each in (slot, *added[i])]
+
+
+def find_lines(
+    slots: Sequence[Slot],
+    source: PreparedFile,
+    output: OutputLines,
+    expected: Expected,
+    moved: Collection[str],
+    *,
+    is_as_written: bool,
+) -> None:
+    """Give each slot the lines that the output has for it."""
+    is_adopted = not any(slot.record for slot in slots)
+    items = [_expected_lines(slot, source, expected, is_adopted) for slot in slots]
+    for slot, own in zip(slots, items, strict=True):
+        if slot.record and (slot.has_same_source or slot.record.identity in moved):
+            own[:] = [item._replace(doubt=_UNCHANGED) for item in own]
+    owners = output.pair(items)
+    _pair_out_of_order(slots, items, output, owners)
+    for line, owner in list(owners.items()):
+        before = slots[owners[line - 1]].record if line - 1 in owners else None
+        if before and not slots[owner].record and _is_split_off(line, output, before, items[owner]):
+            del owners[line]
+    owned = output.gather(owners)
+    _prefer_present_passages(slots, owned)
+    for index, slot in enumerate(slots):
+        slot.lines = [output.units[line] for line in owned[index]]
+        if slot.lines:
+            sketches = [output.items[line].sketch for line in owned[index]]
+            slot.find(sketches, *_joined(slot.lines), is_as_written=is_as_written)
+            extra = (line for line in owned[index] if line not in owners)
+            slot.is_doubtful = is_adopted and any(map(output.begins_paragraph, extra))
+    if output.units:
+        _account_for_missing(slots, output, source.is_archive, is_as_written)
+
+
+def sketch_lines(document: Document, translation: Content, language: str) -> list[Sketch]:
+    return [Sketch.of(line, language) for line in document.lines_of(translation) if line]
+
+
+def _words(translation: Content, source: PreparedFile) -> int:
+    return Sketch.of(translation, source.file.target).words if translation else 0
+
+
+def _expected_lines(
+    slot: Slot, source: PreparedFile, expected: Expected, is_adopted: bool
+) -> list[Item]:
+    unit, record = slot.unit, slot.record
+    kind = kind_of(unit) if unit else None
+    drafted = []
+    if unit and (unit in expected or not record):
+        drafted = sketch_lines(
+            source.document, expected.get(unit, unit.content), source.file.target
+        )
+    if record and (record.lines or slot.has_same_source):
+        if unit and not record.words:  # a state of version 1, so names and numbers must do
+            drafted = [Sketch.of(unit.content, source.file.source)]
+        doubt, words = 0 if unit else _NEW_OR_GONE, words_of(drafted)
+        return [Item(e._replace(words=e.words | words), kind, doubt) for e in record.lines]
+    # A draft that equals some other passage's line must not take that line from it.
+    lines = drafted if is_adopted else [each._replace(digest="") for each in drafted]
+    return [Item(line, kind, _ADOPTED if is_adopted else _NEW_OR_GONE) for line in lines]
+
+
+def _pair_out_of_order(
+    slots: Sequence[Slot],
+    items: Sequence[Sequence[Item]],
+    output: OutputLines,
+    owners: dict[int, int],
+) -> None:
+    """Find the lines that were both edited and moved, on either side, by their words alone."""
+    paired = set(owners.values())
+    bare = [i for i, slot in enumerate(slots) if slot.unit and i not in paired and items[i]]
+
+    def fit(line: int, owner: int | None) -> float:
+        own = [] if owner is None else items[owner]
+        return max(
+            (likeness(e.sketch.words, output.items[line].sketch.words) for e in own), default=0
+        )
+
+    fits = {line: fit(line, owners.get(line)) for line in range(len(output.items)) if bare}
+    loose = [line for line, score in fits.items() if score < 1]
+    if len(bare) * len(loose) > _MOST_COMPARISONS:
+        return
+    candidates = ((fit(line, owner), line, owner) for line in loose for owner in bare)
+    for score, line, owner in sorted((e for e in candidates if e[0] >= _ALIKE), reverse=True):
+        if owner not in paired and score > fits[line]:
+            owners[line], fits[line] = owner, score
+            paired.add(owner)
+
+
+def _is_split_off(line: int, output: OutputLines, before: Passage, draft: Sequence[Item]) -> bool:
+    """Whether a line has more of what the passage before has lost, than of a new passage."""
+    words, lost = (
+        output.items[line].sketch.words,
+        before.words & ~output.items[line - 1].sketch.words,
+    )
+    drafted = words_of(item.sketch for item in draft)
+    return (words & lost).bit_count() > max((words & drafted).bit_count(), words.bit_count() / 2)
+
+
+def _prefer_present_passages(slots: Sequence[Slot], owned: defaultdict[int, list[int]]) -> None:
+    """A merge can leave two records of one passage. The one that the output agrees with holds."""
+    spare = {
+        s.record.identity: i for i, s in enumerate(slots) if s.record and not s.unit and owned[i]
+    }
+    for index, slot in enumerate(slots):
+        if slot.unit and slot.has_same_source and not owned[index] and slot.identity in spare:
+            other = slots[spare.pop(slot.identity)]
+            other.unit, other.identity, slot.unit, slot.identity = (
+                slot.unit,
+                slot.identity,
+                None,
+                "",
+            )
+
+
+def _account_for_missing(
+    slots: Sequence[Slot], output: OutputLines, is_archive: bool, is_as_written: bool
+) -> None:
+    """Note which passages a person has deleted. The others without a line are translated."""
+    by_lines = {slot.found.record.digests: slot.lines for slot in slots if slot.found}
+    for _, group in groupby(slots, lambda slot: bool(slot.unit and slot.lines)):
+        run = list(group)
+        # Beside the translation of a source that is gone, the output may be another branch's.
+        is_behind = any(slot.lines and not slot.unit for slot in run)
+        for slot in run:
+            if not slot.record or not slot.has_same_source or slot.lines:
+                continue
+            if is_archive and (twin := by_lines.get(slot.record.digests)):
+                slot.find(slot.record.lines, *_joined(twin))  # Excel stores equal cells once
+            elif not slot.record.lines or not (is_behind or is_as_written):
+                slot.find((), [])
+
+
+def _joined(lines: Sequence[Unit]) -> tuple[Content, Content | None]:
+    content: Content = []
+    literal: Content = []
+    for line in lines:
+        gap = (line.gap or ()) if content else ()
+        content = [*content, *gap, *line.content]
+        literal = [*literal, *gap, *(line.literal or ())]
+    is_spelt = all(line.literal is not None for line in lines)
+    return merged(content), detached(literal) if is_spelt else None

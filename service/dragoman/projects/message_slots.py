@@ -1,0 +1,125 @@
+"""Lines up the messages of a catalogue, by their keys."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from dragoman.formats.document import Unit
+from dragoman.formats.prepared_file import PreparedFile
+from dragoman.projects.checks import placeholders
+from dragoman.projects.fingerprints import form, key_digest
+from dragoman.projects.records import Author, Passage
+from dragoman.projects.slots import Slot
+from dragoman.text.core.content import Content, spelling_of
+from dragoman.translating.pairing.sketch import Sketch, likeness
+
+_GENERAL_FORM = re.compile(r"(?:[._]other|\[other\]|\[0\])\Z")  # of a plural
+
+
+def sketch_message(content: Content, language: str) -> Sketch:
+    """A message's tags and placeholders are a person's to change, and so count as its text."""
+    return Sketch.of([spelling_of(content)], language)
+
+
+class MessageSlots:
+    """The slots of the source's messages, and of recorded ones that it has lost, in order."""
+
+    def __init__(
+        self,
+        source: PreparedFile,
+        identities: Mapping[Unit, str],
+        passages: Sequence[Passage],
+        *,
+        is_as_written: bool,
+    ) -> None:
+        self._source, self._is_as_written = source, is_as_written
+        self._is_adopted = not passages
+        self._held = source.document.held
+        self._sketches = {
+            key: sketch_message(held.content, source.file.target)
+            for key, held in self._held.items()
+        }
+        self._uses = Counter(sketch.digest for sketch in self._sketches.values())
+        self._keys = {key_digest(key): key for key in self._held}
+        self._records: defaultdict[str, list[Passage]] = defaultdict(list)
+        for passage in passages:
+            self._records[passage.form].append(passage)
+        self._by_text = {passage.digests: passage for passage in passages}
+        self._forms = {form(unit) for unit in identities}
+        # Those that a tool such as `msgmerge` has taken out of the output.
+        self._vanished = [
+            p for p in passages if not (p.form in self._forms or p.form in self._keys)
+        ]
+        self.guesses: list[Slot] = []  # fuzzy entries that no record explains
+        present = {form(unit): self._slot(unit, name) for unit, name in identities.items()}
+        gone: defaultdict[str, list[Slot]] = defaultdict(list)  # by the key that they follow
+        before = ""
+        for name in list(self._records):
+            if name in present:
+                before = name
+            elif self._records[name]:
+                gone[before].append(self._gone(name))
+        self.slots = gone[""] + [s for name, slot in present.items() for s in (slot, *gone[name])]
+
+    def _slot(self, unit: Unit, identity: str) -> Slot:
+        key = unit.key or ""
+        slot = Slot(unit, self._record(form(unit), identity), identity)
+        if unit.previous is None:
+            self._take_singular(slot, unit)
+            return slot
+        is_draft = self._held[key].is_draft
+        if is_draft and not slot.record and self._source.format.name == "po":
+            self._find_guess(slot, key, unit.previous)
+            return slot
+        self._find(slot, key, unit.previous)
+        found = slot.found
+        if found and is_draft is False and found.record.author in (Author.MACHINE, Author.MIXED):
+            approved = replace(found.record, author=Author.APPROVED, warnings=())
+            slot.found = replace(found, record=approved)  # a reviewer has taken the mark off
+        return slot
+
+    def _gone(self, name: str) -> Slot:
+        slot = Slot(None, self._record(name, ""))
+        if key := self._keys.get(name):
+            self._find(slot, key, self._held[key].content)
+        return slot
+
+    def _record(self, name: str, identity: str) -> Passage | None:
+        """A merge can leave several records of a key. The one that the output agrees with holds."""
+        digests = (self._sketches[self._keys[name]].digest,) if name in self._keys else ()
+        records = self._records.get(name, ())
+        return max(
+            records, key=lambda p: (p.digests == digests, p.identity == identity), default=None
+        )
+
+    def _find(self, slot: Slot, key: str, content: Content) -> None:
+        record, target = slot.record, self._source.file.target
+        # A state of version 1 has a digest of the words alone.
+        is_old = record and record.lines == (Sketch(Sketch.of(content, target).digest, 0, 0),)
+        slot.find([self._sketches[key]], content, is_as_written=self._is_as_written or bool(is_old))
+
+    def _find_guess(self, slot: Slot, key: str, content: Content) -> None:
+        """`msgmerge` fills a new entry with a similar one's translation, and marks it fuzzy."""
+        sketch = self._sketches[key]
+        origin = self._by_text.get((sketch.digest,))
+        if origin and origin.form not in self._forms and origin.form not in self._keys:
+            slot.record = origin  # the message has changed, and this was its translation
+        elif origin or self._uses[sketch.digest] > 1:
+            return
+        elif self._is_adopted:
+            self.guesses.append(slot)
+            return
+        else:  # a person's work, on the guess or on the message that it came from
+            alike = [p for p in self._vanished if likeness(p.words, sketch.words)]
+            slot.record = max(alike, key=lambda p: likeness(p.words, sketch.words), default=None)
+        self._find(slot, key, content)
+
+    def _take_singular(self, slot: Slot, unit: Unit) -> None:
+        """Where the output has a string for a plural, and no record tells its source, it fits."""
+        stem = _GENERAL_FORM.sub("", unit.key or "").replace("plurals/", "string/", 1)
+        held = self._held.get(stem) if stem != unit.key else None
+        is_unknown = held and not held.is_draft and key_digest(stem) not in self._records
+        if held and is_unknown and placeholders(held.content) == placeholders(unit.content):
+            slot.find([self._sketches[stem]], held.content)
+            slot.is_in_place = False

@@ -1,0 +1,202 @@
+"""Changes to a source under a person's translation, with it, or before the project."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from dragoman.cli.main import run
+
+SPELLINGS = {"a.json": lambda text: f'{{"dose": "{text}"}}', "a.md": lambda text: text + "\n"}
+
+
+def report():
+    return [(each["place"], each["code"]) for each in json.loads(Path("r.json").read_text())]
+
+
+@pytest.mark.parametrize("name", SPELLINGS)
+def test_a_change_on_both_sides_stays_under_the_new_source(project, name):
+    spell = SPELLINGS[name]
+    project.write(f"en/{name}", spell("Take one tablet."))
+    project.run()
+    project.write(f"en/{name}", spell("Take two tablets."))
+    project.write(f"de/{name}", spell("Nimm TWO Tabletten."))
+    project.run("--strict")
+    assert project.read(f"de/{name}") == spell("Nimm TWO Tabletten.")
+    project.write(f"en/{name}", spell("Take one tablet."))
+    project.run()
+    assert project.read(f"de/{name}") == spell("TAKE ONE TABLET.")
+    assert "“Nimm TWO Tabletten.” was set aside" in project.errors
+    project.write(f"en/{name}", spell("Take two tablets."))
+    assert project.run("--strict") == []
+    assert project.read(f"de/{name}") == spell("Nimm TWO Tabletten.")
+
+
+@pytest.mark.parametrize("name", SPELLINGS)
+def test_a_correction_that_no_run_has_seen_belongs_to_the_old_source(project, name):
+    spell = SPELLINGS[name]
+    project.write(f"en/{name}", spell("Take one tablet."))
+    project.run()
+    project.edit(f"de/{name}", "TAKE", "Nimm")
+    project.write(f"en/{name}", spell("Take two tablets."))
+    project.run("--strict", expect=1)
+    assert project.read(f"de/{name}") == spell("TAKE TWO TABLETS.")
+    assert "“Nimm ONE TABLET.” was set aside" in project.errors
+
+
+def test_a_paragraph_that_was_added_on_both_sides_comes_once(project):
+    project.write("en/a.md", "Close the cover.\n")
+    project.run()
+    project.write("en/a.md", "# Care\n\nClose the cover.\n\nKeep it dry.\n\nCall us today.\n")
+    project.write("de/a.md", "# Pflege\n\nCLOSE THE COVER.\n\nBitte dry halten.\n")
+    project.run("--strict")
+    expected = "# Pflege\n\nCLOSE THE COVER.\n\nBitte dry halten.\n\nCALL US TODAY.\n"
+    assert project.read("de/a.md") == expected
+
+
+@pytest.mark.parametrize(("name", "place"), [("a.json", "key dose"), ("a.md", "line 1")])
+def test_unchanged_sentences_stay_and_the_displaced_one_is_named(project, name, place):
+    spell = SPELLINGS[name]
+    project.write(f"en/{name}", spell("Open the box. Take one tablet. Drink some water."))
+    project.write(f"de/{name}", spell("Öffne die Dose. Nimm eine Tablette. Trink etwas Wasser."))
+    project.run()
+    project.edit(f"en/{name}", "one tablet", "two")
+    for _ in range(2):
+        project.run("--strict", "--report", "r.json", expect=1)
+        assert project.read(f"de/{name}") == spell("Öffne die Dose. TAKE TWO. Trink etwas Wasser.")
+        assert report() == [(place, "correction_displaced")]
+        assert "“Nimm eine Tablette.”" in Path("r.json").read_text()
+    assert project.run("--retranslate") == []
+
+
+def test_sentences_keep_their_links_when_a_paragraph_is_split(project):
+    project.write("en/a.md", "Read [this](a) first. Then *stop* and see [that](b).\n")
+    project.write("de/a.md", "Lies [dies](a) zuerst. Dann *halt*. Sieh [das](b).\n")
+    project.run()
+    project.write("en/a.md", "Read [this](c) first.\n\nNew. Then *stop* and see [that](b).\n")
+    project.run("--strict")
+    assert project.read("de/a.md") == "Lies [dies](c) zuerst.\n\nNEW. Dann *halt*. Sieh [das](b).\n"
+
+
+@pytest.mark.parametrize(
+    ("new", "stays"),
+    [
+        ("Wait 1.5 hours, {name}.", True),
+        ("wait 1.5 Hours — {name}!", True),
+        ("Wait 15 hours, {name}", False),
+        ("Wait -1.5 hours, {name}", False),
+        ("Wait 1.5 hours, {Name}", False),
+        ("Wait 1.5% hours, {name}", False),
+    ],
+)
+def test_a_change_of_case_or_punctuation_alone_keeps_the_translation(project, new, stays):
+    project.write("en/a.json", '{"a": "Wait 1.5 hours, {name}"}')
+    project.write("de/a.json", '{"a": "Warte 1,5 Stunden, {name}"}')
+    project.run()
+    project.write("en/a.json", json.dumps({"a": new}))
+    project.run("--strict", expect=int(not stays))
+    assert ("Warte" in project.read("de/a.json")) == stays
+
+
+def test_a_string_that_becomes_a_plural_keeps_its_translation(project):
+    project.write("en/a.yml", 'en:\n  inbox: "%{count} messages"\n  old: Bin\n')
+    project.write("de/a.yml", 'de:\n  inbox: "%{count} Briefe"\n  old: Korb\n')
+    project.run()
+    plural = '\n    one: "One {0}"\n    other: "%{{count}} {0}s"\n'.format
+    project.write("en/a.yml", f"en:\n  inbox:{plural('message')}  old:{plural('bin')}")
+    project.run()
+    assert 'other: "%{count} Briefe"' in project.read("de/a.yml")
+    assert "could not be kept: “Korb” under old (edit_not_kept)" in project.errors
+    assert "Korb" in project.read("de/a.yml.orig")
+
+
+def test_a_string_from_before_the_project_serves_a_plural(project):
+    project.write("en/a.yml", 'en:\n  inbox:\n    one: One\n    other: "%{count} messages"\n')
+    project.write("de/a.yml", 'de:\n  inbox: "Briefe: %{count}"\n')
+    project.run("--strict")
+    assert 'other: "Briefe: %{count}"' in project.read("de/a.yml")
+
+
+@pytest.mark.parametrize("name", SPELLINGS)
+def test_a_file_and_its_translation_may_be_renamed(project, name):
+    project.write(f"en/{name}", SPELLINGS[name]("Stay here."))
+    project.run()
+    for language in ("en", "de"):
+        Path("docs", language, name).rename(Path("docs", language, f"new-{name}"))
+    project.run("--check")
+    project.run()
+    assert f'"de/{name}"' not in project.read(".dragoman.json")
+    assert project.run("--retranslate") == ["Stay here."]  # it is still known to be the model's
+
+
+def test_a_long_file_that_was_corrected_throughout_still_pairs(project):
+    project.write("en/a.md", "".join(f"Step {n} is done.\n\n" for n in range(520)))
+    project.run()
+    reviewed = [f"STEP {n} IS DONE (gut).\n\n" for n in range(520)]
+    reviewed.insert(1, "Eine Anmerkung.\n\n")
+    project.write("de/a.md", "".join(reviewed))
+    project.edit("en/a.md", "Step 300 is done", "Step 300 is forbidden")
+    project.run()
+    reviewed[301] = "STEP 300 IS FORBIDDEN.\n\n"
+    assert project.read("de/a.md") == "".join(reviewed)
+
+
+def test_a_translated_folder_is_adopted_and_gains_what_it_lacks(project):
+    project.write("en/a.md", "# Setup\n\nInstall `tool` now.\n\n## Extras\n\nCall 555 for help.\n")
+    project.write("de/a.md", "# Aufbau\n\nNimm jetzt `tool`.\n\nHilfe gibt es unter 555.\n")
+    project.write("en/b.md", "Whole.\n\n```\n# a comment\n```\n")
+    project.write("de/b.md", whole := "Ganz.\n\n\n```\n# ein Kommentar\n```")
+    project.run("--check", expect=1)
+    project.run("--strict")
+    expected = "# Aufbau\n\nNimm jetzt `tool`.\n\n## EXTRAS\n\nHilfe gibt es unter 555.\n"
+    assert (project.read("de/a.md"), project.read("de/b.md")) == (expected, whole)
+    assert project.run("--retranslate") == ["Extras"]
+
+
+def test_force_replaces_a_foreign_file_and_keeps_a_copy(project):
+    project.write("en/a.md", "One.\n")
+    project.write("de/a.md", "Von Hand.\n")
+    project.run("--force")
+    assert (project.read("de/a.md"), project.read("de/a.md.orig")) == ("ONE.\n", "Von Hand.\n")
+
+
+def test_a_translated_block_of_code_stays_until_the_source_s_changes(project):
+    project.write("en/a.md", "One.\n\n```\n# add\nx + 1\n```\n\nOld.\n")
+    project.run()
+    project.edit("de/a.md", "# add", "# addiere")
+    project.run("--check")
+    for old, new in (("Old.", "New."), ("One.", "One.\n\nTwo.")):
+        project.edit("en/a.md", old, new)
+        project.run("--strict")
+        assert "# addiere" in project.read("de/a.md")
+    project.edit("en/a.md", "x + 1", "x + 2")
+    project.run()
+    assert "x + 2" in project.read("de/a.md")
+    assert "could not be kept: “# addiere”" in project.errors
+
+
+def test_an_output_that_is_put_back_to_an_earlier_source_s_is_reported(project):
+    project.write("en/a.md", "Close the cover.\n")
+    project.run()
+    project.write("en/a.md", "Open the cover.\n")
+    project.run()
+    project.write("de/a.md", "CLOSE THE COVER.\n")
+    project.run("--check", "--strict", expect=1)
+    assert "(uncertain_pairing)" in project.errors
+
+
+def test_a_folder_is_not_taken_for_another_language_s(project, capsys):
+    project.write("en/a.json", '{"a": "Save"}')
+    command = ["translate", "docs/en", "--from", "en", "-o", "out", "--to"]
+    assert (run([*command, "de"]), run([*command, "fr"])) == (0, 1)
+    assert "out/a.json is in German" in capsys.readouterr().err
+
+
+def test_one_catalogue_follows_a_source_that_changes_under_its_key(project):
+    command = ["translate", "docs/en.json", "--from", "en", "--to", "de", "-o", "docs/de.json"]
+    project.write("en.json", '{"a": "Delete your account", "b": "Save"}')
+    assert run(command) == 0
+    project.edit("de.json", "SAVE", "Sichern")
+    project.edit("en.json", "Delete", "Keep")
+    assert run(command) == 0
+    assert json.loads(project.read("de.json")) == {"a": "KEEP YOUR ACCOUNT", "b": "Sichern"}

@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 from dragoman.cli.main import run
-from dragoman.translating.memory.file_memory import FileMemory
-from tests.support.capitals import with_memory
+from dragoman.translating.memory.importing import read_entries
 
 
 def listed(capsys):
@@ -109,8 +108,9 @@ def test_people_s_passages_become_a_memory(project):
         "de/a.md", "PRESS **START** IN `app`. THEN WAIT.", "In `app` **Los** drücken. Warte."
     )
     assert run(["review", "docs", "--export", "ours.tmx"]) == 0
-    assert Path("ours.tmx").read_text().count("<tu ") == 3
-    memory = FileMemory([Path("ours.tmx")])
-    page = "Then wait. Press *Start* in `x`.\n\nHello, {user}\n"
-    expected = "Warte. In `x` *Los* drücken.\n\nHallo, {user}\n"
-    assert with_memory(memory, page, format="markdown").text == expected
+    with Path("ours.tmx").open("rb") as file:
+        assert [entry[2:] for entry in read_entries(file, "ours.tmx")] == [
+            ("Press <g1>Start</g1> in <x2/>.", "In <x2/> <g1>Los</g1> drücken."),
+            ("Then wait.", "Warte."),
+            ("Hello, {name}", "Hallo, {name}"),
+        ]

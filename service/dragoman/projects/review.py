@@ -1,10 +1,9 @@
 """Lists a project's passages with their authors, approves them, and makes a memory of people's."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from itertools import count
 
 from dragoman.common.files import atomic_stream
 from dragoman.errors import InputError
@@ -13,16 +12,16 @@ from dragoman.projects.checks import is_left_untranslated, plural_stem
 from dragoman.projects.fingerprints import file_digest
 from dragoman.projects.outputs import Output
 from dragoman.projects.records import Author, OutputRecord
-from dragoman.projects.reuse import with_marks
-from dragoman.projects.sentences import split
 from dragoman.projects.settings import ProjectSettings
 from dragoman.projects.shelf import Shelf
 from dragoman.projects.sides import Sides
 from dragoman.projects.state import StateFile
 from dragoman.projects.update import Update
-from dragoman.text.core.content import Content, Role, marks_of
+from dragoman.text.core.content import Content
 from dragoman.text.results import TextWarning
 from dragoman.translating.memory.entries import Entry
+from dragoman.translating.memory.passage_entries import spell_passage
+from dragoman.translating.pairing.passages import PassagePair
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,7 @@ class Review:
         self._state.put(self._update.finish(self._state.heading(self.output)).record)
 
     def entries(self) -> Iterator[Entry]:
-        """People's passages that no warning is about, by sentences if both have as many."""
+        """People's passages that no warning is about, as entries of a memory."""
         file = self._sides.source.file
         languages = file.source, file.target
         found: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
@@ -89,42 +88,8 @@ class Review:
             is_peoples = each.author in (Author.PERSON, Author.APPROVED) and not each.warnings
             if not is_peoples or is_left_untranslated(unit, each.translation, languages):
                 continue
-            fitted = with_marks(each.translation, unit.content, keeps_own=False)[0].content
-            for source, target in _sentences(unit, fitted, *languages):
-                spelt = _spell(source, target, is_message=unit.key is not None)
-                found[plural_stem(unit.key or "") or each.place, spelt[0]].add(spelt[1])
+            for source, target in spell_passage(PassagePair(unit, each.translation), *languages):
+                found[plural_stem(unit.key or "") or each.place, source].add(target)
         for (_, source_text), targets in found.items():
             if len(targets) == 1:  # or the source does not say which plural form is meant
                 yield Entry(file.source, file.target_tag, source_text, *targets)
-
-
-def _sentences(
-    unit: Unit, translation: Content, source: str, target: str
-) -> Iterable[tuple[Content, Content]]:
-    ours, theirs = split(unit.content, source), split(translation, target)
-    marks = [[set(map(id, marks_of(each))) for each in side] for side in (ours, theirs)]
-    if unit.key is None and marks[0] == marks[1]:
-        return zip(ours, theirs, strict=True)
-    return [(unit.content, translation)]
-
-
-def _spell(source: Content, target: Content, *, is_message: bool) -> tuple[str, str]:
-    """Spell marks as a memory does, each with the same number on both sides."""
-    codes: dict[int, str] = {}
-    numbers, opened = count(1), []
-    for mark in marks_of(source):
-        if mark.role is Role.OPEN:
-            opened.append(next(numbers))
-            codes[id(mark)] = f"<g{opened[-1]}>"
-        elif mark.role is Role.CLOSE:
-            codes[id(mark)] = f"</g{opened.pop()}>"
-        elif mark.role is Role.SPACE:
-            codes[id(mark)] = " "
-        elif mark.width:
-            is_count = is_message and mark.raw == mark.label
-            codes[id(mark)] = mark.raw if is_count else f"<x{next(numbers)}/>"
-    left, right = (
-        "".join(n if isinstance(n, str) else codes.get(id(n), "") for n in side)
-        for side in (source, target)
-    )
-    return (left, right) if is_message else (" ".join(left.split()), " ".join(right.split()))

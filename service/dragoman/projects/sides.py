@@ -82,7 +82,7 @@ class Sides:
             find_lines(self.slots, source, self.lines, expected, moved, is_as_written=as_written)
         if self.is_opaque and not self.is_written:
             for slot in self.slots:
-                slot.found = slot.record and Existing(slot.record, ())
+                slot.found = Existing(slot.record, ()) if slot.record else None
 
     @cached_property
     def changes(self) -> list[str]:

@@ -30,6 +30,8 @@ def listed(capsys):
         ("Google Drive", "Google Drive", None),
         ("httpx-socks", "httpx-socks", None),
         ("OK", "OK", None),
+        ("Let's Encrypt", "Let's Encrypt", None),
+        ("Flask REST framework", "Flask REST framework", None),
     ],
 )
 def test_a_strict_check_reads_people_s_messages(project, source, translation, complaint):
@@ -110,7 +112,7 @@ def test_people_s_passages_become_a_memory(project):
     assert run(["review", "docs", "--export", "ours.tmx"]) == 0
     with Path("ours.tmx").open("rb") as file:
         assert [entry[2:] for entry in read_entries(file, "ours.tmx")] == [
-            ("Press <g1>Start</g1> in <x2/>.", "In <x2/> <g1>Los</g1> drücken."),
+            ("Press <g1>Start</g1> in `app`.", "In `app` <g1>Los</g1> drücken."),
             ("Then wait.", "Warte."),
             ("Hello, {name}", "Hallo, {name}"),
         ]

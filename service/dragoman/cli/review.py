@@ -13,11 +13,11 @@ import typer
 from dragoman.cli.console import show_error
 from dragoman.cli.streams import STREAM, open_output, write_output
 from dragoman.errors import DragomanError, InputError
+from dragoman.text.core.content import readable
 
 if TYPE_CHECKING:
     from dragoman.projects.review import Review, Reviewed
     from dragoman.projects.state import StateFile
-    from dragoman.text.core.content import Content
 
 logger = logging.getLogger("dragoman.projects")
 
@@ -94,8 +94,8 @@ def _list(reviews: Iterator["Review"], as_json: bool) -> int:
             "target": each.output.target,
             "place": passage.place,
             "by": passage.author.value,
-            "source": _readable(passage.unit.content),
-            "translation": _readable(passage.translation),
+            "source": readable(passage.unit.content),
+            "translation": readable(passage.translation),
             "warnings": [{"code": w.code, "message": w.message} for w in passage.warnings],
         }
         for each in reviews
@@ -148,8 +148,3 @@ def _export(reviews: Iterator["Review"], path: Path) -> None:
     with open_output(path) as stream:
         stream.writelines(write_tmx(entries))
     logger.info("Entries exported: %d.", len(entries))
-
-
-def _readable(content: "Content") -> str:
-    pieces = (n if isinstance(n, str) else n.label or " " * n.width for n in content)
-    return " ".join("".join(pieces).split())

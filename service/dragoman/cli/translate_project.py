@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
-from dragoman.cli.console import progress_bar, show_error
+from dragoman.cli.console import progress_bar, show_error, warn
 from dragoman.cli.streams import STREAM
 from dragoman.cli.translate_one import TranslateOrder
 from dragoman.cli.warning_log import WarningLog
@@ -21,7 +21,7 @@ from dragoman.projects.outputs import (
 )
 from dragoman.projects.project import Outcome, Project
 from dragoman.projects.settings import ProjectSettings
-from dragoman.projects.state import StateFile, locked
+from dragoman.projects.state import StateFile, have_git_keep_both_sides, locked
 from dragoman.projects.survey import Finding, Survey
 from dragoman.text.results import TextWarning
 from dragoman.translating.files.unit_translation import UnitTranslator
@@ -71,6 +71,7 @@ def translate_project(
             _fail_if_stale(survey.findings)
         else:
             survey.shelve_what_has_moved()
+            have_git_keep_both_sides(state)
             file.save()
             project = Project(file, settings, survey.shelf)
             outcomes = _update(project, due, order, log) if due else []
@@ -118,6 +119,8 @@ def _update(
                 show_error(str(outcome.error))
             else:
                 log.add(str(outcome.output.source), outcome.output.target, outcome.warnings)
+            if outcome.copy:
+                warn(f"{outcome.output.path} was replaced; the old file is now {outcome.copy}")
     return outcomes
 
 

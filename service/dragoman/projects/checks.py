@@ -18,7 +18,7 @@ from dragoman.translating.pairing.sketch import plain
 _POSITION = re.compile(r"(?<=^%)\d+\$")
 _IS_POSITIONAL = re.compile(r"%[^(<{]+|\{\}")
 _PLURAL_FORM = re.compile(r"[._[](?:zero|one|two|few|many|other|\d)\]?\Z")
-_WORD = re.compile(r"(?<![^\s(\"'“‘])[^\W\d_]+(?=[\s,.:;!?)\"'”’…]|\Z)")
+_WORD = re.compile(r"(?<![^\s(\"“‘])[^\W\d_]+(?:['’][^\W\d_]+)?(?=[\s,.:;!?)\"'”’…]|\Z)")
 
 
 def placeholders(content: Content) -> Counter[str]:
@@ -75,14 +75,14 @@ def is_left_untranslated(unit: Unit, translation: Content, languages: Pair) -> b
 def may_be_a_name(unit: Unit, languages: Pair) -> bool:
     """Whether a passage may well read the same in both languages.
 
-    That is so of one word, of words that all begin with capitals, and of what the detector takes
+    That is so of one word, of words that mostly begin with capitals, and of what the detector takes
     for the target language as readily.
     """
     from dragoman.text.detection import language_odds
 
     words = _WORD.findall(_prose(unit.content))
     is_caseless = any(word.upper() == word.lower() for word in words)
-    if not is_caseless and (len(words) < 2 or not any(map(str.islower, words))):
+    if not is_caseless and (len(words) < 2 or 2 * sum(map(str.islower, words)) < len(words)):
         return True
     return 0 < language_odds(" ".join(words), *languages) <= 1
 

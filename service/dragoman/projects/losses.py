@@ -8,6 +8,7 @@ from dragoman.projects.merge import Merge
 from dragoman.projects.outline import Outline, lost_lines
 from dragoman.projects.records import OutputRecord
 from dragoman.projects.sides import Sides, name_of
+from dragoman.text.core.content import readable
 from dragoman.translating.pairing.sketch import plain
 
 
@@ -39,7 +40,7 @@ def _lost_messages(sides: Sides, written: PreparedFile, excused: set[str]) -> It
     known.update(digest for record in sides.records for digest in _by_the_model(record))
     for key, held in before.items():
         if sides.sketch(held.content)[0].digest not in known:
-            yield f"“{plain(held.content)}” under {plain([key])}"
+            yield f"“{readable(held.content)}” under {plain([key])}"
     yield from (f"“{note}”" for note in sides.source.document.displaced if note not in before)
 
 
@@ -51,7 +52,7 @@ def _lost_passages(sides: Sides, after: OutputLines, excused: set[str]) -> Itera
     before = sides.lines
     for line, item in zip(before.units, before.items, strict=True):
         if item.sketch.digest not in excused and item.sketch.digest not in after.sketches:
-            yield f"“{plain(line.content)}”"
+            yield f"“{readable(line.content)}”"
     places = {line: index for index, line in enumerate(before.units)}
     recorded = [
         places[slot.lines[0]] for slot in sides.slots if slot.lines and slot.has_same_source

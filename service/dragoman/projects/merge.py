@@ -12,7 +12,7 @@ from dragoman.projects.sentences import SentenceBank, Stretch, sentences_of, wor
 from dragoman.projects.shelf import Shelf
 from dragoman.projects.sides import Sides, name_of
 from dragoman.projects.slots import Slot
-from dragoman.text.core.content import Content, detached
+from dragoman.text.core.content import Content, detached, readable
 from dragoman.text.results import TextWarning
 from dragoman.translating.files.unit_translation import TranslatedUnits
 from dragoman.translating.pairing.sketch import Sketch, likeness, plain
@@ -124,10 +124,10 @@ class Merge:
         news = record.draft & ~(slot.record.model_words or slot.record.words) if slot.record else 0
         may_be_old = news and not news & record.words
         if is_unlike or may_be_old or slot.is_doubtful:
-            message = f"“{plain(found.content)}” stays, but may not be this source's translation"
+            message = f"“{readable(found.content)}” stays, but may not be this source's translation"
             record = _warned(record, TextWarning("uncertain_pairing", message), Author.MIXED)
         elif not is_adopted:
-            message = f"source and translation have both changed; “{plain(found.content)}” stays"
+            message = f"source and translation have both changed; “{readable(found.content)}” stays"
             self._remark("changed_on_both_sides", message, unit)
         for warning in check_numbers(unit, found.content, self._languages):
             record = _warned(record, warning, record.author)
@@ -182,7 +182,7 @@ class Merge:
             return  # it stays in the file, under its key
         aside = replace(found, content=detached(found.content))
         self.set_aside[slot] = SetAside(sides.source.format.name, aside)
-        lost = " … ".join(plain(each.content) for each in loose.stretches if not each.is_kept)
+        lost = " … ".join(readable(each.content) for each in loose.stretches if not each.is_kept)
         if not lost or found.record.identity in self._arrivals:
             return
         choice = self.choices.get(slot.unit) if slot.unit else None

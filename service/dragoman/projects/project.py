@@ -1,6 +1,5 @@
 """A run over a project: translates what is out of date, and replaces the outputs safely."""
 
-import logging
 import shutil
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
@@ -27,8 +26,6 @@ from dragoman.projects.update import Result, Update
 from dragoman.text.results import TextWarning
 from dragoman.translating.files.unit_translation import TranslatedUnits, UnitTranslator
 
-logger = logging.getLogger("dragoman.projects")
-
 # Files that are translated side by side share the engine's batches, and one saving of the state.
 _FILES_AT_ONCE = 32
 _LOSSES_NAMED = 5
@@ -41,6 +38,7 @@ class Outcome:
     output: Output
     error: InputError | None = None
     is_written: bool = False
+    copy: Path | None = None  # of the file that it was asked to replace
     translated: int = 0  # passages
     kept: int = 0
     warnings: list[TextWarning] = field(default_factory=list)
@@ -139,8 +137,10 @@ class Project:
                 outcome.error = InputError(f"{path} was edited during the run; run again")
                 continue
             if outcome.is_written:
-                if each.result.needs_copy:
-                    outcome.warnings += _keep_a_copy(path, each.result.losses)
+                if each.result.losses:
+                    outcome.warnings.append(_not_kept(each.result.losses, keep_a_copy(path)))
+                elif each.result.needs_copy:
+                    outcome.copy = keep_a_copy(path)
                 if path.exists():
                     shutil.copymode(path, staging_path(path))
                 staging_path(path).replace(path.resolve())
@@ -154,11 +154,8 @@ def _clear_away(outputs: Sequence[Output]) -> None:
             staging_path(output.path).unlink()
 
 
-def _keep_a_copy(path: Path, losses: Sequence[str]) -> list[TextWarning]:
-    copy, named = keep_a_copy(path), list(dict.fromkeys(losses))
-    if not named:
-        logger.warning("%s was replaced; the old file is now %s", path, copy)
-        return []
+def _not_kept(losses: Sequence[str], copy: Path) -> TextWarning:
+    named = list(dict.fromkeys(losses))
     more = f" and {len(named) - _LOSSES_NAMED} more" * (len(named) > _LOSSES_NAMED)
     message = f"the old file is now {copy}, since this could not be kept: "
-    return [TextWarning("edit_not_kept", message + ", ".join(named[:_LOSSES_NAMED]) + more)]
+    return TextWarning("edit_not_kept", message + ", ".join(named[:_LOSSES_NAMED]) + more)

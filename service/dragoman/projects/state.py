@@ -84,7 +84,6 @@ class StateFile:
         if self.is_damaged:
             logger.info("The damaged state is now %s.", keep_a_copy(self.path))
             self.is_damaged = False
-        _have_git_keep_both_sides(self.path)
         with atomic_stream(self.path) as stream:
             stream.write(text)
         self._saved = text
@@ -144,7 +143,7 @@ def _took_effect(replaces: str | None, output: Path) -> bool:
     return file_digest(output) != replaces and not staging_path(output).exists()
 
 
-def _have_git_keep_both_sides(state: Path) -> None:
+def have_git_keep_both_sides(state: Path) -> None:
     """Two branches that each add a file add lines at one place, which Git takes for a conflict."""
     folder = state.resolve().parent
     attributes = folder / ".gitattributes"

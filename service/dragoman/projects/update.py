@@ -32,7 +32,7 @@ class Result:
     record: OutputRecord
     data: bytes | None = None  # the new output; None if the old one stays
     losses: list[str] = field(default_factory=list)  # of people's work, by its words or its place
-    needs_copy: bool = False  # of the old output
+    needs_copy: bool = False  # of the old output, even without losses
     warnings: list[TextWarning] = field(default_factory=list)
     translated: int = 0  # passages
     kept: int = 0
@@ -81,7 +81,7 @@ class Update:
             encoding=sides.settings.encoding,
             entries=entries(sides, self.merge, passages, output),
         )
-        result.needs_copy = bool(result.losses or sides.refusal)
+        result.needs_copy = bool(sides.refusal)
         if source.is_archive or sides.is_opaque:
             result.record.source_digest = sides.source_digest or ""
             unchanged = sides.digest if sides.is_as_written or data else ""

@@ -91,6 +91,12 @@ def text_of(content: Content) -> str:
     return "".join([node for node in content if isinstance(node, str)])
 
 
+def readable(content: Content) -> str:
+    """The text for a person to read: on one line, and with the text of its objects."""
+    pieces = (n if isinstance(n, str) else n.label or " " * n.width for n in content)
+    return " ".join("".join(pieces).split())
+
+
 def marks_of(content: Content) -> list[Mark]:
     return [node for node in content if isinstance(node, Mark)]
 

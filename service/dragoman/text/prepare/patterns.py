@@ -61,7 +61,7 @@ def find_syntaxes(text: str, *, hashtags: bool = True) -> Iterator[Span]:
 
 def find_placeholders(text: str) -> Iterator[str]:
     """Find what a program fills in, such as `%s` and `{name}`."""
-    for name, start, end in _matches(text) if _TRIGGER.search(text) else ():
+    for name, start, end in find_by_name(text) if _TRIGGER.search(text) else ():
         is_escape = text.startswith(("%%", "&"), start)
         if name in ("variable", "positional", "placeholder") and not is_escape:
             yield text[start:end]

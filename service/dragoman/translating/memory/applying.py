@@ -12,7 +12,7 @@ from dragoman.common.pairs import Pair
 from dragoman.common.threads import off_the_loop
 from dragoman.common.turns import checkpoint
 from dragoman.formats.document import Unit
-from dragoman.text.core.content import Content, merged, text_of
+from dragoman.text.core.content import Content, merged, readable, text_of
 from dragoman.text.core.requests import Model
 from dragoman.text.glossary import Glossary
 from dragoman.text.options import TextOptions
@@ -182,17 +182,12 @@ def _match(stretch: Stretch, entries: Sequence[Entry]) -> Content | None:
 
 
 def _approved(stretch: Stretch, translation: Content, options: TextOptions) -> DocumentTranslation:
-    segment = Segment(_readable(stretch.words), _readable(translation), 0.0, (), from_memory=True)
+    segment = Segment(readable(stretch.words), readable(translation), 0.0, (), from_memory=True)
     return DocumentTranslation(
         "",
         segments=(segment,) if options.details or options.quality else (),
         contents=([*stretch.before, *translation, *stretch.after],),
     )
-
-
-def _readable(content: Content) -> str:
-    pieces = (n if isinstance(n, str) else n.label or " " * n.width for n in content)
-    return " ".join("".join(pieces).split())
 
 
 def _assemble(

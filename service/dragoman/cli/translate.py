@@ -199,7 +199,7 @@ def translate(
     )
     log = WarningLog(names_files=is_project or len(targets) > 1)
     # One catalogue is merged into its translation, and only a state tells which sources changed.
-    is_catalogue = not (is_project or lines) and _is_catalogue(file, output, format)
+    is_catalogue = not (is_project or lines or targets[1:]) and _is_catalogue(file, output, format)
     order = TranslateOrder(
         input=file,
         output=output,
@@ -254,7 +254,7 @@ def translate(
 
 
 def _is_catalogue(file: Path, output: Path, format: str | None) -> bool:
-    """Whether a catalogue on the disk goes into another file there."""
+    """Whether a catalogue of one language goes from a file on the disk into another."""
     from dragoman.formats.recognition import HEAD_BYTES, recognise
 
     if STREAM in (file, output) or not file.is_file():
@@ -262,7 +262,8 @@ def _is_catalogue(file: Path, output: Path, format: str | None) -> bool:
     if output.exists() and (not output.is_file() or output.samefile(file)):
         return False
     with open_binary(file) as stream:
-        return recognise(str(file), stream.read(HEAD_BYTES), format).is_catalogue
+        found = recognise(str(file), stream.read(HEAD_BYTES), format)
+    return found.is_catalogue and not found.holds_all_languages
 
 
 def _split_targets(source: str, target: str) -> list[str]:

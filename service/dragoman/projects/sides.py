@@ -174,10 +174,12 @@ class Sides:
             raise InputError("that was asked for")
         previous = self._as_output(self._open(self.output.path)) if self.exists else None
         language = settings.source if self.source_digest else output.target
+        if language == AUTO and known and not served:  # detection would have no model to favour
+            language = known.language or AUTO
         file = SourceFile(
             stream=self._open(output.source if self.source_digest else output.path),
             name=str(output.source),
-            source=known.language if language == AUTO and known and known.language else language,
+            source=language,
             target=output.target,
             encoding=settings.encoding if self.source_digest else None,
             keep_anchors=settings.keep_anchors,

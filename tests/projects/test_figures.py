@@ -86,3 +86,26 @@ def test_a_number_in_a_word_file_stays(project):
     write("en", "Cost", "100", "210")
     assert project.run("--strict") == ["Cost"]
     assert [p.text for p in docx.Document("docs/de/a.docx").paragraphs] == ["COST", "520", "210"]
+
+
+def test_a_table_keeps_a_reviewer_s_number_and_leaves_a_column_out(project):
+    project.write("en/a.csv", "City,Price,Note\nBath,100,Bath\nYork,250,Far\nHull,100,Old\n")
+    project.run("--exclude-column", "City")
+    project.edit("de/a.csv", "Bath,100", "Bath,250")
+    project.edit("en/a.csv", "Old", "New")
+    project.run("--exclude-column", "City", "--strict")
+    assert (
+        project.read("de/a.csv") == "CITY,PRICE,NOTE\nBath,250,BATH\nYork,250,FAR\nHull,100,NEW\n"
+    )
+    project.edit("en/a.csv", "Bath,100", "Bath,90")
+    project.run("--exclude-column", "City")
+    assert "could not be kept: “,250,”" in project.errors
+
+
+def test_a_table_with_a_column_for_each_language_is_a_catalogue(project):
+    project.write("en/a.csv", "key,en\nsave,Save\nquit,Quit\n")
+    project.run()
+    project.edit("de/a.csv", "SAVE", "Sichern")
+    project.edit("en/a.csv", "Quit", "Exit")
+    project.run("--strict")
+    assert project.read("de/a.csv") == "key,en,de\nsave,Save,Sichern\nquit,Exit,EXIT\n"

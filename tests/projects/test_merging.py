@@ -200,3 +200,21 @@ def test_one_catalogue_follows_a_source_that_changes_under_its_key(project):
     project.edit("en.json", "Delete", "Keep")
     assert run(command) == 0
     assert json.loads(project.read("de.json")) == {"a": "KEEP YOUR ACCOUNT", "b": "Sichern"}
+
+
+def test_a_notebook_follows_its_source_s_code(project):
+    cells = [{"cell_type": "markdown", "source": "Add."}, {"cell_type": "code", "source": "x + 1"}]
+    project.write("en/a.ipynb", json.dumps({"cells": cells}, indent=1))
+    project.run()
+    project.edit("de/a.ipynb", "ADD", "Addiere")
+    project.edit("en/a.ipynb", "x + 1", "x + 2")
+    project.run("--strict")
+    assert all(text in project.read("de/a.ipynb") for text in ("Addiere.", "x + 2"))
+
+
+def test_text_that_writing_escapes_stays_the_model_s(project):
+    project.write("en/a.pot", '#, python-format\nmsgid "Hi %(name)s"\nmsgstr ""\n')
+    project.run()
+    assert "%%(NAME)S" in project.read("de/a.po")
+    for _ in range(2):
+        assert project.run("--retranslate") == ["Hi %(name)s"]

@@ -37,9 +37,9 @@ class Held(NamedTuple):
 
 
 class Row(NamedTuple):
-    """A row of a workbook. Its cells are listed by their columns' letters."""
+    """A row of a table. Its cells are listed by their columns' letters."""
 
-    sheet: str
+    sheet: str  # empty, but in a workbook
     number: int
     texts: Mapping[str, str]
     values: Mapping[str, str]  # numbers, TRUE and FALSE, and formulas with their "="
@@ -86,7 +86,7 @@ class Document(ABC):
         """Write these in place of the `outline`'s own, if the format can."""
 
     def rows(self) -> Sequence[Row]:
-        """List a workbook's rows that are not empty."""
+        """List a table's rows, or a workbook's."""
         return ()
 
     def change_values(self, rows: Sequence[Row]) -> None:  # noqa: B027

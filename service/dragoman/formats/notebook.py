@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from dragoman.formats.catalogues.catalogue import Catalogue, line_start, space_before
 from dragoman.formats.catalogues.json_values import parse_json, string_within, within
 from dragoman.formats.catalogues.nested import NestedValue
-from dragoman.formats.document import Document, Translations
+from dragoman.formats.document import Document, Translations, Unit
 from dragoman.formats.markup.markdown.heading_anchors import with_anchors
 from dragoman.formats.reading import read_with_places
 from dragoman.formats.reading_budget import spend, spend_on_signs
@@ -66,6 +66,14 @@ class _Notebook(Document):
             if text != cell.text:
                 edits.append((cell.source.start, cell.source.end, self._spell(text, cell.source)))
         output.write(splice(self._text, edits).encode())
+
+    def outline(self) -> dict[Unit | None, str]:
+        stretches: dict[Unit | None, str] = {}
+        rest = [splice(self._text, [(c.source.start, c.source.end, "") for c in self._cells])]
+        for cell in self._cells:
+            stretches |= cell.document.outline()
+            rest.append(stretches.pop(None))
+        return {**stretches, None: "\n".join(rest)}
 
     def _read_cell(self, number: int, source: NestedValue) -> _Cell:
         file = self._file

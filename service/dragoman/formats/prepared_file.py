@@ -35,6 +35,11 @@ class PreparedFile:
         return self.file.source
 
     @property
+    def is_catalogue(self) -> bool:
+        """Whether it merges by keys with an earlier translation. A table's headings decide that."""
+        return self.format.is_catalogue or self.document.holds_all_languages
+
+    @property
     def characters(self) -> int:
         """How much text there is to translate."""
         return sum(len(text_of(unit.content)) for unit in self.document.units)

@@ -16,6 +16,8 @@ def find_losses(sides: Sides, merge: Merge, written: PreparedFile) -> Iterator[s
     """Name each by its words or its place."""
     if sides.refusal and not sides.settings.anew:
         yield f"all of it, as it cannot be merged: {sides.refusal}"
+    if sides.is_opaque and sides.exists and not sides.is_as_written:
+        yield "any edit to it"
     for unit, choice in merge.choices.items():
         if not choice.is_whole:
             yield f"an edit to {name_of(unit)}"

@@ -5,6 +5,12 @@ from dataclasses import dataclass, field, replace
 
 from dragoman.formats.document import Unit
 from dragoman.projects.checks import check_numbers
+from dragoman.projects.evidence import (
+    has_none_of_the_news,
+    is_no_step_towards,
+    is_unlike,
+    sides_with_the_old,
+)
 from dragoman.projects.fingerprints import form
 from dragoman.projects.records import Author, Existing, Passage, SetAside, words_of
 from dragoman.projects.reuse import can_spell_marks, reuse, with_marks
@@ -15,10 +21,7 @@ from dragoman.projects.slots import Slot
 from dragoman.text.core.content import Content, detached, readable
 from dragoman.text.results import TextWarning
 from dragoman.translating.files.unit_translation import TranslatedUnits
-from dragoman.translating.pairing.sketch import Sketch, likeness, plain
-
-# A person's text with this many words, and less in common with the model's, is seldom its like.
-_WORDS_TO_JUDGE, _LEAST_LIKENESS = 10, 0.1
+from dragoman.translating.pairing.sketch import Sketch, plain
 
 
 @dataclass
@@ -82,7 +85,7 @@ class Merge:
                 return None
             if slot.is_edited and record.digests[:1] == (record.replaced,):
                 message = "this is the translation of what the source said before it changed"
-                record = _warned(record, TextWarning("uncertain_pairing", message), Author.MIXED)
+                record = record.warned(TextWarning("uncertain_pairing", message), Author.MIXED)
             record = self._scored(unit, record)
         elif record.is_peoples and slot.record and record.wording == wording(unit.content):
             message = "only the source's case or punctuation has changed, so its translation stays"
@@ -95,18 +98,11 @@ class Merge:
         return choice and replace(choice, is_in_place=slot.is_in_place)
 
     def _corrects_the_old_source(self, slot: Slot, unit: Unit) -> bool:
-        """Tell a correction that came before the source's change from one that came with it.
-
-        The model's two translations differ in some words, and the person's text takes a side.
-        """
         if not slot.record or not (new := self._draft_words(unit)):
             return False
         if old := slot.record.model_words:
-            retained, gained = slot.words & old & ~new, slot.words & new & ~old
-            return retained.bit_count() > 2 * gained.bit_count()
-        # The model never translated the old source. Has the edit taken any step towards the new?
-        was = slot.record.words
-        return bool(was) and not (slot.words & new & ~was or was & ~slot.words & ~new)
+            return sides_with_the_old(slot.words, old, new)
+        return is_no_step_towards(slot.words, slot.record.words, new)
 
     def _as_new_work(self, slot: Slot, unit: Unit, found: Existing) -> Passage:
         """Record a translation that has come with its source, or before the project."""
@@ -117,20 +113,16 @@ class Merge:
             return replace(record, author=Author.COPY, draft=0)
         if is_draft and not is_adopted:  # as from a branch whose state was dropped
             return self._drafted(unit, record.lines)
-        is_unlike = (
-            record.draft.bit_count() >= _WORDS_TO_JUDGE
-            and likeness(record.words, record.draft) < _LEAST_LIKENESS
-        )
-        news = record.draft & ~(slot.record.model_words or slot.record.words) if slot.record else 0
-        may_be_old = news and not news & record.words
-        if is_unlike or may_be_old or slot.is_doubtful:
+        old = slot.record.model_words or slot.record.words if slot.record else record.draft
+        is_unshown = has_none_of_the_news(record.words, old, record.draft)
+        if is_unshown or is_unlike(record.words, record.draft) or slot.is_doubtful:
             message = f"“{readable(found.content)}” stays, but may not be this source's translation"
-            record = _warned(record, TextWarning("uncertain_pairing", message), Author.MIXED)
+            record = record.warned(TextWarning("uncertain_pairing", message), Author.MIXED)
         elif not is_adopted:
             message = f"source and translation have both changed; “{readable(found.content)}” stays"
             self._remark("changed_on_both_sides", message, unit)
         for warning in check_numbers(unit, found.content, self._languages):
-            record = _warned(record, warning, record.author)
+            record = record.warned(warning)
         return record
 
     def _renew(self, slot: Slot, unit: Unit) -> Choice | None:
@@ -178,7 +170,7 @@ class Merge:
     def _displace(self, slot: Slot, loose: _Loose) -> None:
         """Set a person's translation aside, and name the words that the output loses."""
         found, sides = loose.existing, self._sides
-        if not slot.unit and sides.source.format.is_catalogue:
+        if not slot.unit and sides.source.is_catalogue:
             return  # it stays in the file, under its key
         aside = replace(found, content=detached(found.content))
         self.set_aside[slot] = SetAside(sides.source.format.name, aside)
@@ -189,7 +181,7 @@ class Merge:
         if choice and choice.is_drafted:
             message = f"the source has changed, and a person's “{lost}” was set aside"
             warning = TextWarning("correction_displaced", message)
-            choice.record = _warned(choice.record, warning, choice.record.author)
+            choice.record = choice.record.warned(warning)
         else:
             place = name_of(slot.unit) if slot.unit else f"{slot.lines[0].place} of the translation"
             message = f"its source is gone, so a person's “{lost}” was set aside"
@@ -236,7 +228,3 @@ class Merge:
 
     def _remark(self, code: str, message: str, unit: Unit) -> None:
         self.remarks.append(TextWarning(code, message, name_of(unit)))
-
-
-def _warned(record: Passage, warning: TextWarning, author: Author) -> Passage:
-    return replace(record, author=author, warnings=(*record.warnings, warning))

@@ -69,6 +69,9 @@ class MessageSlots:
             self._take_singular(slot, unit)
             return slot
         is_draft = self._held[key].is_draft
+        # A state of version 1 took a guess for a person's work.
+        if is_draft and slot.record and slot.record.is_peoples and not slot.record.words:
+            slot.record = None if self._uses[self._sketches[key].digest] > 1 else slot.record
         if is_draft and not slot.record and self._source.format.name == "po":
             self._find_guess(slot, key, unit.previous)
             return slot

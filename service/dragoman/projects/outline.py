@@ -1,10 +1,11 @@
 """Merges what a text file holds beside its passages, such as blocks of code and timings."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from dragoman.formats.document import Document, Unit
-from dragoman.projects.records import Fixture
+from dragoman.projects.records import Fixture, OutputRecord, Passage
+from dragoman.projects.slots import Slot
 from dragoman.translating.pairing.alignment import pair_equal
 from dragoman.translating.pairing.sketch import digest
 
@@ -22,8 +23,8 @@ class Outline:
         self.fixtures: dict[Unit | None, Fixture] = {}
         self.leads: dict[Unit | None, str] = {}
         self.lines: dict[str, str] = {}  # of the fixtures, by digest
-        for unit, stretch in self.stretches.items():
-            text = stretch.replace("\r", "")
+        for unit in (*(document.units if document else ()), None):
+            text = self.stretches.get(unit, "").replace("\r", "")
             if (unit is None or unit.gap is None) and (lines := _lines(text)):
                 self.fixtures[unit] = Fixture(digest(text, 8), tuple(lines))
                 self.lines |= lines
@@ -31,26 +32,43 @@ class Outline:
                 self.leads[unit] = digest(text, 4)
 
 
-def changed_stretches(
-    recorded: Sequence[Fixture], source: Outline, output: Outline, places: Mapping[Unit, Unit]
-) -> dict[Unit | None, str]:
-    """Find a person's stretches where the source's are as they were, by the source's units.
+class ChangedStretches:
+    """A person's stretches, each found before the passage that followed it when it was written.
 
-    `places` has the output's line that follows each one. Tags must be the same, since each may
-    have its partner in a stretch that cannot be kept.
+    One is kept if the source's is as it was, and if it has the same tags: each of those may have
+    its partner in a stretch that cannot be kept.
     """
-    units = list(source.fixtures)
-    same = pair_equal([source.fixtures[u].digest for u in units], [e.digest for e in recorded])
-    known = {line for fixture in recorded for line in fixture.lines}
-    changed = {}
-    for unit in (units[index] for index in same):
-        line = places.get(unit) if unit else None
-        theirs = output.fixtures.get(line) if line or not unit else None
-        if theirs and not known.issuperset(theirs.lines):
-            ours, stretch = source.stretches[unit], output.stretches[line]
-            if _frame(ours) == _frame(stretch):
-                changed[unit] = stretch
-    return changed
+
+    def __init__(
+        self, record: OutputRecord, source: Outline, output: Outline, slots: Sequence[Slot]
+    ) -> None:
+        self.kept: dict[Unit | None, str] = {}  # by the source's units
+        self.lost: list[str] = []  # those whose lines are all known, from other stretches
+        units, recorded = list(source.fixtures), record.fixtures
+        digests = [source.fixtures[unit].digest for unit in units]
+        same = pair_equal([each.digest for each in recorded], digests)
+        known = {line for each in recorded for line in each.lines}
+        followers = [*(slot for slot in slots if slot.record), Slot(None, None)]
+        for index, slot in enumerate(followers[n] for n in _following_passages(record)):
+            if slot.record and not slot.lines:
+                continue
+            line = slot.lines[0] if slot.lines else None
+            if not (theirs := output.fixtures.get(line)) or theirs.lines == recorded[index].lines:
+                continue
+            stretch, unit = output.stretches[line], units[same[index]] if index in same else None
+            if index in same and _frame(source.stretches[unit]) == _frame(stretch):
+                self.kept[unit] = stretch
+            elif known.issuperset(theirs.lines) and theirs != source.fixtures.get(slot.unit):
+                self.lost.append(f"“{' '.join(stretch.split())}”")
+
+
+def _following_passages(record: OutputRecord) -> Iterator[int]:
+    """For each fixture, the index of the next passage."""
+    count = 0
+    for entry in record.entries:
+        count += isinstance(entry, Passage)
+        if isinstance(entry, Fixture):
+            yield count
 
 
 def lost_lines(recorded: Iterable[Fixture], before: Outline, after: Outline) -> list[str]:

@@ -62,7 +62,8 @@ def _in_source_order(
         yield from trailing[unit]
     if None in fixtures:
         yield fixtures[None]
-    yield from row_fixtures(sides.source.document.rows())
+    if sides.source.is_archive:
+        yield from row_fixtures(sides.source.document.rows())
 
 
 def _trailing(

@@ -1,7 +1,7 @@
 """What a project remembers of each output: digests of its passages, and who wrote them."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 from functools import reduce
 from operator import or_
@@ -60,6 +60,9 @@ class Passage:
     @property
     def digests(self) -> tuple[str, ...]:
         return tuple(line.digest for line in self.lines)
+
+    def warned(self, warning: TextWarning, author: Author | None = None) -> "Passage":
+        return replace(self, author=author or self.author, warnings=(*self.warnings, warning))
 
 
 @dataclass(frozen=True)

@@ -33,10 +33,11 @@ class Reviewed:
     translation: Content
     author: Author
     warnings: Sequence[TextWarning]
+    is_draft: bool  # by its file's own mark
 
     @property
     def is_open(self) -> bool:
-        return self.author in (Author.MACHINE, Author.MIXED) or bool(self.warnings)
+        return self.author in (Author.MACHINE, Author.MIXED) or bool(self.warnings) or self.is_draft
 
 
 class Review:
@@ -63,7 +64,9 @@ class Review:
                 place = unit.key or slot.lines[0].place.removeprefix("line ")
                 author = self._update.merge.choices[unit].record.author
                 warnings = self._update.warnings_on(slot)
-                yield Reviewed(unit, place, slot.found.content, author, warnings)
+                held = self._sides.source.document.held.get(unit.key or "")
+                is_draft = bool(held and held.is_draft) and author is not Author.COPY
+                yield Reviewed(unit, place, slot.found.content, author, warnings, is_draft)
 
     def approve(self, units: Sequence[Unit]) -> None:
         """Record them as approved, and take off the marks of a format that has its own."""
@@ -85,7 +88,7 @@ class Review:
         found: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
         for each in self.passages():
             unit = each.unit
-            is_peoples = each.author in (Author.PERSON, Author.APPROVED) and not each.warnings
+            is_peoples = each.author is not Author.COPY and not each.is_open
             if not is_peoples or is_left_untranslated(unit, each.translation, languages):
                 continue
             for source, target in spell_passage(PassagePair(unit, each.translation), *languages):

@@ -55,7 +55,7 @@ class Sides:
             self._read(served)
         self.is_opaque = not self.source.document.reads_back_exactly  # so it is translated whole
         self.languages = self.source.file.source, self.source.file.target
-        self.is_catalogue = self.source.format.is_catalogue
+        self.is_catalogue = self.source.is_catalogue
         units = self.source.document.units if self.source_digest else ()
         self.identities = {unit: identity(unit) for unit in units}
         self.lines = OutputLines(self.current)
@@ -144,7 +144,7 @@ class Sides:
     def read_output(self, stream: BinaryIO) -> PreparedFile:
         """Read a version of the output. A catalogue is read as the earlier one of its source."""
         file = self._as_output(stream)
-        if self.source.format.is_catalogue:
+        if self.source.is_catalogue:
             file = replace(self.source.file, previous=file)
         return read_file(file, self.source.format.name)
 
@@ -190,7 +190,7 @@ class Sides:
         )
         self.source = read_and_detect(file, settings.format, served)
         self.current: PreparedFile | None = None
-        if previous and not self.source.format.is_catalogue:
+        if previous and not self.source.is_catalogue:
             is_readable = self.source.document.reads_back_exactly
             if not known and (settings.force or not is_readable):
                 raise InputError(f"{output.path} was not written by this project{_ADVICE}")

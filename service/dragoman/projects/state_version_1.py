@@ -23,7 +23,8 @@ def read_version_1(fields: Mapping[str, Any]) -> State:
     shelves: dict[str, OutputRecord] = {}  # it did not say from which file a correction came
     for name, stored in fields.get("set_aside", {}).items():
         target, format, identity = name.split()
-        passage = Passage(identity, stored["form"], Author.PERSON, _lines(stored["lines"]))
+        # It may have been written for the source that replaced this one.
+        passage = Passage(identity, stored["form"], Author.MIXED, _lines(stored["lines"]))
         literal = read_content(stored.get("literal") or ()) or None
         existing = Existing(passage, read_content(stored["content"]), literal)
         shelf = shelves.setdefault(target, OutputRecord(f"(set aside in {target})", "", target))

@@ -12,7 +12,7 @@ from dragoman.projects.checks import check_language, check_placeholders, may_be_
 from dragoman.projects.fingerprints import bytes_digest
 from dragoman.projects.losses import find_losses
 from dragoman.projects.merge import Merge
-from dragoman.projects.outline import Outline, changed_stretches
+from dragoman.projects.outline import ChangedStretches, Outline
 from dragoman.projects.recording import as_written, entries
 from dragoman.projects.records import Author, OutputRecord
 from dragoman.projects.shelf import Shelf
@@ -59,21 +59,19 @@ class Update:
     def finish(self, heading: OutputRecord) -> Result:
         """`heading` has the names of the files."""
         sides, choices = self._sides, self.merge.choices
-        passages = {unit: choice.record for unit, choice in choices.items()}
         source, result = sides.source, Result(heading)
-        output, data = source, b""
+        output, data, passages = source, b"", None
         if self._has_to_be_written():
-            rows = self._carry_values_over()
+            rows, stretches = self._carry_values_over(), self._carry_stretches_over()
             data = self._write()
-            if not self._is_there(data):
-                result.data = data
-            if result.data and sides.is_opaque:
-                result.losses += ["any edit to it"] * (sides.exists and not sides.is_as_written)
-            elif result.data:
+            if not sides.is_opaque:
                 output = sides.read_output(BytesIO(data))
                 passages = as_written(sides, self.merge, output)
-                result.losses += find_losses(sides, self.merge, output)
+            if not sides.exists or bytes_digest(data) != sides.digest:
+                result.data = data
+                result.losses = [*find_losses(sides, self.merge, output), *stretches]
                 result.losses += rows.lost(output.document.rows()) if rows else ()
+        passages = passages or {unit: choice.record for unit, choice in choices.items()}
         result.record = replace(
             heading,
             language=source.file.source,
@@ -82,7 +80,7 @@ class Update:
             entries=entries(sides, self.merge, passages, output),
         )
         result.needs_copy = bool(sides.refusal)
-        if source.is_archive or sides.is_opaque:
+        if not (sides.is_catalogue or sides.outline.stretches):  # nothing else shows all changes
             result.record.source_digest = sides.source_digest or ""
             unchanged = sides.digest if sides.is_as_written or data else ""
             result.record.digest = bytes_digest(result.data) if result.data else unchanged or ""
@@ -161,11 +159,6 @@ class Update:
 
     def _write(self) -> bytes:
         sides, choices = self._sides, self.merge.choices
-        if sides.current and sides.record:
-            places = {s.unit: s.lines[0] for s in sides.slots if s.unit and s.lines}
-            output = Outline(sides.current.document)
-            if kept := changed_stretches(sides.record.fixtures, sides.outline, output, places):
-                sides.source.document.change_outline(kept)
         translations = {
             unit: choice.content
             for unit, choice in choices.items()
@@ -173,21 +166,36 @@ class Update:
                 choice.is_in_place if sides.is_catalogue else choice.record.author is Author.COPY
             )
         }
+        document, count = sides.source.document, len(sides.source.document.warnings)
         sides.source.write(translations, stream := BytesIO())
+        drafted = {unit.place: choice for unit, choice in choices.items() if choice.is_drafted}
+        for warning in document.warnings[count:]:  # those about a passage go into its record
+            if choice := drafted.get(warning.place):
+                choice.record = choice.record.warned(replace(warning, place=""))
+                document.warnings.remove(warning)
         return stream.getvalue()
 
     def _carry_values_over(self) -> ChangedRows | None:
         sides = self._sides
         recorded = sides.record.fixtures if sides.record else []
-        rows = sides.current.document.rows() if sides.current else ()
+        rows = sides.current.document.rows() if sides.current and sides.source.is_archive else ()
         if not rows or (sides.is_as_written and not recorded):  # as in a state of version 1
             return None
         changed = ChangedRows(recorded, sides.source.document.rows(), rows)
         sides.source.document.change_values(changed.kept)
         return changed
 
-    def _is_there(self, data: bytes) -> bool:
-        return self._sides.exists and bytes_digest(data) == self._sides.digest
+    def _carry_stretches_over(self) -> list[str]:
+        """Returns those that have to go, if only their place shows that they were changed."""
+        sides = self._sides
+        if not (sides.current and sides.record and len(sides.records) == 1):
+            return []
+        changed = ChangedStretches(
+            sides.record, sides.outline, Outline(sides.current.document), sides.slots
+        )
+        if changed.kept:
+            sides.source.document.change_outline(changed.kept)
+        return changed.lost
 
     def _remarks(self) -> Iterator[TextWarning]:
         yield from self.merge.remarks

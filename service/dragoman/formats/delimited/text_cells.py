@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from dragoman.formats.delimited.cells import Line, Table, as_text, column_letters, value_of
+from dragoman.formats.document import Row
 from dragoman.formats.reading_budget import spend
 from dragoman.formats.text_document import TextDocument, TextUnit
 from dragoman.text.core.content import Markup, Raw, spelling_of
@@ -43,6 +44,13 @@ class TextTable(TextDocument):
         self.locate()
         for unit, place in zip(self.units, places, strict=True):
             unit.place, unit.lead, unit.gap = place, "", None
+
+    def rows(self) -> list[Row]:
+        texts = (enumerate(line.values()) for line in self._table.lines)
+        return [
+            Row("", number, {column_letters(n): text for n, text in cells if text}, {})
+            for number, cells in enumerate(texts, 1)
+        ]
 
 
 def syntax_of(text: str) -> str:

@@ -19,11 +19,11 @@ class Exclusions:
         return {
             unit
             for unit in document.units
-            if key_matches(unit.key, self.keys) or (texts and _words(unit) in texts)
+            if key_matches(unit.key, self.keys) or (texts and {_words(unit), unit.place} & texts)
         }
 
     def _texts(self, rows: Sequence[Row]) -> Iterator[str]:
-        """The texts below the headings of the chosen columns. A heading is the first text."""
+        """Name each cell of the chosen columns, below the first: by its text, or by its place."""
         chosen: dict[tuple[str, str], bool] = {}
         for row in rows:
             for column, text in row.texts.items():
@@ -31,7 +31,7 @@ class Exclusions:
                     names = [f"{at}{n}" for at in ("", f"{row.sheet}!") for n in (column, text)]
                     chosen[row.sheet, column] = any(_matches(n, self.columns) for n in names)
                 elif chosen[row.sheet, column]:
-                    yield "".join(text.split())
+                    yield "".join(text.split()) if row.sheet else f"cell {column}{row.number}"
 
 
 def key_matches(key: str | None, patterns: Sequence[str]) -> bool:

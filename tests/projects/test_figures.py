@@ -5,6 +5,7 @@ from pathlib import Path
 import docx
 import openpyxl
 import pytest
+from PIL import Image
 
 ROWS = [["Item", "Price"], ["Chair", 100], ["Table", 250]]
 
@@ -109,3 +110,23 @@ def test_a_table_with_a_column_for_each_language_is_a_catalogue(project):
     project.edit("en/a.csv", "Quit", "Exit")
     project.run("--strict")
     assert project.read("de/a.csv") == "key,en,de\nsave,Save,Sichern\nquit,Exit,EXIT\n"
+
+
+def test_a_picture_that_a_person_has_put_into_a_word_file_leaves_a_copy(project):
+    def write(language, text, colour):
+        Path("docs", language).mkdir(parents=True, exist_ok=True)
+        Image.new("RGB", (2, 2), colour).save("picture.png")
+        document = docx.Document()
+        document.add_paragraph(text)
+        document.add_picture("picture.png")
+        document.save(f"docs/{language}/a.docx")
+
+    write("en", "Old", "red")
+    project.run()
+    write("de", "Alt", "red")
+    write("en", "Old", "green")
+    project.run("--strict")
+    write("de", "Alt", "blue")
+    write("en", "Old", "white")
+    project.run()
+    assert "a.docx.orig, since this could not be kept: “picture" in project.errors

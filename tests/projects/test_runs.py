@@ -214,3 +214,12 @@ def test_a_mistake_is_named(project, capsys, arguments, complaint):
     project.write("en/a.md", "One.\n")
     assert run(["translate", "--from", "en", *arguments]) == 1
     assert complaint in capsys.readouterr().err
+
+
+def test_a_correction_stays_if_an_earlier_release_read_its_source_otherwise(project):
+    project.write("en/a.md", "Keep *this* one.\n\nOld.\n")
+    project.write("de/a.md", "Behalte *diesen*.\n\nOLD.\n")
+    state = (Path(__file__).parent / "state-1.json").read_text()
+    project.write(".dragoman.json", state.replace("8428c039c9fd", "000000000000"))
+    assert project.run("--strict") == []
+    assert project.read("de/a.md") == "Behalte *diesen*.\n\nOLD.\n"

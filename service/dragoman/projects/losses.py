@@ -7,7 +7,8 @@ from dragoman.projects.document_slots import OutputLines
 from dragoman.projects.merge import Merge
 from dragoman.projects.outline import Outline, lost_lines
 from dragoman.projects.records import OutputRecord
-from dragoman.projects.sides import Sides, name_of
+from dragoman.projects.sides import Sides
+from dragoman.projects.slots import name_of
 from dragoman.text.core.content import readable
 from dragoman.translating.pairing.sketch import plain
 

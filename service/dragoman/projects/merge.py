@@ -16,8 +16,8 @@ from dragoman.projects.records import Author, Existing, Passage, SetAside, words
 from dragoman.projects.reuse import can_spell_marks, reuse, with_marks
 from dragoman.projects.sentences import SentenceBank, Stretch, sentences_of, wording
 from dragoman.projects.shelf import Shelf
-from dragoman.projects.sides import Sides, name_of
-from dragoman.projects.slots import Slot
+from dragoman.projects.sides import Sides
+from dragoman.projects.slots import Slot, name_of
 from dragoman.text.core.content import Content, detached, readable
 from dragoman.text.results import TextWarning
 from dragoman.translating.files.unit_translation import TranslatedUnits

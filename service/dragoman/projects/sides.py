@@ -21,12 +21,11 @@ from dragoman.projects.outline import Outline
 from dragoman.projects.outputs import Output
 from dragoman.projects.records import Author, Existing, OutputRecord, Passage
 from dragoman.projects.settings import ProjectSettings
-from dragoman.projects.slots import Expected, Slot
+from dragoman.projects.slots import Expected, Slot, name_of
 from dragoman.text.core.content import Content, text_of
 from dragoman.translating.files.file_translation import read_and_detect
-from dragoman.translating.pairing.sketch import Sketch, plain
+from dragoman.translating.pairing.sketch import Sketch
 
-_LONGEST_KEY_SHOWN = 60
 _ADVICE = "; --force replaces it, and keeps a copy"
 
 
@@ -221,6 +220,8 @@ class Sides:
         # A text file's heading comes twice if two branches have added it, or changed it.
         records = [self.record] if self.record.source_digest else self.records
         passages = [passage for record in records for passage in record.passages]
+        if self.record.source_digest == self.source_digest:
+            passages = _as_read_now(passages, list(self.identities.values()))
         known = self.lines.sketches
         return [
             p if p.words else replace(p, lines=tuple(known.get(e.digest, e) for e in p.lines))
@@ -228,10 +229,12 @@ class Sides:
         ]
 
 
-def name_of(unit: Unit) -> str:
-    """A message's key, or else a passage's place in the source."""
-    if unit.key is None:
-        return unit.place
-    key = plain([unit.key.replace("\x04", "|")])
-    key = key if len(key) <= _LONGEST_KEY_SHOWN else f"{key[:_LONGEST_KEY_SHOWN]}…"
-    return f"key “{key}”" if " " in key else f"key {key}"
+def _as_read_now(passages: Sequence[Passage], identities: Sequence[str]) -> list[Passage]:
+    """An earlier release may have read a passage of the very same file in another way."""
+    old, new = {each.identity for each in passages}, set(identities)
+    if len(passages) != len(identities):
+        return list(passages)
+    return [
+        each if each.identity in new or name in old else replace(each, identity=name, sentences=())
+        for each, name in zip(passages, identities, strict=True)
+    ]

@@ -7,7 +7,9 @@ from typing import TypeAlias
 from dragoman.formats.document import Unit
 from dragoman.projects.records import Author, Existing, Passage, words_of
 from dragoman.text.core.content import Content
-from dragoman.translating.pairing.sketch import Sketch
+from dragoman.translating.pairing.sketch import Sketch, plain
+
+_LONGEST_KEY_SHOWN = 60
 
 # How a passage that the record lacks is expected to read, by the model or by the shelf.
 Expected: TypeAlias = Mapping[Unit, Content]
@@ -55,3 +57,12 @@ def _are_same(recorded: Sequence[Sketch], lines: Sequence[Sketch]) -> bool:
         old.digest == new.digest and old.words in (0, new.words)
         for old, new in zip(recorded, lines, strict=True)
     )
+
+
+def name_of(unit: Unit) -> str:
+    """A message's key, or else a passage's place in the source."""
+    if unit.key is None:
+        return unit.place
+    key = plain([unit.key.replace("\x04", "|")])
+    key = key if len(key) <= _LONGEST_KEY_SHOWN else f"{key[:_LONGEST_KEY_SHOWN]}…"
+    return f"key “{key}”" if " " in key else f"key {key}"

@@ -95,7 +95,8 @@ class Survey:
             return False
         record = records[0]
         has_copies = any(each.author is Author.COPY for each in record.passages)
-        columns_count = record.fixtures and (has_copies or settings.exclusions != Exclusions())
+        has_rows = any(each.place for each in record.fixtures)
+        columns_count = has_rows and (has_copies or settings.exclusions != Exclusions())
         return (
             bool(record.digest and record.format and not columns_count)
             and record.target == output.target

@@ -16,8 +16,8 @@ from dragoman.projects.outline import ChangedStretches, Outline
 from dragoman.projects.recording import as_written, entries
 from dragoman.projects.records import Author, OutputRecord
 from dragoman.projects.shelf import Shelf
-from dragoman.projects.sides import Sides, name_of
-from dragoman.projects.slots import Slot
+from dragoman.projects.sides import Sides
+from dragoman.projects.slots import Slot, name_of
 from dragoman.text.core.content import Content
 from dragoman.text.results import TextWarning
 from dragoman.translating.files.existing_output import check_for_a_third_language
@@ -80,7 +80,8 @@ class Update:
             entries=entries(sides, self.merge, passages, output),
         )
         result.needs_copy = bool(sides.refusal)
-        if not (sides.is_catalogue or sides.outline.stretches):  # nothing else shows all changes
+        is_outlined = sides.outline.stretches and not source.is_archive
+        if not (sides.is_catalogue or is_outlined):  # nothing else shows all changes
             result.record.source_digest = sides.source_digest or ""
             unchanged = sides.digest if sides.is_as_written or data else ""
             result.record.digest = bytes_digest(result.data) if result.data else unchanged or ""
@@ -177,7 +178,7 @@ class Update:
 
     def _carry_values_over(self) -> ChangedRows | None:
         sides = self._sides
-        recorded = sides.record.fixtures if sides.record else []
+        recorded = [each for each in sides.record.fixtures if each.place] if sides.record else []
         rows = sides.current.document.rows() if sides.current and sides.source.is_archive else ()
         if not rows or (sides.is_as_written and not recorded):  # as in a state of version 1
             return None
@@ -188,7 +189,7 @@ class Update:
     def _carry_stretches_over(self) -> list[str]:
         """Returns those that have to go, if only their place shows that they were changed."""
         sides = self._sides
-        if not (sides.current and sides.record and len(sides.records) == 1):
+        if not (sides.current and sides.record) or sides.records[1:] or sides.source.is_archive:
             return []
         changed = ChangedStretches(
             sides.record, sides.outline, Outline(sides.current.document), sides.slots

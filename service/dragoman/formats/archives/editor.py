@@ -9,6 +9,7 @@ paragraph, such as pictures, so their texts are visited before the paragraph is 
 """
 
 import io
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -29,6 +30,7 @@ from dragoman.text.results import TextWarning
 
 _T = TypeVar("_T")
 
+_PICTURE = re.compile(r"(?<!thumbnail)\.(?:png|jpe?g|gif)\Z", re.IGNORECASE)
 _XML_SIGNS = (b"<", b"/>", b"=", b"&")
 _XML_SIGNS_IN_AN_ELEMENT = 4  # libxml2 holds them, at less cost than Python
 
@@ -196,6 +198,12 @@ class ArchiveDocument(Document):
             replaced = editor.replaced
         self._archive.copy(output, replaced)
         self.warnings = list(self._reading.warnings)
+
+    def outline(self) -> dict[Unit | None, str]:
+        """Name its pictures by their content, since programs rename them."""
+        archive = self._archive
+        pictures = (name for name in archive.names if _PICTURE.search(name))
+        return {None: "\n".join(sorted(f"picture {archive.checksum(e):08x}" for e in pictures))}
 
 
 def spend_on_chunk(xml: bytes, share: float = 1) -> None:

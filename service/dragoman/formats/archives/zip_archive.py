@@ -59,6 +59,9 @@ class ZipArchive:
     def size(self, name: str) -> int:
         return self._entry(name).file_size
 
+    def checksum(self, name: str) -> int:
+        return self._entry(name).CRC
+
     def chunks(self, name: str) -> Iterator[bytes]:
         entry = self._entry(name)
         with _refusing_damage(f"its part {name} is damaged"), self._zip.open(entry) as part:

@@ -26,10 +26,14 @@ _LOOK_UP = select(entries.c.id, entries.c.key, *entries.c[Entry._fields]).where(
     _IN_MEMORY, entries.c.key.in_(bindparam("keys")), IS_CURRENT
 )
 _NUMBERED = RECORDS.where(_IN_MEMORY, entries.c.number.in_(bindparam("numbers")))
-_BLOCKS = select(*blocks.c["bucket", "data"]).where(
-    blocks.c.memory_id == bindparam("memory"),
-    blocks.c.segment == bindparam("segment"),
-    blocks.c.bucket.in_(bindparam("buckets")),
+_BLOCKS = (
+    select(*blocks.c["bucket", "data"])
+    .where(
+        blocks.c.memory_id == bindparam("memory"),
+        blocks.c.segment == bindparam("segment"),
+        blocks.c.bucket.in_(bindparam("buckets")),
+    )
+    .execution_options(binary=True)
 )
 
 

@@ -58,6 +58,12 @@ def open_engine(url: str) -> Engine:
             except Exception as error:
                 raise DisconnectionError from error  # the pool then opens another
 
+    @event.listens_for(engine, "before_cursor_execute", named=True)
+    def choose_format(cursor: Any, context: Any, **_: object) -> None:
+        """With the option `binary`, bytes come as they are, and not spelt in hexadecimal."""
+        if context.execution_options.get("binary"):
+            cursor.format = psycopg.pq.Format.BINARY
+
     return engine
 
 

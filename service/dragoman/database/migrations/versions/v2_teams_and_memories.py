@@ -93,6 +93,8 @@ def _create_entries() -> None:
         sa.Column("bucket", sa.Integer, primary_key=True),
         _required("data", sa.LargeBinary),
     )
+    if op.get_bind().dialect.name == "postgresql":  # which would decompress them for each search
+        op.execute("ALTER TABLE memory_blocks ALTER data SET STORAGE EXTERNAL")
 
 
 def _store_anew(connection: sa.Connection, anew: Import) -> None:

@@ -223,3 +223,13 @@ def test_a_correction_stays_if_an_earlier_release_read_its_source_otherwise(proj
     project.write(".dragoman.json", state.replace("8428c039c9fd", "000000000000"))
     assert project.run("--strict") == []
     assert project.read("de/a.md") == "Behalte *diesen*.\n\nOLD.\n"
+
+
+def test_a_correction_outlives_an_empty_source(project):
+    project.write("en/a.md", "One.\n")
+    project.write("de/a.md", "Eins.\n")
+    for source in ("One.\n", "", "One.\n"):
+        project.write("en/a.md", source)
+        project.run()
+        project.run("--check")
+    assert project.read("de/a.md") == "Eins.\n"

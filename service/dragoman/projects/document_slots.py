@@ -6,17 +6,17 @@ from itertools import groupby
 
 from dragoman.formats.document import Document, Unit
 from dragoman.formats.prepared_file import PreparedFile
+from dragoman.projects.evidence import sides_with_the_old
+from dragoman.projects.output_lines import OutputLines
 from dragoman.projects.records import Passage, words_of
 from dragoman.projects.slots import Expected, Slot
 from dragoman.text.core.content import (
     Content,
-    count_line_ends,
     detached,
     merged,
-    spelling_of,
 )
 from dragoman.translating.pairing.alignment import Item, align
-from dragoman.translating.pairing.passages import item_of, kind_of
+from dragoman.translating.pairing.passages import kind_of
 from dragoman.translating.pairing.sketch import Sketch, likeness, plain
 
 # Doubts, as the alignment takes them, that a passage has a line in the output.
@@ -26,37 +26,6 @@ _ADOPTED = 1.5  # it needs some likeness in its words or its length
 
 _ALIKE = 0.5  # the likeness at which a line is a passage's, wherever it stands
 _MOST_COMPARISONS = 100_000
-
-
-class OutputLines:
-    """The lines of a translated document."""
-
-    def __init__(self, output: PreparedFile | None) -> None:
-        self.units = output.document.lines() if output else []
-        self.items = [item_of(each, output.file.target) for each in self.units] if output else []
-        self.sketches = {item.sketch.digest: item.sketch for item in self.items}
-        self._is_cut = bool(output and output.document.is_cut)
-
-    def pair(self, expected: Sequence[Sequence[Item]]) -> dict[int, int]:
-        """For each line that has a partner among the expected ones, the index of its passage."""
-        owners = [index for index, items in enumerate(expected) for _ in items]
-        pairs = align([item for items in expected for item in items], self.items)
-        return {line: owners[index] for index, line in pairs.items()}
-
-    def gather(self, owners: Mapping[int, int]) -> defaultdict[int, list[int]]:
-        """The lines of each passage. A line without a partner joins the one before, if it can."""
-        owned: defaultdict[int, list[int]] = defaultdict(list)
-        before = None
-        for index, line in enumerate(self.units):
-            owner = owners.get(index, before)
-            can_join = line.gap is not None and owner == before
-            before = owner if owner is not None and (can_join or not owned[owner]) else None
-            if before is not None:
-                owned[before].append(index)
-        return owned
-
-    def begins_paragraph(self, index: int) -> bool:
-        return not self._is_cut or count_line_ends(spelling_of(self.units[index].gap or ())) > 1
 
 
 def pair_sources(
@@ -177,7 +146,14 @@ def _pair_out_of_order(
         return
     candidates = ((fit(line, owner), line, owner) for line in loose for owner in bare)
     for score, line, owner in sorted((e for e in candidates if e[0] >= _ALIKE), reverse=True):
-        if owner not in paired and score > fits[line]:
+        now = slots[owners[line]] if line in owners else None
+        is_better = score > fits[line]
+        if now and now.record and not now.unit and now.record.model_words:
+            # A passage that was changed and moved: its line is most like a person's old one.
+            text, new = output.items[line].sketch.words, words_of(e.sketch for e in items[owner])
+            old = now.record.model_words
+            is_better |= bool(text & new & ~old) and not sides_with_the_old(text, old, new)
+        if owner not in paired and is_better:
             owners[line], fits[line] = owner, score
             paired.add(owner)
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from dragoman.formats.prepared_file import PreparedFile
-from dragoman.projects.document_slots import OutputLines
 from dragoman.projects.merge import Merge
 from dragoman.projects.outline import Outline, lost_lines
+from dragoman.projects.output_lines import OutputLines
 from dragoman.projects.records import OutputRecord
 from dragoman.projects.sides import Sides
 from dragoman.projects.slots import name_of

@@ -8,9 +8,9 @@ from itertools import accumulate
 from dragoman.formats.document import Unit
 from dragoman.formats.prepared_file import PreparedFile
 from dragoman.projects.cells import row_fixtures
-from dragoman.projects.document_slots import OutputLines
 from dragoman.projects.fingerprints import key_digest
 from dragoman.projects.merge import Merge
+from dragoman.projects.output_lines import OutputLines
 from dragoman.projects.records import Entry, Passage, SetAside
 from dragoman.projects.sides import Sides
 from dragoman.translating.pairing.alignment import Item

@@ -14,10 +14,11 @@ from dragoman.formats.document import Unit
 from dragoman.formats.prepared_file import PreparedFile, read_file
 from dragoman.formats.source_file import FileLimits, SourceFile
 from dragoman.projects.checks import is_left_untranslated
-from dragoman.projects.document_slots import OutputLines, find_lines, pair_sources, sketch_lines
+from dragoman.projects.document_slots import find_lines, pair_sources, sketch_lines
 from dragoman.projects.fingerprints import file_digest, form, identity
 from dragoman.projects.message_slots import MessageSlots, sketch_message
 from dragoman.projects.outline import Outline
+from dragoman.projects.output_lines import OutputLines
 from dragoman.projects.outputs import Output
 from dragoman.projects.records import Author, Existing, OutputRecord, Passage
 from dragoman.projects.settings import ProjectSettings
@@ -86,8 +87,10 @@ class Sides:
     @cached_property
     def changes(self) -> list[str]:
         """Why the output is out of date: nothing, something about the file, or its passages."""
+        if self.digest is None or self.refusal:
+            return [self.refusal or "it is missing"]
         if not self.exists:
-            return ["it is missing" if self.digest is None else "it is to be replaced"]
+            return ["it is empty"] * (self.digest != self.source_digest)
         if self.is_adopted and not self.is_catalogue:
             return ["it has not been adopted yet"]
         if self.is_opaque:

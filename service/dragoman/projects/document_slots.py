@@ -78,7 +78,7 @@ def find_lines(
         if slot.record and (slot.has_same_source or slot.record.identity in moved):
             own[:] = [item._replace(doubt=_UNCHANGED) for item in own]
     owners = output.pair(items)
-    _pair_out_of_order(slots, items, output, owners)
+    _pair_out_of_order(slots, items, output, owners, moved)
     for line, owner in list(owners.items()):
         before = slots[owners[line - 1]].record if line - 1 in owners else None
         if before and not slots[owner].record and _is_split_off(line, output, before, items[owner]):
@@ -129,6 +129,7 @@ def _pair_out_of_order(
     items: Sequence[Sequence[Item]],
     output: OutputLines,
     owners: dict[int, int],
+    moved: Collection[str],
 ) -> None:
     """Find the lines that were both edited and moved, on either side, by their words alone."""
     paired = set(owners.values())
@@ -148,11 +149,11 @@ def _pair_out_of_order(
     for score, line, owner in sorted((e for e in candidates if e[0] >= _ALIKE), reverse=True):
         now = slots[owners[line]] if line in owners else None
         is_better = score > fits[line]
-        if now and now.record and not now.unit and now.record.model_words:
+        if now and now.record and not now.unit and now.record.identity not in moved:
             # A passage that was changed and moved: its line is most like a person's old one.
             text, new = output.items[line].sketch.words, words_of(e.sketch for e in items[owner])
             old = now.record.model_words
-            is_better |= bool(text & new & ~old) and not sides_with_the_old(text, old, new)
+            is_better |= bool(old and text & new & ~old) and not sides_with_the_old(text, old, new)
         if owner not in paired and is_better:
             owners[line], fits[line] = owner, score
             paired.add(owner)

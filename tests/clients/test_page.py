@@ -8,66 +8,15 @@ from playwright.sync_api import expect
 
 from dragoman.errors import EngineError
 from dragoman.server.http.refusals import RefusalError
-from tests.support.browser import CHROMIUM, headless_chromium
 from tests.support.firefox import real_firefox_bundle
 from tests.support.office import run, word_file
 from tests.support.page import button, choose, drop, saved, translation, visit, write
 from tests.support.pdf import extracted, flowed, paragraph
-from tests.support.routed_service import routed_service
 from tests.support.scripted_service import HOLD
 from tests.support.server import running_server, wait_until
 
 ENGLISH = "The house is wonderful."
 GERMAN = "Das Haus ist wunderbar."
-
-
-@pytest.fixture(scope="module")
-def context():
-    if not CHROMIUM:
-        pytest.skip("needs Chromium: run .ci/install-clients")
-    with headless_chromium() as browser:
-        yield browser.new_context(permissions=["clipboard-read", "clipboard-write"])
-
-
-@pytest.fixture(scope="module")
-def shared_tab(context):
-    return context.new_page()
-
-
-@pytest.fixture
-def tab(shared_tab):
-    """Fails the test if a script throws, breaks the security policy, or asks another host."""
-    problems = []
-    listeners = {
-        "pageerror": lambda error: problems.append(error),
-        "console": lambda entry: "Security Policy" in entry.text and problems.append(entry.text),
-        "request": lambda asked: "//127.0.0.1:" not in asked.url and problems.append(asked.url),
-    }
-    for event, listener in listeners.items():
-        shared_tab.on(event, listener)
-    yield shared_tab
-    shared_tab.unroute_all(behavior="ignoreErrors")
-    shared_tab.evaluate("localStorage.clear()")
-    for event, listener in listeners.items():
-        shared_tab.remove_listener(event, listener)
-    assert not problems
-
-
-@pytest.fixture
-def scripted_server(tab, tmp_path):
-    """Opens the page on a server that translates into capitals."""
-    service = routed_service(tmp_path, "en-de", "de-en", "en-fr", "en-es", "es-en")
-    with running_server(service, max_characters=200, max_file_bytes=100_000) as server:
-        visit(tab, server.url)
-        choose(tab, "from", "English")
-        choose(tab, "into", "German")
-        yield server
-        service.release.set()
-
-
-@pytest.fixture
-def scripted(scripted_server):
-    return scripted_server.gateway.service
 
 
 @pytest.fixture
@@ -101,10 +50,9 @@ def test_an_alternative_changes_places_with_the_translation(page):
 
 
 def test_pointing_and_arrow_keys_light_up_aligned_words(page):
-    with page.expect_request("**/translate") as asked:
-        write(page, f"🙂 Good morning! {ENGLISH}")
-    assert "details" not in asked.value.post_data_json
+    write(page, f"🙂 Good morning! {ENGLISH}")
     expect(translation(page)).to_contain_text(GERMAN)
+    page.route("**/translate", lambda route: route.abort())  # which would be charged
     translation(page).hover()
     translation(page).get_by_text("Haus", exact=True).hover()
     expect(page.locator("#source-words .linked")).to_have_text(["house"])
@@ -118,7 +66,7 @@ def test_pointing_and_arrow_keys_light_up_aligned_words(page):
 
 def test_a_glossary_term_is_used_and_remembered(page):
     write(page, ENGLISH)
-    page.get_by_text("Glossary", exact=True).click()
+    page.get_by_text("Your own terms").click()
     page.get_by_label("Term in the original").fill("house")
     page.get_by_label("Its translation").first.fill("Landgut")
     expect(translation(page)).to_contain_text("Landgut")
@@ -250,14 +198,14 @@ def test_offsets_light_up_characters_within_markup(tab, scripted):
 
 def test_doubtful_sentences_are_marked_when_asked_for(tab, scripted_server):
     settings = scripted_server.client.get("/frontend/settings").json() | {"qualityThreshold": 0.5}
-    scores = {"Eins.": 0.9, "Zwei drei.": 0.2, "Ja.": None}
-    segments = [{"translation": text, "quality": score} for text, score in scores.items()]
-    warnings = [
-        {"code": "low_quality", "message": "bad one", "quality": 0.4},
-        {"code": "too_short_to_judge", "message": "short one"},
-        {"code": "low_quality", "message": "worst one", "quality": 0.2},
+    scores = {"Eins.": 0.9, "Zwei drei.": 0.2, "Ja.": None, "Vier.": 0.1}
+    segments = [
+        {"source": "Source", "translation": text, "quality": score, "offsets": []}
+        for text, score in scores.items()
     ]
+    warnings = [{"code": "too_short_to_judge", "message": "short one"}]
     reply = {"translatedText": " ".join(scores), "warnings": warnings, "segments": segments}
+    reply["model"] = "m"
     tab.route("**/frontend/settings", lambda route: route.fulfill(json=settings))
     tab.route("**/translate", lambda route: route.fulfill(json=reply))
     visit(tab, scripted_server.url)
@@ -265,9 +213,14 @@ def test_doubtful_sentences_are_marked_when_asked_for(tab, scripted_server):
     with tab.expect_request("**/translate") as asked:
         write(tab, "One. Two three. Yes.")
     assert asked.value.post_data_json["quality"] is True
-    expect(translation(tab).locator("mark")).to_have_text(["Zwei drei"])
+    expect(translation(tab).locator("mark")).to_have_text(["Zwei drei", "Vier"])
     expect(translation(tab)).to_have_text(reply["translatedText"])
-    expect(tab.locator("#warnings li")).to_have_text(["Worst one", "Bad one"])
+    expect(tab.get_by_role("heading", name="2 doubtful sentences")).to_be_visible()
+    expect(tab.locator("#doubtful li")).to_contain_text(["Vier.", "Zwei drei."])
+    expect(tab.locator("#warnings li")).to_have_count(0)
+    reply["segments"] = segments[:1]
+    write(tab, "One.")
+    expect(tab.get_by_text("No doubtful sentences")).to_be_visible()
 
 
 def test_a_language_is_found_by_typing_any_of_its_names(tab, scripted):
@@ -311,11 +264,16 @@ def test_a_wait_is_explained(tab, scripted):
 
 def test_a_server_that_newly_needs_a_key_gets_a_key_field(tab, scripted_server):
     settings = scripted_server.client.get("/frontend/settings").json() | {"keyRequired": True}
+    refusal = {"error": "no key", "code": "key_required"}
     tab.route("**/frontend/settings", lambda route: route.fulfill(json=settings))
-    tab.route("**/translate", lambda route: route.fulfill(status=400, json={"error": "no key"}))
+    tab.route("**/translate", lambda route: route.fulfill(status=400, json=refusal))
     write(tab, "text")
     expect(tab.get_by_label("API key")).to_be_visible()
     expect(tab.get_by_role("alert")).to_contain_text("Enter your API key")
+    tab.unroute_all()
+    write(tab, "open again")
+    expect(translation(tab)).to_have_text("OPEN AGAIN")
+    expect(tab.get_by_label("API key")).to_be_hidden()
 
 
 def test_clear_resets_the_format_and_can_be_undone(tab, scripted):
@@ -359,12 +317,12 @@ def test_a_stored_glossary_is_offered_for_its_languages(page, server, key):
     authorisation = {"Authorization": f"Bearer {key}"}
     assert server.client.post("/v3/glossaries", json=body, headers=authorisation).is_success
     write(page, ENGLISH)
-    page.get_by_text("Glossary", exact=True).click()
-    page.get_by_label("Stored on the server").select_option(label="Estates")
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    page.locator("#stored-glossary").select_option(label="Estates")
     expect(translation(page)).to_contain_text("Villa")
     choose(page, "into", "French")
     expect(translation(page)).to_contain_text("maison")
-    expect(page.get_by_label("Stored on the server")).to_be_hidden()
+    expect(page.locator("#stored-glossary")).to_be_hidden()
 
 
 def test_a_word_file_is_uploaded_and_saved(page):
@@ -419,7 +377,7 @@ def test_a_refusal_outlasts_a_late_reply(tab, scripted):
     wait_until(lambda: scripted.cancelled)
     expect(tab.get_by_role("alert")).to_be_visible()
     drop(tab, "long.md", b"word " * 20_001)
-    expect(tab.get_by_role("alert")).to_contain_text("long.md is over the limit of 100,000 bytes")
+    expect(tab.get_by_role("alert")).to_contain_text("long.md is larger than 97 KB")
 
 
 def test_a_phone_shows_refusals_and_needs_no_sideways_scrolling(tab, scripted):

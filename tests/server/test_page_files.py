@@ -20,10 +20,10 @@ def test_a_page_needs_no_key_and_no_other_host(client, path):
     policy = response.headers["content-security-policy"]
     assert policy.startswith("default-src 'none';")
     assert not re.search(r"unsafe|http|\*", policy)
-    addresses = re.findall(r'(?:src|href)="([^"]*)"', response.text)
+    addresses = re.findall(r'(?:src|href)="([^"#][^"]*)"', response.text)
     assert addresses
     for address in addresses:
-        assert re.fullmatch(r"docs|static/[\w.-]+", address)
+        assert re.fullmatch(r"docs|static/[\w./-]+", address)
         assert client.get(f"/{address}").status_code == 200
 
 

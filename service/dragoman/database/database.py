@@ -7,6 +7,7 @@ from dragoman.database.stored_entries import StoredEntries
 from dragoman.database.stored_glossaries import StoredGlossaries
 from dragoman.database.stored_keys import StoredKeys
 from dragoman.database.stored_memories import StoredMemories
+from dragoman.database.stored_reviews import StoredReviews
 from dragoman.database.stored_suggestions import StoredSuggestions
 from dragoman.database.stored_usage import StoredUsage
 from dragoman.database.transactions import Connections
@@ -25,6 +26,7 @@ class Database:
         self.entries = StoredEntries(self._connections, self.memories)
         self.suggestions = StoredSuggestions(self._connections, self.memories)
         self.documents = StoredDocuments(self._connections)
+        self.reviews = StoredReviews(self._connections)
         self.owners = Owners(self._connections)
 
     def is_sound(self) -> bool:

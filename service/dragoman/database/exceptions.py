@@ -45,6 +45,14 @@ def no_document() -> NotFoundError:
     )
 
 
+def no_review() -> NotFoundError:
+    return NotFoundError("there is no such review; it may have expired", code="review_not_found")
+
+
+def no_sentence() -> NotFoundError:
+    return NotFoundError("the review has no sentence of this number")
+
+
 def no_glossary() -> NotFoundError:
     return NotFoundError("there is no glossary with this id", code="glossary_not_found")
 

@@ -4,7 +4,7 @@ import hashlib
 import re
 from dataclasses import dataclass, field
 from time import gmtime, strftime
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from dragoman.translating.memory.entries import Entry
@@ -104,6 +104,31 @@ class DocumentRecord:
     @property
     def has_ended(self) -> bool:
         return self.status in ("done", "error")
+
+
+class NewReview(NamedTuple):
+    document: DocumentRecord
+    upload: BinaryIO
+    version: int
+    draft: dict[str, Any]
+    sentences: list[tuple[dict[str, Any], bool]]  # each with whether it is doubtful
+
+
+class SentenceRecord(NamedTuple):
+    """A sentence of a review."""
+
+    number: int
+    sentence: dict[str, Any]
+    correction: list[str | int] | None
+    approved: bool
+    memory: str | None  # the one that it was approved into
+
+
+class ReviewCounts(NamedTuple):
+    sentences: int
+    doubtful: int
+    corrected: int
+    approved: int
 
 
 def digest_of(secret: str) -> bytes:

@@ -5,7 +5,7 @@ A job's characters are charged when it is stored, and given back if it ends with
 """
 
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import asdict, fields, replace
 from typing import Any, BinaryIO
 
@@ -23,7 +23,7 @@ CHUNK_BYTES = 2**20
 
 _ROW_BYTES = 2**14  # counted beside each file, so that empty ones are bounded too
 _SHORT_CHARACTERS = 50_000  # a job of up to this many need not wait for its owner's longer ones
-_COLUMNS = documents.c[tuple(field.name for field in fields(DocumentRecord))]
+DOCUMENT_COLUMNS = documents.c[tuple(field.name for field in fields(DocumentRecord))]
 
 
 class StoredDocuments:
@@ -49,15 +49,15 @@ class StoredDocuments:
                     "this key's share of the room for documents is full; delete some, or try later"
                 )
             connection.execute(insert(documents), asdict(job))
-            _write_file(connection, job.id, file)
+            write_file(connection, job.id, file)
             add_usage(connection, {(month_of(job.created), job.owner): job.characters})
 
     def get(self, id: str) -> DocumentRecord:
-        query = select(*_COLUMNS).where(documents.c.id == id, ~_is_expired())
+        query = select(*DOCUMENT_COLUMNS).where(documents.c.id == id, ~is_expired())
         with self._connections.reading() as connection:
             if (row := connection.execute(query).first()) is None:
                 raise no_document()
-        return _record(row)
+        return record_of(row)
 
     def chunk(self, id: str, position: int) -> bytes:
         """Reads a piece of a job's file: the result once it is done, or else the upload."""
@@ -71,14 +71,14 @@ class StoredDocuments:
     def delete(self, id: str, *, unseen: bool = False) -> None:
         """A job that is done stays charged, unless its result was `unseen`."""
         with self._connections.writing() as connection:
-            gone = delete(documents).where(documents.c.id == id).returning(*_COLUMNS)
+            gone = delete(documents).where(documents.c.id == id).returning(*DOCUMENT_COLUMNS)
             row = connection.execute(gone).first()
             if row and row.status != "error" and (unseen or row.status != "done"):
-                _refund(connection, _record(row))
+                _refund(connection, record_of(row))
 
     def delete_expired(self) -> None:
         with self._connections.reading() as connection:
-            ids = connection.scalars(select(documents.c.id).where(_is_expired())).all()
+            ids = connection.scalars(select(documents.c.id).where(is_expired())).all()
         for id in ids:
             self.delete(id)
 
@@ -104,11 +104,11 @@ class StoredDocuments:
             id = connection.scalar(select(documents.c.id).where(waiting).order_by(*order).limit(1))
         if id is None:
             return None
-        lease = update(documents).where(documents.c.id == id, waiting).returning(*_COLUMNS)
+        lease = update(documents).where(documents.c.id == id, waiting).returning(*DOCUMENT_COLUMNS)
         lease = lease.values(status="translating", attempts=documents.c.attempts + 1, progress=0)
         with self._connections.writing() as connection:
             row = connection.execute(lease.values(started=now, leased_until=now + seconds)).first()
-        return self.lease_next(seconds, unlike) if row is None else _record(row)
+        return self.lease_next(seconds, unlike) if row is None else record_of(row)
 
     def renew_lease(self, job: DocumentRecord, seconds: float, progress: float) -> bool:
         """False if the job was deleted or taken over, so that the work should stop."""
@@ -121,12 +121,20 @@ class StoredDocuments:
             _update(connection, job, status="queued", progress=0, attempts=job.attempts - 1)
 
     def finish(
-        self, job: DocumentRecord, result: BinaryIO, warnings: list[dict[str, Any]], expires: float
+        self,
+        job: DocumentRecord,
+        result: BinaryIO,
+        warnings: list[dict[str, Any]],
+        expires: float,
+        also: Callable[[Connection], None] | None = None,
     ) -> None:
+        """`also` runs in the same transaction, unless the job is gone."""
         outcome = {"status": "done", "progress": 1, "warnings": warnings, "expires": expires}
         with self._connections.writing() as connection:
             if _update(connection, job, size=result.seek(0, 2), **outcome):
-                _write_file(connection, job.id, result)
+                write_file(connection, job.id, result)
+                if also:
+                    also(connection)
 
     def fail(self, job: DocumentRecord, error: str, code: str, expires: float) -> None:
         outcome = {"status": "error", "error": error.replace("\0", ""), "expires": expires}
@@ -136,7 +144,7 @@ class StoredDocuments:
                 _refund(connection, job)
 
 
-def _is_expired() -> ColumnElement[bool]:
+def is_expired() -> ColumnElement[bool]:
     """A job that is being worked on does not expire."""
     now = time.time()
     is_leased = (documents.c.status == "translating") & (documents.c.leased_until >= now)
@@ -150,7 +158,7 @@ def _update(connection: Connection, job: DocumentRecord, **columns: Any) -> bool
     return bool(connection.execute(held.values(**columns)).rowcount)
 
 
-def _write_file(connection: Connection, id: str, file: BinaryIO) -> None:
+def write_file(connection: Connection, id: str, file: BinaryIO) -> None:
     connection.execute(delete(chunks).where(chunks.c.document_id == id))
     file.seek(0)
     for position, data in enumerate(iter(lambda: file.read(CHUNK_BYTES), b"")):
@@ -161,6 +169,6 @@ def _refund(connection: Connection, job: DocumentRecord) -> None:
     add_usage(connection, {(month_of(job.created), job.owner): -job.characters})
 
 
-def _record(row: Row[Any]) -> DocumentRecord:
+def record_of(row: Row[Any]) -> DocumentRecord:
     record = DocumentRecord(**row._asdict())
     return replace(record, warnings=tuple(record.warnings))

@@ -51,8 +51,8 @@ class Gateway:
         self.storage = DatabaseAccess(locate(settings.database_url))
         self.keys = KeyRing(read_keys(settings), self.storage, peers, always=settings.require_key)
         self.usage = UsageMeter(self.storage, peers)
-        self._finder = StoredChoiceFinder(self.storage)
-        self.jobs = JobQueue(settings, self.storage, self.usage, self._finder)
+        self.finder = StoredChoiceFinder(self.storage)
+        self.jobs = JobQueue(settings, self.storage, self.usage, self.finder)
         self.importing = asyncio.Lock()  # one memory at a time, since each takes a core
         self.draining = False
         self.in_progress = 0
@@ -168,6 +168,13 @@ class Gateway:
             raise ClientLeftError
         return job
 
+    @asynccontextmanager
+    async def reading_file(self, request: Request, size: int) -> AsyncIterator[None]:
+        """Gives the caller its turn to read a stored file, until the deadline or a disconnect."""
+        with self.keeping_open(), Deadline(self.deadlines, request):
+            async with self._reading.take(caller_of(request).name, size):
+                yield
+
     async def find_job(self, request: Request, id: str, secret: str = "") -> DocumentRecord:
         """Finds a job of the caller of a request that has been through `accept`."""
         _require_known_host(request)
@@ -198,7 +205,7 @@ class Gateway:
             try:
                 with Deadline(self.deadlines, request):
                     if choices != NO_CHOICES:
-                        found = self._finder.apply(caller.name, choices, source, target, chosen)
+                        found = self.finder.apply(caller.name, choices, source, target, chosen)
                         chosen, memory = await found
                     translations = await self.service.translate(
                         texts,
@@ -275,7 +282,7 @@ class Gateway:
         while not self.has_opened:
             await asyncio.sleep(0.1)
         await JobRunner(
-            self.service, self.settings, self.storage, self.jobs, self._finder, self.metrics
+            self.service, self.settings, self.storage, self.jobs, self.finder, self.metrics
         ).run()
 
 

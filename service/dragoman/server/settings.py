@@ -142,6 +142,9 @@ class ServerSettings(BaseSettings):
     max_import_bytes: int = Field(2**30, ge=1, description="The largest file for a memory.")
     document_bytes: int = Field(2**31, ge=1, description="The room for all stored documents.")
     document_seconds: float = Field(3600, gt=0, description="How long a result can be fetched.")
+    review_seconds: float = Field(
+        30 * 24 * 3600, gt=0, description="How long a review is kept after its last change."
+    )
     queue_characters: int | None = Field(
         None, ge=1, description="Text to accept before 429; if unset 500,000, on a GPU 8,000,000."
     )

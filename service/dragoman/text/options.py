@@ -35,6 +35,7 @@ class TextOptions:
     split_at_newlines: bool = True  # false: in text and XML, only punctuation ends a sentence
     glossary: SkipValidation[Mapping[str, str] | None] = None  # source term -> target term
     details: bool = False  # return each sentence with its score and word alignment
+    segments: bool = False  # return each sentence, without the cost of aligning it
     ignore_tags: Sequence[str] = ()  # elements whose content is kept, in HTML and XML
     splitting_tags: Sequence[str] = ()  # elements that end a sentence
     non_splitting_tags: Sequence[str] = ()  # elements that never do
@@ -57,6 +58,10 @@ class TextOptions:
         if self.glossary is not None:
             check_glossary(self.glossary)
         check_fields(self)
+
+    @property
+    def wants_segments(self) -> bool:
+        return self.segments or self.details or self.quality
 
     @cached_property
     def cache_key(self) -> str:

@@ -27,3 +27,4 @@ class Segment:
     quality: float | None = None  # 0 to 1; None unless asked for, or if too short to judge
     model: str | None = None  # which model wrote it
     from_memory: bool = False  # an approved translation, and not a model's
+    warnings: tuple[TextWarning, ...] = ()  # those about this sentence, but for its score

@@ -95,7 +95,7 @@ class SplitDocument:
             range(1, max(map(len, results), default=0)) if self._options.alternatives else ()
         ):
             ranked.append(self._join([nth_best(renderings, rank) for renderings in results]))
-        wants_segments = self._options.details or self._options.quality
+        wants_segments = self._options.wants_segments
         return self.write(
             ranked,
             list(self._placed_warnings(best)),
@@ -233,7 +233,8 @@ def segment_of(sentence: Marked, rendering: Rendering) -> Segment:
         for old, _, new, _ in offsets
     }
     score = fmean(rendering.scores) if rendering.scores else 0.0
-    return Segment(source, translation, score, tuple(sorted(words)), tuple(offsets))
+    links = tuple(sorted(words)), tuple(offsets)
+    return Segment(source, translation, score, *links, warnings=tuple(rendering.warnings))
 
 
 def _readable(marked: Marked) -> tuple[str, list[int]]:

@@ -119,5 +119,9 @@ class JobQueue:
         prepared = await asked.prepare(upload.stream, self._settings, served)
         characters = prepared.characters
         note(characters=characters)
-        settled = {"source": prepared.source, "format": prepared.format.name}
+        settled = {
+            "source": prepared.source,
+            "format": prepared.format.name,
+            "is_mixed": bool(prepared.file.other_languages),
+        }
         return asked.model_copy(update=settled), characters

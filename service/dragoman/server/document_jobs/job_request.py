@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from pydantic import BaseModel
 
-from dragoman.common.languages import standard_tag
+from dragoman.common.languages import AUTO, standard_tag
+from dragoman.database.records import DocumentRecord
 from dragoman.formats.table import BY_NAME
 from dragoman.server.http.uploads import plain_file_name
 from dragoman.server.settings import ServerSettings
@@ -13,6 +14,9 @@ from dragoman.server.stored_choices import StoredChoices
 
 if TYPE_CHECKING:
     from dragoman.formats.prepared_file import PreparedFile
+
+REVIEW_SECRET = "review "  # tells the document that holds a review from that of a job
+_MOST_REVIEWED = 2_000_000  # characters: some 20,000 sentences
 
 
 class JobRequest(BaseModel):
@@ -25,6 +29,8 @@ class JobRequest(BaseModel):
     glossary_ids: tuple[str, ...] = ()
     memory: str = ""
     options: dict[str, Any] = {}  # arguments of `TextOptions`
+    review: bool = False
+    is_mixed: bool = False  # whether detection found passages in other languages than `source`
 
     @property
     def choices(self) -> StoredChoices:
@@ -43,7 +49,7 @@ class JobRequest(BaseModel):
     async def prepare(
         self, file: BinaryIO, settings: ServerSettings, served: Collection[str] = ()
     ) -> "PreparedFile":
-        """Reads the file's text, or refuses the file."""
+        """Reads the file's text, or refuses the file. Detection needs the `served` languages."""
         from dragoman.translating.files.file_translation import (
             prepare_file,  # it loads ONNX Runtime
         )
@@ -52,10 +58,18 @@ class JobRequest(BaseModel):
         return await prepare_file(
             file,
             self.name,
-            source=self.source,
+            source=AUTO if self.is_mixed and served else self.source,
             target=self.target,
             format=self.format,
             encoding=self.encoding,
             limits=settings.file_limits,
             served=served,
         )
+
+
+def is_for_review(job: DocumentRecord) -> bool:
+    return bool(job.request.get("review")) and 0 < job.characters <= _MOST_REVIEWED
+
+
+def review_id(job: DocumentRecord) -> str:
+    return f"R{job.id}"

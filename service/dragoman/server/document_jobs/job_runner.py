@@ -4,14 +4,16 @@ import asyncio
 import logging
 import time
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
+from dragoman.common.threads import off_the_loop
 from dragoman.database.exceptions import DatabaseError
 from dragoman.database.records import DocumentRecord
 from dragoman.errors import DragomanError, EngineError, InputError
 from dragoman.server.document_jobs.job_queue import JobQueue
-from dragoman.server.document_jobs.job_request import JobRequest
+from dragoman.server.document_jobs.job_request import JobRequest, is_for_review
 from dragoman.server.http.uploads import scratch_file
 from dragoman.server.metrics import Metrics
 from dragoman.server.settings import ServerSettings
@@ -19,6 +21,8 @@ from dragoman.server.storage import DatabaseAccess
 from dragoman.server.stored_choices import StoredChoiceFinder
 
 if TYPE_CHECKING:
+    from dragoman.database.database import Database
+    from dragoman.translating.files.unit_translation import TranslatedUnits
     from dragoman.translating.service import TranslationService
 
 JOBS_AT_ONCE = 4  # whoever's they are. One fills the batches
@@ -120,6 +124,7 @@ class JobRunner:
                 self._report(job, "error")
 
     async def _translate(self, job: DocumentRecord, progress: _ShareDone) -> None:
+        from dragoman.server.document_jobs.reviews import new_review
         from dragoman.translating.files.file_translation import (
             translate_file,  # it loads ONNX Runtime
         )
@@ -137,18 +142,31 @@ class JobRunner:
         with scratch_file() as upload, scratch_file() as output:
             async for chunk in self.queue.read(job):
                 upload.write(chunk)
+            served = self.service.router.sources(asked.target, asked.model)
+            prepared = await asked.prepare(upload, self.settings, served)
+            units: list[TranslatedUnits] = []
             result = await translate_file(
                 self.service,
-                await asked.prepare(upload, self.settings),
+                prepared,
                 output,
-                options=options,
+                options=replace(options, segments=is_for_review(job)),
                 model=asked.model,
                 memory=memory,
                 on_progress=progress.update,
+                on_units=units.append,
             )
+            seconds, review = self.settings.document_seconds, None
+            if is_for_review(job):
+                review = await off_the_loop(
+                    partial(new_review, job, prepared, units[0], upload, seconds)
+                )
             warnings = [*job.warnings, *map(asdict, result.warnings)]
-            expires = time.time() + self.settings.document_seconds
-            await self.storage.run(lambda db: db.documents.finish(job, output, warnings, expires))
+
+            def finish(database: "Database") -> None:
+                also = partial(database.reviews.add, review=review) if review else None
+                database.documents.finish(job, output, warnings, time.time() + seconds, also)
+
+            await self.storage.run(finish)
         self.metrics.characters += job.characters
         self._report(job, "done")
 

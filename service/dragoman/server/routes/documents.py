@@ -12,7 +12,7 @@ from typing_extensions import TypedDict  # pydantic refuses typing's before Pyth
 from dragoman.database.records import DocumentRecord, JobStatus
 from dragoman.errors import DragomanError
 from dragoman.server.accounts.key_ring import ANYONE
-from dragoman.server.document_jobs.job_request import JobRequest
+from dragoman.server.document_jobs.job_request import JobRequest, is_for_review, review_id
 from dragoman.server.gateway import gateway_of
 from dragoman.server.http.deadlines import Deadline
 from dragoman.server.http.parameters import NoParameters
@@ -36,13 +36,16 @@ class FileRequest(CommonParameters):
     encoding: str | None = Field(
         None, max_length=64, description="Of a text file. By default it is recognised."
     )
+    review: bool = Field(False, description="Keep its sentences for `/reviews`.")
 
     def job(self, upload: Upload) -> JobRequest:
         options, choices = self.option_arguments(), self.choices()
         options.pop("format", None)  # the file's format is not that of the text within it
         return JobRequest(
             name=upload.name,
-            **self.model_dump(include={"source", "target", "format", "encoding", "model"}),
+            **self.model_dump(
+                include={"source", "target", "format", "encoding", "model", "review"}
+            ),
             glossary_ids=choices.glossary_ids,
             memory=choices.memory,
             options=options,
@@ -68,6 +71,7 @@ class DocumentState(TypedDict):
     error: str | None
     code: NotRequired[Annotated[str, Field(description="Of the error.")]]
     expires: str
+    review: NotRequired[Annotated[str, Field(description="The id of its review, once it is done.")]]
 
 
 class TranslatedFile(TypedDict):
@@ -203,4 +207,6 @@ def _state(job: DocumentRecord) -> DocumentState:
     }
     if job.error:
         state["code"] = error_code(job)
+    if job.status == "done" and is_for_review(job):
+        state["review"] = review_id(job)
     return state

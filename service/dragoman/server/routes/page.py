@@ -28,7 +28,7 @@ async def docs(request: Request) -> Response:
     return await _send(request, "docs.html", _DOCS_POLICY)
 
 
-@router.api_route("/static/{name}", methods=["GET", "HEAD"])
+@router.api_route("/static/{name:path}", methods=["GET", "HEAD"])
 async def static(request: Request, name: str) -> Response:
     return await _send(request, name)
 

@@ -1,93 +1,124 @@
-// The server's routes. A failure is thrown as an ApiError whose message is fit to show.
+// Calls the server's routes. A failure is thrown as an ApiError, which messages.js puts into words.
 
-const UNREACHABLE = "The server can't be reached.";
 const QUICK_MILLISECONDS = 10_000; // for routes that do no work
 
 export class ApiError extends Error {
-  constructor(message, { status = 0, retryAfter = 0 } = {}) {
+  /** `details` is the rest of the server's reply. The page adds the code `unreachable`. */
+  constructor(message, { code, status = 0, retryAfter = 0, details = {} }) {
     super(message);
+    this.code = code;
     this.status = status; // 0 if no reply came
     this.retryAfter = retryAfter; // seconds
+    this.details = details;
   }
 
-  /** Whether the same request could succeed later. */
+  /** Whether the same request could succeed soon. */
   get temporary() {
-    return this.status === 0 || this.status === 429 || this.status >= 500;
+    if (this.code === "quota_exceeded") return false;
+    return this.code === "unreachable" || this.status === 429 || this.status >= 500;
   }
 }
 
-/** Asks a route that answers at once, such as `languages`. */
-export const ask = (path, key) =>
-  call(path, { key, signal: AbortSignal.timeout(QUICK_MILLISECONDS) });
+/** The server, as one key sees it. */
+export class Api {
+  #key;
 
-export function post(path, parameters, key, signal) {
-  const headers = { "Content-Type": "application/json" };
-  return call(path, { method: "POST", headers, body: JSON.stringify(parameters), key, signal });
-}
-
-export const fetchDocument = (id, key, signal) => call(`documents/${id}`, { key, signal });
-
-export async function fetchResult(id, key, signal) {
-  const response = await send(`documents/${id}/result`, { key, signal });
-  return response.blob().catch(unreachable);
-}
-
-/** If this fails, the server deletes the document when it expires. */
-export function deleteDocument(id, key) {
-  send(`documents/${id}`, { method: "DELETE", key, keepalive: true }).catch(() => {});
-}
-
-/** Resolves to the new document's state. Only XMLHttpRequest reports how far an upload has come. */
-export function uploadDocument(file, parameters, key, signal, onProgress) {
-  const form = new FormData();
-  for (const [name, value] of Object.entries(parameters)) {
-    if (value !== undefined)
-      form.set(name, typeof value === "string" ? value : JSON.stringify(value));
+  constructor(key = "") {
+    this.#key = key;
   }
-  form.set("file", file);
-  return new Promise((resolve, reject) => {
-    const request = new XMLHttpRequest();
-    let isSent = false;
-    request.open("POST", "documents");
-    request.responseType = "json";
-    for (const header of Object.entries(authorisation(key))) request.setRequestHeader(...header);
-    request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
-    request.upload.onload = () => (isSent = true);
-    request.onloadend = () => {
-      const { status, response } = request;
-      if (status === 202 && response) resolve(response);
-      else if (status) reject(refusal(status, response, request.getResponseHeader("Retry-After")));
-      else reject(new ApiError(UNREACHABLE));
-    };
-    // Once it is sent, only the reply tells which document to delete.
-    signal.addEventListener("abort", () => isSent || request.abort());
-    request.send(form);
-  });
+
+  /** Asks a route that answers at once, such as `languages`. */
+  ask(path, query = {}) {
+    return this.get(path, query, AbortSignal.timeout(QUICK_MILLISECONDS));
+  }
+
+  get(path, query = {}, signal = null) {
+    const given = Object.entries(query).filter(([, value]) => (value ?? "") !== "");
+    return this.send(
+      "GET",
+      given.length ? `${path}?${new URLSearchParams(given)}` : path,
+      undefined,
+      signal,
+    );
+  }
+
+  async send(method, path, body, signal) {
+    const headers = body && { "Content-Type": "application/json" };
+    const response = await this.#fetch(path, {
+      method,
+      headers,
+      body: JSON.stringify(body),
+      signal,
+    });
+    return response.status === 204 ? null : response.json().catch(unreachable);
+  }
+
+  /** Resolves to {blob, headers}, and only if all of the file has arrived. */
+  async download(path, signal) {
+    const response = await this.#fetch(path, { signal });
+    return { blob: await response.blob().catch(unreachable), headers: response.headers };
+  }
+
+  /** Deletes something even as the page closes. If that fails, it expires. */
+  discard(path) {
+    this.#fetch(path, { method: "DELETE", keepalive: true }).catch(() => {});
+  }
+
+  /** Posts a form with files. Only XMLHttpRequest reports how far an upload has come. */
+  upload(path, fields, { signal, onProgress } = {}) {
+    const form = new FormData();
+    for (const [name, value] of Object.entries(fields)) {
+      const isPlain = typeof value === "string" || value instanceof File;
+      if (value !== undefined) form.set(name, isPlain ? value : JSON.stringify(value));
+    }
+    return new Promise((resolve, reject) => {
+      const request = new XMLHttpRequest();
+      let isSent = false;
+      request.open("POST", path);
+      request.responseType = "json";
+      for (const header of Object.entries(this.#authorisation)) request.setRequestHeader(...header);
+      request.upload.onprogress = ({ loaded, total }) => onProgress?.(loaded / total);
+      request.upload.onload = () => (isSent = true);
+      request.onloadend = () => {
+        const { status, response } = request;
+        if (status && status < 300 && response) resolve(response);
+        else if (status)
+          reject(refusal(status, response, request.getResponseHeader("Retry-After")));
+        else reject(lostConnection());
+      };
+      // Once it is sent, only the reply tells which document to delete.
+      signal?.addEventListener("abort", () => isSent || request.abort());
+      request.send(form);
+    });
+  }
+
+  async #fetch(path, { headers, ...options }) {
+    const request = { ...options, headers: { ...headers, ...this.#authorisation } };
+    const response = await fetch(path, request).catch(unreachable);
+    if (response.ok) return response;
+    const body = await response.json().catch(() => null); // a proxy's error page is not JSON
+    throw refusal(response.status, body, response.headers.get("Retry-After"));
+  }
+
+  get #authorisation() {
+    if (/[^ -~]/.test(this.#key))
+      throw new ApiError("That is not an API key.", { code: "wrong_key", status: 403 });
+    return this.#key ? { Authorization: `Bearer ${this.#key}` } : {};
+  }
 }
 
-async function call(path, options) {
-  const response = await send(path, options);
-  return response.json().catch(unreachable);
-}
-
-async function send(path, { key, headers, ...options }) {
-  const request = { ...options, headers: { ...headers, ...authorisation(key) } };
-  const response = await fetch(path, request).catch(unreachable);
-  if (response.ok) return response;
-  const body = await response.json().catch(() => null); // a proxy's error page is not JSON
-  throw refusal(response.status, body, response.headers.get("Retry-After"));
-}
-
-function authorisation(key) {
-  if (/[^ -~]/.test(key ?? "")) throw new ApiError("That is not an API key.", { status: 403 });
-  return key ? { Authorization: `Bearer ${key}` } : {};
-}
+export const anonymous = new Api();
 
 function refusal(status, body, retryAfter) {
-  const message = body?.error ?? body?.message ?? `The server answered with status ${status}.`;
-  return new ApiError(message, { status, retryAfter: Number(retryAfter) || 0 });
+  const { error, message = error, code, ...details } = body ?? {};
+  const text = message ?? `The server answered with status ${status}.`;
+  return new ApiError(text, { code, status, retryAfter: Number(retryAfter) || 0, details });
+}
+
+function lostConnection(message = "The server can't be reached.") {
+  return new ApiError(message, { code: "unreachable" });
 }
 
 function unreachable(error) {
-  throw new ApiError(error.name === "TimeoutError" ? "The server is not answering." : UNREACHABLE);
+  throw lostConnection(error.name === "TimeoutError" ? "The server is not answering." : undefined);
 }

@@ -2,6 +2,7 @@
 
 import { byId, element } from "./dom.js";
 
+const BYTE_ORDER_MARK = "\ufeff";
 const KEPT_MILLISECONDS = 60_000; // some browsers read a download only once the user has agreed
 
 /** Calls `onFiles` with what is dropped anywhere on the page or chosen in the dialogue. */
@@ -16,7 +17,7 @@ export function watchForFiles(formats, onFiles) {
 
   const zone = byId("drop-zone");
   document.addEventListener("dragenter", (event) => {
-    if (event.dataTransfer.types.includes("Files")) zone.hidden = false;
+    if (event.dataTransfer.types.includes("Files") && !byId("dialog").open) zone.hidden = false;
   });
   zone.addEventListener("dragleave", () => (zone.hidden = true));
   document.addEventListener("dragover", (event) => {
@@ -24,7 +25,7 @@ export function watchForFiles(formats, onFiles) {
   });
   document.addEventListener("drop", (event) => {
     zone.hidden = true;
-    if (!event.dataTransfer.files.length) return;
+    if (!event.dataTransfer.files.length || byId("dialog").open) return;
     event.preventDefault();
     onFiles([...event.dataTransfer.files]);
   });
@@ -34,4 +35,22 @@ export function save(file) {
   const href = URL.createObjectURL(file);
   element("a", { href, download: file.name }).click();
   setTimeout(() => URL.revokeObjectURL(href), KEPT_MILLISECONDS);
+}
+
+/** Resolves to {file, text}. `text` is the content of a text file, and otherwise empty. */
+export async function asFile(blob, name) {
+  // The server writes all text as UTF-8. Office files and books are zip archives.
+  const isText = !/^(PK\x03\x04|%PDF-)/.test(await blob.slice(0, 5).text());
+  const text = isText ? await blob.text() : "";
+  // A browser takes a saved page that declares no charset for Windows-1252, unless it has this mark.
+  const needsMark =
+    blob.type.startsWith("text/html") && /[^\0-\x7f]/.test(text) && !(await declaresCharset(blob));
+  const content = needsMark ? BYTE_ORDER_MARK + text : blob;
+  return { file: new File([content], name, { type: "application/octet-stream" }), text };
+}
+
+/** Browsers look in the first 1,024 bytes, and skip comments. */
+async function declaresCharset(page) {
+  const head = (await page.slice(0, 1024).text()).replace(/<!--[^]*?(-->|$)/g, "");
+  return /<meta\s+charset\s*=[^>]*>|<meta(?=[^>]*http-equiv)[^>]*charset\s*=[^>]*>/i.test(head);
 }

@@ -1,19 +1,46 @@
-// Starts the page, once the server has said what it offers.
+// Starts the page once the server has said what it offers, and shows the view that the URL names.
 
-import { ApiError, ask } from "./api.js";
+import { Account } from "./account.js";
+import { anonymous } from "./api.js";
 import { byId } from "./dom.js";
-import { hideError, showError } from "./notices.js";
-import { Page } from "./page.js";
+import { learnLanguages } from "./language-names.js";
+import { NEEDS_KEY } from "./messages.js";
+import { attempt, hideError, showError } from "./notices.js";
+import { ReviewsView } from "./review/overview.js";
+import { ReviewView } from "./review/view.js";
+import { GlossariesView } from "./stored/glossaries.js";
+import { MemoriesView } from "./stored/memories.js";
+import { TranslateView } from "./translate/view.js";
 
 async function start() {
-  hideError(); // with its button, which could otherwise start a second page
-  try {
-    new Page(...(await Promise.all([ask("languages"), ask("frontend/settings"), ask("formats")])));
-  } catch (error) {
-    if (!(error instanceof ApiError)) throw error;
-    showError(error.message, { canRetry: true });
-  }
+  const routes = ["languages", "frontend/settings", "formats"];
+  const [listed, settings, formats] = await Promise.all(routes.map((path) => anonymous.ask(path)));
+  const [languages, account] = [learnLanguages(listed), new Account(settings)];
+  // Each has `show`, which is given what follows its name in the URL: #review/ID.
+  const views = {
+    translate: new TranslateView(account, languages, formats),
+    reviews: new ReviewsView(account),
+    review: new ReviewView(account, formats),
+    glossaries: new GlossariesView(account),
+    memories: new MemoriesView(account),
+  };
+  addEventListener("hashchange", () => navigate(views, account));
+  account.watch(() => navigate(views, account));
+  await account.identify();
 }
 
-byId("retry").onclick = start; // until the page has started, and takes the button over
-start();
+function navigate(views, account) {
+  const [asked, argument = ""] = location.hash.slice(1).split("/");
+  const name = Object.hasOwn(views, asked) ? asked : "translate";
+  const isLocked = name !== "translate" && account.lacksKey;
+  for (const each of Object.keys(views)) byId(`${each}-view`).hidden = each !== name || isLocked;
+  for (const link of byId("views").children) {
+    link.ariaCurrent = link.hash.startsWith(`#${name}`) ? "page" : null;
+  }
+  hideError();
+  if (!isLocked) return attempt(() => views[name].show(decodeURIComponent(argument)));
+  showError(NEEDS_KEY);
+  byId("key").focus();
+}
+
+attempt(start);

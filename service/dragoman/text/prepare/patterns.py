@@ -17,6 +17,7 @@ _ORDERED, _VERBATIM, _OPEN_ENDED = (
     {row.name for row in SYNTAXES if trait in row.traits}
     for trait in (Trait.ORDERED, Trait.VERBATIM, Trait.OPEN_ENDED)
 )
+_CODES = _ORDERED | {"code", "tex", "variable", "placeholder"}
 # Steps over a run of words at once, which is far quicker than trying each syntax at each letter.
 _WORDS = r"\ ?(?:[^\W\d_][^\W\d_A-Z]{0,30}+,?\ (?=[^\W\d_]))++"
 _PATTERN = re.compile(
@@ -65,6 +66,13 @@ def find_placeholders(text: str) -> Iterator[str]:
         is_escape = text.startswith(("%%", "&"), start)
         if name in ("variable", "positional", "placeholder") and not is_escape:
             yield text[start:end]
+
+
+def find_codes(text: str) -> Iterator[Span]:
+    """Find all that a program reads, but no address or name, which a person may change."""
+    for name, start, end in find_by_name(text) if _TRIGGER.search(text) else ():
+        if name in _CODES:
+            yield Span(start, end, _KINDS[name], ordered=name in _ORDERED)
 
 
 def find_verbatim(text: str) -> Iterator[tuple[int, int]]:

@@ -1,7 +1,7 @@
 """Translates a whole file: reads it into units, translates those, and writes the result."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path, PurePath
@@ -18,7 +18,11 @@ from dragoman.text.core.content import text_of
 from dragoman.text.options import TextOptions
 from dragoman.text.results import TextWarning
 from dragoman.translating.files.existing_output import Merge, merge_with
-from dragoman.translating.files.unit_translation import TextTranslator, UnitTranslator
+from dragoman.translating.files.unit_translation import (
+    TextTranslator,
+    TranslatedUnits,
+    UnitTranslator,
+)
 from dragoman.translating.memory.entries import Memory
 from dragoman.translating.progress import OnProgress
 from dragoman.translating.routing.passage_languages import chief_source, passage_languages
@@ -106,6 +110,7 @@ async def translate_file(
     memory: Memory | None = None,
     on_progress: OnProgress | None = None,
     left_out: Collection[Unit] = (),
+    on_units: Callable[[TranslatedUnits], None] | None = None,
 ) -> FileTranslation:
     """Translates as bulk work, and writes to an empty stream. Cancelling stops the decoding."""
     units = [unit for unit in prepared.document.units if unit.previous is None]
@@ -114,6 +119,8 @@ async def translate_file(
     translated = await translator.translate(prepared.file, wanted, on_progress)
     translated.contents |= {u: u.content for u in units if u in left_out and u.key is not None}
     await off_the_loop(lambda: prepared.write(translated.contents, output))
+    if on_units:
+        on_units(translated)
     return FileTranslation(
         source=prepared.file.source,
         target=prepared.file.target,

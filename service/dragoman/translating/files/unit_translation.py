@@ -13,7 +13,7 @@ from dragoman.formats.document import Unit
 from dragoman.formats.source_file import SourceFile
 from dragoman.text.core.content import Content, text_of, with_marks_of
 from dragoman.text.options import TextOptions
-from dragoman.text.results import TextWarning
+from dragoman.text.results import Segment, TextWarning
 from dragoman.translating.memory.entries import Memory, check_growth
 from dragoman.translating.progress import OnProgress
 from dragoman.translating.results import UnitTranslation
@@ -64,6 +64,7 @@ class TextTranslator(Protocol):
 class TranslatedUnits:
     contents: dict[Unit, Content] = field(default_factory=dict)
     warnings: dict[Unit, list[TextWarning]] = field(default_factory=dict)  # in the units' order
+    segments: dict[Unit, Sequence[Segment]] = field(default_factory=dict)  # if they were asked for
     model: str | None = None
 
 
@@ -178,6 +179,8 @@ def _gather(units: Sequence[Unit], batches: Sequence[_Batch]) -> TranslatedUnits
                     unit.content, result.content, first.content
                 )
             warnings |= dict.fromkeys((first, *others), result.warnings)
+            if result.segments:
+                translated.segments |= dict.fromkeys((first, *others), result.segments)
     for unit in filter(warnings.get, units):
         translated.warnings[unit] = [replace(each, place=unit.place) for each in warnings[unit]]
     return translated

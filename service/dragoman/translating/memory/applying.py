@@ -185,7 +185,7 @@ def _approved(stretch: Stretch, translation: Content, options: TextOptions) -> D
     segment = Segment(readable(stretch.words), readable(translation), 0.0, (), from_memory=True)
     return DocumentTranslation(
         "",
-        segments=(segment,) if options.details or options.quality else (),
+        segments=(segment,) if options.wants_segments else (),
         contents=([*stretch.before, *translation, *stretch.after],),
     )
 

@@ -93,6 +93,7 @@ def _merge(segments: Sequence[Segment]) -> Segment:
         alignment=tuple(alignment),
         offsets=tuple(offsets),
         model=", ".join(dict.fromkeys(each.model for each in segments if each.model)) or None,
+        warnings=tuple(warning for each in segments for warning in each.warnings),
     )
 
 
@@ -116,4 +117,5 @@ def _chain(first: Segment, second: Segment) -> Segment:
         alignment=tuple(sorted(links)),
         offsets=tuple(sorted(offsets)),
         model="+".join(filter(None, (first.model, second.model))) or None,
+        warnings=first.warnings + second.warnings,
     )

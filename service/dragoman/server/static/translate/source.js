@@ -1,6 +1,7 @@
 // The left pane: the typed text and its format, or a file, which covers them until it is closed.
 
-import { byId } from "./dom.js";
+import { byId } from "../dom.js";
+import { AUTO } from "./languages.js";
 
 export class SourcePane {
   #input = byId("source");
@@ -8,20 +9,25 @@ export class SourcePane {
   #highlighter;
   #characterLimit;
   #onChange;
-  #cleared = null; // what Undo brings back
+  #onUndo;
+  #replaced = []; // what Undo brings back, the latest last: {text, format, languages}
+  #put = null; // the text that the page, and not its user, last put there
   file = null;
 
-  /** `onChange` is told whether the change came from typing. */
-  constructor(highlighter, formats, characterLimit, onChange) {
+  /** `onChange` is told whether the change came from typing, and `onUndo` the languages to go back to. */
+  constructor(highlighter, formats, characterLimit, { onChange, onUndo }) {
     this.#format.append(
       ...formats.filter(({ text }) => text).map(({ label, name }) => new Option(label, name)),
     );
     this.#highlighter = highlighter;
     this.#characterLimit = characterLimit;
     this.#onChange = onChange;
+    this.#onUndo = onUndo;
     this.#input.addEventListener("input", () => this.#changed({ typed: true }));
     this.#input.addEventListener("keydown", (event) => {
-      if (!this.#cleared || event.key !== "z" || !(event.ctrlKey || event.metaKey)) return;
+      const isUndo = event.key === "z" && (event.ctrlKey || event.metaKey);
+      // The browser undoes the typing since, and then it is our turn.
+      if (!isUndo || !this.#replaced.length || this.text !== this.#put) return;
       event.preventDefault();
       this.#undo();
     });
@@ -43,10 +49,20 @@ export class SourcePane {
     return this.#format.value;
   }
 
-  setText(text, format = this.format) {
-    this.#input.value = text;
-    this.#format.value = format;
-    this.#changed();
+  /** Puts a translation in the text's place. Swapping straight back brings back the text itself. */
+  swapIn(translation, languages) {
+    const { source, target } = this.#replaced.at(-1)?.languages ?? {};
+    if (
+      this.text === this.#put &&
+      target === languages.source &&
+      [languages.target, AUTO].includes(source)
+    ) {
+      this.#set(this.#replaced.pop());
+      this.#put = null;
+      return;
+    }
+    this.#replaced.push({ text: this.text, format: this.format, languages });
+    this.#set({ text: translation, format: this.format });
   }
 
   open(file) {
@@ -55,18 +71,30 @@ export class SourcePane {
   }
 
   #clear() {
-    this.#cleared = [this.text, this.format];
-    this.setText("", "text");
+    this.#replaced.push({ text: this.text, format: this.format });
+    this.#set({ text: "", format: "text" });
     this.#input.focus();
   }
 
   #undo() {
-    this.setText(...this.#cleared);
+    const earlier = this.#replaced.pop();
+    // What has been typed since is not lost either: it waits behind the rest.
+    if (this.text && this.text !== this.#put)
+      this.#replaced.unshift({ text: this.text, format: this.format });
+    this.#set(earlier);
+    this.#put = null;
+    if (earlier.languages) this.#onUndo(earlier.languages);
     this.#input.focus();
   }
 
+  #set({ text, format }) {
+    this.#input.value = text;
+    this.#format.value = format;
+    this.#put = this.text;
+    this.#changed();
+  }
+
   #changed({ typed = false } = {}) {
-    if (this.text) this.#cleared = null;
     this.#draw();
     this.#onChange(typed);
   }
@@ -78,7 +106,7 @@ export class SourcePane {
     byId("count").textContent = length ? counts.map((n) => n.toLocaleString("en")).join(" / ") : "";
     byId("count").classList.toggle("over-limit", overLimit);
     byId("clear").hidden = !length;
-    byId("undo").hidden = !this.#cleared || Boolean(this.file);
+    byId("undo").hidden = !this.#replaced.length || Boolean(this.file);
     byId("editor").hidden = this.#format.hidden = Boolean(this.file);
     byId("file-card").hidden = !this.file;
     byId("file-name").textContent = this.file?.name ?? "";

@@ -1,6 +1,7 @@
 // A list to choose from, which typing narrows: ARIA's combobox pattern.
 
-import { element } from "./dom.js";
+import { element } from "../dom.js";
+import { codeOf } from "../language-names.js";
 
 const STEPS = new Map([
   ["ArrowDown", 1],
@@ -23,7 +24,15 @@ export class Picker {
     this.#onChoose = onChoose;
     input.addEventListener("click", () => this.#list.hidden && this.#open());
     input.addEventListener("focus", () => input.select());
-    input.addEventListener("input", () => this.#filter(input.value));
+    input.addEventListener("input", () => {
+      // Undo in another field can reach back into this one.
+      if (document.activeElement === input) this.#filter(input.value);
+      else this.#close();
+    });
+    input.addEventListener(
+      "beforeinput",
+      (event) => event.inputType.startsWith("history") && event.preventDefault(),
+    );
     input.addEventListener("blur", () => this.#close());
     input.addEventListener("keydown", (event) => this.#press(event));
     this.#list.addEventListener("mousedown", (event) => event.preventDefault()); // keeps the focus
@@ -47,7 +56,7 @@ export class Picker {
     const rank = ({ value, label, aliases }) => {
       const names = [label, ...aliases].map(fold);
       const tests = [
-        value === wanted,
+        value === wanted || (/^[a-z]{2,3}[-_]/.test(wanted) && value === codeOf(wanted)),
         names.some((n) => n.startsWith(wanted)),
         names.some((n) => n.includes(wanted)),
       ];
@@ -83,6 +92,8 @@ export class Picker {
   }
 
   #press(event) {
+    if (event.key === "Tab" && !this.#list.hidden && this.#active >= 0)
+      return this.#choose(this.#listed[this.#active]);
     if (event.key === "Escape") {
       this.#close();
     } else if (event.isComposing || !(STEPS.has(event.key) || event.key === "Enter")) {

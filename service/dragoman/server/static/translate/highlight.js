@@ -1,6 +1,6 @@
 // Draws the two texts word by word, and lights up a word together with those it is aligned with.
 
-import { announce, byId, element } from "./dom.js";
+import { announce, byId, element } from "../dom.js";
 
 const STEPS = new Map([
   ["ArrowLeft", -1],
@@ -14,9 +14,6 @@ export class Highlighter {
   #wordOf = new WeakMap(); // by its element
   #targetWords = [];
   #pointed = null;
-  #pointer = null;
-  /** Called before words are looked at. It may fetch them, and resolves when they are drawn. */
-  needWords = async () => {};
 
   constructor() {
     for (const view of [byId("source"), this.#targetView]) {
@@ -24,7 +21,7 @@ export class Highlighter {
       view.addEventListener("pointerdown", (event) => this.#pointAt(event));
       view.addEventListener("pointerleave", (event) => {
         // A finger leaves whenever it is lifted, and the word that it tapped should stay lit.
-        if (event.pointerType !== "touch") this.#light((this.#pointer = null));
+        if (event.pointerType !== "touch") this.#light(null);
       });
     }
     this.#targetView.addEventListener("keydown", (event) => this.#step(event));
@@ -64,21 +61,17 @@ export class Highlighter {
     fill(view, text.length);
   }
 
-  async #pointAt(event) {
+  #pointAt(event) {
     if (event.buttons && event.type === "pointermove") return; // text is being selected
-    this.#pointer = event;
-    await this.needWords();
-    if (this.#pointer !== event) return;
     // Not the event's target: the source's words lie beneath the text area.
     const stack = document.elementsFromPoint(event.clientX, event.clientY);
     this.#light(stack.map((node) => this.#wordOf.get(node)).find(Boolean) ?? null);
   }
 
-  async #step(event) {
+  #step(event) {
     if (event.key === "Escape") this.#light(null);
     if (!STEPS.has(event.key) || event.altKey || event.shiftKey) return;
     event.preventDefault();
-    await this.needWords();
     const word = this.#targetWords[this.#targetWords.indexOf(this.#pointed) + STEPS.get(event.key)];
     if (!word) return;
     this.#light(word);

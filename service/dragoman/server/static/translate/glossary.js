@@ -1,7 +1,8 @@
 // The glossary's rows. A term's translation belongs to one language, so each target has its own.
 
-import { byId } from "./dom.js";
-import { recall, remember, watchOtherTabs } from "./storage.js";
+import { byId, fromTemplate } from "../dom.js";
+import { count } from "../messages.js";
+import { recall, remember, watchOtherTabs } from "../storage.js";
 
 export class Glossary {
   #rows = byId("terms");
@@ -21,10 +22,12 @@ export class Glossary {
     });
   }
 
-  /** {source term: target term}, of the rows in which both are filled in. */
+  /** {source term: target term}, of the rows in which both are filled in. Of two, the first counts. */
   get entries() {
     const pairs = [...this.#rows.children].map(termsOf);
-    return Object.fromEntries(pairs.filter((pair) => pair.every(Boolean)));
+    return Object.fromEntries(
+      pairs.filter((pair, index) => pair.every(Boolean) && !isRepeated(pairs, index)),
+    );
   }
 
   showFor(target) {
@@ -40,7 +43,7 @@ export class Glossary {
   }
 
   #row([term, translation] = ["", ""]) {
-    const row = byId("term-template").content.firstElementChild.cloneNode(true);
+    const row = fromTemplate("term-template");
     const inputs = row.querySelectorAll("input");
     inputs[0].value = term;
     inputs[1].value = translation;
@@ -61,9 +64,20 @@ export class Glossary {
   }
 
   #showCount() {
-    const count = Object.keys(this.entries).length;
-    byId("term-count").textContent = count ? `${count} ${count === 1 ? "term" : "terms"}` : "";
+    const terms = Object.keys(this.entries).length;
+    byId("term-count").textContent = terms ? count(terms, "term") : "";
+    const rows = [...this.#rows.children];
+    const pairs = rows.map(termsOf);
+    rows.forEach(
+      (row, index) => (row.querySelector(".repeated").hidden = !isRepeated(pairs, index)),
+    );
   }
+}
+
+function isRepeated(pairs, index) {
+  return pairs.some(
+    (pair, earlier) => earlier < index && pair.every(Boolean) && pair[0] === pairs[index][0],
+  );
 }
 
 function termsOf(row) {

@@ -1,0 +1,93 @@
+// The rows of sentences. They are drawn in blocks as those come near, so their number costs little.
+
+import { byId, element, fromTemplate } from "../dom.js";
+import { tagOf } from "../language-names.js";
+import { fill } from "./editor.js";
+import { draw } from "./pieces.js";
+
+const BLOCK_ROWS = 40;
+
+export class Rows {
+  #list = byId("sentences");
+  #review;
+  #rows = new Map(); // by sentence
+  #waiting = new Map(); // the sentences of each block that is still empty
+  #observer = new IntersectionObserver(
+    (entries) => entries.forEach((entry) => entry.isIntersecting && this.#fill(entry.target)),
+    { rootMargin: "1500px" },
+  );
+  /** The sentences in the order of their rows. */
+  shown = [];
+
+  show(review, sentences) {
+    [this.#review, this.shown] = [review, sentences];
+    this.#observer.disconnect();
+    this.#rows.clear();
+    this.#waiting.clear();
+    for (let first = 0; first < sentences.length; first += BLOCK_ROWS) {
+      const block = element("div", { className: "block" });
+      this.#waiting.set(block, sentences.slice(first, first + BLOCK_ROWS));
+      this.#observer.observe(block);
+    }
+    this.#list.replaceChildren(...this.#waiting.keys());
+    this.#fill(this.#list.firstElementChild);
+  }
+
+  rowOf(sentence) {
+    this.#fill(this.#list.children[Math.floor(this.shown.indexOf(sentence) / BLOCK_ROWS)]);
+    return this.#rows.get(sentence);
+  }
+
+  sentenceAt(node) {
+    return this.#review.sentences[node.closest(".sentence")?.dataset.number];
+  }
+
+  /** Shows a sentence's state, and leaves its text alone. */
+  update(sentence) {
+    const row = this.#rows.get(sentence);
+    if (!row) return;
+    const review = this.#review;
+    const [isFaulty, isApproved] = [Boolean(review.faultOf(sentence)), review.isApproved(sentence)];
+    const states = [
+      [isFaulty, "faulty", "Needs mending"],
+      [isApproved, "approved", ""],
+      [review.isCorrected(sentence), "corrected", "Edited"],
+      [sentence.doubtful, "doubted", "Doubtful"],
+      [sentence.from_memory, "remembered", "From memory"],
+    ];
+    const [, state = "", label = ""] = states.find(([holds]) => holds) ?? [];
+    row.dataset.state = state;
+    row.querySelector(".badge").textContent = label;
+    row.querySelector(".target").ariaInvalid = String(isFaulty);
+    row.querySelector(".approve").ariaPressed = String(isApproved);
+  }
+
+  #fill(block) {
+    const sentences = this.#waiting.get(block);
+    if (!sentences) return;
+    this.#waiting.delete(block);
+    this.#observer.unobserve(block);
+    block.append(...sentences.map((sentence) => this.#draw(sentence)));
+  }
+
+  #draw(sentence) {
+    const row = fromTemplate("sentence-template");
+    const [source, target] = [".source", ".target"].map((side) => row.querySelector(side));
+    row.dataset.number = sentence.number;
+    row.querySelector(".number").textContent = sentence.number + 1;
+    source.append(...draw(sentence.source, sentence.chips));
+    Object.assign(source, {
+      id: `source-${sentence.number}`,
+      lang: tagOf(this.#review.state.source),
+    });
+    Object.assign(target, {
+      ariaLabel: `Sentence ${sentence.number + 1}`,
+      lang: tagOf(this.#review.state.target),
+    });
+    target.setAttribute("aria-describedby", source.id);
+    fill(target, sentence.pieces, sentence.chips);
+    this.#rows.set(sentence, row);
+    this.update(sentence);
+    return row;
+  }
+}

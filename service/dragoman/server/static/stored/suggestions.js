@@ -1,0 +1,31 @@
+// The translations that LibreTranslate's clients have suggested, to approve or dismiss.
+
+import { button, byId } from "../dom.js";
+import { nameOfPair } from "../language-names.js";
+import { attempt } from "../notices.js";
+import { pairRow } from "./shelf.js";
+
+/** Shows the oldest. One that is approved goes into `memory`, and then `onApproved` is called. */
+export async function showSuggestions({ api, isReadOnly }, memory, onApproved) {
+  const { suggestions } = await api.ask("suggestions");
+  const draw = ({ id, source, target, source_language: from, target_language: into, author }) => {
+    const caption = [nameOfPair(from, into), author].filter(Boolean).join(" · ");
+    const remove = async () => void (await api.send("DELETE", `suggestions/${id}`));
+    const row = pairRow({ source, target, caption, isReadOnly }, { remove });
+    const [original, translation] = row.querySelectorAll("textarea");
+    const approve = async () => {
+      await api.send("POST", `suggestions/${id}/approve`, { memory, target: translation.value });
+      await onApproved();
+    };
+    original.readOnly = true;
+    if (memory)
+      row.append(
+        button(`Approve into “${memory}”`, () => attempt(approve), {
+          className: "outlined changes",
+        }),
+      );
+    return row;
+  };
+  byId("suggested").replaceChildren(...suggestions.map(draw));
+  byId("suggested-card").hidden = !suggestions.length;
+}

@@ -56,7 +56,7 @@ def test_the_whole_loop_by_keyboard(page):
     expect(sentence(page, 2)).to_have_text("Fixe um quadro no topo.")
     press(page, "Control+2")
     expect(sentence(page, 2)).to_contain_text("cartão")
-    press(page, "Control+z", "Backspace", "!", "Enter")
+    press(page, "Control+z", "End", "Backspace", "!", "Enter")
     expect(page.get_by_text("2 of 2 approved")).to_be_visible()
     with page.expect_download() as download:
         press(page, "Control+s")
@@ -76,7 +76,7 @@ def test_a_chip_is_moved_whole_and_never_lost(page):
     press(page, "Shift+ArrowLeft", "Control+x", "End", "Control+v")
     page.evaluate("navigator.clipboard.writeText(' <i>\\nok')")
     press(page, "Control+v", "Control+b")
-    assert saved(page)[1].decode().startswith("<p>Olá, <b>{name}</b> &lt;i&gt; ok</p>")
+    assert saved(page)[1].decode("utf-8-sig").startswith("<p>Olá, <b>{name}</b> &lt;i&gt; ok</p>")
 
 
 def test_an_edit_outlasts_a_lost_connection_and_a_reload(page, portuguese):

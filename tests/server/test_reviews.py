@@ -121,6 +121,15 @@ def test_a_file_in_two_languages_keeps_what_is_translated_already(server):
     assert [each["reusable"] for each in review.sentences] == [False, True, True, True]
 
 
+def test_plural_forms_with_one_source_are_remembered_only_if_they_agree(server):
+    content = "en:\n  a:\n    one: One file\n    other: '%{count} files'\n"
+    review = Review(server, "a.yml", content)
+    first, second = review.sentences[-1]["twins"]
+    for word, entries in [(" de ficheiros", 0), (" ficheiros", 1)]:
+        review.correct({first: [0, word], second: [0, " ficheiros"]}, memory="plurals")
+        assert server.client.get("/memories/plurals").json().get("entry_count", 0) == entries
+
+
 def test_a_pdf_is_written_again(server):
     review = Review(server, "a.pdf", flowed([paragraph(TWO)]))
     review.correct({1: ["O quintal é miúdo."]})

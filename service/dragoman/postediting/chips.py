@@ -17,7 +17,7 @@ from dragoman.text.core.content import (
     spelling_of,
 )
 from dragoman.text.prepare.inline_markup import lift
-from dragoman.text.prepare.patterns import find_placeholders
+from dragoman.text.prepare.patterns import find_codes
 
 KINDS: Mapping[Role, ChipKind] = {
     Role.OPEN: "open",
@@ -158,7 +158,7 @@ def _add_text_chips(pieces: Pieces, chips: list[Chip]) -> list[str | int]:
         for index, text in enumerate(spelling_of([node]).split(OBJECT_CHARACTER)):
             result += [next(objects)] if index else []
             position = 0
-            for span in find_placeholders(text):
+            for span in find_codes(text):
                 result.append(text[position : span.start])
                 add("object", text[span.start : (position := span.end)], ordered=span.ordered)
             result.append(text[position:])

@@ -37,13 +37,15 @@ def apply(translation: Content, syntax: str | None, corrected: Iterable[Correcte
 
 
 def entry_of(approved: Sequence[Corrected], languages: Pair) -> Entry | None:
-    """Make an entry of one sentence, or of all the sentences of a message."""
+    """Make an entry of a sentence, of all those of a message, or of twins that agree."""
     sentence, pieces = approved[0]
     if sentence.message:
         source = sentence.message.source
         target = text_of(apply([sentence.message.translation], "text", approved))
     else:
         source, target = sentence.spell(sentence.source), sentence.spell(pieces)
+        if any(twin.spell(own) != target for twin, own in approved):
+            return None
     fits = 0 < len(source) <= LONGEST_ENTRY and 0 < len(target) <= LONGEST_ENTRY
     entry = Entry(sentence.language or languages[0], languages[1], source, target)
     return entry if fits and sentence.reusable else None
@@ -115,7 +117,7 @@ def _count_empty_lines(sentence: Sentence, pieces: Pieces) -> int:
 
 def _placeholders(pieces: Pieces) -> set[str]:
     texts = (each for each in pieces if isinstance(each, str))
-    return {text[span.start : span.end] for text in texts for span in find_placeholders(text)}
+    return {found for text in texts for found in find_placeholders(text)}
 
 
 def _name(chip: Chip) -> str:

@@ -24,6 +24,7 @@ from dragoman.text.results import Segment, TextWarning
 from dragoman.translating.files.unit_translation import TranslatedUnits
 
 _OF_THE_SCORE = ("low_quality", "too_short_to_judge")  # which `Sentence.quality` says better
+_MOST_TWINS = 24  # a few messages' worth, since each sentence lists them all
 
 
 class Draft(BaseModel):
@@ -58,7 +59,7 @@ def make_draft(prepared: PreparedFile, translated: TranslatedUnits) -> tuple[Dra
             each.unit, each.place, each.message = number, unit.place, message
             each.in_catalogue = unit.key is not None
         sentences += own
-    _keep_plurals_apart(sentences)
+    _find_twins(sentences)
     return draft, sentences
 
 
@@ -115,16 +116,16 @@ def _doubts(warnings: Iterable[TextWarning]) -> list[Doubt]:
     return [Doubt(code=code, message=message) for code, message in distinct]
 
 
-def _keep_plurals_apart(sentences: Sequence[Sentence]) -> None:
-    """Plural forms may share their source. A memory would give them all the same translation."""
-    forms: defaultdict[str, list[Sentence]] = defaultdict(list)
-    for each in sentences:
+def _find_twins(sentences: Sequence[Sentence]) -> None:
+    """Link the plural forms that share their source."""
+    forms: defaultdict[str, list[int]] = defaultdict(list)
+    for number, each in enumerate(sentences):
         if not each.message and any(chip.sample for chip in each.chips):
-            forms[each.spell(each.source)].append(each)
-    for alike in forms.values():
-        if len({tuple(chip.sample for chip in each.chips) for each in alike}) > 1:
-            for each in alike:
-                each.reusable = False
+            forms[each.spell(each.source)].append(number)
+    for numbers in forms.values():
+        samples = {tuple(chip.sample for chip in sentences[n].chips) for n in numbers}
+        for number in numbers if len(samples) > 1 else ():
+            sentences[number].twins = numbers[:_MOST_TWINS]
 
 
 def _numbers(content: Content) -> dict[int, int]:

@@ -54,6 +54,7 @@ class Sentence(BaseModel):
     quality: float | None = None
     from_memory: bool = False
     reusable: bool = True  # whether approving it adds to a memory
+    twins: list[int] = []  # plural forms with its source, which a memory cannot tell apart
 
     # Where it stands: which unit, which passage of that, and which cells of its translation.
     unit: int = 0

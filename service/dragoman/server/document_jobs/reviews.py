@@ -99,13 +99,14 @@ def _entries(
 ) -> list[Entry]:
     asked = JobRequest.model_validate(review.request)
     languages = standard_tag(asked.source), standard_tag(asked.target)
-    groups: dict[int, Sequence[SentenceRecord]] = {}  # by their first sentence
+    groups: dict[Sequence[int], list[SentenceRecord]] = {}  # that make one entry together
     for number, record in changed.items():
-        if not (message := corrected(record).sentence.message):
-            groups[number] = [record]
-        elif message.first not in groups:
-            whole = database.reviews.numbered(review.id, range(message.first, message.last + 1))
-            groups[message.first] = [changed.get(each.number, each) for each in whole]
+        sentence = corrected(record).sentence
+        message = sentence.message
+        numbers = range(message.first, message.last + 1) if message else (*sentence.twins, number)
+        if numbers not in groups:
+            stored = database.reviews.numbered(review.id, numbers) if numbers[1:] else [record]
+            groups[numbers] = [changed.get(each.number, each) for each in stored]
     approved = (group for group in groups.values() if all(each.approved for each in group))
     entries = (entry_of(list(map(corrected, group)), languages) for group in approved)
     return list(filter(None, entries))

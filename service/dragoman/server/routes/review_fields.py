@@ -81,6 +81,7 @@ class SentenceState(TypedDict):
     doubtful: bool
     from_memory: bool
     reusable: Annotated[bool, Field(description="Whether a memory can take it.")]
+    twins: Annotated[list[int], Field(description="Plural forms that share its source.")]
     approved: bool
     memory: Annotated[str | None, Field(description="The one that it was approved into.")]
 
@@ -138,6 +139,7 @@ def sentence_state(record: SentenceRecord) -> SentenceState:
         "doubtful": sentence.is_doubtful,
         "from_memory": sentence.from_memory,
         "reusable": sentence.reusable,
+        "twins": sentence.twins,
         "approved": record.approved,
         "memory": record.memory,
     }

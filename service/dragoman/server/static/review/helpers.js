@@ -57,7 +57,7 @@ export class Helpers {
   update() {
     const sentence = this.#sentence;
     if (!sentence) return;
-    const { number, place, pieces, chips, quality, warnings, doubtful, reusable } = sentence;
+    const { number, place, pieces, chips, quality, warnings, doubtful, reusable, twins } = sentence;
     byId("helpers-title").textContent = `Sentence ${number + 1}`;
     const score = quality === null ? "" : `quality ${Math.round(100 * quality)}%`;
     byId("helpers-place").textContent = [place, score].filter(Boolean).join(" · ");
@@ -66,6 +66,10 @@ export class Helpers {
       ...warnings.map(({ message }) => ["warning", message]),
       ["warning", doubtful && !warnings.length && "This translation may be wrong."],
       ["plain", !reusable && "Approving this sentence won't add it to a memory."],
+      [
+        "plain",
+        twins.length && "A memory takes this plural form only if those with the same source agree.",
+      ],
     ];
     const note = ([kind, text]) => element("li", { className: `notice ${kind}` }, capitalise(text));
     byId("helpers-notes").replaceChildren(...notes.filter(([, text]) => text).map(note));
@@ -94,6 +98,7 @@ export class Helpers {
     const { memory, state } = this.#review;
     const { source, chips } = this.#sentence;
     if (!memory) return [];
+    await this.#review.outbox.flush(); // the sentence just approved may be the best match
     const body = { q: spell(source, chips), source: state.source, target: state.target };
     const path = `memories/${encodeURIComponent(memory)}/matches`;
     const { matches } = await this.#account.api.send("POST", path, body, signal).catch((error) => {

@@ -8,7 +8,7 @@ import { Picker } from "./picker.js";
 export const AUTO = "auto";
 const DETECT = { value: AUTO, label: "Detect language", aliases: [] };
 // Targets to fall back on after the browser's own languages.
-const WIDELY_SPOKEN = ["en", "es", "fr", "de", "pt", "zh"];
+const WIDELY_SPOKEN = ["en", "es", "de", "fr", "pt", "zh"];
 // What people call a language, where neither the server nor the browser does.
 const OTHER_NAMES = {
   bn: ["Bengali", "Bangla"],

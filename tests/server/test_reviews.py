@@ -174,6 +174,7 @@ def test_a_review_is_its_keys_alone_and_is_kept_once_it_is_begun(server):
     review = Review(server, "a.txt", TWO)
     client, ben = server.client, {"Authorization": "Bearer key-of-ben"}
     before = client.get(review.path).json()
+    assert before["id"] not in client.get("/reviews").text
     review.correct({1: ["Sim."]})
     after = client.get("/reviews").json()["reviews"][0]
     assert (after["sentences"], after["corrected"], after["approved"]) == (2, 1, 1)

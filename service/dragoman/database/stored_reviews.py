@@ -1,5 +1,6 @@
 """Stores reviews: a translated file's sentences, and what a person has made of each."""
 
+import time
 from collections.abc import Collection, Iterable
 from dataclasses import asdict
 from typing import Any, BinaryIO
@@ -51,10 +52,12 @@ class StoredReviews:
             connection.execute(insert(sentences), rows)
 
     def latest(self, owner: str, ids: Collection[str] | None) -> list[DocumentRecord]:
-        """Lists an owner's reviews, or those of them that `ids` names."""
+        """Lists an owner's reviews that have been begun, or those of them that `ids` names."""
         query = select(*DOCUMENT_COLUMNS).join(reviews).where(documents.c.owner == owner)
         query = query if ids is None else query.where(documents.c.id.in_(ids))
-        query = query.where(~is_expired()).order_by(documents.c.created.desc())
+        query = query.where(~is_expired(), documents.c.started.is_not(None)).order_by(
+            documents.c.created.desc()
+        )
         with self._connections.reading() as connection:
             return list(map(record_of, connection.execute(query.limit(_MOST_LISTED))))
 
@@ -80,6 +83,7 @@ class StoredReviews:
         """Stores the changes together, and keeps the review until `expires`."""
         with self._connections.writing() as connection:
             kept = update(documents).where(documents.c.id == id).values(expires=expires)
+            kept = kept.values(started=func.coalesce(documents.c.started, time.time()))
             if not connection.execute(kept).rowcount:
                 raise no_review()
             for number, _, correction, approved, memory in changes:

@@ -45,6 +45,7 @@ def new_review(
         id=review_id(job),
         secret=digest_of(REVIEW_SECRET),
         status="done",
+        started=None,  # until its first change
         expires=time.time() + seconds,
         size=job.size + len(to_json([stored, rows])),
     )

@@ -41,7 +41,11 @@ _CHUNK_BYTES = 2**20
 _WARNINGS_IN_A_HEADER, _LONGEST_WARNING = 5, 200
 
 
-@router.get("", summary="List the reviews", openapi_extra=describe_query(fields.ListRequest))
+@router.get(
+    "",
+    summary="List the reviews that have been changed",
+    openapi_extra=describe_query(fields.ListRequest),
+)
 async def list_reviews(request: Request) -> fields.Reviews:
     """The latest come first. Without keys an id is a secret, so only those named are listed."""
     gateway = gateway_of(request)

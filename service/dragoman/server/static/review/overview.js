@@ -19,7 +19,13 @@ export function rememberReview(id) {
 /** Opens a job's review, which would otherwise expire with the job. */
 export async function keepReview(api, id) {
   await api.send("PATCH", `reviews/${id}`, {});
+  rememberReview(id);
   location.hash = `review/${id}`;
+}
+
+/** Deletes a job's review, unless any tab has opened it. */
+export function dropReview(api, id) {
+  if (id && !recall(KNOWN, []).includes(id)) api.discard(`reviews/${id}`);
 }
 
 export class ReviewsView {

@@ -4,7 +4,7 @@ import { byId } from "../dom.js";
 import { watchForFiles } from "../files.js";
 import { NEEDS_KEY, count, explain } from "../messages.js";
 import { attempt, hideError, showError } from "../notices.js";
-import { keepReview } from "../review/overview.js";
+import { dropReview, keepReview } from "../review/overview.js";
 import { Latest, pause } from "../timing.js";
 import { withFallbacks } from "./fallbacks.js";
 import { outcomeOf } from "./file-outcome.js";
@@ -210,8 +210,7 @@ export class TranslateView {
   }
 
   #dropReview() {
-    const review = this.#done?.state?.review;
-    if (review) this.#account.api.discard(`reviews/${review}`);
+    dropReview(this.#account.api, this.#done?.state?.review);
   }
 
   /** A file's job has made its review. A typed text is sent as a file for one. */

@@ -32,7 +32,7 @@ def in_text(text: str, language: str) -> Iterator[Found]:
     found = [(name, start, end, "") for name, start, end in find_by_name(text)]
     for row in FIGURES:
         if not row.stands_alone or not any(map(str.isalpha, text)):
-            spans = find_figure(row, text, model)
+            spans = find_figure(row, text, model, (0, len(text)))
             found += [(row.name, s.start, s.end, f" → {s.replacement}") for s in spans]
     for name, start, end, written in found:
         before, after = text[max(start - _AROUND, 0) : start], text[end : end + _AROUND]

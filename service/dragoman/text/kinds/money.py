@@ -34,7 +34,7 @@ def look(language: str) -> str:
     words = any_of(word for word in _scales(language) if len(word) > 1)
     scale = rf"""(?:\ ?(?i:{words})(?![{_LETTER}])(?:\.(?=\ {currency}))?
         | (?i:{letters})(?![{_LETTER}]) | \ (?i:{letters})(?=\ ?{currency}|(?<![{_LETTER}])))"""
-    return rf"""(?<![{_LETTER}0-9_%$.,:/])
+    return rf"""(?<![{_LETTER}0-9_%$.,:/])(?=[^0-9]{{0,10}}+[0-9])
         (?P<minus>(?<![^\ (])[-−])?
         (?:(?P<before>(?:(?=[A-Z]{{3}}\ ){code}\ (?={_SIGN}))?{currency})\ ?)?
         (?P<number>{_NUMBER}) (?:[-–](?P<upper>{_NUMBER})(?(before)(?!\ ?{_SIGN})))?

@@ -63,7 +63,7 @@ KINDS = (
     Syntax(
         "shortcut",
         Kind.NAME,
-        r"""(?<!\w)(?:(?:Ctrl|Alt|Shift|Cmd|Command|CmdOrCtrl|Meta|Option|Strg|Win)\ ?\+\ ?)++
+        r"""(?<!\w)(?:(?:Ctrl|Alt|Shift|Cmd|Command|CmdOrCtrl|Meta|Option|Strg|Win)\ ?\+\ ?){1,4}+
         (?:\w++|[-+=,./\[\]])(?:\+\w++)*+""",
     ),
     Syntax("fraction", Kind.NAME, r"(?<![\w/.,])(?!24/7)\d\d?/(?:\d\d?|[12]\d{3})(?![\w/]|[.,]\d)"),

@@ -24,6 +24,9 @@ def echoed(pair, text, **options):
         ("en>pt", "$10-20 million", "$10–20 milhões"),
         ("en>pt", "$9.99 USD", "$9,99 USD"),
         ("en>pt", "EUR 1.500", "EUR 1.500"),
+        ("en>pt", "US $ 1,500", "US $1.500"),
+        ("pt>en", "menu.....R$ 45,00", "menu.....R$45.00"),
+        ("pt>en", "das 18h às 24h", "das 18:00 às 24:00"),
         ("en>de", "-$1,200.50", "-1.200,50 $"),
         ("en>de", "CHF 3.5bn", "3,5 Milliarden CHF"),
         ("en>de", "$5 or $15", "5 $ or 15 $"),
@@ -105,6 +108,11 @@ def test_the_model_sees_another_figure_and_its_form_is_not_believed(source, show
 def test_a_figure_that_the_model_loses_is_hidden_from_it():
     answers = {"Pay $27 now.": "Pague agora.", "Pay X1 now.": "Pague X1 agora."}
     assert TextModel("en>pt", answers)("Pay £1,500 now.").text == "Pague £1.500 agora."
+
+
+def test_what_may_be_noon_never_becomes_midnight():
+    answers = {"Saia até 12h.": ["Leave by 12 a.m.", "Leave by 12h."]}
+    assert TextModel("pt>en", answers)("Saia até 12h.").text == "Leave by 12h."
 
 
 def test_a_table_and_a_sentence_have_one_convention():

@@ -17,6 +17,7 @@ class Unit:
     content: Content
     place: str = ""  # "line 12", "key menu.open", "cell Prices!B4", "slide 3"
     line_end: Break = Break.LINE  # what a line end within its text means
+    is_copied: bool = False  # it is only there for `SourceFile.with_figures`
 
     # In a catalogue:
     key: str | None = None  # its name, unique in the file

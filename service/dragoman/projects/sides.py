@@ -23,7 +23,7 @@ from dragoman.projects.outputs import Output
 from dragoman.projects.records import Author, Existing, OutputRecord, Passage
 from dragoman.projects.settings import ProjectSettings
 from dragoman.projects.slots import Expected, Slot, name_of
-from dragoman.text.core.content import Content, text_of
+from dragoman.text.core.content import Content
 from dragoman.translating.files.file_translation import read_and_detect
 from dragoman.translating.pairing.sketch import Sketch
 
@@ -117,8 +117,7 @@ class Sides:
         return passages != recorded or list(fixtures) != record.fixtures
 
     def is_copied(self, unit: Unit) -> bool:
-        is_figure = self.source.is_archive and not any(map(str.isalpha, text_of(unit.content)))
-        return is_figure or unit in self._left_out
+        return unit.is_copied or unit in self._left_out
 
     def is_redone(self, unit: Unit, existing: Existing) -> bool:
         """Whether the settings ask for another translation of a source that is as it was."""

@@ -15,6 +15,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, BinaryIO, TypeVar, cast
 
+import regex
+
 from dragoman.common.turns import checkpoint
 from dragoman.errors import InputError
 from dragoman.formats.archives.proofing import proofing_language
@@ -31,6 +33,7 @@ from dragoman.text.results import TextWarning
 _T = TypeVar("_T")
 
 _PICTURE = re.compile(r"(?<!thumbnail)\.(?:png|jpe?g|gif)\Z", re.IGNORECASE)
+_NOTATION = regex.compile(r"[0-9][.,][0-9]|\p{Sc} ?[0-9]|[0-9] ?\p{Sc}")
 _XML_SIGNS = (b"<", b"/>", b"=", b"&")
 _XML_SIGNS_IN_AN_ELEMENT = 4  # libxml2 holds them, at less cost than Python
 
@@ -58,6 +61,7 @@ class Editor:
         self.turns_direction = (
             self.language.is_right_to_left != proofing_language(file.source).is_right_to_left
         )
+        self.is_spreadsheet = False  # whose formulas may compute with a number in a text
         self.replaced: dict[str, bytes] = {}
         self._walk = walk
         self._name = name
@@ -128,16 +132,27 @@ class Editor:
             self.replace(name, output.getvalue())
 
     def translate(
-        self, content: Content, place: str, line_end: Break = Break.LINE
+        self,
+        content: Content,
+        place: str,
+        line_end: Break = Break.LINE,
+        *,
+        is_paragraph: bool = False,
     ) -> Content | None:
-        """The translation, with the marks of `content` itself; None if it stays as it is."""
+        """The translation, with the marks of `content` itself; None if it stays as it is.
+
+        A paragraph needs no words: "1,500" in a table takes the form that it has in a sentence.
+        """
         checkpoint()
         walk, text = self._walk, text_of(content)
         spend(1, size=len(text) + len(place))
-        if not has_letters(text) and not (self.file.with_figures and any(map(str.isdigit, text))):
+        is_copied = not has_letters(text) and not (
+            is_paragraph and not self.is_spreadsheet and _NOTATION.search(text)
+        )
+        if is_copied and not (self.file.with_figures and any(map(str.isdigit, text))):
             return None
         if not self.is_writing:
-            walk.units.append(Unit(content, place, line_end=line_end))
+            walk.units.append(Unit(content, place, line_end=line_end, is_copied=is_copied))
             return None
         unit = walk.units[walk.units_met] if walk.units_met < len(walk.units) else None
         walk.units_met += 1

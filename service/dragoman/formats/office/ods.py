@@ -56,6 +56,7 @@ def read_ods(file: SourceFile) -> Document:
 
 
 def _translate_spreadsheet(editor: Editor) -> None:
+    editor.is_spreadsheet = True
     with edit_content(editor, "spreadsheet") as (part, body):
         kept = editor.once("spelt out", lambda: _survey(editor, part.root, body))
         _translate_cells(editor, part, body, kept)

@@ -92,7 +92,7 @@ def translate_items(
     marker = _Marker()
     usual = _usual_style(items)
     marker.add(items, usual)
-    translation = editor.translate(merged(marker.content), place)
+    translation = editor.translate(merged(marker.content), place, is_paragraph=True)
     return None if translation is None else marker.items_of(translation, usual)
 
 

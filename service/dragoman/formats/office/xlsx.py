@@ -51,6 +51,7 @@ class _WorkbookDocument(ArchiveDocument):
 
 def translate_workbook(editor: Editor, prefix: str = "", changed: Sequence[Row] = ()) -> CellTexts:
     """If the workbook is a chart's, `prefix` goes before every place."""
+    editor.is_spreadsheet = True
     main = main_part(editor, "workbook")
     survey = editor.once("survey", lambda: survey_workbook(editor, main, prefix))
     return _Workbook(editor, survey, changed).translate(main)

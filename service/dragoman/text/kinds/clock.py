@@ -14,7 +14,8 @@ from dragoman.text.languages import cldr, english
 from dragoman.text.languages.amounts import any_of
 from dragoman.text.languages.casing import is_common_word
 
-_HOUR, _MINUTE = "(?:2[0-3]|[01]?[0-9])", "[0-5][0-9]"
+_HOUR, _MINUTE = "(?:2[0-4]|[01]?[0-9])", "[0-5][0-9]"
+_APART = r"(?<![A-Za-z0-9/])(?<![^._][._])"  # a row of dots may come right before
 _HALF_OF_DAY = r"(?i:[ap]\.\ ?m\b|[ap]m\b)"
 # What follows the hour, and what has to precede it where that also makes a duration: "dura 12h".
 _O_CLOCK = {
@@ -43,7 +44,7 @@ def time_look(language: str) -> str:
     leading = any_of(filter(UNSPACED.match, cldr.day_periods(language)))  # "下午3:30"
     last = rf"(?P<last>{_HOUR})(?P<last_minute>[:.h]{_MINUTE}|h)?"
     last += rf"\ ?(?P<last_half>{half}|(?(last_minute){period}|(?!)))"
-    return rf"""(?:(?P<period_before>{leading})|(?=[0-9])(?<![A-Za-z0-9_:.,/%$+#]))(?P<hour>{_HOUR})
+    return rf"""(?:(?P<period_before>{leading})|(?=[0-9]){_APART}(?<![0-9][:,])(?<![%$+#]))(?P<hour>{_HOUR})
         (?:(?P<mark>[:.h])(?P<minute>{_MINUTE})(?P<second>:{_MINUTE})?(?:min)?)?
         (?: \ ?(?P<half>{half})
           | (?:\ ?(?P<o_clock>{o_clock})\b|(?(minute)|(?={_LINK}[0-9])))
@@ -64,9 +65,11 @@ def write_time(found: re.Match[str], model: Model) -> Span | None:
         hour = own if own > 12 else (last - (last - own) % 12) % 24  # "9–5 p.m."
     elif _is_time_of_day(found, language):
         hour = own
+    elif found[0] == "12h":  # noon or a duration, which a model would make "12 a.m."
+        return Span(*found.span(), Kind.NAME)
     else:
         return None
-    digits = found["hour"] if hour == own else str(hour or "00")
+    digits = "00" if not hour else found["hour"] if hour == own else str(hour)
     written = f"{digits}:{found['minute'] or '00'}{found['second'] or ''}"
     mark = "h" if "h" in (found["mark"], found["o_clock"]) else ":"
     sample = Sample(f"{digits}{mark}{{}}", _TIME_TRACE, most=59)
@@ -74,11 +77,14 @@ def write_time(found: re.Match[str], model: Model) -> Span | None:
 
 
 def date_look(language: str) -> str:
-    return r"""(?=[0-9])(?<![A-Za-z0-9_./])
+    return (
+        rf"(?=[0-9]){_APART}"
+        + r"""
         (?: [0-3]?[0-9]/[0-3]?[0-9]/[0-9]{2}(?:[0-9]{2})?
           | [0-3]?[0-9](?P<mark>[.-])[0-3]?[0-9](?P=mark)[12][0-9]{3}
           | [12][0-9]{3}/[01]?[0-9]/[0-3]?[0-9] )
         (?![A-Za-z0-9_]|[./][0-9])"""
+    )
 
 
 def write_date(found: re.Match[str], model: Model) -> Span:

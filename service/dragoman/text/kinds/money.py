@@ -12,6 +12,7 @@ from dragoman.text.languages.amounts import any_of
 from dragoman.text.languages.notation import localise, value_of
 
 _SIGN = "[$£-¥֏؋৳฿៛₠-⃀﷼＄￡￥￦]"
+_COUNTRY = r"(?:US|CA|AU|NZ|HK|SG|MX)\ |U\.S\.\ ?|[A-Z]{1,3}"
 _NUMBER = r"""(?:[0-9]{1,3}(?:\ [0-9]{3}(?![0-9])){1,5}+(?:[.,][0-9]{1,9}+)?+
     | [0-9]{1,15}+(?:[.,'’][0-9]{1,9}+){0,6}+)"""
 _LETTER = "a-zA-ZÀ-ɏͰ-ԯ"  # of the scripts that put a space after an amount
@@ -26,7 +27,7 @@ _LEAST_IN_WORDS = 10**6  # "£20k" is written out, and "£2m" keeps a word
 
 
 def look(language: str) -> str:
-    signs = rf"(?:[A-Z]{{1,3}}?{_SIGN}|{_SIGN}|{any_of(cldr.local_signs(language))})"
+    signs = rf"(?:(?:{_COUNTRY})?{_SIGN}|{any_of(cldr.local_signs(language))})"
     code = f"(?:{any_of(cldr.currency_codes())})"
     currency = rf"(?:{signs}|(?=[A-Z]{{3}}){code})"
     # One letter is a scale only if it touches the number or the currency: "$5 T-shirts".
@@ -34,7 +35,7 @@ def look(language: str) -> str:
     words = any_of(word for word in _scales(language) if len(word) > 1)
     scale = rf"""(?:\ ?(?i:{words})(?![{_LETTER}])(?:\.(?=\ {currency}))?
         | (?i:{letters})(?![{_LETTER}]) | \ (?i:{letters})(?=\ ?{currency}|(?<![{_LETTER}])))"""
-    return rf"""(?<![{_LETTER}0-9_%$.,:/])(?=[^0-9]{{0,10}}+[0-9])
+    return rf"""(?<![{_LETTER}0-9%$])(?<![0-9][,:/])(?<![^._][._])(?=[^0-9]{{0,10}}+[0-9])
         (?P<minus>(?<![^\ (])[-−])?
         (?:(?P<before>(?:(?=[A-Z]{{3}}\ ){code}\ (?={_SIGN}))?{currency})\ ?)?
         (?P<number>{_NUMBER}) (?:[-–](?P<upper>{_NUMBER})(?(before)(?!\ ?{_SIGN})))?

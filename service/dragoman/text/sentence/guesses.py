@@ -58,9 +58,10 @@ def without_loop(source: str, output: str, model: Model) -> str | None:
 
 def _added_remark(source: str, output: str) -> re.Match[str] | None:
     """A bracket after a label, such as "(em inglês)", which some models add to short texts."""
-    if "(" not in output or "(" in source or len(split_words(source)) > LABEL_WORDS:
+    if "(" not in output or "(" in source:
         return None
-    return _REMARK.search(output)
+    words = [word for word in split_words(source) if not word.isdigit()]
+    return _REMARK.search(output) if len(words) <= LABEL_WORDS else None
 
 
 def _find_loop(source: str, output: str, model: Model) -> Repeat | None:

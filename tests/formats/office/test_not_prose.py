@@ -1,9 +1,11 @@
-"""Text in a word processor's styles for code is kept."""
+"""Code styles and numbers that stand alone."""
 
 import docx
+import openpyxl
 from docx.enum.style import WD_STYLE_TYPE
 
-from tests.support.office import odt_file, parts_of, saved, translate, zipped
+from dragoman.text.core.content import text_of
+from tests.support.office import odt_file, parts_of, read, saved, translate, zipped
 
 
 def test_word_keeps_paragraphs_and_runs_of_code():
@@ -34,3 +36,13 @@ def test_writer_keeps_them_through_an_automatic_style():
     )
     content = parts_of(translate(zipped(parts), "odt").data)["content.xml"].decode()
     assert all(text in content for text in ("make install", "RUN ", "make clean"))
+
+
+def test_a_number_in_a_table_is_localised_but_not_in_a_spreadsheet():
+    cells = ("1,500", "€20", "2031")
+    document, workbook = docx.Document(), openpyxl.Workbook()
+    for cell, text in zip(document.add_table(1, 3).rows[0].cells, cells, strict=True):
+        cell.text = text
+    workbook.active.append(cells)
+    assert [text_of(u.content) for u in read(saved(document), "docx").units] == ["1,500", "€20"]
+    assert not read(saved(workbook), "xlsx").units

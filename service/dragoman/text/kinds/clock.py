@@ -5,7 +5,6 @@ Each has one form that needs no knowledge of the rest of its document. A time is
 """
 
 import re
-from functools import cache
 
 from dragoman.text.core.marked import Kind, Sample, Span
 from dragoman.text.core.requests import Model
@@ -27,6 +26,8 @@ _O_CLOCK = {
     "nl": ("uur", "[oO]m|[vV]anaf|tot"),
 }
 _LINK = r"(?:\ ?[-–—~～〜]\ ?|\ (?:[^\W\d]{1,5}\ ){1,2})"
+_OTHER_END = rf"\b{_HOUR}(?: ?h(?:{_MINUTE})?|:{_MINUTE})\b"
+_RANGE_BEFORE, _RANGE_AFTER = re.compile(rf"{_OTHER_END}{_LINK}\Z"), re.compile(_LINK + _OTHER_END)
 _NEAR = 24  # characters
 _NEXT_WORD = re.compile(r"""\.(?:["”)]*+\Z|\ (?P<word>[A-Z][a-z]*+)\b)""")
 _TIME_TRACE = re.compile(
@@ -44,7 +45,8 @@ def time_look(language: str) -> str:
     leading = any_of(filter(UNSPACED.match, cldr.day_periods(language)))  # "下午3:30"
     last = rf"(?P<last>{_HOUR})(?P<last_minute>[:.h]{_MINUTE}|h)?"
     last += rf"\ ?(?P<last_half>{half}|(?(last_minute){period}|(?!)))"
-    return rf"""(?:(?P<period_before>{leading})|(?=[0-9]){_APART}(?<![0-9][:,])(?<![%$+#]))(?P<hour>{_HOUR})
+    return rf"""(?:(?P<period_before>{leading})|(?=[0-9]){_APART}(?<![0-9][:,])(?<![%$+#]))
+        (?P<hour>{_HOUR})
         (?:(?P<mark>[:.h])(?P<minute>{_MINUTE})(?P<second>:{_MINUTE})?(?:min)?)?
         (?: \ ?(?P<half>{half})
           | (?:\ ?(?P<o_clock>{o_clock})\b|(?(minute)|(?={_LINK}[0-9])))
@@ -123,18 +125,14 @@ def _begins_range(found: re.Match[str]) -> bool:
 
 
 def _is_time_of_day(found: re.Match[str], language: str) -> bool:
+    """Tell "às 12h" and "9h-18h" from "dura 12h" and "12h ou 24h"."""
     if found["mark"] in (":", "h"):
         return True
     if not found["o_clock"]:
         return False
-    text, (start, end) = found.string, found.span()
-    before, after = _signs_of_a_time(language)
-    return bool(before.search(text, max(start - _NEAR, 0), start) or after.match(text, end))
-
-
-@cache
-def _signs_of_a_time(language: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """Match a preposition or a range's other end: before an hour, and after it."""
-    other = rf"\b{_HOUR}(?:\ ?h(?:{_MINUTE})?|:{_MINUTE})\b"
-    before = rf"(?:(?<!\w)(?:{cue})\ |{other}{_LINK})\Z" if (cue := _O_CLOCK[language][1]) else ""
-    return re.compile(before), re.compile(_LINK + other)
+    text, (start, end), (_, cue) = found.string, found.span(), _O_CLOCK[language]
+    before = text[max(start - _NEAR, 0) : start]
+    if not cue or re.search(rf"(?<!\w)(?:{cue}) \Z", before):
+        return True
+    other = _RANGE_BEFORE.search(before) or _RANGE_AFTER.match(text, end)
+    return other is not None and ("24" not in found[0] + other[0] or " " not in other[0])

@@ -52,6 +52,7 @@ def test_what_excel_saved_gets_the_mark_by_which_excel_knows_utf_8(encoding):
         (read_csv, "one\ntwo, three\nfour\nfive", 'ONE\n"TWO, THREE"\nFOUR\nFIVE'),
         (read_csv, 'A, "b, c"\n', 'A, "B, C"\n'),
         (read_tsv, '"Hi," he said\t5" nail\n', '"HI," HE SAID\t5" NAIL\n'),
+        (read_csv, "List,,\nid,name,Notes\n1e5,lamp,\n", "LIST,,\nid,name,Notes\n1e5,LAMP,\n"),
         (read_csv, "Pupil,English\nann,7\n", "PUPIL,ENGLISH\nANN,7\n"),
     ],
 )

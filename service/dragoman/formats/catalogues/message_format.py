@@ -15,6 +15,7 @@ _CHOICE = re.compile(
 )
 _BRANCH = re.compile(r"\s*+(-?(?:[\d.]++|∞)\s*+[#<≤])(.*)", re.DOTALL)
 _ELISION = re.compile(r"(?<=\w)'(?=[\w{])")
+_OPENING_QUOTE = re.compile(r"(?<![^\s(])'")
 _OUTSIDE_ARGUMENTS = re.compile(rf"{braces(2)}|([|#<≤])")
 _USUAL_COUNT = 27
 
@@ -98,5 +99,5 @@ def _showing(text: str, argument: str, limit: str) -> Iterator[str | Mark]:
 
 
 def _write_branch(content: Content) -> str:
-    text = spell(content).replace("'", "’")
+    text = _OPENING_QUOTE.sub("‘", spell(content)).replace("'", "’")
     return _OUTSIDE_ARGUMENTS.sub(lambda found: f"'{found[1]}'" if found[1] else found[0], text)

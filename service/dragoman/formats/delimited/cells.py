@@ -10,6 +10,7 @@ from dragoman.common.turns import checkpoint
 from dragoman.formats.source_file import SourceFile
 from dragoman.formats.splicing import LINE_END
 
+TITLE_ROWS = 20  # that may come before the headings
 _BYTE_ORDER_MARK = "\ufeff"
 _HINT = re.compile(r'"?sep=([^\w\r\n"])"?[,;\t]*+(?:\r\n?|\n)', re.IGNORECASE)  # Excel's
 _IN_QUOTES = r'"(?:[^"]++|"")*+"'

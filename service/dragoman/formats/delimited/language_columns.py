@@ -8,7 +8,7 @@ from typing import BinaryIO
 from dragoman.errors import InputError
 from dragoman.formats.catalogues.catalogue import ELEMENTS_IN_A_UNIT
 from dragoman.formats.catalogues.language_labels import find_language, find_variety
-from dragoman.formats.delimited.cells import Line, Table, as_text, column_letters
+from dragoman.formats.delimited.cells import TITLE_ROWS, Line, Table, as_text, column_letters
 from dragoman.formats.delimited.headings import Heading, language_headings
 from dragoman.formats.delimited.text_cells import syntax_of
 from dragoman.formats.document import Document, Held, Translations, Unit
@@ -16,7 +16,6 @@ from dragoman.formats.reading_budget import spend
 from dragoman.formats.source_file import SourceFile
 from dragoman.formats.splicing import spell
 
-_TITLE_ROWS = 20  # that may come before the headings
 _ALSO_OTHER_THINGS = ("id", "no", "it", "hr", "km", "ml", "ms")  # `product_id` is not Indonesian
 _ORIGINAL = ("source", "default", "original")
 
@@ -28,11 +27,12 @@ class Columns:
     table: Table
     header: int  # the index of the line
     pairs: list[tuple[Heading, int | None]]  # each source column, and its target's
-    key: int | None  # a column whose cells name the rows
+    may_have_keys: bool  # in its first column, which is no language's
 
     @classmethod
     def find(cls, table: Table, file: SourceFile) -> "Columns | None":
-        for index, line in enumerate(table.lines[:_TITLE_ROWS]):
+        widest = max((len(line.cells) for line in table.lines[:TITLE_ROWS]), default=0)
+        for index, line in enumerate(table.lines[:TITLE_ROWS]):
             values, rest = line.values(), table.lines[index + 1 :]
             headings = language_headings(values)
             pairs = [
@@ -41,12 +41,9 @@ class Columns:
                 if any(any(map(str.isalpha, each.value(source.column))) for each in rest)
             ]
             if pairs:
-                is_key = all(heading.column for heading in [*headings, pairs[0][0]])
-                is_key |= any(h.column == 0 and h.code.lower() == "id" for h in headings)
-                return cls(table, index, pairs, 0 if is_key and pairs[0][0].column else None)
-            if sum(map(bool, values)) > 1 and len(values) >= max(
-                len(e.cells) for e in [line, *rest[:1]]
-            ):
+                others = (each for each in headings if each.code.lower() != "id")
+                return cls(table, index, pairs, all(e.column for e in (*others, pairs[0][0])))
+            if 2 * sum(map(bool, values)) > max(widest, 2):
                 return None  # the first full row has the headings
         return None
 
@@ -60,7 +57,7 @@ class Columns:
 
     def has_unique_keys(self) -> bool:
         keys = [line.value(0) for _, line in self.rows() if line.value(self.pairs[0][0].column)]
-        return self.key is not None and all(keys) and len({*keys}) == len(keys)
+        return self.may_have_keys and all(keys) and len({*keys}) == len(keys)
 
     def named_rows(self, *, by_key: bool) -> dict[str, int]:
         """Rows by their keys, or else by their source text."""

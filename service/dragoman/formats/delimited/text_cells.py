@@ -4,16 +4,26 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
-from dragoman.formats.delimited.cells import Line, Table, as_text, column_letters, value_of
 from dragoman.formats.document import Row
+from dragoman.formats.delimited.cells import (
+    TITLE_ROWS,
+    Line,
+    Table,
+    as_text,
+    column_letters,
+    value_of,
+)
 from dragoman.formats.reading_budget import spend
 from dragoman.formats.text_document import TextDocument, TextUnit
 from dragoman.text.core.content import Markup, Raw, spelling_of
 from dragoman.text.results import TextWarning
 
 _ELEMENTS_IN_A_CELL = 2
-_VALUE = re.compile(r"\s*+(?:=.*|true|false|null|none|nan|n/?a|#[a-z/0]++[!?]?)\s*+", re.I | re.S)
-_NAME = re.compile(r"[a-z_][\w.-]*+|[\w.-]*_[\w.-]*+|ID|SKU|URL|", re.ASCII)
+_VALUE = re.compile(
+    r"\s*+(?:=.*|true|false|null|nan|-?inf|n/?a|#[a-z/0]++[!?]?|-?[\d.,]++e[-+]?\d++)\s*+",
+    re.IGNORECASE | re.DOTALL,
+)
+_NAME = re.compile(r"[a-z_][\w.-]*+|[\w.-]*_[\w.-]*+|ID|SKU|URL", re.ASCII)
 _HTML = re.compile(r"\s*+<(?:p|div|[uo]l|h\d|table)\b.*>\s*+", re.DOTALL)
 
 
@@ -65,8 +75,12 @@ def _is_text(value: str) -> bool:
 
 def _row_of_names(lines: Sequence[Line]) -> Line | None:
     """The headings, if they are names that a program looks for, such as `sku,title`."""
-    first = next((line for line in lines if sum(map(bool, line.values())) > 1), None)
-    return first if first and all(_NAME.fullmatch(e.strip()) for e in first.values()) else None
+    rows = [[*filter(None, map(str.strip, line.values()))] for line in lines[:TITLE_ROWS]]
+    widest = max(map(len, rows), default=0)
+    for line, texts in zip(lines, rows, strict=False):
+        if len(texts) > max(1, widest / 2) and not texts[0].startswith("#"):
+            return line if 2 * len([*filter(_NAME.fullmatch, texts)]) > len(texts) else None
+    return None
 
 
 def _write(table: Table, cell: str, pieces: Sequence[str | Raw], _: list[TextWarning]) -> str:

@@ -160,6 +160,7 @@ DEAR: dict[str, Shape] = {
     "keys.xcstrings": text('"a№":{},', '{"sourceLanguage":"en","strings":{', "}}"),
     "cells.csv": text("A,B,C,D\n"),
     "empty.csv": text("," * 40 + "\n"),
+    "ragged.csv": text("a,b\n", "key,en" + "," * 100 + "\n"),
     "cells.ipynb": text('{"cell_type":"markdown","source":"a"},', '{"cells":[', "]}"),
     "cues.srt": text("0:0:1->0:0:2\na\n"),
     "tags.srt": text("<i>a</i>", f"{_TIMING}\n"),

@@ -18,6 +18,7 @@ from dragoman.formats.reading_budget import DEFAULT_MAX_CHARACTERS
 from dragoman.formats.source_file import FileLimits
 from dragoman.text.options import Formality, TextOptions
 from dragoman.translating.cache import DEFAULT_CACHE_SIZE
+from dragoman.translating.files.exclusions import Exclusions
 from dragoman.translating.files.file_translation import FileTranslation, translate_path
 from dragoman.translating.memory.file_memory import FileMemories
 from dragoman.translating.opening import open_service
@@ -146,6 +147,8 @@ class Translator:
         format: str | None = None,
         encoding: str | None = None,
         merge: bool = True,
+        exclude_keys: Sequence[str] = (),
+        exclude_columns: Sequence[str] = (),
         max_file_characters: int = DEFAULT_MAX_CHARACTERS,
         on_progress: Callable[[int, int], None] | None = None,
         **options: Unpack[_FileOptions],
@@ -163,6 +166,8 @@ class Translator:
         check_value("format", format, str | None)
         check_value("encoding", encoding, str | None)
         check_value("merge", merge, bool)
+        check_value("exclude_keys", exclude_keys, Sequence[str])
+        check_value("exclude_columns", exclude_columns, Sequence[str])
         check_value("max_file_characters", max_file_characters, PositiveInt)
         work = partial(
             translate_path,
@@ -171,6 +176,7 @@ class Translator:
             format=format,
             encoding=encoding,
             merge=merge,
+            exclusions=Exclusions(exclude_keys, exclude_columns),
             limits=FileLimits(characters=max_file_characters),
             on_progress=on_progress,
             **self._arguments(source, target, dict(options), _FileOptions),

@@ -86,6 +86,10 @@ def test_the_new_heading_is_in_the_style_of_the_source_s(headings, added):
     assert result == f"Labels\n\nid,{headings},{added}\n1,a,A"
 
 
+def test_a_table_of_languages_stays_one_if_detection_falls_back_on_the_target():
+    assert not read_csv(source_file("key,en,de\n1,a,b\n", source="de")).units
+
+
 def test_only_empty_cells_of_the_target_are_filled():
     source = "key,name_en,name_de,text_en,note\n1,a,Ah,b,why\n2,c,,d\n"
     expected = "key,name_en,name_de,text_en,note,text_de\n1,a,Ah,b,why,B\n2,c,C,d,,D\n"

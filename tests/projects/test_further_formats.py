@@ -1,6 +1,7 @@
 """Tables, notebooks and files that hold all languages, through the command."""
 
 import json
+import plistlib
 from pathlib import Path
 
 import pytest
@@ -35,3 +36,46 @@ def test_typescript_in_a_folder_is_passed_over(project):
     project.write("en/app.ts", "export const greeting = 'hello';")
     project.write("en/qt.ts", "<TS><message><source>open</source></message></TS>")
     assert project.run() == ["open"]
+
+
+def test_only_the_chosen_columns_are_translated(project):
+    project.write("en/a.csv", "List,,\nName,Text,Note\nann,hello,hello\n")
+    project.run("--exclude-column", "!Text")
+    assert project.read("de/a.csv") == "LIST,,\nName,Text,Note\nann,HELLO,hello\n"
+    project.run("--exclude-column", "!Txet", expect=1)
+    assert "no column has the heading or letter Txet" in project.errors
+
+
+NOTEBOOK = json.dumps(
+    {"cells": [{"cell_type": "markdown", "source": t} for t in ("open", "close")]}
+)
+QT = "<message id='{0}'><source>{1}</source><translation type='unfinished'/></message>"
+PLIST = plistlib.dumps({"a": "open", "b": "close"}).decode()
+RESX = "<data name='{0}'><value>{1}</value></data>"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.xcstrings", CATALOG),
+        ("a.stringsdict", PLIST),
+        ("a.resx", f"<root>{RESX.format('a', 'open')}{RESX.format('b', 'close')}</root>"),
+        ("a.properties", "a=open\nb=close\n"),
+        ("a.ts", f"<TS>{QT.format('a', 'open')}{QT.format('b', 'close')}</TS>"),
+        ("languages.csv", "key,en\na,open\nb,close\n"),
+        ("cells.tsv", "1\topen\n2\tclose\n"),
+        ("a.ipynb", NOTEBOOK),
+    ],
+)
+def test_a_correction_outlasts_a_change_to_another_message(project, name, text):
+    project.write(f"en/{name}", text)
+    assert project.run() == ["open", "close"]
+    project.edit(f"de/{name}", "OPEN", "Aufmachen")
+    assert project.run() == []
+    project.edit(f"en/{name}", "close", "shut it")
+    assert project.run() == ["shut it"]
+    result = project.read(f"de/{name}")
+    assert "Aufmachen" in result and "SHUT IT" in result
+    assert name == "a.xcstrings" or "close" not in result.lower()  # there, the key is another
+    assert project.run("--check") == []
+    assert not list(Path("docs").rglob("*.orig"))

@@ -146,6 +146,13 @@ def test_files_are_bounded_in_total_and_expire(capitals):
         wait_until(lambda: upload(server, text).status_code == 202, pause=0.1)
 
 
+def test_a_table_s_columns_can_be_chosen(capitals):
+    with running_server(capitals) as server:
+        id = upload(server, "Name,Text\nann,hello\n", "a.csv", exclude_columns="!Text").json()["id"]
+        wait_for(server, id, "done")
+        assert server.client.get(f"/documents/{id}/result").text == "Name,Text\nann,HELLO\n"
+
+
 def test_what_can_be_refused_is_refused_at_the_upload(capitals):
     limits = {"max_file_bytes": 100_000, "max_file_characters": 1000, "max_body_bytes": 10_000}
     with running_server(capitals, **limits) as server:

@@ -79,7 +79,7 @@ def translate_whole_file(order: TranslateOrder, log: WarningLog, *, merge: bool)
                 options=order.options[target],
                 memory=order.memory,
                 on_progress=progress,
-                left_out=order.exclusions.units_of(existing.prepared.document),
+                exclusions=order.exclusions,
             )
             result = asyncio.run(work)
     if existing.earlier:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from dragoman.formats.reading_budget import spend
 from dragoman.formats.splicing import spell
 from dragoman.text.core.content import Content, Mark, Markup, Role, merged
 from dragoman.text.core.placeholders import braces
@@ -77,6 +78,7 @@ class Choice:
         branches = [_BRANCH.fullmatch(each) for each in found["branches"].split("|")]
         if not all(branches) or any(e[1] for e in _OUTSIDE_ARGUMENTS.finditer(before + after)):
             return None
+        spend(size=len(branches) * len(before + after))
         texts = {each[1]: re.sub("'+", "'", before + each[2] + after) for each in branches if each}
         argument = found["argument"]
         return cls(argument, {k: merged(_showing(t, argument, k)) for k, t in texts.items()})

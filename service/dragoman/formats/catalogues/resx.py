@@ -10,7 +10,7 @@ from dragoman.formats.document import Document, Unit
 from dragoman.formats.source_file import SourceFile
 from dragoman.formats.splicing import LINE_END, spell
 from dragoman.formats.xml_parser import fit_for_xml
-from dragoman.text.core.content import Break, Content, Mark, Markup, Role
+from dragoman.text.core.content import Break, Content, Mark, Markup, Role, markup, merged
 
 # A form's designer stores its controls' names under ">>", and XAML any property as a string.
 _SETTING = re.compile(
@@ -19,7 +19,8 @@ _SETTING = re.compile(
 )
 _LOCKED = re.compile(r"\{Locked\}|@Invariant\b")
 _LOCKED_WORDS = re.compile(r'\{Locked=((?:"[^"]*+",?\s*+)++)\}')
-_FILE_PATTERNS = re.compile(r"\|\*\.[^|]*+\|?")  # in a dialog's filter: Text files|*.txt
+_FILE_PATTERNS = re.compile(r"(\|\*\.[^|]*+\|?)")  # in a dialog's filter: Text files|*.txt
+_MOST_LOCKED_WORDS = 50
 _CDATA = "<![CDATA[", "]]>"
 
 
@@ -62,12 +63,13 @@ def _is_string(element: XmlElement) -> bool:
 
 
 def _content(text: str, note: str) -> Content:
-    content: Content = [text]
+    content: Content = merged(
+        markup(Role.SPACE, piece, Break.HARD) if index % 2 else piece
+        for index, piece in enumerate(_FILE_PATTERNS.split(text))
+    )
     locked = [word for each in _LOCKED_WORDS.findall(note) for word in each.split('"')[1::2]]
-    for word in filter(None, locked):
+    for word in filter(None, locked[:_MOST_LOCKED_WORDS]):
         content = split_at(content, Mark(Role.OBJECT, (Markup(word),), label=word))
-    for patterns in dict.fromkeys(sorted(_FILE_PATTERNS.findall(text), key=len, reverse=True)):
-        content = split_at(content, Mark(Role.SPACE, (Markup(patterns),), Break.HARD))
     return content
 
 

@@ -15,6 +15,7 @@ from dragoman.formats.catalogues.language_labels import find_language, find_vari
 from dragoman.formats.catalogues.merging import CatalogueFormat
 from dragoman.formats.catalogues.nested import Member, NestedValue
 from dragoman.formats.document import Document, Translations, Unit
+from dragoman.formats.reading_budget import spend
 from dragoman.formats.source_file import SourceFile
 from dragoman.text.core.content import Content
 from dragoman.text.results import TextWarning
@@ -164,6 +165,7 @@ class _Reader:
     def _fill(self, parent: NestedValue, wanted: _Node, depth: int) -> None:
         """Add what an object lacks, and replace its texts that are new or empty."""
         missing: dict[str, Pending] = {}
+        spend(size=len(wanted.children) * len(_members(parent)))  # each is searched for
         for name, node in wanted.children.items():
             if (existing := within(parent, name)) is None:
                 missing[name] = self._pending(name, node)

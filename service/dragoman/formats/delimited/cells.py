@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from dragoman.common.turns import checkpoint
+from dragoman.formats.document import Row
 from dragoman.formats.source_file import SourceFile
 from dragoman.formats.splicing import LINE_END
 
@@ -57,6 +58,13 @@ class Table:
         if quoted or needs_quotes or ('"' in value and not is_bare):
             return before + '"' + value.replace('"', '""') + '"' + after
         return value
+
+    def rows(self) -> list[Row]:
+        texts = (enumerate(line.values()) for line in self.lines)
+        return [
+            Row("", number, {column_letters(n): text for n, text in cells if text}, {})
+            for number, cells in enumerate(texts, 1)
+        ]
 
     def join(self, lines: Sequence[Line]) -> str:
         return self.head + "".join(self.separator.join(line.cells) + line.end for line in lines)

@@ -11,11 +11,13 @@ from dragoman.formats.catalogues.language_labels import find_language, find_vari
 from dragoman.formats.delimited.cells import TITLE_ROWS, Line, Table, as_text, column_letters
 from dragoman.formats.delimited.headings import Heading, language_headings
 from dragoman.formats.delimited.text_cells import syntax_of
-from dragoman.formats.document import Document, Held, Translations, Unit
+from dragoman.formats.document import Document, Held, Row, Translations, Unit
 from dragoman.formats.reading_budget import spend
 from dragoman.formats.source_file import SourceFile
 from dragoman.formats.splicing import spell
 
+_MOST_COLUMNS = 1000  # whose headings are read
+_CELLS_IN_AN_ELEMENT = 16  # with those that short rows gain
 _ALSO_OTHER_THINGS = ("id", "no", "it", "hr", "km", "ml", "ms")  # `product_id` is not Indonesian
 _ORIGINAL = ("source", "default", "original")
 
@@ -34,12 +36,14 @@ class Columns:
         widest = max((len(line.cells) for line in table.lines[:TITLE_ROWS]), default=0)
         for index, line in enumerate(table.lines[:TITLE_ROWS]):
             values, rest = line.values(), table.lines[index + 1 :]
-            headings = language_headings(values)
-            pairs = [
-                (source, target)
-                for source, target in _pairs(values, headings, file)
-                if any(any(map(str.isalpha, each.value(source.column))) for each in rest)
-            ]
+            headings = language_headings(values[:_MOST_COLUMNS])
+            if pairs := list(_pairs(values, headings, file)):
+                spend(len(rest) * max(len(e.cells) for e in table.lines) / _CELLS_IN_AN_ELEMENT)
+                pairs = [
+                    (source, target)
+                    for source, target in pairs
+                    if any(any(map(str.isalpha, each.value(source.column))) for each in rest)
+                ]
             if pairs:
                 others = (each for each in headings if each.code.lower() != "id")
                 return cls(table, index, pairs, all(e.column for e in (*others, pairs[0][0])))
@@ -88,8 +92,8 @@ def _pairs(
             source = (
                 None if column is None else Heading(column, values[column].strip(), file.source)
             )
-        is_doubtful = source and source.code.lower() in _ALSO_OTHER_THINGS and len(by_code) == 1
-        if source and source is not target and not is_doubtful:
+        is_doubtful = source and (source is target or source.code.lower() in _ALSO_OTHER_THINGS)
+        if source and not (is_doubtful and len(by_code) == 1):
             yield source, target.column if target else None
 
 
@@ -118,6 +122,9 @@ class LanguageTable(Document):
                     unit.previous = self.held[key].content if key in self.held else None
                     self._cells[unit] = name, source
         self.units, self.warnings = list(self._cells), []
+
+    def rows(self) -> list[Row]:
+        return self._source.table.rows()
 
     def write(self, translations: Translations, output: BinaryIO) -> None:
         assert self._base

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
-from dragoman.formats.document import Row
 from dragoman.formats.delimited.cells import (
     TITLE_ROWS,
     Line,
@@ -13,6 +12,7 @@ from dragoman.formats.delimited.cells import (
     column_letters,
     value_of,
 )
+from dragoman.formats.document import Row
 from dragoman.formats.reading_budget import spend
 from dragoman.formats.text_document import TextDocument, TextUnit
 from dragoman.text.core.content import Markup, Raw, spelling_of
@@ -56,11 +56,7 @@ class TextTable(TextDocument):
             unit.place, unit.lead, unit.gap = place, "", None
 
     def rows(self) -> list[Row]:
-        texts = (enumerate(line.values()) for line in self._table.lines)
-        return [
-            Row("", number, {column_letters(n): text for n, text in cells if text}, {})
-            for number, cells in enumerate(texts, 1)
-        ]
+        return self._table.rows()
 
 
 def syntax_of(text: str) -> str:

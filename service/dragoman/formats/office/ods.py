@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 from dragoman.formats.archives.editor import ArchiveDocument, Editor, has_letters
 from dragoman.formats.archives.xml_parts import Element, attribute, name_of
 from dragoman.formats.delimited.cells import column_letters
-from dragoman.formats.document import Document
+from dragoman.formats.document import Document, Row
 from dragoman.formats.office.formulas import SpeltOutTexts
 from dragoman.formats.office.opendocument import (
     OFFICE,
@@ -21,6 +22,7 @@ from dragoman.formats.source_file import SourceFile
 
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _FORMULA = f"{_TABLE}formula"
+_VALUES = (_FORMULA, *(f"{OFFICE}{kind}value" for kind in ("", "date-", "time-", "boolean-")))
 # The attributes that hold a formula, and those that hold the text of a cell.
 _FORMULAS = {
     "content-validation": "condition",
@@ -52,7 +54,26 @@ class _Cell:
 
 
 def read_ods(file: SourceFile) -> Document:
-    return ArchiveDocument(file, _translate_spreadsheet)
+    return _Spreadsheet(file, _translate_spreadsheet)
+
+
+class _Spreadsheet(ArchiveDocument):
+    def rows(self) -> list[Row]:
+        rows: list[Row] = []
+        ArchiveDocument(self._file, lambda editor: rows.extend(_read_rows(editor)))
+        return rows
+
+
+def _read_rows(editor: Editor) -> Iterator[Row]:
+    with edit_content(editor, "spreadsheet") as (_, body):
+        for (sheet, number), cells in groupby(_cells(body), lambda cell: (cell.sheet, cell.row)):
+            texts, values = {}, {}
+            for cell in cells:
+                if value := next(filter(None, map(cell.element.get, _VALUES)), None):
+                    values[cell.column] = value.removeprefix("of:")
+                elif text := cell_text(cell.element):
+                    texts[cell.column] = text
+            yield Row(sheet, number, texts, values)
 
 
 def _translate_spreadsheet(editor: Editor) -> None:

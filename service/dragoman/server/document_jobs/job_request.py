@@ -26,6 +26,8 @@ class JobRequest(BaseModel):
     format: str | None = None  # once stored, never None
     encoding: str | None = None
     model: str | None = None
+    exclude_keys: tuple[str, ...] = ()
+    exclude_columns: tuple[str, ...] = ()
     glossary_ids: tuple[str, ...] = ()
     memory: str = ""
     options: dict[str, Any] = {}  # arguments of `TextOptions`

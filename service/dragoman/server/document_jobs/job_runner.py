@@ -19,6 +19,7 @@ from dragoman.server.metrics import Metrics
 from dragoman.server.settings import ServerSettings
 from dragoman.server.storage import DatabaseAccess
 from dragoman.server.stored_choices import StoredChoiceFinder
+from dragoman.translating.files.exclusions import Exclusions
 
 if TYPE_CHECKING:
     from dragoman.database.database import Database
@@ -154,6 +155,7 @@ class JobRunner:
                 memory=memory,
                 on_progress=progress.update,
                 on_units=units.append,
+                exclusions=Exclusions(asked.exclude_keys, asked.exclude_columns),
             )
             seconds, review = self.settings.document_seconds, None
             if is_for_review(job):

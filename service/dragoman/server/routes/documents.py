@@ -6,7 +6,7 @@ from typing import Annotated, NotRequired
 from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
-from pydantic import ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 from typing_extensions import TypedDict  # pydantic refuses typing's before Python 3.12
 
 from dragoman.database.records import DocumentRecord, JobStatus
@@ -27,6 +27,11 @@ from dragoman.server.routes.translate_request import CommonParameters
 router = APIRouter(tags=["Files"], responses=describe_errors())
 
 _LINK = "link "  # starts the secret of a download link, so that no other secret opens one
+_Patterns = Annotated[
+    list[Annotated[str, Field(max_length=200)]],
+    Field(max_length=20),
+    BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
+]
 
 
 class FileRequest(CommonParameters):
@@ -37,6 +42,10 @@ class FileRequest(CommonParameters):
         None, max_length=64, description="Of a text file. By default it is recognised."
     )
     review: bool = Field(False, description="Keep its sentences for `/reviews`.")
+    exclude_keys: _Patterns = Field([], description="Keys whose messages stay as they are.")
+    exclude_columns: _Patterns = Field(
+        [], description="The same for columns, by heading or letter. `!name` is all but that one."
+    )
 
     def job(self, upload: Upload) -> JobRequest:
         options, choices = self.option_arguments(), self.choices()
@@ -46,6 +55,8 @@ class FileRequest(CommonParameters):
             **self.model_dump(
                 include={"source", "target", "format", "encoding", "model", "review"}
             ),
+            exclude_keys=tuple(self.exclude_keys),
+            exclude_columns=tuple(self.exclude_columns),
             glossary_ids=choices.glossary_ids,
             memory=choices.memory,
             options=options,

@@ -11,12 +11,12 @@ from dragoman.common.copies import replacing
 from dragoman.common.files import open_binary
 from dragoman.common.languages import AUTO, ENGLISH, normalise_code
 from dragoman.common.threads import off_the_loop
-from dragoman.formats.document import Unit
 from dragoman.formats.prepared_file import PreparedFile, read_file
 from dragoman.formats.source_file import FileLimits, SourceFile
 from dragoman.text.core.content import text_of
 from dragoman.text.options import TextOptions
 from dragoman.text.results import TextWarning
+from dragoman.translating.files.exclusions import Exclusions
 from dragoman.translating.files.existing_output import Merge, merge_with
 from dragoman.translating.files.unit_translation import (
     TextTranslator,
@@ -109,12 +109,13 @@ async def translate_file(
     model: str | None = None,
     memory: Memory | None = None,
     on_progress: OnProgress | None = None,
-    left_out: Collection[Unit] = (),
     on_units: Callable[[TranslatedUnits], None] | None = None,
+    exclusions: Exclusions = Exclusions(),  # noqa: B008 (it is frozen)
 ) -> FileTranslation:
     """Translates as bulk work, and writes to an empty stream. Cancelling stops the decoding."""
     units = [unit for unit in prepared.document.units if unit.previous is None]
     translator = UnitTranslator(service, options, model, memory)
+    left_out = await off_the_loop(lambda: exclusions.units_of(prepared.document))
     wanted = [unit for unit in units if unit not in left_out]
     translated = await translator.translate(prepared.file, wanted, on_progress)
     translated.contents |= {u: u.content for u in units if u in left_out and u.key is not None}

@@ -22,6 +22,7 @@ from dragoman.formats.office.fitting.drawing_text import (
 )
 from dragoman.formats.office.fitting.measuring import Cell, Size, TableRow, measure, measure_table
 from dragoman.formats.office.fitting.room import (
+    MOST_NEIGHBOURS,
     Box,
     Measure,
     Rectangle,
@@ -85,10 +86,12 @@ class _Slide:
         body = self._body(shape)
         # Autofit heeds only height, and neither tables nor diagrams have it.
         has_autofit = bool(body) and setting(body, "wrap") != "none" and self._page.width > 0
-        others = [self._page, *(f for each, f in self._frames.items() if each is not shape)]
         is_placed = shape in self._frames and not number(self._transform(shape), "rot")
+        others = []
+        if is_placed and len(self._frames) <= MOST_NEIGHBOURS:
+            others = [self._page, *(f for each, f in self._frames.items() if each is not shape)]
         tightens = has_autofit and not is_title(shape)
-        result = fit(box, source, self.measure_of(shape), others * is_placed, tightens=tightens)
+        result = fit(box, source, self.measure_of(shape), others, tightens=tightens)
         if isinstance(result, Rectangle):
             self._frames[shape] = result
             _resize(shape, result)

@@ -17,6 +17,7 @@ from dragoman.formats.office.fitting.measuring import (
     measure_table,
 )
 from dragoman.formats.office.fitting.room import (
+    MOST_NEIGHBOURS,
     Box,
     Measure,
     Rectangle,
@@ -52,8 +53,9 @@ def fitting(editor: Editor, page: Element, place: str, styles: Styles) -> Iterat
     for shape, text, source in sources:
         if text_within(shape) == text or not (box := _box(shape, styles)):
             continue
-        others = [_frame(each) for each in shapes if each is not shape]
-        others = [] if attribute(shape, "transform") else [styles.page(page), *others]
+        others = []
+        if not attribute(shape, "transform") and len(shapes) <= MOST_NEIGHBOURS:
+            others = [styles.page(page), *(_frame(each) for each in shapes if each is not shape)]
         result = fit(box, source, _measure_of(shape, styles), others, tightens=False)
         if not isinstance(result, Shrunk):
             continue  # Impress grows a box as it opens the file

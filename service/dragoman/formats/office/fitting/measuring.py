@@ -107,7 +107,7 @@ def _lines(runs: Sequence[Run], width: float) -> list[Size]:
             lines.append(Size(0, 0))
             filled = 0
         if word > width:  # it is cut wherever a line is full
-            lines[-1:] = [Size(word, size)] * int(word // width) + [Size(0, 0)]
+            lines[-1:] = [Size(word, size * (word // width)), Size(0, 0)]
             word %= width
         lines[-1] = Size(filled + word, max(lines[-1].height, size))
         filled += word + sum(advances[visible:end])

@@ -13,6 +13,7 @@ _STEPS = (
     *((scale, 0.2) for scale in (0.775, 0.7, 0.625, 0.55, 0.475, 0.4, 0.325, 0.25)),
 )
 _SMALL = 0.7  # as in a PDF
+MOST_NEIGHBOURS = 500  # among more shapes, none grows
 _SLACK = 1.0  # points
 
 Measure = Callable[[float, float], Size]  # a text's size, at a scale and a tightening

@@ -147,7 +147,7 @@ DEAR: dict[str, Shape] = {
     "deep.json": text('"a",', "[" * 200, "]" * 200),
     "items.yml": text("- a\n"),
     "keys.yml": text("k№: a\n"),
-    "messages.po": text('msgid "№" msgstr "" '),
+    "messages.po": text('msgid "a№" msgstr "" '),
     "comments.po": text("#\n", "", 'msgid "a"\nmsgstr ""\n'),
     "units.xlf": xliff("<trans-unit><source>a</source></trans-unit>"),
     "groups.xlf": xliff("<group/>"),

@@ -125,3 +125,19 @@ def test_impress_shows_frames_and_shapes_within_their_boxes(tmp_path):
     assert_within_the_boxes(
         text_rectangles(converted(result.data, "odp", "pdf", tmp_path)), (20, 120)
     )
+
+
+@pytest.mark.parametrize(("padding", "is_shrunk"), [(0, False), (60, True)])
+def test_an_impress_table_s_cells_take_their_padding_from_their_row(padding, is_shrunk):
+    styles = f"""<style:style style:name="column" style:family="table-column">
+        <style:table-column-properties style:column-width="450pt"/></style:style>
+        <style:style style:name="cell" style:family="table-cell">
+        <style:graphic-properties fo:padding-left="{padding}pt"/></style:style>"""
+    body = """<draw:page><draw:frame svg:width="450pt" svg:height="30pt"><table:table>
+        <table:table-column table:style-name="column"/>
+        <table:table-row table:default-cell-style-name="cell"><table:table-cell>
+        <text:p>word</text:p></table:table-cell></table:table-row></table:table></draw:frame>
+        <draw:rect svg:y="30pt" svg:width="450pt" svg:height="30pt"/></draw:page>"""
+    source = odt_file(body, styles, kind="presentation")
+    result = translate(source, "odp", lambda _: [f"{WORDS} again"])
+    assert ("fo:font-size" in result.part("content.xml")) == is_shrunk

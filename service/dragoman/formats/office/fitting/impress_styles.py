@@ -78,7 +78,10 @@ class Styles:
 
     def of_shape(self, element: Element) -> list[Element]:
         """The sets of properties of a shape, a paragraph or a span, the nearest first."""
-        return self._properties(_family(element), attribute(element, "style-name"))
+        name, row = attribute(element, "style-name"), element.getparent()
+        if not name and row is not None:
+            name = attribute(row, "default-cell-style-name")
+        return self._properties(_family(element), name)
 
     def paragraphs(self, shape: Element) -> list[TextParagraph]:
         return [self._paragraph(each, shape) for each in shape.iter("{*}p", "{*}h")]

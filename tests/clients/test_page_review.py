@@ -100,7 +100,7 @@ def test_an_edit_outlasts_a_lost_connection_and_a_reload(page, portuguese):
     expect(page.get_by_text("No reviews yet")).to_be_visible()
 
 
-def test_only_the_rows_near_the_screen_are_drawn_and_doubtful_ones_come_first(page):
+def test_a_long_review_is_drawn_in_part_and_spreads_sorts_and_searches_in_full(page):
     def doubt_the_last(route):
         reply = route.fetch().json()
         if reply["next_cursor"] is None:
@@ -110,6 +110,10 @@ def test_only_the_rows_near_the_screen_are_drawn_and_doubtful_ones_come_first(pa
     page.route("**/sentences?*", doubt_the_last)
     review(page, "a.txt", "Yes.\n\n" * 1499 + "The garden is small.")
     assert page.locator(".sentence").count() <= 120
+    retype(page, "Pois.")
+    press(page, "Enter")
+    expect(sentence(page, 2)).to_have_text("Pois.")
+    expect(page.get_by_text("1 of 1,500 approved")).to_be_visible()
     page.get_by_label("Doubtful first").check()
     expect(page.locator(".sentence").first).to_contain_text("The garden is small.")
     page.get_by_label("Search the sentences").fill("jardim")

@@ -83,6 +83,7 @@ FILES = {
         f'en:\n  a: "{TWO}"\n  b_html: "Be <b>quick</b> &amp; safe"\n',
         ["Be ‹b›quick‹b› & safe"],
     ),
+    "a.csv": (f'id,text\n1,"{TWO}"\n2,"Wait, please"\n', ["Wait, please"]),
     "a.xml": (
         f'<resources><string name="a">{TWO}</string>'
         '<string name="b">Hi, %1$s!</string></resources>',

@@ -67,6 +67,7 @@ class ChipState(TypedDict):
     label: str
     code: Annotated[str, Field(description="How a memory's entry spells it.")]
     optional: bool
+    count: Annotated[bool, Field(description="Whether it is the number of a plural form.")]
 
 
 class SentenceState(TypedDict):
@@ -146,4 +147,10 @@ def sentence_state(record: SentenceRecord) -> SentenceState:
 
 
 def _chip_state(chip: Chip) -> ChipState:
-    return {"kind": chip.kind, "label": chip.label, "code": chip.code, "optional": chip.optional}
+    return {
+        "kind": chip.kind,
+        "label": chip.label,
+        "code": chip.code,
+        "optional": chip.optional,
+        "count": bool(chip.sample),
+    }

@@ -4,8 +4,7 @@ import { Account } from "./account.js";
 import { anonymous } from "./api.js";
 import { byId } from "./dom.js";
 import { learnLanguages } from "./language-names.js";
-import { NEEDS_KEY } from "./messages.js";
-import { attempt, hideError, showError } from "./notices.js";
+import { attempt, hideError } from "./notices.js";
 import { ReviewsView } from "./review/overview.js";
 import { ReviewView } from "./review/view.js";
 import { GlossariesView } from "./stored/glossaries.js";
@@ -37,9 +36,9 @@ function navigate(views, account) {
   for (const link of byId("views").children) {
     link.ariaCurrent = link.hash.startsWith(`#${name}`) ? "page" : null;
   }
+  byId("locked").hidden = !isLocked;
   hideError();
   if (!isLocked) return attempt(() => views[name].show(decodeURIComponent(argument)));
-  showError(NEEDS_KEY);
   byId("key").focus();
 }
 

@@ -57,6 +57,19 @@ export class Review {
     return this.#writableMemory ? this.sentences.filter(lacks) : [];
   }
 
+  /** Gives a correction to the sentence's untouched repetitions, to approve there. Returns those. */
+  spread(sentence) {
+    const isPlural = sentence.chips.some(({ count }) => count); // whose forms look alike
+    if (isPlural || !this.isCorrected(sentence)) return [];
+    const isRepetition = (other) =>
+      other.source[0] === sentence.source[0] && // a quick test first
+      !(other.approved || this.isCorrected(other)) &&
+      ["source", "translation", "chips"].every((part) => areSame(other[part], sentence[part]));
+    const repetitions = this.sentences.filter(isRepetition);
+    for (const other of repetitions) this.change(other, { pieces: sentence.pieces });
+    return repetitions;
+  }
+
   change(sentence, { pieces = sentence.pieces, approved = false }) {
     const memory = approved ? this.#writableMemory : null;
     Object.assign(sentence, { pieces, approved, memory });

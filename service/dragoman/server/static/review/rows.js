@@ -42,6 +42,12 @@ export class Rows {
     return this.#review.sentences[node.closest(".sentence")?.dataset.number];
   }
 
+  redraw(sentence) {
+    const target = this.#rows.get(sentence)?.querySelector(".target");
+    if (target) fill(target, sentence.pieces, sentence.chips);
+    this.update(sentence);
+  }
+
   /** Shows a sentence's state, and leaves its text alone. */
   update(sentence) {
     const row = this.#rows.get(sentence);

@@ -180,9 +180,13 @@ export class ReviewView {
 
   #approve(sentence) {
     const fault = this.#review.faultOf(sentence);
-    if (fault) announce(capitalise(fault));
-    else this.#change(sentence, { approved: true });
-    return !fault;
+    if (fault) {
+      announce(capitalise(fault));
+      return false;
+    }
+    for (const repetition of this.#review.spread(sentence)) this.#rows.redraw(repetition);
+    this.#change(sentence, { approved: true });
+    return true;
   }
 
   #change(sentence, change) {

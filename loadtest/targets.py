@@ -14,7 +14,7 @@ from locust import User, constant, task
 from locust.exception import StopUser
 from locustfile import DocumentSender, ListSender, Typist
 from raw_users import Flood, Quitter
-from team_user import TeamMember
+from team_user import Reviewer, TeamMember
 from user import TranslationUser
 
 from benchmarks.server_process import ServerProcess
@@ -113,6 +113,7 @@ def soak(server: ServerProcess, seconds: float) -> Findings:
         ListSender: 3,
         DocumentSender: 1,
         TeamMember: 2,
+        Reviewer: 2,
         Quitter: 2,
     }
     with traffic(server, users) as outcomes:
@@ -180,7 +181,7 @@ def _translations_a_second(outcomes: list[Reply], seconds: float) -> float:
 
 
 def _no_faults(
-    outcomes: Sequence[Reply], allowed: Sequence[int] = (200, 201, 204, 429)
+    outcomes: Sequence[Reply], allowed: Sequence[int] = (200, 201, 202, 204, 429)
 ) -> tuple[str, bool]:
     counts = Counter(each.fault or each.status for each in outcomes)
     seen = ", ".join(f"{count} x {what}" for what, count in counts.most_common())
@@ -190,7 +191,9 @@ def _no_faults(
 
 def _files_done(outcomes: Sequence[Reply]) -> tuple[str, bool]:
     done = sum(each.name == "result" and each.status == 200 for each in outcomes)
-    return f"{done} files translated with a stored glossary; target at least 1", done > 0
+    saved = sum(each.name == "saved" and each.status == 200 for each in outcomes)
+    finding = f"{done} files translated with a stored glossary, and {saved} PDFs reviewed"
+    return f"{finding}; target at least 1 of each", done > 0 and saved > 0
 
 
 def _p95(outcomes: Sequence[Reply]) -> float:

@@ -25,7 +25,12 @@ from dragoman.server.routes.memory_fields import (
 )
 from dragoman.server.routes.openapi import NEEDS_KEY, describe_body, describe_errors, describe_query
 from dragoman.server.routes.ownership import accept_editor, accept_owner, editor_of, owner_of
-from dragoman.translating.memory.entries import DEFAULT_SIMILARITY, LEAST_SIMILARITY, Entry
+from dragoman.translating.memory.entries import (
+    DEFAULT_SIMILARITY,
+    LEAST_SIMILARITY,
+    Entry,
+    check_growth,
+)
 
 if TYPE_CHECKING:
     from dragoman.database.database import Database
@@ -193,4 +198,9 @@ def _matches(
             )
         ]
 
-    return list(map(find, texts))
+    found, characters, offered = [], sum(map(len, texts)), 0
+    for text in texts:
+        found.append(matches := find(text))
+        offered += sum(len(each["source"]) + len(each["target"]) for each in matches)
+        check_growth(characters, offered // asked.limit)
+    return found

@@ -58,6 +58,25 @@ def test_short_files_are_not_mistaken(text, encoding):
     assert text_of(text.encode(encoding)) == text
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding", "language"),
+    [
+        ("A casa é bonita.", "cp1252", "pt"),
+        ("naïve", "cp1252", "en"),
+        ("café “ok”", "cp1252", "en"),
+        ("è vero", "cp1252", "it"),
+        ("Kapı açık", "cp1254", "tr"),
+        ("Привет", "koi8-r", "ru"),
+        ("Привет", "cp1251", "kk"),  # a language that chardet lacks
+        ("Click ファイルを開く.", "shift_jis", "en"),
+        ("The sign was in Russian. " * 12 + RUSSIAN, "cp1251", "en"),
+    ],
+    ids=range(9),
+)
+def test_the_language_settles_a_short_file(text, encoding, language):
+    assert decode(text.encode(encoding), None, "a.txt", languages=[language]).text == text
+
+
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
 @pytest.mark.parametrize(
     "text", ["Hello", "Ça va?", "Привет, как твои дела?", "उन्होंने कहा कि यह ठीक है"]

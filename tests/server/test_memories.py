@@ -117,3 +117,29 @@ def test_a_short_text_cannot_draw_a_huge_reply(server):
     ]
     for reply in replies:
         assert reply.is_error and "far longer than their source" in reply.json()["error"]
+
+
+def test_short_texts_cannot_draw_a_huge_reply_of_near_matches(server):
+    add(server, "shop", "Go home now", "x" * LONGEST_ENTRY)
+    asked = {"q": ["Go home"], "source": "en", "target": "de"}
+    assert len(server.client.post("/memories/shop/matches", json=asked).json()["matches"][0]) == 1
+    refused = server.client.post("/memories/shop/matches", json=asked | {"q": ["Go home"] * 50})
+    assert refused.status_code == 400 and "far longer" in refused.json()["error"]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"file": ("a.po", 'msgid "true"\nmsgstr "è vero"\n')},
+        {"file": ("en.txt", "true\n"), "translation": ("it.txt", "è vero\n")},
+    ],
+)
+def test_an_import_reads_the_code_page_of_its_languages_and_says_so(server, files, encoding):
+    files = {field: (name, text.encode(encoding)) for field, (name, text) in files.items()}
+    fields = {"source": "en", "target": "it"}
+    reply = server.client.post("/memories/shop/import", data=fields, files=files).json()
+    codes = [each["code"] for each in reply.get("warnings", ())]
+    assert codes == ["encoding_guessed"] * (encoding != "utf-8")
+    [entry] = server.client.get("/memories/shop/entries").json()["entries"]
+    assert entry["target"] == "è vero"

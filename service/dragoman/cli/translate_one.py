@@ -121,7 +121,9 @@ def translate_lines(order: TranslateOrder, log: WarningLog) -> None:
     (target,) = order.targets
     with open_input(order.input) as stream, advising_on_encodings():
         name = input_name(order.input)
-        decoded = decode(stream.read(), order.encoding, name)
+        decoded = decode(
+            stream.read(), order.encoding, name, languages=[normalise_code(order.source)]
+        )
     options = replace(order.options[target], format=order.format or "text", split_sentences=False)
     with order.open_service() as service, progress_bar() as progress:
         work = service.translate(

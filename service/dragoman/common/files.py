@@ -5,7 +5,7 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from io import BufferedIOBase, TextIOWrapper
@@ -20,6 +20,8 @@ _LEGACY = (
     "cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp1258 cp874 koi8-r koi8-u "
     "iso8859-2 iso8859-5 iso8859-7 cp932 euc_jis_2004 iso2022_jp_2 cp949 gb18030 big5hkscs"
 )
+# From this many bytes on, chardet read every sample of FLORES without knowing its language.
+_ENOUGH_BYTES = 300
 _CERTAIN = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
 # As in browsers, these labels mean the supersets that Windows writes under them.
 _SUPERSETS = {"iso8859-1": "cp1252", "shift_jis": "cp932", "gb2312": "gb18030", "euc_kr": "cp949"}
@@ -51,13 +53,21 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     return decode(read_bytes(path), encoding, str(path)).text
 
 
-def decode(data: bytes, encoding: str | None, name: str, *, legacy: str | None = None) -> Decoded:
+def decode(
+    data: bytes,
+    encoding: str | None,
+    name: str,
+    *,
+    legacy: str | None = None,
+    languages: Collection[str] = (),
+) -> Decoded:
     """Turns the bytes of the file called `name` into text.
 
-    `encoding` holds for any bytes, and `legacy` for those that are not Unicode.
+    `encoding` holds for any bytes, and `legacy` for those that are not Unicode. `languages` are all
+    that the file is said to hold, as normalised codes.
     """
     legacy = legacy or _declared(data)
-    found = encoding or _detect(data, len(data), name, legacy)
+    found = encoding or _detect(data, len(data), name, legacy, languages)
     try:
         text = data.decode(_codec(found))
     except UnicodeError:
@@ -66,8 +76,7 @@ def decode(data: bytes, encoding: str | None, name: str, *, legacy: str | None =
         what = "NUL characters" if wrong[0] == "\0" else "half of a surrogate pair"
         raise EncodingError(f"{name} holds {what}, so it is not plain text; save it as UTF-8")
     is_guess = not (encoding or legacy or found in _CERTAIN or text.encode() == data)
-    warning = f"{name} is not UTF-8, and was read as {found}" if is_guess else None
-    return Decoded(text.removeprefix("\ufeff"), found, warning)
+    return Decoded(text.removeprefix("\ufeff"), found, _guessed(name, found) if is_guess else None)
 
 
 @contextmanager
@@ -76,13 +85,18 @@ def decode_stream(
     name: str,
     *,
     legacy: str | None = None,
+    languages: Collection[str] = (),
+    warn: Callable[[str], None] | None = None,
     errors: str = "strict",
     newline: str | None = None,
 ) -> Iterator[TextIO]:
     """Like `decode`, for a file too large to hold. `errors` and `newline` are as for `open`."""
     stream.seek(0)
     head = stream.read(_STREAM_REACH + 1)  # one more tells chardet that the text goes on
-    encoding = _detect(head, _STREAM_REACH, name, legacy or _declared(head))
+    legacy = legacy or _declared(head)
+    encoding = _detect(head, _STREAM_REACH, name, legacy, languages)
+    if warn and not (legacy or encoding in _CERTAIN):
+        warn(_guessed(name, encoding))
     stream.seek(0)
     text = TextIOWrapper(cast(BinaryIO, stream), encoding, errors, newline)
     try:
@@ -94,16 +108,19 @@ def decode_stream(
             text.detach()  # or it would close the caller's stream
 
 
-def _detect(data: bytes, reach: int, name: str, legacy: str | None) -> str:
+def _detect(
+    data: bytes, reach: int, name: str, legacy: str | None, languages: Collection[str]
+) -> str:
     """Asks chardet for the encoding. With `legacy`, it chooses between that and Unicode."""
     import chardet
 
     legacy = legacy and _codec(legacy)
+    candidates = [legacy] if legacy else _code_pages(languages if len(data) < _ENOUGH_BYTES else ())
     try:
         found = chardet.detect(
             data,
             max_bytes=reach or 1,
-            include_encodings=f"{_UNICODE} {legacy or _LEGACY}".split(),
+            include_encodings=[*_UNICODE.split(), *candidates],
             no_match_encoding=legacy,
             compat_names=False,
         )["encoding"]
@@ -112,6 +129,26 @@ def _detect(data: bytes, reach: int, name: str, legacy: str | None) -> str:
     if found is None:
         raise _unreadable(name, "text")
     return "utf-8" if found == "ascii" else found
+
+
+def _code_pages(languages: Collection[str]) -> list[str]:
+    """The legacy encodings that suit the languages, or all if chardet lacks one of them.
+
+    Those of East Asia always stay, since few bytes are valid in them by chance.
+    """
+    from chardet.registry import REGISTRY
+
+    known = [REGISTRY[name] for name in _LEGACY.split()]
+    suitable = [[each for each in known if language in each.languages] for language in languages]
+    if suitable and all(suitable):
+        known = [
+            each for each in known if each.is_multibyte_cjk or any(each in s for s in suitable)
+        ]
+    return [each.name for each in known]
+
+
+def _guessed(name: str, encoding: str) -> str:
+    return f"{name} is not UTF-8, and was read as {encoding}"
 
 
 def _declared(data: bytes) -> str | None:

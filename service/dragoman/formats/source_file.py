@@ -31,6 +31,7 @@ class SourceFile:
     name: str
     source: str  # a language code, never "auto"
     target: str
+    is_source_stated: bool = False  # by the user, so that it may tell the encoding
     # If the source was detected: the passages that are in another language, by their text.
     other_languages: Mapping[str, str] = field(default_factory=dict)
     asked_target: str | None = None  # as the user spelt it, perhaps with a region
@@ -48,14 +49,17 @@ class SourceFile:
         """The target language as it is written into a file: "de", "pt-BR", "zh-Hant"."""
         return standard_tag(self.asked_target or self.target)
 
-    def text(self, legacy: str | None = None) -> str:
+    def text(self, legacy: str | None = None, *, is_prose: bool = False) -> str:
         """The whole file, without its byte-order mark and with its line ends as they are.
 
-        `legacy` is the encoding that its format prescribes for bytes that are not Unicode.
+        `legacy` is the encoding that its format prescribes for bytes that are not Unicode. Prose is
+        in the source language, whereas a catalogue or a table may hold any others too.
         """
         spend(size=self.stream.seek(0, os.SEEK_END))
         self.stream.seek(0)
-        decoded = decode(self.stream.read(), self.encoding, self.name, legacy=legacy)
+        languages = [self.source] if is_prose and self.is_source_stated else []
+        data = self.stream.read()
+        decoded = decode(data, self.encoding, self.name, legacy=legacy, languages=languages)
         spend_on_signs(decoded.text, self.signs)
         self.warnings.extend(encoding_warnings(decoded))
         return decoded.text

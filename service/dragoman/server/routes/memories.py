@@ -1,9 +1,9 @@
 """Named translation memories: list, import, export and delete."""
 
 import pickle
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from itertools import islice
-from typing import BinaryIO
+from typing import BinaryIO, NotRequired
 
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
@@ -24,6 +24,7 @@ from dragoman.server.routes.openapi import (
 )
 from dragoman.server.routes.ownership import accept_editor, accept_owner, editor_of
 from dragoman.server.settings import ServerSettings
+from dragoman.text.results import TextWarning
 from dragoman.translating.memory.entries import Entry
 
 router = APIRouter(prefix="/memories", tags=["Memories"], responses=describe_errors())
@@ -34,6 +35,12 @@ _BATCH = 2_000
 class ImportRequest(BaseModel):
     source: StoredLanguage | None = Field(None, description="If the file doesn't say, as in PO.")
     target: StoredLanguage | None = Field(None, description="If the file doesn't say.")
+
+
+class Imported(MemoryState):
+    """`warnings` is present only if an encoding was a guess."""
+
+    warnings: NotRequired[list[TextWarning]]
 
 
 @router.get("", summary="List the memories", openapi_extra=NEEDS_KEY)
@@ -60,21 +67,27 @@ async def delete_memory(request: Request, name: str) -> None:
     summary="Add TMX, PO or XLIFF, or any file and its translation, to a memory",
     openapi_extra=describe_upload(ImportRequest, also="translation"),
 )
-async def import_memory(request: Request, name: str) -> MemoryState:
+async def import_memory(request: Request, name: str) -> Imported:
     """All of the file is stored or, if it is refused or the server is killed, none of it."""
     gateway = gateway_of(request)
     check_name(name)
     limit = gateway.settings.max_import_bytes
     async with gateway.accept_file(request, ImportRequest, limit) as (asked, upload):
         owner = editor_of(request)
-        entries = _read(upload, asked, gateway.settings)
+        guesses: list[str] = []
+        entries = _read(upload, asked, gateway.settings, guesses.append)
         async with gateway.importing:
             with scratch_file() as spool:
                 await off_the_loop(lambda: _spool(entries, spool))
                 added = await owner.create(
                     lambda db, by: db.memories.add(by, name, _unspool(spool))
                 )
-    return memory_state(added)
+    reply: Imported = {**memory_state(added)}
+    if guesses:
+        reply["warnings"] = [
+            TextWarning("encoding_guessed", each, "whole file") for each in guesses
+        ]
+    return reply
 
 
 @router.get(
@@ -97,17 +110,19 @@ async def export_memory(request: Request, name: str) -> Response:
     return attachment(content(), f"{name}.tmx", "application/x-tmx+xml")
 
 
-def _read(upload: Upload, asked: ImportRequest, settings: ServerSettings) -> Iterator[Entry]:
+def _read(
+    upload: Upload, asked: ImportRequest, settings: ServerSettings, warn: Callable[[str], None]
+) -> Iterator[Entry]:
     from dragoman.translating.memory.importing import read_entries
     from dragoman.translating.memory.paired_files import PairedFiles
 
     source, target, other = asked.source, asked.target, upload.translation
     if other is None:
-        yield from read_entries(upload.stream, upload.name, source=source, target=target)
+        yield from read_entries(upload.stream, upload.name, source=source, target=target, warn=warn)
         return
     if not (source and target):
         raise InputError("a file with its translation needs their languages, as source and target")
-    pair = PairedFiles(source, target, settings.file_limits)
+    pair = PairedFiles(source, target, settings.file_limits, warn)
     yield from pair.read(upload.name, other.name, upload.stream, other.stream)
 
 

@@ -67,7 +67,7 @@ def read_and_detect(file: SourceFile, format: str | None, served: Collection[str
     source, target = normalise_code(file.source), normalise_code(file.target)
     file = replace(file, target=target, asked_target=file.target)
     if source != AUTO:
-        return read_file(replace(file, source=source), format)
+        return read_file(replace(file, source=source, is_source_stated=True), format)
     passages = _passages(file, format)
     main = _language_of(passages, served, target)
     languages = passage_languages(passages, main, {*served, target})

@@ -1,12 +1,12 @@
 """Reads the entries of a TMX, PO or XLIFF file as a stream, so that its size does not matter."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import PurePath
 from typing import BinaryIO, TextIO
 
 from dragoman.common.files import decode_stream
-from dragoman.common.languages import ENGLISH
+from dragoman.common.languages import ENGLISH, normalise_code
 from dragoman.errors import InputError
 from dragoman.formats.catalogues.po_syntax import stream_entries
 from dragoman.formats.catalogues.xliff_segments import UNITS, inherited_from, segments_of
@@ -19,7 +19,12 @@ _PO_LANGUAGE = re.compile(r"^(X-Source-)?Language: *+([\w-]++)", re.MULTILINE)
 
 
 def read_entries(
-    stream: BinaryIO, name: str, *, source: str | None = None, target: str | None = None
+    stream: BinaryIO,
+    name: str,
+    *,
+    source: str | None = None,
+    target: str | None = None,
+    warn: Callable[[str], None] | None = None,  # if the encoding is a guess
 ) -> Iterator[Entry]:
     """Read a file in the format of its extension. The languages count where it names none."""
     extension = PurePath(name).suffix.lower()
@@ -27,7 +32,8 @@ def read_entries(
         raise InputError(
             f"{name} is no memory without its translation; only {', '.join(BILINGUAL)} hold both"
         )
-    with decode_stream(stream, name) as text:
+    languages = [normalise_code(source or ENGLISH), normalise_code(target)] if target else []
+    with decode_stream(stream, name, languages=languages, warn=warn) as text:
         try:
             if extension == ".tmx":
                 yield from read_tmx(text)

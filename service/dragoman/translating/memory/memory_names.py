@@ -1,5 +1,6 @@
 """Sorts what a user names as memories into bilingual files, pairs of files, and stored ones."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +9,8 @@ from dragoman.common.files import open_binary
 from dragoman.errors import InputError
 from dragoman.formats.recognition import has_known_extension
 from dragoman.translating.memory.entries import BILINGUAL, Entry
+
+logger = logging.getLogger(__name__)
 
 STORED = "memory:"  # then NAME, or KEY/NAME for a memory that belongs to a key or its team
 _LANGUAGE = "{lang}"
@@ -26,12 +29,12 @@ class MemoryFiles(NamedTuple):
         if self.translation is None:
             with open_binary(self.path) as stream:
                 only = targets[0] if len(targets) == 1 else None
-                yield from read_entries(stream, str(self.path), target=only)
+                yield from read_entries(stream, str(self.path), target=only, warn=logger.warning)
             return
         from dragoman.translating.memory.paired_files import PairedFiles
 
         for target, path in self.translations(targets).items():
-            yield from PairedFiles(source, target).read_paths(self.path, path)
+            yield from PairedFiles(source, target, warn=logger.warning).read_paths(self.path, path)
 
     def translations(self, targets: Sequence[str]) -> dict[str, Path]:
         """Of several languages, some may have no translation yet."""

@@ -32,6 +32,7 @@ class PairedFiles:
     source: str
     target: str
     limits: FileLimits = field(default_factory=FileLimits)
+    warn: Callable[[str], None] | None = None  # if an encoding is a guess
 
     def __post_init__(self) -> None:
         if normalise_code(self.source) == AUTO:
@@ -73,11 +74,16 @@ class PairedFiles:
     ) -> Iterator[Entry]:
         source, target = normalise_code(self.source), normalise_code(self.target)
         file = partial(
-            SourceFile, source=source, target=target, asked_target=self.target, limits=self.limits
+            SourceFile,
+            source=source,
+            is_source_stated=True,
+            target=target,
+            asked_target=self.target,
+            limits=self.limits,
         )
         translations: defaultdict[str, list[str]] = defaultdict(list)
         for passage in pair_passages(
-            file(stream=first, name=name), file(stream=second, name=other)
+            file(stream=first, name=name), file(stream=second, name=other), warn=self.warn
         ):
             for text, translation in spell_passage(passage, source, target):
                 if _is_usable(text, translation):

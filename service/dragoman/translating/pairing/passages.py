@@ -1,7 +1,7 @@
 """Pairs the passages of a file with those of its existing translation. It needs no model."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -24,23 +24,37 @@ class PassagePair(NamedTuple):
 
 
 def pair_passages(
-    source: SourceFile, translation: SourceFile, format: str | None = None
+    source: SourceFile,
+    translation: SourceFile,
+    format: str | None = None,
+    warn: Callable[[str], None] | None = None,
 ) -> list[PassagePair]:
     """Find each passage's translation, in the source's order. The languages are `source`'s.
 
     A catalogue is paired by key, without its drafts, such as fuzzy entries. Any other file is
     aligned, and passages near one that either file lacks are left out, as they may have slipped.
+    `warn` is told of each encoding that is a guess.
     """
     translation = replace(translation, source=source.target, target=source.target)
     ours = read_file(replace(source, previous=translation), format)
     units = ours.document.units
     if ours.format.is_catalogue:
+        _report_guesses(warn, ours.file, translation)
         drafts = {key for key, held in ours.document.held.items() if held.is_draft}
         return [PassagePair(u, u.previous) for u in units if u.previous and u.key not in drafts]
-    others = read_file(translation, ours.format.name).document.units
+    theirs = read_file(translation, ours.format.name)
+    _report_guesses(warn, ours.file, theirs.file)
+    others = theirs.document.units
     left = [item_of(unit, source.source) for unit in units]
     right = [item_of(unit, source.target) for unit in others]
     return [PassagePair(units[i], others[j].content) for i, j in _sure(left, right)]
+
+
+def _report_guesses(warn: Callable[[str], None] | None, *files: SourceFile) -> None:
+    for file in files:
+        for warning in file.warnings:
+            if warn and warning.code == "encoding_guessed":
+                warn(warning.message)
 
 
 def is_of_fitting_length(text: Content, translation: Content, source: str, target: str) -> bool:

@@ -5,6 +5,7 @@ import io
 
 import pytest
 
+from dragoman.errors import InputError
 from dragoman.formats.delimited.reading import read_csv, read_tsv
 from tests.support.catalogues import AWKWARD, source_file, translate
 
@@ -112,3 +113,8 @@ def test_rows_without_keys_are_known_by_their_text():
 
 def test_a_place_names_the_cell():
     assert [u.place for u in read_csv(source_file('1,"A\nb"\nc,2')).units] == ["cell B1", "cell A2"]
+
+
+def test_a_row_without_end_is_refused():
+    with pytest.raises(InputError, match="100,000 cells"):
+        read_csv(source_file("a b," * 100_001))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from dragoman.common.turns import checkpoint
+from dragoman.errors import InputError
 from dragoman.formats.document import Row
 from dragoman.formats.source_file import SourceFile
 from dragoman.formats.splicing import LINE_END
@@ -18,6 +19,7 @@ _IN_QUOTES = r'"(?:[^"]++|"")*+"'
 _QUOTED = re.compile(rf"( *+)({_IN_QUOTES})( *+)")
 _FORMULA = re.compile(r"\s*+([=+@-])")
 _ROWS_JUDGED = 200
+_MOST_COLUMNS = 100_000  # Excel and Calc have 16,384
 
 
 @dataclass(slots=True)
@@ -112,6 +114,8 @@ def _split(text: str, separator: str) -> Iterator[Line]:
     for cell in pattern.finditer(text):
         if cell[0] or cells:
             cells.append(cell[1])
+            if len(cells) > _MOST_COLUMNS:
+                raise InputError(f"a row is over the limit of {_MOST_COLUMNS:,} cells")
         if cells and not (separator and cell[2] == separator):
             checkpoint()
             yield Line(cells, cell[2])

@@ -139,7 +139,7 @@ def test_an_import_reads_the_code_page_of_its_languages_and_says_so(server, file
     files = {field: (name, text.encode(encoding)) for field, (name, text) in files.items()}
     fields = {"source": "en", "target": "it"}
     reply = server.client.post("/memories/shop/import", data=fields, files=files).json()
-    codes = [each["code"] for each in reply.get("warnings", ())]
+    codes = [each["code"] for each in reply["warnings"]]
     assert codes == ["encoding_guessed"] * (encoding != "utf-8")
     [entry] = server.client.get("/memories/shop/entries").json()["entries"]
     assert entry["target"] == "è vero"

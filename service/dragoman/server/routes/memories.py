@@ -3,7 +3,7 @@
 import pickle
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from itertools import islice
-from typing import BinaryIO, NotRequired
+from typing import BinaryIO
 
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
@@ -38,9 +38,7 @@ class ImportRequest(BaseModel):
 
 
 class Imported(MemoryState):
-    """`warnings` is present only if an encoding was a guess."""
-
-    warnings: NotRequired[list[TextWarning]]
+    warnings: list[TextWarning]  # of encodings that were guessed
 
 
 @router.get("", summary="List the memories", openapi_extra=NEEDS_KEY)
@@ -82,12 +80,8 @@ async def import_memory(request: Request, name: str) -> Imported:
                 added = await owner.create(
                     lambda db, by: db.memories.add(by, name, _unspool(spool))
                 )
-    reply: Imported = {**memory_state(added)}
-    if guesses:
-        reply["warnings"] = [
-            TextWarning("encoding_guessed", each, "whole file") for each in guesses
-        ]
-    return reply
+    warnings = [TextWarning("encoding_guessed", each, "whole file") for each in guesses]
+    return {**memory_state(added), "warnings": warnings}
 
 
 @router.get(

@@ -55,6 +55,13 @@ class PostgreSQL:
         self.execute(f"CREATE DATABASE {name} TEMPLATE template0 ENCODING 'UTF8'")
         return self._url(name)
 
+    def by_socket(self, url: str) -> str:
+        """Gives a URL that also works from another network namespace."""
+        self._folder.chmod(0o711)
+        return (
+            url.replace(f"127.0.0.1:{self._port}", "") + f"&host={self._folder}&port={self._port}"
+        )
+
     def execute(self, statement: str, url: str | None = None) -> None:
         with psycopg.connect(url or self._url("postgres"), autocommit=True) as connection:
             connection.execute(statement)
@@ -77,7 +84,7 @@ class PostgreSQL:
                 pooler.kill()
 
     def start(self) -> None:
-        options = f"-h 127.0.0.1 -p {self._port} -k '' -c fsync=off -c ssl=on"
+        options = f"-h 127.0.0.1 -p {self._port} -k {self._folder} -c fsync=off -c ssl=on"
         self._run("pg_ctl", "start", "--wait", "--log=log", "-o", options)
 
     def stop(self) -> None:

@@ -1,17 +1,30 @@
 # docker build --tag dragoman:cpu .
 # docker build --tag dragoman:cuda --target cuda .
 
-FROM python:3.11-slim-bookworm AS build-cpu
+FROM python:3.11-slim-bookworm AS build
 ENV PIP_DISABLE_PIP_VERSION_CHECK=1
 WORKDIR /source
-COPY . .
+RUN python -m venv /opt/dragoman
+
+# pyproject.toml asks for ONNX Runtime's GPU wheel, since an extra cannot swap one wheel for
+# another. This image takes the CPU wheel, and so leaves out 300 MB of CUDA code.
+FROM build AS build-cpu
+COPY pyproject.toml constraints.txt ./
 # The cache mount spares a rebuild the downloads, and is no part of any layer.
 RUN --mount=type=cache,target=/root/.cache/pip \
-    python -m venv /opt/dragoman \
-    && /opt/dragoman/bin/pip install --constraint constraints.txt .
+    python -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" > requirements.txt \
+    && sed --in-place -e '/^cuda-bindings/d' -e 's/^onnxruntime-gpu/onnxruntime/' requirements.txt \
+    && /opt/dragoman/bin/pip install --constraint constraints.txt --requirement requirements.txt
+COPY . .
+# A server needs neither the installer nor NumPy's own tests, which are 40 MB together.
+RUN --mount=type=cache,target=/root/.cache/pip \
+    /opt/dragoman/bin/pip install --no-deps . \
+    && /opt/dragoman/bin/pip uninstall --yes pip setuptools \
+    && find /opt/dragoman -type d -path '*/numpy/*' -name tests -prune -exec rm -r {} +
 
 # NVIDIA's libraries come as wheels and the driver from the host, so no CUDA base image is needed.
-FROM build-cpu AS build-cuda
+FROM build AS build-cuda
+COPY . .
 RUN --mount=type=cache,target=/root/.cache/pip \
     /opt/dragoman/bin/pip install --constraint constraints.txt ".[cuda]"
 

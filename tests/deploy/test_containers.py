@@ -1,4 +1,4 @@
-"""What can be checked about the containers without a Docker engine."""
+"""What can be checked about the containers without an engine. `tests/compose` runs them."""
 
 import json
 import os
@@ -56,6 +56,7 @@ def test_the_default_needs_no_choices_and_stays_on_loopback(tmp_path):
 def test_every_setting_can_be_chosen_in_dot_env(tmp_path):
     names = {f"DRAGOMAN_{name.upper()}" for name in ServerSettings.model_fields}
     names |= {"FORWARDED_ALLOW_IPS", "HF_TOKEN", "HF_HUB_OFFLINE", "DRAGOMAN_OPENAI_API_KEY"}
+    names.add("DRAGOMAN_FONTS")
     chosen = dict.fromkeys(names - {"DRAGOMAN_HOST", "DRAGOMAN_PORT"}, "chosen")
     lines = [f"{name}={value}" for name, value in chosen.items()]
     dot_env = "\n".join([*lines, "DRAGOMAN_HOST=0.0.0.0", "DRAGOMAN_PORT=5000"])

@@ -12,7 +12,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 test test-gpu loadtest benchmark: export DRAGOMAN_FIREFOX_REGISTRY ?= off
 
-.PHONY: serve test test-gpu lint loadtest benchmark gpu-kit gpu-report
+.PHONY: serve test test-gpu test-compose lint loadtest benchmark gpu-kit gpu-report
 
 serve: $(VENV)/.installed
 	DRAGOMAN_PAIRS=$${DRAGOMAN_PAIRS:-all} $(BIN)/dragoman serve $(ARGS)
@@ -23,6 +23,9 @@ test: $(VENV)/.installed-dev
 test-gpu: $(VENV)/.installed-dev
 	if command -v nvidia-smi >/dev/null; then $(INSTALL) --editable ".[cuda]"; fi
 	$(BIN)/pytest -m gpu -rs $(ARGS)
+
+test-compose: $(VENV)/.installed-dev
+	$(BIN)/python -m tests.compose $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

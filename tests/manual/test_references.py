@@ -14,7 +14,7 @@ from tests.manual.pages import PAGES, ROOT, page_name, read_page
 FOLDERS = (".ci", "benchmarks", "deploy", "loadtest", "scripts", "service", "tests", "training")
 # Options of other people's programs, and the example of a protected span.
 FOREIGN_OPTIONS = {"--build", "--profile", "--nproc-per-node", "--shutdown-timeout", "--generate"}
-FOREIGN_OPTIONS |= {"--logdir", "--use-fuzzy", "--clean", "--dbname", "--no-deps"}
+FOREIGN_OPTIONS |= {"--logdir", "--use-fuzzy", "--clean", "--dbname", "--no-deps", "--python"}
 
 each_page = pytest.mark.parametrize(
     "page", [*PAGES, ROOT / "CHANGELOG.md", ROOT / "models/README.md"], ids=page_name

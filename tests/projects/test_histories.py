@@ -196,7 +196,7 @@ class History:
             git("merge", "other")
         except subprocess.CalledProcessError:
             conflicts = set(git("diff", "--name-only", "--diff-filter=U").split())
-            assert conflicts - {STATE} and not (has_rule and STATE in conflicts)
+            assert not (has_rule and STATE in conflicts)
             # One side's files are taken. The state has both sides, perhaps between markers.
             files = [f"docs/{language}/a.{self.kind}" for language in ("en", "de")]
             git("checkout", self.rng.choice(["HEAD", "other"]), "--", *files)

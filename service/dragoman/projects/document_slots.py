@@ -25,6 +25,7 @@ _UNCHANGED = -1.0  # a line in its place is its own, unless the words say otherw
 _ADOPTED = 1.5  # it needs some likeness in its words or its length
 
 _ALIKE = 0.5  # the likeness at which a line is a passage's, wherever it stands
+_CLEARLY = 0.1  # more likeness, for a passage to give up the line in its place
 _MOST_COMPARISONS = 100_000
 
 
@@ -38,7 +39,7 @@ def pair_sources(
     """Pair the units with the records: equal sources first, then changed ones in the same place.
 
     The slots are in the order of the record, which is that of the output. A passage that has
-    `moved` to another file is not taken for a changed one.
+    `moved` to another file, or that a merge has recorded twice, is not taken for a changed one.
     """
     old = [
         Item(Sketch(p.identity, sum(s.length for s in p.sentences), p.model_words or p.words))
@@ -51,10 +52,10 @@ def pair_sources(
     places = {j: i for i, j in align(old, new).items()}
     slots = [Slot(None, passage) for passage in passages]
     added: defaultdict[int, list[Slot]] = defaultdict(list)  # by the slot that they follow
-    before = -1
+    before, present = -1, set(identities.values())
     for index, (unit, name) in enumerate(identities.items()):
         was = passages[places[index]].identity if index in places else None
-        if was and (was == name or was not in moved):
+        if was and (was == name or not (was in moved or was in present)):
             before = places[index]
             slots[before].unit, slots[before].identity = unit, name
         else:
@@ -132,31 +133,40 @@ def _pair_out_of_order(
     moved: Collection[str],
 ) -> None:
     """Find the lines that were both edited and moved, on either side, by their words alone."""
-    paired = set(owners.values())
-    bare = [i for i, slot in enumerate(slots) if slot.unit and i not in paired and items[i]]
+    lines = [item.sketch for item in output.items]
 
     def fit(line: int, owner: int | None) -> float:
         own = [] if owner is None else items[owner]
-        return max(
-            (likeness(e.sketch.words, output.items[line].sketch.words) for e in own), default=0
-        )
+        return max((likeness(each.sketch.words, lines[line].words) for each in own), default=0)
 
-    fits = {line: fit(line, owners.get(line)) for line in range(len(output.items)) if bare}
-    loose = [line for line, score in fits.items() if score < 1]
-    if len(bare) * len(loose) > _MOST_COMPARISONS:
-        return
-    candidates = ((fit(line, owner), line, owner) for line in loose for owner in bare)
-    for score, line, owner in sorted((e for e in candidates if e[0] >= _ALIKE), reverse=True):
+    def is_better(line: int, owner: int) -> bool:
         now = slots[owners[line]] if line in owners else None
-        is_better = score > fits[line]
         if now and now.record and not now.unit and now.record.identity not in moved:
-            # A passage that was changed and moved: its line is most like a person's old one.
-            text, new = output.items[line].sketch.words, words_of(e.sketch for e in items[owner])
-            old = now.record.model_words
-            is_better |= bool(old and text & new & ~old) and not sides_with_the_old(text, old, new)
-        if owner not in paired and is_better:
-            owners[line], fits[line] = owner, score
-            paired.add(owner)
+            # A passage that was changed and moved: its line may be most like a person's old one.
+            text, old = lines[line].words, now.record.model_words
+            new = words_of(each.sketch for each in items[owner])
+            if old and text & new & ~old and not sides_with_the_old(text, old, new):
+                return True
+        return fit(line, owner) > fit(line, owners.get(line))
+
+    exact = {
+        n for n, own in owners.items() if lines[n].digest in (e.sketch.digest for e in items[own])
+    }
+    loose, settled = set(range(len(lines))) - exact, {owners[line] for line in exact}
+    held = {owner: line for line, owner in owners.items()}
+    unsettled = [i for i, slot in enumerate(slots) if slot.unit and items[i] and i not in settled]
+    wanting = [i for i in unsettled if i not in held]
+    if len(unsettled) * len(loose) <= _MOST_COMPARISONS:
+        wanting = [i for i in unsettled if i not in held or len(items[i]) == 1]
+    if len(wanting) * len(loose) > _MOST_COMPARISONS:
+        return
+    candidates = ((fit(line, owner), line, owner) for line in loose for owner in wanting)
+    for score, line, owner in sorted((e for e in candidates if e[0] >= _ALIKE), reverse=True):
+        rival = held[owner] if owner in held and owners.get(held[owner]) == owner else None
+        if (rival is None or score > fit(rival, owner) + _CLEARLY) and is_better(line, owner):
+            if rival is not None:
+                del owners[rival]
+            owners[line], held[owner] = owner, line
 
 
 def _is_split_off(line: int, output: OutputLines, before: Passage, draft: Sequence[Item]) -> bool:

@@ -21,15 +21,17 @@ ISOLATED = [
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to pytest.")
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--podman", action="store_true", help="use Podman, even beside Docker")
     parser.add_argument("--stand-ins", action="store_true", help="use Podman, and pull no image")
-    options, rest = parser.parse_known_args()
+    parser.add_argument("-k", default="", help="choose tests, as in pytest")
+    options = parser.parse_args()
+    pytest = [*PYTEST, "-k", options.k]
     images = registry_images()
 
     if not (options.podman or options.stand_ins) and docker_can_pull(images.values()):
         subprocess.run(["docker", "build", "--tag", IMAGE, ROOT], check=True)
-        return run_tests([*PYTEST, *rest], "docker")
+        return run_tests(pytest, "docker")
 
     programs = ("podman", "docker-compose", "debootstrap", "unshare", "ip")
     if os.geteuid() or not all(map(shutil.which, programs)):
@@ -41,7 +43,7 @@ def main() -> int:
         del images["grafana"]  # Debian has none
         podman.build_stand_ins(images.values())
     podman.build(ROOT, "cpu", IMAGE)
-    return run_tests([*ISOLATED, *PYTEST, *rest], engine)
+    return run_tests([*ISOLATED, *pytest], engine)
 
 
 def registry_images() -> dict[str, str]:

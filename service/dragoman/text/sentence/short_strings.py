@@ -42,6 +42,11 @@ def reconsider(
     if length > LABEL_WORDS or UNSPACED.search(first.masked.text + first.text):
         return []
     answer = _Answer(_words(first.masked.text), _words(first.text), first.candidate.score)
+    if answer.respells_first_name(model.source) and _may_be_name(first, model):
+        for frame in Frame:
+            if _words_if_sound(framed := (yield from decode(frame))) == answer.source:
+                return framed
+        return []
     has_grown = len(answer.words) > length
     may_be_name = (has_grown or answer.swaps_one_word(model.source)) and _may_be_name(first, model)
     if not has_grown and not may_be_name:
@@ -84,6 +89,13 @@ class _Answer:
     source: _Words
     words: _Words
     score: float
+
+    def respells_first_name(self, lexicon: Lexicon) -> bool:
+        """Whether it goes word by word from a name's local form, as "Pedro Jovem" does."""
+        if not 1 < len(self.source) == len(self.words):
+            return False
+        name, written = self.source[0], self.words[0]
+        return name != written and name[0] == written[0] and is_name(name, lexicon)
 
     def swaps_one_word(self, lexicon: Lexicon) -> bool:
         """Whether it is a copy but for one word, as "Emily madeira" is of "Emily Wood".

@@ -22,7 +22,7 @@ sys.meta_path.insert(0, Watch())
 COMMAND_LINE = "from dragoman.cli.main import main; main()"
 PYTHON_API = """
 from dragoman import Translator
-Translator(sys.argv[1], device="cpu").translate("Hello", source="en", target="de")
+Translator(sys.argv[1], precision="float32").translate("Hello", source="en", target="de")
 """
 # Stops the server as an operator would, once it has loaded its model.
 SERVER = f"""
@@ -40,9 +40,9 @@ WAYS_IN = {
     "python": (PYTHON_API, []),
     "command line": (
         COMMAND_LINE,
-        ["translate", "--from=en", "--to=de", "--device=cpu", "--model"],
+        ["translate", "--from=en", "--to=de", "--precision=float32", "--model"],
     ),
-    "server": (SERVER, ["serve", "--port=0", "--device=cpu", "--model"]),
+    "server": (SERVER, ["serve", "--port=0", "--precision=float32", "--model"]),
 }
 
 

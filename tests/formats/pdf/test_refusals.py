@@ -65,6 +65,8 @@ def test_an_encrypted_file_is_refused(password):
         ("MOST_OBJECTS", "2 objects"),
         ("MOST_BYTES", "2 bytes"),
         ("MOST_PAGE_BYTES", "page 1 .* 2 bytes"),
+        ("MOST_TOKENS", "it is .* 2 operators"),
+        ("MOST_PAGE_TOKENS", "page 1 .* 2 operators"),
         ("MOST_PAGE_GLYPHS", "page 1 .* 2 glyphs"),
         ("MOST_PAGE_SHAPES", "page 1 .* 2 shapes"),
         ("MOST_PAGE_LINES", "page 1 .* 2 lines"),

@@ -6,13 +6,14 @@ reads top to bottom, knows no engine and no event loop, and its driver can batch
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
+if TYPE_CHECKING:  # `dragoman --help` comes through here
+    import numpy as np
+    from numpy.typing import NDArray
 
 T = TypeVar("T")
-Ranges: TypeAlias = NDArray[np.int32]  # [ranges, 2]: each one's start and end
+Ranges: TypeAlias = "NDArray[np.int32]"  # [ranges, 2]: each one's start and end
 
 UNKNOWN = "⁇"  # in a candidate, where the model wanted a character that its vocabulary lacks
 
@@ -52,7 +53,7 @@ class Attention(NamedTuple):
 
     source: Ranges  # of characters, one for each token
     target: Ranges
-    weights: NDArray[np.float32]  # [target, source]; each row sums to 1
+    weights: "NDArray[np.float32]"  # [target, source]; each row sums to 1
 
 
 @dataclass(frozen=True, slots=True)

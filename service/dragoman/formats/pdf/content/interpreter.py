@@ -11,7 +11,7 @@ from dragoman.common.turns import checkpoint
 from dragoman.errors import InputError
 from dragoman.formats.pdf import limits, objects
 from dragoman.formats.pdf.content.graphics import Outline, State
-from dragoman.formats.pdf.content.operators import operators
+from dragoman.formats.pdf.content.operators import count_tokens, operators
 from dragoman.formats.pdf.content.page import Call, Drawing, MarkedContent, Page, Path, Stream
 from dragoman.formats.pdf.content.source_fonts import SourceFont
 from dragoman.formats.pdf.content.text_showing import PARAMETERS, POSITIONING, SHOWING, Pen
@@ -85,6 +85,8 @@ class _Interpreter:
         page = self._page
         page.bytes_read += len(data) + limits.FORM_BYTES
         limits.check(page.bytes_read, limits.MOST_PAGE_BYTES, "bytes of drawing", page.number)
+        page.tokens_read += count_tokens(data)
+        limits.check(page.tokens_read, limits.MOST_PAGE_TOKENS, limits.TOKENS, page.number)
         return data
 
     def run(self, stream: Stream, state: State, context: _Context, depth: int) -> None:

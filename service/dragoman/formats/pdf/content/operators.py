@@ -21,8 +21,15 @@ _ESCAPED = {b"n": b"\n", b"r": b"\r", b"t": b"\t", b"b": b"\b", b"f": b"\f"}
 _NAME_ESCAPE = re.compile(rb"#([\da-fA-F]{2})")
 # A picture's bytes can spell "EI" too, but are then not followed by text.
 _IMAGE_END = re.compile(rb"EI(?=\s[\s -~]{10}|[\s][\s -~]*\Z|\Z)")
+_SEPARATORS = b" \t\n\r\f\v\0)<>[]{}/(+-"
 _CONSTANTS = {b"true": True, b"false": False, b"null": None}
 _LONGEST_NUMBER = 40  # digits; more would overflow what is computed from it
+
+
+def count_tokens(data: bytes) -> int:
+    """Estimate the operators and operands from what parts them, far faster than reading them."""
+    separators = len(data) - len(data.translate(None, _SEPARATORS))
+    return max(separators, data.count(b"."))  # ".1.2" is two numbers
 
 
 def operators(data: bytes) -> Iterator[tuple[bytes, list[Any], int, int]]:

@@ -145,5 +145,6 @@ class Page:
     glyphs: list[Glyph] = field(default_factory=list)  # those that show, without white space
     drawings: list[Drawing] = field(default_factory=list)
     bytes_read: int = 0
+    tokens_read: int = 0
     invisible_glyphs: int = 0
     vertical_glyphs: int = 0

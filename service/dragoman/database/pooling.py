@@ -1,4 +1,4 @@
-"""What the connections to both kinds of database have in common."""
+"""The settings that connections to both kinds of database share."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""What the format strings of Apple's `.stringsdict` and `.xcstrings` have in common."""
+"""Reads and writes the format strings of Apple's `.stringsdict` and `.xcstrings`."""
 
 import re
 from collections.abc import Mapping

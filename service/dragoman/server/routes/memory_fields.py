@@ -1,4 +1,4 @@
-"""What the routes for memories, their entries and suggestions have in common."""
+"""The fields and replies that the routes for memories, entries and suggestions share."""
 
 import re
 from typing import Annotated

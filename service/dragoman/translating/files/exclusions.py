@@ -1,4 +1,4 @@
-"""Which messages and cells are left as the source has them, by patterns of keys and columns."""
+"""Leaves messages and cells as the source has them, by patterns of keys and columns."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What one file's translation does with the file in its place: a catalogue is merged."""
+"""Deals with the file that is in a translation's place: a catalogue is merged."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

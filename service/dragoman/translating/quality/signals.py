@@ -44,7 +44,7 @@ class SignalReader:
         self._piece = cache(self._describe)
 
     def read(self, texts: tuple[str, str], source: Encoded, translation: Encoded) -> Signals:
-        """Both sides must have pieces."""
+        """Score how much of each sentence the other covers. Neither may be empty."""
         ours, theirs = _unit_rows(source.states), _unit_rows(translation.states)
         recall, worst_of_source = self._side(source.pieces, _best_partners(ours, theirs))
         precision, worst = self._side(translation.pieces, _best_partners(theirs, ours))

@@ -1,4 +1,4 @@
-"""What the words at a line's ends say about whether a sentence runs on."""
+"""Tells from the words at a line's ends whether a sentence runs on."""
 
 import regex
 

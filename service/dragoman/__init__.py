@@ -12,7 +12,7 @@ from dragoman.errors import DragomanError
 if TYPE_CHECKING:
     from dragoman.text.results import Segment, TextWarning
     from dragoman.translating.files.file_translation import FileTranslation
-    from dragoman.translating.service import Translation
+    from dragoman.translating.reports import Translation
     from dragoman.translator import Translator
 
 __all__ = [
@@ -28,7 +28,7 @@ _MODULES = {
     "FileTranslation": "dragoman.translating.files.file_translation",
     "Segment": "dragoman.text.results",
     "TextWarning": "dragoman.text.results",
-    "Translation": "dragoman.translating.service",
+    "Translation": "dragoman.translating.reports",
     "Translator": "dragoman.translator",
 }
 

@@ -22,7 +22,7 @@ from dragoman.translating.files.exclusions import Exclusions
 from dragoman.translating.files.file_translation import FileTranslation, translate_path
 from dragoman.translating.memory.file_memory import FileMemories
 from dragoman.translating.opening import open_service
-from dragoman.translating.service import Translation
+from dragoman.translating.reports import Translation
 from dragoman.translating.service_thread import ServiceThread
 
 T = TypeVar("T")

@@ -15,8 +15,8 @@ from dragoman.formats.table import FORMATS, TEXT_FORMATS
 from dragoman.text.core.content import Break, Mark, Markup, Role, text_of
 from dragoman.text.options import TextOptions
 from dragoman.translating.files.file_translation import output_name
+from dragoman.translating.reports import Translation
 from dragoman.translating.results import UnitTranslation
-from dragoman.translating.service import Translation
 from tests.support.capitals import Capitals, TakesUnits, translate_bytes
 from tests.support.catalogues import source_file, written
 from tests.support.handles import translator_for, word_for_word

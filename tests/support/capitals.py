@@ -13,8 +13,8 @@ from dragoman.text.results import Segment, TextWarning
 from dragoman.translating.as_strings import translate_as_strings
 from dragoman.translating.files.file_translation import prepare_file, translate_file
 from dragoman.translating.memory.applying import translate_with_memory
+from dragoman.translating.reports import Translation
 from dragoman.translating.results import DocumentTranslation, UnitTranslation
-from dragoman.translating.service import Translation
 
 
 class TakesUnits:

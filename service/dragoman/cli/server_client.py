@@ -18,8 +18,8 @@ from dragoman.translating.as_strings import translate_as_strings
 from dragoman.translating.memory.applying import translate_with_memory
 from dragoman.translating.memory.entries import Memory
 from dragoman.translating.progress import OnProgress
+from dragoman.translating.reports import Translation
 from dragoman.translating.results import DocumentTranslation, UnitTranslation
-from dragoman.translating.service import Translation
 from dragoman.translating.split_document import Source
 
 _REQUESTS_AT_ONCE = 4

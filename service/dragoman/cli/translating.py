@@ -10,7 +10,8 @@ from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError
 from dragoman.text.options import TextOptions
 from dragoman.translating.opening import ALL_PAIRS, open_service
-from dragoman.translating.service import Translation, TranslationService
+from dragoman.translating.reports import Translation
+from dragoman.translating.service import TranslationService
 
 
 def translate_texts(

@@ -34,7 +34,8 @@ from dragoman.server.storage import DatabaseAccess
 from dragoman.server.stored_choices import NO_CHOICES, StoredChoiceFinder, StoredChoices
 
 if TYPE_CHECKING:
-    from dragoman.translating.service import Translation, TranslationService
+    from dragoman.translating.reports import Translation
+    from dragoman.translating.service import TranslationService
 
 MAX_BEAM_SIZE = 8
 

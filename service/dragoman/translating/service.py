@@ -2,13 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
 from dragoman.common.languages import AUTO, normalise_code
-from dragoman.common.pairs import PIVOT, Pair
+from dragoman.common.pairs import Pair
 from dragoman.common.tasks import all_or_none
 from dragoman.common.threads import off_the_loop
 from dragoman.engine.engine import Engine
@@ -20,18 +20,18 @@ from dragoman.models.bundle import Bundle
 from dragoman.text.core.marked import Marked
 from dragoman.text.core.rendering import Rendering
 from dragoman.text.options import TextOptions
-from dragoman.text.results import Segment, TextWarning
 from dragoman.translating.cache import DEFAULT_CACHE_SIZE, SentenceCache
 from dragoman.translating.mixed_texts import MixedText, left_as_it_is, may_be_mixed, read_if_mixed
 from dragoman.translating.model_pool import ModelPool
 from dragoman.translating.progress import OnProgress, Progress
+from dragoman.translating.reports import Translation, report_of, writers, written_by
 from dragoman.translating.results import DocumentTranslation, UnitTranslation
 from dragoman.translating.review.judge import Judge
 from dragoman.translating.review.reviser import Cascade, Reviser
 from dragoman.translating.routing import pivoting
 from dragoman.translating.routing.item_languages import SourceLanguage, detect_routes, name_item
 from dragoman.translating.routing.model_directory import ModelDirectory
-from dragoman.translating.routing.router import Leg, Route, Router, route_name
+from dragoman.translating.routing.router import Leg, Route, Router
 from dragoman.translating.split_document import Source, SplitDocument, plain_text, source_of
 from dragoman.translating.texts import SHORT_TEXT, retranslate_sentences, translate_texts
 from dragoman.translating.translators.remote.remote_model import RemoteModel
@@ -43,21 +43,6 @@ _MOST_CONTEXT = 4000  # characters, which a large model is sent again with each 
 
 _Texts = Sequence[Source | SplitDocument]
 _Documents = list[DocumentTranslation]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Translation:
-    """One text's translation."""
-
-    text: str
-    source: str  # as detected, if "auto" was asked for
-    target: str
-    confidence: float | None = None  # of the detection, from 0 to 100
-    model: str | None = None  # "a+b" through a pivot, "a, b" if both wrote; None if none did
-    via: str | None = None  # the pivot language
-    alternatives: tuple[str, ...] = ()
-    warnings: tuple[TextWarning, ...] = ()
-    segments: tuple[Segment, ...] = ()
 
 
 class TranslationService:
@@ -159,7 +144,7 @@ class TranslationService:
             documents = await self._along(route, texts, (source, target), options, memory, progress)
             named = SourceLanguage(language)
             translated = zip(texts, documents, strict=True)
-            return [_report(route, text, each, named, code) for text, each in translated]
+            return [report_of(route, text, each, named, code) for text, each in translated]
 
         sources, routes = await detect_routes(self.directory, texts, target, model)
         mixed = await self._read_mixed(texts, sources, target, model, options)
@@ -177,7 +162,9 @@ class TranslationService:
             for (route, language), indices in groups.items()
         )
         by_index = dict(zip(chain(*groups.values()), chain(*results), strict=True))
-        reports = {n: _report(routes[n], texts[n], by_index[n], sources[n], code) for n in by_index}
+        reports = {
+            n: report_of(routes[n], texts[n], by_index[n], sources[n], code) for n in by_index
+        }
         by_passage = await all_or_none(
             self._translate_mixed(each, sources[n], target, model, options, memory, progress)
             for n, each in mixed.items()
@@ -205,7 +192,7 @@ class TranslationService:
         progress = Progress(on_progress)
         results = await self._along(route, units, (source, target), options, memory, progress)
         return [
-            UnitTranslation(each.contents[0], each.warnings, each.segments, _writers(route, each))
+            UnitTranslation(each.contents[0], each.warnings, each.segments, writers(route, each))
             for each in results
         ]
 
@@ -251,9 +238,9 @@ class TranslationService:
             results.update(zip(units, documents, strict=True))
         joined = await off_the_loop(lambda: text.join(results))
         source = SourceLanguage(text.source, main.confidence)
-        report = _report(routes.get(text.source, ()), "", joined, source, normalise_code(target))
-        writers = [_writers(routes[key], results[text.units[key][0]]) for key in routes]
-        return replace(report, model=", ".join(filter(None, writers)) or None)
+        report = report_of(routes.get(text.source, ()), "", joined, source, normalise_code(target))
+        names = [writers(routes[key], results[text.units[key][0]]) for key in routes]
+        return replace(report, model=", ".join(filter(None, names)) or None)
 
     async def _along(
         self,
@@ -318,7 +305,7 @@ class TranslationService:
                     translator, self.cache, texts, options, progress.part(), revise
                 )
             if not revise:
-                documents = [_written_by(leg.model.name, each) for each in documents]
+                documents = [written_by(leg.model.name, each) for each in documents]
             if key:
                 self.cache.keep_translation(key, documents[0])
         for document in documents:
@@ -346,33 +333,3 @@ def _check_texts(texts: Sequence[str], format: str) -> None:
                 f"{name_item(index, texts)} is not valid Unicode: "
                 f"it has a lone surrogate at character {error.start}"
             ) from None
-
-
-def _written_by(name: str, document: DocumentTranslation) -> DocumentTranslation:
-    if not document.segments:  # the usual case, in which the route says it all
-        return document
-    segments = tuple(replace(each, model=name) for each in document.segments)
-    return replace(document, segments=segments)
-
-
-def _writers(route: Route, document: DocumentTranslation) -> str | None:
-    if not document.models or set(document.models) <= {leg.model.name for leg in route}:
-        return route_name(route) or None
-    return ", ".join(document.models)
-
-
-def _report(
-    route: Route, text: str, document: DocumentTranslation, source: SourceLanguage, target: str
-) -> Translation:
-    doubt = source.warning_for(text, document.text)
-    return Translation(
-        text=document.text,
-        source=source.language,
-        target=target,
-        confidence=source.confidence,
-        model=_writers(route, document),
-        via=PIVOT if len(route) > 1 else None,
-        alternatives=document.alternatives,
-        warnings=(doubt, *document.warnings) if doubt else document.warnings,
-        segments=document.segments,
-    )

@@ -14,7 +14,7 @@ from dragoman.text.options import Instructions
 from dragoman.text.results import TextWarning
 
 if TYPE_CHECKING:
-    from dragoman.translating.service import Translation
+    from dragoman.translating.reports import Translation
 
 LanguageCode = Annotated[str, Field(min_length=1, max_length=64)]
 

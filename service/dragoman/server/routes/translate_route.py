@@ -19,7 +19,7 @@ from dragoman.server.routes.translate_request import TranslateRequest
 from dragoman.text.results import Segment
 
 if TYPE_CHECKING:
-    from dragoman.translating.service import Translation
+    from dragoman.translating.reports import Translation
 
 router = APIRouter(tags=["Translation"])
 

@@ -20,7 +20,7 @@ from dragoman.translating.results import UnitTranslation
 from dragoman.translating.routing.passage_languages import no_model_warning
 
 if TYPE_CHECKING:
-    from dragoman.translating.service import Translation
+    from dragoman.translating.reports import Translation
 
 
 # Sentences in progress take far more memory than their text, so a file goes in batches. While one

@@ -23,7 +23,7 @@ from dragoman.server.routes.fields import ItemWarning, item_warnings
 from dragoman.server.routes.openapi import describe_body
 
 if TYPE_CHECKING:
-    from dragoman.translating.service import Translation
+    from dragoman.translating.reports import Translation
 
 router = APIRouter(tags=["DeepL"], responses=DEEPL_ERRORS)
 

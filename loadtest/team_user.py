@@ -12,7 +12,7 @@ from reportlab.platypus import Paragraph, SimpleDocTemplate
 from user import TranslationUser, find_fault
 
 _BOUNDARY = "dragoman-load-test"
-_CORRECTION = "Brixo."
+_CORRECTION = "Brixo"
 
 
 class _PatientUser(TranslationUser):
@@ -72,10 +72,15 @@ class Reviewer(_PatientUser):
         self._call("DELETE", f"/documents/{job['id']}", "job")
 
         path = f"/reviews/{job['review']}"
-        self._call("GET", f"{path}/sentences", "sentences")
+        first = self._call("GET", f"{path}/sentences", "sentences").json()["sentences"][0]
         self._call("GET", f"{path}/sentences/0/alternatives", "alternatives")
-        correction = {"number": 0, "translation": [_CORRECTION], "approved": True}
-        self._call("PATCH", path, "correction", json={"memory": "soak", "sentences": [correction]})
+        corrected = [f"{_CORRECTION} ", *first["translation"]]
+        changes = [{"number": 0, "translation": corrected, "approved": True}]
+        reply = self._call(
+            "PATCH", path, "correction", json={"memory": "soak", "sentences": changes}
+        )
+        if refused := reply.json()["refused"]:
+            raise ValueError(f"a correction was refused: {refused[0]['code']}")
         saved = PdfReader(io.BytesIO(self._call("GET", f"{path}/result", "saved").content))
         if _CORRECTION not in saved.pages[0].extract_text():
             raise ValueError("a correction is missing")

@@ -128,7 +128,7 @@ def test_a_plural_gets_the_targets_categories(message, source, target, expected)
 
 def test_each_branch_is_translated_with_a_number_of_its_category(t5_small):
     answers = {"1 file": "1 fișier", "2 files": "2 fișiere", "27 files": "27 de fișiere"}
-    handle = ScriptedHandle(t5_small, answers.get)
+    handle = ScriptedHandle(t5_small, lambda text: answers.get(text, text))
     result = translate(handle, "{n, plural,\n one {# file}\n other {# files}}", "ro").text
     assert result == "{n, plural,\n one {# fișier}\n few {# fișiere}\n other {# de fișiere}}"
 

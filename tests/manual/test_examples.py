@@ -14,6 +14,7 @@ from tests.support.bert import bert_checkpoint
 from tests.support.firefox import real_firefox_folder
 from tests.support.mirror import Mirror
 from tests.support.office import word_file
+from tests.support.pdf import drawn
 from tests.support.server import server_process
 
 
@@ -53,6 +54,9 @@ def examples(server, mirror, models, store, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(Path(__file__).with_name("samples"), tmp_path / "work"))
     paragraph = "<w:r><w:t>The house is wonderful.</w:t></w:r>"
     Path("report.docx").write_bytes(word_file(paragraph))
+    Path("report.pdf").write_bytes(
+        drawn(lambda page: page.drawString(40, 300, "The house is red."))
+    )
     return Examples(server)
 
 

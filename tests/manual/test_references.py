@@ -36,6 +36,7 @@ def project_files():
 def source_text():
     """The code and configuration, without the tests."""
     files = [path for path in project_files() if not path.is_relative_to(ROOT / "tests")]
+    files.append(ROOT / "tests/compose/__main__.py")  # a command, which `make` runs
     kinds = {".py", ".js", ".yml", ".yaml", ".toml", ".example", ".c", ".h"}
     return "\n".join(path.read_text(encoding="utf-8") for path in files if path.suffix in kinds)
 

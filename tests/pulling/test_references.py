@@ -32,7 +32,7 @@ def test_a_pulled_model_is_kept_once_and_then_needs_no_network(hub, checkpoint, 
     bundle = obtain(NAME, CPU)
 
     assert (bundle.name, bundle.manifest.origin) == (NAME, f"{NAME}@{commit_of(folder)}")
-    assert list(bundle.path.glob("onnx/**/*.onnx"))
+    assert list(bundle.path.glob("onnx/*/decoder.*"))
     assert not {"pytorch_model.bin", "tf_model.h5"} & set(hub.downloads())
     assert weight_files(tmp_path) == ["weights.safetensors"]
     assert hub.last_headers["authorization"] == "Bearer a-test-token"

@@ -8,8 +8,8 @@ FORM = "application/x-www-form-urlencoded"
 
 def assert_refused(server, reply, status, words):
     assert reply.status_code == status
-    [message] = reply.json().values()
-    assert words in reply.json()["error"]
+    assert reply.json().keys() >= {"error", "code"}
+    assert words in (message := reply.json()["error"])
     assert "\n" not in message
     assert len(message) < 300
     assert server.translate().status_code == 200

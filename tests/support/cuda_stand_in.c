@@ -100,3 +100,9 @@ int cuGetProcAddress_v2(const char *name, void **function) {
     *function = found ? found : (void *)succeed;
     return 0;
 }
+
+/* A kernel's constants, such as the shared memory that it needs. */
+int cudaMemcpyFromSymbol(void *to, const void *symbol, size_t bytes, size_t offset, int kind) {
+    __builtin_memset(to, 0, bytes);
+    return 0;
+}

@@ -167,7 +167,8 @@ class SideBySide:
             row["ready_seconds"] = round(max(run.ready_seconds or 0 for run in runs), 2)
             cpu = sum(run.cpu_seconds for run in runs)
             row["cpu_ms"] = round(cpu / len(outputs) * 1e3, 2)
-            row["python_share"] = round(sum(run.python_seconds for run in runs) / cpu, 2)
+            if self.beam_size == 1:  # a beam's steps run on Python's threads, without the GIL
+                row["python_share"] = round(sum(run.python_seconds for run in runs) / cpu, 2)
         return row
 
 

@@ -12,7 +12,7 @@ from dragoman.server.settings import ServerSettings
 from dragoman.translating.translators.remote.endpoint import is_remote
 
 # What one process's Python keeps busy, with single sentences for Firefox's smallest model.
-CORES_A_PROCESS = 5
+CORES_A_PROCESS = 3
 _LEAST_MB_A_PROCESS = 1024  # its interpreter, a few models, and batches for every core
 
 logger = logging.getLogger(__name__)

@@ -39,7 +39,7 @@ def build(options: argparse.Namespace, kit: Path) -> None:
             bundle = Path(name) / "bundle"
             import_firefox(options.firefox, bundle, name="firefox")
             languages.update(*read_manifest(bundle).pairs)
-        _pack(options.firefox, kit / "firefox.tar.xz")
+        _pack(options.firefox, kit / "firefox.tar.xz", without="lex.")  # a GPU uses no shortlist
     with tempfile.TemporaryDirectory() as name:
         packed = install_missing(Path(name), options.python, present, options.extras)
         drop_unused_data(Path(name), languages)
@@ -82,10 +82,14 @@ def _write_text(pairs: list[tuple[str, str]], kit: Path, room: int) -> int:
         count = max(int(0.99 * count * room / size), _FEWEST_PAIRS)
 
 
-def _pack(folder: Path, archive: Path) -> None:
+def _pack(folder: Path, archive: Path, without: str | tuple[()] = ()) -> None:
     """One archive for all files, since together they compress far better than wheels do."""
     with tarfile.open(archive, "w:xz", dereference=True) as files:
-        files.add(folder, ".")
+        files.add(
+            folder,
+            ".",
+            filter=lambda each: None if Path(each.name).name.startswith(without) else each,
+        )
 
 
 def _checkout_size() -> int:

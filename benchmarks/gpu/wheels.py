@@ -17,8 +17,13 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 
 # PyTorch, NVIDIA's libraries and transformers are far too large: the machine has to have them.
 _FOR_THE_REPORT = ("pytest", "tensorboard")
-# These load only once something is stored.
-_NEVER_LOADED = dict.fromkeys(["alembic", "psycopg", "sqlalchemy"])
+# The report stores nothing, and translates neither PDF nor Markdown.
+_NEVER_LOADED = dict.fromkeys(
+    [
+        *("alembic", "psycopg", "rapidfuzz", "sqlalchemy"),
+        *("budoux", "fontpkg-noto-sans", "fontpkg-noto-serif", "pypdf", "pyromark", "uharfbuzz"),
+    ]
+)
 _PLATFORMS = (
     "manylinux_2_28",
     "manylinux_2_27",
@@ -60,8 +65,8 @@ def install_missing(
 
 
 def drop_unused_data(folder: Path, languages: Collection[str]) -> None:
-    """Removes most of the packages' size: the language detector's model, and other locales."""
-    for path in folder.glob("py3langid/data/*"):
+    """Removes most of the packages' size: the detector's model, Swagger UI and other locales."""
+    for path in [*folder.glob("py3langid/data/*"), *folder.glob("fastapi_offline/static/*.js")]:
         path.unlink()
     for path in folder.glob("babel/locale-data/*.dat"):
         if path.stem.partition("_")[0] not in ("root", *languages):

@@ -15,10 +15,12 @@ ANA = {"Authorization": "Bearer key-of-ana"}
 TWO = "The house is big. The garden is small."
 
 
-@pytest.fixture(scope="module")
-def server():
-    keys = ["key-of-ana", "key-of-ben"]
-    with running_server([real_firefox_bundle("enpt")], api_key=keys) as server:
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def server(request):
+    settings = {"api_key": ["key-of-ana", "key-of-ben"]}
+    if request.param == "postgresql":
+        settings["database_url"] = request.getfixturevalue("postgresql").new_database()
+    with running_server([real_firefox_bundle("enpt")], **settings) as server:
         server.client.headers.update(ANA)
         yield server
 

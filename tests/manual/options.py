@@ -1,6 +1,7 @@
 """Checks the options of commands that a test cannot run, each with the program's own parser."""
 
 import argparse
+import os
 import runpy
 import shlex
 import subprocess
@@ -55,7 +56,8 @@ def check_python(arguments):
 def check_make(arguments):
     """Check that the target exists, and then the command that it would end with."""
     dry_run = ["make", "--dry-run", "--no-print-directory", "-C", ROOT, *arguments]
-    last = subprocess.check_output(dry_run, text=True).splitlines()[-1]
+    own = os.environ | {"MAKEFLAGS": "", "ARGS": ""}  # not those of `make test`
+    last = subprocess.check_output(dry_run, text=True, env=own).splitlines()[-1]
     program, *rest = (word for word in shlex.split(last) if not word.startswith("DRAGOMAN_"))
     if check := CHECKS.get(Path(program).name.rstrip("3")):
         check(rest)

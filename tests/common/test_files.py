@@ -3,13 +3,9 @@ import io
 
 import pytest
 
-from dragoman.common.files import (
-    atomic_file,
-    atomic_folder,
-    decode,
-    decode_stream,
-    split_lines,
-)
+from dragoman.common.atomic import atomic_file, atomic_folder
+from dragoman.common.encodings import decode, decode_stream
+from dragoman.common.files import split_lines
 from dragoman.errors import InputError
 
 TEXT = "Grüße – “quoted” for 5 €\r\nsecond line\n"

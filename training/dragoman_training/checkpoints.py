@@ -19,7 +19,7 @@ import torch
 from pydantic import BaseModel, ConfigDict
 from torch import Tensor
 
-from dragoman.common.files import atomic_folder
+from dragoman.common.atomic import atomic_folder
 from dragoman_training.data.batching import Position
 from dragoman_training.log import logger
 from dragoman_training.run import TrainingError, check_version

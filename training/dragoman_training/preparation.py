@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from dragoman.common.files import atomic_file
+from dragoman.common.atomic import atomic_file
 from dragoman.errors import InputError
 from dragoman.models.bundle import WEIGHTS_FILE, Bundle
 from dragoman.models.manifest import Direction, Manifest, VocabularyFiles

@@ -20,7 +20,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from dragoman.common.files import atomic_file, read_text
+from dragoman.common.atomic import atomic_file
+from dragoman.common.files import read_text
 from dragoman.errors import DragomanError, InputError
 from dragoman.models.bundle import Bundle
 from dragoman.models.manifest import Manifest

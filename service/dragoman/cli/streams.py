@@ -11,7 +11,8 @@ from typing import BinaryIO, cast
 
 from dragoman.cli.console import warn
 from dragoman.common.copies import replacing
-from dragoman.common.files import EncodingError, decode, open_binary
+from dragoman.common.encodings import EncodingError, decode
+from dragoman.common.files import open_binary
 from dragoman.errors import InputError
 
 STREAM = Path("-")

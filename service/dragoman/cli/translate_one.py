@@ -19,7 +19,8 @@ from dragoman.cli.streams import (
     write_output,
 )
 from dragoman.cli.warning_log import WarningLog
-from dragoman.common.files import decode, split_lines
+from dragoman.common.encodings import decode
+from dragoman.common.files import split_lines
 from dragoman.common.languages import AUTO, normalise_code
 from dragoman.errors import InputError
 from dragoman.formats.source_file import FileLimits, SourceFile, encoding_warnings

@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
-from dragoman.common.files import atomic_stream, flush
+from dragoman.common.atomic import atomic_stream, flush
 
 logger = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from dragoman.common.files import atomic_file
+from dragoman.common.atomic import atomic_file
 
 
 @dataclass(frozen=True)

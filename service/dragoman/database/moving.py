@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from dragoman.common.files import flush
+from dragoman.common.atomic import flush
 from dragoman.database.key_marks import KeyMarks
 from dragoman.database.sqlite import creation_lock, remove_log
 

@@ -4,7 +4,7 @@ import html
 import re
 from dataclasses import dataclass
 
-from dragoman.common.files import declare_utf8, decode
+from dragoman.common.encodings import declare_utf8, decode
 from dragoman.common.languages import normalise_code
 from dragoman.errors import InputError
 from dragoman.formats.archives.editor import ArchiveDocument, Editor, has_letters

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 from typing import BinaryIO
 
-from dragoman.common.files import EncodingError, declare_utf8
+from dragoman.common.encodings import EncodingError, declare_utf8
 from dragoman.errors import InputError
 from dragoman.formats.document import Document, Translations
 from dragoman.formats.paragraphs import Paragraphs

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
-from dragoman.common.files import Decoded, decode
+from dragoman.common.encodings import Decoded, decode
 from dragoman.common.languages import standard_tag
 from dragoman.formats.reading_budget import DEFAULT_MAX_CHARACTERS, Signs, spend, spend_on_signs
 from dragoman.text.options import KeptLanguages

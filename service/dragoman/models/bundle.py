@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file, save, save_file
 
-from dragoman.common.files import atomic_folder
+from dragoman.common.atomic import atomic_folder
 from dragoman.errors import ModelError
 from dragoman.models.manifest import (
     FORMAT_VERSION,

@@ -6,7 +6,7 @@ import shutil
 from functools import cache
 from pathlib import Path
 
-from dragoman.common.files import atomic_folder
+from dragoman.common.atomic import atomic_folder
 from dragoman.errors import ModelError
 from dragoman.models.bundle import read_manifest
 

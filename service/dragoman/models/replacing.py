@@ -4,8 +4,8 @@ import logging
 import os
 from pathlib import Path
 
+from dragoman.common.atomic import replace_folder
 from dragoman.common.copies import copy_names
-from dragoman.common.files import replace_folder
 from dragoman.models import store
 from dragoman.models.bundle import MANIFEST_FILE
 

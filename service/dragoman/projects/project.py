@@ -8,8 +8,8 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from dragoman.common.atomic import flush
 from dragoman.common.copies import keep_a_copy
-from dragoman.common.files import flush
 from dragoman.common.languages import AUTO, normalise_code
 from dragoman.common.tasks import all_or_none
 from dragoman.common.threads import off_the_loop

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
-from dragoman.common.files import atomic_stream
+from dragoman.common.atomic import atomic_stream
 from dragoman.errors import InputError
 from dragoman.formats.document import Unit
 from dragoman.projects.checks import is_left_untranslated, plural_stem

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from dragoman.common.atomic import atomic_stream
 from dragoman.common.copies import keep_a_copy
-from dragoman.common.files import atomic_stream, read_bytes
+from dragoman.common.files import read_bytes
 from dragoman.errors import InputError
 from dragoman.projects.fingerprints import file_digest
 from dragoman.projects.outputs import STATE_NAME, Output

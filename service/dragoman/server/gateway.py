@@ -1,31 +1,28 @@
-"""The one way from any API's routes to the translator, so that all obey the same rules."""
+"""Lets the requests of every API through to the translator, under the same rules."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
-from dataclasses import asdict, replace
+from contextlib import asynccontextmanager, contextmanager
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from starlette.requests import Request
 
 from dragoman.database.location import locate
-from dragoman.database.records import DocumentRecord
 from dragoman.errors import InputError
-from dragoman.server.accounts.key_ring import ANYONE, Caller, KeyRing, key_in
+from dragoman.server.accounts.callers import Callers, caller_of, trusted_caller_of
+from dragoman.server.accounts.key_ring import KeyRing, key_in
 from dragoman.server.accounts.throttling import RateLimiter
 from dragoman.server.accounts.usage_meter import UsageMeter
 from dragoman.server.document_jobs.job_queue import JobQueue
-from dragoman.server.document_jobs.job_request import JobRequest
 from dragoman.server.document_jobs.job_runner import JobRunner
 from dragoman.server.health import own_fault
 from dragoman.server.http.admission import DEFAULT_QUEUE_CHARACTERS, Admission, FileTurns, Pool
 from dragoman.server.http.deadlines import Deadline, Deadlines
-from dragoman.server.http.misspellings import field_warnings_of, parse_noting_names
+from dragoman.server.http.misspellings import parse_noting_names
 from dragoman.server.http.parameters import Body, Parameters, read_parameters
-from dragoman.server.http.refusals import ClientLeftError, RefusalError
-from dragoman.server.http.senders import sender_of
-from dragoman.server.http.uploads import Upload, Uploads
+from dragoman.server.http.refusals import RefusalError
+from dragoman.server.http.uploads import Uploads
 from dragoman.server.logs import note
 from dragoman.server.metrics import Metrics
 from dragoman.server.peers import Peers, Phase
@@ -36,8 +33,6 @@ from dragoman.server.stored_choices import NO_CHOICES, StoredChoiceFinder, Store
 if TYPE_CHECKING:
     from dragoman.translating.reports import Translation
     from dragoman.translating.service import TranslationService
-
-MAX_BEAM_SIZE = 8
 
 _LOADING, _SERVING = Phase.LOADING, Phase.SERVING  # an enum's members are slow to look up
 
@@ -51,6 +46,7 @@ class Gateway:
         self.metrics = Metrics()
         self.storage = DatabaseAccess(locate(settings.database_url))
         self.keys = KeyRing(read_keys(settings), self.storage, peers, always=settings.require_key)
+        self.callers = Callers(self.keys, RateLimiter(peers), settings.rate_limit)
         self.usage = UsageMeter(self.storage, peers)
         self.finder = StoredChoiceFinder(self.storage)
         self.jobs = JobQueue(settings, self.storage, self.usage, self.finder)
@@ -59,9 +55,8 @@ class Gateway:
         self.in_progress = 0
         self.deadlines = Deadlines(settings.deadline)
         self.admission = Admission(0, peers)  # sized in `open`, once the device is known
-        self._rate_limiter = RateLimiter(peers)
-        self._uploads = Uploads(settings, peers)
-        self._reading = FileTurns()
+        self.uploads = Uploads(settings, peers)
+        self.file_turns = FileTurns()
         self._service: TranslationService | None = None
 
     def open(self, service: "TranslationService") -> None:
@@ -131,55 +126,8 @@ class Gateway:
         """Checks the key and the rate limit, which spares polls, and returns the parameters."""
         self.require_open()
         parameters = parameters or await read_parameters(request, self.settings)
-        await self._admit(request, key_in(request.scope, parameters.values), is_poll=is_poll)
+        await self.callers.admit(request, key_in(request.scope, parameters.values), is_poll=is_poll)
         return parse_noting_names(request, parameters, model)
-
-    @asynccontextmanager
-    async def accept_file(
-        self, request: Request, model: type[Body], max_bytes: int
-    ) -> AsyncIterator[tuple[Body, Upload]]:
-        """As `accept`, for a form with a file. A key outside the form is checked first."""
-        self.require_open()
-        key = key_in(request.scope, {})
-        caller = None
-        if key or not await self.keys.are_required():
-            caller = await self._admit(request, key)
-            _require_known_host(request)
-        sender = caller.name if caller and caller.name else _address_of(request)
-        with self.keeping_open():
-            async with self._uploads.receive(request, max_bytes, sender) as (parameters, upload):
-                if caller is None:
-                    await self._admit(request, key_in(request.scope, parameters.values))
-                    _require_known_host(request)
-                yield parse_noting_names(request, parameters, model), upload
-
-    async def submit(
-        self, request: Request, asked: JobRequest, upload: Upload, secret: str
-    ) -> DocumentRecord:
-        """Makes a job of a file from `accept_file`, unless its client leaves meanwhile."""
-        caller = caller_of(request) if asked.choices == NO_CHOICES else trusted_caller_of(request)
-        async with AsyncExitStack() as turn:
-            with Deadline(self.deadlines, request):
-                await turn.enter_async_context(self._reading.take(caller.name, upload.size))
-                job = await self.jobs.examine(self.service, caller, asked, upload, secret)
-            job = replace(job, warnings=tuple(map(asdict, field_warnings_of(request))))
-            await self.jobs.add(job, caller, upload)  # cancelling would not stop the database
-        if await request.is_disconnected():
-            await self.jobs.withdraw(job)
-            raise ClientLeftError
-        return job
-
-    @asynccontextmanager
-    async def reading_file(self, request: Request, size: int) -> AsyncIterator[None]:
-        """Gives the caller its turn to read a stored file, until the deadline or a disconnect."""
-        with self.keeping_open(), Deadline(self.deadlines, request):
-            async with self._reading.take(caller_of(request).name, size):
-                yield
-
-    async def find_job(self, request: Request, id: str, secret: str = "") -> DocumentRecord:
-        """Finds a job of the caller of a request that has been through `accept`."""
-        _require_known_host(request)
-        return await self.jobs.find(id, owner=caller_of(request).name, secret=secret)
 
     async def translate(
         self,
@@ -265,19 +213,6 @@ class Gateway:
         self.in_progress -= 1
         pool.add(-amount)
 
-    async def _admit(self, request: Request, key: object, *, is_poll: bool = False) -> Caller:
-        caller = ANYONE
-        if await self.keys.are_required():
-            caller = await self.keys.identify(key, _address_of(request))
-            note(caller=caller.name)
-        else:
-            sender_of(request).require_welcome()
-        request.scope["caller"] = caller
-        per_minute = self.settings.rate_limit if caller.rate_limit is None else caller.rate_limit
-        if per_minute and not is_poll:
-            self._rate_limiter.take(caller.name or _address_of(request), per_minute)
-        return caller
-
     async def _run_jobs(self) -> None:
         await self.keys.are_required()  # so that the database opens while the models load
         while not self.has_opened:
@@ -290,30 +225,6 @@ class Gateway:
 def gateway_of(request: Request) -> Gateway:
     gateway: Gateway = request.scope["gateway"]
     return gateway
-
-
-def caller_of(request: Request) -> Caller:
-    """Who sent a request that has been through `accept`."""
-    caller: Caller = request.scope["caller"]
-    return caller
-
-
-def trusted_caller_of(request: Request) -> Caller:
-    """As `caller_of`, for a request that reaches glossaries, memories or usage."""
-    if (caller := caller_of(request)) is ANYONE:
-        sender_of(request).require_trusted()
-    return caller
-
-
-def _require_known_host(request: Request) -> None:
-    """Guards the files of a server without keys, for a request that has been through `accept`."""
-    if caller_of(request) is ANYONE:
-        sender_of(request).require_known_host()
-
-
-def _address_of(request: Request) -> str:
-    client = request.scope.get("client")
-    return str(client[0]) if client else ""
 
 
 def _starting() -> RefusalError:

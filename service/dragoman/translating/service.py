@@ -184,7 +184,7 @@ class TranslationService:
         on_progress: OnProgress | None = None,
     ) -> list[UnitTranslation]:
         """Translate units of a document, from a language that is known."""
-        _check_texts(list(map(plain_text, units)), options.format)
+        _check_texts(units, options.format)
         language = normalise_code(source)
         if not (route := await self.directory.route(language, target, model)):
             return [UnitTranslation(unit.content) for unit in units]
@@ -320,16 +320,20 @@ class TranslationService:
             return await retranslate_sentences(translator, self.cache, sentences, options)
 
 
-def _check_texts(texts: Sequence[str], format: str) -> None:
+def _check_texts(texts: Sequence[Source], format: str) -> None:
+    """Refuse an unknown format, and any text that is not a string of valid Unicode."""
     if format not in TEXT_FORMATS and format != INLINE.name:
         raise InputError(f"format must be one of {', '.join(TEXT_FORMATS)}")
     for index, text in enumerate(texts):
-        if not isinstance(text, str):
+        if not isinstance(text, (str, Unit)):
             raise InputError(f"{name_item(index, texts)} is {type(text).__name__}, not a string")
-        try:
-            text.encode()
-        except UnicodeEncodeError as error:
-            raise InputError(
-                f"{name_item(index, texts)} is not valid Unicode: "
-                f"it has a lone surrogate at character {error.start}"
-            ) from None
+        for node in (text,) if isinstance(text, str) else text.content:
+            try:
+                if isinstance(node, str):
+                    node.encode()
+            except UnicodeEncodeError as error:
+                offset = plain_text(text).index(error.object[error.start])
+                raise InputError(
+                    f"{name_item(index, texts)} is not valid Unicode: "
+                    f"it has a lone surrogate at character {offset}"
+                ) from None

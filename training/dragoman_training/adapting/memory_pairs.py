@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from dragoman.common.files import atomic_stream
+from dragoman.common.atomic import atomic_stream
 from dragoman.common.languages import normalise_code, standard_tag
 from dragoman.errors import InputError
 from dragoman.translating.memory.memory_names import MemoryFiles, group_names

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from dragoman.common.files import atomic_stream, decode_stream
+from dragoman.common.atomic import atomic_stream
+from dragoman.common.encodings import decode_stream
 from dragoman.errors import InputError
 
 _GZIP_MAGIC = b"\x1f\x8b"

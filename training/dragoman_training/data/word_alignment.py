@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from dragoman.common.files import atomic_file
+from dragoman.common.atomic import atomic_file
 from dragoman.models.spec import ModelSpec
 from dragoman_training.data.batching import micro_batches
 from dragoman_training.data.corpus import LINK, UNLINKED, Corpus, Indices

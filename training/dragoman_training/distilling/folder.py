@@ -13,7 +13,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from dragoman.common.files import atomic_file, read_text
+from dragoman.common.atomic import atomic_file
+from dragoman.common.files import read_text
 from dragoman_training.data.text import ParallelText
 from dragoman_training.distilling.journal import Journal
 from dragoman_training.run import TrainingError, check_version

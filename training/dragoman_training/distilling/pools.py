@@ -14,7 +14,7 @@ from pathlib import Path
 import sentencex
 from tqdm import tqdm
 
-from dragoman.common.files import atomic_folder
+from dragoman.common.atomic import atomic_folder
 from dragoman.text.sentence.masking import STYLES
 from dragoman_training.data.text import read_lines
 from dragoman_training.distilling.splicing import splice

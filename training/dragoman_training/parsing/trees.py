@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from dragoman.common.files import decode, read_bytes
+from dragoman.common.encodings import decode
+from dragoman.common.files import read_bytes
 from dragoman.errors import InputError
 
 ROOT = "ROOT"

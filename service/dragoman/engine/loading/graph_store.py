@@ -18,7 +18,7 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from dragoman.common.files import atomic_folder
+from dragoman.common.atomic import atomic_folder
 from dragoman.engine.graph.build import write_graphs
 from dragoman.engine.graph.layout import COMMONEST_TOKENS, LEXICAL_SHORTLIST, Layout
 from dragoman.engine.graph.lexical_shortlist import commonest_tokens

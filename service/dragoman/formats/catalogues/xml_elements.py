@@ -7,7 +7,7 @@ from itertools import chain
 from typing import TextIO
 from xml.sax.saxutils import escape
 
-from dragoman.common.files import declare_utf8
+from dragoman.common.encodings import declare_utf8
 from dragoman.errors import InputError
 from dragoman.formats.catalogues.catalogue import Catalogue, line_start, space_before
 from dragoman.formats.source_file import SourceFile

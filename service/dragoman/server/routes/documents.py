@@ -21,6 +21,7 @@ from dragoman.server.http.replies import attachment
 from dragoman.server.http.senders import sender_of
 from dragoman.server.http.uploads import Upload
 from dragoman.server.routes.fields import timestamp
+from dragoman.server.routes.file_requests import accept_file, find_job, submit_job
 from dragoman.server.routes.openapi import A_FILE, NEEDS_KEY, describe_errors, describe_upload
 from dragoman.server.routes.translate_request import CommonParameters
 
@@ -192,14 +193,14 @@ def placed_warnings(job: DocumentRecord) -> list[PlacedWarning]:
 async def _submit(request: Request, secret: str = "") -> DocumentRecord:
     gateway = gateway_of(request)
     limit = gateway.settings.max_file_bytes
-    async with gateway.accept_file(request, FileRequest, limit) as (asked, upload):
-        return await gateway.submit(request, asked.job(upload), upload, secret)
+    async with accept_file(request, FileRequest, limit) as (asked, upload):
+        return await submit_job(request, asked.job(upload), upload, secret)
 
 
 async def _find(request: Request, id: str) -> DocumentRecord:
     gateway = gateway_of(request)
     await gateway.accept(request, NoParameters, is_poll=True)
-    return await gateway.find_job(request, id)
+    return await find_job(request, id)
 
 
 def _state(job: DocumentRecord) -> DocumentState:

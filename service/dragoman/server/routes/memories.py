@@ -15,6 +15,7 @@ from dragoman.server.http.replies import attachment
 from dragoman.server.http.uploads import Upload, scratch_file
 from dragoman.server.logs import note
 from dragoman.server.routes.fields import StoredLanguage
+from dragoman.server.routes.file_requests import accept_file
 from dragoman.server.routes.memory_fields import MemoryState, check_name, memory_state
 from dragoman.server.routes.openapi import (
     A_FILE,
@@ -70,7 +71,7 @@ async def import_memory(request: Request, name: str) -> Imported:
     gateway = gateway_of(request)
     check_name(name)
     limit = gateway.settings.max_import_bytes
-    async with gateway.accept_file(request, ImportRequest, limit) as (asked, upload):
+    async with accept_file(request, ImportRequest, limit) as (asked, upload):
         owner = editor_of(request)
         guesses: list[str] = []
         entries = _read(upload, asked, gateway.settings, guesses.append)

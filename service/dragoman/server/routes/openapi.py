@@ -60,7 +60,7 @@ def describe_body(model: type[BaseModel], *, forms: bool = True) -> dict[str, An
 
 
 def describe_upload(model: type[BaseModel], also: str | None = None) -> dict[str, Any]:
-    """Builds the `openapi_extra` of a route that passes `model` to `Gateway.accept_file`."""
+    """Builds the `openapi_extra` of a route that passes `model` to `accept_file`."""
     form = _as_form(model.model_json_schema())
     form["properties"] = {
         "file": _BINARY,

@@ -3,7 +3,8 @@
 from fastapi import APIRouter, Request
 from typing_extensions import TypedDict  # pydantic refuses typing's before Python 3.12
 
-from dragoman.server.gateway import caller_of, gateway_of
+from dragoman.server.accounts.callers import caller_of
+from dragoman.server.gateway import gateway_of
 from dragoman.server.http.parameters import NoParameters
 from dragoman.server.routes.openapi import NEEDS_KEY, describe_errors
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, TypeVar
 from starlette.requests import Request
 
 from dragoman.database.exceptions import NotFoundError
-from dragoman.server.gateway import gateway_of, trusted_caller_of
+from dragoman.server.accounts.callers import trusted_caller_of
+from dragoman.server.gateway import gateway_of
 from dragoman.server.http.parameters import NoParameters
 from dragoman.server.http.refusals import RefusalError
 from dragoman.server.storage import DatabaseAccess

@@ -12,14 +12,16 @@ from dragoman.common.threads import off_the_loop
 from dragoman.database.exceptions import NotFoundError, no_review, no_sentence
 from dragoman.database.records import DocumentRecord
 from dragoman.formats.table import INLINE
+from dragoman.server.accounts.callers import caller_of
 from dragoman.server.accounts.key_ring import ANYONE
 from dragoman.server.document_jobs.job_request import REVIEW_SECRET, JobRequest
-from dragoman.server.gateway import caller_of, gateway_of
+from dragoman.server.gateway import gateway_of
 from dragoman.server.http.parameters import Body, NoParameters
 from dragoman.server.http.replies import attachment, json_response
 from dragoman.server.http.senders import sender_of
 from dragoman.server.http.uploads import scratch_file
 from dragoman.server.routes import review_fields as fields
+from dragoman.server.routes.file_requests import find_job, reading_file
 from dragoman.server.routes.memory_fields import Id, check_name, read_id
 from dragoman.server.routes.openapi import (
     A_FILE,
@@ -167,7 +169,7 @@ async def review_result(request: Request, id: str) -> Response:
     asked = JobRequest.model_validate(review.request)
     with ExitStack() as unless_sent, scratch_file() as upload:
         output = unless_sent.enter_context(scratch_file())
-        async with gateway.reading_file(request, review.size):
+        async with reading_file(request, review.size):
             draft, records = await gateway.storage.run(
                 lambda db: (
                     Draft.model_validate(db.reviews.draft(id, upload)),
@@ -198,7 +200,7 @@ async def _find(
     gateway = gateway_of(request)
     asked = await gateway.accept(request, model, is_poll=is_poll)
     try:
-        return await gateway.find_job(request, id, REVIEW_SECRET), asked
+        return await find_job(request, id, REVIEW_SECRET), asked
     except NotFoundError:
         raise no_review() from None
 

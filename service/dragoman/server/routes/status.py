@@ -14,12 +14,13 @@ from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
 from dragoman.models.bundle import Bundle
-from dragoman.server.gateway import MAX_BEAM_SIZE, Gateway, gateway_of
+from dragoman.server.gateway import Gateway, gateway_of
 from dragoman.server.health import fault_elsewhere
 from dragoman.server.http.refusals import RefusalError
 from dragoman.server.http.senders import sender_of
 from dragoman.server.metrics import HealthSeries
 from dragoman.server.routes.openapi import describe_errors
+from dragoman.server.routes.translate_request import MAX_BEAM_SIZE
 
 if TYPE_CHECKING:
     from dragoman.translating.translators.remote.remote_model import RemoteModel

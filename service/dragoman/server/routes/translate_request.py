@@ -7,12 +7,12 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from dragoman.formats.table import TEXT_FORMATS
-from dragoman.server.gateway import MAX_BEAM_SIZE
 from dragoman.server.http.parameters import Texts
 from dragoman.server.routes.fields import CustomInstructions, LanguageCode
 from dragoman.server.stored_choices import NO_CHOICES, StoredChoices
 from dragoman.text.options import BeamSize, Formality, LengthPenalty, TextOptions
 
+MAX_BEAM_SIZE = 8
 _TEXT_OPTIONS = set(TextOptions.__dataclass_fields__)
 
 

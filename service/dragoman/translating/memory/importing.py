@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import PurePath
 from typing import BinaryIO, TextIO
 
-from dragoman.common.files import decode_stream
+from dragoman.common.encodings import decode_stream
 from dragoman.common.languages import ENGLISH, normalise_code
 from dragoman.errors import InputError
 from dragoman.formats.catalogues.po_syntax import stream_entries

@@ -19,7 +19,7 @@ from pydantic import BaseModel, ValidationError
 from safetensors import safe_open
 from safetensors.numpy import save_file
 
-from dragoman.common.files import atomic_folder
+from dragoman.common.atomic import atomic_folder
 from dragoman.errors import ModelError
 from dragoman.models.importers.checkpoint import CONFIG_FILE, HuggingFaceCheckpoint
 from dragoman.models.spec import ModelSpec

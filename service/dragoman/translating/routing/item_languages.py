@@ -63,7 +63,7 @@ async def detect_routes(
             raise unavailable from None
 
 
-def name_item(index: int, texts: Sequence[str]) -> str:
+def name_item(index: int, texts: Sequence[object]) -> str:
     return "the text" if len(texts) == 1 else f"item {index}"
 
 

@@ -18,6 +18,7 @@ from dragoman.server.http.refusals import RefusalError
 from dragoman.server.http.uploads import Upload, plain_file_name
 from dragoman.server.routes.deepl.conventions import DEEPL_ERRORS, DeepLParameters
 from dragoman.server.routes.documents import PlacedWarning, error_code, placed_warnings, send_result
+from dragoman.server.routes.file_requests import accept_file, find_job, submit_job
 from dragoman.server.routes.openapi import A_FILE, describe_body, describe_upload
 
 router = APIRouter(prefix="/v2/document", tags=["DeepL"], responses=DEEPL_ERRORS)
@@ -73,8 +74,8 @@ class DeepLDocumentStatus(TypedDict):
 async def deepl_upload(request: Request) -> DeepLDocumentHandle:
     gateway, secret = gateway_of(request), secrets.token_hex(32).upper()
     limit = gateway.settings.max_file_bytes
-    async with gateway.accept_file(request, DeepLDocumentRequest, limit) as (asked, upload):
-        job = await gateway.submit(request, asked.job(upload), upload, secret)
+    async with accept_file(request, DeepLDocumentRequest, limit) as (asked, upload):
+        job = await submit_job(request, asked.job(upload), upload, secret)
     return {"document_id": job.id, "document_key": secret}
 
 
@@ -116,4 +117,4 @@ async def deepl_result(request: Request, id: str) -> Response:
 async def _find(request: Request, id: str) -> DocumentRecord:
     gateway = gateway_of(request)
     asked = await gateway.accept(request, DeepLDocumentKey, is_poll=True)
-    return await gateway.find_job(request, id, asked.document_key)
+    return await find_job(request, id, asked.document_key)

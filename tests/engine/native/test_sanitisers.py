@@ -39,6 +39,10 @@ def submit(engine, bundle, count, longest=30):
     handle = engine.handle(bundle, bundle.manifest.directions[0])
     return handle.submit(sentences, options, bulk=chance.random() < 0.5)
 
+async def search(engine):
+    handle = engine.handle(bundles[0], bundles[0].manifest.directions[0])
+    await asyncio.wait(handle.submit([[5, 6]] * 32, SearchOptions(beam_size=3)))
+
 async def main(engine):
     for bundle in bundles * 4:  # alone, so that idle threads help
         await submit(engine, bundle, 1, longest=127)[0]
@@ -55,6 +59,11 @@ async def main(engine):
 
 with Engine(bundles, EngineSettings(device="cpu", threads=4)) as engine:
     asyncio.run(main(engine))
+
+# Threads that have run a program end, and later ones take over or free their stacks.
+for _ in range(2):
+    with Engine(bundles[:1], EngineSettings(device="cpu", threads=8)) as engine:
+        asyncio.run(search(engine))
 print("done")
 """
 

@@ -6,16 +6,23 @@
 
 const char OUT_OF_MEMORY[] = "out of memory";
 
-// A thread has one set of registers for all programs, and frees it as it ends.
-static __thread Register registers[REGISTERS];
+// A thread has one set of registers for all programs, and frees it as it ends. The set is on the
+// heap: the thread sanitiser cannot see how the C library hands on an ended thread's own storage.
 static pthread_key_t owner;
 
 static void free_registers(void *own) {
     for (Register *each = own; each < (Register *)own + REGISTERS; each++) free(each->tensor.data);
+    free(own);
 }
 
 __attribute__((constructor)) static void create_owner(void) {
     pthread_key_create(&owner, free_registers);
+}
+
+static Register *own_registers(void) {
+    Register *own = pthread_getspecific(owner);
+    if (!own && (own = calloc(REGISTERS, sizeof *own))) pthread_setspecific(owner, own);
+    return own;
 }
 
 void *allocate(size_t bytes) { return aligned_alloc(64, parts(bytes + 1, 64) * 64); }
@@ -25,7 +32,6 @@ void *new_matrix(Call *call, size_t index, int64_t rows, int64_t columns) {
     Register *output = call->outputs[index];
     const size_t bytes = 4 * rows * columns;
     if (bytes >= output->bytes) {
-        pthread_setspecific(owner, registers);
         free(output->tensor.data);
         output->bytes = 2 * bytes + 1;  // what is never written takes no memory
         output->tensor.data = allocate(output->bytes);
@@ -36,7 +42,8 @@ void *new_matrix(Call *call, size_t index, int64_t rows, int64_t columns) {
 }
 
 const char *run_program(const Program *program, const Tensor *feeds, struct Team *team) {
-    Register *own = registers;
+    Register *own = own_registers();
+    if (!own) return OUT_OF_MEMORY;
     Call call = {.team = team};
     const Node *end = program->nodes + program->node_count;
     for (const Node *node = program->nodes; node < end && !call.error; node++) {
@@ -55,7 +62,7 @@ const char *run_program(const Program *program, const Tensor *feeds, struct Team
 }
 
 Tensor result_of(const Program *program, int index) {
-    return registers[program->results[index]].tensor;
+    return own_registers()[program->results[index]].tensor;
 }
 
 EXPORTED void copy_result(const Program *program, int index, void *copy) {

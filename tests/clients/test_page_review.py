@@ -100,6 +100,33 @@ def test_an_edit_outlasts_a_lost_connection_and_a_reload(page, portuguese):
     expect(page.get_by_text("No reviews yet")).to_be_visible()
 
 
+def test_a_lost_reply_is_no_conflict_but_another_tabs_edit_is(page, portuguese):
+    def lose_the_reply(route):
+        route.fetch()
+        route.abort()
+
+    review(page, "a.txt", "The house is big.")
+    path, client = f"/reviews/{page.url.rpartition('/')[2]}", portuguese.client
+    page.route(f"**{path}", lose_the_reply)
+    retype(page, "Que")
+    expect(page.locator("#review-status")).to_contain_text("This browser is keeping 1 edit")
+    page.keyboard.insert_text(" casa")
+    page.unroute_all(behavior="wait")
+    assert saved(page)[1].decode() == "Que casa"
+
+    for theirs, keys, kept in [("Lar", [], "Minha"), ("Solar", ["Tab"], "Solar")]:
+        client.patch(path, json={"sentences": [{"number": 0, "translation": [theirs]}]})
+        sentence(page, 1).focus()
+        retype(page, "Nossa" if keys else "Minha")
+        expect(page.locator(".conflict blockquote")).to_have_text(theirs)
+        page.reload()
+        expect(page.locator(".conflict blockquote")).to_have_text(theirs)
+        press(page, "Tab", *keys, "Enter")
+        assert saved(page)[1].decode() == kept
+    sentence(page, 1).press("Control+z")
+    expect(sentence(page, 1)).to_have_text("Nossa")
+
+
 def test_a_long_review_is_drawn_in_part_and_spreads_sorts_and_searches_in_full(page):
     def doubt_the_last(route):
         reply = route.fetch().json()
@@ -148,6 +175,16 @@ def test_a_glossary_is_edited(page, portuguese):
     expect(rows).to_have_count(2)
     assert terms() == "to pin\tfixar\ncard\tcartão"
 
+    theirs = {"source": "en", "target": "pt", "terms": {"card": "ficha"}}
+    portuguese.client.patch(f"/glossaries/{page.url.rpartition('/')[2]}/terms", json=theirs)
+    rows.first.get_by_label("Translated").fill("carta")
+    press(page, "Enter")
+    expect(page.locator(".conflict blockquote")).to_have_text("ficha")
+    page.get_by_label("Search the terms").fill("pin")  # which must not take the typed text away
+    button(page, "Keep mine").click()
+    expect(page.locator(".unsaved")).to_have_count(0)
+    assert terms() == "to pin\tfixar\ncard\tcarta"
+
 
 def test_a_memory_is_edited_and_takes_a_suggestion(page, portuguese):
     client, pair = portuguese.client, {"source": "en", "target": "pt"}
@@ -164,6 +201,11 @@ def test_a_memory_is_edited_and_takes_a_suggestion(page, portuguese):
     expect(rows).to_have_count(2)
     page.get_by_label("Search the entries").fill("sair")
     expect(rows).to_have_count(1)
+    client.patch("/memories/shop/entries/0", json={"target": "Fechar"})
+    rows.get_by_label("Remove").click()
+    button(page, "Keep theirs").click()
+    expect(rows.get_by_label("Translated")).to_have_value("Fechar")
+    client.delete("/memories/shop/entries/0")
     rows.get_by_label("Translated").fill("Terminar sessão")
     press(page, "Tab")
     expect(page.get_by_role("status")).to_have_text("Saved")

@@ -51,7 +51,7 @@ def test_a_stored_memory_finds_the_best(database, entries):  # noqa: F811
     assert memory.size == size  # importing the same again adds nothing to the index
     deleted = memory.numbered(range(0, size, 25))
     for record in deleted:
-        database.entries.delete("a", "m", record.id)
+        database.entries.delete("a", "m", record.id, None)
     gone = {record.entry[:3] for record in deleted}
     check(memory, [entry for entry in entries if entry[:3] not in gone])
 

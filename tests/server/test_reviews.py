@@ -2,6 +2,7 @@
 
 import io
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import docx
 import pytest
@@ -162,6 +163,22 @@ def test_a_correction_that_would_break_the_file_is_refused_and_the_others_stay(s
     assert "no sentence" in review.correct({9: ["a"]})[9]
     assert review.sentences[0]["correction"] is None
     assert r'msgstr "\"Pois\""' in review.file.decode()
+
+
+def test_of_simultaneous_edits_one_is_stored_and_the_others_are_told_of_it(server):
+    review = Review(server, "a.txt", TWO)
+
+    def send(text):
+        edit = {"number": 0, "translation": [text], "was": ["A casa é grande."], "approved": True}
+        reply = server.client.patch(review.path, json={"sentences": [edit], "memory": "race"})
+        return [(each["code"], each["stored"]) for each in reply.json()["refused"]]
+
+    with ThreadPoolExecutor(6) as pool:
+        replies = list(pool.map(send, "abcdef"))
+    [won] = review.sentences[0]["correction"]
+    assert sorted(replies) == [[], *[[("stale_edit", [won])]] * 5]
+    assert send(won) == []  # after a lost reply
+    assert server.client.get("/memories/race/entries").json()["entries"][0]["target"] == won
 
 
 def test_alternatives_have_the_chips_and_cost_nothing(server):

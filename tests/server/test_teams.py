@@ -1,6 +1,7 @@
 """Keys that share glossaries, memories and suggestions, before a model that only says "the"."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import deepl
@@ -74,6 +75,7 @@ def test_a_team_shares_and_a_read_only_key_changes_nothing(member, keys):
         "POST /suggestions/1/approve": {"memory": "shop"},
         "DELETE /suggestions/1": None,
         f"PATCH /v3/glossaries/{id}": {"name": "x"},
+        f"PATCH /glossaries/{id}/terms": {"terms": {"cart": None}, **EN_DE},
         f"PUT /v3/glossaries/{id}/dictionaries": TERMS,
         f"DELETE /v3/glossaries/{id}/dictionaries?source_lang=en&target_lang=de": None,
         f"DELETE /v3/glossaries/{id}": None,
@@ -154,6 +156,87 @@ def test_entries_are_searched_changed_and_deleted_one_by_one(member):
         assert ana(f"DELETE /memories/shop/entries/{id}").status_code == 404
     pairs = [tuple(pair.values()) for pair in ana("GET /memories/shop").json()["pairs"]]
     assert pairs == [("en", "de", 1), ("en", "pt-BR", 1)]
+
+
+def at_once(request, count=6):
+    with ThreadPoolExecutor(count) as pool:
+        return list(pool.map(request, range(count)))
+
+
+def test_an_edit_replaces_no_entry_that_its_sender_has_not_seen(member):
+    ana, bo = member("ana", "--team", "docs"), member("bo", "--team", "docs")
+    ana.remember({"Open": "Offen", "Close": "Zu"})
+    route, first = "/memories/shop/entries/0", {"seen": {"Open": "Offen"}}
+    replies = at_once(lambda n: ana(f"PATCH {route}", {"target": f"Auf {n}"} | first))
+    assert sorted(reply.status_code for reply in replies) == [200, *[409] * 5]
+    [won] = {reply.json()["target"] for reply in replies}
+    assert ana(f"PATCH {route}", {"target": won} | first).is_success  # after a lost reply
+
+    bo("POST /suggest", {"q": "Open", "s": "Mein", **EN_DE})
+    for reply in (
+        bo(f"DELETE {route}", first),
+        bo(f"PATCH {route}", {"source": "Open it", "target": "Offen"} | first),
+        bo("PATCH /memories/shop/entries/1", {"source": "Open", "seen": {"Close": "Zu"}}),
+        bo.remember({"New": "Neu", "Open": "Mein"}, seen={}),
+        bo("POST /suggestions/1/approve", {"memory": "shop", "seen": {}}),
+    ):
+        told = [reply.json()[field] for field in ("code", "source", "target", "author")]
+        assert told == ["stale_edit", "Open", won, "ana"]
+    assert [each["target"] for each in ana.entries()] == [won, "Zu"]
+    assert bo("POST /suggestions/1/approve", {"memory": "shop", "seen": {"Open": won}}).is_success
+    assert bo(f"DELETE {route}", {"seen": {"Open": "Mein"}}).is_success
+
+
+def test_terms_are_changed_one_by_one_and_none_unseen(member):
+    ana = member("ana")
+    id = ana("POST /v2/glossaries", {"name": "terms", **TERMS}).json()["glossary_id"]
+
+    def change(terms, **more):
+        return ana(f"PATCH /glossaries/{id}/terms", {"terms": terms, **EN_DE} | more)
+
+    def stored():
+        lines = ana(f"GET /v2/glossaries/{id}/entries").text.splitlines()
+        return dict(line.split("\t") for line in lines)
+
+    at_once(lambda n: change({f"old {n}": "alt"}))
+    at_once(lambda n: change({f"old {n}": None, f"new {n}": "neu"}, seen={f"old {n}": "alt"}))
+    assert stored() == {"cart": "Korb"} | {f"new {n}": "neu" for n in range(6)}
+    replies = at_once(lambda n: change({"cart": f"Wagen {n}"}, seen={"cart": "Korb"}))
+    assert sorted(reply.status_code for reply in replies) == [204, *[409] * 5]
+    before = stored()
+    refusal = change({"new 0": "x", "cart": None}, seen={"new 0": "neu", "cart": "Korb"}).json()
+    assert (refusal["code"], refusal["target"]) == ("stale_edit", before["cart"])
+    assert [change({"a": new}).status_code for new in ("b\tc", "b\nc", " ")] == [400] * 3
+    assert stored() == before
+    change(dict.fromkeys(before))
+    assert ana(f"GET /v3/glossaries/{id}").json()["dictionaries"] == []
+
+
+def test_an_approval_replaces_a_colleagues_entry_only_once_it_is_seen(member):
+    ana, bo = member("ana", "--team", "docs"), member("bo", "--team", "docs")
+    ana.remember({"Open": "Offen", "Close": "Zu"})
+    form = EN_DE | {"memory": "shop", "review": "true"}
+    job = bo("POST /documents", data=form, files={"file": ("a.txt", "Open\n\nClose")}).json()["id"]
+    wait_until(lambda: bo(f"GET /documents/{job}").json()["status"] == "done")
+    review = f"/reviews/{bo(f'GET /documents/{job}').json()['review']}"
+    ana.remember({"Open": "Öffnen"})
+
+    def approve(*texts, **more):
+        edits = [{"number": n, "translation": [t], "approved": True} for n, t in enumerate(texts)]
+        body = {"memory": "shop", "sentences": [each | more for each in edits]}
+        return bo(f"PATCH {review}", body).json()["refused"]
+
+    [refusal] = approve("Auf", "Schließen")
+    assert (refusal["number"], refusal["code"]) == (0, "stale_edit")
+    assert refusal["entry"] == {"source": "Open", "target": "Öffnen", "author": "ana"}
+    assert [each["target"] for each in ana.entries()] == ["Schließen", "Öffnen"]
+    sentences = bo(f"GET {review}/sentences").json()["sentences"]
+    assert [(each["correction"], each["memory"]) for each in sentences] == [
+        (["Auf"], None),
+        (["Schließen"], "shop"),
+    ]
+    assert approve("Auf", "Schließ", seen={"Open": "Öffnen"}) == []
+    assert {each["target"] for each in ana.entries()} == {"Auf", "Schließ"}
 
 
 def test_a_near_match_is_offered_and_never_used(member):

@@ -19,6 +19,12 @@ class NotFoundError(InputError):
     code = "not_found"
 
 
+class StaleEditError(InputError):
+    """An edit would replace or delete a text that its sender has not seen."""
+
+    code = "stale_edit"
+
+
 class StorageFullError(DragomanError):
     """The stored documents take all the room that they may."""
 
@@ -37,6 +43,11 @@ def damaged_database(reason: str) -> LostDatabaseError:
         f"the database is damaged ({reason}), so the server stays closed; restore a backup, or "
         "put it aside and make new keys with `dragoman keys add NAME`"
     )
+
+
+def unseen(source: str, target: str, author: str | None = None) -> StaleEditError:
+    message = "another translation is stored, which the edit would lose; add it to seen to go on"
+    return StaleEditError(message, source=source, target=target, author=author or "")
 
 
 def no_document() -> NotFoundError:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from time import gmtime, strftime
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, NamedTuple
@@ -10,6 +11,8 @@ if TYPE_CHECKING:
     from dragoman.translating.memory.entries import Entry
 
 Pair = tuple[str, str]  # a source language and a target language
+# The translations, by their source, that an edit may replace or delete. None allows any.
+Seen = Mapping[str, str] | None
 JobStatus = Literal["queued", "translating", "done", "error"]
 
 OPTION_KEY_NAME = re.compile("key-[0-9a-f]{16}")  # as a server names the keys of its options
@@ -129,6 +132,10 @@ class ReviewCounts(NamedTuple):
     doubtful: int
     corrected: int
     approved: int
+
+
+def is_seen(seen: Seen, source: str, target: str) -> bool:
+    return seen is None or seen.get(source) == target
 
 
 def digest_of(secret: str) -> bytes:

@@ -1,16 +1,18 @@
 """Searches, changes and deletes the entries of a stored memory one by one."""
 
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, delete, select
 
+from dragoman.common.batches import batches
 from dragoman.common.languages import normalise_code, standard_tag
-from dragoman.database.exceptions import no_entry
+from dragoman.database.exceptions import StaleEditError, no_entry, unseen
 from dragoman.database.memory_index import OpenMemory
 from dragoman.database.memory_rows import (
+    BATCH_ROWS,
     IS_CURRENT,
     RECORDS,
     Import,
@@ -18,7 +20,7 @@ from dragoman.database.memory_rows import (
     record_of,
     recount,
 )
-from dragoman.database.records import EntryPage, EntryRecord, EntrySearch
+from dragoman.database.records import EntryPage, EntryRecord, EntrySearch, MemoryInfo, Seen, is_seen
 from dragoman.database.schema import memories
 from dragoman.database.schema import memory_entries as entries
 from dragoman.database.stored_memories import StoredMemories, lock_memory
@@ -27,6 +29,8 @@ from dragoman.translating.memory.entries import Entry, pair_of, places_of
 from dragoman.translating.memory.near_index import likely_entries
 from dragoman.translating.memory.near_matches import words_of
 from dragoman.translating.memory.varieties import names_variety, variety_of
+
+MayReplace = Callable[[Entry, EntryRecord], bool]  # whether a new entry may replace a stored one
 
 _MOST_HEIRS = 64  # entries with a deleted one's words, among which its pattern is sought
 
@@ -53,28 +57,63 @@ class StoredEntries:
     def get(self, caller: str, name: str, id: int) -> EntryRecord:
         return _get(self._memories.open(caller, name), id)
 
+    def add(self, caller: str, name: str, new: Sequence[Entry], seen: Seen) -> MemoryInfo:
+        @contextmanager
+        def publishing(connection: Connection, begun: Import) -> Iterator[None]:
+            check_replacing(connection, begun.memory_id, new, seen)
+            yield
+
+        return self._memories.add(caller, name, new, publishing=publishing)
+
+    def offer(
+        self, caller: str, name: str, new: Sequence[Entry], may_replace: MayReplace
+    ) -> dict[Entry, EntryRecord]:
+        """Adds the entries that lose nothing. Returns the others, each with the one in its way."""
+        held: dict[Entry, EntryRecord] = {}
+
+        @contextmanager
+        def publishing(connection: Connection, begun: Import) -> Iterator[None]:
+            replaced = replaced_by(connection, begun.memory_id, new)
+            if found := {entry: old for entry, old in replaced if not may_replace(entry, old)}:
+                held.update(found)
+                raise StaleEditError
+            yield
+
+        while new := [entry for entry in new if entry not in held]:
+            with suppress(StaleEditError):
+                self._memories.add(caller, name, new, publishing=publishing)
+                break
+        return held
+
     def change(
-        self, caller: str, name: str, id: int, *, source: str | None, target: str | None
+        self, caller: str, name: str, id: int, *, source: str | None, target: str | None, seen: Seen
     ) -> EntryRecord:
         """With another source, the entry gets another id, or replaces the entry that has it."""
         old = self.get(caller, name, id).entry
         new = old._replace(source=source or old.source, target=target or old.target)
         changed: list[EntryRecord] = []
 
-        def finish(connection: Connection, done: Import) -> None:
-            memory = _within(connection, done.memory_id)
-            if done.last_number != id:
+        @contextmanager
+        def publishing(connection: Connection, begun: Import) -> Iterator[None]:
+            memory = _within(connection, begun.memory_id)
+            if (stored := _get(memory, id)).entry.target != new.target:
+                _require_seen(stored, seen if target else {})  # or the old target would come back
+            check_replacing(connection, memory.id, [new], seen)
+            yield
+            if begun.last_number != id:
                 _delete(connection, memory, id)
-            changed.append(_get(memory, done.last_number))
+            changed.append(_get(memory, begun.last_number))
 
-        self._memories.add(caller, name, [new], finish=finish)
+        self._memories.add(caller, name, [new], publishing=publishing)
         return changed[0]
 
-    def delete(self, caller: str, name: str, id: int) -> None:
+    def delete(self, caller: str, name: str, id: int, seen: Seen) -> None:
         memory_id = self._memories.get(caller, name).id
         with self._connections.writing() as connection:
             lock_memory(connection, memory_id)
-            _delete(connection, _within(connection, memory_id), id)
+            memory = _within(connection, memory_id)
+            _require_seen(_get(memory, id), seen)
+            _delete(connection, memory, id)
 
     def _conditions(self, search: EntrySearch) -> Iterator[ColumnElement[bool]]:
         if search.cursor is not None:
@@ -96,6 +135,34 @@ class StoredEntries:
             else:
                 pattern += character if character.isalnum() else f"\\U{ord(character):08x}"
         return column.bool_op("GLOB")(f"*{pattern}*") if is_sqlite else column.regexp_match(pattern)
+
+
+def replaced_by(
+    connection: Connection, memory_id: int, new: Iterable[Entry]
+) -> Iterator[tuple[Entry, EntryRecord]]:
+    """Gives each new entry that would replace another translation, with the entry that has that."""
+    stored = RECORDS.add_columns(*entries.c["key", "spelling", "variety"])
+    stored = stored.where(entries.c.memory_id == memory_id)
+    for batch in batches(new, BATCH_ROWS):
+        placed = [((*places_of(each)[0], variety_of(*each[:2])), each) for each in batch]
+        rows = connection.execute(stored.where(entries.c.key.in_({at[0] for at, _ in placed})))
+        found = {(row.key, row.spelling, row.variety): record_of(row) for row in rows}
+        for place, entry in placed:
+            if (old := found.get(place)) and old.entry.target != entry.target:
+                yield entry, old
+
+
+def check_replacing(
+    connection: Connection, memory_id: int, new: Iterable[Entry], seen: Seen
+) -> None:
+    if seen is not None:
+        for _, old in replaced_by(connection, memory_id, new):
+            _require_seen(old, seen)
+
+
+def _require_seen(stored: EntryRecord, seen: Seen) -> None:
+    if not is_seen(seen, stored.entry.source, stored.entry.target):
+        raise unseen(stored.entry.source, stored.entry.target, stored.author)
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from itertools import groupby
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
-from dragoman.database.exceptions import NotFoundError, no_glossary
+from dragoman.database.exceptions import NotFoundError, no_glossary, unseen
 from dragoman.database.owners import owner_for
-from dragoman.database.records import DictionaryInfo, GlossaryInfo, Pair
+from dragoman.database.records import DictionaryInfo, GlossaryInfo, Pair, Seen, is_seen
 from dragoman.database.schema import dictionaries, glossaries
 from dragoman.database.transactions import Connections
 from dragoman.errors import InputError
@@ -67,15 +67,24 @@ class StoredGlossaries:
     ) -> GlossaryInfo:
         """Replaces the dictionaries of these pairs, or with `merge` adds the terms to them."""
         with self._connections.writing() as connection:
-            # This also locks the glossary, so that one of two merges cannot undo the other.
-            rename = update(glossaries).values(name=name or glossaries.c.name)
-            if not connection.execute(rename.where(_owned(caller, id))).rowcount:
-                raise no_glossary()
+            _lock(connection, caller, id, name)
             for pair, entries in terms.items():
-                stored = select(dictionaries.c.entries).where(_dictionary(id, pair))
-                kept = connection.scalar(stored) if merge else None
-                _replace(connection, id, pair, {**(kept or {}), **entries})
+                kept = _entries(connection, id, pair) if merge else {}
+                _replace(connection, id, pair, {**kept, **entries})
             return _describe_one(connection, caller, id)
+
+    def edit(
+        self, caller: str, id: str, pair: Pair, changes: Mapping[str, str | None], seen: Seen
+    ) -> None:
+        """Sets some terms, and deletes those that are given None. The others stay as they are."""
+        with self._connections.writing() as connection:
+            _lock(connection, caller, id)
+            entries = _entries(connection, id, pair)
+            for term, new in changes.items():
+                if (old := entries.get(term)) and old != new and not is_seen(seen, term, old):
+                    raise unseen(term, old)
+            changed = {term: new for term, new in {**entries, **changes}.items() if new}
+            _replace(connection, id, pair, changed)
 
     def delete(self, caller: str, id: str) -> None:
         with self._connections.writing() as connection:
@@ -84,7 +93,7 @@ class StoredGlossaries:
 
     def delete_dictionary(self, caller: str, id: str, pair: Pair) -> None:
         with self._connections.writing() as connection:
-            _describe_one(connection, caller, id)
+            _lock(connection, caller, id)
             if not connection.execute(delete(dictionaries).where(_dictionary(id, pair))).rowcount:
                 raise _no_dictionary()
 
@@ -102,9 +111,23 @@ def _dictionary(id: str, pair: Pair) -> ColumnElement[bool]:
     return (columns.glossary_id == id) & (columns.source == pair[0]) & (columns.target == pair[1])
 
 
+def _lock(connection: Connection, caller: str, id: str, name: str | None = None) -> None:
+    """Locks a glossary, so that one change cannot undo another, and gives it any new name."""
+    rename = update(glossaries).values(name=name or glossaries.c.name)
+    if not connection.execute(rename.where(_owned(caller, id))).rowcount:
+        raise no_glossary()
+
+
+def _entries(connection: Connection, id: str, pair: Pair) -> dict[str, str]:
+    return connection.scalar(select(dictionaries.c.entries).where(_dictionary(id, pair))) or {}
+
+
 def _replace(connection: Connection, id: str, pair: Pair, entries: Mapping[str, str]) -> None:
+    """A pair without terms has no dictionary."""
     check_glossary(entries)
     connection.execute(delete(dictionaries).where(_dictionary(id, pair)))
+    if not entries:
+        return
     row = {"glossary_id": id, "source": pair[0], "target": pair[1], "entries": dict(entries)}
     connection.execute(
         insert(dictionaries), row | {"entry_count": len(entries), "revision": secrets.token_hex(16)}

@@ -11,7 +11,7 @@ of them changes what readers see, so the change is still whole or nothing:
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, update
@@ -41,6 +41,8 @@ from dragoman.translating.memory.near_index import WORDS_AT_ONCE
 
 MAX_MEMORIES = 1_000  # of one owner
 
+Publishing = Callable[[Connection, Import], AbstractContextManager[None]]
+
 _LEASE_SECONDS = 300  # without a batch, after which an import is taken to have been killed
 _INFO = select(*memories.c["id", "name", "entry_count", "created", "updated", "pairs"])
 _LISTED = _INFO.where(memories.c.listed, memories.c.owner == owner_for(bindparam("caller")))
@@ -69,11 +71,12 @@ class StoredMemories:
         name: str,
         new: Iterable[Entry],
         *,
-        finish: Callable[[Connection, Import], None] | None = None,
+        publishing: Publishing = lambda *_: nullcontext(),
     ) -> MemoryInfo:
         """Adds all the entries or none, to a memory that it creates if need be.
 
-        `finish` runs in the transaction that publishes them, and undoes the import if it raises.
+        They become visible within `publishing`, which has the memory's lock. If that raises, the
+        import is undone.
         """
         with self._connections.writing(alone=True, durable=False) as connection:
             memory_id = _find_or_create(connection, caller, name)
@@ -83,10 +86,10 @@ class StoredMemories:
         try:
             self._store(begun, new)
             with self._connections.writing() as connection:
-                _renew(connection, begun, "stored")
-                recount(connection, memory_id, count_new(connection, import_id))
-                if finish:
-                    finish(connection, begun)
+                lock_memory(connection, memory_id)
+                with publishing(connection, begun):
+                    _renew(connection, begun, "stored")
+                    recount(connection, memory_id, count_new(connection, import_id))
                 return MemoryInfo(*connection.execute(_INFO.filter_by(id=memory_id)).one())
         finally:
             with suppress(DatabaseError):  # it is left to `tidy`

@@ -1,7 +1,7 @@
 """Stores reviews: a translated file's sentences, and what a person has made of each."""
 
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import asdict
 from typing import Any, BinaryIO
 
@@ -79,18 +79,39 @@ class StoredReviews:
     def corrected(self, id: str) -> list[SentenceRecord]:
         return self._read(id, sentences.c.correction.is_not(None))
 
-    def change(self, id: str, changes: Iterable[SentenceRecord], expires: float) -> None:
-        """Stores the changes together, and keeps the review until `expires`."""
+    def change(
+        self,
+        id: str,
+        changes: Mapping[int, SentenceRecord],
+        is_stale: Callable[[SentenceRecord], bool],
+        expires: float,
+    ) -> list[SentenceRecord]:
+        """Stores the changes together, and keeps the review until `expires`.
+
+        It leaves out those whose stored sentence `is_stale`, and returns these sentences.
+        """
         with self._connections.writing() as connection:
             kept = update(documents).where(documents.c.id == id).values(expires=expires)
             kept = kept.values(started=func.coalesce(documents.c.started, time.time()))
-            if not connection.execute(kept).rowcount:
+            if not connection.execute(kept).rowcount:  # which also locks the review
                 raise no_review()
-            for number, _, correction, approved, memory in changes:
+            stale = []
+            for stored in _read(connection, id, sentences.c.number.in_(list(changes))):
+                if is_stale(stored):
+                    stale.append(stored)
+                    continue
+                number, _, correction, approved, _ = changes[stored.number]
                 own = update(sentences).filter_by(review_id=id, number=number)
                 connection.execute(
-                    own.values(correction=correction, approved=approved, memory=memory)
+                    own.values(correction=correction, approved=approved, memory=None)
                 )
+            return stale
+
+    def mark(self, id: str, numbers: Collection[int], memory: str) -> None:
+        """Records that approved sentences have been given to a memory."""
+        which = sentences.c.review_id == id, sentences.c.number.in_(numbers), sentences.c.approved
+        with self._connections.writing(durable=False) as connection:
+            connection.execute(update(sentences).where(*which).values(memory=memory))
 
     def draft(self, id: str, upload: BinaryIO) -> dict[str, Any]:
         """Gives the draft, and copies the file that it was made from."""
@@ -108,6 +129,12 @@ class StoredReviews:
     def _read(
         self, id: str, which: ColumnElement[bool], limit: int | None = None
     ) -> list[SentenceRecord]:
-        query = _RECORDS.where(sentences.c.review_id == id, which).order_by(sentences.c.number)
         with self._connections.reading() as connection:
-            return [SentenceRecord(*row) for row in connection.execute(query.limit(limit))]
+            return _read(connection, id, which, limit)
+
+
+def _read(
+    connection: Connection, id: str, which: ColumnElement[bool], limit: int | None = None
+) -> list[SentenceRecord]:
+    query = _RECORDS.where(sentences.c.review_id == id, which).order_by(sentences.c.number)
+    return [SentenceRecord(*row) for row in connection.execute(query.limit(limit))]

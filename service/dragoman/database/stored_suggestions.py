@@ -1,13 +1,17 @@
 """Stores suggested translations, until a reviewer approves them into a memory or dismisses them."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select
 
 from dragoman.database.exceptions import no_suggestion
+from dragoman.database.memory_rows import Import
 from dragoman.database.owners import owner_for
-from dragoman.database.records import EntryPage, EntryRecord, MemoryInfo
+from dragoman.database.records import EntryPage, EntryRecord, MemoryInfo, Seen
 from dragoman.database.schema import suggestions
+from dragoman.database.stored_entries import check_replacing
 from dragoman.database.stored_memories import StoredMemories
 from dragoman.database.transactions import Connections
 from dragoman.errors import InputError
@@ -39,14 +43,21 @@ class StoredSuggestions:
         found = self._read(_owned(caller) & (suggestions.c.id > (cursor or 0)), limit + 1)
         return EntryPage(found[:limit], found[limit - 1].id if len(found) > limit else None)
 
-    def approve(self, caller: str, id: int, memory: str, target: str | None) -> MemoryInfo:
+    def approve(
+        self, caller: str, id: int, memory: str, target: str | None, seen: Seen
+    ) -> MemoryInfo:
         """Moves a suggestion into a memory, in the reviewer's name and perhaps corrected."""
         if not (found := self._read(_owned(caller) & (suggestions.c.id == id), 1)):
             raise no_suggestion()
         entry = found[0].entry._replace(target=target or found[0].entry.target)
-        return self._memories.add(
-            caller, memory, [entry], finish=lambda connection, _: _delete(connection, caller, id)
-        )
+
+        @contextmanager
+        def publishing(connection: Connection, begun: Import) -> Iterator[None]:
+            _delete(connection, caller, id)
+            check_replacing(connection, begun.memory_id, [entry], seen)
+            yield
+
+        return self._memories.add(caller, memory, [entry], publishing=publishing)
 
     def delete(self, caller: str, id: int) -> None:
         with self._connections.writing() as connection:

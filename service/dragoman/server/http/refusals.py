@@ -5,7 +5,12 @@ import logging
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from dragoman.database.exceptions import DatabaseError, NotFoundError, StorageFullError
+from dragoman.database.exceptions import (
+    DatabaseError,
+    NotFoundError,
+    StaleEditError,
+    StorageFullError,
+)
 from dragoman.errors import DragomanError, InputError, UnavailableError
 from dragoman.server.http.replies import json_response
 
@@ -102,6 +107,8 @@ def _as_refusal(error: Exception) -> RefusalError:
             return RefusalError(429, str(error), code=error.code, retry_after=60)
         case NotFoundError():
             return RefusalError(404, str(error), code=error.code)
+        case StaleEditError():
+            return RefusalError(409, str(error), code=error.code)
         case InputError():
             return RefusalError(400, str(error), code=error.code)
         case HTTPException(status_code=404):

@@ -13,6 +13,7 @@ from dragoman.server.http.parameters import Texts
 from dragoman.server.logs import note
 from dragoman.server.routes.fields import StoredLanguage
 from dragoman.server.routes.memory_fields import (
+    Edit,
     EntryState,
     EntryText,
     Id,
@@ -24,7 +25,7 @@ from dragoman.server.routes.memory_fields import (
     read_id,
 )
 from dragoman.server.routes.openapi import NEEDS_KEY, describe_body, describe_errors, describe_query
-from dragoman.server.routes.ownership import accept_editor, accept_owner, editor_of, owner_of
+from dragoman.server.routes.ownership import accept_owner, editor_of, owner_of
 from dragoman.translating.memory.entries import (
     DEFAULT_SIMILARITY,
     LEAST_SIMILARITY,
@@ -35,7 +36,9 @@ from dragoman.translating.memory.entries import (
 if TYPE_CHECKING:
     from dragoman.database.database import Database
 
-router = APIRouter(prefix="/memories/{name}", tags=["Memories"], responses=describe_errors())
+router = APIRouter(
+    prefix="/memories/{name}", tags=["Memories"], responses=describe_errors(also=(409,))
+)
 
 _MOST_TEXTS = 50  # whose near matches one request may ask for
 
@@ -45,7 +48,7 @@ class NewEntry(BaseModel):
     target: EntryText
 
 
-class AddRequest(BaseModel):
+class AddRequest(Edit):
     model_config = ConfigDict(
         json_schema_extra={
             "examples": [
@@ -70,7 +73,7 @@ class SearchRequest(PageRequest):
     author: str | None = Field(None, description="A key's name.")
 
 
-class EntryChange(BaseModel):
+class EntryChange(Edit):
     source: EntryText | None = None
     target: EntryText | None = None
 
@@ -117,7 +120,9 @@ async def add_to_memory(request: Request, name: str) -> MemoryState:
     asked = await gateway_of(request).accept(request, AddRequest)
     check_name(name)
     new = [Entry(asked.source, asked.target, each.source, each.target) for each in asked.entries]
-    added = await editor_of(request).create(lambda db, by: db.memories.add(by, name, new))
+    added = await editor_of(request).create(
+        lambda db, by: db.entries.add(by, name, new, asked.seen)
+    )
     return memory_state(added)
 
 
@@ -151,10 +156,15 @@ async def change_entry(request: Request, name: str, id: Id) -> EntryState:
     return entry_state(changed)
 
 
-@router.delete("/entries/{id}", status_code=204, summary="Delete an entry", openapi_extra=NEEDS_KEY)
+@router.delete(
+    "/entries/{id}",
+    status_code=204,
+    summary="Delete an entry",
+    openapi_extra=describe_body(Edit, forms=False),
+)
 async def delete_entry(request: Request, name: str, id: Id) -> None:
-    editor = await accept_editor(request)
-    await editor.find(lambda db, by: db.entries.delete(by, name, read_id(id)))
+    seen = (await gateway_of(request).accept(request, Edit)).seen
+    await editor_of(request).find(lambda db, by: db.entries.delete(by, name, read_id(id), seen))
     note(memory=name)
 
 

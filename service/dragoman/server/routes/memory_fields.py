@@ -26,6 +26,14 @@ class PageRequest(BaseModel):
     cursor: int | None = Field(None, ge=0, lt=10**18, description="The last page's `next_cursor`.")
 
 
+class Edit(BaseModel):
+    seen: dict[str, str] | None = Field(
+        None,
+        description="The stored translations that you have seen, by their source. If it is given, "
+        "an edit that would replace or delete any other is refused with `stale_edit`.",
+    )
+
+
 class PairState(TypedDict):
     source: str
     target: str

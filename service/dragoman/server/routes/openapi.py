@@ -17,7 +17,7 @@ _MEANINGS = {
 }
 _RARE_MEANINGS = {
     401: "The key is missing or wrong.",
-    409: "The document is not translated.",
+    409: "The document is not translated, or the edit is stale.",
     456: "The key's quota is reached.",
 }
 _RETRY_AFTER = {"Retry-After": {"description": "Seconds to wait.", "schema": {"type": "integer"}}}

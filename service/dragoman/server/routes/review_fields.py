@@ -1,12 +1,13 @@
 """The requests and replies of the routes for reviews."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, NotRequired
 
 from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict  # pydantic refuses typing's before Python 3.12
 
 from dragoman.database.records import DocumentRecord, ReviewCounts, SentenceRecord
-from dragoman.postediting.sentences import Chip, ChipKind, Sentence
+from dragoman.errors import InputError
+from dragoman.postediting.sentences import Chip, ChipKind, Pieces, Sentence
 from dragoman.server.document_jobs.job_request import JobRequest
 from dragoman.server.routes.fields import timestamp
 
@@ -30,6 +31,8 @@ class SentenceEdit(BaseModel):
     number: _Number
     translation: list[str | int] | None = Field(None, description="By default, the machine's.")
     approved: bool = False
+    was: list[str | int] | None = Field(None, description="The translation that you last read.")
+    seen: dict[str, str] = Field({}, description="Others' entries that it may replace, by source.")
 
 
 class ReviewChange(BaseModel):
@@ -96,6 +99,8 @@ class Refusal(TypedDict):
     number: int
     error: str
     code: str
+    stored: NotRequired[Annotated[_Pieces, Field(description="What stands in place of `was`.")]]
+    entry: NotRequired[Annotated[dict[str, str], Field(description="What the memory has kept.")]]
 
 
 class Refusals(TypedDict):
@@ -144,6 +149,15 @@ def sentence_state(record: SentenceRecord) -> SentenceState:
         "approved": record.approved,
         "memory": record.memory,
     }
+
+
+def refusal(number: int, error: InputError, stored: Pieces | None) -> Refusal:
+    refused: Refusal = {"number": number, "error": str(error), "code": error.code}
+    if stored is not None:
+        refused["stored"] = list(stored)
+    if error.details:
+        refused["entry"] = error.details
+    return refused
 
 
 def _chip_state(chip: Chip) -> ChipState:

@@ -103,12 +103,15 @@ async def change_review(request: Request, id: str) -> fields.Refusals:
     if asked.memory:
         editor_of(request)
         check_name(asked.memory)
-    changes = {each.number: Change(each.translation, each.approved) for each in asked.sentences}
+    changes = {
+        each.number: Change(each.translation, each.approved, each.was, each.seen)
+        for each in asked.sentences
+    }
     seconds = gateway.settings.review_seconds
     faults = await gateway.storage.run(
         lambda db: correct(db, review, changes, asked.memory, seconds)
     )
-    return {"refused": [{"number": n, "error": str(e), "code": e.code} for n, e in faults.items()]}
+    return {"refused": [fields.refusal(number, *fault) for number, fault in faults.items()]}
 
 
 @router.get(

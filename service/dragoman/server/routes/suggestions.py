@@ -13,6 +13,7 @@ from dragoman.errors import InputError
 from dragoman.server.gateway import gateway_of
 from dragoman.server.routes.fields import StoredLanguage
 from dragoman.server.routes.memory_fields import (
+    Edit,
     EntryState,
     EntryText,
     Id,
@@ -52,7 +53,7 @@ class SuggestRequest(BaseModel):
         return None if value == AUTO else value
 
 
-class Approval(BaseModel):
+class Approval(Edit):
     memory: str = Field(description="The memory that it goes into, which is started if need be.")
     target: EntryText | None = Field(None, description="A correction of the suggestion.")
 
@@ -102,13 +103,16 @@ async def list_suggestions(request: Request) -> Suggestions:
 @router.post(
     "/suggestions/{id}/approve",
     summary="Move a suggestion into a memory",
+    responses=describe_errors(409),
     openapi_extra=describe_body(Approval),
 )
 async def approve_suggestion(request: Request, id: Id) -> MemoryState:
     asked = await gateway_of(request).accept(request, Approval)
     check_name(asked.memory)
     memory = await editor_of(request).find(
-        lambda db, by: db.suggestions.approve(by, read_id(id), asked.memory, asked.target)
+        lambda db, by: db.suggestions.approve(
+            by, read_id(id), asked.memory, asked.target, asked.seen
+        )
     )
     return memory_state(memory)
 

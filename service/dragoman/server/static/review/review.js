@@ -40,7 +40,9 @@ export class Review {
   /** Why the sentence can't be written as it is, if it can't. */
   faultOf({ number, pieces, chips }) {
     const isWhole = missingFrom(pieces, chips).every((chip) => chips[chip].optional);
-    return isWhole ? this.outbox.faults.get(number) : "a tag or a placeholder is missing";
+    if (!isWhole) return "a tag or a placeholder is missing";
+    if (this.outbox.conflicts.has(number)) return "choose between the two translations";
+    return this.outbox.faults.get(number)?.error;
   }
 
   isApproved(sentence) {
@@ -70,10 +72,11 @@ export class Review {
     return repetitions;
   }
 
-  change(sentence, { pieces = sentence.pieces, approved = false }) {
-    const memory = approved ? this.#writableMemory : null;
+  change(sentence, { pieces = sentence.pieces, approved = false, isRemembered = true }) {
+    const memory = approved && isRemembered ? this.#writableMemory : null;
+    const edit = { translation: pieces, approved, memory, was: sentence.pieces };
+    this.outbox.put(sentence.number, edit);
     Object.assign(sentence, { pieces, approved, memory });
-    this.outbox.put(sentence.number, { translation: pieces, approved, memory });
   }
 
   /** Resolves to {file, text, warnings}, or to null if an edit could not be stored first. */

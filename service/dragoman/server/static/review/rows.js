@@ -1,9 +1,10 @@
 // The rows of sentences. They are drawn in blocks as those come near, so their number costs little.
 
+import { drawConflict } from "../conflict.js";
 import { byId, element, fromTemplate } from "../dom.js";
 import { tagOf } from "../language-names.js";
 import { fill } from "./editor.js";
-import { draw } from "./pieces.js";
+import { areSame, draw } from "./pieces.js";
 
 const BLOCK_ROWS = 40;
 
@@ -11,6 +12,7 @@ export class Rows {
   #list = byId("sentences");
   #review;
   #rows = new Map(); // by sentence
+  #conflicts = new WeakMap(); // the refusal that each row shows
   #waiting = new Map(); // the sentences of each block that is still empty
   #observer = new IntersectionObserver(
     (entries) => entries.forEach((entry) => entry.isIntersecting && this.#fill(entry.target)),
@@ -18,6 +20,8 @@ export class Rows {
   );
   /** The sentences in the order of their rows. */
   shown = [];
+  /** Called with a sentence that has a conflict, and whether the person keeps their own text. */
+  onChoice = () => {};
 
   show(review, sentences) {
     [this.#review, this.shown] = [review, sentences];
@@ -66,6 +70,25 @@ export class Rows {
     row.querySelector(".badge").textContent = label;
     row.querySelector(".target").ariaInvalid = String(isFaulty);
     row.querySelector(".approve").ariaPressed = String(isApproved);
+    this.#showConflict(row, sentence);
+  }
+
+  #showConflict(row, sentence) {
+    const refusal = this.#review.outbox.conflicts.get(sentence.number);
+    if (areSame(refusal, this.#conflicts.get(row))) return;
+    this.#conflicts.set(row, refusal);
+    row.querySelector(".conflict")?.remove();
+    if (!refusal) return;
+    const { stored, entry } = refusal;
+    const reason = entry
+      ? `${entry.author || "Someone"} has put another translation into the memory:`
+      : "This sentence has been changed in another tab or browser, to:";
+    row.querySelector(".approve").after(
+      drawConflict(reason, entry ? [entry.target] : draw(stored, sentence.chips), {
+        keepMine: () => this.onChoice(sentence, true),
+        keepTheirs: () => this.onChoice(sentence, false),
+      }),
+    );
   }
 
   #fill(block) {

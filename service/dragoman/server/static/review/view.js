@@ -31,6 +31,7 @@ export class ReviewView {
     this.#editor = new Editor(list, (pieces) => this.#change(this.#active, { pieces }));
     this.#helpers = new Helpers(account, this.#editor);
     this.#memoryMenu = new MemoryMenu(account, () => this.#showProgress());
+    this.#rows.onChoice = (sentence, keepsOwn) => this.#resolve(sentence, keepsOwn);
     watchSorting(() => this.#list());
     list.addEventListener(
       "focusin",
@@ -138,6 +139,9 @@ export class ReviewView {
   }
 
   #press(event) {
+    const hasConflict = this.#review.outbox.conflicts.has(this.#active?.number);
+    // Tab leads to a conflict's buttons, whose keys are the browser's.
+    if (!event.target.matches(".target") || (hasConflict && event.key === "Tab")) return;
     const action = event.isComposing ? null : this.#actionOf(event);
     if (!action) return;
     event.preventDefault();
@@ -187,6 +191,15 @@ export class ReviewView {
     for (const repetition of this.#review.spread(sentence)) this.#rows.redraw(repetition);
     this.#change(sentence, { approved: true });
     return true;
+  }
+
+  /** Another tab's text is taken as an edit, so that Ctrl+Z brings the person's own back. */
+  #resolve(sentence, keepsOwn) {
+    const { stored } = this.#review.outbox.conflicts.get(sentence.number);
+    this.#goTo(sentence);
+    this.#review.outbox.overrule(sentence.number);
+    if (stored && !keepsOwn) this.#editor.replace(stored);
+    this.#change(sentence, { approved: sentence.approved, isRemembered: keepsOwn });
   }
 
   #change(sentence, change) {

@@ -7,7 +7,7 @@ import { codeOf, nameOfPair } from "../language-names.js";
 import { count } from "../messages.js";
 import { attempt } from "../notices.js";
 import { Latest } from "../timing.js";
-import { pairRow, showShelf, watchAdding } from "./shelf.js";
+import { pairRow, showRows, showShelf, watchAdding } from "./shelf.js";
 import { Terms, readTermFile, termFile, tsvOf } from "./terms.js";
 
 const ROWS_AT_ONCE = 100;
@@ -30,7 +30,7 @@ export class GlossariesView {
     this.#account = account;
     byId("glossary-pair").onchange = () => attempt(() => this.#loadTerms());
     byId("term-search").oninput = () => this.#search();
-    byId("more-terms").onclick = () => this.#showMore();
+    byId("more-terms").onclick = () => this.#showMore({ isMore: true });
     byId("new-glossary").onclick = () => this.#create();
     byId("rename-glossary").onclick = () => this.#rename();
     byId("add-pair").onclick = () => this.#addPair();
@@ -38,8 +38,8 @@ export class GlossariesView {
     byId("export-terms").onclick = () =>
       attempt(async () => save(termFile(this.#glossary.name, await this.#terms.fetch())));
     byId("delete-glossary").onclick = () => this.#delete();
-    watchAdding(byId("add-term"), async (term, translation) => {
-      await this.#terms.set(term, translation);
+    watchAdding(byId("add-term"), async (term, translation, seen) => {
+      await this.#terms.change({ [term]: translation }, seen);
       byId("term-search").value = "";
       await this.show(this.#glossary.id, { first: term });
     });
@@ -88,32 +88,33 @@ export class GlossariesView {
     const wanted = byId("term-search").value.trim().toLowerCase();
     this.#unshown = [...this.#all].filter((pair) => pair.join("\n").toLowerCase().includes(wanted));
     byId("no-terms").hidden = this.#unshown.length > 0;
-    byId("stored-terms").replaceChildren();
     this.#showMore();
   }
 
-  #showMore() {
-    byId("stored-terms").append(
-      ...this.#unshown.splice(0, ROWS_AT_ONCE).map((pair) => this.#row(...pair)),
-    );
+  #showMore(how) {
+    const rows = this.#unshown.splice(0, ROWS_AT_ONCE).map((pair) => this.#row(...pair));
+    showRows(byId("stored-terms"), rows, how);
     byId("more-terms").hidden = !this.#unshown.length;
   }
 
   #row(source, target) {
     const [terms, all, { id }] = [this.#terms, this.#all, this.#glossary];
-    const store = async (term, translation) => {
-      await terms.set(term, translation);
-      if (term !== source) await terms.delete(source);
+    const store = async (term, translation, seen) => {
+      await terms.change({ [source]: null, [term]: translation }, seen);
       all.delete(source);
-      all.set((source = term), (target = translation));
+      all.set((source = term), translation);
     };
-    const remove = async () => {
-      await terms.delete(source);
+    const remove = async (seen) => {
+      await terms.change({ [source]: null }, seen);
       all.delete(source);
       await this.#list(id);
-      return () => store(source, target).then(() => this.#list(id));
+      return async (term, translation) => {
+        await terms.change({ [term]: translation }, {});
+        await this.show(id);
+      };
     };
-    return pairRow({ source, target, isReadOnly: this.#account.isReadOnly }, { store, remove });
+    const { isReadOnly } = this.#account;
+    return pairRow({ key: terms.keyOf(source), source, target, isReadOnly }, { store, remove });
   }
 
   /** The server stores no glossary, and no pair, without a term. */

@@ -7,7 +7,7 @@ import { codeOf, nameOfPair } from "../language-names.js";
 import { count, date } from "../messages.js";
 import { attempt } from "../notices.js";
 import { Latest, pause } from "../timing.js";
-import { pairRow, showShelf, watchAdding } from "./shelf.js";
+import { pairRow, showRows, showShelf, watchAdding } from "./shelf.js";
 import { showSuggestions } from "./suggestions.js";
 
 const TYPING_MILLISECONDS = 250;
@@ -31,8 +31,8 @@ export class MemoriesView {
     byId("import-memory").onclick = () => this.#import();
     byId("export-memory").onclick = () => attempt(() => this.#export());
     byId("delete-memory").onclick = () => this.#delete();
-    watchAdding(byId("add-entry"), async (source, target) => {
-      await this.#add(this.#memory.name, this.#pair, source, target);
+    watchAdding(byId("add-entry"), async (source, target, seen) => {
+      await this.#add(this.#memory.name, this.#pair, { source, target }, seen);
       byId("entry-search").value = "";
       await this.show(this.#memory.name);
     });
@@ -82,8 +82,7 @@ export class MemoriesView {
       });
     if (signal.aborted) return;
     const rows = page.entries.map((entry) => this.#row(entry));
-    if (cursor === null) byId("entries").replaceChildren();
-    byId("entries").append(...rows);
+    showRows(byId("entries"), rows, { isMore: cursor !== null });
     byId("no-entries").hidden = byId("entries").hasChildNodes();
     byId("more-entries").hidden = (this.#cursor = page.next_cursor) === null;
   }
@@ -91,27 +90,33 @@ export class MemoriesView {
   #row(entry) {
     const { api, isReadOnly } = this.#account;
     const { name } = this.#memory;
-    const store = async (source, target) => {
-      entry = await api.send("PATCH", `${pathOf(name)}/entries/${entry.id}`, { source, target });
+    const pair = { source: entry.source_language, target: entry.target_language };
+    const path = () => `${pathOf(name)}/entries/${entry.id}`;
+    const addAgain = async (source, target, seen = {}) => {
+      await this.#add(name, pair, { source, target }, seen);
+      attempt(() => this.show(name)); // it has a new id
+    };
+    const store = async (source, target, seen) => {
+      try {
+        entry = await api.send("PATCH", path(), { source, target, seen });
+      } catch (error) {
+        if (error.code !== "entry_not_found") throw error;
+        await addAgain(source, target, seen); // a colleague has removed it, or changed its source
+      }
       return captionOf(entry);
     };
-    const remove = async () => {
-      await api.send("DELETE", `${pathOf(name)}/entries/${entry.id}`);
+    const remove = async (seen) => {
+      await api.send("DELETE", path(), { seen });
       await this.#list(name);
-      return async () => {
-        const pair = { source: entry.source_language, target: entry.target_language };
-        await this.#add(name, pair, entry.source, entry.target);
-        await this.show(name); // it has a new id
-      };
+      return addAgain;
     };
-    return pairRow({ ...entry, caption: captionOf(entry), isReadOnly }, { store, remove });
+    const shown = { ...entry, key: path(), caption: captionOf(entry), isReadOnly };
+    return pairRow(shown, { store, remove });
   }
 
-  #add(name, pair, source, target) {
-    return this.#account.api.send("POST", `${pathOf(name)}/entries`, {
-      ...pair,
-      entries: [{ source, target }],
-    });
+  #add(name, pair, entry, seen) {
+    const body = { ...pair, entries: [entry], seen };
+    return this.#account.api.send("POST", `${pathOf(name)}/entries`, body);
   }
 
   #create() {

@@ -3,7 +3,7 @@
 import { button, byId } from "../dom.js";
 import { nameOfPair } from "../language-names.js";
 import { attempt } from "../notices.js";
-import { pairRow } from "./shelf.js";
+import { editSafely, pairRow, showRows } from "./shelf.js";
 
 /** Shows the oldest. One that is approved goes into `memory`, and then `onApproved` is called. */
 export async function showSuggestions({ api, isReadOnly }, memory, onApproved) {
@@ -11,12 +11,15 @@ export async function showSuggestions({ api, isReadOnly }, memory, onApproved) {
   const draw = ({ id, source, target, source_language: from, target_language: into, author }) => {
     const caption = [nameOfPair(from, into), author].filter(Boolean).join(" · ");
     const remove = async () => void (await api.send("DELETE", `suggestions/${id}`));
-    const row = pairRow({ source, target, caption, isReadOnly }, { remove });
+    const row = pairRow({ key: id, source, target, caption, isReadOnly }, { remove });
     const [original, translation] = row.querySelectorAll("textarea");
-    const approve = async () => {
-      await api.send("POST", `suggestions/${id}/approve`, { memory, target: translation.value });
+    const move = async (seen) => {
+      const body = { memory, target: translation.value, seen };
+      await api.send("POST", `suggestions/${id}/approve`, body);
+      row.remove();
       await onApproved();
     };
+    const approve = () => editSafely(row, {}, move, () => {});
     original.readOnly = true;
     if (memory)
       row.append(
@@ -26,6 +29,6 @@ export async function showSuggestions({ api, isReadOnly }, memory, onApproved) {
       );
     return row;
   };
-  byId("suggested").replaceChildren(...suggestions.map(draw));
+  showRows(byId("suggested"), suggestions.map(draw));
   byId("suggested-card").hidden = !suggestions.length;
 }

@@ -1,4 +1,4 @@
-// A stored glossary's terms for one pair, through DeepL's routes.
+// A stored glossary's terms for one pair, and their files.
 
 import { ApiError } from "../api.js";
 
@@ -8,35 +8,29 @@ export const tsvOf = (pairs) => [...pairs].map((pair) => pair.map(cell).join("\t
 
 export class Terms {
   #api;
-  #path;
+  #glossary;
   #pair;
 
   constructor(api, glossary, { source_lang, target_lang }) {
-    [this.#api, this.#path, this.#pair] = [
-      api,
-      `v3/glossaries/${glossary}`,
-      { source_lang, target_lang },
-    ];
+    [this.#api, this.#glossary, this.#pair] = [api, glossary, { source_lang, target_lang }];
+  }
+
+  keyOf(term) {
+    return [this.#glossary, ...Object.values(this.#pair), term].join(" ");
   }
 
   /** Resolves to a Map from terms to their translations. */
   async fetch() {
-    const { dictionaries } = await this.#api.get(`${this.#path}/entries`, this.#pair);
+    const path = `v3/glossaries/${this.#glossary}/entries`;
+    const { dictionaries } = await this.#api.get(path, this.#pair);
     return new Map(dictionaries[0].entries.split("\n").map((line) => line.split("\t")));
   }
 
-  set(term, translation) {
-    const dictionaries = [{ ...this.#pair, entries: tsvOf([[term, translation]]) }];
-    return this.#api.send("PATCH", this.#path, { dictionaries });
-  }
-
-  /** The API can only replace all the terms, so they are read anew to keep a colleague's changes. */
-  async delete(term) {
-    const terms = await this.fetch();
-    terms.delete(cell(term));
-    const path = `${this.#path}/dictionaries`;
-    if (terms.size) await this.#api.send("PUT", path, { ...this.#pair, entries: tsvOf(terms) });
-    else await this.#api.send("DELETE", `${path}?${new URLSearchParams(this.#pair)}`);
+  /** Sets some terms, and deletes those that are given null. */
+  change(terms, seen) {
+    const { source_lang: source, target_lang: target } = this.#pair;
+    const body = { source, target, terms, seen };
+    return this.#api.send("PATCH", `glossaries/${this.#glossary}/terms`, body);
   }
 }
 

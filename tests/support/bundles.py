@@ -49,35 +49,24 @@ def tiny_sentencepiece(
     lines: tuple[str, ...] = ENGLISH + GERMAN, size: int = VOCABULARY_SIZE
 ) -> bytes:
     """A SentencePiece model of exactly `size` pieces, with T5's special ids."""
-    model = io.BytesIO()
-    SentencePieceTrainer.train(
-        sentence_iterator=iter(lines),
-        model_writer=model,
-        model_type="bpe",
-        vocab_size=size,
-        character_coverage=1.0,
-        pad_id=PAD_ID,
-        eos_id=END_ID,
-        unk_id=UNKNOWN_ID,
-        bos_id=-1,
-        num_threads=1,
-        minloglevel=2,
-    )
-    return model.getvalue()
+    return _trained_pieces(lines, vocab_size=size)
 
 
 @cache
 def byte_fallback_sentencepiece() -> bytes:
     """A small vocabulary with byte fallback and split digits, as Mozilla's current ones have."""
+    lines = 2 * (*ENGLISH, *GERMAN, *_MORE_TO_SPELL)
+    return _trained_pieces(
+        lines, vocab_size=800, hard_vocab_limit=False, byte_fallback=True, split_digits=True
+    )
+
+
+def _trained_pieces(lines: tuple[str, ...], **settings: Any) -> bytes:
     model = io.BytesIO()
     SentencePieceTrainer.train(
-        sentence_iterator=iter(2 * (*ENGLISH, *GERMAN, *_MORE_TO_SPELL)),
+        sentence_iterator=iter(lines),
         model_writer=model,
         model_type="bpe",
-        vocab_size=800,
-        hard_vocab_limit=False,
-        byte_fallback=True,
-        split_digits=True,
         character_coverage=1.0,
         pad_id=PAD_ID,
         eos_id=END_ID,
@@ -85,6 +74,7 @@ def byte_fallback_sentencepiece() -> bytes:
         bos_id=-1,
         num_threads=1,
         minloglevel=2,
+        **settings,
     )
     return model.getvalue()
 

@@ -3,10 +3,10 @@
 import hashlib
 import json
 import re
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
-from typing import Any
+
+from tests.support.loopback import DownloadServer
 
 _INFO = re.compile(r"/api/models/(?P<name>[^/]+/[^/?]+)(?:/revision/(?P<revision>[^/?]+))?(\?.*)?")
 _FILE = re.compile(r"/(?P<name>[^/]+/[^/]+)/resolve/(?P<revision>[^/]+)/(?P<file>.+)")
@@ -16,18 +16,14 @@ def commit_of(folder: Path) -> str:
     return hashlib.sha1(bytes(folder)).hexdigest()
 
 
-class FakeHub(ThreadingHTTPServer):
+class FakeHub(DownloadServer):
     def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(_Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.folders: dict[tuple[str, str], Path] = {}
         self.requests: list[tuple[str, str]] = []  # method and path
         self.last_headers: dict[str, str] = {}
         self.missing_status = 404
-        self.weights_asked_for = threading.Event()
-        self.send_weights = threading.Event()  # clear it to stall a download halfway
-        self.send_weights.set()
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def publish(self, name: str, folder: Path, revision: str = "main") -> None:
         self.folders[name, revision] = self.folders[name, commit_of(folder)] = folder
@@ -35,14 +31,6 @@ class FakeHub(ThreadingHTTPServer):
     def downloads(self) -> list[str]:
         files = (_FILE.fullmatch(path) for method, path in self.requests if method == "GET")
         return [match["file"] for match in files if match]
-
-    def stop(self) -> None:
-        self.send_weights.set()
-        self.shutdown()
-        self.server_close()
-
-    def handle_error(self, *_: Any) -> None:
-        """Tests kill clients on purpose."""
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -81,6 +69,3 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.weights_asked_for.set()
             self.server.send_weights.wait()
         self.wfile.write(body[len(body) // 2 :])
-
-    def log_message(self, *_: Any) -> None:
-        pass

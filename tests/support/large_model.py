@@ -6,7 +6,7 @@ import select
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ import numpy as np
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
 from tests.support.bundles import ENGLISH, GERMAN
+from tests.support.loopback import LoopbackServer
 
 
 @dataclass
@@ -25,28 +26,18 @@ class Reply:
     hang: bool = False  # until the client leaves
 
 
-class ScriptedLargeModel(ThreadingHTTPServer):
+class ScriptedLargeModel(LoopbackServer):
     """`answer` gets the last message of a chat, or the prompt of a completion."""
 
-    request_queue_size = 64
-
     def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(_Handler)
         self.answer: Callable[[str], str | Reply] = str
         self.calls: list[dict[str, Any]] = []  # each with its "path" and "key"
         self.in_flight = self.most_in_flight = 0
         self.counting = threading.Lock()
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def ref(self, options: str = "") -> str:
         return f"openai:http://127.0.0.1:{self.server_port}/v1?{options}#big"
-
-    def stop(self) -> None:
-        self.shutdown()
-        self.server_close()
-
-    def handle_error(self, *_: Any) -> None:
-        """Clients leave early on purpose."""
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -72,9 +63,6 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(content)
-
-    def log_message(self, *_: Any) -> None:
-        pass
 
 
 def write_random_llama(path: Path) -> Path:

@@ -3,25 +3,22 @@
 import gzip
 import hashlib
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Any
 
+from tests.support.loopback import DownloadServer
 
-class Mirror(ThreadingHTTPServer):
+
+class Mirror(DownloadServer):
     def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(_Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/db/models.json"
         self.models: dict[str, list[dict[str, Any]]] = {}
         self.files: dict[str, bytes] = {}  # by path
         self.requests: list[str] = []
         self.status = 200
         self.cut_off = False  # end each download of weights halfway
-        self.weights_asked_for = threading.Event()
-        self.send_weights = threading.Event()  # clear it to stall a download halfway
-        self.send_weights.set()
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def publish(
         self, pair: str, folder: Path, architecture: str = "tiny", status: str = "Release"
@@ -48,14 +45,6 @@ class Mirror(ThreadingHTTPServer):
         """List the pair and architecture of each download of weights."""
         paths = (path.removeprefix("/files/").rpartition("/") for path in self.requests)
         return [folder for folder, _, name in paths if name.startswith("model.")]
-
-    def stop(self) -> None:
-        self.send_weights.set()
-        self.shutdown()
-        self.server_close()
-
-    def handle_error(self, *_: Any) -> None:
-        """Clients leave early on purpose."""
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -84,6 +73,3 @@ class _Handler(BaseHTTPRequestHandler):
             if mirror.cut_off:
                 return
         self.wfile.write(body[len(body) // 2 :])
-
-    def log_message(self, *_: Any) -> None:
-        pass

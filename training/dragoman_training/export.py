@@ -87,7 +87,7 @@ def average_checkpoints(
 
 
 def _blend_in_init(model: Transformer, run: Run, share: float) -> None:
-    """Go part of the way back (Wortsman and others 2022): the first of the way taught the most."""
+    """Interpolate between the tuned and the initial weights (Wortsman and others 2022)."""
     try:
         start = as_floats(load_file(run.path / INIT_FILE))
     except (OSError, SafetensorError):

@@ -142,7 +142,7 @@ class Trainer:
             self.reporter.stepped(number, step.epoch, spent, rate, result, now - started)
 
     def _agree(self, stop: threading.Event) -> tuple[float, bool]:
-        """The leader's clock, and whether anyone was told to stop: all must decide alike."""
+        """Share the leader's clock and any request to stop, so that all processes decide alike."""
         mine = [self.budget.seconds() if self.hardware.leads else 0.0, float(stop.is_set())]
         values = torch.tensor(mine, dtype=torch.float64, device=self.hardware.device)
         seconds, requests = self.hardware.sum_over_processes(values)

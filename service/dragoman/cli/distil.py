@@ -32,7 +32,7 @@ def distil(
         list[str],
         typer.Option(metavar="REF", help="Any model that is served. Two go through English."),
     ],
-    source: Annotated[str, typer.Option("--from", metavar="CODE", help="The language to read.")],
+    source: flags.Source,
     target: flags.Target,
     text: Annotated[
         list[Path], typer.Option(metavar="FILE...", help="Source text, plain or gzipped.")

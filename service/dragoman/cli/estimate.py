@@ -7,10 +7,8 @@ import typer
 
 from dragoman.cli import flags
 from dragoman.cli.console import warn
-from dragoman.cli.streams import read_input
-from dragoman.common.files import split_lines
+from dragoman.cli.streams import read_parallel
 from dragoman.common.languages import language_name, normalise_code
-from dragoman.errors import InputError
 
 _LINES_AT_ONCE = 64
 _MOST_LINES_NAMED = 10
@@ -32,9 +30,7 @@ def estimate(
     from dragoman.translating.quality.estimator import Estimator
     from dragoman.translating.quality.score import SentencePair
 
-    texts, outputs = (split_lines(read_input(path, encoding)) for path in (sources, translations))
-    if len(texts) != len(outputs):
-        raise InputError(f"{sources} has {len(texts)} lines, but {translations} has {len(outputs)}")
+    texts, outputs = read_parallel(sources, translations, encoding)
     for code in dict.fromkeys((source, target)):
         if normalise_code(code) not in LANGUAGES:
             warn(f"the encoder was not tuned on {language_name(code)}, so its scores run low")

@@ -1,5 +1,6 @@
 """`dragoman evaluate`."""
 
+import asyncio
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -7,9 +8,8 @@ from typing import Annotated
 import typer
 
 from dragoman.cli import flags
-from dragoman.cli.console import warn
-from dragoman.cli.streams import check_writable, read_input, write_output
-from dragoman.common.files import split_lines
+from dragoman.cli.console import progress_bar, warn
+from dragoman.cli.streams import check_writable, read_parallel, write_output
 from dragoman.common.languages import normalise_code
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError
@@ -24,7 +24,7 @@ def evaluate(
         Path, typer.Argument(metavar="REFERENCE", help="Their translations, line for line.")
     ],
     *,
-    source: Annotated[str, typer.Option("--from", metavar="CODE", help="The language to read.")],
+    source: flags.Source,
     target: flags.Target,
     model: flags.Models = None,
     escalate_to: flags.EscalateTo = None,
@@ -40,19 +40,24 @@ def evaluate(
     threads: flags.Threads = None,
 ) -> None:
     """Score a model on a test set, with BLEU and chrF."""
-    from dragoman.cli.translating import one_line, translate_texts
+    from dragoman.cli.translating import service_for
     from dragoman.text.options import TextOptions
 
     search = TextOptions(beam_size=beam_size, length_penalty=length_penalty, split_sentences=False)
-    texts, expected = _read_test_set(sources, references, encoding)
+    texts, expected = read_parallel(sources, references, encoding)
+    if not texts:
+        raise InputError(f"{sources} is empty")
     if output:
         check_writable(output)
     settings = EngineSettings(device=device, precision=precision, threads=threads)
-    results = translate_texts(
-        texts, source, target, model, settings, search, escalate_to, escalate_below
-    )
+    opened = service_for(source, [target], model, settings, escalate_to, escalate_below)
+    with opened as service, progress_bar() as progress:
+        work = service.translate(
+            texts, source=source, target=target, options=search, on_progress=progress
+        )
+        results = asyncio.run(work)
 
-    translations = [one_line(result) for result in results]
+    translations = [result.text.replace("\n", " ") for result in results]
     if warned := sum(bool(result.warnings) for result in results):
         warn(f"{warned} of {len(results)} lines had warnings; `translate --lines` shows them")
     if output:
@@ -69,14 +74,3 @@ def score(translations: Sequence[str], references: Sequence[str], language: str)
         result = metric.corpus_score(translations, [references])
         lines.append(f"{result.name} = {result.score:.2f}  {metric.get_signature()}")
     return lines
-
-
-def _read_test_set(
-    sources: Path, references: Path, encoding: str | None
-) -> tuple[list[str], list[str]]:
-    texts, expected = (split_lines(read_input(path, encoding)) for path in (sources, references))
-    if len(texts) != len(expected):
-        raise InputError(f"{sources} has {len(texts)} lines, but {references} has {len(expected)}")
-    if not texts:
-        raise InputError(f"{sources} is empty")
-    return texts, expected

@@ -6,7 +6,9 @@ import typer
 
 from dragoman.engine.settings import DeviceChoice, PrecisionChoice
 
+Source = Annotated[str, typer.Option("--from", metavar="CODE", help="The language to read.")]
 Target = Annotated[str, typer.Option("--to", metavar="CODE", help="The language to write.")]
+Model = Annotated[str, typer.Option(metavar="REF", help="A bundle, a stored model or a hub id.")]
 Models = Annotated[
     list[str] | None,
     typer.Option(

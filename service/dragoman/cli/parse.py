@@ -15,8 +15,6 @@ from dragoman.errors import InputError
 
 logger = logging.getLogger("dragoman.training")
 
-Model = Annotated[str, typer.Option(metavar="REF", help="A bundle, a stored model or a hub id.")]
-
 
 def register(app: typer.Typer) -> None:
     for command in (linearise, parse):
@@ -45,7 +43,7 @@ def linearise(
 
 
 def parse(
-    model: Model,
+    model: flags.Model,
     file: Annotated[
         Path,
         typer.Argument(metavar="[FILE|-]", help="A sentence a line, with spaces between words."),

@@ -30,7 +30,7 @@ _Listed = tuple[str, str, Sequence[Pair]]  # a stored glossary's id, name and pa
 
 @dataclass(frozen=True)
 class Resources:
-    """With a server, a name that is no file's is that of something stored there."""
+    """The `--glossary` and `--memory` names. With a server, one that is no file is stored there."""
 
     glossary: str | None
     memories: Sequence[str]
@@ -128,7 +128,7 @@ class Resources:
             return chosen and Glossary(database.glossaries.entries(caller, *chosen))
 
     def _choose(self, named: Sequence[_Listed], target: str) -> tuple[str, Pair] | None:
-        """Glossaries may share a name, as with one for each language."""
+        """Choose the glossary for a target. Several may share a name, one for each language."""
         held = [(id, pair) for id, _, pairs in named for pair in pairs]
         fitting = [(id, pair) for id, pair in held if self._serves(pair, [target])]
         if not fitting and normalise_code(target) == TRADITIONAL_CHINESE:

@@ -116,7 +116,7 @@ def _as_text(rows: Sequence[dict[str, Any]]) -> Iterator[str]:
 
 
 def _approve(reviews: Iterator["Review"], patterns: Sequence[str]) -> list[str]:
-    """Returns the patterns that match nothing."""
+    """Approve the open passages that match. Returns the patterns that match nothing."""
     unused, count = set(patterns), 0
     for each in reviews:
         chosen = []

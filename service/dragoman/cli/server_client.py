@@ -43,7 +43,7 @@ _OPTIONS = (
 
 
 class ServerClient:
-    """Keeps within the server's limits, and waits when it is busy."""
+    """Translates over HTTP, within the server's limits, and waits when it is busy."""
 
     def __init__(self, url: str, key: str | None, model: str | None) -> None:
         if not url.startswith(("http://", "https://")):

@@ -12,7 +12,7 @@ from typing import BinaryIO, cast
 from dragoman.cli.console import warn
 from dragoman.common.copies import replacing
 from dragoman.common.encodings import EncodingError, decode
-from dragoman.common.files import open_binary
+from dragoman.common.files import open_binary, split_lines
 from dragoman.errors import InputError
 
 STREAM = Path("-")
@@ -31,6 +31,14 @@ def read_input(path: Path, encoding: str | None, *, legacy: str | None = None) -
     if decoded.warning:
         warn(f"{decoded.warning}; if that is wrong, use --encoding")
     return decoded.text
+
+
+def read_parallel(first: Path, second: Path, encoding: str | None) -> tuple[list[str], list[str]]:
+    """Read the lines of two files, which must have equally many."""
+    left, right = (split_lines(read_input(path, encoding)) for path in (first, second))
+    if len(left) != len(right):
+        raise InputError(f"{first} has {len(left)} lines, but {second} has {len(right)}")
+    return left, right
 
 
 @contextmanager

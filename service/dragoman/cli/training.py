@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from dragoman.cli import flags
 from dragoman.cli.several_values import taking_several
 from dragoman.cli.streams import check_writable, open_output
 from dragoman.cli.tables import print_table
@@ -45,7 +46,6 @@ Overrides = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting of the recipe."),
 ]
 MaxSteps = Annotated[int | None, typer.Option(min=1, help="End at this step.")]
-Model = Annotated[str, typer.Option(metavar="REF", help="A bundle, a stored model or a hub id.")]
 
 
 class AttentionKind(StrEnum):
@@ -228,7 +228,7 @@ def table3(
 
 def attention(
     sentence: Annotated[str, typer.Argument(metavar="SENTENCE")],
-    model: Model,
+    model: flags.Model,
     source: Source = None,
     target: Target = None,
     translation: Annotated[str | None, typer.Option(help="By default, the model's own.")] = None,

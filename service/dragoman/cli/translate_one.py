@@ -140,6 +140,5 @@ def translate_lines(order: TranslateOrder, log: WarningLog) -> None:
     for number, result in enumerate(results, start=1):
         log.add(name, target, [replace(each, place=f"line {number}") for each in result.warnings])
     line_end = "\r\n" if "\r\n" in decoded.text else "\n"
-    write_output(
-        order.output, "".join(result.text.replace("\n", " ") + line_end for result in results)
-    )
+    lines = (result.text.replace("\n", " ") + line_end for result in results)
+    write_output(order.output, "".join(lines))

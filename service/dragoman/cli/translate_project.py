@@ -39,7 +39,7 @@ def translate_project(
     check: bool,
     wait: bool,
 ) -> None:
-    """With `wait`, it waits for another run that has the state, and is not refused."""
+    """Update or check a project's outputs. With `wait`, it queues behind another run."""
     if STREAM in (order.input, order.output):
         raise InputError(
             f"a project needs a file or folder to read, and -o, as in 'docs/{LANGUAGE}'"

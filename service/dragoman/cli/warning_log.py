@@ -26,7 +26,7 @@ class _Logged(NamedTuple):
 
     @property
     def rank(self) -> tuple[bool, bool, float]:
-        """Doubtful sentences come first, from the lowest score up."""
+        """The sort key: doubtful sentences first, from the lowest score up."""
         quality = self.warning.quality
         return self.warning.code == _NO_VERDICT, quality is None, quality or 0
 
@@ -67,10 +67,6 @@ class WarningLog:
         write_output(path, json.dumps(entries, ensure_ascii=False, indent=2) + "\n")
 
     def fail_if_any(self) -> None:
-        if count := self._faults:
+        if count := sum(each.warning.code not in (_NO_VERDICT, *_NOTES) for each in self._entries):
             were = "was 1" if count == 1 else f"were {count}"
             raise DragomanError(f"--strict allows no warnings, and there {were}")
-
-    @property
-    def _faults(self) -> int:
-        return sum(each.warning.code not in (_NO_VERDICT, *_NOTES) for each in self._entries)

@@ -6,7 +6,7 @@ import platform
 
 
 def release_free_memory(*, collect: bool = True) -> None:
-    """Call this after freeing a model's worth of memory, which glibc would otherwise keep."""
+    """Return free heap to the system. glibc would keep a freed model's worth."""
     if collect:  # needed for objects in cycles, but it stops every thread
         gc.collect()
     if platform.libc_ver()[0] == "glibc":

@@ -1,5 +1,6 @@
-"""Reads a user's files, with errors that name them."""
+"""Reads files: whole, by lines, or for a checksum."""
 
+import zlib
 from pathlib import Path
 from typing import BinaryIO
 
@@ -28,3 +29,12 @@ def open_binary(path: Path) -> BinaryIO:
 def read_bytes(path: Path) -> bytes:
     with open_binary(path) as stream:
         return stream.read()
+
+
+def crc32_of(path: Path) -> int:
+    """Checksum a file. CRC-32 catches accidents, and is quick enough to run at each start."""
+    checksum = 0
+    with path.open("rb", buffering=0) as file:
+        while chunk := file.read(2**18):  # stays in the processor's cache
+            checksum = zlib.crc32(chunk, checksum)
+    return checksum

@@ -7,12 +7,12 @@ from platformdirs import user_cache_path, user_data_path, user_state_path
 
 
 def data_folder() -> Path:
-    """For what cannot be had again: the database, and the user's own models."""
+    """The folder for what cannot be had again: the database, and the user's own models."""
     return _home() or user_data_path("dragoman", appauthor=False)
 
 
 def cache_folder() -> Path:
-    """For what can be downloaded or derived again."""
+    """The folder for what can be downloaded or derived again."""
     return _home() or user_cache()
 
 
@@ -21,7 +21,7 @@ def user_cache() -> Path:
 
 
 def state_folder() -> Path:
-    """For what must outlive the loss of the data folder, so `DRAGOMAN_HOME` does not move it."""
+    """The folder that outlives a lost data folder. `DRAGOMAN_HOME` does not move it."""
     return user_state_path("dragoman", appauthor=False)
 
 

@@ -15,7 +15,7 @@ _MILLION = 1_000_000
 
 
 def plural_categories(language: str) -> tuple[str, ...]:
-    """In CLDR's order, ending with `other`. None at all for a language that CLDR lacks."""
+    """List the categories in CLDR's order, ending with `other`; none for an unknown language."""
     locale = cldr_locale(language)
     tags = {*locale.plural_form.tags, "other"} if locale else set()
     return tuple(category for category in CATEGORIES if category in tags)

@@ -21,7 +21,10 @@ _current: ContextVar["StoppableWork[object] | None"] = ContextVar("work", defaul
 
 
 def checkpoint() -> None:
-    """Call this often in any long loop. It raises `CancelledError` if the work has been stopped."""
+    """Let other long work have a turn, or raise `CancelledError` if this work has been stopped.
+
+    Call it often in any long loop.
+    """
     if (work := _current.get()) is not None:
         work.pause_if_due()
 

@@ -39,6 +39,12 @@ def describe_error(error: ValidationError, name: str | None = None) -> str:
     return f"{name} {reason}".strip()
 
 
+def describe_faults(error: ValidationError) -> str:
+    """One line on all the faults, each with its path: for a file that an operator wrote."""
+    faults = [(".".join(map(str, fault["loc"])), fault["msg"]) for fault in error.errors()]
+    return "; ".join(f"{place}: {message}" if place else message for place, message in faults)
+
+
 @cache
 def _model_of(kind: type) -> type[BaseModel]:
     fields: dict[str, Any] = get_type_hints(kind, include_extras=True)

@@ -1,1 +1,1 @@
-"""Token ids in, token ids out: the scheduler, the beam search and the back end."""
+"""Token ids in, token ids out: the native runner, the beam search and ONNX Runtime."""

@@ -68,7 +68,7 @@ class Engine:
             raise
 
     def load(self, *bundles: Bundle) -> None:
-        """Returns when they can be used. They share what is left of the memory."""
+        """Load models, which share what is left of the memory. Returns when they can be used."""
         with self._loading:
             new = [bundle for bundle in dict.fromkeys(bundles) if bundle not in self._models]
             is_first = not self._models
@@ -84,7 +84,7 @@ class Engine:
                 self._load(new)
 
     def unload(self, bundle: Bundle) -> None:
-        """Its work that is waiting or running fails with an EngineError."""
+        """Unload a model. Its waiting and running sentences fail with an EngineError."""
         with self._loading:
             if resident := self._models.get(bundle):
                 self._models = {key: each for key, each in self._models.items() if key != bundle}
@@ -94,12 +94,12 @@ class Engine:
                 earlier = self._unloaded.get(bundle.name, Statistics())
                 self._unloaded[bundle.name] = Statistics.total([earlier, *resident.statistics])
 
-    def fits(self, bundle: Bundle, reserved_bytes: int = 0) -> bool:
+    def fits(self, bundle: Bundle) -> bool:
         """Whether there is room for it beside the loaded models, with batches of the full size."""
         if not self._models or bundle in self._models:
             return True
         unlimited = make_plan([bundle.manifest], self._settings, *self._target, budget=2**60)
-        return unlimited.total_bytes + reserved_bytes <= self._free_bytes()
+        return unlimited.total_bytes <= self._free_bytes()
 
     def handle(self, bundle: Bundle, direction: Direction) -> ModelHandle:
         model = self._models[bundle]
@@ -182,7 +182,7 @@ class Engine:
         shortlist, statistics = False, list[Statistics]()
 
         def add_model(capture: bool) -> int:
-            """Keep no more of it than is needed, so that a failed attempt gives its memory back."""
+            """Add the model to the pool. Little is kept, so a failed attempt frees its memory."""
             nonlocal native, shortlist, statistics
             loaded = LoadedModel(bundle, model, plan, runner, capture=capture)
             native, shortlist, statistics = loaded.native, loaded.has_shortlist, loaded.statistics

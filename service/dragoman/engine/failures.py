@@ -10,7 +10,7 @@ OUT_OF_MEMORY = "the device ran out of memory: lower --memory-mb or --segment-to
 
 
 def is_out_of_memory(error: Exception) -> bool:
-    """ONNX Runtime tells this only in words, which differ between its allocators."""
+    """Whether an allocation failed. ONNX Runtime says so only in words, which vary by allocator."""
     signs = (
         "out of memory",
         "failed to allocate",

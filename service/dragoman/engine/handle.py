@@ -16,7 +16,7 @@ Sentences = Sequence[Sequence[int]]
 
 
 class ModelHandle:
-    """Sentences are given as bare token ids: the handle adds the prefix and the end mark."""
+    """Queues sentences, given as bare token ids. It adds the prefix and the end mark."""
 
     def __init__(
         self, bundle: Bundle, direction: Direction, plan: ModelPlan, greedy: Enqueue, beam: Enqueue

@@ -33,7 +33,7 @@ class SelfCheck:
         self._expected = self._scores_on_cpu(bundle)
 
     def load(self, pool: WorkerPool, add_model: Callable[[bool], int]) -> tuple[int, bool]:
-        """Returns the number of a model that has passed, and whether it uses CUDA graphs.
+        """Load and check a model. Returns its number, and whether it uses CUDA graphs.
 
         `add_model` adds it to the pool, with or without them.
         """

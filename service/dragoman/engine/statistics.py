@@ -42,7 +42,7 @@ class Histogram(Structure):
 
 
 class Statistics(Structure):
-    """Only one thread may write to one of these, so each batch has its own."""
+    """Counters and histograms. Only one thread may write to one, so each batch has its own."""
 
     _fields_ = (
         *((name, Histogram) for name in _HISTOGRAMS),

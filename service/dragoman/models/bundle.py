@@ -103,7 +103,7 @@ def read_manifest(path: Path) -> Manifest:
 
 
 def open_bundle(path: Path) -> Bundle:
-    """Check all that is quick to check. Hashing the weights waits until they are read."""
+    """Open a bundle, with the quick checks. The weights are hashed only when they are read."""
     bundle = Bundle(path, read_manifest(path))
     for name in bundle.manifest.tokenizer_files:
         _verify_checksum(bundle, name)

@@ -14,6 +14,7 @@ from pydantic import (
 )
 
 from dragoman.common.languages import member_languages, normalise_code
+from dragoman.common.validation import describe_faults
 from dragoman.errors import ModelError
 from dragoman.models.spec import ModelSpec
 
@@ -36,7 +37,7 @@ class Direction(_Record):
 
 
 class SearchDefaults(_Record):
-    """The paper's settings, unless the model needs others."""
+    """A model's beam search settings. The defaults are the paper's."""
 
     beam_size: PositiveInt = 4
     length_penalty: float = 0.6
@@ -106,9 +107,3 @@ def parse_manifest(content: bytes) -> Manifest:
         return Manifest.model_validate(fields)
     except ValidationError as error:
         raise ModelError(f"its manifest is damaged: {describe_faults(error)}") from None
-
-
-def describe_faults(error: ValidationError) -> str:
-    """pydantic's report, on one line."""
-    faults = [(".".join(map(str, fault["loc"])), fault["msg"]) for fault in error.errors()]
-    return "; ".join(f"{place}: {message}" if place else message for place, message in faults)

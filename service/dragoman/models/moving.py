@@ -17,7 +17,7 @@ _OWN_ORIGIN = re.compile(r"^folder |\brecipe ")  # converted from a folder, or t
 
 @cache
 def move_own_bundles(downloads: Path, own: Path) -> None:
-    """Leaves a link for each, for a server that has it loaded and a script that names its path."""
+    """Move each, and leave a link for a server that has it loaded or a script that names it."""
     if downloads == own:
         return
     for path in downloads.glob("[!.]*/"):

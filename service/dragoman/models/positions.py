@@ -21,7 +21,7 @@ def sinusoids(spec: ModelSpec, length: int) -> NDArray[np.float32]:
 
 
 def pace_frequencies(spec: ModelSpec) -> NDArray[np.float64]:
-    """In radians a token. They are higher than the paper's, to tell neighbours well apart."""
+    """The frequencies of the pace's signal, in radians a token: high, to tell neighbours apart."""
     return np.geomspace(3, 0.03, spec.pace_width // 2)
 
 

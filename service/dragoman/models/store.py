@@ -68,7 +68,7 @@ def bundle_destination(name_or_folder: str) -> Path:
 
 
 def stored_folders() -> list[Path]:
-    """By name. A model of the user's own hides a download of the same name."""
+    """List the bundles' folders by name. A user's own model hides a download of the same name."""
     found: dict[str, Path] = {}
     for parent in dict.fromkeys([own_folder(), store_folder()]):
         try:

@@ -14,7 +14,7 @@ _UNFIT = re.compile("[\0-\x1f\x7f-\x9f\udc80-\udcff\ufffd-\uffff]")
 
 
 class Vocabulary:
-    """SentencePiece cuts the pieces. Their ids are its own, unless a table gives others (Marian).
+    """A SentencePiece tokenizer. Its ids are its own, unless a table gives others (Marian).
 
     Control tokens are never matched in text, so a user's literal `</s>` stays text.
     """

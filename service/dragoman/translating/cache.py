@@ -19,7 +19,7 @@ class _Entry(NamedTuple):
 
 
 class SentenceCache:
-    """Keeps the most recently used of two kinds of entry. It is for one event loop.
+    """An LRU cache of decoded sentences and of whole short texts, for one event loop.
 
     Candidates lie under the masked sentence, so sentences that differ only in their placeholders
     share an entry. A short text's finished translation saves the text layer's work too.

@@ -74,10 +74,8 @@ def read_if_mixed(
         return None
     source = chief_source(passages, languages, main, target)
     # Read again, since which marks of a language keep their text depends on the source.
-    document, known = (
-        _read(text, options, source, target),
-        dict(zip(passages, languages, strict=True)),
-    )
+    document = _read(text, options, source, target)
+    known = dict(zip(passages, languages, strict=True))
     units = defaultdict(list)
     for unit in document.units:
         if (language := known.get(text_of(unit.content), main)) != target:

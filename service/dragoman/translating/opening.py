@@ -34,7 +34,7 @@ def open_service(
     escalate_to: str | None = None,
     escalate_below: float | None = None,
 ) -> TranslationService:
-    """What is named is loaded now and stays. `all` adds every other pair, at its first request."""
+    """Start a service. What is named is loaded now; `all` adds other pairs on demand."""
     _check_threshold(escalate_to, escalate_below)
     with ExitStack() as on_failure:
         remotes = {}

@@ -46,7 +46,7 @@ _Documents = list[DocumentTranslation]
 
 
 class TranslationService:
-    """Serves a fixed list of bundles, or whatever a directory has or can get."""
+    """Detects languages, routes texts and translates them, with the bundles or directory given."""
 
     def __init__(
         self,
@@ -141,7 +141,9 @@ class TranslationService:
         if (language := normalise_code(source)) != AUTO:
             if route := await self.directory.route(language, target, model):
                 self.check_guidance(language, target, model, options)
-            documents = await self._along(route, texts, (source, target), options, memory, progress)
+            documents = await self._through_memory(
+                route, texts, (source, target), options, memory, progress
+            )
             named = SourceLanguage(language)
             translated = zip(texts, documents, strict=True)
             return [report_of(route, text, each, named, code) for text, each in translated]
@@ -156,7 +158,7 @@ class TranslationService:
             if route:
                 self.check_guidance(language, target, model, options)
         results = await all_or_none(
-            self._along(
+            self._through_memory(
                 route, [texts[n] for n in indices], (language, target), options, memory, progress
             )
             for (route, language), indices in groups.items()
@@ -190,7 +192,9 @@ class TranslationService:
             return [UnitTranslation(unit.content) for unit in units]
         self.check_guidance(language, target, model, options)
         progress = Progress(on_progress)
-        results = await self._along(route, units, (source, target), options, memory, progress)
+        results = await self._through_memory(
+            route, units, (source, target), options, memory, progress
+        )
         return [
             UnitTranslation(each.contents[0], each.warnings, each.segments, writers(route, each))
             for each in results
@@ -234,7 +238,7 @@ class TranslationService:
                 continue
             self.check_guidance(language, target, model, options)
             own, pair = replace(options, format="text"), (language, target)
-            documents = await self._along(route, units, pair, own, memory, progress)
+            documents = await self._through_memory(route, units, pair, own, memory, progress)
             results.update(zip(units, documents, strict=True))
         joined = await off_the_loop(lambda: text.join(results))
         source = SourceLanguage(text.source, main.confidence)
@@ -242,7 +246,7 @@ class TranslationService:
         names = [writers(routes[key], results[text.units[key][0]]) for key in routes]
         return replace(report, model=", ".join(filter(None, names)) or None)
 
-    async def _along(
+    async def _through_memory(
         self,
         route: Route,
         texts: Sequence[Source],
@@ -251,11 +255,11 @@ class TranslationService:
         memory: "Memory | None",
         progress: Progress,
     ) -> _Documents:
-        """Take from the memory what it has, and the rest along the route."""
+        """Take what the translation memory has, if there is one, and translate the rest."""
         if not route:
             return [DocumentTranslation(plain_text(text)) for text in texts]
         if not memory:
-            return await self._follow(route, texts, options, progress)
+            return await self._through_route(route, texts, options, progress)
         from dragoman.translating.memory.applying import translate_with_memory
         from dragoman.translating.memory.examples import find_examples
 
@@ -263,33 +267,35 @@ class TranslationService:
             options = replace(options, examples=partial(find_examples, memory))
         async with self.pool.lend(route[0].model, route[0].direction) as translator:
             model = translator.model
-        follow = partial(self._follow, route, options=options, progress=progress)
+        follow = partial(self._through_route, route, options=options, progress=progress)
         return await translate_with_memory(memory, texts, languages, options, follow, model)
 
-    async def _follow(
+    async def _through_route(
         self, route: Route, texts: _Texts, options: TextOptions, progress: Progress
     ) -> _Documents:
         """Take texts through one model, or through two by way of English."""
         if options.quality:
             await self.judge.ready()  # rather than translate, and then fail
         if len(route) == 1:
-            documents = await self._run(route[0], texts, options, progress)
+            documents = await self._through_model(route[0], texts, options, progress)
         else:
-            first = await self._run(route[0], texts, pivoting.first_leg_options(options), progress)
+            first = await self._through_model(
+                route[0], texts, pivoting.first_leg_options(options), progress
+            )
             source = normalise_code(route[0].direction.source)
             sources = list(map(source_of, texts))
             chosen = await off_the_loop(
                 lambda: pivoting.second_leg_options(options, map(plain_text, sources), source)
             )
             english = list(map(pivoting.second_leg_source, sources, first))
-            second = await self._run(route[1], english, chosen, progress)
+            second = await self._through_model(route[1], english, chosen, progress)
             documents = list(map(pivoting.join_legs, first, second))
         if not options.quality:
             return documents
         languages = route[0].direction.source, route[-1].direction.target
         return await self.judge.score_documents(documents, languages, options.owner)
 
-    async def _run(
+    async def _through_model(
         self, leg: Leg, texts: _Texts, options: TextOptions, progress: Progress
     ) -> _Documents:
         """Take texts through one model. A lone short one may be in the cache as a whole."""

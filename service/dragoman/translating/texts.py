@@ -51,7 +51,8 @@ async def translate_texts(
     driver = _driver(translator, cache, characters, options, decoding)
     slow = _is_slow_to_read(plain, options)
     heavy = slow or characters + len(texts) > SHORT_TEXT
-    glossary = await perform(partial(Glossary, options.glossary), heavy=slow)
+    has_terms = bool(options.glossary)
+    glossary = await perform(partial(Glossary, options.glossary), heavy=slow and has_terms)
 
     def read(text: Source | SplitDocument) -> SplitDocument:
         if isinstance(text, SplitDocument):

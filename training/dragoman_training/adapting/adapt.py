@@ -43,7 +43,7 @@ class TrainingOrder:
 
 
 def train_and_score(order: TrainingOrder, hardware: Hardware) -> list[Change]:
-    """Only the leading process gets the scores."""
+    """Train, and score the model before and after. Only the leading process gets the scores."""
     if order.general and not order.is_scored:
         raise InputError(
             "--general compares a model before and after tuning, so it needs an --init that "

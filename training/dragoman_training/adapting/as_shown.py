@@ -31,7 +31,7 @@ _WAYS_TO_CUT = (
 
 class EntryShaper:
     def __init__(self, bundle: Bundle | None, source: str, target: str) -> None:
-        """Without a bundle, the model is a new one, which will be able to spell anything."""
+        """Shape entries for a bundle or, without one, for a new model that can spell anything."""
         self._model = Model(OpenLexicon(source), OpenLexicon(target), _ANY_LENGTH)
         if bundle:
             self._model = replace(

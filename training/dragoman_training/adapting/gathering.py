@@ -90,7 +90,7 @@ class Gathering:
 
 
 def _hold_back(read: Callable[[], Iterator[Pair]]) -> list[Pair]:
-    """Pairs from all over the data. Equal sources go together, so that none is also learned."""
+    """Choose validation pairs from all over. Equal sources go together, so none is also learned."""
     total = sum(1 for _ in read())
     if not (count := min(total // _HELD_BACK_EVERY, _MOST_HELD_BACK)):
         raise InputError(f"{total} pairs are too few to hold any back; give --valid")

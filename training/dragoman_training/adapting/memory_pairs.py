@@ -13,7 +13,7 @@ from dragoman.translating.memory.tmx import write_tmx
 
 
 def as_files(names: Sequence[str], folder: Path, *, refresh: bool) -> list[MemoryFiles]:
-    """A stored memory is copied into `folder`, as a run's data must stay the same."""
+    """Name the memories' files. A stored one is copied to `folder`, so that it stays the same."""
     return [
         MemoryFiles(_copy_stored(each, folder, refresh)) if isinstance(each, str) else each
         for each in group_names(names)
@@ -40,7 +40,7 @@ def read_pairs(files: Sequence[MemoryFiles], source: str, target: str) -> Iterat
 
 
 def _are(languages: tuple[str, str], source: str, target: str) -> bool:
-    """Any variety may be read. One that is asked for, as pt-BR, is the only one to be written."""
+    """Whether languages are the ones wanted: any source variety, but only a named target's."""
     if tuple(map(normalise_code, languages)) != (normalise_code(source), normalise_code(target)):
         return False
     varieties = {tag for tag in map(standard_tag, (languages[1], target)) if "-" in tag}

@@ -29,7 +29,7 @@ def compare(
     pairs: Sequence[tuple[str, str]],
     settings: EngineSettings,
 ) -> Comparison:
-    """Both are scored on the pairs that the teacher had time for, or the student alone on all."""
+    """Score both models on the pairs that the teacher had time for, or the student alone on all."""
     answers = folder.validation_journal.read()
     pairs = [pair for pair in pairs if pair[0] in answers] or pairs
     sources, references = [source for source, _ in pairs], [target for _, target in pairs]

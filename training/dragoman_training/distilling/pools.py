@@ -49,7 +49,7 @@ def read_pool(folder: Path, pool: int) -> list[str]:
 
 
 def _sentences(lines: Iterable[str], language: str) -> Iterator[str]:
-    """A student is served a sentence at a time, so it should learn from no paragraphs."""
+    """Split text into sentences, since a student is served one at a time."""
     for line in lines:
         if "\ufffd" in line or "\0" in line:
             continue

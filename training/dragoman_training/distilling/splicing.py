@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 
 def splice(sentences: Sequence[str], times: int) -> Iterator[str]:
-    """Up to so many for each sentence. They are joined at a word that both have."""
+    """Make new sentences, up to so many for each, by joining two at a word that both have."""
     split = [sentence.split() for sentence in sentences]
     endings: defaultdict[str, list[tuple[list[str], int]]] = defaultdict(list)
     for words in split:

@@ -23,13 +23,13 @@ class Ssru(nn.Module):
         self.forget = nn.Linear(spec.d_model, spec.d_model, spec.linear_bias)
 
     def forward(self, states: Tensor, packing: Packing) -> Tensor:
-        """Whole sentences at once. They lie end to end, so each first token keeps nothing."""
+        """Run whole sentences at once. They lie end to end, so each first token keeps nothing."""
         forget, new = self._forget_and_new(states)
         cells: Tensor = scan(forget * (packing.positions > 0)[:, None], new, packing.longest)
         return cells.relu()
 
     def next_cell(self, states: Tensor, cell: Tensor | None) -> Tensor:
-        """One token of each sentence."""
+        """Advance the cell by one token of each sentence."""
         forget, new = self._forget_and_new(states)
         return new if cell is None else forget * cell + new
 

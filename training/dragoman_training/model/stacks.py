@@ -70,7 +70,7 @@ class Encoder(LayerStack):
         return self.mark_pace(self.final_norm(states), source.positions, source.longest)
 
     def _scope(self, source: Packing) -> Scope:
-        """Every token sees its whole sentence."""
+        """The attention mask: every token sees its whole sentence."""
         bias = self.position_bias(source.longest)
         padding = source.padding_bias()
         return Scope(source, source, padding if bias is None else padding + bias)
@@ -106,7 +106,7 @@ class Decoder(LayerStack):
         return max(len(self.layers) - 2, 0) if chosen is None else chosen
 
     def _scope(self, target: Packing) -> Scope:
-        """Every token sees itself and its past. Padding comes last, so that hides it too."""
+        """The causal mask. Padding comes last, so that hides it too."""
         bias = self.position_bias(target.longest)
         if bias is None:
             return Scope(target, target, causal=True)

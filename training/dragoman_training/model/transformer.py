@@ -49,7 +49,7 @@ class Transformer(nn.Module):
         return states * self.spec.output_scale
 
     def encode(self, source: Sentences) -> Tensor:
-        """[source tokens, d_model]."""
+        """Run the encoder: [source tokens, d_model]."""
         memory: Tensor = self.encoder(self.source_embedding(source.ids), source.packing)
         return memory
 
@@ -91,7 +91,7 @@ class Transformer(nn.Module):
         return {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
 
     def _initialise(self, module: nn.Module) -> None:
-        """As in the authors' code. Scaled by sqrt(d_model), an embedding has unit variance."""
+        """Initialise as the authors do: scaled by sqrt(d_model), embeddings have unit variance."""
         if isinstance(module, nn.Linear):
             nn.init.xavier_uniform_(module.weight)
             if module.bias is not None:

@@ -20,7 +20,7 @@ from dragoman_training.parsing.linear import DEEPEST
 
 
 class BracketGrammar:
-    """Brackets match and are never empty, each word has a tag, and the tree ends in time."""
+    """Allows only trees whose brackets match, with a tag for each word, and that end in time."""
 
     def __init__(self, symbols: Mapping[int, str], end_id: int) -> None:
         tokens = {symbol: token for token, symbol in symbols.items()}
@@ -54,7 +54,7 @@ class BracketGrammar:
 
 
 class InOrderGrammar:
-    """Words and nodes alternate, and each node that lacks its right child can still get one."""
+    """Allows only alternating words and nodes, in which each node can still get its right child."""
 
     def __init__(self, symbols: Mapping[int, str], end_id: int) -> None:
         self._of_kind: defaultdict[str, set[int]] = defaultdict(set)
@@ -63,7 +63,7 @@ class InOrderGrammar:
         self._end_id = end_id
 
     def allowed(self, pieces: Sequence[int], max_length: int, history: Tokens) -> Set[int]:
-        """`pieces` says how many each word has. They fix the length, so it is within any cap."""
+        """List the tokens that may follow. `pieces`, each word's count, fixes the length."""
         piece, is_node = divmod(len(history), PACE)
         word_ends = list(accumulate(pieces))
         if piece + 1 not in word_ends:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dragoman.engine.graph.shortlist import Floats
+from dragoman.engine.graph.projection import Floats
 
 
 @dataclass(frozen=True)

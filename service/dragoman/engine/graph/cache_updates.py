@@ -32,7 +32,7 @@ class CachePlanes:
 
 
 def build_cache_write(layout: Layout) -> GraphWriter:
-    """Stores the encoder's output."""
+    """Build the graph that stores the encoder's output in the source cache."""
     graph = GraphWriter("cache_write")
     shape = ("cells", layout.planes, layout.spec.heads, layout.head_size)
     memory = graph.input("memory", layout.float_type, shape)
@@ -44,7 +44,7 @@ def build_cache_write(layout: Layout) -> GraphWriter:
 
 
 def build_cache_copy(side: str, shape: CacheShape) -> GraphWriter:
-    """Copies cells. All are read before any is written."""
+    """Build the graph that copies cells of a cache. All are read before any is written."""
     graph = GraphWriter(f"{side}_cache_copy")
     cache, offsets = _cache_inputs(graph, shape)
     sources = graph.op("Add", graph.input("sources", np.int64, ["cells", 1]), offsets)

@@ -68,7 +68,7 @@ class _SelfAttention:
         return layers.out_of_heads(graph.op("Gather", context, self._cell_of_token), name)
 
     def _on_cpu(self, grid: Value) -> Value:
-        """This operator stops at each sentence's end, so padding cannot even change a rounding."""
+        """Attend with an operator that stops at each sentence's end, so padding changes nothing."""
         graph, spec = self._layers.graph, self._layers.spec
         last_positions = graph.op("Sub", self._lengths, np.int32(1))
         longest = graph.cast(graph.op("Size", self._columns), np.int32)
@@ -83,7 +83,7 @@ class _SelfAttention:
         )[0]
 
     def _on_gpu(self, grid: Value) -> Value:
-        """On CUDA, this is the operator whose fused kernels are made for padded encoder batches."""
+        """Attend with the operator whose fused CUDA kernels are made for padded batches."""
         graph, spec = self._layers.graph, self._layers.spec
         widths = integers(*[self._layers.layout.attention_width] * 3)
         query, key, value = graph.ops("Split", 3, grid, widths, axis=2)

@@ -42,7 +42,7 @@ def quantise_rows(graph: GraphWriter, rows: Value, *, relu: bool = False) -> Qua
 def quantise_weight(
     weight: NDArray[np.float32], *, saturating: bool = False
 ) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-    """[outputs, inputs] as integers within ±127, and the scale of each output.
+    """Quantise [outputs, inputs] to integers within ±127, with a scale for each output.
 
     A `saturating` CPU adds the products of neighbouring inputs in 16 bits, two by two. The usual
     remedy is 7-bit weights. It is enough, and more precise, to keep each pair's sum within ±127.

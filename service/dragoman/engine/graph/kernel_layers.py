@@ -15,7 +15,7 @@ from dragoman.models.spec import Stack
 
 
 class KernelEncoderAttention:
-    """Each token attends to its own sentence, which lies between two of the `starts`."""
+    """The encoder's self-attention, within sentences that lie between two of the `starts`."""
 
     def __init__(self, layers: Layers) -> None:
         self._layers = layers
@@ -47,7 +47,7 @@ def store_source(layers: Layers, memory: Value) -> None:
 
 
 class KernelSelfAttention:
-    """A row appends its key and value to its own KV cache, and reads all of it."""
+    """The decoder's self-attention: a row appends to its own KV cache, and reads all of it."""
 
     def __init__(self, layers: Layers, positions: Value) -> None:
         self._layers = layers

@@ -9,8 +9,8 @@ from dragoman.engine.graph import int8
 from dragoman.engine.graph.balancing import Balance
 from dragoman.engine.graph.layers import Layers
 from dragoman.engine.graph.layout import IMPOSSIBLE
-from dragoman.engine.graph.projection import Projection
-from dragoman.engine.graph.shortlist import PILE, RESCORED, Floats, Shortlist, Tokens
+from dragoman.engine.graph.projection import Floats, Projection
+from dragoman.engine.graph.shortlist import PILE, RESCORED, Shortlist, Tokens
 from dragoman.engine.graph.writer import GraphWriter, Value, integers
 from dragoman.models.spec import ModelSpec
 from dragoman.models.weights import Weights, output_name

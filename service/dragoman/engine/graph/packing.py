@@ -19,7 +19,7 @@ _NARROW_LIMIT = 128  # times a byte of 255, this still fits in 16 bits
 
 
 def pack(projection: Projection, *, saturating: bool) -> NDArray[np.uint8]:
-    """One array for the dense product, which is the same whether or not a CPU is `saturating`."""
+    """Pack the weights for the dense product. Only stored int8 values can have an excess."""
     columns, depth = projection.weight.shape
     padded = projection.with_outputs(partial(_padded, _WIDEST_TILE))
     weight, scales = _integers_of(padded)
@@ -40,7 +40,7 @@ def pack(projection: Projection, *, saturating: bool) -> NDArray[np.uint8]:
 
 
 def pack_sparse(projection: Projection) -> NDArray[np.uint8]:
-    """One array for the product that follows a ReLU."""
+    """Pack the weights for the sparse product that follows a ReLU."""
     columns, depth = projection.weight.shape
     padded = projection.with_outputs(partial(_padded, _STRIP))
     weight, scales = _integers_of(padded)
@@ -51,7 +51,7 @@ def pack_sparse(projection: Projection) -> NDArray[np.uint8]:
 
 
 def quantise_weight(weight: Floats) -> tuple[Bytes, Floats]:
-    """[outputs, inputs] as integers that have no excess, and the scale of each output.
+    """Quantise [outputs, inputs] so that no 16-bit sum overflows, with a scale for each output.
 
     Every instruction set gets these same integers, so that all give the same sums.
     """
@@ -62,7 +62,7 @@ def quantise_weight(weight: Floats) -> tuple[Bytes, Floats]:
 
 
 def _narrow_sums(groups: NDArray[np.number]) -> NDArray[np.number]:
-    """Of every eight inputs, AVX2 adds the products of 0, 1, 4 and 5 in 16 bits, and the rest."""
+    """Add weights as AVX2 does in 16 bits: inputs 0, 1, 4 and 5 of every eight, and the rest."""
     fours = groups[:, :, 0] + groups[:, :, 1]
     sums: NDArray[np.number] = fours[..., 0] + fours[..., 1]
     return sums
@@ -93,7 +93,7 @@ def _integers_of(projection: Projection) -> tuple[Bytes, Floats]:
 
 
 def _joined(depth: int, columns: int, arrays: Sequence[NDArray[Any]]) -> NDArray[np.uint8]:
-    """The sizes, the place of each array, and the arrays."""
+    """Serialise a header, with the sizes and each array's offset, and then the aligned arrays."""
     parts = [array.tobytes() + bytes(-array.nbytes % _ALIGNMENT) for array in arrays]
     starts = np.cumsum([_ALIGNMENT, *map(len, parts[:-1])])
     head = np.array([depth, columns, *starts], np.int32).tobytes()

@@ -9,7 +9,7 @@ from dragoman.models.weights import Weights
 
 
 def rescale_for_cache(spec: ModelSpec, weights: Weights, scales: CacheScales) -> Weights:
-    """The same function, with every channel of the keys and values stretched to span ±127.
+    """Rescale the weights so that each channel of the keys and values spans ±127.
 
     What a key channel gains, the query's channel loses. What a value channel gains, the output
     projection takes back. So the cache needs no scales at run time.

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dragoman.engine.graph.layout import LANES, PANEL
+from dragoman.engine.graph.projection import Floats
 
-Floats = NDArray[np.float32]
 Tokens = NDArray[np.int64]
 
 RESCORED = 64  # rare tokens that get an exact score, for each row
@@ -33,7 +33,7 @@ class Shortlist:
 
 
 def fit_shortlist(weight: Floats, bias: Floats, states: Floats) -> Shortlist | None:
-    """Fits on most of some decoder states, and tries on the rest. None if it would not be safe."""
+    """Fit a shortlist on most of some decoder states. None if it misses too often on the rest."""
     # With a constant 1 appended to each state, the bias is one more column of the projection.
     weight = np.column_stack([weight, bias - np.median(bias)])
     states = np.column_stack([states, np.ones(len(states), np.float32)])
@@ -74,7 +74,7 @@ def _rank_tokens(weight: Floats, states: Floats) -> Tokens:
 
 
 def _factorise(weight: Floats, states: Floats) -> tuple[Floats, Floats]:
-    """`expand @ reduce` is `weight`, less a term common to all rows, which changes no ranking.
+    """Factorise `weight` as `expand @ reduce`, less a common term, which changes no ranking.
 
     Components come in the order of their effect on the logits of states like these: it is the
     singular value decomposition of the weights, in the space where the states have unit variance.
@@ -93,5 +93,5 @@ def _factorise(weight: Floats, states: Floats) -> tuple[Floats, Floats]:
 
 
 def _in_parts(states: Floats) -> list[Floats]:
-    """All logits at once would take hundreds of megabytes."""
+    """Split the states, since all their logits at once would take hundreds of megabytes."""
     return [states[start : start + 128] for start in range(0, len(states), 128)]

@@ -3,7 +3,6 @@
 import ctypes
 import weakref
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,33 +10,41 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dragoman.engine.graph.bert import build_bert
-from dragoman.engine.graph.layout import LANES, Layout, Precision
+from dragoman.engine.graph.layout import Layout, Precision
+from dragoman.engine.graph.projection import Floats
 from dragoman.engine.graph.saving import save_graph
 from dragoman.engine.loading.standalone import start_runner
-from dragoman.engine.machine import hardware
+from dragoman.engine.machine.planning import int8_arithmetic
 from dragoman.engine.native.bindings import Tensor, check
 from dragoman.engine.native.program import Program, tensor_of
 from dragoman.models.spec import ModelSpec
 from dragoman.models.weights import Weights
 
-Floats = NDArray[np.float32]
 _Run = Callable[[Floats, Floats, NDArray[np.intp]], Floats]  # vectors, signals and lengths
 
 
 class BertSession:
-    """Its graph is quick to build, so it is built at each start and never stored."""
+    """A loaded BERT. Its graph is quick to build, so it is built at each start and never stored."""
 
     def __init__(
         self, spec: ModelSpec, weights: Weights, *, threads: int, precision: Precision
     ) -> None:
-        layout = _layout(spec, precision)
+        kernels, saturating = int8_arithmetic(spec, precision)
+        layout = Layout(
+            spec=spec,
+            precision=precision,
+            source_length=spec.learned_positions,
+            target_length=0,
+            saturating=saturating,
+            kernels=kernels,
+        )
         self._signals = weights["encoder.positions.weight"]
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             save_graph(build_bert(layout, weights), Path(folder))
             self._run = (_open_native if layout.kernels else _open_onnx)(Path(folder), threads)
 
     def run(self, vectors: Floats, lengths: NDArray[np.intp]) -> Floats:
-        """From the token vectors of sentences that lie end to end, to their states."""
+        """Encode the token vectors of sentences that lie end to end."""
         signals = np.concatenate([self._signals[:length] for length in lengths], dtype=np.float32)
         return self._run(np.ascontiguousarray(vectors, np.float32), signals, lengths)
 
@@ -69,14 +76,3 @@ def _open_onnx(folder: Path, threads: int) -> _Run:
         return states
 
     return run
-
-
-def _layout(spec: ModelSpec, precision: Precision) -> Layout:
-    layout = Layout(
-        spec=spec, precision=precision, source_length=spec.learned_positions, target_length=0
-    )
-    if precision != "int8":
-        return layout
-    kernel_set = hardware.kernel_set() if spec.d_model % LANES == spec.d_ff % LANES == 0 else None
-    saturating = kernel_set == "avx2" or hardware.int8_saturates()
-    return replace(layout, saturating=saturating, kernels=kernel_set is not None)

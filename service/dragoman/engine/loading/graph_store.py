@@ -3,13 +3,10 @@
 A set of graphs is a folder, named after all that shapes it: the code, the model and the layout.
 """
 
-import ctypes
 import errno
-import gc
 import hashlib
 import logging
 import os
-import platform
 import shutil
 from dataclasses import replace
 from functools import cache
@@ -18,6 +15,7 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from dragoman.common.allocator import release_free_memory
 from dragoman.common.atomic import atomic_folder
 from dragoman.engine.graph.build import write_graphs
 from dragoman.engine.graph.layout import COMMONEST_TOKENS, LEXICAL_SHORTLIST, Layout
@@ -79,7 +77,7 @@ def _build(folder: Path, bundle: Bundle, layout: Layout, *, rebuild: bool) -> Pa
         with atomic_folder(folder) as work:
             _write(work, bundle, layout)
             write_record(work, bundle.path)
-        _return_freed_memory()
+        release_free_memory()
     return folder
 
 
@@ -105,13 +103,6 @@ def _write(folder: Path, bundle: Bundle, layout: Layout) -> None:
     if layout != plain:  # the weights are read again, so as not to hold them beside the caches
         calibration = calibrate(bundle, folder, plain)
         write_graphs(folder, layout, read(), calibration)
-
-
-def _return_freed_memory() -> None:
-    """Hand back the heap that building took, which glibc would keep while we serve."""
-    gc.collect()
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _is_writable(folder: Path) -> bool:

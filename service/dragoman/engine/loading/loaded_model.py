@@ -34,7 +34,7 @@ class LoadedModel:
     def __init__(
         self, bundle: Bundle, model: ModelPlan, plan: Plan, runner: Runner | None, *, capture: bool
     ) -> None:
-        """`runner` is given if the model's graphs are for the native runner."""
+        """Open the graphs: in `runner` if one is given, or else in ONNX Runtime."""
         self.statistics: list[Statistics] = []  # of all its batches
         self._name, self._plan = bundle.name, model
         folder = graph_folder(bundle, model.layout)

@@ -50,7 +50,7 @@ def free_memory() -> int:
 
 
 def allocate_zeros(size: int) -> int:
-    """The address of so many bytes on the GPU. Give them back with `release`."""
+    """Allocate zeroed bytes on the GPU, and return their address. Free them with `release`."""
     driver = _in_context()
     (address,) = _call(driver.cuMemAlloc, size)
     _call(driver.cuMemsetD8, address, 0, size)
@@ -75,7 +75,7 @@ def dotted(version: tuple[int, int]) -> str:
 
 
 def _driver() -> Any:
-    """NVIDIA's bindings. They are large, so a machine without a driver never imports them."""
+    """Import NVIDIA's bindings. They are large, so a machine without a driver never does."""
     if not can_load("libcuda.so.1"):
         raise DeviceError(
             "no NVIDIA driver was found (a container must be given access to the GPU)"

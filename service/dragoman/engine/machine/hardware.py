@@ -60,7 +60,7 @@ def instruction_sets() -> list[str]:
 
 @cache
 def kernel_set() -> str | None:
-    """The fastest of those for which the installation has the compiled operators."""
+    """The fastest instruction set that this CPU has and that the kernels were compiled for."""
     chosen = next(filter(library.is_loadable, instruction_sets()), None)
     if instruction_sets() and chosen is None:
         logger.warning("the compiled kernels do not load, so int8 is slow; run `dragoman doctor`")

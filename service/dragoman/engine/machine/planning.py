@@ -11,6 +11,7 @@ from dragoman.engine.machine import cuda, hardware
 from dragoman.engine.settings import Device, EngineSettings
 from dragoman.errors import DeviceError
 from dragoman.models.manifest import Manifest
+from dragoman.models.spec import ModelSpec
 from dragoman.models.weights import weight_shapes
 
 MB = 2**20
@@ -117,9 +118,7 @@ def layout_for(manifest: Manifest, settings: EngineSettings, precision: Precisio
         target_length = min(target_length, spec.learned_positions)
     # Both approximations rescale weights, and those that are int8 already would be rounded twice.
     calibrated = precision == "int8" and not manifest.int8_weights
-    fills_vectors = spec.d_model % LANES == spec.d_ff % LANES == 0
-    wants_kernels = precision == "int8" and settings.kernels and fills_vectors
-    kernel_set = hardware.kernel_set() if wants_kernels else None
+    kernels, saturating = int8_arithmetic(spec, precision, wants_kernels=settings.kernels)
     return Layout(
         spec=spec,
         precision=precision,
@@ -129,16 +128,27 @@ def layout_for(manifest: Manifest, settings: EngineSettings, precision: Precisio
         shortlist=calibrated
         and settings.shortlist
         and is_worth_a_shortlist(spec.target_vocabulary_size),
-        lexical_shortlist=kernel_set is not None
+        lexical_shortlist=kernels
         and settings.shortlist
         and manifest.lexical_shortlist
         # Another vocabulary cuts a name into other pieces, which the list would not allow.
         and manifest.source_vocabulary == manifest.target_vocabulary
         and manifest.int8_weights
         and spec.d_model % (4 * LANES) == 0,
-        saturating=precision == "int8" and (kernel_set == "avx2" or hardware.int8_saturates()),
-        kernels=kernel_set is not None,
+        saturating=saturating,
+        kernels=kernels,
     )
+
+
+def int8_arithmetic(
+    spec: ModelSpec, precision: Precision, *, wants_kernels: bool = True
+) -> tuple[bool, bool]:
+    """Say whether a model runs on the kernels here, and whether its products could saturate."""
+    if precision != "int8":
+        return False, False
+    fills_vectors = spec.d_model % LANES == spec.d_ff % LANES == 0
+    kernel_set = hardware.kernel_set() if wants_kernels and fills_vectors else None
+    return kernel_set is not None, kernel_set == "avx2" or hardware.int8_saturates()
 
 
 def memory_budget(settings: EngineSettings, device: Device) -> int:

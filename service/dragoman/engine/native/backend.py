@@ -108,10 +108,8 @@ class NativeBackend:
         shape, step = (len(self._tokens), candidates), self._step
         self._log_probs, self._best_tokens = np.empty(shape, np.float32), np.empty(shape, np.int32)
         step.candidates = candidates
-        step.log_probs, step.best_tokens = (
-            self._log_probs.ctypes.data,
-            self._best_tokens.ctypes.data,
-        )
+        step.log_probs = self._log_probs.ctypes.data
+        step.best_tokens = self._best_tokens.ctypes.data
 
 
 def _free_sources(library: Library, sources: NDArray[np.uint64]) -> None:

@@ -16,7 +16,7 @@ Tables = Mapping[str, NDArray[Any]]
 
 
 class Program:
-    """The weights are mapped, so they take memory only once read, and processes share them."""
+    """A graph, ready to run. Its weights are mapped, so processes share them."""
 
     def __init__(
         self,

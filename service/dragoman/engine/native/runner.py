@@ -39,7 +39,7 @@ class Hosted(NamedTuple):
 
 
 class Runner:
-    """All methods may be called on any thread, and `submit` on any event loop."""
+    """The runner in C. All methods may be called on any thread, and `submit` on any event loop."""
 
     def __init__(self, library: Library, threads: int) -> None:
         self.library = library
@@ -61,9 +61,8 @@ class Runner:
             if not self.address:
                 raise stopped()
             counts = ctypes.byref(statistics)
-            if not (
-                address := self.library.host_model(self.address, model.address, counts, *sizes)
-            ):
+            address = self.library.host_model(self.address, model.address, counts, *sizes)
+            if not address:
                 raise MemoryError
             hosted = self._hosted[address] = Hosted(name, address, model, statistics)
         return hosted

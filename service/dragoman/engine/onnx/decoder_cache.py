@@ -1,4 +1,4 @@
-"""A cache of what the decoder reads at each step, allocated once and changed in place."""
+"""The KV cache on ONNX Runtime, allocated once and changed in place."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ Cells = NDArray[np.int64]  # [cells, 1]
 
 
 class DecoderCache:
-    """The slots' keys and values, or whatever the decoder's layers remember for each row."""
+    """One side's cache: the slots' keys and values, or the rows' histories."""
 
     def __init__(self, device: Device, shape: CacheShape, entries: int) -> None:
         self._entry_shape = shape.entry

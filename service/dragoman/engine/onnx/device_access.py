@@ -91,7 +91,7 @@ class _GpuThread:
 
 
 def _carry_out(order: _Order, answer_previous: Callable[[], None]) -> Callable[[], None]:
-    """Returns the function that answers the order.
+    """Run an order, and return the function that answers it.
 
     A worker that has its answer takes the GIL for its bookkeeping. So it gets that answer only when
     this thread is about to let go of the GIL for a whole step.

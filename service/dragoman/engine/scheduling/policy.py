@@ -154,7 +154,7 @@ class WaitingLine:
         return self._heap[0][-1]
 
     def add(self, request: Sequence[Task]) -> None:
-        """Longest first, so that a request does not end with one long sentence running alone."""
+        """Queue a request, longest first, so that it doesn't end on one long sentence alone."""
         by_length = sorted(request, key=lambda task: -len(task.source.tokens))
         for ticket, task in enumerate(by_length, start=self._now_serving + 1):
             heapq.heappush(self._heap, (ticket, next(self._arrivals), task))

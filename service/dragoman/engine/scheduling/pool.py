@@ -46,7 +46,7 @@ class WorkerPool:
         return model
 
     def remove(self, model: int) -> None:
-        """Its work that is waiting or running fails."""
+        """Remove a model from every worker. Its waiting and running sentences fail."""
         self.scheduler.close_model(model)
         with suppress(EngineError):  # the workers have stopped, and dropped everything
             self._on_each_worker(lambda worker: worker.remove(model, unloaded()))

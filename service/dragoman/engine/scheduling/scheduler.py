@@ -27,7 +27,7 @@ class _ModelQueues:
 
 
 class Scheduler:
-    """Workers and models are known by number. Each model has a queue for each priority."""
+    """Keeps a queue for each model and priority. Workers and models are known by number."""
 
     def __init__(self, workers: int, least_share: int = 1) -> None:
         # Workers read these at every step, without the lock.
@@ -54,7 +54,7 @@ class Scheduler:
         settle([(task.future, unloaded()) for task in tasks])
 
     def submit(self, model: int, request: Sequence[Task]) -> None:
-        """The tasks of one request all have the same priority."""
+        """Queue the tasks of one request, which all have the same priority."""
         for task in request:
             task.future.on_cancel = self._note_cancellation
         with self._changed:

@@ -53,7 +53,7 @@ class Worker:
         self.batches = [*self.batches, replica.express, replica.main]
 
     def remove(self, model: int, error: Exception) -> None:
-        """Sentences that are still running fail with `error`."""
+        """Drop a model's batches. Sentences that are still running fail with `error`."""
         if model not in self._replicas:
             return
         replica = self._replicas.pop(model)

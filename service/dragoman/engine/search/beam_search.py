@@ -98,7 +98,7 @@ class BeamSearch:
         )
 
     def _rank(self, candidates: Candidates) -> _Ranking:
-        """Twice the beam is enough: at most one extension of each beam is an end mark."""
+        """Keep each sentence's best extensions: twice the beam, as each beam ends at most once."""
         rows = self.placement.rows
         count, width = rows.shape
         per_row = min(candidates.tokens.shape[1], width + 1)
@@ -139,7 +139,7 @@ class BeamSearch:
         ]
 
     def _record_endings(self, ranking: _Ranking) -> None:
-        """A hypothesis ends if it is within the beam, and is an end mark or at the cap."""
+        """Record the hypotheses within the beam that have an end mark, or are at the cap."""
         running = self._running
         ends = ranking.tokens == self._end_id
         ends[running.length == 1] = False  # or silence could outscore a long sentence

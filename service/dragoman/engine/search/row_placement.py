@@ -37,7 +37,7 @@ class Placement:
         self.history = np.full((rows, max_length + 1), start_id, np.int32)  # [row, position]
 
     def add(self, slot_counts: Indices, width: int) -> None:
-        """New sentences start with one row each, since all their beams would be the same."""
+        """Place new sentences, with one row each, since all their beams would be the same."""
         count = len(slot_counts)
         rows = np.full((count, width), NONE)
         rows[:, 0] = self.live_rows + np.arange(count)
@@ -107,12 +107,10 @@ class Placement:
         return before[moved], after[moved]
 
     def _choose_beams(self, children: Children) -> Indices:
-        """One child of each parent inherits its beam. The others take beams left vacant."""
+        """Assign beams: one child of each parent inherits its beam, the rest take vacant ones."""
         numbers = np.arange(len(children.parents))
         continuing_child = np.full(self.rows.size, NONE)
-        continuing_child[children.parents] = (
-            numbers  # of several children, the last one written wins
-        )
+        continuing_child[children.parents] = numbers  # the last of several children wins
         others = indices_of(continuing_child.take(children.parents) != numbers)
 
         # The nth of a sentence's other children takes the nth of its vacant beams.
@@ -140,7 +138,7 @@ def pack(entries: Indices) -> Indices:
 
 
 def append_rows(table: NDArray[Scalar], rows: NDArray[Scalar], filler: float) -> NDArray[Scalar]:
-    """`rows` may be wider than the table."""
+    """Append rows to a table, which is widened with `filler` if they are wider."""
     joined = np.full((len(table) + len(rows), rows.shape[1]), filler, table.dtype)
     joined[: len(table), : table.shape[1]] = table
     joined[len(table) :] = rows

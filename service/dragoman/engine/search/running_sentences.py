@@ -53,7 +53,7 @@ class RunningSentences:
         self.traced += sum(task.options.attention for task in tasks)
 
     def abandon_cancelled(self) -> None:
-        """They end at their next step, with a threshold that nothing can beat."""
+        """End cancelled sentences at their next step, by a threshold that nothing can beat."""
         cancelled = np.array([each.task.future.cancelled() for each in self.sentences], bool)
         self.threshold[cancelled] = np.inf
         self.max_length[cancelled] = self.length[cancelled] + 1

@@ -34,7 +34,7 @@ class _Progress(NamedTuple):
 
 
 def rank_extensions(beams: Sequence[Beam], options: SearchOptions, end_id: int) -> list[Extension]:
-    """The best of each level of progress, then the second best of each, and so on."""
+    """Rank extensions: the best of each level of progress, then the second best, and so on."""
     extensions = [each for beam in beams for each in _extend(beam, options, end_id)]
     extensions.sort(key=lambda each: -each[0].log_prob)
     seen: Counter[int] = Counter()
@@ -83,7 +83,7 @@ def _repeats(history: Tokens, ngram: int) -> set[int]:
 
 
 def _progress(history: Tokens, required: Sequence[Sequence[Tokens]]) -> _Progress:
-    """A token counts for one phrase only, so a phrase required twice must be written twice."""
+    """Measure how much of the required phrases is written. A token counts for one phrase only."""
     missing = list(required)
     written = position = unclaimed = 0
     while missing and position < len(history):

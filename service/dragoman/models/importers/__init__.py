@@ -5,12 +5,13 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from dragoman.common.validation import describe_faults
 from dragoman.errors import ModelError
 from dragoman.models.bundle import Bundle, write_bundle
 from dragoman.models.importers.checkpoint import CONFIG_FILE, HuggingFaceCheckpoint, ImportedModel
 from dragoman.models.importers.marian import import_marian
 from dragoman.models.importers.t5 import import_t5
-from dragoman.models.manifest import Manifest, describe_faults
+from dragoman.models.manifest import Manifest
 from dragoman.models.weights import check_finite
 
 _IMPORTERS: dict[str, Callable[[HuggingFaceCheckpoint], ImportedModel]] = {

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
+from dragoman.common.validation import describe_faults
 from dragoman.errors import ModelError
 from dragoman.models.bundle import Bundle, write_bundle
 from dragoman.models.importers.firefox_checks import check_shortlist, check_vocabulary
@@ -17,13 +18,7 @@ from dragoman.models.importers.marian_binary import (
     read_lexical_shortlist,
     read_unpacked,
 )
-from dragoman.models.manifest import (
-    Direction,
-    Manifest,
-    SearchDefaults,
-    VocabularyFiles,
-    describe_faults,
-)
+from dragoman.models.manifest import Direction, Manifest, SearchDefaults, VocabularyFiles
 from dragoman.models.vocabulary import Vocabulary
 from dragoman.models.weights import Weights, check_finite
 

@@ -44,7 +44,7 @@ def check_shortlist(
     embedding: NDArray[Any],
     output_bias: NDArray[Any] | None,
 ) -> None:
-    """The source vocabulary must have been checked against `embedding`."""
+    """Refuse another model's shortlist. `source` must have passed `check_vocabulary`."""
     is_wrong = twin_agreement(source, shortlist_likeness(shortlist)) < _LEAST_TWIN_AGREEMENT or (
         output_bias is not None
         and direction_agreement(shortlist, output_bias) < _LEAST_DIRECTION_AGREEMENT
@@ -119,7 +119,7 @@ def _twins(vocabulary: SentencePieceProcessor) -> Iterator[tuple[int, int]]:
 
 
 def _share_above_zero(margins: NDArray[Any]) -> float:
-    """Ties don't count. Where too few are left to tell, nothing speaks against the file."""
+    """The share of positive margins, without ties; 1 if too few are left to tell."""
     decided = margins[margins != 0]
     return float(np.mean(decided > 0)) if len(decided) >= _FEWEST_COMPARISONS else 1.0
 

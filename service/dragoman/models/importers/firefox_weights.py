@@ -97,7 +97,7 @@ def read_spec(items: Mapping[str, Item]) -> ModelSpec:
 
 
 def canonical_weights(spec: ModelSpec, items: Mapping[str, Item]) -> Weights:
-    """Matrices that are int8 stay so, with their values unchanged."""
+    """Rename Marian's tensors and check their shapes. int8 matrices keep their values."""
     weights: dict[str, NDArray[Any]] = {}
     for name, shape in weight_shapes(spec).items():
         marian_name = _marian_name(spec, name)

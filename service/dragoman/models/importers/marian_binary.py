@@ -54,7 +54,7 @@ def read_unpacked(path: Path) -> bytes:
 
 
 def read_items(path: Path) -> dict[str, Item]:
-    """All but the multipliers for activations: we take a scale from each row as it comes."""
+    """Read a model's tensors, without the activations' multipliers: we scale each row anew."""
     reader = _Reader(path)
     version, count = reader.array("<u8", 2).tolist()
     if version != _VERSION:

@@ -8,7 +8,6 @@ pieces.spm           XLM-R's SentencePiece model
 
 import logging
 import shutil
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,6 +19,7 @@ from safetensors import safe_open
 from safetensors.numpy import save_file
 
 from dragoman.common.atomic import atomic_folder
+from dragoman.common.files import crc32_of
 from dragoman.errors import ModelError
 from dragoman.models.importers.checkpoint import CONFIG_FILE, HuggingFaceCheckpoint
 from dragoman.models.spec import ModelSpec
@@ -105,7 +105,7 @@ def convert(checkpoint: Path, folder: Path, layers: int) -> None:
         np.save(work / STEPS, steps)
 
         shutil.copyfile(checkpoint / _THEIR_PIECES, work / PIECES)
-        checksums = {file.name: _checksum(file) for file in sorted(work.iterdir())}
+        checksums = {file.name: crc32_of(file) for file in sorted(work.iterdir())}
         record = EncoderRecord(spec=spec, crc32=checksums)
         (work / RECORD).write_text(record.model_dump_json(indent=2), encoding="utf-8")
 
@@ -124,13 +124,13 @@ def _is_usable(folder: Path, layers: int) -> bool:
     try:
         record = read_record(folder)
         fits = record.format_version == FORMAT_VERSION and record.spec.encoder_layers == layers
-        return fits and all(_checksum(folder / name) == crc for name, crc in record.crc32.items())
+        return fits and all(crc32_of(folder / name) == crc for name, crc in record.crc32.items())
     except (OSError, ValidationError):
         return False
 
 
 def _spec(checkpoint: HuggingFaceCheckpoint, layers: int) -> ModelSpec:
-    """A spec describes a decoder too. Nothing reads that part."""
+    """Read the BERT's architecture. A spec describes a decoder too, which nothing reads."""
     config = checkpoint.read_json(CONFIG_FILE)
     head_size = config["hidden_size"] // config["num_attention_heads"]
     return ModelSpec(
@@ -165,11 +165,3 @@ def _names(layers: int) -> Iterator[tuple[str, str]]:
                     f"encoder.layer.{index}.{theirs}.{part}",
                     f"encoder.layers.{index}.{ours}.{part}",
                 )
-
-
-def _checksum(path: Path) -> int:
-    checksum = 0
-    with path.open("rb") as file:
-        while chunk := file.read(2**18):
-            checksum = zlib.crc32(chunk, checksum)
-    return checksum

@@ -30,7 +30,7 @@ _PAIRS_AT_ONCE = 64
 
 
 class Estimator:
-    """Any number of threads may share one. A pair's score does not depend on the other pairs."""
+    """Scores sentence pairs, each independently of the others. Threads may share one."""
 
     def __init__(self, folder: Path, threads: int) -> None:
         self._encoder = SentenceEncoder(folder, threads=threads)
@@ -38,14 +38,14 @@ class Estimator:
 
     @classmethod
     def load(cls, threads: int | None = None) -> Self:
-        """Pulls the encoder if it is not in the store."""
+        """Open the estimator, after pulling its encoder if that is not in the store."""
         return cls(obtain_encoder(LAYERS), threads or usable_cores())
 
     def estimate(self, pairs: Sequence[SentencePair]) -> list[Estimate]:
         return list(map(_estimate, pairs, self.signals(pairs)))
 
     def signals(self, pairs: Sequence[SentencePair]) -> Iterator[Signals | None]:
-        """None where a side is blank."""
+        """Compute each pair's signals; None where a side is blank."""
         for start in range(0, len(pairs), _PAIRS_AT_ONCE):
             batch = [(p.source, p.translation) for p in pairs[start : start + _PAIRS_AT_ONCE]]
             texts = list(dict.fromkeys(text for pair in batch for text in pair))
@@ -57,7 +57,7 @@ class Estimator:
 
 
 def combine(signals: Signals, log_probability: float | None) -> float:
-    """A translator that is as sure as usual changes nothing, so scores keep one scale."""
+    """Turn signals into a score from 0 to 1. The translator's usual confidence adds nothing."""
     logit = INTERCEPT + sum(w * signal for w, signal in zip(WEIGHTS, signals, strict=True))
     if log_probability is not None:
         logit += CONFIDENCE_WEIGHT * (log_probability - USUAL_LOG_PROBABILITY)

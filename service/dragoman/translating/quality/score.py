@@ -26,7 +26,7 @@ class Estimate:
         return self.score < LOW_QUALITY and not self.too_short
 
     def warning(self, source: str, untuned: str = "") -> TextWarning | None:
-        """`untuned` names the languages of the pair, if any, whose scores run low."""
+        """Warn of a low or meaningless score. `untuned` names languages whose scores run low."""
         if self.too_short:
             return TextWarning("too_short_to_judge", f"{excerpt(source)} is too short to judge")
         if self.doubtful:

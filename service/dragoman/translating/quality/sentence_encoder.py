@@ -11,7 +11,8 @@ from safetensors.numpy import load_file
 from sentencepiece import SentencePieceProcessor
 
 from dragoman.engine.graph.layout import Precision
-from dragoman.engine.loading.bert_session import BertSession, Floats
+from dragoman.engine.graph.projection import Floats
+from dragoman.engine.loading.bert_session import BertSession
 from dragoman.translating.quality import encoder_files
 
 _TOKENS_A_RUN = 512  # more would leave the processor's cache, and be no faster
@@ -34,7 +35,7 @@ class SentenceEncoder:
         self._session = BertSession(self._spec, weights, threads=threads, precision=precision)
 
     def encode(self, texts: Sequence[str]) -> list[Encoded]:
-        """A long text is encoded in windows, so that none of it goes unseen."""
+        """Encode texts. A long one goes in windows, so that none of it is unseen."""
         pieces: list[list[int]] = [self.tokenizer.encode(text) for text in texts]
         windows = [list(_windows(each)) for each in pieces]
         states = iter(self._states([window for each in windows for window in each]))
@@ -44,7 +45,7 @@ class SentenceEncoder:
         ]
 
     def _states(self, windows: Sequence[Sequence[int]]) -> list[Floats]:
-        """Windows of like length share a run, since attention may work on a padded grid."""
+        """Run the encoder on batches of like length, since attention may work on a padded grid."""
         results: dict[int, Floats] = {}
         for batch in _batches(windows):
             rows = [self._tokens(windows[index]) for index in batch]
@@ -55,14 +56,14 @@ class SentenceEncoder:
         return [results[index] for index in range(len(windows))]
 
     def _tokens(self, pieces: Sequence[int]) -> NDArray[np.intp]:
-        """XLM-R's tokens are SentencePiece's plus one, but for the unknown piece, which is 0."""
+        """Map pieces to XLM-R's ids: SentencePiece's plus one, except for the unknown piece."""
         spec = self._spec
         tokens = (piece + 1 if piece else spec.unknown_id for piece in pieces)
         return np.array([spec.start_id, *tokens, spec.end_id])
 
 
 def _windows(pieces: Sequence[int]) -> Iterator[Sequence[int]]:
-    """As few as will do, of even size. A text without pieces has one, which is empty."""
+    """Split pieces into the fewest windows of even size. No pieces give one empty window."""
     count = -(-len(pieces) // _WINDOW) or 1
     for index in range(count):
         yield pieces[len(pieces) * index // count : len(pieces) * (index + 1) // count]

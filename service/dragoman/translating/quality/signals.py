@@ -13,7 +13,7 @@ import numpy as np
 import regex
 from sentencepiece import SentencePieceProcessor
 
-from dragoman.engine.loading.bert_session import Floats
+from dragoman.engine.graph.projection import Floats
 from dragoman.text.core.marked import overwrite
 from dragoman.text.core.words import UNSPACED
 from dragoman.text.prepare.patterns import find_syntaxes
@@ -66,7 +66,7 @@ class SignalReader:
         return float(weights @ similarity / weights.sum()), float(worst)
 
     def _describe(self, piece: int) -> _Piece:
-        """A piece's score in the vocabulary is its log-probability, over a hundred languages."""
+        """Weigh a piece by its rarity, which is minus its score in the vocabulary."""
         text: str = self._tokenizer.id_to_piece(piece)
         is_word = any(character.isalnum() for character in text)
         weight = max(1.0, -self._tokenizer.get_score(piece)) if is_word else 1.0
@@ -99,7 +99,7 @@ def _repetition(pieces: Sequence[int]) -> float:
 
 
 def _copied_share(source: str, translation: str) -> float:
-    """An untranslated sentence matches its source perfectly. Names may stay as they are."""
+    """The share of the translation's words that are the source's. Names don't count."""
     own = set(_UNCAPITALISED_WORD.findall(source))
     words = _UNCAPITALISED_WORD.findall(prose_of(translation))
     return sum(word in own for word in words) / len(words) if len(words) > 1 else 0.0

@@ -25,7 +25,7 @@ class SourceLanguage(NamedTuple):
     warning: TextWarning | None = None
 
     def warning_for(self, text: str, translation: str) -> TextWarning | None:
-        """A model that is given the wrong language often copies it."""
+        """Warn of a doubtful language. A model given the wrong one often copies the text."""
         if self.warning or self.is_sure or translation != text:
             return self.warning
         return _doubt(self.language, "and came back unchanged")

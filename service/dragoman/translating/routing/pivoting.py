@@ -1,4 +1,4 @@
-"""Making two translations, into English and out of it, look like one."""
+"""Joins two translations, into English and out of it, so that they look like one."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence

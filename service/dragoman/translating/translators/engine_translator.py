@@ -59,7 +59,7 @@ class EngineTranslator:
         ]
 
     def _spellings(self, phrase: str) -> tuple[Tokens, ...]:
-        """Its tokens after a space, and with none before it, as after a bracket or in Chinese."""
+        """Tokenise a phrase after a space, and without one, as after a bracket or in Chinese."""
         spaced = tuple(self._target.encode(phrase))
         after_bracket = tuple(self._target.encode(f"({phrase}"))
         bracket = tuple(self._target.encode("("))

@@ -18,7 +18,7 @@ _UNSPELLABLE = -1000.0
 
 @dataclass(frozen=True)
 class OpenLexicon:
-    """For a translator whose vocabulary we cannot see: it spells everything, and knows no word."""
+    """The `Lexicon` of a remote model, whose vocabulary is unknown: it spells everything."""
 
     language: str
     has_byte_fallback: bool = False

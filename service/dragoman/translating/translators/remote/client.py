@@ -45,7 +45,7 @@ class _CallError(Exception):
 
 
 class CompletionClient:
-    """Has an event loop of its own, so that it can be called from any thread or loop."""
+    """Sends completion requests, on an event loop of its own, for callers on any thread."""
 
     def __init__(self, endpoint: Endpoint, api: str) -> None:
         self.calls: Counter[str] = Counter()  # by outcome

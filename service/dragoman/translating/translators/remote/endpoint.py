@@ -6,8 +6,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from dragoman.common.validation import describe_faults
 from dragoman.errors import InputError
-from dragoman.models.manifest import describe_faults
 
 PREFIX = "openai:"
 _EXAMPLE = f"{PREFIX}http://host:port/v1#NAME"
@@ -40,7 +40,7 @@ def is_remote(ref: str) -> bool:
 
 
 def parse_endpoint(ref: str) -> Endpoint:
-    """Errors do not quote the REF, in case somebody has put a key into it."""
+    """Parse a remote model's REF. Errors never quote it, in case it holds a key."""
     try:
         parts = urlsplit(ref.removeprefix(PREFIX))
         has_host = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0

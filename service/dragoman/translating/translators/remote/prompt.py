@@ -9,8 +9,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from dragoman.common.files import read_text
 from dragoman.common.languages import standard_tag, variety_name
+from dragoman.common.validation import describe_faults
 from dragoman.errors import InputError
-from dragoman.models.manifest import Direction, describe_faults
+from dragoman.models.manifest import Direction
 from dragoman.text.prompted.numbered_tags import TAG, TAG_LIKE
 from dragoman.translating.translators.interface import Guidance
 

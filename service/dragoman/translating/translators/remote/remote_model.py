@@ -24,9 +24,7 @@ class RemoteModel:
     """Translates between any two of its languages. Creating one makes no call."""
 
     def __init__(self, ref: str) -> None:
-        from dragoman.translating.translators.remote.client import (
-            CompletionClient,  # slow to import
-        )
+        from dragoman.translating.translators.remote import client  # slow to import
 
         self.endpoint = parse_endpoint(ref)
         self.name = self.endpoint.name
@@ -36,7 +34,7 @@ class RemoteModel:
         )
         if not self.directions:
             raise InputError(f"{self.name} needs at least two languages, as in languages=en+de")
-        self.client = CompletionClient(self.endpoint, self.prompt.api)
+        self.client = client.CompletionClient(self.endpoint, self.prompt.api)
 
     def close(self) -> None:
         self.client.close()

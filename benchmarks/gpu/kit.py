@@ -2,7 +2,12 @@
 
     python -m benchmarks.gpu.kit --train train.en train.de --present freeze.txt --megabytes 60
 
-It holds the packages that the far machine lacks, and as much of the text as then fits.
+It holds the packages that the far machine lacks, and as much of the text as then fits. That is
+parallel text of at least 2,000 lines, plain or gzipped.
+
+The onnxruntime-gpu wheel alone is about 250 MB. So 60 MiB needs a --runtime: an `onnxruntime`
+folder with its dist-info, cut down to one generation of cards. One of 34 MiB, and Firefox's tiny
+model, leave room for about 6,000 pairs of news.
 """
 
 import argparse
@@ -109,7 +114,7 @@ def main() -> None:
     add("--present", type=Path, help="what `pip list --format=freeze` prints on the far machine")
     add("--runtime", type=Path, help="a .tar.xz of onnxruntime-gpu, in place of its large wheel")
     add("--firefox", type=Path, help="a folder with a Firefox model that reads English")
-    add("--with", dest="extras", action="append", default=[], help="a further package")
+    add("--with", dest="extras", action="append", default=[], help="such as ctranslate2")
     add("--python", default="3.12", help="the far machine's version")
     add("--out", type=Path, default=Path("gpu-kit"))
     options = parser.parse_args()

@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pypdf import PdfReader
 from reportlab.platypus import ListFlowable
@@ -156,8 +156,9 @@ def test_where_a_line_may_end(words):
 
 
 @pytest.mark.skipif(not (FRIBIDI := ctypes.util.find_library("fribidi")), reason="needs FriBidi")
-@settings(max_examples=400, derandomize=True, deadline=None)
+@settings(max_examples=400)
 @given(st.text("abאבعر12٣ ,.-+%$:!()[]", min_size=1, max_size=16), st.booleans())
+@example("٣-+٣", False)  # Arabic digits alone
 def test_the_order_of_mixed_text_is_fribidis(text, is_reversed):
     text = text.strip() or "a"
     count = len(text)

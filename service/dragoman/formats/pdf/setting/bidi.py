@@ -7,6 +7,7 @@ from itertools import groupby
 import regex
 
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
+_REORDERED = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}\p{Bidi_Class=AN}]")
 _LEFT_TO_RIGHT = regex.compile(r"\p{Bidi_Class=L}")
 _SETTLED = ("L", "R", "AL", "EN", "AN", "ES", "ET", "CS", "NSM")  # any other class is neutral
 _BRACKETS = dict(zip("([{（［｛「『【〈《", ")]}）］｝」』】〉》", strict=True))
@@ -26,7 +27,7 @@ def is_right_to_left(text: str) -> bool:
 
 def levels(text: str, base: int) -> list[int]:
     """Each character's level, which is odd where text runs from right to left."""
-    if not base and not has_right_to_left(text):
+    if not base and (text.isascii() or not _REORDERED.search(text)):
         return [0] * len(text)
     edge = "R" if base else "L"
     classes = [kind if (kind := unicodedata.bidirectional(c)) in _SETTLED else "ON" for c in text]

@@ -1,14 +1,23 @@
-"""Fixtures for every test: a store of their own, and one real model."""
+"""For every test: seeded examples, a store of its own, and one real model."""
 
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
+from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 from dragoman.models.bundle import Bundle
 
 T5_SMALL = "google-t5/t5-small"
+
+settings.register_profile("explore", deadline=None, database=None, derandomize=False)
+settings.register_profile("seeded", settings.get_profile("explore"), derandomize=True)
+settings.load_profile("seeded")
+# Hypothesis also draws the literals of whichever of our modules have been imported, so a seeded
+# test's examples would depend on the tests that ran before it. No setting turns that off.
+providers.is_local_module_file = lambda _: False
 
 
 @pytest.fixture(scope="session", autouse=True)

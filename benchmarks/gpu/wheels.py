@@ -16,7 +16,7 @@ from dragoman.errors import InputError
 CHECKOUT = Path(__file__).resolve().parents[2]
 
 # PyTorch, NVIDIA's libraries and transformers are far too large: the machine has to have them.
-_FOR_THE_REPORT = ("pytest", "tensorboard")
+_FOR_THE_REPORT = ("pytest", "hypothesis", "tensorboard")
 # The report stores nothing, and translates neither PDF nor Markdown.
 _NEVER_LOADED = dict.fromkeys(
     [

@@ -51,7 +51,7 @@ def test_a_wide_beam_finds_what_exhaustive_search_finds(source, alpha):
     assert results[0].score == pytest.approx(score((source,), best[0], alpha), abs=1e-5)
 
 
-@settings(derandomize=True, max_examples=80, deadline=None)
+@settings(max_examples=80)
 @given(st.integers(0, 999), st.integers(2, 6), st.sampled_from([-0.5, 0, 0.6, 1.5]), st.booleans())
 def test_early_stopping_changes_no_result(source, beam, alpha, several):
     wanted = beam if several else 1
@@ -104,7 +104,7 @@ def test_a_beam_copies_only_where_histories_differ():
 arrivals = st.tuples(st.integers(0, 99), st.integers(1, 9), st.integers(1, 12), st.integers(0, 3))
 
 
-@settings(derandomize=True, max_examples=40, deadline=None)
+@settings(max_examples=40)
 @given(st.lists(arrivals, min_size=2, max_size=12))
 def test_sentences_join_and_leave_a_batch_without_changing_each_other(arrivals):
     batch, _ = scripted_batch(rows=120)

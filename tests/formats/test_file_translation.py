@@ -155,7 +155,7 @@ def test_a_passage_whose_marks_do_not_come_back_is_kept_with_a_warning():
     assert [each.code for each in result.warnings] == ["not_translated"]
 
 
-@settings(max_examples=100, derandomize=True, deadline=None)
+@settings(max_examples=100)
 @given(st.lists(st.sampled_from([*"<>:&#;0% \n", "<0:open>", "&#60;", "<:3>", None])))
 def test_any_text_stays_text_in_the_internal_format(nodes):
     content = [n or Mark(Role.OBJECT, (Markup("x"),), label="<a:b>%", sample="5") for n in nodes]
@@ -168,7 +168,7 @@ def test_any_text_stays_text_in_the_internal_format(nodes):
     assert inline.serialise(inline.restore(spelt, content), Break.FOLD) == spelt
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
+@settings(max_examples=150)
 @given(
     st.lists(st.sampled_from(["Word", "word", ". ", "\n", "\r\n", " ", "。", "```", "{", "\\'"]))
 )

@@ -76,7 +76,7 @@ def test_unclosed_markup_does_not_swallow_the_text(opener):
     assert best(f"{opener * 30_000}\n{GERMAN * 30_000}") == "de"
 
 
-@settings(derandomize=True, deadline=None, max_examples=100)
+@settings(max_examples=100)
 @given(st.text(st.sampled_from("<>/!&#;x1{}%$`'=a é中\n\0\ud800")))
 def test_any_text_gives_a_ranking(text):
     confidences = [found.confidence for found in detect(text, SERVED)]

@@ -127,7 +127,7 @@ def test_a_number_in_xml_is_data():
     assert echoed("en>pt", "<price>12.99</price>", format="xml") == "<price>12.99</price>"
 
 
-@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@settings(max_examples=150)
 @given(
     st.sampled_from(["de", "es", "fr", "hi", "ja", "pl", "pt", "ru", "zh"]),
     st.decimals("10", "999.99", places=2),

@@ -21,7 +21,7 @@ LEAF = st.one_of(TEXT, TEXT, POINT.map(lambda role: markup(role, "<x/>"))).map(l
 CONTENT = st.lists(st.recursive(LEAF, lambda each: st.lists(each).map(element), max_leaves=4))
 
 
-@settings(max_examples=300, derandomize=True, deadline=None)
+@settings(max_examples=300)
 @given(CONTENT.map(flat))
 def test_flattening_can_be_undone_and_its_shortcut_changes_nothing(content):
     marked = flattening.flatten(content, Break.LINE, OpenLexicon("en"))

@@ -11,7 +11,7 @@ from dragoman.text.prepare.patterns import find_syntaxes
 from dragoman.text.prepare.plain_prose import is_plain_prose
 from dragoman.translating.translators.lexicon import OpenLexicon
 
-quick = settings(max_examples=300, derandomize=True, deadline=None, database=None)
+quick = settings(max_examples=300)
 
 SCRAPS = ["a", "The", "NATO", "é", "Я", "s", "v", "1", "20", "345", "6789", *"    .,:;-'\"()%$!"]
 texts = st.lists(st.sampled_from(SCRAPS), min_size=1, max_size=6).map("".join)

@@ -15,7 +15,7 @@ from dragoman.errors import InputError
 from dragoman.formats.table import TEXT_FORMATS
 from tests.support.handles import ENDLESS, ScriptedHandle, translate, word_for_word
 
-quick = settings(max_examples=25, derandomize=True, deadline=None, database=None)
+quick = settings(max_examples=25)
 
 DICTIONARY = {"cat": "dog", "green": "white", "runs": "works", "house": "table"}
 WORDS = [*DICTIONARY, "the", "often", "near", "small"]
@@ -184,7 +184,7 @@ def test_a_mad_model_loses_no_span_and_breaks_no_markup(bundle, format, seed):
 
 
 @pytest.mark.parametrize("format", TEXT_FORMATS)
-@settings(quick, max_examples=80)
+@settings(max_examples=80)
 @given(text=rubbish, seed=seeds)
 def test_rubbish_is_refused_or_comes_back(bundle, format, text, seed):
     if format == "srt":

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from dragoman.formats.markup.entities import read_characters
 from dragoman.formats.markup.tokeniser import tokenise
 
-quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
+quick = settings(max_examples=200)
 
 SCRAPS = [*"<>/!-?=\"' \na&;#x1[]", "<a", "</a", "<!--", "-->", "<script>", "&amp", "&notin;"]
 rubbish = st.lists(st.sampled_from(SCRAPS), max_size=30).map("".join)

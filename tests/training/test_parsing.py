@@ -57,7 +57,7 @@ def test_a_malformed_treebank_is_refused(text: str, tmp_path: Path) -> None:
         read_treebank(tmp_path / "trees")
 
 
-@settings(derandomize=True, deadline=None, max_examples=200)
+@settings(max_examples=200)
 @given(
     st.lists(st.sampled_from(["(S", "(NP", ")NP", ")VP", "NN", ".", "⁇", "(", ")"]), max_size=25),
     st.lists(st.sampled_from(["a", "b", "-LRB-"]), min_size=1, max_size=8),

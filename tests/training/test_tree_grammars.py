@@ -12,7 +12,7 @@ from dragoman_training.parsing.linear import is_balanced, linearise, restore, ta
 from dragoman_training.parsing.trees import ROOT, Tree, Word
 
 END = 99
-SEEDED = settings(derandomize=True, deadline=None, max_examples=100)
+SEEDED = settings(max_examples=100)
 
 NODES = st.recursive(
     st.builds(Word, st.sampled_from(["NN", ".", "-LRB-", "_", "L"]), st.just("a")),

@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -186,6 +186,7 @@ def test_a_mad_model_loses_no_span_and_breaks_no_markup(bundle, format, seed):
 @pytest.mark.parametrize("format", TEXT_FORMATS)
 @settings(max_examples=80)
 @given(text=rubbish, seed=seeds)
+@example(text="The cat sleeps. ,", seed=0)
 def test_rubbish_is_refused_or_comes_back(bundle, format, text, seed):
     if format == "srt":
         text = "1\n00:00:00,000 --> 00:00:01,000\n" + text

@@ -37,7 +37,9 @@ class Frame(Enum):
             return None
         inner = part_of(candidate, *found.span("text"), len(self._sides(text)[0]), len(text))
         if text.endswith(","):  # which the frame left out
-            return replace(inner, text=inner.text.rstrip(",.") + ",")
+            bare = text.rstrip(", ")
+            added = ", " if bare.endswith(".") else ",. "
+            return replace(inner, text=inner.text.rstrip(added) + text[len(bare) :])
         # Some languages put the full stop after the closing quote.
         has_own_stop = found["stop"] and found["text"][-1].isalnum() and not text[-1].isalnum()
         return replace(inner, text=inner.text + found["stop"]) if has_own_stop else inner

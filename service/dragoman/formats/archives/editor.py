@@ -13,6 +13,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, BinaryIO, TypeVar, cast
 
 import regex
@@ -48,6 +49,8 @@ class _Walk:
     translations: Translations = field(default_factory=dict)
     units_met: int = 0
     changes: int = 0
+    stage: int = 0
+    stages: dict[Unit, int] = field(default_factory=dict)
 
 
 class Editor:
@@ -68,6 +71,7 @@ class Editor:
         self._visited: set[str] = set()
         languages = file.source, file.target
         self.marks = self.once("marks", lambda: LanguageMarks(languages, file.kept_languages))
+        self.foreign = cache(self.marks.foreign)
 
     @property
     def is_writing(self) -> bool:
@@ -81,6 +85,13 @@ class Editor:
     def note_change(self) -> None:
         """Has the part that is being edited saved, though none of its text was translated."""
         self._walk.changes += self.is_writing
+
+    def enter_stage(self, stage: int) -> None:
+        """List the texts that are met from now on after those of all lower stages.
+
+        Projects pair units by their order, so it may not depend on where a part's batches end.
+        """
+        self._walk.stage = stage
 
     def first_visit(self, name: str) -> bool:
         is_first = part_key(name) not in self._visited
@@ -152,7 +163,8 @@ class Editor:
         if is_copied and not (self.file.with_figures and any(map(str.isdigit, text))):
             return None
         if not self.is_writing:
-            walk.units.append(Unit(content, place, line_end=line_end, is_copied=is_copied))
+            walk.units.append(new := Unit(content, place, line_end=line_end, is_copied=is_copied))
+            walk.stages[new] = walk.stage
             return None
         unit = walk.units[walk.units_met] if walk.units_met < len(walk.units) else None
         walk.units_met += 1
@@ -172,9 +184,8 @@ class Editor:
 
     def is_foreign(self, tag: str, text: str) -> bool:
         """Whether a paragraph is marked as a language that is kept, and seems to be in it."""
-        return bool(language := self.marks.foreign(tag)) and self.marks.believes(
-            language or "", text
-        )
+        language = self.foreign(tag)
+        return bool(language and self.marks.believes(language, text))
 
     def fits(self, translation: str, longest: int | None, place: str) -> bool:
         """Whether the format has room for a translation. Warns if it has not."""
@@ -203,7 +214,8 @@ class ArchiveDocument(Document):
         self._archive = ZipArchive(file.stream, file.limits)
         self._reading = _Walk([], {}, {})
         visit(Editor(file, self._archive, self._reading))
-        self.units, self.warnings = self._reading.units, list(self._reading.warnings)
+        self.units = sorted(self._reading.units, key=self._reading.stages.pop)
+        self.warnings = list(self._reading.warnings)
 
     def write(self, translations: Translations, output: BinaryIO) -> None:
         replaced: Mapping[str, bytes] = {}

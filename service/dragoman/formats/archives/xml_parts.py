@@ -22,13 +22,14 @@ def parse(chunks: Iterable[bytes], name: str, depth: int) -> Element:
 
 
 def parse_gradually(
-    chunks: Iterable[bytes], name: str, depth: int, watched: str = "{*}none"
+    chunks: Iterable[bytes], name: str, depth: int, watched: str | None = None
 ) -> Iterator[Element | None]:
     """After each chunk, yields the `watched` element if it has begun. At last, yields the root."""
+    # A parser that watches is in a cycle with its tree, which only a full collection would free.
+    events = ["start"] if watched else []
     parser = etree.XMLPullParser(
-        ["start"], tag=watched, resolve_entities=False, load_dtd=False, no_network=True
+        events, tag=watched, resolve_entities=False, load_dtd=False, no_network=True
     )
-    too_deep = InputError(f"its part {name} is nested more than {min(depth, _DEEPEST)} deep")
     found: Element | None = None
     try:
         for chunk in Prolog().checked(chunks):  # libxml2 would expand entities within attributes
@@ -45,18 +46,26 @@ def parse_gradually(
         raise InputError(f"its part {name} is malformed XML, at line {error.line}") from None
     except etree.XMLSyntaxError as error:
         if "depth" in str(error):
-            raise too_deep from None
+            raise _too_deep(name, depth) from None
         raise InputError(f"its part {name} is malformed XML, at line {error.lineno}") from None
-    if depth < _DEEPEST and root.xpath(f"boolean({'/*' * (depth + 1)})"):
-        raise too_deep
+    check_depth(root, name, depth)
     yield root
+
+
+def check_depth(root: Element, name: str, depth: int) -> None:
+    if depth < _DEEPEST and root.xpath(f"boolean({'/*' * (depth + 1)})"):
+        raise _too_deep(name, depth)
+
+
+def _too_deep(name: str, depth: int) -> InputError:
+    return InputError(f"its part {name} is nested more than {min(depth, _DEEPEST)} deep")
 
 
 def serialise(root: Element) -> bytes:
     tree = root.getroottree()
     standalone = ' standalone="yes"' if tree.docinfo.standalone else ""
     declaration = f'<?xml version="1.0" encoding="UTF-8"{standalone}?>\n'
-    return (declaration + etree.tostring(tree, encoding="unicode")).encode()
+    return declaration.encode() + etree.tostring(tree, encoding="utf-8")
 
 
 def name_of(element: Element) -> str:
@@ -77,7 +86,18 @@ def _split(tag: object) -> tuple[str, str]:
 
 def attribute(element: Element, name: str) -> str:
     """The value of an attribute in any namespace, or an empty string."""
-    return next((str(value) for key, value in element.items() if _split(key)[1] == name), "")
+    for key, value in element.items():
+        if _split(key)[1] == name:
+            return str(value)
+    return ""
+
+
+def select(parent: Element, path: str) -> list[Element]:
+    """The elements at an XPath, in which `x` is the parent's own namespace."""
+    namespace = etree.QName(parent).namespace or "none"
+    found = parent.xpath(path, namespaces={"x": namespace})
+    assert isinstance(found, list)
+    return [each for each in found if isinstance(each, Element)]
 
 
 def text_within(element: Element) -> str:

@@ -17,7 +17,7 @@ from dragoman.common.turns import checkpoint
 from dragoman.errors import InputError
 from dragoman.formats.source_file import FileLimits
 
-CHUNK_BYTES = 2**18
+_CHUNK_BYTES = 2**16
 _ENCRYPTED = 0x1  # among an entry's flags
 _END_RECORD_REACH = 2**16 + 128  # the records at an archive's end, and its longest comment
 _DIRECTORY_BYTES_PER_PART = 512
@@ -65,7 +65,7 @@ class ZipArchive:
     def chunks(self, name: str) -> Iterator[bytes]:
         entry = self._entry(name)
         with _refusing_damage(f"its part {name} is damaged"), self._zip.open(entry) as part:
-            while chunk := part.read(CHUNK_BYTES):
+            while chunk := part.read(_CHUNK_BYTES):
                 checkpoint()
                 yield chunk
 

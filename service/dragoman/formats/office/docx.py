@@ -1,27 +1,25 @@
 """Word: the body, headers, footers, notes, comments and whatever is drawn in them."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
+from itertools import chain
 
 from lxml import etree
 
+from dragoman.formats.archives.batches import edit_in_batches
 from dragoman.formats.archives.editor import ArchiveDocument, Editor
 from dragoman.formats.archives.xml_parts import Element, attribute, name_of, namespace_of
 from dragoman.formats.document import Document
-from dragoman.formats.office.drawings import translate_attachments, translate_drawing
-from dragoman.formats.office.relationships import check_root, main_part, related
-from dragoman.formats.office.runs import (
-    CODE,
-    Group,
-    Item,
-    Style,
-    code_styles,
-    plain_text,
-    translate_items,
+from dragoman.formats.office.drawings import (
+    translate_alt_texts,
+    translate_attachments,
+    translate_paragraphs,
 )
-from dragoman.formats.office.word_reading import field_name, holds_a_value, read_paragraph
+from dragoman.formats.office.relationships import check_root, main_part, related
+from dragoman.formats.office.runs import Group, Item, plain_text, translate_items
+from dragoman.formats.office.word_reading import ParagraphReader, field_name, holds_a_value
+from dragoman.formats.office.word_styles import WordStyles
 from dragoman.formats.office.word_writing import ParagraphWriter
 from dragoman.formats.office.xlsx import translate_workbook
 from dragoman.formats.source_file import SourceFile
@@ -42,6 +40,7 @@ _DESCRIPTIONS = {
     "listItem": "displayText",
 }
 _LISTS_OF_WORKS = ("BIBLIOGRAPHY", "ADDIN")  # the second is that of Zotero, EndNote and Mendeley
+_STAGES = 4  # of a story
 _WORD = re.compile(r"[^\W\d_]{3}")
 _LIST_NUMBER = re.compile(r"(%\d)")
 _PLAIN_PATH = re.compile(r"(?:/[\w.:-]+(?:\[\d+\])?)+")
@@ -61,73 +60,84 @@ def _translate_document(editor: Editor) -> None:
         for kind, story in _STORIES.items()
         for part in sorted(each.part for each in parts if each.kind == kind)
     }
-    styles = next((each.part for each in parts if each.kind == "styles"), None)
-    languages = editor.once("languages", lambda: _style_languages(editor, styles))
+    styles = WordStyles(editor, next((e.part for e in parts if e.kind == "styles"), None))
     bound: dict[tuple[str, str], str] = {}
-    for part, place in stories.items():
-        with editor.edit(part) as root:
-            if part == main:
-                check_root(root, "document")
-            _translate_story(editor, root, place, languages)
-            bound = dict(_bound_texts(root)) | bound
+    for number, (part, place) in enumerate(stories.items()):
+        story = _Story(editor, styles, place, first_stage=number * _STAGES)
+        editor.spend_on_xml(part)
+        edit_in_batches(editor, part, "body", story.translate, is_paid=True)
+        bound = story.bound | bound
         translate_attachments(editor, related(editor, part), place, translate_workbook)
     for part in {each.part for each in parts if each.kind == "numbering"}:
         _translate_list_labels(editor, part)
-    if bound and editor.is_writing:
+    if bound:
         for each in [*related(editor, ""), *parts]:
             if each.kind in ("core-properties", "extended-properties", "customXml"):
                 _store_bound_texts(editor, each.part, bound)
 
 
-def _translate_story(
-    editor: Editor, root: Element, story: str, languages: Mapping[str, str]
-) -> None:
-    w = namespace_of(root)
-    translate_drawing(editor, root, story)
-    for element in root.iter(*(w + name for name in _DESCRIPTIONS)):
-        editor.translate_attribute(element, w + _DESCRIPTIONS[name_of(element)], story)
-    works_cited = set(_paragraphs_of_works_cited(root, w))
-    if works_cited:
-        editor.warn("the bibliography is kept as it is", story)
-    number = 0
-    # Deleted text is a passage of its own, as is each version of runs that are stored twice.
-    for element in list(root.iter(f"{w}p", f"{w}del", f"{w}moveFrom", "{*}Choice", "{*}Fallback")):
-        is_paragraph = name_of(element) == "p"
-        number += is_paragraph
-        if element in works_cited or not (is_paragraph or element.find(f"{w}r") is not None):
-            continue
-        place = f"paragraph {number}" if story == "body" else f"{story}, paragraph {number}"
-        items = read_paragraph(element)
-        _warn_of_fields(editor, items, place)
-        inherited = languages.get(_value(element, f"{w}pPr/{w}pStyle"), "") if languages else ""
-        tag_of = partial(_run_language, w, languages, inherited)
-        if (translated := translate_items(editor, items, place, tag_of)) is not None:
-            ParagraphWriter(editor, element, w).write(translated)
+class _Story:
+    """The body, a header or another part with paragraphs, which comes a batch at a time."""
+
+    def __init__(self, editor: Editor, styles: WordStyles, name: str, first_stage: int) -> None:
+        self._editor, self._styles, self._name = editor, styles, name
+        self._first_stage = first_stage
+        self._paragraphs = 0
+        self._open_fields: list[str] = []  # their instructions
+        self.bound: dict[tuple[str, str], str] = {}
+
+    def translate(self, batch: Element) -> None:
+        editor, name = self._editor, self._name
+        if name == "body" and name_of(batch) != "body":
+            check_root(batch, "document")
+        stages = (translate_alt_texts, translate_paragraphs, _translate_descriptions)
+        for stage, translate in enumerate(stages, self._first_stage):
+            editor.enter_stage(stage)
+            translate(editor, batch, name)
+        editor.enter_stage(self._first_stage + len(stages))
+        self._translate_paragraphs(batch, namespace_of(batch))
+        self.bound.update(_bound_texts(batch) if editor.is_writing else ())
+
+    def _translate_paragraphs(self, batch: Element, w: str) -> None:
+        editor, styles = self._editor, self._styles
+        if works_cited := set(self._works_cited(batch, w)):
+            editor.warn("the bibliography is kept as it is", self._name)
+        reader, writer = ParagraphReader(styles), ParagraphWriter(editor, w)
+        prefix = "" if self._name == "body" else f"{self._name}, "
+        # Deleted text is a passage of its own, as is each version of runs that are stored twice.
+        passages = batch.iter(f"{w}p", f"{w}del", f"{w}moveFrom", "{*}Choice", "{*}Fallback")
+        for element in list(passages):
+            is_paragraph = name_of(element) == "p"
+            self._paragraphs += is_paragraph
+            if element in works_cited or not (is_paragraph or element.find(f"{w}r") is not None):
+                continue
+            if items := reader.read(element):
+                place = f"{prefix}paragraph {self._paragraphs}"
+                _warn_of_fields(editor, items, place)
+                translated = translate_items(editor, items, place, styles.language_of(element))
+                if translated is not None:
+                    writer.write(element, translated)
+
+    def _works_cited(self, batch: Element, w: str) -> Iterator[Element]:
+        """The paragraphs whose end lies within a bibliography's field."""
+        fields, paragraph = self._open_fields, None
+        for element in chain(batch.iter(f"{w}p", f"{w}fldChar", f"{w}instrText"), [None]):
+            if element is None or (name := name_of(element)) == "p":
+                if paragraph is not None and fields and field_name(fields[-1]) in _LISTS_OF_WORKS:
+                    yield paragraph
+                paragraph = element
+            elif (edge := element.get(f"{w}fldCharType")) == "begin":
+                fields.append("")
+            elif edge == "end" and fields:
+                fields.pop()
+            elif name == "instrText" and fields and len(fields[-1].split()) < 2:
+                fields[-1] += element.text or ""
 
 
-def _style_languages(editor: Editor, part: str | None) -> dict[str, str]:
-    """By id, of the styles that name one. The default style's is taken for the source's."""
-    styles = list(editor.parse(part).iterchildren("{*}style")) if part else []
-    lineage = {
-        attribute(style, "styleId"): (_value(style, "{*}name"), _value(style, "{*}basedOn"))
-        for style in styles
-    }
-    return {
-        attribute(style, "styleId"): tag
-        for style in styles
-        if (tag := _value(style, "{*}rPr/{*}lang")) and attribute(style, "default") != "1"
-    } | code_styles(lineage)
-
-
-def _run_language(w: str, languages: Mapping[str, str], inherited: str, style: Style) -> str:
-    for properties in style.elements:
-        styled = languages.get(_value(properties, f"{w}rStyle"), inherited) if languages else ""
-        return CODE if CODE in (styled, inherited) else _value(properties, f"{w}lang") or styled
-    return inherited
-
-
-def _value(parent: Element, path: str) -> str:
-    return "" if (setting := parent.find(path)) is None else attribute(setting, "val")
+def _translate_descriptions(editor: Editor, batch: Element, place: str) -> None:
+    w = namespace_of(batch)
+    for element in batch.iter(*(w + name for name in _DESCRIPTIONS)):
+        editor.translate_attribute(element, w + _DESCRIPTIONS[name_of(element)], place)
 
 
 def _warn_of_fields(editor: Editor, items: Iterable[Item], place: str) -> None:
@@ -136,24 +146,6 @@ def _warn_of_fields(editor: Editor, items: Iterable[Item], place: str) -> None:
             _warn_of_fields(editor, group.items, place)
         elif _WORD.search(plain_text(group.items)):
             editor.warn(f"what the {group.name} shows is computed, and is kept as it is", place)
-
-
-def _paragraphs_of_works_cited(root: Element, w: str) -> Iterator[Element]:
-    """Those whose end lies within a bibliography's field."""
-    fields: list[str] = []  # the instructions of those that are open
-    previous = root
-    for element in root.iter(f"{w}p", f"{w}fldChar", f"{w}instrText"):
-        name, edge = name_of(element), element.get(f"{w}fldCharType")
-        if name == "p":
-            if fields and field_name(fields[-1]) in _LISTS_OF_WORKS:
-                yield previous
-            previous = element
-        elif edge == "begin":
-            fields.append("")
-        elif edge == "end" and fields:
-            fields.pop()
-        elif name == "instrText" and fields and len(fields[-1].split()) < 2:
-            fields[-1] += element.text or ""
 
 
 def _translate_list_labels(editor: Editor, part: str) -> None:

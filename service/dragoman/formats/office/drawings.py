@@ -62,9 +62,17 @@ _EMBEDDED = ("oleObject", "package", "aFChunk")
 
 def translate_drawing(editor: Editor, root: Element, place: str) -> None:
     """Translates every paragraph and alt text beneath an element."""
+    translate_alt_texts(editor, root, place)
+    translate_paragraphs(editor, root, place)
+
+
+def translate_alt_texts(editor: Editor, root: Element, place: str) -> None:
     for element in root.iter(*(f"{{*}}{name}" for name in _DESCRIPTIONS)):
         for name in _DESCRIPTIONS[name_of(element)]:
             editor.translate_attribute(element, name, f"{place}, alt text")
+
+
+def translate_paragraphs(editor: Editor, root: Element, place: str) -> None:
     for paragraph in list(root.iter(*_PARAGRAPHS)):
         _translate_paragraph(editor, paragraph, place)
 
@@ -139,7 +147,7 @@ def _translate_paragraph(editor: Editor, paragraph: Element, place: str) -> None
     children = [child for child in paragraph if name_of(child) not in ("pPr", "endParaRPr", "")]
     if not children:
         return
-    items = translate_items(editor, [_read(child) for child in children], place, _language_of)
+    items = translate_items(editor, [_read(child) for child in children], place)
     if items is None:
         return
     a = namespace_of(paragraph)
@@ -178,18 +186,15 @@ def _style(properties: Element | None) -> Style:
     if properties is None:
         return PLAIN
     if not len(properties) and all(name in _UNSEEN for name in properties.attrib):
-        return Style("", [properties])
+        return Style("", [properties], language=properties.get("lang", ""))
     is_marked = any(name_of(child) in ("hlinkClick", "highlight") for child in properties)
     return Style(
         describe([properties], _UNSEEN).removeprefix("rPr"),
         [properties],
         is_emphasis=is_marked or any(properties.get(name) not in _OFF for name in _EMPHASES),
         is_raised=properties.get("baseline", "0")[:1] not in "-0",
+        language=properties.get("lang", ""),
     )
-
-
-def _language_of(style: Style) -> str:
-    return style.elements[0].get("lang", "") if style.elements else ""
 
 
 def _set_language(editor: Editor, properties: Element) -> None:

@@ -51,18 +51,15 @@ class Paragraph:
         self._fields: list[str] = []
 
     def translate(self, editor: Editor, place: str) -> bool:
-        items = group_ranges(self._read(self._element, PLAIN))
+        language = self._languages.get(attribute(self._element, "style-name"), "")
+        items = group_ranges(self._read(self._element, Style(language=language)))
         for name in self._fields:
             editor.warn(f"what the field {name} shows is computed, and is kept as it is", place)
-        if (translated := translate_items(editor, items, place, self._language_of)) is None:
+        if (translated := translate_items(editor, items, place)) is None:
             return False
         self._after_space = True
         self._fill(self._element, translated)
         return True
-
-    def _language_of(self, style: Style) -> str:
-        names = (attribute(each, "style-name") for each in (*style.elements[::-1], self._element))
-        return next(filter(None, map(self._languages.get, names)), "") if self._languages else ""
 
     def _read(self, parent: Element, style: Style) -> Iterator[Item]:
         yield from self._read_text(parent.text, style)
@@ -123,6 +120,7 @@ class Paragraph:
             [*outer.elements, span],
             is_emphasis=outer.is_emphasis or own.is_emphasis,
             is_raised=outer.is_raised or own.is_raised,
+            language=self._languages.get(name) or outer.language,
         )
 
     def _fill(self, parent: Element, items: Iterable[Item]) -> None:

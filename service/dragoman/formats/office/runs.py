@@ -5,9 +5,9 @@ look alike are joined, the paragraph's usual style goes without marks, and each 
 style lies between a pair of marks, which the text layer carries over to the translated words.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import TypeAlias
 
@@ -24,14 +24,15 @@ _DEEPEST_INHERITANCE = 4
 _MOST_NESTED_RANGES = 16  # the edges of any further ones are placed one by one
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Style:
-    """How a run looks. Styles are equal if they differ only in what no reader sees."""
+    """How a run looks."""
 
-    key: str = ""
-    elements: Sequence[Element] = field(default=(), compare=False)  # that spell it in the file
-    is_emphasis: bool = field(default=False, compare=False)
-    is_raised: bool = field(default=False, compare=False)
+    key: str = ""  # the same for styles that differ only in what no reader sees
+    elements: Sequence[Element] = ()  # that spell it in the file
+    is_emphasis: bool = False
+    is_raised: bool = False
+    language: str = ""  # for proofing, or `CODE`
 
 
 PLAIN = Style()
@@ -81,14 +82,13 @@ Item: TypeAlias = StyledText | Leaf | Group
 
 
 def translate_items(
-    editor: Editor, items: Sequence[Item], place: str, tag_of: Callable[[Style], str] | None = None
+    editor: Editor, items: Sequence[Item], place: str, language: str = ""
 ) -> list[Item] | None:
     """The paragraph's items in translation; None if it stays as it is.
 
-    `tag_of` gives the proofing language of a style.
+    `language` is the paragraph's, which holds for styles that name none.
     """
-    if tag_of:
-        items = _keeping_foreign_words(editor, items, tag_of)
+    items = _keeping_foreign_words(editor, items, language)
     marker = _Marker()
     usual = _usual_style(items)
     marker.add(items, usual)
@@ -156,11 +156,11 @@ class _Marker:
                 between.append(self._point(item))
                 continue
             following = item.style if isinstance(item, StyledText) else usual
-            if style not in (following, usual):
+            if style.key not in (following.key, usual.key):
                 self._close(style.key)
             self.content += between
             between = []
-            if following not in (style, usual):
+            if following.key not in (style.key, usual.key):
                 self._open(following.key, None, following)
             style = following
             if isinstance(item, StyledText):
@@ -170,7 +170,7 @@ class _Marker:
                 self._open(item.name, item, within)
                 self.add(item.items, within)
                 self._close(item.name)
-        if style != usual:
+        if style.key != usual.key:
             self._close(style.key)
         self.content += between
 
@@ -211,13 +211,13 @@ class _Marker:
         return mark
 
 
-def _keeping_foreign_words(
-    editor: Editor, items: Sequence[Item], tag_of: Callable[[Style], str]
-) -> Sequence[Item]:
+def _keeping_foreign_words(editor: Editor, items: Sequence[Item], inherited: str) -> Sequence[Item]:
     runs: defaultdict[str, list[StyledText]] = defaultdict(list)
     for text in _texts(items):
-        tag = tag_of(text.style)
-        runs[tag if tag == CODE else editor.marks.foreign(tag) or ""].append(text)
+        tag = CODE if inherited == CODE else text.style.language or inherited
+        runs[tag if tag in (CODE, "") else editor.foreign(tag) or ""].append(text)
+    if not any(runs):
+        return items
     is_phrase = has_letters(plain_text(runs.pop("", ())))
     for language, texts in runs.items():
         words = plain_text(texts)
@@ -226,7 +226,7 @@ def _keeping_foreign_words(
         ):
             for text in texts:
                 text.is_foreign = True
-    return list(_with_foreign_groups(items)) if runs else items
+    return list(_with_foreign_groups(items))
 
 
 def _with_foreign_groups(items: Sequence[Item]) -> Iterator[Item]:
@@ -249,16 +249,20 @@ def _with_foreign_groups(items: Sequence[Item]) -> Iterator[Item]:
         yield from [StyledText(after, last.style)] if after else ()
 
 
-def _with_note_numbers(items: Sequence[Item]) -> Iterator[Item]:
+def _with_note_numbers(items: Sequence[Item]) -> Sequence[Item]:
     """Sets raised digits and signs apart: "word" with a raised "1" is not the word "word1"."""
-    for is_raised, group in groupby(
-        items, lambda i: isinstance(i, StyledText) and i.style.is_raised
-    ):
-        run = list(group)
-        if is_raised and (text := plain_text(run)).strip() == text and not has_letters(text):
-            yield Group("raised", run, role=Role.AFTER)
-        else:
-            yield from run
+    if not any(map(_is_raised, items)):
+        return items
+    result: list[Item] = []
+    for is_raised, group in groupby(items, _is_raised):
+        text = plain_text(run := list(group))
+        is_number = is_raised and text.strip() == text and not has_letters(text)
+        result += [Group("raised", run, role=Role.AFTER)] if is_number else run
+    return result
+
+
+def _is_raised(item: Item) -> bool:
+    return isinstance(item, StyledText) and item.style.is_raised
 
 
 def _usual_style(items: Sequence[Item], default: Style = PLAIN) -> Style:
@@ -266,12 +270,14 @@ def _usual_style(items: Sequence[Item], default: Style = PLAIN) -> Style:
     texts = [item for item in items if isinstance(item, StyledText)] or list(_texts(items))
     if len({text.style.key for text in texts}) <= 1:
         return texts[0].style if texts else default
-    lengths: Counter[Style] = Counter()
+    styles: dict[str, Style] = {}
+    lengths: defaultdict[str, int] = defaultdict(int)
     for text in texts:
-        lengths[text.style] += len(text.text.strip())
+        styles.setdefault(text.style.key, text.style)
+        lengths[text.style.key] += len(text.text.strip())
     return max(
-        lengths,
-        key=lambda style: (bool(lengths[style]), not style.is_emphasis, lengths[style]),
+        styles.values(),
+        key=lambda style: (bool(lengths[style.key]), not style.is_emphasis, lengths[style.key]),
     )
 
 

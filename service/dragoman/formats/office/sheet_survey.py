@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass, field
 
+from dragoman.formats.archives.batches import edit_in_batches
 from dragoman.formats.archives.editor import Editor, has_letters
-from dragoman.formats.archives.xml_parts import Element, name_of
+from dragoman.formats.archives.xml_parts import Element, name_of, select
 from dragoman.formats.office.formulas import FORMULA_TAGS, SpeltOutTexts
 from dragoman.formats.office.relationships import Relationship, check_root, related, related_id
-from dragoman.formats.office.sheet_rows import ROWS_SHARE, edit_sheet, select
 from dragoman.formats.reading_budget import spend
 
 _PLACE_BYTES = 64
+_ROWS_SHARE = 1 / 8  # of the cost of other XML, since rows are let go as they are read
+ROWS = "sheetData"  # the element that holds them
 PAGE_HEADERS = "x:headerFooter/*"
 CELLS_WITH_OWN_TEXT = "x:row/x:c[@t='inlineStr' or @t='str']"
 # The attributes that hold a message, each with the length that Excel allows it.
@@ -86,8 +88,8 @@ def _survey_sheet(editor: Editor, survey: WorkbookSurvey, sheet: Sheet) -> None:
             or any(has_letters(each.text or "") for each in select(parent, PAGE_HEADERS))
         )
 
-    editor.spend_on_xml(sheet.part, ROWS_SHARE)
-    edit_sheet(editor, sheet.part, visit, save=False)
+    editor.spend_on_xml(sheet.part, _ROWS_SHARE)
+    edit_in_batches(editor, sheet.part, ROWS, visit, save=False)
     if with_words:
         message = f"text within formulas is kept as it is ({len(with_words):,} on this sheet)"
         editor.warn(message, survey.place_of(sheet, with_words[0]))

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 
+from dragoman.formats.archives.batches import edit_in_batches
 from dragoman.formats.archives.editor import Editor
-from dragoman.formats.archives.xml_parts import Element, namespace_of
+from dragoman.formats.archives.xml_parts import Element, namespace_of, select
 from dragoman.formats.document import Row
 from dragoman.formats.office.relationships import main_part, related
-from dragoman.formats.office.sheet_rows import edit_sheet, select
-from dragoman.formats.office.sheet_survey import survey_workbook
+from dragoman.formats.office.sheet_survey import ROWS, survey_workbook
 
 _BOOLEANS = ("FALSE", "TRUE")
 _SHARED = "=…"  # a cell that takes its formula from another
@@ -40,7 +40,7 @@ def read_rows(editor: Editor) -> list[Row]:
                 rows.append(Row(sheet, _number(element), texts, values))
 
     for sheet in survey_workbook(editor, main, "").sheets:
-        edit_sheet(editor, sheet.part, partial(visit, sheet.name), save=False)
+        edit_in_batches(editor, sheet.part, ROWS, partial(visit, sheet.name), save=False)
     return rows
 
 

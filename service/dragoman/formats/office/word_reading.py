@@ -1,6 +1,6 @@
 """Reads a Word paragraph into items: its runs, links, tracked changes, ranges and fields."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from dragoman.errors import InputError
 from dragoman.formats.archives.editor import has_letters
@@ -10,12 +10,11 @@ from dragoman.formats.office.runs import (
     Group,
     Item,
     Leaf,
-    Style,
     StyledText,
-    describe,
     group_ranges,
     plain_text,
 )
+from dragoman.formats.office.word_styles import WordStyles
 from dragoman.text.core.content import Break, Role
 
 PROPERTIES = ("pPr", "smartTagPr", "customXmlPr", "fldData")
@@ -24,28 +23,58 @@ NO_BREAK_HYPHEN = "\u2011"
 _CONTAINERS = ("hyperlink", "ins", "moveTo", "smartTag", "customXml", "dir", "bdo")
 # These belong to the source's spelling and line breaks. Word works them out again.
 _DROPPED = ("rPr", "proofErr", "lastRenderedPageBreak", "softHyphen", "")
-_UNSEEN = ("lang", "noProof", "rtl", "cs", "bCs", "iCs", "szCs", "kern", "")
-_LEAST_SEEN_SPACING = 20  # a point, Word's "Expanded". Converters from PDF set less on every word
-_EMPHASES = (
-    *("rStyle", "b", "i", "u", "strike", "dstrike", "caps", "smallCaps", "vanish"),
-    *("highlight", "vertAlign", "rPrChange"),
-)
-_OFF = ("0", "false", "off", "none", "baseline")
 _DEEPEST_FIELDS = 64
 # Fields that show the document's own words. All others compute what they show.
 _FIELDS_OF_WORDS = ("HYPERLINK", "REF", "STYLEREF", "TOC", "INDEX", "FORMTEXT")
 _CONTROLS_OF_VALUES = ("date", "checkbox", "citation", "bibliography", "picture", "equation")
 
 
-def read_paragraph(parent: Element) -> list[Item]:
-    items: list[Item] = []
-    for child in parent:
-        name = name_of(child)
-        if name == "r":
-            items += _read_run(child)
-        elif name not in PROPERTIES and name not in _DROPPED:
-            items.append(_read_other(child, name))
-    return group_ranges(_group_fields(items))
+class ParagraphReader:
+    def __init__(self, styles: WordStyles) -> None:
+        self._styles = styles
+
+    def read(self, parent: Element) -> list[Item]:
+        items: list[Item] = []
+        for child in parent:
+            name = name_of(child)
+            if name == "r":
+                self._add_run(child, items)
+            elif name not in PROPERTIES and name not in _DROPPED:
+                items.append(self._read_other(child, name))
+        has_leaves = Leaf in map(type, items)
+        return group_ranges(_group_fields(items)) if has_leaves else items
+
+    def _add_run(self, run: Element, items: list[Item]) -> None:
+        style = PLAIN
+        for child in run:
+            name = name_of(child)
+            if name in ("t", "delText"):
+                items.append(StyledText(child.text or "", style))
+            elif name == "rPr":
+                style = self._styles.of_run(child)
+            elif name == "noBreakHyphen":
+                items.append(StyledText(NO_BREAK_HYPHEN, style))
+            elif name == "ruby":  # the reading above the characters has no place in a translation
+                bases = child.iterfind("{*}rubyBase//{*}t")
+                items.append(StyledText("".join(each.text or "" for each in bases), style))
+            elif name not in _DROPPED:
+                items.append(Leaf(child, *_role_in_run(child, name), style))
+
+    def _read_other(self, element: Element, name: str) -> Item:
+        if name in _CONTAINERS:
+            return Group(name, self.read(element), element)
+        if name == "fldSimple":
+            items, field = self.read(element), field_name(attribute(element, "instr"))
+            return Group(f"field {field}", items, element, role=_field_role(field, items))
+        if name == "sdt" and not holds_a_value(element) and content_of(element) is not element:
+            return Group(name, self.read(content_of(element)), element)
+        if name in ("sdt", "oMath", "oMathPara"):
+            return Leaf(element, Role.OBJECT, label=text_within(element))
+        if name.endswith(("Start", "End")):
+            kind = name.removesuffix("Start").removesuffix("End")
+            role = Role.BEFORE if name.endswith("Start") else Role.AFTER
+            return Leaf(element, role, range=f"{kind} {attribute(element, 'id')}")
+        return Leaf(element, Role.AFTER)  # such as deleted text, which is translated by itself
 
 
 def content_of(container: Element) -> Element:
@@ -63,39 +92,6 @@ def field_name(instruction: str) -> str:
     return "".join(instruction.split()[:1]).upper()
 
 
-def _read_other(element: Element, name: str) -> Item:
-    if name in _CONTAINERS:
-        return Group(name, read_paragraph(element), element)
-    if name == "fldSimple":
-        items, field = read_paragraph(element), field_name(attribute(element, "instr"))
-        return Group(f"field {field}", items, element, role=_field_role(field, items))
-    if name == "sdt" and not holds_a_value(element) and content_of(element) is not element:
-        return Group(name, read_paragraph(content_of(element)), element)
-    if name in ("sdt", "oMath", "oMathPara"):
-        return Leaf(element, Role.OBJECT, label=text_within(element))
-    if name.endswith(("Start", "End")):
-        kind = name.removesuffix("Start").removesuffix("End")
-        role = Role.BEFORE if name.endswith("Start") else Role.AFTER
-        return Leaf(element, role, range=f"{kind} {attribute(element, 'id')}")
-    return Leaf(element, Role.AFTER)  # such as deleted text, which is translated by itself
-
-
-def _read_run(run: Element) -> Iterator[Item]:
-    style = _style(run[0]) if len(run) and name_of(run[0]) == "rPr" else PLAIN
-    for child in run:
-        name = name_of(child)
-        if name in ("t", "delText"):
-            yield StyledText(child.text or "", style)
-        elif name == "noBreakHyphen":
-            yield StyledText(NO_BREAK_HYPHEN, style)
-        elif name == "ruby":  # the reading above the characters has no place in a translation
-            yield StyledText(
-                "".join(t.text or "" for t in child.iterfind("{*}rubyBase//{*}t")), style
-            )
-        elif name not in _DROPPED:
-            yield Leaf(child, *_role_in_run(child, name), style)
-
-
 def _role_in_run(element: Element, name: str) -> tuple[Role, Break]:
     if name in ("br", "cr") and attribute(element, "type") in ("", "textWrapping"):
         return Role.SPACE, Break.LINE
@@ -105,29 +101,6 @@ def _role_in_run(element: Element, name: str) -> tuple[Role, Break]:
     if name in ("sym", "object", "pgNum") or element.find(".//{*}inline") is not None:
         return Role.ICON, Break.SPACE
     return Role.AFTER, Break.SPACE
-
-
-def _style(properties: Element) -> Style:
-    seen = [child for child in properties if _is_seen(child)]
-    if not seen:
-        return Style("", [properties])
-    values = {name_of(child): attribute(child, "val") for child in seen}
-    return Style(
-        describe(seen, ignored=["hint"]),
-        [properties],
-        is_emphasis=any(name in _EMPHASES and value not in _OFF for name, value in values.items()),
-        is_raised=values.get("vertAlign") == "superscript",
-    )
-
-
-def _is_seen(setting: Element) -> bool:
-    name = name_of(setting)
-    if name == "spacing":
-        twentieths = attribute(setting, "val").lstrip("-")
-        return not twentieths.isdecimal() or float(twentieths) >= _LEAST_SEEN_SPACING
-    if name == "rFonts":
-        return len(setting.attrib) > bool(attribute(setting, "hint"))
-    return name not in _UNSEEN
 
 
 def _group_fields(items: Iterable[Item]) -> list[Item]:

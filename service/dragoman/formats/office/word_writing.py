@@ -1,7 +1,7 @@
 """Builds a Word paragraph from its translated items, in the target's language and direction."""
 
 from collections.abc import Iterable, Sequence
-from copy import deepcopy
+from copy import copy
 
 import regex
 from lxml import etree
@@ -10,6 +10,7 @@ from dragoman.formats.archives.editor import Editor
 from dragoman.formats.archives.xml_parts import Element, name_of, namespace_of, set_text
 from dragoman.formats.office.runs import Group, Item, Style, StyledText
 from dragoman.formats.office.word_reading import NO_BREAK_HYPHEN, PROPERTIES, content_of
+from dragoman.formats.office.word_styles import MOST_REMEMBERED_STYLES
 
 # Word refuses properties that are out of the schema's order. These are the ends of those orders.
 _RUN_ORDER = ("rtl", "cs", "em", "lang", "eastAsianLayout", "specVanish", "oMath", "rPrChange")
@@ -22,21 +23,24 @@ _LATIN_WORDS = regex.compile(r"(\p{Latin}(?:[\p{Latin}\d\p{P} ]*[\p{Latin}\d])?)
 
 
 class ParagraphWriter:
-    def __init__(self, editor: Editor, paragraph: Element, w: str) -> None:
-        """`paragraph` may also be a tracked deletion. `w` is the namespace of Word's elements."""
+    def __init__(self, editor: Editor, w: str) -> None:
+        """`w` is the namespace of Word's elements."""
         self._language = editor.language
         self._turns_direction = editor.turns_direction
-        self._paragraph = paragraph
         self._w = w
-        self._text_tag = w + ("delText" if name_of(paragraph) == "del" else "t")
+        self._text_tag = f"{w}t"
+        self._empty_runs: dict[tuple[Style, bool | None], Element] = {}
 
-    def write(self, items: Sequence[Item]) -> None:
-        paragraph, w = self._paragraph, self._w
+    def write(self, paragraph: Element, items: Sequence[Item]) -> None:
+        """`paragraph` may also be a tracked deletion."""
+        w = self._w
+        self._text_tag = w + ("delText" if name_of(paragraph) == "del" else "t")
         self._fill(paragraph, items)
-        if (mark := paragraph.find(f"{w}pPr/{w}rPr")) is not None:
+        properties = next(paragraph.iterchildren(f"{w}pPr"), None)
+        for mark in () if properties is None else properties.iterchildren(f"{w}rPr"):
             self._set_language(mark)
         if self._turns_direction and name_of(paragraph) == "p":
-            if (properties := paragraph.find(f"{w}pPr")) is None:
+            if properties is None:
                 paragraph.insert(0, properties := paragraph.makeelement(f"{w}pPr"))
             direction = self._setting(properties, "bidi", _PARAGRAPH_ORDER)
             direction.set(f"{w}val", str(int(self._language.is_right_to_left)))
@@ -66,9 +70,8 @@ class ParagraphWriter:
         ):
             if not text:
                 continue
-            run = self._add_run(parent, item.style)
-            if not item.is_foreign:
-                self._set_run_properties(run, is_right_to_left=right_to_left and index % 2 == 0)
+            direction = None if item.is_foreign else right_to_left and index % 2 == 0
+            run = self._add_run(parent, item.style, is_right_to_left=direction)
             for position, piece in enumerate(text.split(NO_BREAK_HYPHEN)):
                 if position:
                     etree.SubElement(run, f"{self._w}noBreakHyphen")
@@ -82,9 +85,20 @@ class ParagraphWriter:
         elif self._language.is_right_to_left or self._turns_direction:
             etree.strip_elements(properties, f"{self._w}rtl", f"{self._w}cs")
 
-    def _add_run(self, parent: Element, style: Style) -> Element:
-        run = etree.SubElement(parent, f"{self._w}r")
-        run.extend(map(deepcopy, style.elements))
+    def _add_run(
+        self, parent: Element, style: Style, *, is_right_to_left: bool | None = None
+    ) -> Element:
+        """A run that is given a direction is marked as the target's language."""
+        if (empty := self._empty_runs.get((style, is_right_to_left))) is None:
+            if len(self._empty_runs) == MOST_REMEMBERED_STYLES:
+                self._empty_runs.clear()
+            empty = etree.SubElement(parent, f"{self._w}r")
+            empty.extend(map(copy, style.elements))
+            if is_right_to_left is not None:
+                self._set_run_properties(empty, is_right_to_left=is_right_to_left)
+            self._empty_runs[style, is_right_to_left] = copy(empty)
+            return empty
+        parent.append(run := copy(empty))
         return run
 
     def _set_language(self, properties: Element) -> None:
@@ -98,7 +112,7 @@ class ParagraphWriter:
             # Complex scripts have a bold, an italic and a size of their own.
             for latin in list(properties.iterchildren(f"{w}b", f"{w}i", f"{w}sz")):
                 if properties.find(f"{latin.tag}Cs") is None:
-                    latin.addnext(twin := deepcopy(latin))
+                    latin.addnext(twin := copy(latin))
                     twin.tag = f"{latin.tag}Cs"
 
     def _setting(self, properties: Element, name: str, order: Sequence[str]) -> Element:

@@ -6,19 +6,20 @@ from functools import partial
 
 from lxml import etree
 
+from dragoman.formats.archives.batches import edit_in_batches
 from dragoman.formats.archives.editor import ArchiveDocument, Editor, has_letters
-from dragoman.formats.archives.xml_parts import Element, name_of, namespace_of
+from dragoman.formats.archives.xml_parts import Element, name_of, namespace_of, select
 from dragoman.formats.document import Document, Row
 from dragoman.formats.office import cell_text
 from dragoman.formats.office.drawings import CellTexts, translate_attachments
 from dragoman.formats.office.formulas import FORMULA_TAGS, follow_columns
 from dragoman.formats.office.relationships import main_part, related
 from dragoman.formats.office.runs import PLAIN, StyledText, plain_text
-from dragoman.formats.office.sheet_rows import edit_sheet, select
 from dragoman.formats.office.sheet_survey import (
     CELLS_WITH_OWN_TEXT,
     MESSAGES,
     PAGE_HEADERS,
+    ROWS,
     Sheet,
     WorkbookSurvey,
     survey_workbook,
@@ -82,7 +83,7 @@ class _Workbook:
                     self._translate_cell(string, f"{survey.prefix}unused strings")
         for sheet in survey.sheets:
             if sheet.needs_editing or sheet.name in self._changed:
-                edit_sheet(editor, sheet.part, partial(self._translate_sheet, sheet))
+                edit_in_batches(editor, sheet.part, ROWS, partial(self._translate_sheet, sheet))
             self._translate_comments(sheet)
         texts = CellTexts(self._cells, self._renamed)
         for sheet in survey.sheets:

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.file_shapes import DEAR, USUAL, docx, xlsx
 from dragoman.errors import InputError
 from dragoman.formats import reading_budget
-from dragoman.formats.catalogues.catalogue import Catalogue
+from dragoman.formats.catalogues import po
 from dragoman.formats.prepared_file import read_file
 from dragoman.formats.source_file import FileLimits, SourceFile
 
@@ -56,13 +56,11 @@ def test_a_refusal_takes_little_more_memory_than_the_text(name, count):
         tracemalloc.stop()
 
 
-def test_a_po_file_just_past_the_limit_is_refused_before_its_units_are_made(
-    small_budget, monkeypatch
-):
-    assert read("a.po", DEAR["messages.po"](1300)).characters
-    monkeypatch.delattr(Catalogue, "add")
+def test_a_po_file_just_past_the_limit_is_refused_before_it_is_parsed(small_budget, monkeypatch):
+    assert read("a.po", DEAR["messages.po"](1250)).characters
+    monkeypatch.delattr(po, "read_entries")
     with pytest.raises(InputError, match=TOO_MANY):
-        read("a.po", DEAR["messages.po"](1400))
+        read("a.po", DEAR["messages.po"](1300))
 
 
 def test_more_characters_allow_more_elements_and_fewer_allow_as_many(small_budget):

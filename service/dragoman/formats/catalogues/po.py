@@ -29,6 +29,13 @@ def _relabel(catalogue: Catalogue) -> str:
     return splice(catalogue.text, list(_PoReader(catalogue).header_edits()))
 
 
+def _refuse_if_too_large(catalogue: Catalogue) -> None:
+    """Before any parsing, take every message for one that needs translating."""
+    text, forms = catalogue.text, len(plural_forms("", catalogue.file.target).numbers)
+    units = text.count("msgstr") - text.count("msgstr[") + forms * text.count("msgid_plural")
+    foresee(ELEMENTS_IN_A_UNIT * units, size=2 * len(text))  # a key is held twice
+
+
 def _header_text(entries: Iterable[PoEntry]) -> str:
     return next((entry.value("msgstr") for entry in entries if not entry.key), "")
 
@@ -37,6 +44,7 @@ class _PoReader:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._target = catalogue.file.target
+        _refuse_if_too_large(catalogue)
         self._entries = list(read_entries(catalogue.lines))
         self._messages = [entry for entry in self._entries if entry.key]
         self._header = _header_text(self._entries)
@@ -55,7 +63,6 @@ class _PoReader:
 
     def read(self) -> None:
         catalogue = self._catalogue
-        self._refuse_if_too_large()
         for edit in self.header_edits():
             catalogue.edit(*edit)
         entries = catalogue.root.children = [self._read_entry(entry) for entry in self._entries]
@@ -82,15 +89,6 @@ class _PoReader:
             # A template's header is fuzzy, and some compilers refuse a catalogue whose header is.
             for line in entry.flag_lines if entry.flags == ["fuzzy"] else ():
                 yield line.start, line.end + len(newline), ""
-
-    def _refuse_if_too_large(self) -> None:
-        """Count the units before making them, which takes three times as long as parsing."""
-        units = size = 0
-        for entry in self._messages:
-            suffixes = [s for s, value in self._held(entry) if not self._is_finished(entry, value)]
-            units += len(suffixes)
-            size += len(entry.key) * (len(suffixes) + 1) + sum(map(len, suffixes))
-        foresee(ELEMENTS_IN_A_UNIT * units, size)
 
     def _held(self, entry: PoEntry) -> list[tuple[str, str]]:
         """List each of the target's forms as its suffix to `msgstr`, and what the entry has."""

@@ -5,6 +5,7 @@ import hmac
 import secrets
 import time
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from dragoman.database.exceptions import no_document
@@ -35,6 +36,7 @@ class JobQueue:
         finder: StoredChoiceFinder,
     ) -> None:
         self.changed = asyncio.Event()  # set when there may be work for this replica
+        self._ended = asyncio.Event()
         self._settings = settings
         self._storage = storage
         self._usage = usage
@@ -86,10 +88,17 @@ class JobQueue:
         """Gives the job's state once it has ended, on any replica, or else after `seconds`."""
         id, end, pause = job.id, time.monotonic() + seconds, _FIRST_POLL_SECONDS
         while not job.has_ended and time.monotonic() < end:
-            await asyncio.sleep(pause)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(pause):
+                    await self._ended.wait()
             pause = min(pause * 1.5, _LAST_POLL_SECONDS)
             job = await self._storage.run(lambda db: db.documents.get(id))
         return job
+
+    def note_end(self) -> None:
+        """Wakes those who `wait`, since a job of this replica has ended."""
+        self._ended.set()
+        self._ended.clear()
 
     async def read(self, job: DocumentRecord) -> AsyncIterator[bytes]:
         """Gives the job's file in pieces: its result if it is done, and otherwise the upload."""

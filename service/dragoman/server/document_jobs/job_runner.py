@@ -173,6 +173,7 @@ class JobRunner:
         self._report(job, "done")
 
     def _report(self, job: DocumentRecord, outcome: str) -> None:
+        self.queue.note_end()
         self.metrics.documents[outcome] += 1
         fields = {"outcome": outcome, "caller": job.owner, "characters": job.characters}
         fields["seconds"] = round(time.time() - job.created, 3)

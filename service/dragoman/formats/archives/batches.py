@@ -43,7 +43,7 @@ def edit_in_batches(
         check_depth(parent.getroottree().getroot(), part, depth)
         # Within the tree, since lxml takes quadratic time to move a table out of its namespaces.
         parent.insert(0, batch := parent.makeelement(parent.tag))
-        batch.extend(parent[1 : count + 1])
+        batch.extend(list(parent)[1 : count + 1])
         visit(batch)
         if save and editor.is_writing:
             markup = etree.tostring(batch, encoding="utf-8")

@@ -26,9 +26,12 @@ def parse_gradually(
 ) -> Iterator[Element | None]:
     """After each chunk, yields the `watched` element if it has begun. At last, yields the root."""
     # A parser that watches is in a cycle with its tree, which only a full collection would free.
-    events = ["start"] if watched else []
     parser = etree.XMLPullParser(
-        events, tag=watched, resolve_entities=False, load_dtd=False, no_network=True
+        ["start"] if watched else [],
+        tag=watched,
+        resolve_entities=False,
+        load_dtd=False,
+        no_network=True,
     )
     found: Element | None = None
     try:

@@ -5,7 +5,8 @@ import pytest
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError, ModelError
 from dragoman.models.store import stored_path
-from dragoman.pulling import choose_bundles, pull_pairs
+from dragoman.pulling import pull_pairs
+from dragoman.translating.opening import open_directory
 from tests.support.bundles import tiny_bundle
 
 CPU = EngineSettings(device="cpu", threads=1)
@@ -18,7 +19,7 @@ def keep(name, *pairs, **options):
 
 
 def chosen(refs=(), pairs=()):
-    return [bundle.name for bundle in choose_bundles(refs, pairs, CPU)]
+    return [bundle.name for bundle in open_directory(refs, pairs, {}, CPU).bundles]
 
 
 def test_an_empty_store_gets_german_and_french(hub, make_checkpoint):

@@ -12,8 +12,9 @@ from dragoman.cli.main import run
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import ModelError
 from dragoman.models.store import stored_folders, stored_path
-from dragoman.pulling import choose_bundles, obtain, pull
+from dragoman.pulling import obtain, pull
 from dragoman.pulling.firefox_registry import Registry, read_registry
+from dragoman.translating.opening import open_directory
 from scripts.refresh_firefox_models import make_table
 from tests.support.bundles import tiny_bundle
 from tests.support.firefox import write_firefox_model
@@ -27,7 +28,7 @@ PATIENCE = 60  # seconds; only a hang takes this long
 
 
 def chosen(*pairs):
-    return [bundle.name for bundle in choose_bundles([], pairs, CPU)]
+    return [bundle.name for bundle in open_directory([], pairs, {}, CPU).bundles]
 
 
 def left_behind(store):

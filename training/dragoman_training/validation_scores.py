@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from sacrebleu.metrics.bleu import BLEU
 
+from dragoman.common.languages import BLEU_TOKENIZERS
 from dragoman_training.data.batching import micro_batches
 from dragoman_training.data.corpus import Indices
 from dragoman_training.greedy import greedy_decode
@@ -19,8 +20,6 @@ from dragoman_training.parsing.scoring import linearised_f1
 from dragoman_training.run import Run
 
 _PASS_TOKENS = 2048
-# For languages written without spaces, as in `dragoman evaluate`.
-_BLEU_TOKENISERS = {"zh": "zh", "zt": "zh", "ja": "char", "th": "char"}
 
 
 def validate(model: Transformer, run: Run) -> dict[str, float]:
@@ -51,7 +50,7 @@ def perplexity(surprise: float) -> float:
 
 
 def bleu(outputs: list[str], references: list[str], language: str) -> float:
-    metric = BLEU(tokenize=_BLEU_TOKENISERS.get(language, "13a"), force=True)
+    metric = BLEU(tokenize=BLEU_TOKENIZERS.get(language, "13a"), force=True)
     return float(metric.corpus_score(outputs, [references]).score)
 
 

@@ -10,12 +10,9 @@ import typer
 from dragoman.cli import flags
 from dragoman.cli.console import progress_bar, warn
 from dragoman.cli.streams import check_writable, read_parallel, write_output
-from dragoman.common.languages import normalise_code
+from dragoman.common.languages import BLEU_TOKENIZERS, normalise_code
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError
-
-# For languages written without spaces. sacreBLEU's own choice for Japanese needs MeCab.
-_TOKENIZERS = {"zh": "zh", "zt": "zh", "ja": "char", "th": "char"}
 
 
 def evaluate(
@@ -70,7 +67,7 @@ def score(translations: Sequence[str], references: Sequence[str], language: str)
     from sacrebleu.metrics.chrf import CHRF
 
     lines = []
-    for metric in (BLEU(tokenize=_TOKENIZERS.get(language)), CHRF()):
+    for metric in (BLEU(tokenize=BLEU_TOKENIZERS.get(language)), CHRF()):
         result = metric.corpus_score(translations, [references])
         lines.append(f"{result.name} = {result.score:.2f}  {metric.get_signature()}")
     return lines

@@ -11,6 +11,8 @@ CHINESE = "zh"
 # LibreTranslate's code. A script is not dropped as a region is: the reader would get the wrong one.
 TRADITIONAL_CHINESE = "zt"
 
+# For languages written without spaces. sacreBLEU's own choice for Japanese needs MeCab.
+BLEU_TOKENIZERS = {"zh": "zh", "zt": "zh", "ja": "char", "th": "char"}
 # CLDR also expects traditional characters in countries where clients mean no script by the region.
 _TRADITIONAL_REGIONS = frozenset({"HK", "MO", "TW"})
 # Codes that CLDR lacks: LibreTranslate's, then Opus-MT's.

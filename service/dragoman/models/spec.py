@@ -88,6 +88,12 @@ class ModelSpec(BaseModel):
         return self.encoder_layers if stack == "encoder" else self.decoder_layers
 
     @property
+    def aligning_layer(self) -> int:
+        """The decoder layer whose cross-attention places tags."""
+        stated = self.alignment_layer
+        return max(self.decoder_layers - 2, 0) if stated is None else stated
+
+    @property
     def pace_width(self) -> int:
         """How many of the states' last channels carry the pace's signal. One head can read all."""
         return min(self.d_k, self.d_model // 4) // 2 * 2 if self.pace else 0

@@ -11,7 +11,7 @@ from dragoman.models.bundle import Bundle, open_bundle
 from dragoman.pulling.firefox_download import pull_firefox
 from dragoman.pulling.firefox_registry import Registry
 from dragoman.pulling.published import FIREFOX_PREFIX, firefox_name, opus_names
-from dragoman.pulling.references import DEFAULT_SETTINGS, obtain, pull, sound_copy
+from dragoman.pulling.references import obtain, pull, sound_copy
 from dragoman.pulling.refusal import HubRefusalError
 
 logger = logging.getLogger(__name__)
@@ -23,24 +23,18 @@ _LAST_RESORT_PAIRS = (("en", "de"), ("en", "fr"), ("en", "ro"))
 
 
 def choose_bundles(
-    refs: Sequence[str] | None,
-    pairs: Sequence[str] | None,
-    settings: EngineSettings = DEFAULT_SETTINGS,
+    refs: Sequence[str], pairs: Sequence[str], settings: EngineSettings
 ) -> list[Bundle]:
-    """Open the models named, then those for the pairs that these lack; if neither, the store's."""
+    """Open the models named, then those for the pairs that these lack."""
     finder = ModelFinder(settings)
-    if not refs and not pairs:
-        finder.fill_store()
-        stored = [open_bundle(path) for path in store.stored_folders()]
-        return by_preference(each for each in stored if each.manifest.task == "translation")
-    wanted = [parse_pair(pair) for pair in pairs or ()]
-    named = [obtain(ref, settings) for ref in refs or ()]
+    wanted = list(map(parse_pair, pairs))
+    named = [obtain(ref, settings) for ref in refs]
     lacking = [pair for pair in wanted if not any(pair in b.manifest.pairs for b in named)]
     found = [bundle for pair in lacking for bundle in finder.find(pair, beside=named)]
     return _distinct([*named, *by_preference(found)])
 
 
-def pull_pairs(pairs: Sequence[str], settings: EngineSettings = DEFAULT_SETTINGS) -> list[Bundle]:
+def pull_pairs(pairs: Sequence[str], settings: EngineSettings) -> list[Bundle]:
     """Pull each pair's default models, even if the store has others that serve the pair."""
     finder = ModelFinder(settings)
     return [bundle for pair in list(map(parse_pair, pairs)) for bundle in finder.pull(pair)]

@@ -41,7 +41,7 @@ def open_service(
         for ref in filter(is_remote, dict.fromkeys([*refs, escalate_to or ""])):
             remotes[ref] = RemoteModel(ref)
             on_failure.callback(remotes[ref].close)
-        directory = _directory(refs, pairs, remotes, settings)
+        directory = open_directory(refs, pairs, remotes, settings)
         cascade = None
         if escalate_to:
             second = remotes.get(escalate_to) or _local_model(escalate_to, directory, settings)
@@ -69,17 +69,16 @@ def _check_threshold(escalate_to: str | None, below: object) -> None:
         raise InputError("the threshold for escalating must be a number from 0 to 1")
 
 
-def _directory(
+def open_directory(
     refs: Sequence[str],
     pairs: Sequence[str],
     remotes: dict[str, RemoteModel],
     settings: EngineSettings,
 ) -> ModelDirectory:
+    """Get what is named. With `all` or with nothing named, the directory follows the store."""
     listed = [pair for pair in pairs if pair.strip().lower() != ALL_PAIRS]
     local = [ref for ref in refs if ref not in remotes]
-    named: list[ServedModel] = [
-        *(choose_bundles(local, listed, settings) if local or listed else ())
-    ]
+    named: list[ServedModel] = [*choose_bundles(local, listed, settings)]
     for place, ref in enumerate(dict.fromkeys(refs)):  # the order decides which is the default
         if ref in remotes:
             named.insert(place, remotes[ref])

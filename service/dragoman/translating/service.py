@@ -58,9 +58,8 @@ class TranslationService:
         cascade: Cascade | None = None,
     ) -> None:
         self.directory = models if isinstance(models, ModelDirectory) else ModelDirectory(models)
-        models_in_use = dict.fromkeys(
-            [*self.directory.named, *([cascade.model] if cascade else [])]
-        )
+        second = [cascade.model] if cascade else []
+        models_in_use = dict.fromkeys([*self.directory.named, *second])
         self.remotes = [model for model in models_in_use if isinstance(model, RemoteModel)]
         pinned = [model for model in models_in_use if isinstance(model, Bundle)]
         for bundle in pinned:

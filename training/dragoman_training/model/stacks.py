@@ -95,15 +95,9 @@ class Decoder(LayerStack):
         scope = self._scope(target)
         memory_scope = Scope(target, source, source.padding_bias())
         for index, layer in enumerate(self.layers):
-            record = alignment if index == self._alignment_layer else None
+            record = alignment if index == self.spec.aligning_layer else None
             states = layer(states, scope, memory, replace(memory_scope, record=record))
         return self.final_norm(states)
-
-    @property
-    def _alignment_layer(self) -> int:
-        """The layer whose cross-attention the engine reads, to place tags."""
-        chosen = self.spec.alignment_layer
-        return max(len(self.layers) - 2, 0) if chosen is None else chosen
 
     def _scope(self, target: Packing) -> Scope:
         """The causal mask. Padding comes last, so that hides it too."""

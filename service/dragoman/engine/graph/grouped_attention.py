@@ -93,7 +93,7 @@ class GroupedCrossAttention:
         width = layers.layout.attention_width
         query = layers.into_heads(states, [f"{name}.query"])
         query = self._reorder(query, self._to_seats)
-        if next(self._numbers) == layers.layout.alignment_layer:  # for attention_weights.py
+        if next(self._numbers) == layers.spec.aligning_layer:  # for attention_weights.py
             graph.output("queries", query, layers.layout.float_type)
         query = graph.reshape(query, -1, 1, SEATS * width)
         context = self._cache.attend(query, self._no_new_keys, self._last, None, seats=SEATS)

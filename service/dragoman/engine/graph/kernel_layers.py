@@ -84,7 +84,7 @@ class KernelCrossAttention:
             *(layers.into_heads(states, [f"{name}.query"]), self._caches, self._lengths),
             *_settings(layers, number),
         )
-        if number == layers.layout.alignment_layer:
+        if number == layers.spec.aligning_layer:
             layers.graph.output("attention", attention, np.float32)
         return layers.out_of_heads(context, name)
 

@@ -71,15 +71,6 @@ class Layout:
         return 2 * self.spec.decoder_layers
 
     @property
-    def alignment_layer(self) -> int:
-        """The decoder layer whose cross-attention follows words best.
-
-        That is the one that was trained to, or else the second to last.
-        """
-        stated = self.spec.alignment_layer
-        return max(self.spec.decoder_layers - 2, 0) if stated is None else stated
-
-    @property
     def float_type(self) -> np.dtype[Any]:
         return np.dtype(np.float16 if self.precision == "float16" else np.float32)
 

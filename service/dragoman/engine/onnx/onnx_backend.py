@@ -218,7 +218,7 @@ class OnnxBackend:
         attention = sessions.new_binding(sessions.attention_weights)
         self._bind_inputs(attention, seat_of_row=(rows,), source_last=(slots,))
         self._queries.bind_input(attention, "queries", queries)
-        keys = self.source_cache.part(2 * layout.alignment_layer, slots)
+        keys = self.source_cache.part(2 * layout.spec.aligning_layer, slots)
         self.source_cache.buffer.bind_input(attention, "keys", *keys)
         self._attention.bind_output(attention, "attention", (rows, layout.source_length))
 

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
@@ -19,10 +19,12 @@ from dragoman.formats.source_file import FileLimits
 from dragoman.text.options import Formality, TextOptions
 from dragoman.translating.cache import DEFAULT_CACHE_SIZE
 from dragoman.translating.files.exclusions import Exclusions
+from dragoman.translating.files.existing_output import needs_a_state
 from dragoman.translating.files.file_translation import FileTranslation, translate_path
 from dragoman.translating.memory.file_memory import FileMemories
 from dragoman.translating.opening import open_service
 from dragoman.translating.reports import Translation
+from dragoman.translating.service import TranslationService
 from dragoman.translating.service_thread import ServiceThread
 
 T = TypeVar("T")
@@ -155,8 +157,9 @@ class Translator:
     ) -> FileTranslation:
         """Translate the file at `path`, and write `output` whole or not at all.
 
-        A catalogue that is there already gains what it lacks, unless `merge` is false. Any other
-        file that would change is kept as a copy.
+        A catalogue that is there already gains what it lacks and follows changed sources, unless
+        `merge` is false. For that, `.dragoman.json` is kept beside it. Any other file that would
+        change is kept as a copy.
 
         Without a `format`, the file's name decides. `on_progress` is called on another thread with
         the characters done and in all. The other options are those of `translate`.
@@ -169,19 +172,28 @@ class Translator:
         check_value("exclude_keys", exclude_keys, Sequence[str])
         check_value("exclude_columns", exclude_columns, Sequence[str])
         check_value("max_file_characters", max_file_characters, PositiveInt)
-        work = partial(
-            translate_path,
-            path=Path(path),
-            output=Path(output),
-            format=format,
-            encoding=encoding,
-            merge=merge,
-            exclusions=Exclusions(exclude_keys, exclude_columns),
-            limits=FileLimits(characters=max_file_characters),
-            on_progress=on_progress,
-            **self._arguments(source, target, dict(options), _FileOptions),
-        )
-        return _wait_for(self._service_thread.submit(work))
+        path, output = Path(path), Path(output)
+        how = self._arguments(source, target, dict(options), _FileOptions)
+        reading: dict[str, Any] = {
+            "source": source,
+            "format": format,
+            "encoding": encoding,
+            "limits": FileLimits(characters=max_file_characters),
+            "exclusions": Exclusions(exclude_keys, exclude_columns),
+        }
+        if needs_a_state(path, output, format):
+            from dragoman.catalogue_update import update_catalogue
+            from dragoman.projects.outputs import Output
+            from dragoman.projects.settings import ProjectSettings
+
+            settings = ProjectSettings(
+                force=True, anew=not merge, scores=how["options"].quality, **reading
+            )
+            return update_catalogue(
+                self._run, Output(path, output, target), settings, on_progress, **how
+            )
+        work = partial(translate_path, path=path, output=output, target=target, merge=merge)
+        return self._run(partial(work, on_progress=on_progress, **reading, **how))
 
     def close(self) -> None:
         """Stop the workers. Calls in progress, and later ones, raise `DragomanError`."""
@@ -199,8 +211,13 @@ class Translator:
         if not isinstance(text, str | list | tuple):
             raise InputError(f"text must be a string or a list of them, not {type(text).__name__}")
         texts = [text] if isinstance(text, str) else list(text)
-        arguments = self._arguments(source, target, options, _Options)
-        return self._service_thread.submit(lambda service: service.translate(texts, **arguments))
+        how = self._arguments(source, target, options, _Options)
+        return self._service_thread.submit(
+            lambda service: service.translate(texts, source=source, target=target, **how)
+        )
+
+    def _run(self, work: Callable[[TranslationService], Coroutine[Any, Any, T]]) -> T:
+        return _wait_for(self._service_thread.submit(work))
 
     def _arguments(
         self, source: str, target: str, options: dict[str, Any], kind: type
@@ -216,8 +233,6 @@ class Translator:
             raise InputError("model must be the name of a loaded model")
         memories = _names("memory", options.pop("memory", None))
         return {
-            "source": source,
-            "target": target,
             "model": model,
             "memory": self._memories.get(memories, source, target) if memories else None,
             "options": TextOptions(**options),

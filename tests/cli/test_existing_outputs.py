@@ -1,6 +1,8 @@
 """What becomes of a file that is already where a translation goes."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -173,3 +175,40 @@ def test_python_merges_and_keeps_copies():
         assert json.loads(result.copy.read_text()) == {"a": "Öffnen", "b": "CLOSE"}
         with pytest.raises(ValueError, match="has 9 characters and the limit is 8"):
             translator.translate_file("en.json", "de.json", max_file_characters=8, **pair)
+
+
+@pytest.mark.parametrize("source", ["en", "auto"])
+def test_python_follows_changed_sources_and_shares_the_commands_state(source):
+    texts = {"a": "delete your account", "b": "close the window", "c": "open the door"}
+    write(en_json=json.dumps(texts))
+    command("en.json", "de.json")
+    write(de_json=Path("de.json").read_text().replace("OPEN THE DOOR", "Tür auf"))
+    write(en_json=json.dumps(texts | {"a": (new := "keep your account")}))
+    progress = []
+    with Translator("parrot", device="cpu", threads=1) as translator:
+        update = partial(
+            translator.translate_file, "en.json", "de.json", source=source, target="DE"
+        )
+        first, second = update(on_progress=lambda *told: progress.append(told)), update()
+    expected = {"a": new.upper(), "b": "CLOSE THE WINDOW", "c": "Tür auf"}
+    assert json.loads(Path("de.json").read_text()) == expected
+    assert (first.source, first.target, first.format, first.model) == ("en", "de", "json", "parrot")
+    assert (first.characters, first.kept, second.characters, second.kept) == (len(new), 2, 0, 3)
+    assert (progress[-1], first.copy, copies()) == ((len(new), len(new)), None, {})
+
+
+def test_python_names_the_copy_of_a_catalogue_that_lost_a_persons_words():
+    write(en_json='{"a": {"b": "open"}}', de_json='{"a": "Öffnen"}')
+    with Translator("parrot", device="cpu", threads=1) as translator:
+        result = translator.translate_file("en.json", "de.json", source="en", target="de")
+    assert result.copy.read_text() == '{"a": "Öffnen"}'
+
+
+def test_threads_may_update_catalogues_in_one_folder():
+    write(en_json=CATALOGUES["json"][0])
+    names = [f"de{number}.json" for number in range(6)]
+    with Translator("parrot", device="cpu", threads=1) as translator, ThreadPoolExecutor() as pool:
+        update = partial(translator.translate_file, "en.json", source="en", target="de")
+        list(pool.map(update, names))
+        write(en_json='{"a": "shut", "b": "close"}')
+        assert [each.characters for each in pool.map(update, names)] == [len("shut")] * 6

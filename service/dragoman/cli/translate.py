@@ -11,7 +11,6 @@ import typer
 from dragoman.cli import flags
 from dragoman.cli.several_values import taking_several
 from dragoman.cli.streams import STREAM, check_writable
-from dragoman.common.files import open_binary
 from dragoman.common.languages import normalise_code
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError
@@ -159,6 +158,7 @@ def translate(
     from dragoman.formats.source_file import FileLimits
     from dragoman.text.options import TextOptions
     from dragoman.translating.files.exclusions import Exclusions
+    from dragoman.translating.files.existing_output import needs_a_state
 
     targets = _split_targets(source, target)
     is_folder = file != STREAM and file.is_dir()
@@ -198,8 +198,8 @@ def translate(
         context=context,
     )
     log = WarningLog(names_files=is_project or len(targets) > 1)
-    # One catalogue is merged into its translation, and only a state tells which sources changed.
-    is_catalogue = not (is_project or lines or targets[1:]) and _is_catalogue(file, output, format)
+    is_one_file = not (is_project or lines or targets[1:] or STREAM in (file, output))
+    is_catalogue = is_one_file and needs_a_state(file, output, format)
     order = TranslateOrder(
         input=file,
         output=output,
@@ -251,19 +251,6 @@ def translate(
             log.write_report(report)
     if strict:
         log.fail_if_any()
-
-
-def _is_catalogue(file: Path, output: Path, format: str | None) -> bool:
-    """Whether a catalogue of one language goes from a file on the disk into another."""
-    from dragoman.formats.recognition import HEAD_BYTES, recognise
-
-    if STREAM in (file, output) or not file.is_file():
-        return False
-    if output.exists() and (not output.is_file() or output.samefile(file)):
-        return False
-    with open_binary(file) as stream:
-        found = recognise(str(file), stream.read(HEAD_BYTES), format)
-    return found.is_catalogue and not found.holds_all_languages
 
 
 def _split_targets(source: str, target: str) -> list[str]:

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from io import BytesIO
 from pathlib import Path
 
-from dragoman.common.files import read_bytes
+from dragoman.common.files import open_binary, read_bytes
 from dragoman.common.languages import language_name
 from dragoman.errors import InputError
 from dragoman.formats.prepared_file import PreparedFile, read_file
+from dragoman.formats.recognition import HEAD_BYTES, recognise
 from dragoman.formats.source_file import SourceFile
 from dragoman.text.core.content import text_of
 from dragoman.text.results import TextWarning
@@ -27,6 +28,20 @@ class Merge:
         previous = self.prepared.file.previous
         is_whole = previous and not previous.warnings and not self.prepared.document.displaced
         return bool(is_whole) and read_bytes(self.output) == self.earlier
+
+
+def needs_a_state(source: Path, output: Path, format: str | None) -> bool:
+    """Whether a catalogue of one language goes from a file on the disk into another.
+
+    That is a project's work, since only a state tells which messages' sources have changed.
+    """
+    if not (source.is_file() and output.parent.is_dir()):
+        return False
+    if output.exists() and (not output.is_file() or output.samefile(source)):
+        return False
+    with open_binary(source) as stream:
+        found = recognise(str(source), stream.read(HEAD_BYTES), format)
+    return found.is_catalogue and not found.holds_all_languages
 
 
 def merge_with(prepared: PreparedFile, source: Path | None, output: Path) -> Merge:

@@ -208,3 +208,20 @@ def test_a_file_that_is_taken_for_the_target_language_gets_a_warning():
     text = "Das Haus ist sehr alt, und niemand wohnt mehr darin."
     _, result = translate_bytes(text.encode(), "a.txt", source="auto", served={"en"})
     assert [each.code for each in result.warnings] == ["not_translated"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "encoding", "source"),
+    [
+        ("a.csv", "id,price\n" + "".join(f"{n},£{n} a chair\n" for n in range(40)), "cp1252", "en"),
+        ("a.json", '{"title": "è vero"}', "cp1252", "it"),
+        ("a.vtt", "WEBVTT\n\n00:01.000 --> 00:02.000\nnaïve\n", "cp1252", "en"),
+        ("a.txt", "Привет, как твои дела?", "cp1251", "en"),
+        ("a.csv", "key,en,pl\na,close,Zażółć gęślą jaźń\n", "cp1250", "en"),
+    ],
+    ids=range(5),
+)
+def test_the_source_language_settles_the_encoding_only_of_a_few_signs(name, text, encoding, source):
+    expected, _ = translate_bytes(text.encode(), name, source=source)
+    output, _ = translate_bytes(text.encode(encoding), name, source=source)
+    assert output.decode("utf-8-sig") == expected.decode()

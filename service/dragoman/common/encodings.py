@@ -16,8 +16,11 @@ _LEGACY = (
     "cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp1258 cp874 koi8-r koi8-u "
     "iso8859-2 iso8859-5 iso8859-7 cp932 euc_jis_2004 iso2022_jp_2 cp949 gb18030 big5hkscs"
 )
-# From this many bytes on, chardet read every sample of FLORES without knowing its language.
-_ENOUGH_BYTES = 300
+# With fewer different bytes beyond ASCII, a text of any length gives chardet too little to go by:
+# it reads a price list's £ as Ł. With more, it does better alone, as a file may hold any language.
+_ENOUGH_SIGNS = 4
+_SIGNS_REACH = 4096
+_ASCII = bytes(range(128))
 _CERTAIN = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
 # As in browsers, these labels mean the supersets that Windows writes under them.
 _SUPERSETS = {"iso8859-1": "cp1252", "shift_jis": "cp932", "gb2312": "gb18030", "euc_kr": "cp949"}
@@ -107,7 +110,10 @@ def _detect(
     import chardet
 
     legacy = legacy and _codec(legacy)
-    candidates = [legacy] if legacy else _code_pages(languages if len(data) < _ENOUGH_BYTES else ())
+    signs = set(data.translate(None, _ASCII)[:_SIGNS_REACH]) if languages else ()
+    candidates = (
+        [legacy] if legacy else _code_pages(languages if len(signs) < _ENOUGH_SIGNS else ())
+    )
     try:
         found = chardet.detect(
             data,

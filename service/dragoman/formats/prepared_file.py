@@ -80,7 +80,7 @@ def read_file(file: SourceFile, format: str | None = None) -> PreparedFile:
 
 
 def _read_as_text(file: SourceFile, format: Format) -> PreparedFile:
-    text = file.text(is_prose=True)
+    text = file.text()
     if format.name in ("html", "xml"):
         text = declare_utf8(text)
     options = TextOptions(

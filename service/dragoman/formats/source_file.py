@@ -49,15 +49,14 @@ class SourceFile:
         """The target language as it is written into a file: "de", "pt-BR", "zh-Hant"."""
         return standard_tag(self.asked_target or self.target)
 
-    def text(self, legacy: str | None = None, *, is_prose: bool = False) -> str:
+    def text(self, legacy: str | None = None) -> str:
         """The whole file, without its byte-order mark and with its line ends as they are.
 
-        `legacy` is the encoding that its format prescribes for bytes that are not Unicode. Prose is
-        in the source language, whereas a catalogue or a table may hold any others too.
+        `legacy` is the encoding that its format prescribes for bytes that are not Unicode.
         """
         spend(size=self.stream.seek(0, os.SEEK_END))
         self.stream.seek(0)
-        languages = [self.source] if is_prose and self.is_source_stated else []
+        languages = [self.source] if self.is_source_stated else []
         data = self.stream.read()
         decoded = decode(data, self.encoding, self.name, legacy=legacy, languages=languages)
         spend_on_signs(decoded.text, self.signs)

@@ -88,6 +88,20 @@ def test_immersive_translates_lists(server):
     assert "the limit is 3" in post(text_list=["a"] * 4)["error"]
 
 
+def test_a_paragraph_in_an_unserved_language_does_not_fail_a_page(tmp_path):
+    english = "My brother bought the house on Friday, and he is very happy with it."
+    french = "Bonjour, je voudrais acheter une grande maison au bord de la mer."
+    with running_server([parrot_bundle(tmp_path / "model")]) as server:
+        mixed, foreign = (
+            server.client.post("/imme", json={"text_list": texts, "target_lang": "de"}).json()
+            for texts in ([english, french], [french, french])
+        )
+    assert mixed["translations"][0]["text"] != english
+    assert mixed["translations"][1] == {"detected_source_lang": "fr", "text": french}
+    assert (1, "uncertain_language") in [(w["item"], w["code"]) for w in mixed["warnings"]]
+    assert foreign["code"] == "unsupported_language"
+
+
 def test_each_protocol_gets_its_own_codes_back(tmp_path):
     bundle = parrot_bundle(tmp_path / "model", pairs=["zh-de", "zt-de", "tl-de"])
     with running_server([bundle]) as server:

@@ -43,7 +43,7 @@ _cached_options = lru_cache(maxsize=1024)(_options)
 _SMALL_OPTIONS = {
     *("format", "beam_size", "length_penalty", "alternatives", "details", "quality", "guesses"),
     *("split_sentences", "split_at_newlines", "outline_detection", "translate_hashtags"),
-    *("formality", "bulk"),
+    *("formality", "bulk", "keep_unserved"),
 }
 
 

@@ -42,6 +42,7 @@ class TextOptions:
     outline_detection: bool = True  # false: in XML, only `splitting_tags` end a sentence
     keep_anchors: bool = False  # of all Markdown headings, not only those that the page links to
     kept_languages: KeptLanguages = "other"
+    keep_unserved: bool = False  # in a list, an item detected as a language that no model reads
     translate_hashtags: bool = False
     guesses: bool = True  # check for a dropped clause, a loop, a changed number or a copy
     bulk: bool = False  # give way to other requests, however short this one is

@@ -147,7 +147,9 @@ class TranslationService:
             translated = zip(texts, documents, strict=True)
             return [report_of(route, text, each, named, code) for text, each in translated]
 
-        sources, routes = await detect_routes(self.directory, texts, target, model)
+        sources, routes = await detect_routes(
+            self.directory, texts, target, model, keep_unserved=options.keep_unserved
+        )
         mixed = await self._read_mixed(texts, sources, target, model, options)
         groups: dict[tuple[Route, str], list[int]] = defaultdict(list)
         for index, (each, route) in enumerate(zip(sources, routes, strict=True)):

@@ -56,7 +56,7 @@ async def immersive_translate(request: Request) -> Response:
         asked.text_list,
         source=asked.source_lang or AUTO,
         target=asked.target_lang,
-        options={},
+        options={"keep_unserved": True},  # one quotation must not cost a page its translation
     )
     reply: ImmersiveReply = {
         "translations": [

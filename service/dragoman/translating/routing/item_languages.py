@@ -32,12 +32,19 @@ class SourceLanguage(NamedTuple):
 
 
 async def detect_routes(
-    directory: ModelDirectory, texts: Sequence[str], target: str, model: str | None
+    directory: ModelDirectory,
+    texts: Sequence[str],
+    target: str,
+    model: str | None,
+    *,
+    keep_unserved: bool,
 ) -> tuple[list[SourceLanguage], list[Route]]:
     """Find each text's language and route."""
 
     async def among(served: set[str]) -> tuple[list[SourceLanguage], list[Route]]:
-        sources = await off_the_loop(lambda: choose_sources(texts, served, normalise_code(target)))
+        sources = await off_the_loop(
+            lambda: choose_sources(texts, served, normalise_code(target), keep_unserved)
+        )
         first_items: dict[str, int] = {}
         for index, each in enumerate(sources):
             if not each.is_kept:
@@ -68,10 +75,14 @@ def name_item(index: int, texts: Sequence[object]) -> str:
 
 
 def choose_sources(
-    texts: Sequence[str], served: Collection[str], target: str
+    texts: Sequence[str], served: Collection[str], target: str, keep_unserved: bool
 ) -> list[SourceLanguage]:
     """Choose each text's source. It is one that is not served only where that is clear."""
     items = detect_items(texts, served, target)
+    if keep_unserved:
+        sources = [_choose(item, target, may_fail=False) for item in items]
+        if not all(each.is_kept for each in sources):  # or else a refusal says more
+            return sources
     return [
         _choose(item, target, may_fail=len(texts) == 1 or len(text.encode()) > _LONGEST_SHORT_ITEM)
         for text, item in zip(texts, items, strict=True)

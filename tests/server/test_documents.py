@@ -1,6 +1,8 @@
 """Files over HTTP, with a scripted translator. tests/clients runs DeepL's real clients."""
 
+import gc
 import os
+import tracemalloc
 from dataclasses import replace
 
 import httpx
@@ -8,7 +10,7 @@ import pytest
 
 from dragoman.database import stored_documents
 from dragoman.errors import EngineError
-from dragoman.server.document_jobs import job_runner
+from dragoman.server.document_jobs import job_queue, job_runner
 from tests.support.scripted_service import HOLD
 from tests.support.server import read_reply, running_server, wait_until
 
@@ -199,3 +201,30 @@ def test_polling_does_not_use_up_the_rate_limit(capitals):
     with running_server(capitals, rate_limit=1) as server:
         wait_for(server, upload(server).json()["id"], "done")
         assert upload(server).status_code == 429
+
+
+def test_only_an_endless_sentence_is_refused_and_not_an_endless_line(capitals, monkeypatch):
+    monkeypatch.setattr(job_queue, "_LONGEST_SENTENCE", 100)
+    with running_server(capitals) as server:
+        refused = upload(server, "Hello.\n\n" + "東" * 101).json()
+        for text in ("A sentence. " * 50, "word\n" * 50, "東京です。" * 50):
+            assert upload(server, text).status_code == 202
+    assert refused["code"] == "too_large"
+    assert refused["error"].startswith("a.txt: line 3 has over 100 characters")
+
+
+def test_a_refused_file_leaves_memory_without_a_collection(capitals):
+    text = "Go on.\n" * 500_000
+    with running_server(capitals) as server:
+        assert upload(server, text).status_code == 400  # which also imports the readers
+        gc.disable()
+        tracemalloc.start()
+        try:
+            assert upload(server, text).status_code == 400
+            held = tracemalloc.take_snapshot().filter_traces(
+                [tracemalloc.Filter(True, "*/dragoman/*")]
+            )
+        finally:
+            tracemalloc.stop()
+            gc.enable()
+    assert sum(each.size for each in held.traces) < len(text) / 2

@@ -32,6 +32,8 @@ async def off_the_loop(work: Callable[[], T]) -> T:
         with suppress(Exception, asyncio.CancelledError):
             await job
         raise
+    finally:
+        del job  # or its error and this frame would hold each other, and all that the work read
 
 
 async def perform(work: Callable[[], T], *, heavy: bool) -> T:

@@ -8,6 +8,9 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+import regex
+
+from dragoman.common.threads import off_the_loop
 from dragoman.database.exceptions import no_document
 from dragoman.database.records import DocumentRecord, digest_of
 from dragoman.errors import InputError
@@ -19,12 +22,18 @@ from dragoman.server.logs import note
 from dragoman.server.settings import ServerSettings
 from dragoman.server.storage import DatabaseAccess
 from dragoman.server.stored_choices import StoredChoiceFinder
+from dragoman.text.core.content import text_of
 
 if TYPE_CHECKING:
+    from dragoman.formats.prepared_file import PreparedFile
     from dragoman.translating.service import TranslationService
 
 _WAITING_SECONDS = 24 * 3600  # after which a job that was never translated is deleted
 _FIRST_POLL_SECONDS, _LAST_POLL_SECONDS = 0.02, 0.5
+# A sentence is searched and cut in steps that let no other request run. With nine times as many
+# characters, those took seconds.
+_LONGEST_SENTENCE = 1_000_000
+_SENTENCE = regex.compile(r"[^\p{Sentence_Terminal}\r\n]++")
 
 
 class JobQueue:
@@ -126,7 +135,7 @@ class JobQueue:
         if not (asked.name or asked.format):
             raise InputError("the file needs a name, by which its format is known")
         prepared = await asked.prepare(upload.stream, self._settings, served)
-        characters = prepared.characters
+        characters = await off_the_loop(lambda: _count_characters(prepared))
         note(characters=characters)
         settled = {
             "source": prepared.source,
@@ -134,3 +143,14 @@ class JobQueue:
             "is_mixed": bool(prepared.file.other_languages),
         }
         return asked.model_copy(update=settled), characters
+
+
+def _count_characters(prepared: "PreparedFile") -> int:
+    """Refuses a file that would hold up everyone else."""
+    for unit in prepared.document.units:
+        if len(text := text_of(unit.content)) > _LONGEST_SENTENCE and any(
+            each.end() - each.start() > _LONGEST_SENTENCE for each in _SENTENCE.finditer(text)
+        ):
+            message = f"has over {_LONGEST_SENTENCE:,} characters without a full stop or a line end"
+            raise InputError(f"{prepared.file.name}: {unit.place} {message}", code="too_large")
+    return prepared.characters

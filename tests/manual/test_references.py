@@ -15,6 +15,7 @@ FOLDERS = (".ci", "benchmarks", "deploy", "loadtest", "scripts", "service", "tes
 # Options of other people's programs, and the example of a protected span.
 FOREIGN_OPTIONS = {"--build", "--profile", "--nproc-per-node", "--shutdown-timeout", "--generate"}
 FOREIGN_OPTIONS |= {"--logdir", "--use-fuzzy", "--clean", "--dbname", "--no-deps", "--python"}
+FOREIGN_OPTIONS |= {"--hypothesis-profile"}
 FOREIGN_OPTIONS |= {"--podman", "--stand-ins"}  # of `make test-compose`, which is no source
 
 each_page = pytest.mark.parametrize(

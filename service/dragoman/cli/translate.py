@@ -168,12 +168,15 @@ def translate(
     resources = Resources(glossary, memory or (), source, targets, has_server=bool(server))
     if check and retranslate:
         raise InputError("--check changes nothing, so it cannot go with --retranslate")
-    if (check or retranslate) and not is_project:
+    is_one_file = not (is_project or lines or targets[1:] or STREAM in (file, output))
+    is_catalogue = is_one_file and needs_a_state(file, output, format)
+    if (check or retranslate) and not (is_project or is_catalogue):
         flag = "--check" if check else "--retranslate"
-        raise InputError(f"{flag} needs a project: a folder, {{lang}} in -o, or --state")
+        needs = "a folder, a catalogue and its translation, {lang} in -o, or --state"
+        raise InputError(f"{flag} needs a project: {needs}")
     if server and (escalate_to or escalate_below is not None):
         raise InputError("with --server, the server's own --escalate-to decides")
-    for path in filter(None, (None if is_project else output, report)):
+    for path in filter(None, (None if is_project or check else output, report)):
         check_writable(path)
     settings = EngineSettings(device=device, precision=precision, threads=threads)
 
@@ -198,8 +201,6 @@ def translate(
         context=context,
     )
     log = WarningLog(names_files=is_project or len(targets) > 1)
-    is_one_file = not (is_project or lines or targets[1:] or STREAM in (file, output))
-    is_catalogue = is_one_file and needs_a_state(file, output, format)
     order = TranslateOrder(
         input=file,
         output=output,

@@ -40,6 +40,9 @@ class Folder:
     def snapshot(self, folder="."):
         return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
+    def printed(self):
+        return self._capsys.readouterr().out
+
     def run(self, *options, to="de", expect=0):
         """Returns the passages that were translated."""
         self.model.seen.clear()

@@ -11,6 +11,7 @@ from tests.projects.conftest import git
 
 PAGE = "# Care\n\nTurn it off.\n\n```\none\n```\n\nClose the cover.\n\n- Wait.\n\nGo on.\n"
 MESSAGES = '{\n"a": "Open",\n"b": "Two",\n"c": "Save"\n}\n'
+ENTRIES = 'msgid "Open"\nmsgstr ""\n\nmsgid "Close"\nmsgstr ""\n'
 
 
 def on_two_branches(project, theirs, ours, *, reads_attributes):
@@ -18,6 +19,7 @@ def on_two_branches(project, theirs, ours, *, reads_attributes):
     git("init", "-b", "main")
     project.write("en/a.md", PAGE)
     project.write("en/b.json", MESSAGES)
+    project.write("en/e.po", ENTRIES)
     for branch, edit in (("main", list), ("other", theirs), ("main", ours)):
         if edit is not list:
             git("checkout", branch)
@@ -51,11 +53,21 @@ def test_the_state_merges_where_the_files_do(project, name, theirs, ours):
     assert (project.run(), project.snapshot("docs")) == ([], merged)
 
 
+def test_a_message_may_be_added_next_to_one_that_another_branch_corrects(project):
+    def theirs():
+        project.edit("en/e.po", 'msgid "Close"', 'msgid "New"\nmsgstr ""\n\nmsgid "Close"')
+
+    def ours():
+        project.edit("de/e.po", "CLOSE", "Zu")
+
+    assert on_two_branches(project, theirs, ours, reads_attributes=False) == []
+    assert project.run("--strict") == []
+
+
 @pytest.mark.parametrize("reads_attributes", [True, False])
 def test_two_branches_may_each_add_a_file(project, reads_attributes):
     edits = [lambda name=name: project.write(f"en/{name}.md", f"Page {name}.\n") for name in "cd"]
-    conflicts = on_two_branches(project, *edits, reads_attributes=reads_attributes)
-    assert conflicts == ([] if reads_attributes else ["docs/.dragoman.json"])
+    assert on_two_branches(project, *edits, reads_attributes=reads_attributes) == []
     assert project.run("--strict") == []
     assert json.loads(project.read(".dragoman.json"))["version"] == 2
     assert {"Page c.", "Page d."} <= set(project.run("--retranslate"))

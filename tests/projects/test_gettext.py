@@ -53,6 +53,18 @@ def test_a_guess_from_an_obsolete_entry_is_translated(project):
         assert project.run() == messages
 
 
+def test_a_changed_message_is_followed_without_msgmerge(project):
+    project.edit("en/a.pot", "Delete", "Keep")
+    assert project.run() == [KEEP]
+    assert f"key “{KEEP}”: the source has changed, and a person's “Lösche dein" in project.errors
+
+
+def test_a_comment_that_came_with_a_guess_is_no_loss(project):
+    project.edit("de/a.po", 'msgid "Delete', '# Agreed with sales\nmsgid "Delete')
+    extract(project, DELETE, KEEP)
+    assert project.run("--strict") == [KEEP]
+
+
 def test_a_full_stop_keeps_a_person_s_translation(project):
     extract(project, f"{DELETE}.")
     assert project.run("--strict") == []

@@ -2,7 +2,7 @@
 
 Each source sentence has a number, such as s17, which a translation repeats. Each edit of a
 person's adds a mark, such as h4. So the files alone show what stands where, and what is gone.
-`HISTORIES=100` runs that many in each format.
+`HISTORIES=100` runs that many in each format, and `HISTORIES=100:200` the next hundred.
 """
 
 import io
@@ -20,6 +20,7 @@ import pytest
 
 from tests.projects.conftest import git
 
+SEEDS = range(*map(int, os.environ.get("HISTORIES", "2").split(":")))
 STATE = "docs/.dragoman.json"
 WORDS = ["red", "door", "opens", "slowly", "under", "seven", "quiet", "stars", "while", "birds"]
 W = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
@@ -73,10 +74,20 @@ def sentences(text):
     return re.split(r"(?<=[.!]) ", text)
 
 
+def differences(old, new):
+    """The numbers in the passages that differ. A move also shifts all those that it passes."""
+    shared = set(old) & set(new)
+    orders = ([text for text in side if text in shared] for side in (old, new))
+    shifted = [one for one, other in zip(*orders, strict=False) if one != other]
+    return set(numbers(" ".join([*(set(old) ^ set(new)), *shifted])))
+
+
 class History:
     def __init__(self, project, kind, seed, monkeypatch):
         self.project, self.kind, self.monkeypatch = project, kind, monkeypatch
         self.rng, self.counter = random.Random(f"{kind} {seed}"), count()
+        # For choices that only some outcomes call for, which must not shift the later edits.
+        self.chance = random.Random(seed)
         self.versions = []  # of the source
         self.write("en", [self.new_passage() for _ in range(7)])
         git("init", "-b", "main")
@@ -85,6 +96,9 @@ class History:
     def read(self, language):
         path = Path("docs", language, f"a.{self.kind}")
         return FORMATS[self.kind][1](path.read_bytes()) if path.exists() else []
+
+    def texts(self):
+        return [text for language in ("en", "de") for _, text in self.read(language)]
 
     def write(self, language, passages):
         Path("docs", language).mkdir(parents=True, exist_ok=True)
@@ -183,10 +197,13 @@ class History:
         git("add", "-A")
         git("commit", "--allow-empty", "-m", "base")
         git("branch", "-f", "other")
+        base, touched = self.texts(), []
         for branch in ("other", "main"):
             git("checkout", branch)
             self.edit()
+            edited = self.texts()
             self.run()
+            touched.append(differences(base, edited) | differences(base, self.texts()))
             git("add", "-A")
             git("commit", "--allow-empty", "-m", branch)
         has_rule = self.rng.random() < 0.5
@@ -196,10 +213,11 @@ class History:
             git("merge", "other")
         except subprocess.CalledProcessError:
             conflicts = set(git("diff", "--name-only", "--diff-filter=U").split())
+            assert conflicts - {STATE} or touched[0] & touched[1], git("diff")
             assert not (has_rule and STATE in conflicts)
             # One side's files are taken. The state has both sides, perhaps between markers.
             files = [f"docs/{language}/a.{self.kind}" for language in ("en", "de")]
-            git("checkout", self.rng.choice(["HEAD", "other"]), "--", *files)
+            git("checkout", self.chance.choice(["HEAD", "other"]), "--", *files)
             git("add", "-A")
             git("commit", "-m", "merged")
 
@@ -208,7 +226,7 @@ class History:
         moments, rename = [], os.replace
 
         def copy_and_rename(*paths):
-            moments.append(shutil.copytree("docs", f".git/moment{next(self.counter)}"))
+            moments.append(shutil.copytree("docs", f".git/moments/{len(moments)}"))
             rename(*paths)
 
         with self.monkeypatch.context() as patch:
@@ -216,7 +234,8 @@ class History:
             self.project.run()
         if moments:
             shutil.rmtree("docs")
-            shutil.move(self.rng.choice(moments), "docs")
+            shutil.move(self.chance.choice(moments), "docs")
+            shutil.rmtree(".git/moments")
 
     def run(self, is_killed_first=False):
         before, source = self.read("de"), self.read("en")
@@ -254,7 +273,7 @@ class History:
         assert self.project.snapshot("docs") == files, story
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("HISTORIES", 2))))
+@pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("kind", FORMATS)
 def test_any_history_keeps_the_three_rules(project, monkeypatch, kind, seed):
     history = History(project, kind, seed, monkeypatch)

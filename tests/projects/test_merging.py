@@ -14,6 +14,11 @@ def report():
     return [(each["place"], each["code"]) for each in json.loads(Path("r.json").read_text())]
 
 
+def review(project):
+    assert run(["review", "docs"]) == 0
+    return project.printed()
+
+
 @pytest.mark.parametrize("name", SPELLINGS)
 def test_a_change_on_both_sides_stays_under_the_new_source(project, name):
     spell = SPELLINGS[name]
@@ -42,6 +47,78 @@ def test_a_correction_that_no_run_has_seen_belongs_to_the_old_source(project, na
     project.run("--strict", expect=1)
     assert project.read(f"de/{name}") == spell("TAKE TWO TABLETS.")
     assert "“Nimm ONE TABLET.” was set aside" in project.errors
+
+
+@pytest.mark.parametrize("name", SPELLINGS)
+@pytest.mark.parametrize(
+    ("new", "expected"),
+    [
+        ("Do not shake it. Do not chill it.", "Nie rütteln. DO NOT CHILL IT."),
+        ("Do not shake it. Stir well.", "Nie rütteln. STIR WELL."),
+        ("Do not shake it. Chill it. Stir.", "Nie rütteln. Stell es kalt. STIR."),
+        ("Do not shake it.", "Nie rütteln."),
+    ],
+)
+def test_a_correction_to_one_sentence_does_not_answer_a_change_to_another(
+    project, name, new, expected
+):
+    spell = SPELLINGS[name]
+    project.write(f"en/{name}", spell("Do not shake it. Chill it."))
+    project.run()
+    project.write(f"de/{name}", spell("Nie schütteln. Stell es kalt."))
+    project.run()
+    project.edit(f"de/{name}", "schütteln", "rütteln")
+    project.write(f"en/{name}", spell(new))
+    project.run()
+    assert project.read(f"de/{name}") == spell(expected)
+    assert ("“Stell es kalt.” was set aside" in project.errors) == ("kalt" not in expected)
+
+
+@pytest.mark.parametrize(("text", "listed"), [("Den work start", 0), ("Ende der work", 1)])
+def test_a_change_on_both_sides_awaits_review_unless_it_is_clear(project, text, listed):
+    project.write("en/a.json", '{"a": "Leave"}')
+    project.run()
+    project.write("en/a.json", '{"a": "Start work"}')
+    project.write("de/a.json", json.dumps({"a": text}))
+    project.run("--strict")
+    assert text in project.read("de/a.json")
+    assert ("(mixed)" in review(project)) == listed
+
+
+@pytest.mark.parametrize("first", [[], ["Stecker raus"]], ids=["in the source", "on both sides"])
+def test_corrections_follow_the_items_of_a_list_that_gains_one(project, first):
+    steps, corrected = ["Open the lid", "Pour water"], ["Deckel auf", "Gieße ein"]
+    project.write("en/a.json", json.dumps({"steps": steps}))
+    project.run()
+    if first:
+        project.write("de/a.json", json.dumps({"steps": corrected}))
+        project.run()
+    project.write("en/a.json", json.dumps({"steps": ["Unplug it", *steps]}))
+    project.write("de/a.json", json.dumps({"steps": first + corrected}))
+    project.run("--strict")
+    assert json.loads(project.read("de/a.json"))["steps"] == (first or ["UNPLUG IT"]) + corrected
+    assert "(mixed)" not in review(project)
+
+
+def test_a_correction_is_named_if_it_cannot_follow_its_source_to_another_file(project):
+    project.write("en/a.json", '{"a": "Take one tablet."}')
+    project.run()
+    project.edit("de/a.json", "TAKE", "Nimm")
+    project.write("en/a.json", '{"a": "Rest."}')
+    project.write("en/b.json", '{"b": "Take one tablet."}')
+    project.run()
+    assert "“Nimm ONE TABLET.” was set aside" in project.errors
+
+
+def test_a_link_that_a_person_has_changed_is_not_lost_unreported(project):
+    project.write("en/a.md", "See [this](en/one) now.\n\nRead [that](en/two).\n")
+    project.run()
+    project.edit("de/a.md", "en/one", "de/eins")
+    project.edit("en/a.md", "en/two", "en/three")
+    project.run("--strict")
+    project.edit("en/a.md", "now", "later")
+    project.run()
+    assert "could not be kept: the link to de/eins (edit_not_kept)" in project.errors
 
 
 def test_a_paragraph_that_was_added_on_both_sides_comes_once(project):
@@ -198,8 +275,11 @@ def test_one_catalogue_follows_a_source_that_changes_under_its_key(project):
     assert run(command) == 0
     project.edit("de.json", "SAVE", "Sichern")
     project.edit("en.json", "Delete", "Keep")
-    assert run(command) == 0
-    assert json.loads(project.read("de.json")) == {"a": "KEEP YOUR ACCOUNT", "b": "Sichern"}
+    assert run([*command, "--check"]) == 1
+    assert "key a has changed" in project.printed()
+    for option in ([], ["--check"], ["--retranslate"]):
+        assert run([*command, *option]) == 0
+        assert json.loads(project.read("de.json")) == {"a": "KEEP YOUR ACCOUNT", "b": "Sichern"}
 
 
 def test_a_notebook_follows_its_source_s_code(project):

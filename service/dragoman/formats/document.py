@@ -57,6 +57,8 @@ class Document(ABC):
     units: Sequence[Unit]  # in reading order, and each after those within it
     warnings: list[TextWarning]  # `write` may add to them
     held: Mapping[str, Held] = MappingProxyType({})  # all of `SourceFile.previous`, by key
+    # The sources that it has beside them, where those are not this document's any more.
+    former_sources: Mapping[str, Content] = MappingProxyType({})
     displaced: Sequence[str] = ()  # what `write` has dropped of `SourceFile.previous`
     is_cut = (
         False  # whether units were cut from one text, so that tags at a line's edge lie outside

@@ -17,14 +17,13 @@ from dragoman.text.core.content import (
 )
 from dragoman.translating.pairing.alignment import Item, align
 from dragoman.translating.pairing.passages import kind_of
-from dragoman.translating.pairing.sketch import Sketch, likeness, plain
+from dragoman.translating.pairing.sketch import ALIKE, Sketch, likeness, plain
 
 # Doubts, as the alignment takes them, that a passage has a line in the output.
 _NEW_OR_GONE = 0.05  # it loses a tie
 _UNCHANGED = -1.0  # a line in its place is its own, unless the words say otherwise
 _ADOPTED = 1.5  # it needs some likeness in its words or its length
 
-_ALIKE = 0.5  # the likeness at which a line is a passage's, wherever it stands
 _CLEARLY = 0.1  # more likeness, for a passage to give up the line in its place
 _MOST_COMPARISONS = 100_000
 
@@ -161,7 +160,7 @@ def _pair_out_of_order(
     if len(wanting) * len(loose) > _MOST_COMPARISONS:
         return
     candidates = ((fit(line, owner), line, owner) for line in loose for owner in wanting)
-    for score, line, owner in sorted((e for e in candidates if e[0] >= _ALIKE), reverse=True):
+    for score, line, owner in sorted((e for e in candidates if e[0] >= ALIKE), reverse=True):
         rival = held[owner] if owner in held and owners.get(held[owner]) == owner else None
         if (rival is None or score > fit(rival, owner) + _CLEARLY) and is_better(line, owner):
             if rival is not None:

@@ -4,6 +4,7 @@ Projects store them, so a change here needs a new version of the state file.
 """
 
 import hashlib
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from dragoman.common.files import open_binary
 from dragoman.formats.document import Unit
 from dragoman.text.core.content import Role, marks_of, spelling_of
 from dragoman.translating.pairing.sketch import digest
+
+_ADDRESS = re.compile(r"""(?:\]\(\s*+<?|\b(?:href|src)=["']?)([^\s"'<>)]+)""")
 
 
 def file_digest(path: Path) -> str | None:
@@ -45,6 +48,12 @@ def form(unit: Unit) -> str:
     if unit.literal is not None:
         return digest(f"{unit.lead}\0{spelling_of(unit.literal)}".replace("\r", ""), 6)
     return digest(spelling_of(marks_of(unit.content)), 6)
+
+
+def links(unit: Unit) -> dict[str, str]:
+    """The addresses in a passage of Markdown or HTML, by their digests."""
+    spelt = spelling_of(marks_of(unit.content)) if unit.literal is not None else ""
+    return {digest(each, 4): each for each in _ADDRESS.findall(spelt)}
 
 
 def key_digest(key: str) -> str:

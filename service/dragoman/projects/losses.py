@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from dragoman.formats.prepared_file import PreparedFile
+from dragoman.projects.fingerprints import links
 from dragoman.projects.merge import Merge
 from dragoman.projects.outline import Outline, lost_lines
 from dragoman.projects.output_lines import OutputLines
@@ -44,7 +45,10 @@ def _lost_messages(sides: Sides, written: PreparedFile, excused: set[str]) -> It
     for key, held in before.items():
         if sides.sketch(held.content)[0].digest not in known:
             yield f"“{readable(held.content)}” under {plain([key])}"
-    yield from (f"“{note}”" for note in sides.source.document.displaced if note not in before)
+    notes = [each for each in sides.source.document.displaced if each not in before]
+    # `msgmerge` copies a translator's comments along with its guess.
+    text = written.file.previous.text() if notes and written.file.previous else ""
+    yield from (f"“{note}”" for note in notes if note not in text)
 
 
 def _by_the_model(record: OutputRecord) -> Iterator[str]:
@@ -56,6 +60,12 @@ def _lost_passages(sides: Sides, after: OutputLines, excused: set[str]) -> Itera
     for line, item in zip(before.units, before.items, strict=True):
         if item.sketch.digest not in excused and item.sketch.digest not in after.sketches:
             yield f"“{readable(line.content)}”"
+    kept = {name for line in after.units for name in links(line)}
+    for slot in sides.slots:
+        if slot.record and slot.record.sentences:  # as a state of version 1 has neither
+            own = {name: address for line in slot.lines for name, address in links(line).items()}
+            lost = (name for name in own if name not in kept and name not in slot.record.links)
+            yield from (f"the link to {own[name]}" for name in lost)
     places = {line: index for index, line in enumerate(before.units)}
     recorded = [
         places[slot.lines[0]] for slot in sides.slots if slot.lines and slot.has_same_source

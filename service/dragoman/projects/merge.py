@@ -5,16 +5,11 @@ from dataclasses import dataclass, field, replace
 
 from dragoman.formats.document import Unit
 from dragoman.projects.checks import check_numbers
-from dragoman.projects.evidence import (
-    has_none_of_the_news,
-    is_no_step_towards,
-    is_unlike,
-    sides_with_the_old,
-)
+from dragoman.projects.evidence import Verdict, is_unlike, judge
 from dragoman.projects.fingerprints import form
 from dragoman.projects.records import Author, Existing, Passage, SetAside, words_of
 from dragoman.projects.reuse import can_spell_marks, reuse, with_marks
-from dragoman.projects.sentences import SentenceBank, Stretch, sentences_of, wording
+from dragoman.projects.sentences import SentenceBank, Stretch, sentences_of, split, wording
 from dragoman.projects.shelf import Shelf
 from dragoman.projects.sides import Sides
 from dragoman.projects.slots import Slot, name_of
@@ -50,6 +45,7 @@ class Merge:
         self._sides, self._shelf, self._drafts = sides, shelf, drafts
         self._file, slots = sides.source.file, sides.slots
         self._arrivals = shelf.arrivals(sides.output.target, sides.source.format.name)
+        self._newcomers = {slot.identity for slot in slots if not slot.has_same_source}
         self._languages = self._file.source, self._file.target
         self.choices: dict[Unit, Choice] = {}
         self.remarks: list[TextWarning] = []  # which are made once, and not recorded
@@ -72,6 +68,8 @@ class Merge:
                 and (new := self._renew(slot, unit))
             ):
                 self.choices[unit] = new
+        changed = (slot.unit for slot in slots if slot.unit and not slot.has_same_source)
+        self._rehomed = {self.choices[e].record.digests for e in changed if e in self.choices}
         for slot, loose in self._loose.items():
             self._displace(slot, loose)
 
@@ -85,26 +83,33 @@ class Merge:
                 return None
             if slot.is_edited and record.digests[:1] == (record.replaced,):
                 message = "this is the translation of what the source said before it changed"
-                record = record.warned(TextWarning("uncertain_pairing", message), Author.MIXED)
+                record = slot.doubted(record.warned(TextWarning("uncertain_pairing", message)))
             record = self._scored(unit, record)
         elif record.is_peoples and slot.record and record.wording == wording(unit.content):
             message = "only the source's case or punctuation has changed, so its translation stays"
             self._remark("source_retouched", message, unit)
-        elif slot.is_edited and not self._corrects_the_old_source(slot, unit):
-            record = self._as_new_work(slot, unit, found)
+        elif slot.is_edited and (verdict := self._judge(slot, unit, found)) is not Verdict.OLD:
+            record = self._as_new_work(slot, unit, found, verdict)
         else:
             return None
         choice = self._reuse(slot, unit, replace(found, record=record))
         return choice and replace(choice, is_in_place=slot.is_in_place)
 
-    def _corrects_the_old_source(self, slot: Slot, unit: Unit) -> bool:
-        if not slot.record or not (new := self._draft_words(unit)):
-            return False
-        if old := slot.record.model_words:
-            return sides_with_the_old(slot.words, old, new)
-        return is_no_step_towards(slot.words, slot.record.words, new)
+    def _judge(self, slot: Slot, unit: Unit, found: Existing) -> Verdict:
+        if not (old := slot.record) or not (draft := self._draft_words(unit)):
+            return Verdict.NEW
+        sentences = split(found.content, self._file.target)
+        was, now = old.sentences, sentences_of(unit.content, self._file.source)
+        verdict = judge(
+            [words_of(self._sides.sketch(each)) for each in sentences],
+            old.words,
+            (old.model_words, draft),
+            ([each.wording for each in was], [each.wording for each in now]),
+        )
+        has_moved = old.identity in self._newcomers  # as when a list gains an item
+        return Verdict.OLD if verdict is Verdict.UNSURE and has_moved else verdict
 
-    def _as_new_work(self, slot: Slot, unit: Unit, found: Existing) -> Passage:
+    def _as_new_work(self, slot: Slot, unit: Unit, found: Existing, verdict: Verdict) -> Passage:
         """Record a translation that has come with its source, or before the project."""
         draft, is_adopted = self._draft(unit), self._sides.is_adopted
         record = replace(found.record, form=form(unit), draft=self._draft_words(unit), replaced="")
@@ -113,13 +118,13 @@ class Merge:
             return replace(record, author=Author.COPY, draft=0)
         if is_draft and not is_adopted:  # as from a branch whose state was dropped
             return self._drafted(unit, record.lines)
-        old = slot.record.model_words or slot.record.words if slot.record else record.draft
-        is_unshown = has_none_of_the_news(record.words, old, record.draft)
-        if is_unshown or is_unlike(record.words, record.draft) or slot.is_doubtful:
+        if verdict is Verdict.UNSURE or is_unlike(record.words, record.draft) or slot.is_doubtful:
             message = f"“{readable(found.content)}” stays, but may not be this source's translation"
-            record = record.warned(TextWarning("uncertain_pairing", message), Author.MIXED)
+            record = slot.doubted(record.warned(TextWarning("uncertain_pairing", message)))
         elif not is_adopted:
             message = f"source and translation have both changed; “{readable(found.content)}” stays"
+            if verdict is Verdict.LIKELY_NEW:
+                record, message = slot.doubted(record), f"{message}, and awaits review"
             self._remark("changed_on_both_sides", message, unit)
         for warning in check_numbers(unit, found.content, self._languages):
             record = record.warned(warning)
@@ -175,7 +180,9 @@ class Merge:
         aside = replace(found, content=detached(found.content))
         self.set_aside[slot] = SetAside(sides.source.format.name, aside)
         lost = " … ".join(readable(each.content) for each in loose.stretches if not each.is_kept)
-        if not lost or found.record.identity in self._arrivals:
+        name = found.record.identity
+        has_left = slot.may_leave and name in self._arrivals and name not in self._newcomers
+        if not lost or has_left or found.record.digests in self._rehomed:
             return
         choice = self.choices.get(slot.unit) if slot.unit else None
         if choice and choice.is_drafted:

@@ -8,11 +8,12 @@ from dataclasses import replace
 from dragoman.formats.document import Unit
 from dragoman.formats.prepared_file import PreparedFile
 from dragoman.projects.checks import placeholders
-from dragoman.projects.fingerprints import form, key_digest
+from dragoman.projects.fingerprints import form, identity, key_digest
 from dragoman.projects.records import Author, Passage
+from dragoman.projects.sentences import sentences_of, wording
 from dragoman.projects.slots import Slot
 from dragoman.text.core.content import Content, spelling_of
-from dragoman.translating.pairing.sketch import Sketch, likeness
+from dragoman.translating.pairing.sketch import ALIKE, Sketch, likeness
 
 _GENERAL_FORM = re.compile(r"(?:[._]other|\[other\]|\[0\])\Z")  # of a plural
 
@@ -51,8 +52,17 @@ class MessageSlots:
         self._vanished = [
             p for p in passages if not (p.form in self._forms or p.form in self._keys)
         ]
+        # The words of keys that only the output still has.
+        self._left_behind = {
+            key: Sketch.of([key], source.file.source).words
+            for name, key in self._keys.items()
+            if name in self._records and name not in self._forms
+        }
         self.guesses: list[Slot] = []  # fuzzy entries that no record explains
-        present = {form(unit): self._slot(unit, name) for unit, name in identities.items()}
+        records = self._follow_moves(identities, passages)
+        present = {
+            form(u): self._slot(Slot(u, records[u], name), u) for u, name in identities.items()
+        }
         gone: defaultdict[str, list[Slot]] = defaultdict(list)  # by the key that they follow
         before = ""
         for name in list(self._records):
@@ -62,11 +72,31 @@ class MessageSlots:
                 gone[before].append(self._gone(name))
         self.slots = gone[""] + [s for name, slot in present.items() for s in (slot, *gone[name])]
 
-    def _slot(self, unit: Unit, identity: str) -> Slot:
+    def _follow_moves(
+        self, identities: Mapping[Unit, str], passages: Sequence[Passage]
+    ) -> dict[Unit, Passage | None]:
+        """Each unit's record: its key's, unless source and translation have come from another."""
+        records = {unit: self._record(form(unit), name) for unit, name in identities.items()}
+        pairs = {(passage.identity, passage.digests): passage for passage in passages}
+        moved, edited = {}, []
+        for unit, own in records.items():
+            key, name = unit.key or "", identities[unit]
+            if unit.previous is None or (own and own.identity == name):
+                continue
+            digests = (self._sketches[key].digest,)
+            if (name, digests) in pairs and key not in self._source.document.former_sources:
+                moved[unit] = pairs[name, digests]
+            elif own and own.digests != digests:
+                edited.append(unit)
+        taken = set(moved.values())
+        return records | {unit: None for unit in edited if records[unit] in taken} | moved
+
+    def _slot(self, slot: Slot, unit: Unit) -> Slot:
         key = unit.key or ""
-        slot = Slot(unit, self._record(form(unit), identity), identity)
         if unit.previous is None:
             self._take_singular(slot, unit)
+            if not slot.record and self._source.format.name == "po":
+                self._take_forerunner(slot, unit)
             return slot
         is_draft = self._held[key].is_draft
         # A state of version 1 took a guess for a person's work.
@@ -75,12 +105,26 @@ class MessageSlots:
         if is_draft and not slot.record and self._source.format.name == "po":
             self._find_guess(slot, key, unit.previous)
             return slot
+        if (former := self._source.document.former_sources.get(key)) and not slot.has_same_source:
+            slot.record = slot.record or self._as_recorded(replace(unit, content=former), key)
+            slot.is_in_place = False  # the source beside it has to change
         self._find(slot, key, unit.previous)
-        found = slot.found
-        if found and is_draft is False and found.record.author in (Author.MACHINE, Author.MIXED):
+        found, slot.is_marked_final = slot.found, is_draft is False
+        if found and slot.is_marked_final and found.record.author in (Author.MACHINE, Author.MIXED):
             approved = replace(found.record, author=Author.APPROVED, warnings=())
             slot.found = replace(found, record=approved)  # a reviewer has taken the mark off
         return slot
+
+    def _as_recorded(self, former: Unit, key: str) -> Passage:
+        """An output that holds its own sources says what each message translates."""
+        return Passage(
+            identity(former),
+            form(former),
+            Author.PERSON,
+            (self._sketches[key],),
+            wording(former.content),
+            sentences_of(former.content, self._source.file.source),
+        )
 
     def _gone(self, name: str) -> Slot:
         slot = Slot(None, self._record(name, ""))
@@ -117,6 +161,16 @@ class MessageSlots:
             alike = [p for p in self._vanished if likeness(p.words, sketch.words)]
             slot.record = max(alike, key=lambda p: likeness(p.words, sketch.words), default=None)
         self._find(slot, key, content)
+
+    def _take_forerunner(self, slot: Slot, unit: Unit) -> None:
+        """In PO, a changed source is a new key. Do what `msgmerge` would, if that has not run."""
+        words, keys = Sketch.of([unit.key or ""], self._source.file.source).words, self._left_behind
+        key = max(keys, key=lambda each: likeness(keys[each], words), default=None)
+        if key is not None and likeness(keys[key], words) >= ALIKE:
+            old = self._gone(key_digest(key))
+            if old.found and old.found.record.is_peoples:
+                slot.record, slot.found, slot.is_in_place = old.record, old.found, False
+                del keys[key], self._records[key_digest(key)]
 
     def _take_singular(self, slot: Slot, unit: Unit) -> None:
         """Where the output has a string for a plural, and no record tells its source, it fits."""

@@ -8,13 +8,14 @@ from itertools import accumulate
 from dragoman.formats.document import Unit
 from dragoman.formats.prepared_file import PreparedFile
 from dragoman.projects.cells import row_fixtures
-from dragoman.projects.fingerprints import key_digest
+from dragoman.projects.fingerprints import key_digest, links
 from dragoman.projects.merge import Merge
 from dragoman.projects.output_lines import OutputLines
 from dragoman.projects.records import Entry, Passage, SetAside
 from dragoman.projects.sides import Sides
 from dragoman.translating.pairing.alignment import Item
 from dragoman.translating.pairing.passages import kind_of
+from dragoman.translating.pairing.sketch import digest
 
 
 def as_written(sides: Sides, merge: Merge, written: PreparedFile) -> dict[Unit, Passage]:
@@ -54,11 +55,14 @@ def _in_source_order(
     """What has lost its source stays behind the passage before it."""
     trailing = _trailing(sides, merge, output)
     fixtures, leads = sides.outline.fixtures, sides.outline.leads
+    labels = {slot.unit: slot.record.label for slot in sides.slots if slot.record}
     yield from trailing[None]
     for unit in sides.identities:
         if unit in fixtures:
             yield fixtures[unit]
-        yield replace(passages[unit], lead=leads.get(unit, ""))
+        passage = passages[unit]
+        label = labels.get(unit) or digest(passage.identity + passage.form, 4)
+        yield replace(passage, lead=leads.get(unit, ""), links=(*links(unit),), label=label)
         yield from trailing[unit]
     if None in fixtures:
         yield fixtures[None]

@@ -36,10 +36,12 @@ class Passage:
     wording: str = ""  # of the whole source
     sentences: tuple[Sentence, ...] = ()  # of the source
     lead: str = ""  # a digest of the signs before it, such as a bullet
+    links: tuple[str, ...] = ()  # digests of the addresses in the source's markup
     draft: int = 0  # the words of the model's translation, if a person has changed those
     replaced: str = ""  # the digest of the first line that an earlier source had here
     warnings: tuple[TextWarning, ...] = ()  # without their place, which other passages can shift
     is_scored: bool = False
+    label: str = ""  # of its place in the state, which stays when its source changes
 
     @property
     def is_peoples(self) -> bool:
@@ -61,8 +63,8 @@ class Passage:
     def digests(self) -> tuple[str, ...]:
         return tuple(line.digest for line in self.lines)
 
-    def warned(self, warning: TextWarning, author: Author | None = None) -> "Passage":
-        return replace(self, author=author or self.author, warnings=(*self.warnings, warning))
+    def warned(self, warning: TextWarning) -> "Passage":
+        return replace(self, warnings=(*self.warnings, warning))
 
 
 @dataclass(frozen=True)

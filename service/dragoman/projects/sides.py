@@ -136,10 +136,12 @@ class Sides:
     def leavers(self) -> Iterator[Existing]:
         """People's translations of what the source no longer says."""
         for slot in self.slots:
-            is_certain = slot.record and not (
-                slot.has_same_source or (slot.unit and slot.is_edited)
-            )
-            if is_certain and slot.found and slot.found.record.is_peoples and slot.found.content:
+            if (
+                slot.may_leave
+                and slot.found
+                and slot.found.record.is_peoples
+                and slot.found.content
+            ):
                 yield slot.found
 
     def read_output(self, stream: BinaryIO) -> PreparedFile:

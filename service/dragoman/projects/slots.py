@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from dragoman.formats.document import Unit
-from dragoman.projects.records import Author, Existing, Passage, words_of
+from dragoman.projects.records import Author, Existing, Passage
 from dragoman.text.core.content import Content
 from dragoman.translating.pairing.sketch import Sketch, plain
 
@@ -24,11 +24,17 @@ class Slot:
     is_edited: bool = False  # whether that differs from the record
     is_in_place: bool = True  # whether the output has it where the unit's translation belongs
     is_doubtful: bool = False  # whether it holds lines that may belong to no passage
+    is_marked_final: bool = False  # in a catalogue that marks its drafts
     lines: list[Unit] = field(default_factory=list)  # of a document, in which it was found
 
     @property
     def has_same_source(self) -> bool:
         return self.record is not None and self.record.identity == self.identity
+
+    @property
+    def may_leave(self) -> bool:
+        """Whether its text is surely of a source that has left, and so can follow that."""
+        return bool(self.record) and not (self.has_same_source or (self.unit and self.is_edited))
 
     def find(
         self,
@@ -46,9 +52,10 @@ class Slot:
             passage = replace(passage, author=Author.PERSON, draft=draft, warnings=())
         self.found = Existing(replace(passage, lines=tuple(lines)), content, literal)
 
-    @property
-    def words(self) -> int:
-        return words_of(self.found.record.lines) if self.found else 0
+    def doubted(self, record: Passage) -> Passage:
+        """Put a person's text up for review. A file's mark of approval would at once undo that."""
+        is_approved = self.is_marked_final and self.is_in_place
+        return record if is_approved else replace(record, author=Author.MIXED)
 
 
 def _are_same(recorded: Sequence[Sketch], lines: Sequence[Sketch]) -> bool:

@@ -1,7 +1,10 @@
 """The text of a state file, which is JSON that Git can merge.
 
-It is one list, with an output's heading and then its entries. Each has a line, in the order of the
-source and with blank lines between, so two changes touch here only if they touch in the files.
+Git merges two changes if an unchanged line lies between them. So the state is one list, in which
+an output's entries have the order of the file, each in a line between its label and a blank line.
+Two changes then touch here only if they touch in the files. Outputs are spread by their sources'
+names over numbered sections, which are always there, so that two new files seldom meet.
+
 Every line ends with a comma, so the file is still valid with both sides of a conflict in it.
 An archive never merges, and has all its entries in one line.
 """
@@ -10,6 +13,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from string import ascii_letters, digits
 from typing import Any
 
@@ -25,12 +29,13 @@ from dragoman.projects.records import (
 )
 from dragoman.text.core.content import Content, Role, markup
 from dragoman.text.results import TextWarning
-from dragoman.translating.pairing.sketch import Sketch
+from dragoman.translating.pairing.sketch import Sketch, digest
 
 VERSION = 2
 
 _Fields = Mapping[str, Any]
 
+_SECTIONS = 256
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7}).*\n", re.MULTILINE)
 _DIGITS = digits + ascii_letters + "+/"  # two of them spell the twelve bits of a word's hash
 _SPELLINGS = [first + second for first in _DIGITS for second in _DIGITS]
@@ -46,16 +51,15 @@ class State:
 
 
 def write_state(state: State) -> bytes:
-    lines: list[_Fields] = []
+    sections = [[f"{number},\n"] for number in range(_SECTIONS)]
     for record in state.records:
-        if record.source_digest:
-            lines.append(_whole(record))
-        else:
-            lines += [_whole(replace(record, entries=[])), *map(_entry_fields, record.entries)]
-    lines += ({"pending": _whole(record), "replaces": old} for record, old in state.pending)
-    body = "".join(json.dumps(line, ensure_ascii=False) + ",\n\n" for line in lines)
+        sections[int(digest(record.source, 4), 16) % _SECTIONS] += _lines(record)
+    pending = (
+        _line("pending", {"pending": _whole(e), "replaces": old}) for e, old in state.pending
+    )
+    body = "".join(chain(*sections, pending))
     # A file's name may be no Unicode, and Python's escape for that is JSON's too.
-    return f'{{"version": {VERSION}, "records": [\n\n{body}null]}}\n'.encode(
+    return f'{{"version": {VERSION}, "records": [\n{body}null]}}\n'.encode(
         errors="backslashreplace"
     )
 
@@ -67,19 +71,34 @@ def parse(text: str) -> Any:
 
 def read_state(fields: _Fields) -> State:
     """Raises `LookupError`, `TypeError`, `AttributeError` or `ValueError` if it is damaged."""
-    state = State()
-    for line in filter(None, fields["records"]):
-        if "pending" in line:
+    state, label = State(), ""
+    for line in fields["records"]:
+        if not isinstance(line, dict):
+            label = str(line)
+        elif "pending" in line:
             state.pending.append((_read_record(line["pending"]), line["replaces"]))
         elif "output" in line:
             state.records.append(_read_record(line))
         elif state.records:
-            state.records[-1].entries.append(_read_entry(line))
+            state.records[-1].entries.append(_read_entry({"label": label} | line))
     return state
 
 
 def read_content(stored: Sequence[Any]) -> Content:
     return [node if isinstance(node, str) else markup(Role[node[0]], node[1]) for node in stored]
+
+
+def _lines(record: OutputRecord) -> Iterator[str]:
+    yield _line(
+        record.output, _whole(record if record.source_digest else replace(record, entries=[]))
+    )
+    for entry in () if record.source_digest else record.entries:
+        fields = dict(_entry_fields(entry))
+        yield _line(fields.pop("label", "-"), fields)
+
+
+def _line(label: str, fields: _Fields) -> str:
+    return "".join(json.dumps(each, ensure_ascii=False) + ",\n" for each in (label, fields)) + "\n"
 
 
 def _whole(record: OutputRecord) -> _Fields:
@@ -122,7 +141,9 @@ def _passage_fields(passage: Passage) -> _Fields:
         "lines": " ".join(f"{e.digest}:{e.length}:{_spelt(e.words)}" for e in passage.lines),
         "draft": _spelt(passage.draft),
         "lead": passage.lead,
+        "links": " ".join(passage.links),
         "replaced": passage.replaced,
+        "label": passage.label,
         "scored": passage.is_scored,
         "warnings": [[each.code, each.message, each.quality] for each in passage.warnings],
     }
@@ -141,10 +162,12 @@ def _read_passage(fields: _Fields) -> Passage:
         wording=fields.get("wording") or "".join(each.wording for each in sentences),
         sentences=sentences,
         lead=fields.get("lead", ""),
+        links=tuple(fields.get("links", "").split()),
         draft=_words(fields.get("draft", "")),
         replaced=fields.get("replaced", ""),
         warnings=tuple(TextWarning(c, text, "", q) for c, text, q in fields.get("warnings", ())),
         is_scored=fields.get("scored", False),
+        label=fields.get("label", ""),
     )
 
 

@@ -16,6 +16,7 @@ from dragoman.formats.document import Document, Translations
 from dragoman.formats.reading_budget import reading_budget
 from dragoman.formats.source_file import SourceFile
 from dragoman.formats.splicing import LINE_END, splice
+from dragoman.text.core.content import text_of
 
 _COMMENT_IN_LINE = re.compile(r"[ \t]*+(?:(?:#|//)[^\r\n]*+|/\*.*?\*/|<!--.*?-->)")
 # What translators write into an entry of PO or XLIFF, beside its translation.
@@ -73,6 +74,11 @@ class CatalogueDocument(Document):
         self.units = [unit for unit in catalogue.units if unit not in self.settings]
         self.warnings = catalogue.warnings
         self.held = catalogue.previous
+        self.former_sources = {
+            key: old
+            for key, old in (catalogue.earlier.sources if catalogue.earlier else {}).items()
+            if text_of(old).split() != text_of(catalogue.sources.get(key, old)).split()
+        }
 
     def write(self, translations: Translations, output: BinaryIO) -> None:
         settings = self.settings if self._format.copies_settings else ()

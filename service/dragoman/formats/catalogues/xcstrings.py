@@ -77,6 +77,8 @@ class _Reader:
         name, message = self._catalogue.unique(member.key), member.value
         source = within(message, "localizations", self._source)
         target = within(message, "localizations", self._target)
+        if text := string_within(message, "localizations", self._stated, "stringUnit", "value"):
+            self._catalogue.sources[name] = read_message(text)
         wanted = _Node()
         if self._is_wanted(member, source):
             wanted = self._wanted(source, name) if source else wanted

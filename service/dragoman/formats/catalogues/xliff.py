@@ -75,6 +75,8 @@ class _XliffReader:
         # Some tools start a file with a copy of each source as its target.
         are_copies = all(target.text() == each.source.text() for each, target in filled)
         for segment in segments:
+            for key, part in segment.parts(_source_of(segment)).items():
+                catalogue.sources[key] = read_inline_codes(catalogue.text, part, segment.data)
             is_settled = segment.state or segment.is_approved or not are_copies
             is_finished = segment.translation and is_settled and not self._is_foreign(segment)
             if not is_finished and segment.inherited.get("translate") != "no":
@@ -87,13 +89,13 @@ class _XliffReader:
 
     def _add_units(self, segment: XliffSegment) -> None:
         catalogue, text = self._catalogue, self._catalogue.text
-        source = segment.element.find("seg-source") or segment.source
+        source = _source_of(segment)
         start, end = source.inner
         space = segment.source.attributes.get("xml:space", segment.inherited.get("xml:space"))
         place = catalogue.line(source.start)
         parts: list[tuple[XmlElement, Unit, dict[str, Mark]]] = []
         for key, part in segment.parts(source).items():
-            if content := read_inline_codes(text, part, segment.data):
+            if content := catalogue.sources[key]:
                 content, codes = _hide_codes_in_icu(content)
                 is_folded = space != "preserve" and "\n" in text_of(content)
                 syntax = "text" if ICU_CHOICE.search(text_of(content)) else None
@@ -147,7 +149,11 @@ class _XliffReader:
         return values
 
 
-def _hide_codes_in_icu(content: list[str | Mark]) -> tuple[list[str | Mark], dict[str, Mark]]:
+def _source_of(segment: XliffSegment) -> XmlElement:
+    return segment.element.find("seg-source") or segment.source
+
+
+def _hide_codes_in_icu(content: Content) -> tuple[Content, dict[str, Mark]]:
     """Angular puts codes within ICU's branches. As arguments, they can be read with the message."""
     if not ICU_CHOICE.search(text_of(content)):
         return content, {}

@@ -110,6 +110,11 @@ class LanguageTable(Document):
         self._rows = columns.named_rows(by_key=by_key)
         self._base_rows = self._base.named_rows(by_key=by_key) if earlier else self._rows
         self.held = dict(_held(self._base, self._base_rows)) if earlier else {}
+        before, now = (
+            dict(_sources(self._base, self._base_rows)),
+            dict(_sources(columns, self._rows)),
+        )
+        self.former_sources = {k: [old] for k, old in before.items() if old != now.get(k, old)}
         self._cells: dict[Unit, tuple[str, Heading]] = {}
         for name, index in self._rows.items():
             line = columns.table.lines[index]
@@ -147,6 +152,13 @@ def _held(columns: Columns, rows: dict[str, int]) -> Iterator[tuple[str, Held]]:
         for source, target in columns.pairs:
             if target is not None and (text := columns.table.lines[index].value(target)).strip():
                 yield columns.key_of(name, source), Held([text])
+
+
+def _sources(columns: Columns, rows: dict[str, int]) -> Iterator[tuple[str, str]]:
+    for name, index in rows.items():
+        for source, _ in columns.pairs:
+            if text := columns.table.lines[index].value(source.column).strip():
+                yield columns.key_of(name, source), text
 
 
 class _Draft:

@@ -13,7 +13,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from dragoman.common.turns import checkpoint
-from dragoman.translating.pairing.sketch import Sketch, likeness
+from dragoman.translating.pairing.sketch import ALIKE, Sketch, likeness
 
 _Pair = tuple[int, int]
 
@@ -115,7 +115,7 @@ def _align_stretch(left: Sequence[Item], right: Sequence[Item]) -> Iterator[_Pai
                 (i, j)
                 for i, j in _unique_pairs(*samples)
                 if left[i].sketch.words.bit_count() >= 2 * _SAMPLE
-                and likeness(left[i].sketch.words, right[j].sketch.words) > 0.5
+                and likeness(left[i].sketch.words, right[j].sketch.words) > ALIKE
             ]
         )
     yield from anchors

@@ -12,6 +12,7 @@ from dragoman.text.core.content import Content
 from dragoman.text.languages.lengths import length_in_letters
 
 WORD_BITS = 12
+ALIKE = 0.5  # the likeness at which two texts are taken for versions of one, wherever they stand
 
 # Long words come in pieces, so that another ending leaves most of one the same. Scripts that are
 # written without spaces come a character at a time.

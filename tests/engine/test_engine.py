@@ -77,6 +77,15 @@ def test_an_output_is_at_most_its_source_plus_the_extra_length(bundle):
     assert max(excess) == 5
 
 
+@pytest.mark.parametrize("beam_size", [1, 4])
+def test_the_shortest_cap_leaves_room_for_a_token_and_the_end_mark(tmp_path, beam_size):
+    bundle = tiny_bundle(tmp_path / "tight", search=SearchDefaults(extra_length=0))
+    with start_engine(bundle) as engine:
+        handle = first_handle(engine, bundle)
+        assert handle.longest_output(1) == 2
+        assert decode(handle, [[5]], beam_size=beam_size)[0][0].tokens
+
+
 def test_models_share_the_workers(bundle, tmp_path):
     other = tiny_bundle(tmp_path / "other", seed=1, heads=4, search=SearchDefaults(extra_length=5))
     sentences, bundles = random_sentences(6), [bundle, other]

@@ -101,7 +101,7 @@ def test_a_beam_copies_only_where_histories_differ():
     assert backend.copied == 29  # one position a step, not 1 + 2 + ... + 29
 
 
-arrivals = st.tuples(st.integers(0, 99), st.integers(1, 9), st.integers(1, 12), st.integers(0, 3))
+arrivals = st.tuples(st.integers(0, 99), st.integers(1, 9), st.integers(2, 12), st.integers(0, 3))
 
 
 @settings(max_examples=40)

@@ -55,7 +55,8 @@ class ModelHandle:
 
     def longest_output(self, source_tokens: int) -> int:
         """Return the length at which a translation is cut off, its end mark included."""
-        return max(min(self._longest_output(source_tokens), self._layout.target_length), 1)
+        longest = min(self._longest_output(source_tokens), self._layout.target_length)
+        return max(longest, 2)  # a translation is never empty
 
     def _task(self, tokens: Sequence[int], options: SearchOptions, priority: Priority) -> Task:
         if len(tokens) > self.max_source_tokens:

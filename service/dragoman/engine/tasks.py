@@ -86,9 +86,9 @@ class Task:
 
     source: Source
     options: SearchOptions
-    max_length: int  # of the output, with its end mark
+    max_length: int  # of the output, with its end mark; at least 2
     priority: Priority = Priority.INTERACTIVE
-    future: SentenceFuture = field(init=False)  # it gets one as it is submitted
+    future: SentenceFuture = field(init=False, repr=False)  # it gets one as it is submitted
     submitted_at: float = field(default_factory=time.monotonic)
     rows: int = field(init=False)
     slots: int = field(init=False)

@@ -35,7 +35,7 @@ def greedy_step(running: RunningSentences, backend: Backend, end_id: int) -> Ind
         silent = (tokens == end_id) & (length == 1)
         tokens[silent] = best.tokens[rows[silent], 1]
         log_probs[silent] = best.log_probs[rows[silent], 1]
-        ended = ended[~silent[ended] | (running.max_length[ended] == 1)]
+        ended = ended[~silent[ended]]
     running.log_probs[:, 0] += log_probs
     history[rows, length] = tokens
     if len(ended):

@@ -10,6 +10,7 @@ from contextlib import ExitStack
 import pytest
 
 from dragoman.database.stored_documents import StoredDocuments
+from dragoman.database.stored_memories import StoredMemories
 from dragoman.server.document_jobs.job_request import JobRequest
 from tests.support.scripted_service import HOLD
 from tests.support.server import running_server, wait_until
@@ -169,3 +170,34 @@ def test_an_upload_abandoned_while_it_is_stored_is_taken_back(capitals, monkeypa
         wait_until(lambda: not server.gateway.in_progress)
         assert server.client.get(f"/documents/{stored[0]}", headers=key("a")).status_code == 404
         assert used(server, "a") == 0
+
+
+def test_an_import_holds_up_no_other_key_and_is_undone_if_abandoned(capitals, monkeypatch):
+    po = "".join(f'msgid "Open {word}"\nmsgstr "{word} auf"\n\n' for word in ("one", "two"))
+    path, add = "/memories/shop/import", StoredMemories.add
+    has_begun, has_left, has_ended = threading.Event(), threading.Event(), threading.Event()
+
+    def pausing(entries):
+        yield next(entries)
+        has_begun.set()
+        has_left.wait(20)
+        yield from entries
+
+    def add_slowly_at_first(memories, caller, name, entries):
+        if has_begun.is_set():
+            return add(memories, caller, name, entries)
+        try:
+            return add(memories, caller, name, pausing(entries))
+        finally:
+            has_ended.set()
+
+    monkeypatch.setattr(StoredMemories, "add", add_slowly_at_first)
+    with running_server(capitals, **KEYS) as server:
+        with start_upload(server, "a", po, "a.po", path):
+            wait_until(has_begun.is_set)
+            assert upload(server, "b", po, "b.po", path).json()["entry_count"] == 2
+            assert not has_ended.is_set()
+        wait_until(lambda: not server.gateway.in_progress)
+        has_left.set()
+        wait_until(has_ended.is_set)
+        assert server.client.get("/memories", headers=key("a")).json() == []

@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from dragoman.database import stored_documents
-from dragoman.errors import EngineError
+from dragoman.errors import EngineError, InputError, UnavailableError
 from dragoman.server.document_jobs import job_queue, job_runner
 from tests.support.scripted_service import HOLD
 from tests.support.server import read_reply, running_server, wait_until
@@ -228,3 +228,13 @@ def test_a_refused_file_leaves_memory_without_a_collection(capitals):
             tracemalloc.stop()
             gc.enable()
     assert sum(each.size for each in held.traces) < len(text) / 2
+
+
+@pytest.mark.parametrize(
+    ("error", "status"),
+    [(InputError("too long"), 400), (UnavailableError("later", 5), 503), (EngineError("no"), 500)],
+)
+def test_translate_file_fails_with_the_status_of_the_cause(capitals, error, status):
+    capitals.error = error
+    with running_server(capitals) as server:
+        assert upload(server, path="/translate_file").status_code == status

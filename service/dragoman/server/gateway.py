@@ -50,13 +50,13 @@ class Gateway:
         self.usage = UsageMeter(self.storage, peers)
         self.finder = StoredChoiceFinder(self.storage)
         self.jobs = JobQueue(settings, self.storage, self.usage, self.finder)
-        self.importing = asyncio.Lock()  # one memory at a time, since each takes a core
         self.draining = False
         self.in_progress = 0
         self.deadlines = Deadlines(settings.deadline)
         self.admission = Admission(0, peers)  # sized in `open`, once the device is known
         self.uploads = Uploads(settings, peers)
         self.file_turns = FileTurns()
+        self.import_turns = FileTurns(4)  # each takes one of the database's eight threads
         self._service: TranslationService | None = None
 
     def open(self, service: "TranslationService") -> None:

@@ -85,9 +85,9 @@ class Reservation:
 class FileTurns:
     """Lets each caller have one large file and one small one read at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, at_once: int = _FILES_AT_ONCE) -> None:
         self._lanes: defaultdict[tuple[str, bool], asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._places = asyncio.Semaphore(_FILES_AT_ONCE)
+        self._places = asyncio.Semaphore(at_once)
 
     @asynccontextmanager
     async def take(self, caller: str, size: int) -> AsyncIterator[None]:

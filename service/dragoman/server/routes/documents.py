@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, ConfigDict, Field
 from typing_extensions import TypedDict  # pydantic refuses typing's before Python 3.12
 
 from dragoman.database.records import DocumentRecord, JobStatus
-from dragoman.errors import DragomanError
+from dragoman.errors import DragomanError, EngineError
 from dragoman.server.accounts.key_ring import ANYONE
 from dragoman.server.document_jobs.job_request import JobRequest, is_for_review, review_id
 from dragoman.server.gateway import gateway_of
@@ -147,7 +147,7 @@ async def translate_file(request: Request) -> TranslatedFile:
             with Deadline(gateway.deadlines, request):
                 job = await gateway.jobs.wait(job, math.inf)
             if job.error:
-                raise RefusalError(500, job.error, code=error_code(job))
+                raise RefusalError(_status_of(job), job.error, code=error_code(job))
         except RefusalError:
             await gateway.jobs.withdraw(job)  # nobody has the link
             raise
@@ -179,6 +179,13 @@ def send_result(request: Request, job: DocumentRecord) -> Response:
 
 def error_code(job: DocumentRecord) -> str:
     return job.error_code or DragomanError.code  # release 2 stored none
+
+
+def _status_of(failed: DocumentRecord) -> int:
+    """The status that a text would get for the error of a job."""
+    if (code := error_code(failed)) in (DragomanError.code, EngineError.code):
+        return 500
+    return 503 if code.endswith("_unavailable") else 404 if code.endswith("_not_found") else 400
 
 
 def placed_warnings(job: DocumentRecord) -> list[PlacedWarning]:

@@ -1,5 +1,6 @@
 """Named translation memories: list, import, export and delete."""
 
+import math
 import pickle
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from itertools import islice
@@ -9,8 +10,10 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
 from dragoman.common.threads import off_the_loop
+from dragoman.common.turns import checkpoint
 from dragoman.errors import InputError
 from dragoman.server.gateway import gateway_of
+from dragoman.server.http.deadlines import Deadline, Deadlines
 from dragoman.server.http.replies import attachment
 from dragoman.server.http.uploads import Upload, scratch_file
 from dragoman.server.logs import note
@@ -67,7 +70,7 @@ async def delete_memory(request: Request, name: str) -> None:
     openapi_extra=describe_upload(ImportRequest, also="translation"),
 )
 async def import_memory(request: Request, name: str) -> Imported:
-    """All of the file is stored or, if it is refused or the server is killed, none of it."""
+    """All of the file is stored or, if it is refused, abandoned or killed, none of it."""
     gateway = gateway_of(request)
     check_name(name)
     limit = gateway.settings.max_import_bytes
@@ -75,8 +78,9 @@ async def import_memory(request: Request, name: str) -> Imported:
         owner = editor_of(request)
         guesses: list[str] = []
         entries = _read(upload, asked, gateway.settings, guesses.append)
-        async with gateway.importing:
-            with scratch_file() as spool:
+        # It may take any time. If its client leaves, the spool is closed, which undoes the import.
+        with Deadline(Deadlines(math.inf), request), scratch_file() as spool:
+            async with gateway.import_turns.take(owner.name, upload.size):
                 await off_the_loop(lambda: _spool(entries, spool))
                 added = await owner.create(
                     lambda db, by: db.memories.add(by, name, _unspool(spool))
@@ -129,6 +133,7 @@ def _check_text(entries: Iterable[Entry]) -> None:
 def _spool(entries: Iterator[Entry], file: BinaryIO) -> None:
     """Reads all the entries into a file, from which they come back far quicker than by parsing."""
     while batch := list(islice(entries, _BATCH)):
+        checkpoint()
         _check_text(batch)
         pickle.dump(batch, file)
     if not file.tell():

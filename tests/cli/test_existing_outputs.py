@@ -212,3 +212,30 @@ def test_threads_may_update_catalogues_in_one_folder():
         list(pool.map(update, names))
         write(en_json='{"a": "shut", "b": "close"}')
         assert [each.characters for each in pool.map(update, names)] == [len("shut")] * 6
+
+
+def string_catalog(**texts):
+    units = {code: {"stringUnit": {"state": "translated", "value": x}} for code, x in texts.items()}
+    return json.dumps({"sourceLanguage": "en", "strings": {"a": {"localizations": units}}})
+
+
+@pytest.mark.parametrize(
+    ("kind", "source", "old"),
+    [
+        ("csv", "key,en\na,keep\n", "key,en,de,fr\na,delete,Löschen,Effacer\n"),
+        (
+            "xcstrings",
+            string_catalog(en="keep"),
+            string_catalog(en="delete", de="Loeschen", fr="Effacer"),
+        ),
+    ],
+)
+def test_a_file_for_all_languages_follows_a_changed_source(store, kind, source, old, capsys):
+    parrot_bundle(store / "french", name="french", pairs=["en-fr"])
+    write(**{f"en_{kind}": source, f"all_{kind}": old})
+    for _ in range(2):
+        command(f"en.{kind}", f"all.{kind}", "--to", "de,fr")
+    merged = Path(f"all.{kind}").read_text()
+    assert (merged.count("keep"), merged.count("KEEP"), "Effacer" in merged) == (1, 2, False)
+    assert copies()[f"all.{kind}.orig"] == old
+    assert capsys.readouterr().err.count("“Effacer” was replaced") == 1

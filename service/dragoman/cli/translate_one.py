@@ -51,7 +51,9 @@ class TranslateOrder:
     open_service: Callable[[], AbstractContextManager[TextTranslator]]
 
 
-def translate_whole_file(order: TranslateOrder, log: WarningLog, *, merge: bool) -> None:
+def translate_whole_file(
+    order: TranslateOrder, log: WarningLog, *, merge: bool, changed: set[str] | None = None
+) -> None:
     (target,) = order.targets
     with ExitStack() as stack:
         file = _source_file(order, stack.enter_context(open_input(order.input)))
@@ -67,7 +69,7 @@ def translate_whole_file(order: TranslateOrder, log: WarningLog, *, merge: bool)
         existing = Merge(prepared, order.output)
         if merge and order.output != STREAM:
             path = None if order.input == STREAM else order.input
-            existing = merge_with(prepared, path, order.output)
+            existing = merge_with(prepared, path, order.output, changed)
         service = service or stack.enter_context(order.open_service())
         with (
             open_output(order.output, existing.holds_the_output) as output,
@@ -95,10 +97,11 @@ def translate_into_one_file(order: TranslateOrder, log: WarningLog, *, merge: bo
     """Add several languages in turn to a file that holds them all, such as a string catalog."""
     if STREAM in (order.input, order.output) or not _holds_all_languages(order):
         raise InputError("with several languages, -o must hold {lang}, as in 'docs/{lang}'")
+    changed: set[str] = set()
     with order.open_service() as service:
         for number, target in enumerate(order.targets):
             one = replace(order, targets=[target], open_service=lambda: nullcontext(service))
-            translate_whole_file(one, log, merge=merge or number > 0)
+            translate_whole_file(one, log, merge=merge or number > 0, changed=changed)
 
 
 def _holds_all_languages(order: TranslateOrder) -> bool:

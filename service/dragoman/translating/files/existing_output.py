@@ -22,11 +22,12 @@ class Merge:
     prepared: PreparedFile
     output: Path
     earlier: bytes | None = None  # the catalogue that it is merged into
+    is_outdated: bool = False  # whether that has translations of former sources
 
     def holds_the_output(self) -> bool:
         """Whether what has been written holds all that the output has now."""
-        previous = self.prepared.file.previous
-        is_whole = previous and not previous.warnings and not self.prepared.document.displaced
+        previous, document = self.prepared.file.previous, self.prepared.document
+        is_whole = previous and not (previous.warnings or document.displaced or self.is_outdated)
         return bool(is_whole) and read_bytes(self.output) == self.earlier
 
 
@@ -44,8 +45,14 @@ def needs_a_state(source: Path, output: Path, format: str | None) -> bool:
     return found.is_catalogue and not found.holds_all_languages
 
 
-def merge_with(prepared: PreparedFile, source: Path | None, output: Path) -> Merge:
-    """Reads a catalogue again, with the translation that is at `output`, if there is one."""
+def merge_with(
+    prepared: PreparedFile, source: Path | None, output: Path, changed: set[str] | None = None
+) -> Merge:
+    """Reads a catalogue again, with the translation that is at `output`, if there is one.
+
+    `changed` gathers the keys whose sources have changed, for a further language of the same file,
+    by whose turn the output has the new sources.
+    """
     is_there = prepared.format.is_catalogue and output.is_file() and output.stat().st_size
     is_in_place = is_there and source and source.samefile(output)
     if not is_there or (is_in_place and not prepared.format.holds_all_languages):
@@ -62,7 +69,14 @@ def merge_with(prepared: PreparedFile, source: Path | None, output: Path) -> Mer
         return Merge(prepared, output)
     merging.file.warnings.extend(w for w in file.warnings if w not in merging.file.warnings)
     merging.file.warnings.extend(check_for_a_third_language(merging))
-    return Merge(merging, output, earlier)
+    changed = set() if changed is None else changed
+    changed.update(merging.document.former_sources)
+    outdated = [unit for unit in merging.document.units if unit.previous and unit.key in changed]
+    for unit in outdated:
+        message = f"its source has changed, so “{text_of(unit.previous or ())}” was replaced"
+        merging.file.warnings.append(TextWarning("replaced", message, unit.place))
+        unit.previous = None
+    return Merge(merging, output, earlier, is_outdated=bool(outdated))
 
 
 def check_for_a_third_language(merging: PreparedFile) -> Iterator[TextWarning]:

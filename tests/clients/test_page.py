@@ -7,7 +7,6 @@ import pytest
 from playwright.sync_api import expect
 
 from dragoman.errors import EngineError
-from dragoman.server.http.refusals import RefusalError
 from tests.support.firefox import real_firefox_bundle
 from tests.support.office import run, word_file
 from tests.support.page import button, choose, drop, saved, translation, visit, write
@@ -30,7 +29,7 @@ def test_typing_copying_and_changing_the_language(page):
     page.get_by_label("Text to translate").press_sequentially(ENGLISH)
     expect(translation(page)).to_have_text(GERMAN)
     page.get_by_role("button", name="Copy").click()
-    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    expect(page.get_by_role("status")).to_have_text("Copied")
     assert page.evaluate("navigator.clipboard.readText()") == GERMAN
     choose(page, "into", "French")
     expect(translation(page)).to_contain_text("maison")
@@ -123,17 +122,17 @@ def test_a_server_error_replaces_the_old_translation(tab, scripted):
 
 
 def test_a_busy_server_is_asked_again(tab, scripted):
-    scripted.error = RefusalError(429, "the queue is full", retry_after=1)
-    write(tab, "patience")
+    tab.route("**/translate", lambda route: route.fulfill(status=429, json={}), times=1)
+    write(tab, f"{HOLD} on")
     expect(tab.get_by_role("alert")).to_have_text("The server is busy. Trying again in 1 s.")
-    scripted.error = None
-    expect(translation(tab)).to_have_text("PATIENCE")
+    scripted.release.set()
+    expect(translation(tab)).to_have_text("HOLD ON")
 
 
 def test_warnings_are_shown(tab, scripted):
     warning = {"item": 0, "code": "lost", "message": "could not place <b>"}
     reply = {"translatedText": "Hallo", "model": "tiny", "warnings": [warning]}
-    tab.route("**/translate", lambda route: route.fulfill(json=reply), times=1)
+    tab.route("**/translate", lambda route: route.fulfill(json=reply))
     write(tab, "<b>Hello")
     expect(tab.get_by_label("Warnings")).to_have_text("Could not place <b>")
 
@@ -151,6 +150,7 @@ def test_a_long_text_scrolls_together_with_the_copy_beneath_it(tab, scripted):
     write(tab, "line\n" * 39)
     text_area = tab.get_by_label("Text to translate")
     text_area.press_sequentially("end")
+    expect(translation(tab)).to_contain_text("END")
     assert text_area.evaluate("node => node.scrollHeight <= node.clientHeight")
     assert text_area.bounding_box() == tab.locator("#source-words").bounding_box()
     assert tab.locator(".scroller").first.evaluate("node => node.scrollTop") > 0
@@ -362,6 +362,7 @@ def test_a_pending_file_shows_progress_and_is_cancelled_by_the_next(tab, scripte
     expect(button(tab, "Save")).to_be_enabled()
     drop(tab, "second.txt", f"{HOLD} on".encode())
     expect(tab.locator("#file-status")).to_have_text("Translating: 0%")
+    wait_until(lambda: scripted.held)
     expect(tab.get_by_role("progressbar")).to_be_visible()
     expect(button(tab, "Save")).to_be_hidden()
     drop(tab, "third.txt", b"third")

@@ -76,7 +76,11 @@ def test_a_chip_is_moved_whole_and_never_lost(page):
     press(page, "Shift+ArrowLeft", "Control+x", "End", "Control+v")
     page.evaluate("navigator.clipboard.writeText(' <i>\\nok')")
     press(page, "Control+v", "Control+b")
-    assert saved(page)[1].decode("utf-8-sig").startswith("<p>Olá, <b>{name}</b> &lt;i&gt; ok</p>")
+    chip = sentence(page, 1).locator(".chip").first  # Firefox stops inside one
+    chip.evaluate("chip => getSelection().collapse(chip.firstChild, 0)")
+    page.wait_for_function("() => !getSelection().focusNode.parentNode.matches('.chip')")
+    press(page, "1", "ArrowRight", "2")
+    assert saved(page)[1].decode("utf-8-sig").startswith("<p>Olá, 1<b>2{name}</b> &lt;i&gt; ok</p>")
 
 
 def test_an_edit_outlasts_a_lost_connection_and_a_reload(page, portuguese):
@@ -147,6 +151,25 @@ def test_a_long_review_is_drawn_in_part_and_spreads_sorts_and_searches_in_full(p
     press(page, "Enter")
     expect(sentence(page, 1500)).to_be_focused()
     expect(page.locator(".sentence")).to_have_count(1)
+
+
+def test_arabic_runs_from_the_right_even_after_a_latin_word(page, portuguese):
+    def into_arabic(route):
+        route.fulfill(json=route.fetch().json() | {"target": "ar"})
+
+    arabic = "PDF غير مدعوم!"
+    review(page, "a.txt", "PDF is not supported!")
+    page.route("**/reviews/*", into_arabic)
+    page.reload()
+    sentence(page, 1).fill(arabic)
+    expect(sentence(page, 1)).to_have_css("direction", "rtl")
+    expect(page.locator(".source")).to_have_css("direction", "ltr")
+    entries = [{"source": "No PDF!", "target": arabic}]
+    portuguese.client.post(
+        "/memories/a/entries", json={"source": "en", "target": "ar", "entries": entries}
+    )
+    page.goto(f"{portuguese.url}/#memories/a")
+    expect(page.locator("#entries").get_by_label("Translated")).to_have_css("direction", "rtl")
 
 
 def test_a_glossary_is_edited(page, portuguese):

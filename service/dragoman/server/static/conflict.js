@@ -2,12 +2,12 @@
 
 import { announce, fromTemplate } from "./dom.js";
 
-/** `theirs` are the nodes of what is stored. The person's own text stays in its field. */
+/** `theirs` quotes what is stored. The person's own text stays in its field. */
 export function drawConflict(reason, theirs, { keepMine, keepTheirs }) {
   const conflict = fromTemplate("conflict-template");
   const [mine, other] = conflict.querySelectorAll("button");
   conflict.querySelector("p").textContent = reason;
-  conflict.querySelector("blockquote").append(...theirs);
+  mine.before(theirs);
   [mine.onclick, other.onclick] = [keepMine, keepTheirs];
   announce(reason);
   return conflict;

@@ -1,4 +1,6 @@
-// What languages are called.
+// What languages are called, and which way they run.
+
+const RIGHT_TO_LEFT = ["Adlm", "Arab", "Hebr", "Nkoo", "Rohg", "Syrc", "Thaa"];
 
 const served = new Map();
 
@@ -17,15 +19,25 @@ export const nameOfPair = (source, target) => `${nameOf(source)} → ${nameOf(ta
 export const servedLanguages = () => [...served].sort((a, b) => a[1].localeCompare(b[1]));
 
 /** The code as browsers know it. `zt` is LibreTranslate's. */
-export const tagOf = (code) => (code === "zt" ? "zh-Hant" : code);
+const tagOf = (code) => (code === "zt" ? "zh-Hant" : code);
+
+/** The properties of an element in a language. Left to guess, a browser goes by the first letter. */
+export function writtenIn(code = "") {
+  const isRightToLeft = RIGHT_TO_LEFT.includes(localeOf(code)?.script);
+  return { lang: tagOf(code), dir: isRightToLeft ? "rtl" : "auto" };
+}
 
 /** The server's code for a tag such as `pt-BR` or `zh-TW`. */
 export function codeOf(tag) {
+  const { language = tag, script } = localeOf(tag) ?? {};
+  return language === "zh" && script === "Hant" ? "zt" : language;
+}
+
+function localeOf(tag) {
   try {
-    const { language, script } = new Intl.Locale(tag.replace("_", "-")).maximize();
-    return language === "zh" && script === "Hant" ? "zt" : language;
+    return new Intl.Locale(tag.replace("_", "-")).maximize();
   } catch {
-    return tag;
+    return undefined;
   }
 }
 

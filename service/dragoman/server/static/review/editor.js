@@ -1,9 +1,9 @@
 // Edits a sentence in its field. The browser does the typing, and a chip is one whole character.
 
 import { element } from "../dom.js";
+import { crossChip, leaveChip, moveCaret, selectionIn } from "./caret.js";
 import { areSame, cellsOf, draw, isText, joined, read, spell } from "./pieces.js";
 
-const CLIPBOARD_TYPE = "application/x-dragoman-pieces";
 const STEP_MILLISECONDS = 700; // typing with shorter pauses is undone as one
 const REFUSED_INPUT = /^(format|insert(Paragraph|LineBreak|FromDrop|Link)|deleteByDrag|history)/;
 
@@ -18,6 +18,7 @@ export class Editor {
   #onChange;
   #histories = new WeakMap(); // by sentence: {past, future}. Redrawing would spoil the browser's own
   #typedAt = 0;
+  #copied = {};
 
   /** Listens on `list` for whichever field is attached. `onChange` is given the new pieces. */
   constructor(list, onChange) {
@@ -38,6 +39,12 @@ export class Editor {
       event.preventDefault();
       this.#travel(key === "z" && !event.shiftKey);
     });
+    on("keydown", (event) => {
+      const isArrow = /^Arrow(Left|Right)$/.test(event.key) && !event.isComposing;
+      if (!isArrow || event.ctrlKey || event.metaKey || event.altKey) return;
+      if (crossChip(this.#field, event)) event.preventDefault();
+    });
+    document.addEventListener("selectionchange", () => this.#field && leaveChip(this.#field));
     on("copy", (event) => this.#copy(event));
     on("cut", (event) => {
       this.#copy(event);
@@ -54,7 +61,7 @@ export class Editor {
   /** Puts pieces in place of the selection. A chip among them leaves where it stood. */
   insert(pieces) {
     const cells = cellsOf(this.#sentence.pieces);
-    const [start, end] = this.#selection() ?? [cells.length, cells.length];
+    const [start, end] = selectionIn(this.#field) ?? [cells.length, cells.length];
     const others = (part) => part.filter((cell) => isText(cell) || !pieces.includes(cell));
     const before = [...others(cells.slice(0, start)), ...cellsOf(pieces)];
     this.replace(joined([...before, ...others(cells.slice(end))]), before.length);
@@ -68,15 +75,7 @@ export class Editor {
   /** Focuses the field, with the caret after so many cells. */
   placeCaret(cells = Infinity) {
     this.#field.focus({ preventScroll: true });
-    for (const [index, node] of [...this.#field.childNodes].entries()) {
-      if (node.data?.length >= cells) return getSelection().collapse(node, cells);
-      if (!cells || !node.nextSibling)
-        return getSelection().collapse(
-          this.#field,
-          index + (node.nodeName === "BR" || !cells ? 0 : 1),
-        );
-      cells -= node.data?.length ?? 1;
-    }
+    moveCaret(this.#field, cells);
   }
 
   #show(pieces, caret) {
@@ -105,44 +104,26 @@ export class Editor {
     this.#onChange(then);
   }
 
-  /** [start, end] in cells, or null if the selection is elsewhere. */
-  #selection() {
-    const range = getSelection().rangeCount ? getSelection().getRangeAt(0) : null;
-    if (!range || !this.#field.contains(range.commonAncestorContainer)) return null;
-    const cellsBefore = (node, offset) => {
-      const before = new Range();
-      before.setStart(this.#field, 0);
-      before.setEnd(node, offset);
-      return cellsOf(read(before.cloneContents())).length;
-    };
-    return [
-      cellsBefore(range.startContainer, range.startOffset),
-      cellsBefore(range.endContainer, range.endOffset),
-    ];
-  }
-
   #copy(event) {
-    const { number, pieces, chips } = this.#sentence;
-    const chosen = joined(cellsOf(pieces).slice(...(this.#selection() ?? [0, 0])));
+    const { pieces, chips } = this.#sentence;
+    const chosen = joined(cellsOf(pieces).slice(...(selectionIn(this.#field) ?? [0, 0])));
+    const spelt = spell(chosen, chips);
+    const text = spelt.replace(/<\/?g\d+>|<x\d+\/>/g, "") || spelt;
     event.preventDefault();
-    event.clipboardData.setData(
-      "text/plain",
-      spell(chosen, chips).replace(/<\/?g\d+>|<x\d+\/>/g, ""),
-    );
-    event.clipboardData.setData(
-      CLIPBOARD_TYPE,
-      JSON.stringify({ home: `${location.hash} ${number}`, chosen }),
-    );
+    event.clipboardData.setData("text/plain", text);
+    this.#copied = { sentence: this.#sentence, text: oneLine(text), chosen };
   }
 
   /** Chips can be pasted only into their own sentence. All else arrives as one line of text. */
   #paste(event) {
     event.preventDefault();
-    const { home, chosen } = JSON.parse(event.clipboardData.getData(CLIPBOARD_TYPE) || "{}");
-    const text = event.clipboardData.getData("text/plain").replace(/[\p{Cc}\u2028\u2029]+/gu, " ");
-    this.insert(home === `${location.hash} ${this.#sentence.number}` ? chosen : [text]);
+    const text = oneLine(event.clipboardData.getData("text/plain"));
+    const isOwn = this.#copied.sentence === this.#sentence && this.#copied.text === text;
+    this.insert(isOwn ? this.#copied.chosen : [text]);
   }
 }
+
+const oneLine = (text) => text.replace(/[\p{Cc}\u2028\u2029]+/gu, " ");
 
 function endOfChange(before, after) {
   let shared = 0;

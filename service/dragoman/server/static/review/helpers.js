@@ -1,7 +1,7 @@
 // What helps with the sentence in hand: its warnings, its missing chips, and other translations.
 
 import { button, byId, element } from "../dom.js";
-import { tagOf } from "../language-names.js";
+import { writtenIn } from "../language-names.js";
 import { capitalise, date, explain } from "../messages.js";
 import { Latest, pause } from "../timing.js";
 import { areSame, draw, drawChip, fromEntry, missingFrom, spell } from "./pieces.js";
@@ -35,7 +35,8 @@ export class Helpers {
     [this.#review, this.#sentence] = [review, sentence];
     this.#panel.hidden = !sentence;
     const side = byId("review-side");
-    (sentence && !side.checkVisibility() ? row : side).prepend(this.#panel);
+    if (sentence && !side.checkVisibility()) row.append(this.#panel);
+    else side.prepend(this.#panel);
     if (!sentence) return;
     this.update();
     this.#suggest([], LOOKING);
@@ -140,6 +141,7 @@ export class Helpers {
   }
 
   #draw({ pieces, origin, difference = [] }, position) {
+    const { source, target } = this.#review.state;
     const tags = { same: "span", removed: "del", added: "ins" };
     const changes = difference.map(({ kind, text }) =>
       element(tags[kind], {}, text.replace(/<\/?g\d+>|<x\d+\/>/g, "")),
@@ -147,12 +149,8 @@ export class Helpers {
     const choice = button("", () => this.useSuggestion(position), { tabIndex: -1 });
     choice.append(
       element("span", { className: "caption" }, origin, element("kbd", {}, `Ctrl ${position}`)),
-      element("span", { className: "difference", dir: "auto" }, ...changes),
-      element(
-        "span",
-        { dir: "auto", lang: tagOf(this.#review.state.target) },
-        ...draw(pieces, this.#sentence.chips),
-      ),
+      element("span", { className: "difference", ...writtenIn(source) }, ...changes),
+      element("span", writtenIn(target), ...draw(pieces, this.#sentence.chips)),
     );
     return element("li", {}, choice);
   }

@@ -2,7 +2,7 @@
 
 import { drawConflict } from "../conflict.js";
 import { byId, element, fromTemplate } from "../dom.js";
-import { tagOf } from "../language-names.js";
+import { writtenIn } from "../language-names.js";
 import { fill } from "./editor.js";
 import { areSame, draw } from "./pieces.js";
 
@@ -11,6 +11,7 @@ const BLOCK_ROWS = 40;
 export class Rows {
   #list = byId("sentences");
   #review;
+  #languages;
   #rows = new Map(); // by sentence
   #conflicts = new WeakMap(); // the refusal that each row shows
   #waiting = new Map(); // the sentences of each block that is still empty
@@ -25,6 +26,7 @@ export class Rows {
 
   show(review, sentences) {
     [this.#review, this.shown] = [review, sentences];
+    this.#languages = [review.state.source, review.state.target].map(writtenIn);
     this.#observer.disconnect();
     this.#rows.clear();
     this.#waiting.clear();
@@ -83,8 +85,9 @@ export class Rows {
     const reason = entry
       ? `${entry.author || "Someone"} has put another translation into the memory:`
       : "This sentence has been changed in another tab or browser, to:";
+    const theirs = entry ? [entry.target] : draw(stored, sentence.chips);
     row.querySelector(".approve").after(
-      drawConflict(reason, entry ? [entry.target] : draw(stored, sentence.chips), {
+      drawConflict(reason, element("blockquote", this.#languages[1], ...theirs), {
         keepMine: () => this.onChoice(sentence, true),
         keepTheirs: () => this.onChoice(sentence, false),
       }),
@@ -105,14 +108,8 @@ export class Rows {
     row.dataset.number = sentence.number;
     row.querySelector(".number").textContent = sentence.number + 1;
     source.append(...draw(sentence.source, sentence.chips));
-    Object.assign(source, {
-      id: `source-${sentence.number}`,
-      lang: tagOf(this.#review.state.source),
-    });
-    Object.assign(target, {
-      ariaLabel: `Sentence ${sentence.number + 1}`,
-      lang: tagOf(this.#review.state.target),
-    });
+    Object.assign(source, this.#languages[0], { id: `source-${sentence.number}` });
+    Object.assign(target, this.#languages[1], { ariaLabel: `Sentence ${sentence.number + 1}` });
     target.setAttribute("aria-describedby", source.id);
     fill(target, sentence.pieces, sentence.chips);
     this.#rows.set(sentence, row);

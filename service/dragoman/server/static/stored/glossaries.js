@@ -7,7 +7,7 @@ import { codeOf, nameOfPair } from "../language-names.js";
 import { count } from "../messages.js";
 import { attempt } from "../notices.js";
 import { Latest } from "../timing.js";
-import { pairRow, showRows, showShelf, watchAdding } from "./shelf.js";
+import { pairRow, setLanguages, showRows, showShelf, watchAdding } from "./shelf.js";
 import { Terms, readTermFile, termFile, tsvOf } from "./terms.js";
 
 const ROWS_AT_ONCE = 100;
@@ -81,6 +81,7 @@ export class GlossariesView {
     all.sort(([a], [b]) => (b === first) - (a === first) || compare(a, b));
     [this.#terms, this.#all] = [terms, new Map(all)];
     byId("glossary-terms").hidden = byId("export-terms").hidden = !terms;
+    if (terms) setLanguages(byId("add-term"), pairOf(this.#dictionary));
     this.#search();
   }
 
@@ -114,7 +115,8 @@ export class GlossariesView {
       };
     };
     const { isReadOnly } = this.#account;
-    return pairRow({ key: terms.keyOf(source), source, target, isReadOnly }, { store, remove });
+    const [key, pair] = [terms.keyOf(source), pairOf(this.#dictionary)];
+    return pairRow({ key, pair, source, target, isReadOnly }, { store, remove });
   }
 
   /** The server stores no glossary, and no pair, without a term. */

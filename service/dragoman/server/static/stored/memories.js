@@ -7,7 +7,7 @@ import { codeOf, nameOfPair } from "../language-names.js";
 import { count, date } from "../messages.js";
 import { attempt } from "../notices.js";
 import { Latest, pause } from "../timing.js";
-import { pairRow, showRows, showShelf, watchAdding } from "./shelf.js";
+import { pairRow, setLanguages, showRows, showShelf, watchAdding } from "./shelf.js";
 import { showSuggestions } from "./suggestions.js";
 
 const TYPING_MILLISECONDS = 250;
@@ -81,6 +81,7 @@ export class MemoriesView {
         if (!signal.aborted) throw error;
       });
     if (signal.aborted) return;
+    setLanguages(byId("add-entry"), this.#pair);
     const rows = page.entries.map((entry) => this.#row(entry));
     showRows(byId("entries"), rows, { isMore: cursor !== null });
     byId("no-entries").hidden = byId("entries").hasChildNodes();
@@ -110,7 +111,7 @@ export class MemoriesView {
       await this.#list(name);
       return addAgain;
     };
-    const shown = { ...entry, key: path(), caption: captionOf(entry), isReadOnly };
+    const shown = { ...entry, key: path(), pair, caption: captionOf(entry), isReadOnly };
     return pairRow(shown, { store, remove });
   }
 

@@ -2,6 +2,7 @@
 
 import { drawConflict } from "../conflict.js";
 import { announce, byId, element, fromTemplate } from "../dom.js";
+import { writtenIn } from "../language-names.js";
 import { attempt } from "../notices.js";
 
 // Text that is typed and not stored would go with the page.
@@ -53,9 +54,10 @@ export async function editSafely(host, seen, edit, keepTheirs) {
       host.querySelector("textarea, input").focus();
       attempt(work);
     };
+    const { dir } = host.querySelectorAll("textarea, input")[1];
     const reason = `${author || "Someone"} has stored another translation of “${source}”:`;
     host.append(
-      drawConflict(reason, [target], {
+      drawConflict(reason, element("blockquote", { dir }, target), {
         keepMine: choice(() => editSafely(host, { ...seen, [source]: target }, edit, keepTheirs)),
         keepTheirs: choice(() => keepTheirs(error.details)),
       }),
@@ -64,11 +66,14 @@ export async function editSafely(host, seen, edit, keepTheirs) {
 }
 
 /**
- * A row of two texts, which `key` names. `store` is given both, and what was seen, when either has
+ * A row of two texts, which `key` names, in the languages of `pair`. `store` is given both, and what was seen, when either has
  * been changed, and may resolve to a new `caption`. The row keeps what was typed if that fails.
  * `remove` is given what was seen, and may resolve to a function that undoes it.
  */
-export function pairRow({ key, source, target, caption = "", isReadOnly }, { store, remove }) {
+export function pairRow(
+  { key, pair, source, target, caption = "", isReadOnly },
+  { store, remove },
+) {
   const row = fromTemplate("pair-template");
   const fields = [...row.querySelectorAll("textarea")];
   const values = () => fields.map((field) => field.value.trim());
@@ -117,8 +122,16 @@ export function pairRow({ key, source, target, caption = "", isReadOnly }, { sto
     });
   };
   row.dataset.key = key;
+  setLanguages(row, pair);
   reset();
   return row;
+}
+
+/** Tells the two fields of a row or a form the languages of `pair`. */
+export function setLanguages(host, pair) {
+  const [source, target] = host.querySelectorAll("textarea, input");
+  Object.assign(source, writtenIn(pair.source));
+  Object.assign(target, writtenIn(pair.target));
 }
 
 function offerUndo(row, restore) {

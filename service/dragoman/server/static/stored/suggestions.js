@@ -11,7 +11,8 @@ export async function showSuggestions({ api, isReadOnly }, memory, onApproved) {
   const draw = ({ id, source, target, source_language: from, target_language: into, author }) => {
     const caption = [nameOfPair(from, into), author].filter(Boolean).join(" · ");
     const remove = async () => void (await api.send("DELETE", `suggestions/${id}`));
-    const row = pairRow({ key: id, source, target, caption, isReadOnly }, { remove });
+    const pair = { source: from, target: into };
+    const row = pairRow({ key: id, pair, source, target, caption, isReadOnly }, { remove });
     const [original, translation] = row.querySelectorAll("textarea");
     const move = async (seen) => {
       const body = { memory, target: translation.value, seen };

@@ -1,6 +1,7 @@
 // What to check in a translation: its warnings, and its doubtful sentences.
 
 import { byId, element } from "../dom.js";
+import { writtenIn } from "../language-names.js";
 import { capitalise, count, number } from "../messages.js";
 
 const MOST_LISTED = 200;
@@ -17,7 +18,7 @@ export function showWarnings(warnings) {
 }
 
 /** Each sentence is {source, translation, quality}, and may have a `place`. Null hides the list. */
-export function showDoubtful(sentences) {
+export function showDoubtful(sentences, language) {
   byId("doubtful-card").hidden = !sentences;
   if (!sentences) return;
   byId("doubtful-title").textContent = sentences.length
@@ -27,7 +28,7 @@ export function showDoubtful(sentences) {
     element(
       "li",
       {},
-      element("p", { dir: "auto" }, translation),
+      element("p", writtenIn(language), translation),
       element(
         "p",
         { className: "caption", dir: "auto" },

@@ -2,7 +2,7 @@
 
 import { announce, button, byId, confirmOn, copyText, element } from "../dom.js";
 import { save } from "../files.js";
-import { tagOf } from "../language-names.js";
+import { writtenIn } from "../language-names.js";
 import { carryOver } from "./words.js";
 
 const LONGEST_ANNOUNCEMENT = 500;
@@ -37,7 +37,7 @@ export class ResultPane {
 
   /**
    * Takes {text, language, provenance, canReview}. A file adds {file}, or a `verdict` on why there
-   * is none. A typed text may add {source, alternatives, doubtful, words}.
+   * is none. A typed text may add {source, isProse, alternatives, doubtful, words}.
    */
   show(shown) {
     const text = shown.file && shown.text.length > LONGEST_PREVIEW ? "" : shown.text;
@@ -45,7 +45,12 @@ export class ResultPane {
     this.isUnsaved = Boolean(shown.file);
     this.#choose(text);
     this.busy = false;
-    byId("translation").lang = byId("alternatives").lang = tagOf(shown.language ?? "");
+    // Markup and a file's code read best from the left, whatever the language.
+    Object.assign(
+      byId("translation"),
+      writtenIn(shown.language),
+      !shown.isProse && { dir: "auto" },
+    );
     byId("translation").dataset.verdict = shown.file
       ? `${shown.file.name} is ready to save.`
       : (shown.verdict ?? "");
@@ -86,7 +91,8 @@ export class ResultPane {
       this.#choose(text);
       byId("translation").focus();
     };
-    return element("li", {}, button(text, use, { dir: "auto", title: "Use this translation" }));
+    const properties = { ...writtenIn(this.#shown.language), title: "Use this translation" };
+    return element("li", {}, button(text, use, properties));
   }
 
   async #copy() {

@@ -30,6 +30,7 @@ export async function translateText(api, { text, format }, common, settings, sig
   const shown = {
     source: text,
     text: translatedText,
+    isProse: format === "text",
     alternatives,
     doubtful: doubtfulSentences(translatedText, segments, format, threshold),
     words: details && reply.model ? alignedWords(text, translatedText, segments, format) : null,

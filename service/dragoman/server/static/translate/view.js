@@ -173,7 +173,7 @@ export class TranslateView {
       ...[...notes, ...this.#options.losses].map((message) => ({ message })),
       ...warnings,
     ]);
-    showDoubtful(parameters.quality && shown.canReview ? doubtful : null);
+    showDoubtful(parameters.quality && shown.canReview ? doubtful : null, this.#pickers.target);
   }
 
   #fail(error, retriesLeft) {

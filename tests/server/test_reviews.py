@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import docx
 import pytest
+from babel.messages.pofile import read_po
 
 from tests.support.firefox import real_firefox_bundle
 from tests.support.office import run, word_file
@@ -132,6 +133,28 @@ def test_plural_forms_with_one_source_are_remembered_only_if_they_agree(server):
     for word, entries in [(" de ficheiros", 0), (" ficheiros", 1)]:
         review.correct({first: [0, word], second: [0, " ficheiros"]}, memory="plurals")
         assert server.client.get("/memories/plurals").json().get("entry_count", 0) == entries
+
+
+def test_only_an_entry_that_is_approved_whole_stops_being_fuzzy(server):
+    plural = 'msgid "%d file"\nmsgid_plural "%d files"\nmsgstr[0] ""\nmsgstr[1] ""\n'
+    review = Review(
+        server, "a.po", f'msgid "Yes"\nmsgstr ""\n\nmsgid "{TWO}"\nmsgstr ""\n\n{plural}'
+    )
+
+    def fuzzy():
+        return [each.fuzzy for each in read_po(io.BytesIO(review.file)) if each.id]
+
+    review.correct({0: ["Pois"], 1: ["Que casarão."], 3: [0, " ficheiro"]})
+    assert fuzzy() == [False, True, True]
+    review.shout()
+    assert fuzzy() == [False] * 3
+
+
+def test_a_tagged_sentence_gets_its_own_correction_and_not_a_later_ones(server):
+    content = "<p>Go to <b>step</b> 1 now.</p><p>Go to <b>step</b> 2 now.</p>"
+    review = Review(server, "a.html", content)
+    review.correct({0: ["Primeiro ", 0, "passo", 1], 1: ["Segundo ", 0, "passo", 1]}, memory="own")
+    assert Review(server, "a.html", content, memory="own").machine_file == review.file
 
 
 def test_a_pdf_is_written_again(server):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import asdict
 from typing import Any, BinaryIO
 
-from sqlalchemy import ColumnElement, Connection, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, func, insert, select, true, update
 
 from dragoman.database.exceptions import no_review
 from dragoman.database.records import (
@@ -76,8 +76,8 @@ class StoredReviews:
     def numbered(self, id: str, numbers: Collection[int]) -> list[SentenceRecord]:
         return self._read(id, sentences.c.number.in_(numbers))
 
-    def corrected(self, id: str) -> list[SentenceRecord]:
-        return self._read(id, sentences.c.correction.is_not(None))
+    def all(self, id: str) -> list[SentenceRecord]:
+        return self._read(id, true())
 
     def change(
         self,

@@ -95,6 +95,9 @@ class Document(ABC):
     def change_values(self, rows: Sequence[Row]) -> None:  # noqa: B027
         """Write the numbers and formulas of these in place of those of the same `rows`."""
 
-    def approved(self, keys: Collection[str]) -> bytes | None:
-        """Spell `SourceFile.previous` with these drafts marked as reviewed; None if none is one."""
+    def approved(self, keys: Collection[str], withheld: Collection[str] = ()) -> bytes | None:
+        """Spell `SourceFile.previous` with these drafts marked as reviewed; None if none is one.
+
+        An entry keeps its mark if it shares that with a key that is `withheld`.
+        """
         return None

@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import BinaryIO
 
@@ -12,7 +13,7 @@ from dragoman.common.pairs import Pair
 from dragoman.common.turns import checkpoint
 from dragoman.errors import InputError
 from dragoman.formats.document import Unit
-from dragoman.formats.prepared_file import PreparedFile
+from dragoman.formats.prepared_file import PreparedFile, read_file
 from dragoman.postediting.chips import with_chips
 from dragoman.postediting.corrections import Corrected, apply
 from dragoman.postediting.cutting import cut
@@ -83,6 +84,28 @@ def write_draft(
         unit = units[number]
         translations[unit] = apply(translations[unit], unit.syntax, own)
     prepared.write(translations, output)
+
+
+def mark_approved(
+    prepared: PreparedFile, approvals: Iterable[tuple[Sentence, bool]], output: BinaryIO
+) -> None:
+    """Take the marks of a draft, such as `fuzzy`, off the written entries that are approved whole.
+
+    A program's build would otherwise leave the corrections out.
+    """
+    keys: dict[bool, set[str]] = {True: set(), False: set()}
+    for sentence, is_approved in approvals:
+        if key := prepared.document.units[sentence.unit].key:
+            keys[is_approved].add(key)
+    if not (prepared.format.is_catalogue and keys[True]):
+        return
+    file = prepared.file
+    written = replace(file, stream=output, source=file.target, encoding="utf-8")
+    document = read_file(replace(file, previous=written), prepared.format.name).document
+    if data := document.approved(keys[True], withheld=keys[False]):
+        output.seek(0)
+        output.truncate()
+        output.write(data)
 
 
 def _sentences(

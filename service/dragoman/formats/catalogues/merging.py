@@ -92,10 +92,11 @@ class CatalogueDocument(Document):
             self.displaced = merge.displaced
         output.write(text.encode())
 
-    def approved(self, keys: Collection[str]) -> bytes | None:
+    def approved(self, keys: Collection[str], withheld: Collection[str] = ()) -> bytes | None:
         if not (earlier := self._catalogue.earlier) or not (drafts := earlier.drafts):
             return None
         edits = {edit for key in keys for edit in drafts.get(key, ())}
+        edits -= {edit for key in withheld for edit in drafts.get(key, ())}
         return splice(earlier.text, edits).encode() if edits else None
 
 

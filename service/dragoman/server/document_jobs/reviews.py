@@ -21,7 +21,7 @@ from dragoman.errors import InputError
 from dragoman.formats.prepared_file import PreparedFile
 from dragoman.postediting.chips import joined
 from dragoman.postediting.corrections import Corrected, check, entry_of
-from dragoman.postediting.draft import make_draft
+from dragoman.postediting.draft import Draft, make_draft, mark_approved, write_draft
 from dragoman.postediting.sentences import VERSION, Pieces, Sentence
 from dragoman.server.document_jobs.job_request import REVIEW_SECRET, JobRequest, review_id
 from dragoman.translating.files.unit_translation import TranslatedUnits
@@ -69,6 +69,17 @@ def new_review(
 def corrected(record: SentenceRecord) -> Corrected:
     sentence = Sentence.model_validate(record.sentence)
     return Corrected(sentence, record.correction or sentence.translation)
+
+
+def write_result(
+    prepared: PreparedFile,
+    draft: Mapping[str, object],
+    records: Sequence[SentenceRecord],
+    output: BinaryIO,
+) -> None:
+    corrections = (corrected(each) for each in records if each.correction)
+    write_draft(prepared, Draft.model_validate(draft), corrections, output)
+    mark_approved(prepared, ((corrected(each).sentence, each.approved) for each in records), output)
 
 
 def correct(

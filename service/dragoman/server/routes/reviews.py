@@ -164,8 +164,7 @@ async def list_alternatives(request: Request, id: str, number: Id) -> fields.Alt
 )
 async def review_result(request: Request, id: str) -> Response:
     """The header `X-Warnings` has, as JSON, the first few warnings that writing it has raised."""
-    from dragoman.postediting.draft import Draft, write_draft
-    from dragoman.server.document_jobs.reviews import corrected
+    from dragoman.server.document_jobs.reviews import write_result
 
     gateway = gateway_of(request)
     review, _ = await _find(request, id, NoParameters, is_poll=False)
@@ -174,16 +173,11 @@ async def review_result(request: Request, id: str) -> Response:
         output = unless_sent.enter_context(scratch_file())
         async with reading_file(request, review.size):
             draft, records = await gateway.storage.run(
-                lambda db: (
-                    Draft.model_validate(db.reviews.draft(id, upload)),
-                    db.reviews.corrected(id),
-                )
+                lambda db: (db.reviews.draft(id, upload), db.reviews.all(id))
             )
             prepared = await asked.prepare(upload, gateway.settings)
             of_reading = set(prepared.warnings)
-            await off_the_loop(
-                lambda: write_draft(prepared, draft, map(corrected, records), output)
-            )
+            await off_the_loop(lambda: write_result(prepared, draft, records, output))
         unless_sent.pop_all()
     response = attachment(_read(output), asked.result_name, asked.media_type, output.seek(0, 2))
     response.headers["x-warnings"] = _header([w for w in prepared.warnings if w not in of_reading])

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple
 
 from dragoman.text.core.content import Content, Mark, Role, marks_of, merged, text_of
@@ -18,13 +19,7 @@ from dragoman.translating.memory.entries import (
 from dragoman.translating.memory.number_forms import agrees_alike, respell
 from dragoman.translating.memory.restyling import restyle
 
-_SPELLINGS = {
-    Role.OPEN: "<m>",
-    Role.CLOSE: "</m>",
-    Role.OBJECT: "<m/>",
-    Role.ICON: "<m/>",
-    Role.SPACE: " ",
-}
+_CODES = (Role.OPEN, Role.CLOSE, Role.OBJECT, Role.ICON)
 _LINE_BREAK = re.compile(r"((?<!\s)[^\S\r\n]*+[\r\n]\s*+)")
 _POSITIONAL = re.compile(r"%[^$(){}]++|\{(?:[:!].*)?\}")  # filled in by their order
 _WORD_FOLLOWS = re.compile(r"\s?[^\W\d]")
@@ -38,8 +33,21 @@ class _LayoutNode(NamedTuple):
 
 
 def searched_text(sentence: Content) -> str:
-    """The sentence as an entry would spell it."""
-    return "".join(n if isinstance(n, str) else _SPELLINGS.get(n.role, "") for n in sentence)
+    """The sentence as an entry would spell it, so that its own wins over others of its pattern."""
+    pieces, opened, numbers = [], [], count(1)
+    for node in sentence:
+        if isinstance(node, str):
+            pieces.append(node)
+        elif node.role is Role.OPEN:
+            opened.append(next(numbers))
+            pieces.append(f"<g{opened[-1]}>")
+        elif node.role is Role.CLOSE:
+            pieces.append(f"</g{opened.pop() if opened else 0}>")
+        elif node.role in _CODES:
+            pieces.append(f"<x{next(numbers)}/>")
+        elif node.role is Role.SPACE:
+            pieces.append(" ")
+    return "".join(pieces)
 
 
 def carry_over(entry: Entry, sentence: Content, *, loosely: bool) -> list[str | Mark] | None:
@@ -79,7 +87,7 @@ def _variables(sentence: Content) -> list[str | Mark]:
     for node in sentence:
         if isinstance(node, str):
             found += [variable[0] for variable in VARIABLE.finditer(normalise(node))]
-        elif node.role in _SPELLINGS and node.role is not Role.SPACE:
+        elif node.role in _CODES:
             found.append(node)
     return found
 

@@ -155,6 +155,13 @@ def test_a_first_target_is_one_of_the_browsers_languages(scripted_server, contex
         expect(tab.get_by_label("Translate into")).to_have_value(target)
 
 
+def test_a_new_glossary_starts_with_the_languages_in_use(tab, scripted):
+    choose(tab, "into", "Spanish")
+    tab.get_by_role("link", name="Glossaries").click()
+    button(tab, "New glossary").click()
+    expect(tab.locator("dialog [name=target]")).to_have_value("es")
+
+
 def test_the_panes_scroll_together(tab, scripted):
     write(tab, "line\n" * 39)
     expect(translation(tab)).to_contain_text("LINE")

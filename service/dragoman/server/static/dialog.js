@@ -3,6 +3,7 @@
 import { byId, element } from "./dom.js";
 import { servedLanguages } from "./language-names.js";
 import { explain } from "./messages.js";
+import { recall } from "./storage.js";
 
 /** `submit` is given the fields' values by name. Resolves when the dialogue has closed. */
 export function ask({ title, text = "", fields = [], action, isDangerous = false }, submit) {
@@ -47,14 +48,13 @@ export const memoryNameField = () =>
     title: "Letters, digits, dots, hyphens and underscores, without spaces",
   });
 
-/** The fields `source` and `target`. */
-export function languageFields({ source = "en", target } = {}) {
+/** The fields `source` and `target`. They start as the languages last translated, or else empty. */
+export function languageFields({ source, target } = recall("languages", {})) {
   const menu = (label, name, chosen) => {
-    const options = servedLanguages().map(
+    const options = [["", ""], ...servedLanguages()].map(
       ([code, text]) => new Option(text, code, false, code === chosen),
     );
-    return element("label", {}, label, element("select", { name }, ...options));
+    return element("label", {}, label, element("select", { name, required: true }, ...options));
   };
-  const other = target ?? servedLanguages().find(([code]) => code !== source)?.[0];
-  return [menu("From", "source", source), menu("Into", "target", other)];
+  return [menu("From", "source", source), menu("Into", "target", target)];
 }

@@ -11,7 +11,7 @@ const BY_CODE = {
   quota_exceeded: () =>
     "This would pass your key's quota for the month. Ask whoever runs this server to raise it.",
   review_not_found: () => "This review has expired or was deleted, or it belongs to another key.",
-  stale_edit: ({ source, target }) => `Someone has since stored “${target}” for “${source}”.`,
+  stale_edit: ({ source, target }) => `Someone has stored “${target}” for “${source}”.`,
   database_unavailable: () => "The server can't reach its database. Try again in a moment.",
   unsupported_language: ({ source, target }, { subject = "text" }) =>
     `This ${subject} seems to be in ${nameOf(source)}, which this server can't translate into ` +

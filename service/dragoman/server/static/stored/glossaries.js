@@ -130,12 +130,13 @@ export class GlossariesView {
   }
 
   #addPair() {
-    ask({ title: "Add a pair of languages", fields: firstTermFields(), action: "Add" }, (values) =>
-      this.#change(
-        { dictionaries: [dictionaryOf(values)] },
-        nameOfPair(values.source, values.target),
-      ),
-    );
+    const question = { title: "Add a pair of languages", fields: firstTermFields(), action: "Add" };
+    ask(question, async (values) => {
+      const { id } = this.#glossary;
+      const terms = new Terms(this.#account.api, id, dictionaryOf(values));
+      await terms.change({ [values.term]: values.translation }, {});
+      await this.show(id, { pair: nameOfPair(values.source, values.target) });
+    });
   }
 
   #rename() {

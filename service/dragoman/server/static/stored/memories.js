@@ -4,8 +4,8 @@ import { ask, field, languageFields, memoryNameField } from "../dialog.js";
 import { byId } from "../dom.js";
 import { save } from "../files.js";
 import { codeOf, nameOfPair } from "../language-names.js";
-import { count, date } from "../messages.js";
-import { attempt } from "../notices.js";
+import { capitalise, count, date } from "../messages.js";
+import { attempt, showError } from "../notices.js";
 import { Latest, pause } from "../timing.js";
 import { pairRow, setLanguages, showRows, showShelf, watchAdding } from "./shelf.js";
 import { showSuggestions } from "./suggestions.js";
@@ -150,10 +150,11 @@ export class MemoriesView {
       { title: `Import into “${this.#memory.name}”`, text, fields, action: "Import" },
       async (values) => {
         const translation = values.translation.name ? values.translation : undefined;
-        await this.#account.api.upload(`${pathOf(this.#memory.name)}/import`, {
+        const { warnings } = await this.#account.api.upload(`${pathOf(this.#memory.name)}/import`, {
           ...values,
           translation,
         });
+        if (warnings.length) showError(capitalise(warnings[0].message));
         await this.show(this.#memory.name);
       },
     );

@@ -62,8 +62,9 @@ def spelt(*contents, resources=lambda add: {}, **page_entries):
     return stream.getvalue()
 
 
-def read(data, target="de"):
-    return read_pdf(SourceFile(stream=io.BytesIO(data), name="a.pdf", source="en", target=target))
+def read(data, target="de", **options):
+    stream = io.BytesIO(data)
+    return read_pdf(SourceFile(stream=stream, name="a.pdf", source="en", target=target, **options))
 
 
 def texts(data):

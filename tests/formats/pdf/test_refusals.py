@@ -8,6 +8,7 @@ from pypdf import PdfWriter
 from dragoman.errors import InputError
 from dragoman.formats.pdf import limits
 from dragoman.formats.pdf.writing.output import new_stream
+from dragoman.formats.source_file import FileLimits
 from tests.support.pdf import HELVETICA, SENTENCES, drawn, extracted, read, rewritten, spelt
 
 TEXT = b"BT /F 12 Tf 40 300 Td (Harbour news) Tj ET "
@@ -66,10 +67,9 @@ def test_an_encrypted_file_is_refused(password):
         ("MOST_BYTES", "2 bytes"),
         ("MOST_PAGE_BYTES", "page 1 .* 2 bytes"),
         ("MOST_TOKENS", "it is .* 2 operators"),
-        ("MOST_PAGE_TOKENS", "page 1 .* 2 operators"),
         ("MOST_PAGE_GLYPHS", "page 1 .* 2 glyphs"),
         ("MOST_PAGE_SHAPES", "page 1 .* 2 shapes"),
-        ("MOST_PAGE_LINES", "page 1 .* 2 lines"),
+        ("MOST_STEPS", "2 steps"),
     ],
 )
 def test_a_limit_is_named(limit, named, monkeypatch):
@@ -79,7 +79,7 @@ def test_a_limit_is_named(limit, named, monkeypatch):
         read(spelt(*[content] * 3))
 
 
-@pytest.mark.parametrize(("depth", "calls", "named"), [(40, 1, "nested forms"), (20, 9, "bytes")])
+@pytest.mark.parametrize(("depth", "calls", "named"), [(40, 1, "nested forms"), (20, 9, "steps")])
 def test_forms_that_multiply_are_refused(depth, calls, named, monkeypatch):
     def nested(add):
         inner = {}
@@ -88,9 +88,21 @@ def test_forms_that_multiply_are_refused(depth, calls, named, monkeypatch):
             inner = {"/XObject": {"/X": add(form)}}
         return inner
 
-    monkeypatch.setattr(limits, "MOST_PAGE_BYTES", 100_000)
+    monkeypatch.setattr(limits, "MOST_STEPS", 100_000)
     with pytest.raises(InputError, match=named):
         read(spelt(b"/X Do", resources=nested))
+
+
+def test_text_earns_the_steps_that_it_takes_and_a_higher_limit_on_characters_allows_more(
+    monkeypatch,
+):
+    monkeypatch.setattr(limits, "MOST_STEPS", 20_000)
+    prose = b"BT /F 9 Tf 11 TL 9 380 Td %s ET" % (b"(%s) ' " % SENTENCES[0].encode() * 20)
+    assert read(spelt(*[prose] * 10)).units
+    drawing = spelt(TEXT + b"9 9 5 5 re f " * 1_000)
+    with pytest.raises(InputError, match="20,000 steps"):
+        read(drawing)
+    assert read(drawing, limits=FileLimits(characters=10**8)).units
 
 
 def test_a_damaged_file_is_translated_or_refused_and_never_quoted_in_a_log(caplog):

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Generic, NamedTuple, TypeAlias, TypeVar
+from itertools import chain
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from dragoman.common.turns import checkpoint
+from dragoman.formats.pdf.limits import take_steps
 
 T = TypeVar("T")
 
@@ -18,11 +19,8 @@ def multiply(first: Matrix, second: Matrix) -> Matrix:
     """The matrix that applies `first`, then `second`."""
     a, b, c, d, e, f = first
     g, h, i, j, k, m = second
-    return (
-        *(a * g + b * i, a * h + b * j),
-        *(c * g + d * i, c * h + d * j),
-        *(e * g + f * i + k, e * h + f * j + m),
-    )
+    x, y = e * g + f * i + k, e * h + f * j + m
+    return (a * g + b * i, a * h + b * j, c * g + d * i, c * h + d * j, x, y)
 
 
 def rotation(degrees: float) -> Matrix:
@@ -69,19 +67,27 @@ class Box(NamedTuple):
 
     def clipped(self, to: "Box") -> "Box":
         """The part within another box. If there is none, its width or height is negative."""
-        return Box(*map(max, self[:2], to[:2]), *map(min, self[2:], to[2:]))
+        left, bottom, right, top = self
+        return Box(max(left, to[0]), max(bottom, to[1]), min(right, to[2]), min(top, to[3]))
 
     def touches(self, other: "Box") -> bool:
-        common = self.clipped(other)
-        return common.width >= 0 and common.height >= 0
+        left, bottom, right, top = self.clipped(other)
+        return left <= right and bottom <= top
 
     def contains(self, other: "Box") -> bool:
         return self.clipped(other) == other
 
     def transformed(self, matrix: Matrix) -> "Box":
         a, b, c, d, e, f = matrix
-        corners = ((x, y) for x in (self.left, self.right) for y in (self.bottom, self.top))
-        return Box.of_points((a * x + c * y + e, b * x + d * y + f) for x, y in corners)
+        left, bottom, right, top = self
+        x1, x2, x3, x4 = a * left, a * right, c * bottom, c * top
+        y1, y2, y3, y4 = b * left, b * right, d * bottom, d * top
+        return Box(
+            min(x1, x2) + min(x3, x4) + e,
+            min(y1, y2) + min(y3, y4) + f,
+            max(x1, x2) + max(x3, x4) + e,
+            max(y1, y2) + max(y3, y4) + f,
+        )
 
     def upright(self, angle: float) -> "Box":
         """The box as it lies once the page is turned so that text at `angle` is horizontal."""
@@ -93,13 +99,24 @@ class BoxIndex(Generic[T]):
 
     def __init__(self, entries: Iterable[tuple[Box, T]]) -> None:
         self._entries = list(entries)
-        self._edges = np.array([box for box, _ in self._entries]).reshape(-1, 4).T.copy()
+        take_steps(len(self._entries))
+        edges = np.fromiter(chain.from_iterable(box for box, _ in self._entries), float)
+        # With the far edges negated, one comparison tests all four.
+        self._edges = (edges.reshape(-1, 4) * (1, 1, -1, -1)).T.copy()
 
     def touching(self, box: Box) -> list[tuple[Box, T]]:
         """In the order in which they were given."""
-        checkpoint()
-        if not self._entries:
-            return []
-        left, bottom, right, top = self._edges
-        hits = (left <= box.right) & (right >= box.left) & (bottom <= box.top) & (top >= box.bottom)
-        return [self._entries[index] for index in hits.nonzero()[0].tolist()]
+        hits = self._hits(box).tolist() if self._entries else []
+        take_steps(len(hits))  # for what is done with them
+        return [self._entries[index] for index in hits]
+
+    def last_touching(self, box: Box, before: int) -> T | None:
+        """Of the first `before` that were given."""
+        hits = self._hits(box)
+        hits = hits[hits < before]
+        return self._entries[hits[-1]][1] if len(hits) else None
+
+    def _hits(self, box: Box) -> "np.ndarray[Any, Any]":
+        take_steps(20 + len(self._entries) / 400)
+        reach = np.array((box.right, box.top, -box.left, -box.bottom))[:, None]
+        return np.flatnonzero(np.logical_and.reduce(self._edges <= reach))

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from pypdf import PdfReader
-from pypdf.generic import DictionaryObject, IndirectObject, NullObject, StreamObject
+from pypdf.generic import IndirectObject, NullObject, StreamObject
 
 from dragoman.formats.pdf.geometry import IDENTITY, Box, Matrix, to_matrix
+from dragoman.formats.pdf.limits import take_steps
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,9 @@ def entry(holder: Any, *keys: str) -> Any:
     return resolved(holder)
 
 
-def dictionary(value: Any) -> DictionaryObject:
+def dictionary(value: Any) -> dict[Any, Any]:
     value = resolved(value)
-    return value if isinstance(value, DictionaryObject) else DictionaryObject()
+    return value if isinstance(value, dict) else {}
 
 
 def array(value: Any) -> list[Any]:
@@ -59,16 +59,7 @@ def rectangle(value: Any) -> Box | None:
 
 
 def stream_data(value: Any) -> bytes:
-    """A stream's decoded bytes, of which no copy is kept."""
     stream = resolved(value)
-    if not isinstance(stream, StreamObject):
-        return b""
-    forget(stream)
-    return stream.get_data()
-
-
-def forget(stream: StreamObject) -> None:
-    """Drops a stream from the reader's cache, which would otherwise grow to the file's size."""
-    reference = getattr(stream, "indirect_reference", None)
-    if reference is not None and isinstance(reference.pdf, PdfReader):
-        reference.pdf.resolved_objects.pop((reference.generation, reference.idnum), None)
+    data = stream.get_data() if isinstance(stream, StreamObject) else b""
+    take_steps(len(data) / 100)
+    return data

@@ -13,6 +13,7 @@ from pypdf.errors import DependencyError, LimitReachedError, PyPdfError
 from dragoman.errors import DragomanError, InputError
 from dragoman.formats.pdf import limits
 from dragoman.formats.pdf.objects import entry, number
+from dragoman.formats.pdf.syntax import Reader
 
 _HEADER_BYTES = 1024  # within which viewers look for "%PDF-"
 # pypdf lets Python's own errors through where a file's objects are not what they should be.
@@ -26,17 +27,15 @@ _DAMAGE = (
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)
 
 
-class _Reader(PdfReader):
-    def _handle_encryption(self, password: str | bytes | None) -> None:
-        raise InputError("it is an encrypted PDF; save a copy without a password or restrictions")
-
-
 @contextmanager
-def reading_safely(most_stream_bytes: int) -> Iterator[None]:
+def reading_safely(most_stream_bytes: int, max_characters: int | None = None) -> Iterator[None]:
     """Turns damage into an `InputError`, and keeps pypdf from running its picture decoder."""
     try:
-        with apply_configuration(
-            jbig2dec_binary=None, maximum_declared_stream_length=most_stream_bytes
+        with (
+            apply_configuration(
+                jbig2dec_binary=None, maximum_declared_stream_length=most_stream_bytes
+            ),
+            limits.counting_steps(max_characters),
         ):
             yield
     except DragomanError:
@@ -50,9 +49,9 @@ def reading_safely(most_stream_bytes: int) -> Iterator[None]:
 def open_pdf(stream: BinaryIO) -> PdfReader:
     if b"%PDF-" not in stream.read(_HEADER_BYTES):
         raise InputError("it is no PDF file")
-    most = limits.MOST_OBJECTS
-    reader = _Reader(stream, xref_stream_maximum_entries=most, xref_rebuild_maximum_entries=most)
-    limits.check(sum(map(len, reader.xref.values())) + len(reader.xref_objStm), most, "objects")
+    reader = Reader(stream)
+    objects = sum(map(len, reader.xref.values())) + len(reader.xref_objStm)
+    limits.check(objects, limits.MOST_OBJECTS, "objects")
     # The stated count first, since it is known without reading a page.
     limits.check(number(entry(reader.root_object, "/Pages", "/Count")), limits.MOST_PAGES, "pages")
     limits.check(len(reader.pages), limits.MOST_PAGES, "pages")

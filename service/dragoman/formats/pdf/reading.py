@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, BinaryIO
 
-from dragoman.common.turns import checkpoint
 from dragoman.errors import InputError
 from dragoman.formats.pdf import limits
 from dragoman.formats.pdf.bookmarks import Bookmark, read_bookmarks
@@ -61,12 +60,11 @@ def read_source(stream: BinaryIO) -> SourcePdf:
     document = SourcePdf(PageReader(reader), Structure(catalog), list(read_bookmarks(catalog)))
     parts: list[Paragraph | None] = []
     obstacles: dict[tuple[str, str], list[int]] = {}
-    bytes_read = tokens = glyphs = 0
+    glyphs = 0
     for index, source in enumerate(reader.pages, 1):
         page = document.pages.read(index)
-        bytes_read, glyphs = bytes_read + page.bytes_read, glyphs + len(page.glyphs)
-        limits.check(bytes_read, limits.MOST_BYTES, "bytes of drawing")
-        limits.check(tokens := tokens + page.tokens_read, limits.MOST_TOKENS, limits.TOKENS)
+        glyphs += len(page.glyphs)
+        limits.take_steps(-limits.STEPS_EARNED_BY_A_GLYPH * len(page.glyphs))
         layout = lay_out(page, source, document.structure.blocks(source))
         spend(_ELEMENTS_IN_A_FRAME * len(layout.parts), _BYTES_IN_A_GLYPH * len(page.glyphs))
         parts += layout.parts
@@ -97,16 +95,16 @@ def read_source(stream: BinaryIO) -> SourcePdf:
 
 def _check_size(pages: Iterable[Any]) -> None:
     """Unpacking is far quicker than reading, so most files over a limit are refused here."""
-    all_bytes = all_tokens = 0
+    all_bytes = tokens = 0
     for index, page in enumerate(pages, 1):
-        size = tokens = 0
+        size = 0
         for data in map(stream_data, content_streams(page)):
-            checkpoint()
-            size, tokens = size + len(data), tokens + count_tokens(data)
-            limits.check(size, limits.MOST_PAGE_BYTES, "bytes of drawing", index)
-            limits.check(tokens, limits.MOST_PAGE_TOKENS, limits.TOKENS, index)
+            limits.check(
+                size := size + len(data), limits.MOST_PAGE_BYTES, "bytes of drawing", index
+            )
+            tokens += count_tokens(data)
         limits.check(all_bytes := all_bytes + size, limits.MOST_BYTES, "bytes of drawing")
-        limits.check(all_tokens := all_tokens + tokens, limits.MOST_TOKENS, limits.TOKENS)
+        limits.check(tokens, limits.MOST_TOKENS, "operators and operands")
 
 
 def _places(numbers: Iterable[int]) -> list[str]:

@@ -52,11 +52,10 @@ class Structure:
 
 
 def _number_tree(root: Any) -> Iterator[tuple[float, Any]]:
-    waiting, seen = [dictionary(root)], set()
+    waiting, seen = [root], set()
     while waiting:
-        node = waiting.pop()
-        if id(node) not in seen:
-            seen.add(id(node))
+        if (key := repr(node := waiting.pop())) not in seen:
+            seen.add(key)
             entries = array(entry(node, "/Nums"))
             yield from zip(map(number, entries[::2]), entries[1::2], strict=False)
-            waiting += filter(None, map(dictionary, array(entry(node, "/Kids"))))
+            waiting += array(entry(node, "/Kids"))

@@ -16,7 +16,7 @@ _ROLES = {Kind.FORMULA: Role.OBJECT, Kind.NOTE: Role.AFTER, Kind.GAP: Role.SPACE
 
 
 def read_pdf(file: SourceFile) -> Document:
-    with reading_safely(file.limits.size):
+    with reading_safely(file.limits.size, file.limits.characters):
         source = read_source(file.stream)
     check_script(file.target_tag)
     return _Pdf(file, source)

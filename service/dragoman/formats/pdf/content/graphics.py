@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable
-from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import lru_cache
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any
 
 from dragoman.formats.pdf.content.page import BLACK, Colour, Drawing, Paint, Path
@@ -42,7 +43,7 @@ class State:
     mode: int = 0
 
     def copy(self) -> "State":
-        return copy(self)
+        return State(*_fields_of(self))  # far quicker than `copy.copy`
 
     @property
     def hides_what_is_under(self) -> bool:
@@ -89,6 +90,10 @@ class State:
         self.fill, self.stroke = (new, self.stroke) if operator == kind else (self.fill, new)
 
 
+_fields_of = attrgetter(*(each.name for each in fields(State)))
+
+
+@lru_cache(256)
 def _colour(values: tuple[float, ...], space: Resource | None) -> Colour:
     if space and next(iter(array(space.value)), None) not in _NEARLY_DEVICE_SPACES:
         return Colour((space.key, *values), values, space)

@@ -7,18 +7,17 @@ from typing import Any, NamedTuple
 from pypdf import PdfReader
 from pypdf.generic import ByteStringObject, StreamObject, TextStringObject, create_string_object
 
-from dragoman.common.turns import checkpoint
 from dragoman.errors import InputError
 from dragoman.formats.pdf import limits, objects
 from dragoman.formats.pdf.content.graphics import Outline, State
-from dragoman.formats.pdf.content.operators import count_tokens, operators
+from dragoman.formats.pdf.content.operators import operators
 from dragoman.formats.pdf.content.page import Call, Drawing, MarkedContent, Page, Path, Stream
 from dragoman.formats.pdf.content.source_fonts import SourceFont
 from dragoman.formats.pdf.content.text_showing import PARAMETERS, POSITIONING, SHOWING, Pen
 from dragoman.formats.pdf.geometry import Box, multiply, to_matrix
 from dragoman.formats.pdf.objects import Resource, array, dictionary, entry, rectangle
 
-_BUILDING = (b"m", b"l", b"c", b"v", b"y", b"h", b"re")
+_BUILDING = frozenset((b"m", b"l", b"c", b"v", b"y", b"h", b"re"))
 _FILLING = (b"f", b"F", b"f*", b"B", b"B*", b"b", b"b*")
 _STROKING = (b"S", b"s", b"B", b"B*", b"b", b"b*")
 _PAINTING = frozenset((*_FILLING, *_STROKING, b"n"))
@@ -26,7 +25,8 @@ _COLOURING = frozenset((b"g", b"rg", b"k", b"cs", b"sc", b"scn"))
 _UNIT_SQUARE = Box(0, 0, 1, 1)
 _LETTER = Box(0, 0, 612, 792)
 _LONGEST_PATH = 1000  # bytes of a shape that may move with the text
-_SMALL_PICTURE = 256  # bytes; a dashed rule can be a thousand such, which are slow to read again
+_STEPS_IN_A_STREAM, _STEPS_IN_A_SHAPE = 50, 30
+_DASH_GAP = 4.0  # points
 _FONTS_KEPT = 256
 
 
@@ -83,10 +83,9 @@ class _Interpreter:
         if (data := self._loaded.get(key := repr(value))) is None:
             data = self._loaded[key] = objects.stream_data(value)
         page = self._page
-        page.bytes_read += len(data) + limits.FORM_BYTES
+        page.bytes_read += len(data)
         limits.check(page.bytes_read, limits.MOST_PAGE_BYTES, "bytes of drawing", page.number)
-        page.tokens_read += count_tokens(data)
-        limits.check(page.tokens_read, limits.MOST_PAGE_TOKENS, limits.TOKENS, page.number)
+        limits.take_steps(_STEPS_IN_A_STREAM)
         return data
 
     def run(self, stream: Stream, state: State, context: _Context, depth: int) -> None:
@@ -96,14 +95,9 @@ class _Interpreter:
         states, contexts = [state], [context]
         outline: Outline | None = None
         is_in_text = False
-        for count, operation in enumerate(operators(stream.data)):
+        for operation in operators(stream.data):
             operator, operands, start, end = operation
             state, context = states[-1], contexts[-1]
-            if count % 256 == 0:
-                checkpoint()
-                limits.check(
-                    len(self._page.drawings), limits.MOST_PAGE_SHAPES, "shapes", self._page.number
-                )
             try:
                 if operator in SHOWING:
                     if show := self._pen.show(operation, state, *context[:3]):
@@ -154,10 +148,10 @@ class _Interpreter:
             value = dictionary(entry(resources, "/Font")).get(operands[0])
             state.font = self._font(Resource.of(value)) if dictionary(value) else None
             state.size = float(operands[1])
-        elif operator.lower() in _COLOURING:
-            state.set_colour(operator, operands, resources)
         elif operator == b"cm":
             state.matrix = multiply(to_matrix(operands), state.matrix)
+        elif operator.lower() in _COLOURING:
+            state.set_colour(operator, operands, resources)
         elif operator in PARAMETERS:
             setattr(state, PARAMETERS[operator], float(operands[0]))
         elif operator == b"Tz":
@@ -185,7 +179,7 @@ class _Interpreter:
                 data = self._page.streams[stream].data[outline.start : stop]
                 path = Path(stream, outline.start, stop, data, state.matrix)
             paint = state.paint(operator in _FILLING, operator in _STROKING, within.layer)
-            self._page.drawings += outline.drawings(state, paint, self._pen.serial, path)
+            self._add(*outline.drawings(state, paint, self._pen.serial, path))
         outline.clip(state)
 
     def _marked(
@@ -228,9 +222,7 @@ class _Interpreter:
             return None
         context = self._in_layer(value.get("/OC"), context)
         if entry(value, "/Subtype") != "/Form":
-            if len(StreamObject.get_data(value)) > _SMALL_PICTURE:
-                objects.forget(value)
-            has_holes = any(key in value for key in ("/SMask", "/Mask", "/SMaskInData"))
+            has_holes = not value.keys().isdisjoint(("/SMask", "/Mask", "/SMaskInData"))
             has_holes |= getattr(entry(value, "/ImageMask"), "value", False)
             is_slanted = any(state.matrix[1:3]) and (state.matrix[0] or state.matrix[3])
             if not context.is_hidden:
@@ -252,8 +244,20 @@ class _Interpreter:
         return form
 
     def _add_picture(self, box: Box, state: State, is_solid: bool) -> None:
-        if box.touches(state.clip):
-            is_opaque = is_solid and state.hides_what_is_under
-            self._page.drawings.append(
-                Drawing(box.clipped(state.clip), self._pen.serial, None, is_opaque)
-            )
+        if not box.touches(state.clip):
+            return
+        is_opaque = is_solid and state.hides_what_is_under
+        picture = Drawing(box.clipped(state.clip), self._pen.serial, None, is_opaque)
+        last = next(reversed(self._page.drawings), None)
+        if last and not last.paint and last.box.grown(_DASH_GAP, _DASH_GAP).touches(picture.box):
+            both = Drawing(Box.around([last.box, picture.box]), last.after)
+            if both.is_rule:  # drawn dash by dash
+                self._page.drawings.pop()
+                picture = both
+        self._add(picture)
+
+    def _add(self, *drawings: Drawing) -> None:
+        page = self._page
+        page.drawings += drawings
+        limits.take_steps(_STEPS_IN_A_SHAPE * max(len(drawings), 1))
+        limits.check(len(page.drawings), limits.MOST_PAGE_SHAPES, "shapes", page.number)

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from dragoman.formats.pdf.limits import take_steps
+
 _REGULAR = rb"[^\s\0()<>\[\]{}/%]"
 _TOKEN = re.compile(
     rb"(?:[\s\0]++|%[^\r\n]*+)*+(?:"
-    rb"(?P<number>[+-]*+(?:\d++\.?+\d*+|\.\d++))"
+    rb"(?:[+-](?=[+-]))*+(?P<number>[+-]?+(?:\d++\.?+\d*+|\.\d++))"
     rb"|\((?P<string>(?:[^()\\]++|\\.)*+)\)"
     rb"|<(?P<hex>[\da-fA-F\s]*+)>"
     rb"|(?P<name>/" + _REGULAR + rb"*+)"
@@ -23,6 +25,7 @@ _NAME_ESCAPE = re.compile(rb"#([\da-fA-F]{2})")
 _IMAGE_END = re.compile(rb"EI(?=\s[\s -~]{10}|[\s][\s -~]*\Z|\Z)")
 _SEPARATORS = b" \t\n\r\f\v\0)<>[]{}/(+-"
 _CONSTANTS = {b"true": True, b"false": False, b"null": None}
+_STEPS_IN_A_TOKEN = 2.5  # with what its operator does
 _LONGEST_NUMBER = 40  # digits; more would overflow what is computed from it
 
 
@@ -36,14 +39,15 @@ def operators(data: bytes) -> Iterator[tuple[bytes, list[Any], int, int]]:
     """Names are `str`, strings are `bytes`, and a dictionary is a list of keys and values."""
     operands: list[Any] = []
     outer: list[list[Any]] = []
-    start = position = 0
+    start = position = tokens = 0
     while match := _TOKEN.match(data, position):
+        if not (tokens := tokens + 1) % 16:
+            take_steps(16 * _STEPS_IN_A_TOKEN)
         position = match.end()
         kind = match.lastgroup or ""
         token = match[kind]
         if kind == "number":
-            magnitude = float(token.lstrip(b"+-")[:_LONGEST_NUMBER])
-            operands.append(-magnitude if token.startswith(b"-") else magnitude)
+            operands.append(float(token[:_LONGEST_NUMBER]))
         elif kind == "word" and token in _CONSTANTS:
             operands.append(_CONSTANTS[token])
         elif kind == "word":
@@ -58,8 +62,9 @@ def operators(data: bytes) -> Iterator[tuple[bytes, list[Any], int, int]]:
             digits = b"".join(token.split()).decode()
             operands.append(bytes.fromhex(digits + "0" * (len(digits) % 2)))
         elif kind == "name":
-            name = _NAME_ESCAPE.sub(lambda found: bytes([int(found[1], 16)]), token)
-            operands.append(name.decode(errors="replace"))
+            if b"#" in token:
+                token = _NAME_ESCAPE.sub(lambda found: bytes([int(found[1], 16)]), token)
+            operands.append(token.decode(errors="replace"))
         elif kind == "open":
             outer.append(operands)
             operands = []
@@ -75,6 +80,7 @@ def operators(data: bytes) -> Iterator[tuple[bytes, list[Any], int, int]]:
 def _closing_parenthesis(data: bytes, start: int) -> int:
     depth = 1
     for match in _PARENTHESIS.finditer(data, start):
+        take_steps(1)
         depth += (match[0] == b"(") - (match[0] == b")")
         if not depth:
             return match.start()
@@ -82,6 +88,7 @@ def _closing_parenthesis(data: bytes, start: int) -> int:
 
 
 def _unescape(match: re.Match[bytes]) -> bytes:
+    take_steps(1)
     if match[1][0] in b"01234567":
         return bytes([int(match[1], 8) % 256])
     return _ESCAPED.get(match[1], match[1].strip(b"\r\n"))

@@ -83,7 +83,7 @@ class MarkedContent:
 
 
 class Run(NamedTuple):
-    """What the glyphs of one operator share. Its `shape` is their matrix, once upright."""
+    """What glyphs that look alike share. Its `shape` is their matrix, once upright."""
 
     font: SourceFont
     size: float
@@ -145,6 +145,5 @@ class Page:
     glyphs: list[Glyph] = field(default_factory=list)  # those that show, without white space
     drawings: list[Drawing] = field(default_factory=list)
     bytes_read: int = 0
-    tokens_read: int = 0
     invisible_glyphs: int = 0
     vertical_glyphs: int = 0

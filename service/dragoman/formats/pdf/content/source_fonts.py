@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 from statistics import fmean
 from string import ascii_lowercase
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from pypdf._codecs.core_font_metrics import CORE_FONT_METRICS
 
 from dragoman.formats.pdf.content.character_maps import CMap, codec_of, simple_encoding
 from dragoman.formats.pdf.content.font_traits import traits_of
+from dragoman.formats.pdf.limits import take_steps
 from dragoman.formats.pdf.objects import (
     Resource,
     array,
@@ -27,6 +29,7 @@ UNMAPPED = "\ufffd"
 _SUBSET_TAG = re.compile(r"^/?([A-Z]{6}\+)?")
 _NO_TEXT = regex.compile(r"[[\p{Cc}\p{Co}\p{Cs}\p{Cn}\ufffd]--\s]", regex.V1)
 _PRESENTATION_FORM = re.compile("[\u2f00-\u2fd5\ufb00-\ufdff\ufe70-\ufefc]")  # such as ligatures
+_BYTE, _PAIR = re.compile(b"(?s)."), re.compile(b"(?s)..?")
 _USUAL_WIDTH = 0.52  # ems, of a letter
 _MOST_CODES = 2**16
 
@@ -52,7 +55,7 @@ class SourceFont:
         self._to_unicode = CMap(stream_data(entry(value, "/ToUnicode")))
         self._to_cid = CMap(stream_data(encoding))
         self._codec = codec_of(cmap_name) if self._is_composite else None
-        self._characters: dict[bytes, Character] = {}
+        self._character = cache(self._read_character)
         self.em = 1.0  # in text space
         if self._is_composite:
             self._widths = dict(_cid_widths(array(entry(self._glyphs, "/W"))))
@@ -61,6 +64,7 @@ class SourceFont:
         else:
             self._encoding = simple_encoding(value, name)
             self._read_simple_widths(value, name)
+        take_steps(500 + 4 * len(self._widths) + len(self._encoding))
         self.letter_widths = {
             text: width / self.em
             for code, width in self._widths.items()
@@ -69,8 +73,7 @@ class SourceFont:
         self.traits = traits_of(name, descriptor, self.letter_widths)
 
     def decode(self, string: bytes) -> list[Character]:
-        known = self._characters
-        return [known.get(code) or self._character(code) for code in self._codes(string)]
+        return list(map(self._character, self._codes(string)))
 
     def _read_simple_widths(self, font: Any, name: str) -> None:
         unit = abs(matrix(entry(font, "/FontMatrix"))[0]) if self.is_type3 else 0.001
@@ -85,21 +88,20 @@ class SourceFont:
             em = abs(fmean(filter(None, self._widths.values()))) / _USUAL_WIDTH
             self.em = em if em and not 0.4 < em < 2.5 else 1.0
 
-    def _codes(self, string: bytes) -> list[bytes]:
+    def _codes(self, string: bytes) -> Iterable[bytes]:
         spaces = self._to_cid.code_spaces
         if self._codec:
             codec = self._codec
             return [each.encode(codec, "replace") for each in string.decode(codec, "replace")]
         if not spaces:
-            step = 2 if self._is_composite else 1
-            return [string[start : start + step] for start in range(0, len(string), step)]
+            return (_PAIR if self._is_composite else _BYTE).findall(string)
         codes, start = [], 0
         while start < len(string):
             lengths = (len(lo) for lo, hi in spaces if lo <= string[start : start + len(lo)] <= hi)
             codes.append(string[start : (start := start + next(lengths, 1))])
         return codes
 
-    def _character(self, code: bytes) -> Character:
+    def _read_character(self, code: bytes) -> Character:
         value = int.from_bytes(code)
         if self._codec:
             # Adobe's collections begin with ASCII, and their other glyphs are mostly square.
@@ -110,8 +112,7 @@ class SourceFont:
             text = self._text(value)
             width = self._widths.get(self._to_cid.cid(value), self._default_width)
         text = _PRESENTATION_FORM.sub(lambda form: unicodedata.normalize("NFKC", form[0]), text)
-        self._characters[code] = Character(code, text, width)
-        return self._characters[code]
+        return Character(code, text, width)
 
     def _text(self, code: int) -> str:
         for text in (self._to_unicode.text(code), self._encoding.get(code)):

@@ -9,10 +9,11 @@ from dragoman.formats.pdf.content.page import Glyph, MarkedContent, Page, Run, S
 from dragoman.formats.pdf.geometry import IDENTITY, Matrix, multiply, rotation, to_matrix
 from dragoman.formats.pdf.objects import Resource
 
-SHOWING = (b"Tj", b"TJ", b"'", b'"')
-POSITIONING = (b"BT", b"Td", b"TD", b"Tm", b"T*")
+SHOWING = frozenset((b"Tj", b"TJ", b"'", b'"'))
+POSITIONING = frozenset((b"BT", b"Td", b"TD", b"Tm", b"T*"))
 PARAMETERS = {b"Tc": "character_spacing", b"Tw": "word_spacing", b"TL": "leading", b"Ts": "rise"}
 _FILL, _STROKE, _BOTH, _INVISIBLE = range(4)  # later modes also clip, so their text is a drawing
+_STEPS_IN_A_SHOW, _STEPS_IN_A_GLYPH = 20, 10
 _SMALLEST_SIZE = 0.5  # points
 _LONGEST_CLUSTER = 8  # glyphs for which an `ActualText` is their spelling, and no description
 
@@ -23,6 +24,7 @@ class Pen:
         self._page = page
         self._line = self._matrix = IDENTITY
         self._follows_space = False
+        self._runs: dict[object, Run] = {}
 
     def move(self, operator: bytes, operands: list[Any], state: State) -> None:
         if operator in (b"BT", b"Tm"):
@@ -61,6 +63,8 @@ class Pen:
         height = (abs(d) if font.is_type3 else d) * font.em  # negative in a mirror image
         paint = state.paint(state.mode != _STROKE, state.mode in (_STROKE, _BOTH), layer)
         run = Run(font, height, angle, (a, b, c, d), paint, mcid)
+        # Equal runs are shared, since insets keep theirs. Equal colours may be spelt differently.
+        run = self._runs.setdefault((run, id(paint.fill), id(paint.stroke)), run)
         is_invisible = state.mode == _INVISIBLE or not paint.opacity
         is_text = state.mode < _INVISIBLE and height > _SMALLEST_SIZE and not font.is_vertical
         spacing = (state.character_spacing / size, state.word_spacing / size)
@@ -70,6 +74,7 @@ class Pen:
         self._page.vertical_glyphs += (self.serial - first) * (
             font.is_vertical and not is_invisible
         )
+        limits.take_steps(_STEPS_IN_A_SHOW + _STEPS_IN_A_GLYPH * (self.serial - first))
         step = (0.0, -advance * size) if font.is_vertical else (advance * scaling[0], 0.0)
         self._matrix = multiply((1, 0, 0, 1, *step), self._matrix)
         return Show(start, end, prelude, elements, range(first, self.serial), font, *spacing)

@@ -74,13 +74,12 @@ def _columns(
     lines: Sequence[Line], index: BoxIndex[Line], drawings: BoxIndex[Drawing]
 ) -> Iterator[list[Line]]:
     """Lines of one size, each directly under the last."""
-    worded = [line for line in lines if any(map(str.isalnum, line.text))]
-    below = {line: _neighbour(line, index, -1) for line in worded}
+    below = {line: _neighbour(line, index, -1) for line in lines if line.has_letters}
     following = {
         line: lower
         for line, lower in below.items()
-        if lower in below
-        and any(map(str.isalpha, line.text))
+        if lower
+        and any(map(str.isalnum, lower.text))
         and _neighbour(lower, index, 1) is line
         and not _is_ruled_off(line, lower, drawings)
     }

@@ -106,7 +106,7 @@ def _is_a_space_between(
     is_in_line = abs(before.y - after.y) < SAME_BASELINE * em and abs(after.size - em) < 0.25 * em
     if not is_in_line or not 0 < gap < _WIDEST_SPACE * em:
         return False
-    if not any(map(str.isalpha, before.text + after.text)):
+    if not (before.has_letters or after.has_letters):
         return False
     hole = Box(before.right, before.y, after.left, before.y + 0.5 * em)
     if any(not box.contains(hole) for box, _ in drawings.touching(hole.grown(-0.1, -0.1))):

@@ -55,7 +55,11 @@ class Line:
 
     @property
     def text(self) -> str:
-        return "".join(" " * glyph.follows_space + glyph.text for glyph in self.glyphs)
+        return "".join([" " + g.text if g.follows_space else g.text for g in self.glyphs])
+
+    @property
+    def has_letters(self) -> bool:
+        return any(each.isalpha() for glyph in self.glyphs for each in glyph.text)
 
     @property
     def words(self) -> list[list[Glyph]]:

@@ -44,7 +44,7 @@ def set_apart(lines: Sequence[Line], drawings: BoxIndex[Drawing]) -> list[Line]:
             _split_marker(line, bool(is_listed or line.leader))
         result += parts
     for line in result:
-        if any(map(str.isalpha, line.text)):
+        if line.has_letters:
             _find_shapes(line, drawings)
     return result
 
@@ -64,7 +64,7 @@ def _continues(upper: Line, line: Line) -> bool:
 
 def _is_marker_of(marker: Line, line: Line, drawings: BoxIndex[Drawing], is_first: bool) -> bool:
     between = Box(min(marker.right, line.right), line.y, max(marker.left, line.left), line.y)
-    if marker.marker or not _share_a_baseline(marker, line) or not any(map(str.isalpha, line.text)):
+    if marker.marker or not _share_a_baseline(marker, line) or not line.has_letters:
         return False
     if (marker.left > line.left) != is_right_to_left(line.text):
         return False

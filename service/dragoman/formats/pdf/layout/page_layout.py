@@ -50,7 +50,7 @@ def lay_out(page: Page, source: Any, blocks: Mapping[int, int]) -> PageLayout:
     for angle, glyphs in by_angle.items():
         drawings[angle] = BoxIndex((each.box.upright(angle), each) for each in shapes)
         found = find_lines(glyphs, drawings[angle])
-        limits.check(len(found), limits.MOST_PAGE_LINES, "lines and cells", page.number)
+        limits.take_steps(len(shapes))
         lines[angle] = set_apart(found, drawings[angle])
     for angle in sorted(by_angle, key=lambda each: -len(by_angle[each])):
         turned = [

@@ -1,14 +1,16 @@
 """Tells what can be seen of a page, and whether it is a scan."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from dragoman.formats.pdf.content.page import WHITE, Drawing, Glyph, Page
-from dragoman.formats.pdf.geometry import BoxIndex
+from dragoman.formats.pdf.geometry import Box, BoxIndex
+from dragoman.formats.pdf.limits import take_steps
 
 _SCAN_AREA = 0.5  # of the page, which its pictures cover
 _FEW_GLYPHS = 80
 _STAMP_MARGIN = 0.1  # of the page's height, where a scanner or a court stamps its text
-_MOST_FILLS = 5_000  # more make a map or a chart, and each would be compared with all the others
+_MOST_AREAS = 5_000  # more make a map or a chart, and each would be compared with all the others
 
 
 def shown_glyphs(page: Page) -> list[Glyph]:
@@ -20,34 +22,34 @@ def shown_glyphs(page: Page) -> list[Glyph]:
         if each.is_opaque and not each.is_rule and each.after > first
     )
     shown: list[Glyph] = []
-    run, later = None, []
-    for glyph in page.glyphs:
-        if glyph.run is not run:
-            run = glyph.run
-            band = page.box.upright(run.angle)._replace(bottom=glyph.y, top=glyph.y + run.size)
-            found = covers.touching(band.upright(-run.angle))
-            later = [box.upright(run.angle) for box, after in found if after > glyph.serial]
-        x, y = (glyph.left + glyph.right) / 2, glyph.y + 0.3 * glyph.run.size
-        if not (later and any(b.left < x < b.right and b.bottom < y < b.top for b in later)):
-            shown.append(glyph)
+    for (run, y), glyphs in groupby(page.glyphs, lambda glyph: (glyph.run, glyph.y)):
+        row = list(glyphs)
+        band = Box(min(g.left for g in row), y, max(g.right for g in row), y + run.size)
+        for box, after in covers.touching(band.upright(-run.angle)):
+            take_steps(len(row) / 8)
+            left, bottom, right, top = box.upright(run.angle)
+            if bottom < y + 0.3 * run.size < top:
+                row = [
+                    g for g in row if after <= g.serial or not left < (g.left + g.right) / 2 < right
+                ]
+        shown += row
     return shown
 
 
 def shown_drawings(page: Page) -> list[Drawing]:
     """Without fills in the colour of what is under them, which Word draws behind each line."""
-    fills = {each for each in page.drawings if each.is_opaque and each.paint and not each.is_rule}
-    if len(fills) > _MOST_FILLS:
+    areas = [each for each in page.drawings if not each.is_rule]
+    if len(areas) > _MOST_AREAS:
         return page.drawings
-    areas = BoxIndex((each.box, each) for each in page.drawings if not each.is_rule)
-
-    def is_unseen(drawing: Drawing) -> bool:
-        around = [each for _, each in areas.touching(drawing.box.grown(-1, -1))]
-        under = next(iter(around[: around.index(drawing)][-1:]), None)
-        colour = under.paint and under.paint.fill if under else WHITE
-        is_within = (under.box if under else page.box).grown(0.5, 0.5).contains(drawing.box)
-        return is_within and bool(drawing.paint and drawing.paint[:2] == (colour, None))
-
-    return [each for each in page.drawings if not (each in fills and is_unseen(each))]
+    index, unseen = BoxIndex((each.box, each) for each in areas), set()
+    for place, drawing in enumerate(areas):
+        if drawing.is_opaque and drawing.paint and not drawing.paint.stroke:
+            under = index.last_touching(drawing.box.grown(-1, -1), place)
+            colour = under.paint and under.paint.fill if under else WHITE
+            is_within = (under.box if under else page.box).grown(0.5, 0.5).contains(drawing.box)
+            if is_within and drawing.paint.fill == colour:
+                unseen.add(drawing)
+    return [each for each in page.drawings if each not in unseen]
 
 
 def is_scan(page: Page, shown: Sequence[Glyph]) -> bool:

@@ -19,11 +19,10 @@ def move_links(
 ) -> list[Any]:
     """The page's annotations, in their order."""
     listed = array(page.get("/Annots"))
-    leaving = {id(link.annotation): link for link in old}
+    leaving = {repr(link.annotation): link for link in old}
     free: dict[str, list[Link]] = {}
     for link in leaving.values():
         free.setdefault(link.key, []).append(link)
-    moved: dict[int, Any] = {}
     added = []
     for link, box in new:
         original = free[link.key].pop(0) if free.get(link.key) else None
@@ -32,7 +31,7 @@ def move_links(
         annotation = {key: each for key, each in entries if key not in dropped} | {"/Rect": box}
         if original and isinstance(original.annotation, IndirectObject):
             output.put(original.annotation, annotation)
-            moved[id(original.annotation)] = original.annotation
+            del leaving[repr(original.annotation)]
         else:
             added.append(output.add(annotation))
-    return [each for each in listed if id(each) not in leaving or id(each) in moved] + added
+    return [each for each in listed if repr(each) not in leaving] + added

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Mapping
 from functools import lru_cache
 from io import BytesIO
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any, BinaryIO
 
 from pypdf import PdfReader
@@ -25,9 +25,10 @@ from pypdf.generic import (
 )
 
 from dragoman.common.turns import checkpoint
-from dragoman.formats.pdf.objects import array, forget, resolved
+from dragoman.formats.pdf.objects import array, resolved
 
 _OLDEST_VERSION = "%PDF-1.5"  # which has object streams
+_LENGTH = NameObject("/Length")
 _OBJECTS_PER_STREAM = 200
 _ROW = struct.Struct(">BIH")  # of the cross-reference stream: a kind, a place, and an index there
 
@@ -88,7 +89,7 @@ class Output:
         value = to_pdf(value)
         if isinstance(value, StreamObject):
             data = StreamObject.get_data(value)  # as it is stored, without decoding it
-            entries = self._spelt(to_pdf({**value, "/Length": len(data)}))
+            entries = self._spelt(DictionaryObject({**value, _LENGTH: NumberObject(len(data))}))
             self._places[number] = _ROW.pack(1, self._stream.tell(), 0)
             self._stream.write(b"%d 0 obj\n%s\nstream\n" % (number, entries))
             self._stream.writelines([data, b"\nendstream\nendobj\n"])
@@ -110,9 +111,7 @@ class Output:
         while self._waiting:
             checkpoint()
             if self._places[self._number(reference := self._waiting.pop())] is None:
-                self.put(reference, value := reference.get_object())
-                if isinstance(value, StreamObject):
-                    forget(value)
+                self.put(reference, reference.get_object())
         self._flush()
         own, start = self.reserve(), self._stream.tell()
         rows = b"".join(each or _ROW.pack(1, start, 0) for each in self._places)
@@ -139,16 +138,16 @@ class Output:
         return self._numbers[key]
 
     def _spelt(self, value: PdfObject) -> bytes:
+        if type(value) is NameObject:
+            return _spelt_name(value)
+        if type(value) is NumberObject:
+            return b"%d" % value
         if isinstance(value, IndirectObject):
             return b"%d 0 R" % self._number(value)
-        if isinstance(value, NameObject):
-            return _spelt_name(value)
         if isinstance(value, ArrayObject):
             return b"[%s]" % b" ".join(map(self._spelt, value))
         if isinstance(value, DictionaryObject):
-            return b"<<%s>>" % b" ".join(
-                self._spelt(each) for pair in value.items() for each in pair
-            )
+            return b"<<%s>>" % b" ".join(map(self._spelt, chain.from_iterable(value.items())))
         value.write_to_stream(spelt := BytesIO())
         return spelt.getvalue()
 

@@ -57,7 +57,9 @@ def make(content: bytes) -> bytes:
         "/Resources": writer._add_object(to_pdf(resources)),
     }
     for _ in range(_PAGES):
-        writer.add_blank_page(5_100, 5_100).update(to_pdf(entries))
+        writer.add_blank_page(5_100, 5_100).update(
+            {to_pdf(key): each for key, each in entries.items()}
+        )
     writer.write(stream := io.BytesIO())
     return stream.getvalue()
 

@@ -9,7 +9,7 @@ from docx.oxml.ns import qn
 from reportlab.platypus import ListFlowable, Table
 
 from dragoman.formats.pdf.writing.output import new_stream
-from tests.support.pdf import SENTENCES, drawn, flowed, paragraph, read, spelt, texts
+from tests.support.pdf import HELVETICA, SENTENCES, drawn, flowed, paragraph, read, spelt, texts
 
 
 def lines(*rows, left=40, font="Helvetica"):
@@ -69,6 +69,102 @@ def test_the_wide_spaces_of_a_narrow_justified_column_part_no_cells():
 def test_the_lines_of_an_address_stay_apart():
     rows = ["Harbour Office", "Market Street", "Northern Island"]
     assert texts(lines(*rows)) == rows
+
+
+@pytest.mark.parametrize("draw", ["drawString", "drawRightString"])
+def test_labelled_lines_stay_apart(draw):
+    rows = [
+        "Invoice number: 2024-0117",
+        "Date of issue: March 3, 2024",
+        "Payment due: April 2, 2024",
+    ]
+
+    def page(canvas):
+        for index, row in enumerate(rows):
+            getattr(canvas, draw)(230, 350 - 12 * index, row)
+
+    assert texts(drawn(page)) == rows
+
+
+def test_the_rows_of_a_table_without_rules_stay_apart_though_they_begin_small():
+    details = ["card payment to the village bakery", "interest paid", "cash"]
+    assert texts(flowed([Table([[each, "12.50"] for each in details])])) == details
+
+
+def test_an_amount_close_to_its_label_stays_in_its_column():
+    def draw(canvas):
+        canvas.drawRightString(300, 350, "214.08")
+        canvas.drawRightString(254, 330, "Total due")
+        canvas.drawRightString(300, 330, "1,284.50")
+        canvas.drawString(40, 310, SENTENCES[0])
+
+    assert sorted(texts(drawn(draw))) == [SENTENCES[0], "Total due"]
+
+
+def test_a_cell_that_is_cut_off_ends_there():
+    cell = b"q %d 290 50 30 re W n BT /F 10 Tf %d 300 Td (%s) Tj ET Q "
+    content = cell % (40, 40, b"Harbour news of May") + cell % (90, 90, b"Fares")
+    assert texts(spelt(content)) == ["Harbour ne", "Fares"]
+
+
+def test_an_icon_beside_a_paragraph_does_not_part_it():
+    text = " ".join(SENTENCES)
+
+    def icon(canvas, document):
+        canvas.rect(22, 326, 10, 10, fill=True)
+
+    assert texts(flowed([paragraph(text, alignment=4)], on_page=icon)) == [text]
+
+
+def test_a_line_of_code_is_no_part_of_the_sentence_above():
+    def draw(canvas):
+        canvas.drawString(40, 350, "Install the timetable on your own machine")
+        canvas.setFont("Courier", 10)
+        canvas.drawString(40, 338, "install ferry")
+
+    assert texts(drawn(draw)) == ["Install the timetable on your own machine"]
+
+
+def test_a_sentence_runs_on_beside_a_button():
+    def draw(canvas):
+        canvas.drawString(40, 350, SENTENCES[0][:-1])
+        canvas.drawString(40, 336, "unless the channel freezes.")
+        canvas.drawString(300, 336, "Book now")
+
+    assert SENTENCES[0][:-1] + " unless the channel freezes." in texts(drawn(draw))
+
+
+@pytest.mark.parametrize("has_a_caption", [True, False])
+def test_a_sentence_runs_on_past_a_floating_listing_but_not_past_its_own(has_a_caption):
+    def draw(canvas):
+        canvas.drawString(40, 62, SENTENCES[1][:-1] + ",")
+        canvas.drawString(
+            40, 50, "and the ferry leaves the harbour at dawn and returns before the evening"
+        )
+        canvas.showPage()
+        canvas.setFont("Courier", 10)
+        canvas.drawString(40, 350, "while (tide > 3) wait();")
+        canvas.setFont("Helvetica", 10)
+        if has_a_caption:
+            canvas.drawString(40, 330, "Figure 1: How it waits.")
+        canvas.drawString(40, 290 if has_a_caption else 330, "tide has turned.")
+
+    assert texts(drawn(draw))[0].endswith("evening tide has turned.") == has_a_caption
+
+
+def test_two_full_lines_at_the_foot_of_a_column_run_on():
+    text = " ".join(SENTENCES[2:4]).replace(". T", " and t")
+    assert texts(flowed([paragraph(text, alignment=4)], 2, (460, 118))) == [text]
+
+
+def test_a_publishers_fonts_keep_their_signs_and_their_emphasis():
+    def resources(add):
+        names = {"/T": "/AdvOT863180fb", "/B": "/AdvOTb83ee1dd.B", "/P": "/AdvPi1"}
+        return {"/Font": {key: HELVETICA | {"/BaseFont": name} for key, name in names.items()}}
+
+    shown = b"/B 9 Tf (Hull) Tj /T 9 Tf ( paint is 90 ) Tj /P 9 Tf (m) Tj /T 9 Tf (m thick) Tj"
+    found = texts(spelt(b"BT 40 300 Td %s ET" % shown, resources=resources))
+    assert found == ["[Hull] paint is 90 @m thick"]  # and not "90 mm"
 
 
 def test_styles_formulas_code_and_notes_become_marks():

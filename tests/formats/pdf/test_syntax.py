@@ -55,7 +55,7 @@ def test_objects_in_streams_are_read_and_none_needs_to_be_kept(monkeypatch):
     assert theirs.xref_objStm
     assert all(seen(ours, each) == seen(theirs, each) for each in theirs.xref_objStm)
     assert len(ours.resolved_objects) == 1  # the cross-reference stream
+    expected, _ = rewritten(packed, str.lower)
     monkeypatch.setattr(syntax, "_OBJECTS_KEPT", 1)
-    result, _ = rewritten(packed, str.lower)
-    assert extracted(result) == " ".join(SENTENCES).lower()
-    assert len(PdfReader(io.BytesIO(result)).pages[0].annotations) == len(SENTENCES)
+    assert rewritten(packed, str.lower)[0] == expected
+    assert extracted(expected) == " ".join(SENTENCES).lower()

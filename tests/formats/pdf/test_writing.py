@@ -7,11 +7,11 @@ import subprocess
 import pytest
 from PIL import Image
 from pypdf import PdfReader
-from pypdf.generic import StreamObject
+from pypdf.generic import ByteStringObject, StreamObject
 from reportlab.lib.utils import ImageReader
 from reportlab.platypus import Table
 
-from dragoman.formats.pdf.writing.output import new_stream
+from dragoman.formats.pdf.writing.output import new_stream, to_pdf
 from tests.support.pdf import (
     HELVETICA,
     SENTENCES,
@@ -130,9 +130,8 @@ def test_text_in_a_form_that_pages_share_is_replaced_once():
         b"1 0 0 -1 0 400 cm q q BT /F 12 Tf 1 0 0 -1 40 100 Tm (Harbour) Tj",
         b"2 0 0 2 0 0 cm Q Q BT /F 6 Tf 20 150 Td (Harbour) Tj ET 0 0 1 1 re W n",
         b"BT /F 12 Tf 0 1 -1 0 100 100 Tm (Harbour) Tj ET",
-        b"BT /F 1 Tf 10 6 -6 10 100 100 Tm (Harbour) Tj ET",
     ],
-    ids=["unclosed", "closed too often", "turned", "slanting"],
+    ids=["unclosed", "closed too often", "turned"],
 )
 def test_new_text_stands_where_the_old_did(content):
     source = spelt(content)
@@ -225,6 +224,81 @@ def test_alignment_is_kept(alignment, edge):
     assert new[0] + edge * (new[2] - new[0]) == pytest.approx(
         old[0] + edge * (old[2] - old[0]), abs=1.5
     )
+
+
+def test_letters_stay_spaced_out():
+    source = spelt(b"BT /F 12 Tf 3 Tc 40 300 Td (HARBOUR) Tj ET")
+    result, _ = rewritten(source, lambda text: text + "S")
+    assert find(result, "HARBOUR")[0] == pytest.approx(find(source, "HARBOUR")[0], abs=4)
+
+
+def test_code_wraps_rather_than_shrinks():
+    code = '<font name="Courier">ferry --from harbour --to island --at dawn</font>'
+    source = flowed([paragraph(f"Please run {code} today.")], size=(200, 400))
+    result, _ = rewritten(source, lambda text: text.replace("Please", "Kindly go and"))
+    assert (
+        extracted(result) == "Kindly go and run ferry --from harbour --to island --at dawn today."
+    )
+    assert min(sizes(result)) > 9 and not overlapping(result)
+
+
+def test_a_tables_cells_shrink_together_and_leave_the_prose_alone():
+    rules = [
+        ("LINEBELOW", (0, 0), (-1, -1), 0.5, "black"),
+        ("LINEABOVE", (0, 0), (-1, 0), 0.5, "black"),
+    ]
+    table = Table([[each, "7"] for each in ("Winter", "Summer", "Spring")], 90, 16, style=rules)
+    source = flowed([paragraph(" ".join(SENTENCES)), table])
+    result, _ = rewritten(source, lambda text: text.replace("Winter", "Wintersonderfahrpreis"))
+    assert find(result, "Winters")[1] == find(result, "Spring")[1] < find(result, "ferry")[1]
+
+
+@pytest.mark.parametrize("angle", [0, 45])
+def test_a_watermark_stays_beneath_the_page(angle):
+    def draw(canvas):
+        canvas.saveState()
+        canvas.translate(200, 200)
+        canvas.rotate(angle)
+        canvas.setFillGray(0.8)
+        canvas.setFont("Helvetica-Bold", 50)
+        canvas.drawCentredString(0, 0, "First draft")
+        canvas.restoreState()
+        for y in range(170, 260, 12):
+            canvas.drawString(150, y, "1234567890" * 2)
+        canvas.drawString(270, 210, "Fares")
+
+    source = drawn(draw)
+    result, _ = rewritten(source)
+    assert "FIRST DRAFT" in extracted(result)
+    before, after = (within(pixels(each), (150, 160, 265, 270)) for each in (source, result))
+    assert (after[before < 10] < 60).all() and (after == 204).any()
+
+
+def test_a_slanting_label_keeps_to_its_box():
+    source = spelt(b"BT /F 12 Tf .8 .6 -.6 .8 100 100 Tm (Harbour news) Tj ET")
+    result, _ = rewritten(source, lambda text: "Hafennachrichten")
+    assert find(result, "Hafennachrichten")[0] == pytest.approx(
+        find(source, "Harbour news")[0], abs=4
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [(b"/DeviceRGB 0", b"/DeviceRGB\x000"), (b"/Pict", b"/\x8a\x47\xe9\xe9")],
+    ids=["a null for a space", "a name that is not UTF-8"],
+)
+def test_a_picture_stays_however_it_is_spelt(old, new):
+    def resources(add):
+        picture = new_stream(b"\0", {"/Subtype": "/Image", "/Width": 1, "/Height": 1})
+        space = ["/Indexed", "/DeviceRGB", 0, ByteStringObject(b"\xff\0\0")]
+        picture.update(to_pdf({"/BitsPerComponent": 8, "/ColorSpace": space}))
+        return {"/XObject": {"/Pict": add(picture)}}
+
+    content = b"BT /F 9 Tf 9 300 Td (Harbour) Tj ET 50 0 0 50 9 9 cm /Pict Do"
+    source = spelt(content.replace(old, new), resources=resources)
+    assert old in source
+    result, _ = rewritten(source.replace(old, new))
+    assert (within(pixels(result), (20, 20, 40, 40)) == (255, 0, 0)).all()
 
 
 def test_a_paragraph_runs_on_into_the_next_page_again():

@@ -23,6 +23,13 @@ def multiply(first: Matrix, second: Matrix) -> Matrix:
     return (a * g + b * i, a * h + b * j, c * g + d * i, c * h + d * j, x, y)
 
 
+def inverse(matrix: Matrix) -> Matrix:
+    a, b, c, d, e, f = matrix
+    scale = a * d - b * c or 1.0
+    a, b, c, d = d / scale, -b / scale, -c / scale, a / scale
+    return (a, b, c, d, -e * a - f * c, -e * b - f * d)
+
+
 def rotation(degrees: float) -> Matrix:
     cosine, sine = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     return (cosine, sine, -sine, cosine, 0.0, 0.0)

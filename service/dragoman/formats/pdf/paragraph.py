@@ -27,6 +27,7 @@ class Style:
     paint: Paint
     link: str | None = None  # tells one target from another
     decorations: tuple[Decoration, ...] = ()
+    tracking: float = 0.0  # ems between its letters
 
     @property
     def is_emphasis(self) -> bool:
@@ -89,6 +90,7 @@ class Frame:
     size: float
     lines: Sequence[Box]
     is_right_to_left: bool
+    stretch: float | None = None  # ems by which its lines' spaces differ, if several have any
     marker: Inset | None = None  # a bullet or a number
     leader: Sequence[Glyph] = ()  # the dots that lead to a page number
     glyphs: "array[int]" = field(default_factory=lambda: array("I"))  # serial numbers, to remove
@@ -103,7 +105,9 @@ class Frame:
     indent: float = 0.0  # of the first line; negative if it hangs
     cutouts: Sequence[Box] = ()  # pictures that its lines flow around
     is_anchored: bool = False  # it may not move up or down, since it belongs to what is beside it
-    is_walled: bool = False  # as a cell is
+    is_walled: bool = False  # to its left and right
+    is_cell: bool = False  # by its rules, its shading or its neighbours
+    is_beneath: bool = False  # other text, as a watermark is
     can_mirror: bool = True  # it may go to the other side of its room, for the other direction
 
     @property
@@ -139,6 +143,7 @@ class Paragraph:
     pieces: list[Piece]
     frames: list[Frame]
     rare_glyphs: dict[str, Glyph] = field(default_factory=dict)  # in case no font has them
+    stays: bool = False  # as a displayed formula or a listing does
 
     @property
     def text(self) -> str:

@@ -58,7 +58,7 @@ def read_source(stream: BinaryIO) -> SourcePdf:
     _check_size(reader.pages)
     catalog = reader.root_object
     document = SourcePdf(PageReader(reader), Structure(catalog), list(read_bookmarks(catalog)))
-    parts: list[Paragraph | None] = []
+    parts: list[Paragraph] = []
     obstacles: dict[tuple[str, str], list[int]] = {}
     glyphs = 0
     for index, source in enumerate(reader.pages, 1):

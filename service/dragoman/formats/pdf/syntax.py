@@ -26,15 +26,15 @@ from pypdf.generic import (
 
 from dragoman.errors import InputError
 from dragoman.formats.pdf import limits
+from dragoman.formats.pdf.content.operators import read_name
 
 _TOKEN = re.compile(
     rb"/[^\s\0()<>\[\]{}/%]*+|\d++\s++\d++\s++R|[^\s\0()<>\[\]{}/%]++|<<|>>"
-    rb"|\((?:[^()\\]++|\\.)*+\)|<[\da-fA-F\s]*+>|\S",
+    rb"|\((?:[^()\\]++|\\.)*+\)|<[\da-fA-F\s]*+>|[^\s\0]",
     re.DOTALL,
 )
 _VALUE = re.compile(
-    rb"(?P<name>/[\w.+-]+)|(?P<number>\d+)\s+(?P<generation>\d+)\s+R"
-    rb"|/.*|[(<].+|[+-]?(\d+\.?\d*|\.\d+)|true|false|null",
+    rb"(?P<number>\d+)\s+(?P<generation>\d+)\s+R|[(<].+|[+-]?(\d+\.?\d*|\.\d+)|true|false|null",
     re.DOTALL,
 )
 _BRACKETS = frozenset((b"[", b"]", b"<<", b">>"))
@@ -71,7 +71,7 @@ class Reader(PdfReader):
         if (key := (reference.generation, reference.idnum)) in self._kept:
             self._kept.move_to_end(key)
             return self._kept[key]
-        value: Any
+        value: PdfObject | None
         try:
             value = self._read(*key)
         except (_IrregularError, LookupError):
@@ -158,10 +158,10 @@ class Reader(PdfReader):
         return items[0]
 
     def _read_value(self, token: bytes) -> Any:
+        if token.startswith(b"/"):
+            return NameObject(read_name(token))
         if not (match := _VALUE.fullmatch(token)):
             raise _IrregularError
-        if match["name"]:
-            return NameObject(token.decode())
         if match["number"]:
             return IndirectObject(int(match["number"]), int(match["generation"]), self)
         return read_object(BytesIO(token + b" "), self)

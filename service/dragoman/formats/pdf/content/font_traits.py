@@ -19,8 +19,12 @@ def _any_of(names: str) -> re.Pattern[str]:
 
 
 # The short names are TeX's.
-_BOLD_NAME = _any_of(r"bold black heavy demi -medi(ital)?$ -bd ^(cm|sf|ec)\w*(bx|sx) ^cmb\d T[BZ]$")
-_ITALIC_NAME = _any_of(r"ital obli slant kursiv [-,]\w*it$ ^(cm|sf|ec)\w*(ti|sl|si|bi)\d")
+_BOLD_NAME = _any_of(
+    r"bold black heavy demi -medi(ital)?$ -bd ^(cm|sf|ec)\w*(bx|sx) ^cmb\d T[BZ]$ [.-]BI?($|\+)"
+)
+_ITALIC_NAME = _any_of(
+    r"ital obli slant kursiv [-,]\w*it$ ^(cm|sf|ec)\w*(ti|sl|si|bi)\d [.-]B?I($|\+)"
+)
 _CAPITALS_NAME = _any_of(r"caps ^cmcsc ^sfcc")
 _CODE_NAME = _any_of(
     r"mono(?!type) courier consol menlo monaco code typewriter nimbusmon ^(cm|sf|tx)tt"
@@ -36,7 +40,7 @@ _SERIF_NAME = _any_of(
     r"serif times roman nimbusrom garamond georgia cambria caladea palat pallad minion baskerv"
     r" libertin bookman antiqua schoolb charter caslon mincho song simsun ming batang ^cm ^sf\w\w\d"
 )
-_STYLE_SUFFIX = re.compile(r"[-,].*|(PS)?MT$|PS$|\d+$")
+_STYLE_SUFFIX = re.compile(r"[-,+].*|\.B?I?($|\+.*)|(PS)?MT$|PS$|\d+$")
 _STYLE_WORDS = re.compile(r"(?<=.)(bold|italic|oblique|regular)+$")
 
 

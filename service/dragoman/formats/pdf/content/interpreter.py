@@ -136,12 +136,19 @@ class _Interpreter:
                     self._add_picture(box if operator == b"ID" else state.clip, state, False)
                 else:
                     self._set(operator, operands, state, stream.resources)
+                if not (depth or is_in_text) and operator in (b"ET", b"Do"):
+                    self._pause(end, state)
             except InputError:
                 raise
             except (ValueError, TypeError, IndexError, OverflowError):
                 continue  # viewers skip an operator whose operands are wrong
         stream.unclosed = [b"ET"] * is_in_text + [b"EMC"] * len(contexts[1:])
         stream.unclosed += [b"Q"] * len(states[1:])
+
+    def _pause(self, offset: int, state: State) -> None:
+        pauses, serial = self._page.pauses, self._pen.serial
+        if not pauses or pauses[-1][0] < serial:
+            pauses.append((serial, offset, state.matrix))
 
     def _set(self, operator: bytes, operands: list[Any], state: State, resources: Any) -> None:
         if operator == b"Tf":

@@ -62,9 +62,7 @@ def operators(data: bytes) -> Iterator[tuple[bytes, list[Any], int, int]]:
             digits = b"".join(token.split()).decode()
             operands.append(bytes.fromhex(digits + "0" * (len(digits) % 2)))
         elif kind == "name":
-            if b"#" in token:
-                token = _NAME_ESCAPE.sub(lambda found: bytes([int(found[1], 16)]), token)
-            operands.append(token.decode(errors="replace"))
+            operands.append(read_name(token))
         elif kind == "open":
             outer.append(operands)
             operands = []
@@ -75,6 +73,13 @@ def operators(data: bytes) -> Iterator[tuple[bytes, list[Any], int, int]]:
             end_of_string = _closing_parenthesis(data, position)
             operands.append(_ESCAPE.sub(_unescape, data[position:end_of_string]))
             position = min(end_of_string + 1, len(data))
+
+
+def read_name(token: bytes) -> str:
+    """Decode a name without loss, in whichever encoding it is."""
+    if b"#" in token:
+        token = _NAME_ESCAPE.sub(lambda found: bytes([int(found[1], 16)]), token)
+    return token.decode(errors="surrogateescape")
 
 
 def _closing_parenthesis(data: bytes, start: int) -> int:

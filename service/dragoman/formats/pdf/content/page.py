@@ -91,6 +91,7 @@ class Run(NamedTuple):
     shape: tuple[float, float, float, float]
     paint: Paint
     mcid: int | None
+    clip: Box
 
 
 @dataclass(slots=True, eq=False)
@@ -144,6 +145,8 @@ class Page:
     streams: list[Stream] = field(default_factory=list)  # the page's own comes first
     glyphs: list[Glyph] = field(default_factory=list)  # those that show, without white space
     drawings: list[Drawing] = field(default_factory=list)
+    # Where the page's own stream is between texts: the next serial number, offset and matrix.
+    pauses: list[tuple[int, int, Matrix]] = field(default_factory=list)
     bytes_read: int = 0
     invisible_glyphs: int = 0
     vertical_glyphs: int = 0

@@ -62,7 +62,7 @@ class Pen:
         a, b, c, d, x, y = multiply(on_page, rotation(-angle)) if angle else on_page
         height = (abs(d) if font.is_type3 else d) * font.em  # negative in a mirror image
         paint = state.paint(state.mode != _STROKE, state.mode in (_STROKE, _BOTH), layer)
-        run = Run(font, height, angle, (a, b, c, d), paint, mcid)
+        run = Run(font, height, angle, (a, b, c, d), paint, mcid, state.clip)
         # Equal runs are shared, since insets keep theirs. Equal colours may be spelt differently.
         run = self._runs.setdefault((run, id(paint.fill), id(paint.stroke)), run)
         is_invisible = state.mode == _INVISIBLE or not paint.opacity

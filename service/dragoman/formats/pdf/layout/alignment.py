@@ -8,6 +8,7 @@ from dragoman.formats.pdf.paragraph import Align, Frame
 
 _FLUSH = 0.12  # ems by which edges may differ
 _CENTRED = 0.3  # more, since some programs centre a line with the space at its end
+_EVEN, _STRETCHED = 0.004, 0.06  # ems by which the spaces of its lines differ
 
 
 def alignment(
@@ -31,8 +32,12 @@ def alignment(
     others = [other for half in column for other in half if abs(other.width - box.width) > em]
     flush = sum(start in _shared_edges([box, other], em / 2) for other in others)
     is_at_the_margin = start in _shared_edges([box, margins], em)
-    is_on_the_axis = abs(box.centre - margins.centre) < _FLUSH * em and not is_at_the_margin
-    if is_on_the_axis and flush < 3 and not walls:
+    text = Box.around([box, *others])  # a book's text lies to one side of the page
+    axes = [margins.centre, *[text.centre] * (text.width > max(0.8 * margins.width, box.width))]
+    is_on_the_axis = any(abs(box.centre - x) < _FLUSH * em for x in axes) and not is_at_the_margin
+    adjacent = (other for other in others if other.touches(box.grown(0, 0.6 * em)))
+    is_in_a_block = any(start in _shared_edges([box, other], em / 2) for other in adjacent)
+    if is_on_the_axis and flush < 3 and not (walls or is_in_a_block):
         return Align.CENTRE
     if (flush > 1 or (flush and is_at_the_margin)) and start in possible and not walls:
         return start
@@ -66,8 +71,14 @@ def _is_justified(frame: Frame, column: Sequence[Box], start: Align) -> bool:
     end = Align.LEFT if start is Align.RIGHT else Align.RIGHT
     if start not in _shared_edges(lines[1:], em):
         return False
+    if end in _shared_edges(lines, em / 2) and frame.box.width > 12 * em:
+        return True
+    if frame.stretch is not None and frame.stretch < _EVEN and len(lines) < 6:
+        return False  # its lines end level by chance
     witnesses = lines[:-1]
     if len(lines) == 2:
+        if (frame.stretch or 0.0) > _STRETCHED and end in _shared_edges([lines[0], frame.box], em):
+            return True
         longer = (
             box
             for box in column

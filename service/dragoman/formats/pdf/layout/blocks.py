@@ -10,7 +10,7 @@ from itertools import pairwise
 from dragoman.formats.pdf.content.page import Drawing
 from dragoman.formats.pdf.geometry import Box, BoxIndex
 from dragoman.formats.pdf.layout import prose
-from dragoman.formats.pdf.layout.line import Line
+from dragoman.formats.pdf.layout.line import SAME_BASELINE, Line
 from dragoman.formats.pdf.setting.bidi import is_right_to_left
 
 # Distances are in ems.
@@ -36,6 +36,7 @@ class _Row:
     is_beside_a_picture: bool
     rank: int  # in the order of drawing
     block: int | None
+    is_in_a_row: bool  # of a table
 
 
 def find_blocks(
@@ -61,13 +62,25 @@ def find_blocks(
             block = blocks.get(mcid) if (mcid := line.glyphs[0].run.mcid) is not None else None
             width = share * (word[-1].right - word[0].left)
             width = max(width, _UNSPACED_WORD * line.size) if prose.hides_word_ends(text) else width
-            rows.append(_Row(line, text, start, end, width, limits, is_beside, ranks[line], block))
+            place = (ranks[line], block, _is_in_a_row(lines, ranks[line]))
+            rows.append(_Row(line, text, start, end, width, limits, is_beside, *place))
         first = 0
         for at in range(1, len(rows) + 1):
             if at == len(rows) or not _runs_on(rows, at, is_second=at - first == 1):
                 found.append(column[first:at])
                 first = at
     return found
+
+
+def _is_in_a_row(lines: Sequence[Line], rank: int) -> bool:
+    """Whether a short cell was drawn beside it, just before or after. A line's number is none."""
+    line = lines[rank]
+    return any(
+        abs(other.y - line.y) < SAME_BASELINE * line.size
+        and len(other.words) < _PROSE_WORDS
+        and not other.text.isdigit()
+        for other in (*lines[rank - 1 : rank], *lines[rank + 1 : rank + 2])
+    )
 
 
 def _columns(
@@ -100,6 +113,10 @@ def _neighbour(line: Line, index: BoxIndex[Line], direction: int) -> Line | None
     nearest = min((abs(each.y - line.y) for each in found), default=0.0)
     row = [each for each in found if abs(each.y - line.y) < nearest + 0.5 * em]
     alike = [each for each in row if abs(each.size - em) < 0.06 * em]
+    if direction < 0 and len(alike) > 1 and len(prose.words_of(line.text)) > 2 * _PROSE_WORDS:
+        # The rest of its sentence may share a line with a button or a caption.
+        flush = (each for each in alike if abs(each.left - line.left) < _ALIGNED * em)
+        alike = [each for each in flush if prose.begins_small(each.text)]
     return alike[0] if len(alike) == 1 else None
 
 
@@ -138,13 +155,17 @@ def _free_space(
 def _runs_on(rows: Sequence[_Row], at: int, *, is_second: bool) -> bool:
     """Whether the row at `at` continues the one above it."""
     upper, lower = rows[at - 1], rows[at]
-    if lower.line.marker or lower.line.begins_an_item or upper.line.leader:
+    if lower.line.marker or upper.line.leader:
         return False
     around = rows[max(at - 5, 0) : at + 4]
     is_full, is_forced = _fullness(upper, lower, around)
     share = (upper.end - upper.start) / max(*(row.end - row.start for row in around), 1.0)
-    flush = sum(abs(row.end - upper.end) < 0.08 * upper.line.size for row in around)
-    is_justified = flush > 2 and upper.end - upper.start > _PROSE_WIDTH * upper.line.size
+    starts = sorted(r.start for r in around if abs(r.end - upper.end) < 0.08 * upper.line.size)
+    is_justified = (
+        len(starts) > 2
+        and min(b - a for a, b in pairwise(starts)) < 0.08 * upper.line.size  # not flush right
+        and upper.end - upper.start > _PROSE_WIDTH * upper.line.size
+    )
     is_prose = is_justified or len(prose.words_of(upper.text)) >= _PROSE_WORDS
     is_drawn_next = lower.rank == upper.rank + 1  # unlike the cells of a table's column
     is_unfinished = not prose.ends_a_sentence(upper.text)
@@ -155,6 +176,14 @@ def _runs_on(rows: Sequence[_Row], at: int, *, is_second: bool) -> bool:
         or (is_caseless and is_prose and is_drawn_next and (is_full or share > 0.85))
     )
     is_wrapped_prose = is_full and is_prose and reads_on
+    # An icon, or a part of one, may also stand beside the middle of a paragraph.
+    is_within = is_justified or (is_wrapped_prose and is_forced and upper.text[-1] not in ",;")
+    if lower.line.begins_an_item and not is_within:
+        return False
+    if prose.is_labelled(upper.text) and prose.is_labelled(lower.text) and not is_justified:
+        return False
+    if _is_code(lower.line) != _is_code(upper.line) and not (is_justified or is_forced):
+        return False
     if upper.block is not None and lower.block is not None:
         # Some programs tag each line as a paragraph.
         is_one = is_wrapped_prose and prose.begins_small(lower.text)
@@ -162,6 +191,8 @@ def _runs_on(rows: Sequence[_Row], at: int, *, is_second: bool) -> bool:
     if not _is_evenly_spaced(rows, at, reads_on and is_prose) or _is_indented(
         rows, at, is_second, reads_on
     ):
+        return False
+    if upper.is_in_a_row and lower.is_in_a_row and not (is_drawn_next or is_justified):
         return False
     if _looks(upper.line).isdisjoint(_looks(lower.line)) and not is_wrapped_prose:
         return False
@@ -221,6 +252,10 @@ def _is_indented(rows: Sequence[_Row], at: int, is_second: bool, reads_on: bool)
     # A first line is indented or hangs, unless it is the end of a paragraph from another column.
     returns = at + 1 < len(rows) and abs(rows[at + 1].start - upper.start) < _ALIGNED * em
     return shift > 0 and returns and prose.ends_a_sentence(upper.text)
+
+
+def _is_code(line: Line) -> bool:
+    return all(glyph.run.font.traits.is_monospaced for glyph in line.glyphs)
 
 
 def _looks(line: Line) -> set[tuple[object, ...]]:

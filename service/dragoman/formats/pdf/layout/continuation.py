@@ -6,29 +6,31 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from dragoman.formats.pdf.layout import prose
 from dragoman.formats.pdf.layout.hyphens import join_lines
+from dragoman.formats.pdf.limits import take_steps
 from dragoman.formats.pdf.paragraph import Align, Frame, Paragraph
 
 _CAPTION = re.compile(r"[^\W\d_]+\.? ?[\dIVX]+(\.\d+)? ?[.:–—]")  # "Table 2:", in any language
 _ABBREVIATION = re.compile(r"\b\w{1,3}\.$")
 _MOST_SKIPPED = 300  # cells, notes and captions between a paragraph's two parts
+_MOST_FRAMES = 12  # of a paragraph; fitting takes time with their square
 _NARROWEST_COLUMN = 9.0  # ems
 _LONGEST_WORD = 7.0
+_DISPLAY_GAP = 2.2  # between a displayed formula and the text that it belongs to
 
 
-def join_continued(parts: Sequence[Paragraph | None]) -> list[Paragraph]:
-    """None stands for a displayed formula or a listing, which no text may be moved across."""
-    running = _running_text([part for part in parts if part])
+def join_continued(parts: Sequence[Paragraph]) -> list[Paragraph]:
+    running = _running_text([part for part in parts if not part.stays])
     body = [part for part in parts if part not in running]
     owners: dict[Paragraph, Paragraph] = {}  # of the parts that were joined to an earlier one
     for index, part in enumerate(body):
-        if part and _is_cut_off(part.frames[-1]):
+        if not part.stays and _is_cut_off(part.frames[-1]):
             rest = _continuation(part, body[index + 1 : index + _MOST_SKIPPED])
-            if rest and rest not in owners:
+            if rest and rest not in owners and len(owners.get(part, part).frames) < _MOST_FRAMES:
                 owner = owners[rest] = owners.get(part, part)
                 join_lines(owner.pieces, rest.pieces)
                 owner.frames += rest.frames
                 owner.rare_glyphs |= rest.rare_glyphs
-    return [part for part in parts if part and part not in owners]
+    return [part for part in parts if not part.stays and part not in owners]
 
 
 def _running_text(parts: Sequence[Paragraph]) -> set[Paragraph]:
@@ -51,7 +53,7 @@ def _is_cut_off(frame: Frame) -> bool:
     return slack < _LONGEST_WORD * em
 
 
-def _continuation(paragraph: Paragraph, following: Iterable[Paragraph | None]) -> Paragraph | None:
+def _continuation(paragraph: Paragraph, following: Iterable[Paragraph]) -> Paragraph | None:
     """The next text of its kind, if that begins as the rest of a sentence would."""
     frame, text = paragraph.frames[-1], paragraph.text
     is_finished = prose.ends_a_sentence(text)
@@ -78,15 +80,23 @@ def _continuation(paragraph: Paragraph, following: Iterable[Paragraph | None]) -
 
 
 def _of_its_kind(
-    paragraph: Paragraph, following: Iterable[Paragraph | None]
+    paragraph: Paragraph, following: Iterable[Paragraph]
 ) -> Iterator[tuple[Paragraph, bool]]:
-    """Skips notes, captions, cells and headings, and says whether a heading has gone by."""
+    """Skips notes, captions, cells and headings, and says whether a heading has gone by.
+
+    It ends at a formula or listing that adjoins either part, since no text may move across that.
+    """
     frame, font = paragraph.frames[-1], paragraph.style.font
     is_past_a_heading = False
+    previous = paragraph
     for other in following:
-        if other is None or other.frames[0].page > frame.page + 1:
-            return
+        take_steps(5)
         start, text = other.frames[0], other.text
+        if start.page > frame.page + 1 or (other.stays and _adjoins(frame, start)):
+            return
+        is_after_a_display = previous.stays and _adjoins(previous.frames[0], start)
+        if (previous := other).stays:
+            continue
         is_alike = (
             abs(start.size - frame.size) < 0.03 * frame.size
             and (start.angle, start.is_walled) == (frame.angle, frame.is_walled)
@@ -98,10 +108,18 @@ def _of_its_kind(
         if (is_alike and (is_a_last_line or not is_label)) or (
             frame.block is not None and start.block == frame.block
         ):
+            if is_after_a_display:
+                return
             yield other, is_past_a_heading
         elif start.size > 0.97 * frame.size and not start.is_anchored:
             is_larger = start.size > 1.03 * frame.size
             is_past_a_heading |= is_larger or other.style.font.is_bold > font.is_bold
+
+
+def _adjoins(upper: Frame, lower: Frame) -> bool:
+    reach = upper.room.grown(0, _DISPLAY_GAP * max(upper.size, lower.size))
+    is_above = upper.page == lower.page and upper.box.top > lower.box.top
+    return is_above and reach.touches(lower.room)
 
 
 def _is_in_a_later_column(frame: Frame, start: Frame) -> bool:

@@ -1,19 +1,20 @@
 """Finds the glyphs that are no prose: formulas, code, indices, blanks, and those without text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, pairwise
 
 import regex
 
 from dragoman.formats.pdf.content.page import Glyph
-from dragoman.formats.pdf.content.source_fonts import UNMAPPED
+from dragoman.formats.pdf.content.source_fonts import UNMAPPED, SourceFont
 from dragoman.formats.pdf.layout.line import Line
 from dragoman.formats.pdf.paragraph import Inset, Kind, Paragraph, Span
 
 _MATH_LETTER = regex.compile(r"[\U0001d400-\U0001d7ffℎ∑∏∫√∂∇]")
-_OPERAND = regex.compile(r"[\d\p{Sm}\p{P}]+|log|exp|sin|cos|tan|max|min|lim|ln|mod")
+_OPERAND = regex.compile(r"[\d\p{Sm}\p{P}]+|\p{Greek}\p{M}?|log|exp|sin|cos|tan|max|min|lim|ln|mod")
 _RELATION = regex.compile(r"[=<>≤≥≈≠]")
 _NAME = regex.compile(r"[\p{L}\p{M}]{3,}|\p{Han}")
+_LATIN_WORD = regex.compile(r"[A-Za-z]{3}")
 _ORDINAL = regex.compile(r"st|nd|rd|th|e|er|re|ème|o|a")
 _SUFFIX = regex.compile(r"-[^\W\d_]{2,}\W*$")  # as in "n-gram"
 _CODE_SIGN = regex.compile(r"[{}=<>_\[\]#\\|$]|\w\(|\);|--|\w\.\w|/\w")
@@ -21,7 +22,32 @@ _SOURCE_LINE = regex.compile(r"<[!/?]?\w.*>|.*\{|(?=.*;$)(.*\w\(|\S+( \S+){0,3} 
 _MOST_SIGNS = 0.015  # per character of typewritten prose
 
 
-def is_typewritten(lines: Sequence[Line]) -> bool:
+def kept_fonts(lines: Sequence[Line]) -> set[SourceFont]:
+    """The fonts of a page whose glyphs are not to be translated: those of code, and of signs."""
+    fonts = {glyph.run.font for line in lines for glyph in line.glyphs}
+    code = set() if _is_typewritten(lines) else {f for f in fonts if f.traits.is_monospaced}
+    return code | {font for font in fonts if font.traits.is_symbol} | _sign_fonts(lines)
+
+
+def _sign_fonts(lines: Sequence[Line]) -> set[SourceFont]:
+    """Those that set single glyphs amid another family's words, and that never spell a word.
+
+    Publishers' fonts give "µ" the code of "m", and "°" that of "1". A font that only makes up for
+    a missing letter is not needed for any of Latin-1.
+    """
+    guests: set[SourceFont] = set()
+    spelling: set[str] = set()
+    for line in lines:
+        runs = [list(run) for _, run in groupby(line.glyphs, lambda g: g.run.font.traits.family)]
+        hosts = [run for run in runs if _LATIN_WORD.search(_text(run))]
+        spelling.update(run[0].run.font.traits.family for run in hosts)
+        spelling.update(run[0].run.font.traits.family for run in runs if run[4:])
+        if hosts:
+            guests.update(g.run.font for run in runs for g in run if g.text < "\u0100")
+    return {font for font in guests if font.traits.family not in spelling}
+
+
+def _is_typewritten(lines: Sequence[Line]) -> bool:
     """Whether a page's monospaced text is its prose, and not code."""
     typed = [line.text for line in lines if line.glyphs[0].run.font.traits.is_monospaced]
     text = " ".join(typed)
@@ -47,7 +73,9 @@ def is_math(glyph: Glyph) -> bool:
     return glyph.run.font.traits.is_math or _MATH_LETTER.match(glyph.text) is not None
 
 
-def stretches(line: Line, keeps_monospace: bool) -> Iterator[tuple[Kind | None, list[Glyph]]]:
+def stretches(
+    line: Line, kept: Collection[SourceFont]
+) -> Iterator[tuple[Kind | None, list[Glyph]]]:
     """The line's glyphs in stretches that are prose (None), a formula, or a note's mark."""
     kinds: dict[Glyph, Kind] = {}
     words = line.words
@@ -62,7 +90,7 @@ def stretches(line: Line, keeps_monospace: bool) -> Iterator[tuple[Kind | None, 
             is_inner = any(in_formula[index + 1 : index + 2]) and word[-1].text != "."
             kinds |= dict.fromkeys(word if is_inner else _without_ending(word), Kind.FORMULA)
         else:
-            kinds |= _kinds_within(word, line, keeps_monospace)
+            kinds |= _kinds_within(word, line, kept)
     for kind, glyphs in groupby(line.glyphs, kinds.get):
         yield kind, list(glyphs)
 
@@ -93,15 +121,14 @@ def _is_a_formula(paragraph: Paragraph) -> bool:
     )
 
 
-def _kinds_within(word: list[Glyph], line: Line, keeps_monospace: bool) -> dict[Glyph, Kind]:
+def _kinds_within(word: list[Glyph], line: Line, kept: Collection[SourceFont]) -> dict[Glyph, Kind]:
     is_blank = "___" in _text(word)
     kinds = {
         glyph: Kind.FORMULA
         for glyph in word
         if glyph.text == UNMAPPED
         or (is_blank and glyph.text == "_")
-        or glyph.run.font.traits.is_symbol
-        or (keeps_monospace and glyph.run.font.traits.is_monospaced and glyph.text < "\u2e80")
+        or (glyph.run.font in kept and (glyph.text < "\u2e80" or glyph.run.font.traits.is_symbol))
     }
     shifted = [glyph for glyph in word if _is_shifted(glyph, line)]
     if not shifted:

@@ -1,11 +1,14 @@
 """Tells a gap between cells or columns from a space that justification has stretched."""
 
+import re
+from collections.abc import Sequence
 from itertools import groupby, pairwise
 
-from dragoman.formats.pdf.content.page import Drawing
+from dragoman.formats.pdf.content.page import Drawing, Glyph
 from dragoman.formats.pdf.geometry import Box, BoxIndex
 from dragoman.formats.pdf.layout.line import SAME_BASELINE, Line
 
+_AMOUNT = re.compile(r"[^\w.]{0,2}\d[\d.,]*\W?")
 _WIDEST_SPACE = 4.0  # ems
 _WIDEST_STRETCH = 8.0  # in a line of two long words
 
@@ -19,11 +22,22 @@ def cut_at_rules(line: Line, drawings: BoxIndex[Drawing]) -> list[Line]:
     ]
     cuts = [
         index
-        for index, (before, after) in enumerate(pairwise(line.glyphs) if walls else (), 1)
-        if after.left - before.right > 0.05 * line.size
-        and any(before.right - 0.5 <= wall <= after.left + 0.5 for wall in walls)
+        for index, (before, after) in enumerate(pairwise(line.glyphs), 1)
+        if (before.run.clip is not after.run.clip and _is_clipped_between(before, after))
+        or (
+            walls
+            and after.left - before.right > 0.05 * line.size
+            and any(before.right - 0.5 <= wall <= after.left + 0.5 for wall in walls)
+        )
     ]
     return line.cut(cuts)
+
+
+def _is_clipped_between(before: Glyph, after: Glyph) -> bool:
+    """Whether a spreadsheet has cut off a cell's text where the next begins."""
+    first, second = (each.run.clip.upright(each.run.angle) for each in (before, after))
+    is_cut = before.left < first.right < after.right and after.serial > before.serial + 1
+    return first != second and (is_cut or before.left < first.right <= second.left + 1)
 
 
 def cut_at_gutters(lines: list[Line]) -> list[Line]:
@@ -40,10 +54,26 @@ def cut_at_gutters(lines: list[Line]) -> list[Line]:
         widths = [gap.width for gap in gaps.values()]
         least = max(0.45 * em, 1.5 * min(widths) if len(widths) > 3 else 0.0)
         cuts = [
-            at for at, gap in gaps.items() if gap.width > least and _is_gutter(gap, line, index)
+            at
+            for at, gap in gaps.items()
+            if gap.width > least
+            and (_is_gutter(gap, line, index) or _is_an_amount(glyphs[at : at + 20], line, index))
         ]
         result += line.cut(cuts)
     return result
+
+
+def _is_an_amount(glyphs: Sequence[Glyph], line: Line, lines: BoxIndex[Line]) -> bool:
+    """Whether the end of a line is a figure, flush right with others above or below it."""
+    em, end = line.size, glyphs[-1].right
+    if end < line.right or not _AMOUNT.fullmatch("".join(glyph.text for glyph in glyphs)):
+        return False
+    return any(
+        abs(other.right - end) < 0.05 * em
+        and abs(other.y - line.y) > 0.5 * em
+        and not other.has_letters
+        for _, other in lines.touching(Box(end, line.y, end, line.y).grown(em, 4 * em))
+    )
 
 
 def _is_gutter(gap: Box, line: Line, lines: BoxIndex[Line]) -> bool:
@@ -118,7 +148,7 @@ def _is_a_space_between(
     ]
     if any(abs(line.left - after.left) < 0.03 * em for line in near):
         return False  # a column or a tab stop
-    if _is_gutter(hole, before, lines):
+    if _is_gutter(hole, before, lines) or _is_an_amount(after.glyphs, before, lines):
         return False
     is_crossed = any(line.left < hole.left and line.right > hole.right for line in near)
     spaces = [

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from statistics import median, median_low
 
 from dragoman.formats.pdf.content.page import ASCENT, DESCENT, Drawing, Glyph
 from dragoman.formats.pdf.geometry import Box
+from dragoman.formats.pdf.limits import take_steps
 from dragoman.formats.pdf.paragraph import Decoration
 
 # Distances are in ems.
@@ -70,6 +72,19 @@ class Line:
             words[-1].append(glyph)
         return words
 
+    @property
+    def tracking(self) -> float:
+        """The ems between its letters, if they are spaced out."""
+        gaps = [b.left - a.right for a, b in pairwise(self.glyphs) if (a.text + b.text).isalpha()]
+        return max(median(gaps) / self.size, 0.0) if len(gaps) > 3 else 0.0
+
+    @property
+    def space(self) -> float:
+        """The usual width of its spaces outside code; 0 if it has none."""
+        pairs = ((a, b) for a, b in pairwise(self.glyphs) if b.follows_space)
+        gaps = [b.left - a.right for a, b in pairs if not b.run.font.traits.is_monospaced]
+        return median_low(gaps or [0.0])
+
     def absorb(self, other: "Line") -> None:
         """Takes in glyphs that were drawn at another time."""
         is_after = other.left >= self.right - SPACE * self.size
@@ -77,6 +92,7 @@ class Line:
         self.doubles += other.doubles
         self.right = max(self.right, other.right)
         if not is_after:
+            take_steps(len(self.glyphs) / 4)
             self.glyphs.sort(key=lambda glyph: glyph.left + glyph.right)
 
     def cut(self, indices: Sequence[int]) -> list["Line"]:

@@ -4,13 +4,14 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from statistics import median
 
 from dragoman.formats.pdf.content.page import Drawing, Glyph
 from dragoman.formats.pdf.geometry import Box, BoxIndex
 from dragoman.formats.pdf.layout.gaps import cut_at_gutters, cut_at_rules, join_stretched
 from dragoman.formats.pdf.layout.line import SAME_BASELINE, SPACE, WIDE_GAP, Line
+from dragoman.formats.pdf.limits import take_steps
 
+_STEPS_IN_A_CHAIN = 100  # with what later stages do for its line
 _SCRIPT_SHIFT = 0.75  # ems
 _ACCENTS = {"`": "\u0300", "´": "\u0301", "ˆ": "\u0302", "^": "\u0302", "˜": "\u0303"}
 _ACCENTS |= {"~": "\u0303", "¯": "\u0304", "˘": "\u0306", "˙": "\u0307", "¨": "\u0308"}
@@ -75,6 +76,7 @@ def _merged(chains: list[Line]) -> list[Line]:
     lines: list[Line] = []
     changed = set()
     for chain in sorted(chains, key=lambda each: each.left):
+        take_steps(_STEPS_IN_A_CHAIN)
         row, reach = round(chain.y), min(1 + round(0.5 * chain.size), 20)
         near = (line for each in range(row - reach, row + reach + 1) for line in rows[each][-2:])
         for line in sorted(near, key=lambda each: abs(each.y - chain.y)):
@@ -98,6 +100,7 @@ def _is_double(line: Line, chain: Line) -> bool:
     """Whether the chain is drawn again almost where the line has it."""
     if abs(line.y - chain.y) > 0.15 * line.size or chain.left >= line.right:
         return False
+    take_steps(len(line.glyphs) / 10)
     first = chain.glyphs[0]
     near = min(0.15 * line.size, 0.5 * (first.right - first.left))
     for index, glyph in enumerate(line.glyphs):
@@ -138,9 +141,7 @@ def _mark_spaces(line: Line) -> None:
     for glyph in line.glyphs[1:]:
         gaps.append(0.0 if _is_a_mark(glyph) else (glyph.left - right) / line.size)
         right = right if _is_a_mark(glyph) else max(right, glyph.right)
-    pairs = zip(pairwise(line.glyphs), gaps, strict=True)
-    within = [gap for (before, after), gap in pairs if (before.text + after.text).isalpha()]
-    tracking = max(median(within), 0.0) if len(within) > 3 else 0.0  # between spaced-out letters
+    tracking = line.tracking
     line.glyphs[0].follows_space = False
     for glyph, gap in zip(line.glyphs[1:], gaps, strict=True):
         glyph.follows_space = gap > (0.05 if glyph.follows_space else SPACE + tracking)

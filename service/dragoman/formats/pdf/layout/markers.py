@@ -11,6 +11,7 @@ from dragoman.formats.pdf.content.page import Drawing, Glyph, Paint
 from dragoman.formats.pdf.geometry import Box, BoxIndex
 from dragoman.formats.pdf.layout.line import SAME_BASELINE, Line
 from dragoman.formats.pdf.layout.prose import ends_a_sentence
+from dragoman.formats.pdf.limits import take_steps
 from dragoman.formats.pdf.paragraph import Decoration
 from dragoman.formats.pdf.setting.bidi import is_right_to_left
 
@@ -142,6 +143,7 @@ def _find_shapes(line: Line, drawings: BoxIndex[Drawing]) -> None:
             if is_round and not line.marker:
                 line.bullet = drawing
             continue
+        take_steps(len(line.glyphs) / 5)
         covered = [g for g in line.glyphs if box.left < (g.left + g.right) / 2 < box.right]
         if not covered and box.height < 0.1 * em and -0.2 < bottom < 0.05:
             _read_underscore(line, box, drawing)

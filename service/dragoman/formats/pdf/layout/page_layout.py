@@ -19,7 +19,7 @@ from dragoman.formats.pdf.layout.markers import set_apart
 from dragoman.formats.pdf.layout.pieces import BlockReader
 from dragoman.formats.pdf.layout.reading_order import in_reading_order
 from dragoman.formats.pdf.layout.room import Fixed, Thing, share_width
-from dragoman.formats.pdf.layout.stacks import find_stacks
+from dragoman.formats.pdf.layout.stacks import find_stacks, in_its_own_box
 from dragoman.formats.pdf.layout.visibility import is_scan, shown_drawings, shown_glyphs
 from dragoman.formats.pdf.paragraph import Paragraph, Span, Stack
 
@@ -32,7 +32,7 @@ _WIDEST_MARGIN = 0.12  # of the page
 
 @dataclass
 class PageLayout:
-    parts: list[Paragraph | None] = field(default_factory=list)  # None: a formula or a listing
+    parts: list[Paragraph] = field(default_factory=list)
     stacks: list[Stack] = field(default_factory=list)
     is_scan: bool = False
     has_unmapped_text: bool = False
@@ -79,9 +79,9 @@ def _add_direction(
     margins = _margins(lines, paper)
     blocks = find_blocks(lines, drawings, margins, tags)
     linked, pinned = place_links(links_of(source), blocks, angle)
-    reader = BlockReader(page.number, linked, not formulas.is_typewritten(lines))
+    reader = BlockReader(page.number, linked, formulas.kept_fonts(lines))
     code = formulas.source_code(lines)
-    placed: list[tuple[Box, Paragraph | None]] = []
+    placed: list[tuple[Box, Paragraph]] = []
     unmapped = list(map(_is_unmapped, blocks))
     layout.has_unmapped_text |= any(unmapped)
     read = [
@@ -107,13 +107,18 @@ def _add_direction(
             glyphs = (*line.marker, *line.glyphs, *line.leader)
             fixed.append((Box.around(glyph.box for glyph in glyphs), Fixed.TEXT))
         if paragraph and len(paragraph.text) > _LONGEST_LABEL:
-            placed.append((paragraph.frames[0].box, None))
-    frames = [paragraph.frames[0] for _, paragraph in placed if paragraph]
+            frame = paragraph.frames[0]
+            frame.left, frame.right = frame.box.left, frame.box.right
+            placed.append((frame.box, Paragraph([], [frame], stays=True)))
+    frames = [paragraph.frames[0] for _, paragraph in placed if not paragraph.stays]
     moving = {drawing for frame in frames for drawing in frame.drawings}
     staying = (each for each in drawings.touching(paper) if each[1] not in moving)
     fixed += [(box, Fixed.RULE if each.is_rule else Fixed.SHAPE) for box, each in staying]
-    share_width(frames, BoxIndex([*fixed, *((f.outer, f) for f in frames)]), paper, margins)
-    layout.stacks += find_stacks(frames, fixed, margins)
+    if angle % 90:
+        layout.stacks += map(in_its_own_box, frames)
+    else:
+        share_width(frames, BoxIndex([*fixed, *((f.outer, f) for f in frames)]), paper, margins)
+        layout.stacks += find_stacks(frames, fixed, margins)
     is_right_to_left = 2 * sum(frame.is_right_to_left for frame in frames) > len(frames)
     layout.parts += in_reading_order(placed, is_right_to_left)
 

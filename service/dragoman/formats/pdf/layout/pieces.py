@@ -1,7 +1,7 @@
 """Reads a block of lines as a paragraph: its text in styles, its insets, and its frame."""
 
 from array import array
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 from statistics import median
@@ -9,6 +9,7 @@ from statistics import median
 import regex
 
 from dragoman.formats.pdf.content.page import Drawing, Glyph
+from dragoman.formats.pdf.content.source_fonts import SourceFont
 from dragoman.formats.pdf.geometry import Box
 from dragoman.formats.pdf.layout import formulas
 from dragoman.formats.pdf.layout.hyphens import join_lines, space_style
@@ -18,16 +19,19 @@ from dragoman.formats.pdf.setting import bidi
 
 _OTHER_SCRIPT = regex.compile(r"[^\p{Latin}\p{Common}\p{Inherited}]")
 _USUAL_PITCH = 1.2  # ems
+_LEAST_TRACKING, _MOST_TRACKING = 0.06, 0.5
 _FIRST_RARE = "\u0250"  # the characters before it are in any font for Latin
 
 
 class BlockReader:
     """Reads the blocks of one page."""
 
-    def __init__(self, page: int, links: Mapping[Glyph, Link], keeps_monospace: bool) -> None:
+    def __init__(
+        self, page: int, links: Mapping[Glyph, Link], kept_fonts: Collection[SourceFont]
+    ) -> None:
         self._page = page
         self._links = links
-        self._keeps_monospace = keeps_monospace
+        self._kept_fonts = kept_fonts
         self._styles: dict[tuple[object, ...], Style] = {}
 
     def read(self, lines: Sequence[Line]) -> Paragraph:
@@ -35,6 +39,13 @@ class BlockReader:
         pieces: list[Piece] = []
         for line in lines:
             join_lines(pieces, list(self._pieces(line, is_reversed, line is lines[0])))
+        if len(lines) == 1 and _LEAST_TRACKING < (tracking := lines[0].tracking) < _MOST_TRACKING:
+            pieces = [
+                Span(each.text, replace(each.style, tracking=round(tracking, 2)))
+                if isinstance(each, Span)
+                else each
+                for each in pieces
+            ]
         rare = {g.text: g for line in lines for g in line.glyphs if g.text >= _FIRST_RARE}
         paragraph = Paragraph(pieces, [self._frame(lines, pieces, is_reversed)], rare)
         _unify_families(paragraph)
@@ -43,10 +54,15 @@ class BlockReader:
     def _pieces(self, line: Line, is_reversed: bool, is_first: bool) -> Iterator[Piece]:
         items: list[Piece] = []  # a span for each glyph, from left to right
         previous: Glyph | None = None
-        for kind, glyphs in formulas.stretches(line, self._keeps_monospace):
+        for kind, glyphs in formulas.stretches(line, self._kept_fonts):
             for glyph in glyphs[:1] if kind else glyphs:
                 style = self._style(glyph, line)
-                if previous and glyph.text.isalpha() and not glyph.follows_space:
+                if (
+                    previous
+                    and isinstance(items[-1], Span)
+                    and glyph.text.isalpha()
+                    and not glyph.follows_space
+                ):
                     # Within a word, another font or size only makes up for what the first lacks.
                     style = _continued(items[-1].style, style) if previous.text.isalpha() else style
                 item = self._inset(kind, glyphs, line) if kind else Span(glyph.text, style)
@@ -88,7 +104,8 @@ class BlockReader:
                 )
             if run.shape[2] > 0.1 * run.size:
                 traits = replace(traits, is_italic=True)
-            self._styles[key] = Style(traits, round(size, 1), paint, link and link.key, decorations)
+            style = Style(traits, round(size, 1), paint, link and link.key, decorations)
+            self._styles[key] = self._styles.setdefault((style, id(paint.fill)), style)
         return self._styles[key]
 
     def _inset(self, kind: Kind, glyphs: list[Glyph], line: Line) -> Inset:
@@ -115,6 +132,7 @@ class BlockReader:
         drawings += [each for p in (*pieces, marker) if isinstance(p, Inset) for each in p.drawings]
         pitches = [upper.y - lower.y for upper, lower in pairwise(lines)]
         links = {id(link): link for glyph in glyphs if (link := self._links.get(glyph))}
+        spaces = [space for line in lines if (space := line.space)] if lines[1:] else []
         return Frame(
             page=self._page,
             angle=angle,
@@ -124,6 +142,7 @@ class BlockReader:
             size=first.size,
             lines=[line.box for line in lines],
             is_right_to_left=is_reversed,
+            stretch=(max(spaces) - min(spaces)) / first.size if spaces[1:] else None,
             marker=marker,
             leader=lines[-1].leader,
             glyphs=array("I", sorted(glyph.serial for glyph in glyphs)),

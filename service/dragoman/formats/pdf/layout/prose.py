@@ -7,6 +7,7 @@ _FULL_STOP = regex.compile(r"\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"']*( |$)")
 _OPEN_END = regex.compile(r"([,;&\u00ad，、(]|\p{L}[-‐]|(?<!\S)\p{Ll}{1,3})$")
 _SMALL_START = regex.compile(r"(?!\p{Ll}\)|www\.|https?:|\S+@|\p{Ll}\p{Lu})[\p{Ps}\p{Pi}\"]?\p{Ll}")
 _CASELESS_START = regex.compile(r"\P{L}*\p{Lo}")
+_LABELLED = regex.compile(r"\p{Lu}[\w.-]*( [\w.-]+){0,3} ?:( |$)")
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}\u3000-\u303f\u30fc\uff00-\uffef]"
 _WORDS_RUN_TOGETHER = regex.compile(r"\p{Line_Break=SA}")
 _WORD = regex.compile(rf"{UNSPACED}{{1,2}}|\S+")
@@ -31,6 +32,11 @@ def begins_small(text: str) -> bool:
 
 def begins_caseless(text: str) -> bool:
     return _CASELESS_START.match(text) is not None
+
+
+def is_labelled(text: str) -> bool:
+    """As in "Date of issue: 3 March"."""
+    return _LABELLED.match(text) is not None
 
 
 def hides_word_ends(text: str) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from dragoman.formats.pdf.geometry import Box
+from dragoman.formats.pdf.limits import take_steps
 
 T = TypeVar("T")
 _Placed = tuple[Box, T]
@@ -37,6 +38,7 @@ def _split(
     placed: Sequence[_Placed[T]], extent: Callable[[Box], tuple[float, float]]
 ) -> list[list[_Placed[T]]]:
     parts: list[list[_Placed[T]]] = []
+    take_steps(len(placed))
     reached = -float("inf")
     for each in sorted(placed, key=lambda each: extent(each[0])):
         start, end = extent(each[0])

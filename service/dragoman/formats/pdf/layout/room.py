@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from statistics import median_high
 
 from dragoman.formats.pdf.geometry import Box, BoxIndex
 from dragoman.formats.pdf.layout.alignment import alignment
@@ -12,6 +13,7 @@ from dragoman.formats.pdf.paragraph import Align, Frame
 _PADDING = 0.35  # inside a cell
 _GAP = 0.75  # to other text, or to a picture
 _RAGGED = 5.0  # by which a paragraph's longest line may fall short of its column's edge
+_NEAR = 7.0  # within which a paragraph above or below tells the column of a single line
 _BESIDE = 3.0  # within which a small thing belongs to the text
 
 
@@ -85,7 +87,9 @@ def _look_around(
             (left if is_left else right).offer(gap, thing)
             is_attached = thing is Fixed.SHAPE and gap < _BESIDE * em and box.height < 4 * em
             frame.can_mirror &= not (is_attached and is_left != frame.is_right_to_left)
-            frame.is_anchored |= is_attached or _is_in_its_row(frame, box, thing, prose)
+            is_in_a_row = _is_in_its_row(frame, box, thing, prose)
+            frame.is_anchored |= is_attached or is_in_a_row
+            frame.is_cell |= is_in_a_row and len(frame.lines) < 3
         elif not any(box.touches(line.grown(-0.3 * em, -0.2 * em)) for line in frame.lines):
             cutouts.append(box)
         elif thing is Fixed.SHAPE and box.left <= body.left and box.right >= body.right:
@@ -93,6 +97,7 @@ def _look_around(
             right.offer(box.right - outer.right, Fixed.RULE)
         else:
             frame.is_anchored = True
+            frame.is_beneath |= isinstance(thing, Frame) and frame.size > 2 * thing.size
     frame.cutouts = [box for box in cutouts if box.height > 0.3 * em] if frame.lines[1:] else []
     frame.is_anchored |= bool(frame.leader or frame.cutouts)
     frame.can_mirror &= not frame.leader
@@ -168,8 +173,8 @@ def _column_edges(
         is_narrow = frame.is_walled or own.width < 12 * em
         edges = reach if is_narrow else Box.around([own, *(alike or near_margins)])
         return max(edges.left, margins.left), min(edges.right, margins.right)
-    nearest = [half[0] for half in wrapped if half and not frame.is_walled]
-    if not nearest:
+    nearest = [half[0] for half in wrapped if half and own.grown(0, _NEAR * em).touches(half[0])]
+    if frame.is_walled or not nearest:
         return margins.left, margins.right
     next_to = min(nearest, key=lambda box: max(box.bottom - own.top, own.bottom - box.top))
     alike = [box for half in wrapped for box in half if box.width < next_to.width + _RAGGED * em]
@@ -187,6 +192,8 @@ def _widen(frame: Frame, left: _Side, right: _Side, edges: tuple[float, float]) 
             space = side.gap - min(_GAP, 0.3 * len(frame.lines)) * em
         if isinstance(side.thing, Frame) and side.thing.align in (towards_us, Align.CENTRE):
             space /= 2
+        if isinstance(side.thing, Frame) and side.thing.lines[2:] and frame.lines[2:]:
+            space = min(space, side.gap / 3)  # a gutter
         return max(min(space, to_edge), 0.0)
 
     to_left = free(left, box.left - edges[0], Align.LEFT)
@@ -198,6 +205,8 @@ def _widen(frame: Frame, left: _Side, right: _Side, edges: tuple[float, float]) 
     else:
         to_left = 0.0
     frame.left, frame.right = box.left - to_left, box.right + to_right
+    if frame.align is Align.JUSTIFY and frame.lines[3:] and not frame.cutouts:
+        frame.right = median_high(line.right for line in frame.lines[:-1])  # one may jut out
     if frame.leader:
         frame.right = max(frame.leader[-1].right - em, box.right)
     if frame.lines[1:] and frame.align is not Align.CENTRE and not frame.cutouts:

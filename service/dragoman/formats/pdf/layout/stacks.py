@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from dragoman.formats.pdf.geometry import Box, BoxIndex
 from dragoman.formats.pdf.layout.room import Fixed, Thing
-from dragoman.formats.pdf.paragraph import Frame, Stack
+from dragoman.formats.pdf.paragraph import Align, Frame, Stack
 
 # Distances are in ems.
 _FARTHEST = 2.6  # between the frames of a stack
@@ -34,6 +34,14 @@ def find_stacks(
     for stack in stacks:
         _find_height(stack, rooms, margins)
     return stacks
+
+
+def in_its_own_box(frame: Frame) -> Stack:
+    """For slanting text: a watermark, or a chart's label. What is free around it is not known."""
+    frame.left, frame.right, frame.align = frame.box.left, frame.box.right, Align.CENTRE
+    frame.is_beneath = True
+    room = frame.box.grown(0, _ACCENTS * frame.size)
+    return Stack([frame], room.top, room.bottom, is_centred=True)
 
 
 def _can_join(stack: Stack, frame: Frame, things: BoxIndex[Thing]) -> bool:
@@ -70,8 +78,10 @@ def _find_height(stack: Stack, things: BoxIndex[Thing], margins: Box) -> None:
             below = min(below, (room.bottom - box.bottom, True))
     (up, is_wall_above), (down, is_wall_below) = above, below
     is_cell = is_wall_above and is_wall_below and up + down < 6 * em
+    for frame in stack.frames:
+        frame.is_cell |= frame.is_walled or (is_cell and len(stack.frames) < 3)
     stack.is_centred = is_cell and abs(up - down) < 0.4 * em
-    rise = up - _PADDING * em if is_cell else min(up / 2, _ACCENTS * em)
+    rise = up - _PADDING * em if is_cell and len(stack.frames) < 5 else min(up / 2, _ACCENTS * em)
     kept = min(down / 3, 0.3 * em) if is_wall_above and is_wall_below else min(down / 2, em)
     stack.ceiling = room.top + max(rise, 0.0)
     stack.floor = room.bottom - max(down - kept, 0.0)

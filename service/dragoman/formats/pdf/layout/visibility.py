@@ -25,15 +25,22 @@ def shown_glyphs(page: Page) -> list[Glyph]:
     for (run, y), glyphs in groupby(page.glyphs, lambda glyph: (glyph.run, glyph.y)):
         row = list(glyphs)
         band = Box(min(g.left for g in row), y, max(g.right for g in row), y + run.size)
-        for box, after in covers.touching(band.upright(-run.angle)):
-            take_steps(len(row) / 8)
-            left, bottom, right, top = box.upright(run.angle)
-            if bottom < y + 0.3 * run.size < top:
-                row = [
-                    g for g in row if after <= g.serial or not left < (g.left + g.right) / 2 < right
-                ]
-        shown += row
+        found = covers.touching(band.upright(-run.angle))
+        take_steps(len(row) * len(found))
+        later = [(box, after) for box, after in found if after > row[0].serial]
+        seen = [glyph for glyph in row if not _is_covered(glyph, later)] if later else row
+        # Slanting text is drawn again in its old turn, so what covers a part of it still does.
+        shown += row if seen and run.angle % 90 else seen
     return shown
+
+
+def _is_covered(glyph: Glyph, covers: Sequence[tuple[Box, int]]) -> bool:
+    x, y = glyph.box.centre, glyph.y + 0.3 * glyph.run.size
+    x, y, _, _ = Box(x, y, x, y).upright(-glyph.run.angle)
+    return any(
+        after > glyph.serial and left < x < right and bottom < y < top
+        for (left, bottom, right, top), after in covers
+    )
 
 
 def shown_drawings(page: Page) -> list[Drawing]:

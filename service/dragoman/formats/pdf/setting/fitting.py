@@ -23,13 +23,14 @@ STEPS = (
     *(Fit(0.5 * 0.9**power, _TIGHTEST) for power in range(50)),
 )
 _LAST = len(STEPS) - 1
-_LEAST_SHARE = 0.15  # of a style's text, for which all the rest is made smaller too
+# The share of a style's text for which all the rest shrinks too, plus as much as that shrinks.
+_LEAST_SHARE = 0.15
 
 
 def style_key(paragraph: Paragraph) -> Hashable:
-    """Paragraphs with the same key should be of one size."""
-    style = paragraph.style
-    return style.font, style.size, style.paint.fill, paragraph.frames[0].is_walled
+    """Paragraphs with the same key should be of one size. Each page's cells have their own."""
+    style, frame = paragraph.style, paragraph.frames[0]
+    return style.font, style.size, style.paint.fill, frame.is_cell and frame.page
 
 
 class Fitter:
@@ -87,7 +88,7 @@ class Fitter:
             tighter = 0
             for step in sorted(text, reverse=True):
                 tighter += text[step]
-                if tighter >= _LEAST_SHARE * text.total():
+                if tighter >= (_LEAST_SHARE + 1 - STEPS[step].scale) * text.total():
                     for paragraph in paragraphs:
                         self._shrink(paragraph, step)
                     break

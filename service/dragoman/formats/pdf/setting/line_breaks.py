@@ -22,6 +22,7 @@ _OPPORTUNITY = regex.compile(
     rf"|(?<![{_class('PR')}])(?=[{_IDEOGRAPH}]|{_WIDE_ENDING})"
     rf"|(?<=\p{{L}}{{2}}[-\u2010–/])(?=\p{{L}}{{3}})"
     rf"|(?<=[—\u200b])"
+    rf"|(?<=\ufffc)(?=\ufffc)"  # code that was broken there before
     rf")"
 )
 _THAI = regex.compile(r"\p{Thai}{4,}")

@@ -1,7 +1,7 @@
 """Turns a paragraph's text into words of positioned glyphs, with HarfBuzz."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -23,6 +23,8 @@ _SCRIPT_RUN = regex.compile(
 )
 _EAST_ASIAN = regex.compile(r"([\p{Han}\p{Hiragana}\p{Katakana}\u3000-\u30ff\uff00-\uffef]+)")
 _GRAPHEME = regex.compile(r"\X")
+_STAND_INS = {Kind.FORMULA: "\ufffc", Kind.NOTE: "*", Kind.GAP: " "}
+_FIRST_JOINED = "\u0530"  # the letters before it, of Latin, Greek and Cyrillic, stand each alone
 _WORDS_KEPT = 4096
 
 
@@ -75,6 +77,8 @@ class Shaper:
         self._shape = lru_cache(_WORDS_KEPT)(self._shape_run)
 
     def words(self, pieces: Sequence[Piece], rare_glyphs: Mapping[str, Glyph]) -> list[Word]:
+        if not self.typefaces.is_right_to_left:  # which would turn the parts round
+            pieces = [part for piece in pieces for part in _breakable(piece)]
         texts = [_stand_in(piece) for piece in pieces]
         text = "".join(texts)
         owners = [index for index, each in enumerate(texts) for _ in each]
@@ -104,7 +108,10 @@ class Shaper:
     ) -> Iterator[Fragment]:
         for part, typeface in self._by_typeface(text, style):
             if typeface:
-                shaped = self._shape(part, typeface, level % 2, style.font.is_small_capitals)
+                tracking = style.tracking * (max(part) < _FIRST_JOINED)
+                shaped = self._shape(
+                    part, typeface, level % 2, style.font.is_small_capitals, tracking
+                )
                 yield Fragment(shaped, style, level, shaped.width * typeface.size * style.size)
             elif glyph := rare_glyphs.get(part) or rare_glyphs.get(part[0]):
                 inset = Inset(Kind.FORMULA, [glyph], (), glyph.left, glyph.right, glyph.y, style)
@@ -116,7 +123,7 @@ class Shaper:
     def _space(self, typeface: Typeface, style: Style, level: int) -> Fragment:
         if not typeface.face.font.get_nominal_glyph(ord(" ")):
             typeface = self.typefaces.usual(style.font)
-        shaped = self._shape(" ", typeface, level % 2, False)
+        shaped = self._shape(" ", typeface, level % 2, False, style.tracking)
         return Fragment(shaped, style, level, shaped.width * typeface.size * style.size)
 
     def _by_typeface(self, text: str, style: Style) -> Iterator[tuple[str, Typeface | None]]:
@@ -141,7 +148,7 @@ class Shaper:
                     )
 
     def _shape_run(
-        self, text: str, typeface: Typeface, is_reversed: int, in_capitals: bool
+        self, text: str, typeface: Typeface, is_reversed: int, in_capitals: bool, tracking: float
     ) -> Shaped:
         font = typeface.face.font
         buffer = hb.Buffer()
@@ -152,7 +159,7 @@ class Shaper:
         buffer.language = self.typefaces.tag
         buffer.guess_segment_properties()
         # Without the ligatures of Latin, every reader's search finds "office".
-        hb.shape(font, buffer, {"liga": not text[0] < "\u0530", "smcp": in_capitals})
+        hb.shape(font, buffer, {"liga": text[0] >= _FIRST_JOINED, "smcp": in_capitals})
         em = font.face.upem
         placed = list(zip(buffer.glyph_infos, buffer.glyph_positions, strict=True))
         ends = dict(pairwise([*sorted({info.cluster for info, _ in placed}), len(text)]))
@@ -161,10 +168,9 @@ class Shaper:
         for start, group in groupby(placed, lambda each: each[0].cluster):
             glyphs = []
             for info, at in group:
+                advance = at.x_advance and at.x_advance / em + tracking
                 glyphs.append(
-                    ShapedGlyph(
-                        info.codepoint, at.x_advance / em, at.x_offset / em, at.y_offset / em
-                    )
+                    ShapedGlyph(info.codepoint, advance, at.x_offset / em, at.y_offset / em)
                 )
                 if ink := font.get_glyph_extents(info.codepoint):
                     top = at.y_offset + ink.y_bearing
@@ -177,12 +183,25 @@ class Shaper:
                 clusters += [Cluster(letter, blank) for letter in spelt[-2::-1]]
             else:
                 clusters.append(Cluster(spelt, tuple(glyphs)))
-        width = sum(at.x_advance for _, at in placed) / em
+        width = sum(glyph.advance for cluster in clusters for glyph in cluster.glyphs)
         return Shaped(typeface, tuple(clusters), width, ascent, descent)
+
+
+def _breakable(piece: Piece) -> Iterator[Piece]:
+    """Split code into its words, with gaps between them."""
+    if isinstance(piece, Span) or piece.drawings or not piece.style.font.is_monospaced:
+        yield piece
+        return
+    starts = [at for at, glyph in enumerate(piece.glyphs) if at and glyph.follows_space]
+    words = [piece.glyphs[start:end] for start, end in pairwise([0, *starts, None])]
+    for before, word in pairwise(words):
+        yield replace(piece, glyphs=before, left=before[0].left, right=before[-1].right)
+        yield replace(piece, kind=Kind.GAP, glyphs=(), left=before[-1].right, right=word[0].left)
+    yield replace(piece, glyphs=words[-1], left=words[-1][0].left) if starts else piece
 
 
 def _stand_in(piece: Piece) -> str:
     """What a piece is to the rules for line breaks and direction."""
     if isinstance(piece, Span):
         return _CONTROL.sub(" ", piece.text)
-    return " " if piece.kind is Kind.GAP else "\ufffc"
+    return _STAND_INS[piece.kind]

@@ -24,8 +24,14 @@ from dragoman.formats.pdf.setting.font_files import (
 
 # Free fonts with the same widths as common ones, and the other way round.
 _ALIKE = (
-    ("arial", "helvetica", "liberationsans", "arimo", "nimbussanl", "nimbussans", "helveticaneue"),
-    ("timesnewroman", "times", "liberationserif", "tinos", "nimbusromno9l", "nimbusroman"),
+    (
+        *("arial", "helvetica", "liberationsans", "arimo", "nimbussanl", "nimbussans"),
+        *("helveticaneue", "freesans", "texgyreheros"),
+    ),
+    (
+        *("timesnewroman", "times", "liberationserif", "tinos", "nimbusromno9l", "nimbusroman"),
+        *("freeserif", "texgyretermes"),
+    ),
     ("couriernew", "courier", "liberationmono", "cousine"),
     ("calibri", "carlito"),
     ("cambria", "caladea"),

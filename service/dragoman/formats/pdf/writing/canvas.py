@@ -30,16 +30,18 @@ class Canvas:
         self._resources = resources
         self._font_of = font_of
         self._names: dict[tuple[str, object], str] = {}
-        self._operators: list[str] = []
+        self.operators: list[str] = []
 
-    def content(self) -> bytes:
-        return "\n".join(self._operators).encode("latin-1")
+    def take(self, start: int = 0) -> str:
+        """Hand over the operators from `start` on."""
+        taken, self.operators[start:] = self.operators[start:], []
+        return "\n".join(taken)
 
     @contextmanager
     def group(self, opening: str, closing: str) -> Iterator[None]:
-        self._operators.append(opening)
+        self.operators.append(opening)
         yield
-        self._operators.append(closing)
+        self.operators.append(closing)
 
     def text(
         self,
@@ -83,7 +85,7 @@ class Canvas:
             parts += ["]TJ EMC ["] * is_spelt
         with self._painting(paint, is_text=True):
             spelt = "".join([*parts, "]TJ ET"]).replace("[]TJ ", "")
-            self._operators += [spelt.replace("><", ""), *marks]
+            self.operators += [spelt.replace("><", ""), *marks]
 
     def inset(self, inset: Inset, x: float, y: float, scale: float, angle: float) -> None:
         """Draws it again with its left edge at `x`, on the baseline `y`."""
@@ -101,11 +103,11 @@ class Canvas:
             place = numbers(a / size, b / size, c / size, d / size, x, y)
             with self._painting(run.paint, is_text=True):
                 shown = f"{name} {numbers(size)} Tf {place} Tm <{glyph.code.hex()}>Tj"
-                self._operators.append(f"BT {shown} ET")
+                self.operators.append(f"BT {shown} ET")
 
     def rectangle(self, box: Box, paint: Paint) -> None:
         with self._painting(paint):
-            self._operators.append(f"{numbers(box.left, box.bottom, box.width, box.height)} re f")
+            self.operators.append(f"{numbers(box.left, box.bottom, box.width, box.height)} re f")
 
     def _drawing(self, drawing: Drawing, move: Matrix) -> None:
         if not (drawing.path and drawing.paint):
@@ -113,8 +115,8 @@ class Canvas:
         a, b, c, d, _, _ = own = drawing.path.matrix
         width = drawing.paint.line_width / (abs(a * d - b * c) ** 0.5 or 1.0)
         with self._painting(drawing.paint._replace(line_width=width)):
-            self._operators.append(" ".join(f"{each:f}" for each in multiply(own, move)) + " cm")
-            self._operators.append(drawing.path.data.decode("latin-1"))
+            self.operators.append(" ".join(f"{each:f}" for each in multiply(own, move)) + " cm")
+            self.operators.append(drawing.path.data.decode("latin-1"))
 
     @contextmanager
     def _painting(self, paint: Paint, *, is_text: bool = False) -> Iterator[None]:

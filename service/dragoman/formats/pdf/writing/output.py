@@ -3,6 +3,7 @@
 Only what can be reached from the catalog is copied, so nothing that was replaced lives on.
 """
 
+import re
 import struct
 import zlib
 from collections.abc import Mapping
@@ -28,6 +29,7 @@ from dragoman.common.turns import checkpoint
 from dragoman.formats.pdf.objects import array, resolved
 
 _OLDEST_VERSION = "%PDF-1.5"  # which has object streams
+_IRREGULAR = re.compile(rb"[^\w.,+*-]")
 _LENGTH = NameObject("/Length")
 _OBJECTS_PER_STREAM = 200
 _ROW = struct.Struct(">BIH")  # of the cross-reference stream: a kind, a place, and an index there
@@ -152,4 +154,7 @@ class Output:
         return spelt.getvalue()
 
 
-_spelt_name = lru_cache(1024)(NameObject.renumber)
+@lru_cache(1024)
+def _spelt_name(name: str) -> bytes:
+    letters = name[1:].encode(errors="surrogateescape")
+    return b"/" + _IRREGULAR.sub(lambda found: b"#%02X" % ord(found[0]), letters)

@@ -129,7 +129,9 @@ class _PageWriter:
         for kind, added in canvas.added.items():
             resources[kind] = {**dictionary(resources.get(kind)), **added}
         page = {key: value for key, value in source.items() if key != "/Thumb"}
-        page["/Contents"] = self._output.add(new_stream(content + b"\n" + canvas.content()))
+        page["/Contents"] = self._output.add(
+            new_stream(content + b"\n" + canvas.take().encode("latin-1"))
+        )
         page["/Resources"] = resources
         old_links = [link for frame in drawers for link in frame.links]
         if old_links or links:
@@ -150,9 +152,12 @@ class _PageWriter:
         removal.paths += [each.path for each in frame.drawings if each.path and each not in staying]
         turn = " ".join(f"{each:f}" for each in rotation(frame.angle))
         opening = f"q {turn} cm" if frame.angle else "q"
+        start = len(drawer.canvas.operators)
         with drawer.canvas.group(f"{self._tag(frame, page, removal)} {opening}", "Q EMC"):
             words = self._shaper.words(self._texts[paragraph], paragraph.rare_glyphs)
             drawer.draw(words)
+        if frame.is_beneath:
+            removal.replacements.append((frame.glyphs[-1], drawer.canvas.take(start)))
         scale = drawer.filled.fit.scale * self._shaper.typefaces.usual(paragraph.style.font).size
         self.smallest[frame.page] = min(scale, self.smallest.get(frame.page, 1.0))
         known = {link.key: link for each in paragraph.frames for link in each.links}

@@ -9,11 +9,13 @@ from typing import Any
 from pypdf.generic import IndirectObject
 
 from dragoman.formats.pdf.content.page import Page, Path, Show, Stream
+from dragoman.formats.pdf.geometry import inverse
 from dragoman.formats.pdf.objects import dictionary, entry
 from dragoman.formats.pdf.writing.canvas import numbers, unused_name
 from dragoman.formats.pdf.writing.output import Output, new_stream
 
 _Edit = tuple[int, int, str]
+_PLAIN_TEXT = "0 Tc 0 Tw 100 Tz 0 Ts 0 Tr"
 
 
 @dataclass
@@ -23,6 +25,8 @@ class Removal:
     glyphs: set[int] = field(default_factory=set)
     paths: list[Path] = field(default_factory=list)
     mcids: set[int] = field(default_factory=set)  # that the new text takes over
+    # Operators that go where the glyph with this number was drawn, and not on top of the page.
+    replacements: list[tuple[int, str]] = field(default_factory=list)
 
 
 class Remover:
@@ -47,8 +51,16 @@ class Remover:
             edits[stream] += _untagged(stream, serials, removal.mcids)
         own = page.streams[0]
         edits[own] += [(start, end, "") for start, end in own.surplus]
+        on_top = []
+        for serial, operators in removal.replacements:
+            if (index := bisect_left(page.pauses, (serial + 1,))) == len(page.pauses):
+                on_top.append(operators.encode("latin-1"))
+                continue
+            _, offset, matrix = page.pauses[index]
+            undo = " ".join(f"{each:.9f}" for each in inverse(matrix))
+            edits[own].append((offset, offset, f"q {undo} cm {_PLAIN_TEXT}\n{operators}\nQ"))
         data, resources = self._rewrite(own, edits) or (own.data, dict(dictionary(own.resources)))
-        return b"\n".join([b"q", data, *own.unclosed, b"Q"]), resources
+        return b"\n".join([b"q", data, *own.unclosed, b"Q", *on_top]), resources
 
     def _rewrite(
         self, stream: Stream, edits: dict[Stream, list[_Edit]]
@@ -68,7 +80,7 @@ class Remover:
         parts, position = [], 0
         for start, end, operator in sorted(edits[stream]):
             if start >= position:
-                parts += [stream.data[position:start], f"\n{operator}\n".encode()]
+                parts += [stream.data[position:start], f"\n{operator}\n".encode("latin-1")]
                 position = end
         data = b"".join([*parts, stream.data[position:]])
         return data, {**dictionary(stream.resources), "/XObject": drawn}

@@ -11,12 +11,15 @@ import re
 import subprocess
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import docx
 import numpy as np
 import pypdfium2
+import sentencex
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml.ns import qn
 from pypdf import PdfReader, PdfWriter
@@ -50,6 +53,40 @@ def share_whole(path: Path, sentences: Sequence[str]) -> float:
     with path.open("rb") as stream:
         text = "\n".join(" ".join(each.text.split()) for each in read_source(stream).paragraphs)
     return sum(" ".join(each.split()) in text for each in sentences) / len(sentences)
+
+
+def tagged_sentences(path: Path) -> list[str]:
+    """The sentences of the paragraphs that a file's tags mark, as PDFium reads them."""
+    raw, found = pypdfium2.raw, []
+    document = pypdfium2.PdfDocument(path)
+    marked: defaultdict[tuple[int, int], str] = defaultdict(str)  # by page and identifier
+    for source, page in zip(PdfReader(path).pages, document, strict=True):
+        text, key = page.get_textpage(), (0, 0)
+        for index in range(text.count_chars()):
+            if holder := raw.FPDFText_GetTextObject(text, index):
+                assert source.indirect_reference
+                key = source.indirect_reference.idnum, raw.FPDFPageObj_GetMarkedContentID(holder)
+            marked[key] += chr(raw.FPDFText_GetUnicode(text, index)).replace("\x02", "-")
+
+    def read(node: Any, page: int) -> str:
+        node = node.get_object()
+        if isinstance(node, list):
+            return "".join(read(each, page) for each in node)
+        if not isinstance(node, dict):
+            return marked[page, node]
+        page = node.get("/Pg").idnum if "/Pg" in node else page  # type: ignore[union-attr]
+        kids = node.get("/K", node.get("/MCID"))
+        text = "" if kids is None else read(kids, page)
+        if node.get("/S") in (None, "/Span", "/Link"):
+            return text
+        found.extend(sentencex.segment("en", " ".join(text.split())))
+        return ""
+
+    if tree := PdfReader(path).root_object.get("/StructTreeRoot"):
+        read(tree, 0)
+    # Without an item's bullet or number, and without headings and cells, which are no sentences.
+    bare = (re.sub(r"^[\W\d]+", "", each).strip() for each in found)
+    return [each for each in bare if re.search(r"\w \w.*[^.][.!?:]$", each)]
 
 
 def text_of(path: Path) -> str:
@@ -100,6 +137,7 @@ def main() -> None:
     parser.add_argument("--model", required=True)
     parser.add_argument("--to", required=True)
     parser.add_argument("--samples", type=Path, nargs="*", default=[], help="English PDFs")
+    parser.add_argument("--pages", type=int, nargs="*", default=[4, 40, 400], help="to time")
     asked = parser.parse_args()
     sentences = asked.sentences.read_text().splitlines()
     reference = " ".join(asked.references.read_text().splitlines())
@@ -119,19 +157,21 @@ def main() -> None:
             whole = share_whole(pdf, sentences)
             print(f"{columns:7}{whole:17.1%}{scores[0]:13.1f}{scores[1]:9.1f}{scores[2]:21.1f}")
 
-        print("sample              seconds a page  pixels changed outside text")
+        print("sample              seconds a page  pixels changed outside text  whole sentences")
         for sample in asked.samples:
             start = time.perf_counter()
             result = translated(sample)
             seconds = (time.perf_counter() - start) / len(PdfReader(sample).pages)
-            print(f"{sample.name:20}{seconds:14.2f}{changed_outside_text(sample, result):29}")
+            changed, tagged = changed_outside_text(sample, result), tagged_sentences(sample)
+            counted = f"{share_whole(sample, tagged):.1%} of {len(tagged)}" if tagged else ""
+            print(f"{sample.name:20}{seconds:14.2f}{changed:29}{counted:>17}")
 
         print("pages  seconds  peak memory (MB)")
         pages = PdfReader(pdf).pages
-        for count in (1, len(pages) // 10, len(pages) // 10 * 10):
+        for count in (1, *asked.pages):
             writer = PdfWriter()
-            for page in pages[:count]:
-                writer.add_page(page)
+            for start in range(0, count, len(pages)):  # anew, so that no two pages share a stream
+                writer.append(PdfReader(pdf), pages=(0, min(len(pages), count - start)))
             writer.write(path := folder / f"pages-{count}.pdf")
             with multiprocessing.get_context("spawn").Pool(1) as pool:
                 seconds, peak = pool.apply(

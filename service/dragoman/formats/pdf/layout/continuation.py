@@ -128,6 +128,10 @@ def _is_in_a_later_column(frame: Frame, start: Frame) -> bool:
     before, after = (start, frame) if frame.is_right_to_left else (frame, start)
     # The cells of a table's row begin level, and its rows are drawn from the top down.
     is_in_a_row = abs(start.box.top - frame.box.top) < 2 * frame.size and len(frame.lines) < 5
+    # But a cell's last line is never stretched.
+    is_in_a_row &= not (
+        frame.align is Align.JUSTIFY and frame.lines[-1].width > 0.99 * frame.box.width
+    )
     is_drawn_later = start.glyphs[0] > frame.glyphs[0] or len(frame.lines) > 3
     is_beside = before.box.right < after.box.left
     return is_beside and is_drawn_later and not (is_in_a_row or frame.is_walled)

@@ -118,3 +118,15 @@ def test_a_place_names_the_cell():
 def test_a_row_without_end_is_refused():
     with pytest.raises(InputError, match="100,000 cells"):
         read_csv(source_file("a b," * 100_001))
+
+
+def test_a_column_of_ids_stays():
+    source = "Handle,Title,Variant SKU,Door handle\nblue-shirt,Blue shirt,shirt,Brass\n"
+    expected = "HANDLE,TITLE,VARIANT SKU,DOOR HANDLE\nblue-shirt,BLUE SHIRT,shirt,BRASS\n"
+    assert translate(read_csv, source) == expected
+
+
+def test_phrases_that_are_their_own_keys_stay_in_the_first_column():
+    source = '"Add to cart","Add to cart",module,Shop\n"Search","Search"\n"Qty","Quantity"\n'
+    expected = '"Add to cart","ADD TO CART",module,Shop\n"Search","SEARCH"\n"Qty","QUANTITY"\n'
+    assert translate(read_csv, source) == expected

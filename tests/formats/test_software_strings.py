@@ -66,6 +66,9 @@ def written(text, translation):
         ("Cu&t", "Cut", "Taglia", "&Taglia"),
         ("Fo&rmat", "Format", "Formater", "Fo&rmater"),
         ("Find && &Replace", "Find && Replace", "Suchen && ersetzen", "Suchen && e&rsetzen"),
+        ("Book&marks", "Bookmarks", "Marcadores", "&Marcadores"),
+        ("Colu~mns", "Columns", "Spalten", "~Spalten"),
+        ("< ~Back", "< Back", "< Zurück", "< ~Zurück"),
         ("_Open", "Open", "Открыть", "_Открыть"),
         ("Select _All", "Select All", "Tout choisir", "_Tout choisir"),
         ("&Send {size} to %s", "Send {size} to %s", "{size} an %s mailen", "{size} &an %s mailen"),
@@ -80,9 +83,10 @@ def test_an_accelerator_moves_to_a_letter_of_the_translation(item, plain, transl
 @pytest.mark.parametrize(
     "text",
     [
-        *("Our R&D team", "Q&A", "AT&T", "Salt & pepper", "Rock&roll", "Fish &amp; chips"),
+        *("Our R&D team", "Q&A", "AT&T", "Salt & pepper", "We like rock&roll.", "Fish &amp; chips"),
         *("Open /a?b=c&id=1", "Invalid user_name", "_private", "It is _very_ old", "Set MAX_SIZE"),
-        *("Rename the _id field.", "&One\n&Two"),
+        *("Rename the _id field.", "&One\n&Two", "~root", "Open ~/notes", "About ~5 km"),
+        *("It takes ~two days.", "The ~~old~~ price"),
     ],
 )
 def test_other_signs_are_no_accelerators(text):

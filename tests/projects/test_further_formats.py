@@ -46,6 +46,17 @@ def test_only_the_chosen_columns_are_translated(project):
     assert "no column has the heading or letter Txet" in project.errors
 
 
+def test_a_table_s_ids_stay_in_their_cells_when_a_row_is_added(project):
+    project.write("en/a.csv", "Slug,Name\nred-hat,open\nblue-hat,close\n")
+    project.run()
+    project.edit("de/a.csv", "SLUG", "Kürzel")
+    project.edit("de/a.csv", "CLOSE", "Zumachen")
+    project.edit("en/a.csv", "red-hat", "old-hat,shut it\nred-hat")
+    assert project.run() == ["shut it"]
+    expected = "Kürzel,NAME\nold-hat,SHUT IT\nred-hat,OPEN\nblue-hat,Zumachen\n"
+    assert project.read("de/a.csv") == expected
+
+
 NOTEBOOK = json.dumps(
     {"cells": [{"cell_type": "markdown", "source": t} for t in ("open", "close")]}
 )

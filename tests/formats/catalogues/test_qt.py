@@ -1,6 +1,7 @@
 """Qt Linguist's files, checked with its `lconvert` and `lrelease`."""
 
 import gettext
+import html
 import re
 import subprocess
 from pathlib import Path
@@ -10,6 +11,9 @@ import pytest
 
 from dragoman.formats.catalogues.qt import read_qt
 from dragoman.formats.catalogues.qt_plurals import numerus_numbers
+from dragoman.formats.reading import read_document
+from dragoman.text.core.content import text_of
+from dragoman.text.options import TextOptions
 from tests.support.catalogues import AWKWARD, source_file, translate
 
 TOOLS = Path("/usr/lib/qt6/bin")
@@ -103,3 +107,18 @@ def test_the_forms_are_those_of_qt(tmp_path):
         form_of = gettext.c2py(rule)
         expected = [{n for n in range(200) if form_of(n) == form} for form in range(int(count))]
         assert [set(each) for each in numerus_numbers(tag)] == expected, tag
+
+
+def test_a_plural_in_brackets_is_spelt_out():
+    source = ts(message("%n entry(s), key(s), copy(ies)", attributes=' numerus="yes"'))
+    texts = [text_of(unit.content) for unit in read_qt(source_file(source)).units]
+    assert texts == [" entry, key, copy", " entries, keys, copies"]
+
+
+def test_the_designer_s_rich_text_keeps_its_styles():
+    page = """<!DOCTYPE HTML PUBLIC "-//W3C//DTD HTML 4.0//EN"><html><head><style>
+p, li { white-space: pre-wrap; }</style></head><body><p style="
+  color:red;">the cat</p></body></html>"""
+    (unit,) = read_qt(source_file(ts(message(html.escape(page))))).units
+    within = read_document(text_of(unit.content), TextOptions(), format=unit.syntax).units
+    assert [text_of(each.content) for each in within] == ["the cat"]

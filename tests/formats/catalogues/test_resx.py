@@ -44,3 +44,12 @@ def test_an_earlier_translation_gains_only_new_strings():
     result = ElementTree.fromstring(translate(read_resx, RESX, previous=previous))
     assert [each.get("name") for each in result] == ["Greeting", "Filter", "Some"]
     assert result[0].findtext("value") == "Hallo"
+
+
+def test_a_control_s_properties_stay_but_labels_that_are_named_like_them_do_not():
+    kept = {"undo.Key": "Delete", "ok.Width": "Auto", "ok.IsTabStop": "True", "a.Format": "Long"}
+    labels = {"Menu.Format": "Format", "Post.Tag": "Tag", "Login.Key": "Your secret", "Key": "Id"}
+    data = (f'<data name="{k}"><value>{v}</value></data>' for k, v in (kept | labels).items())
+    result = ElementTree.fromstring(translate(read_resx, f"<root>{''.join(data)}</root>"))
+    expected = [*kept.values(), *map(str.upper, labels.values())]
+    assert [each.text for each in result.iter("value")] == expected

@@ -7,6 +7,7 @@ import pytest
 from docx.oxml.ns import qn
 
 from dragoman.errors import InputError
+from dragoman.formats.archives import zip_archive
 from tests.support.office import (
     backwards,
     changed_parts,
@@ -20,6 +21,7 @@ from tests.support.office import (
 )
 
 BOLD = "<w:b/>"
+CITED = "A cited work"
 BY = 'w:author="A" w:date="2020-01-01T00:00:00Z"'
 
 
@@ -201,3 +203,19 @@ def test_endlessly_nested_fields_are_refused():
 def test_a_translation_stays_text():
     result = translate(word_file(run("word")), "docx", lambda _: [" <w:b/> &amp;\x01 "])
     assert paragraphs(result)[0].text == " <w:b/> &amp; "
+
+
+def test_a_long_document_is_read_alike_wherever_its_batches_end(monkeypatch):
+    links = [
+        f'<w:hyperlink w:tooltip="Tip {n}">{run(f"Link {n}")}</w:hyperlink>' for n in range(20)
+    ]
+    cited = [begin("BIBLIOGRAPHY"), *[run(CITED)] * 20, edge("end") + run("The end")]
+    source = word_file(*links, *cited)
+    whole = translate(source, "docx")
+    monkeypatch.setattr(zip_archive, "_CHUNK_BYTES", 200)
+    batched = translate(source, "docx")
+    assert [(u.content, u.place) for u in batched.units] == [
+        (u.content, u.place) for u in whole.units
+    ]
+    assert batched.part("word/document.xml") == whole.part("word/document.xml")
+    assert [each.text for each in paragraphs(batched)[-3:]] == [CITED, CITED, "THE END"]

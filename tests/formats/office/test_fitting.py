@@ -1,11 +1,14 @@
 """A slide's longer text stays within its boxes."""
 
+import math
+
 import pptx
 import pypdfium2
 import pytest
 from pptx.enum.text import MSO_AUTO_SIZE
 from pptx.util import Pt
 
+from dragoman.formats.office.fitting.measuring import Run, TextParagraph, measure
 from tests.support.office import converted, needs_libreoffice, odt_file, saved, translate
 
 WORDS = "the quick brown fox jumps over the lazy dog"
@@ -58,6 +61,30 @@ def test_a_box_grows_into_free_space_but_not_into_another_shape():
     free, hemmed_in, _ = shapes_of(translate(saved(deck), "pptx", times(2)))
     assert (round(free.height.pt), scale_of(free)) == (50, [])
     assert hemmed_in.height == Pt(30) and scale_of(hemmed_in)[0] < 1
+
+
+@needs_libreoffice
+def test_a_word_is_not_cut_and_text_does_not_run_under_another_shape(tmp_path):
+    deck, slide = new_slide()
+    narrow, tall = add_box(slide, 20), add_box(slide, 200)
+    narrow.width, narrow.height, narrow.text_frame.text = Pt(100), Pt(100), "Staff"
+    tall.height = Pt(200)
+    slide.shapes.add_textbox(Pt(20), Pt(250), Pt(360), Pt(30))
+    result = translate(
+        saved(deck), "pptx", lambda content: ["Empregadores" if "Staff" in content else WORDS * 3]
+    )
+    rectangles = text_rectangles(converted(result.data, "pptx", "pdf", tmp_path))
+    assert len([each for each in rectangles if each[1] < 200]) == 1
+    assert 200 < max(bottom for *_, bottom in rectangles) <= 250
+
+
+def test_a_source_that_only_just_wraps_grants_no_second_line():
+    deck, slide = new_slide()
+    box = add_box(slide, 20)
+    width = measure([TextParagraph([Run(WORDS, 18, "Calibri")])], math.inf).width
+    box.width = Pt(0.97 * width) + box.text_frame.margin_left * 2
+    (shape,) = shapes_of(translate(saved(deck), "pptx", lambda _: [f"{WORDS} again"]))
+    assert scale_of(shape)[0] < 1
 
 
 def test_a_table_is_shrunk_where_it_would_leave_the_slide():

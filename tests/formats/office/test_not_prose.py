@@ -46,3 +46,12 @@ def test_a_number_in_a_table_is_localised_but_not_in_a_spreadsheet():
     workbook.active.append(cells)
     assert [text_of(u.content) for u in read(saved(document), "docx").units] == ["1,500", "€20"]
     assert not read(saved(workbook), "xlsx").units
+
+
+def test_an_ordinal_s_raised_ending_is_part_of_its_number_but_an_exponent_is_not():
+    paragraph = (document := docx.Document()).add_paragraph()
+    for index, text in enumerate(["The 21", "st", " century has 2", "n", " days"]):
+        paragraph.add_run(text).font.superscript = bool(index % 2) or None
+    (result,) = docx.Document(translate(saved(document), "docx").stream).paragraphs
+    runs = [(each.text, bool(each.font.superscript)) for each in result.runs]
+    assert runs == [("THE 21ST CENTURY HAS 2", False), ("N", True), (" DAYS", False)]

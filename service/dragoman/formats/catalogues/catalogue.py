@@ -1,5 +1,6 @@
 """What every catalogue format reads a file into: units, entries, and edits to its text."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
@@ -10,10 +11,11 @@ from dragoman.formats.document import Held, Translations, Unit
 from dragoman.formats.reading_budget import spend
 from dragoman.formats.source_file import SourceFile
 from dragoman.formats.splicing import LINE_END, Lines, spell, splice
-from dragoman.text.core.content import Break, Content, Mark, marks_of
+from dragoman.text.core.content import Break, Content, Mark, marks_of, text_of
 from dragoman.text.results import TextWarning
 
 ELEMENTS_IN_A_UNIT = 2  # of the reading budget
+_RICH_TEXT = re.compile(r"\s*+<(?:!DOCTYPE html|html|qt)\b", re.IGNORECASE)  # of Qt and Swing
 
 # What to write in place of a stretch of the text. None leaves it as it is.
 Edit = Callable[[Translations], str | None]
@@ -83,7 +85,8 @@ class Catalogue:
         if marks_of(unit.content):
             unit.syntax = None
         elif unit.syntax is None and unit.line_end is Break.LINE:
-            unit.syntax = "text"  # which reads ICU messages and menus' access keys
+            # Plain text reads ICU messages and menus' access keys.
+            unit.syntax = "html" if _RICH_TEXT.match(text_of(unit.content)) else "text"
         if previous := self.previous.get(unit.key or ""):
             unit.previous = _with_objects_of(unit.content, previous.content)
         self.units.append(unit)

@@ -22,7 +22,12 @@ _OWN_RULES = {
 }
 _RULES = {code: rule for codes, rule in _OWN_RULES.items() for code in codes.split()}
 _COUNT = re.compile(r"%L?n")
-_ENDING = re.compile(r"(?<=[^\W\d_])\((e?[sn]|e)\)")  # "%n file(s)"
+_ENDING = re.compile(r"(?<=[^\W\d_])\((e?[sn]|e|ies)\)")  # "%n file(s)"
+_Y_ENDING = re.compile(r"(?<=[b-df-hj-np-tv-z])y\((?:ie)?s\)")  # "%n entry(s)"
+
+
+def _in_plural(text: str) -> str:
+    return _ENDING.sub(r"\1", _Y_ENDING.sub("ies", text))
 
 
 def numerus_numbers(tag: str) -> Sequence[Sequence[int]]:
@@ -34,7 +39,7 @@ def numerus_numbers(tag: str) -> Sequence[Sequence[int]]:
 def numerus_sources(singular: Content, plural: Content, tag: str) -> list[Content]:
     forms = {
         "one": [_ENDING.sub("", each) if isinstance(each, str) else each for each in singular],
-        "other": [_ENDING.sub(r"\1", each) if isinstance(each, str) else each for each in plural],
+        "other": [_in_plural(each) if isinstance(each, str) else each for each in plural],
     }
     count = _COUNT.search(spell(plural))
     message = PluralMessage(forms, ENGLISH, count[0] if count else None)

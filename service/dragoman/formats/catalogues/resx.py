@@ -12,11 +12,12 @@ from dragoman.formats.splicing import LINE_END, spell
 from dragoman.formats.xml_parser import fit_for_xml
 from dragoman.text.core.content import Break, Content, Mark, Markup, Role, markup, merged
 
-# A form's designer stores its controls' names under ">>", and XAML any property as a string.
-_SETTING = re.compile(
-    r">>.*|.*\.(?:ImageKey|Mask|CustomFormat|Format|FlowDirection|FontFamily|FontWeight|Visibility"
-    r"|(?:Horizontal|Vertical|Text)Alignment|TextWrapping|Foreground|Background|NavigateUri)"
+# XAML stores any property as a string.
+_PROPERTY = re.compile(
+    r"ImageKey|Mask|CustomFormat|Format|FlowDirection|FontFamily|FontWeight|Visibility"
+    r"|(?:Horizontal|Vertical|Text)Alignment|TextWrapping|Foreground|Background|NavigateUri"
 )
+_PROPERTY_OF_A_WORD = re.compile(r"Tag|Key|Modifiers|(?:Min|Max)?(?:Width|Height)|Is[A-Z]\w+")
 _LOCKED = re.compile(r"\{Locked\}|@Invariant\b")
 _LOCKED_WORDS = re.compile(r'\{Locked=((?:"[^"]*+",?\s*+)++)\}')
 _FILE_PATTERNS = re.compile(r"(\|\*\.[^|]*+\|?)")  # in a dialog's filter: Text files|*.txt
@@ -43,7 +44,7 @@ def _read_resource(catalogue: Catalogue, element: XmlElement) -> CatalogueEntry:
     value = element.find("value") or element
     note = comment.text() if (comment := element.find("comment")) else ""
     is_text = _is_string(element) and not any(value.elements()) and value.text().strip()
-    if not is_text or _SETTING.fullmatch(name) or _LOCKED.search(note):
+    if not is_text or _is_setting(name, value.text()) or _LOCKED.search(note):
         entry.inherited = True
         return entry
     entry.held[key], catalogue.notes[key] = [value.text()], note
@@ -53,6 +54,16 @@ def _read_resource(catalogue: Catalogue, element: XmlElement) -> CatalogueEntry:
     unit = catalogue.add(Unit(_content(value.text(), note), f"key {key}", key=key))
     catalogue.edit_value(*value.inner, unit, partial(_write, catalogue, value))
     return entry
+
+
+def _is_setting(name: str, text: str) -> bool:
+    """A form's designer stores its controls' names under ">>". `Menu.Format` may label itself."""
+    control, _, last = name.rpartition(".")
+    is_property = _PROPERTY.fullmatch(last) or (
+        _PROPERTY_OF_A_WORD.fullmatch(last) and not text.strip().count(" ")
+    )
+    is_label = last.casefold() in text.casefold().replace(" ", "")
+    return name.startswith(">>") or bool(control and is_property and not is_label)
 
 
 def _is_string(element: XmlElement) -> bool:

@@ -19,7 +19,7 @@ def read_tsv(file: SourceFile) -> Document:
 def _read(file: SourceFile, separators: str) -> Document:
     table = Table(file, separators)
     if not (columns := Columns.find(table, file)):
-        return TextTable(table)
+        return TextTable(table, with_ids=file.with_figures)
     with reading_budget(None):  # the user's own file, and perhaps longer than its source
         earlier = Table(file.previous, separators) if file.previous else None
     return LanguageTable(file, columns, earlier if earlier and earlier.lines else None)

@@ -8,7 +8,7 @@ from dragoman.formats.archives.xml_parts import Element
 from dragoman.formats.document import Document
 from dragoman.formats.office.drawings import translate_attachments, translate_drawing
 from dragoman.formats.office.fitting.drawing_boxes import fitting
-from dragoman.formats.office.fitting.drawing_text import Template
+from dragoman.formats.office.fitting.drawing_text import Template, placeholder
 from dragoman.formats.office.relationships import check_root, main_part, related, related_id
 from dragoman.formats.office.xlsx import translate_workbook
 from dragoman.formats.source_file import SourceFile
@@ -86,7 +86,7 @@ def _template(
 
 def _is_a_prompt(shape: Element) -> bool:
     """Whether it is PowerPoint's own "Click to edit", which is shown in the program's language."""
-    placeholder = shape.find("*/{*}nvPr/{*}ph")
-    if placeholder is None or placeholder.get("hasCustomPrompt") in ("1", "true"):
+    found = placeholder(shape)
+    if found is None or found.get("hasCustomPrompt") in ("1", "true"):
         return False
-    return placeholder.get("type") not in ("ftr", "hdr")
+    return found.get("type") not in ("ftr", "hdr")

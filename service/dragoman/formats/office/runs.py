@@ -5,6 +5,7 @@ look alike are joined, the paragraph's usual style goes without marks, and each 
 style lies between a pair of marks, which the text layer carries over to the translated words.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +22,7 @@ from dragoman.text.kinds.row import Label
 FOREIGN = "foreign"  # the name of a group of words in another language
 CODE = "code"  # stands for the language of a style that is for code
 _DEEPEST_INHERITANCE = 4
+_ORDINAL_ENDING = re.compile(r"(?:st|nd|rd|th|ST|ND|RD|TH|er|[èe]?re|(?:[èe]m)?e|[ºª])[ ,.]*")
 _MOST_NESTED_RANGES = 16  # the edges of any further ones are placed one by one
 
 
@@ -151,7 +153,7 @@ class _Marker:
     def add(self, items: Sequence[Item], usual: Style) -> None:
         style = usual
         between: list[Mark] = []  # a stretch of one style runs on past what has no text
-        for item in _with_note_numbers(items):
+        for item in _with_raised_text(items):
             if isinstance(item, Leaf) or (isinstance(item, Group) and item.role):
                 between.append(self._point(item))
                 continue
@@ -249,14 +251,20 @@ def _with_foreign_groups(items: Sequence[Item]) -> Iterator[Item]:
         yield from [StyledText(after, last.style)] if after else ()
 
 
-def _with_note_numbers(items: Sequence[Item]) -> Sequence[Item]:
-    """Sets raised digits and signs apart: "word" with a raised "1" is not the word "word1"."""
+def _with_raised_text(items: Sequence[Item]) -> Sequence[Item]:
+    """Sets raised digits and signs apart: "word" with a raised "1" is not the word "word1".
+
+    An ordinal's raised ending joins its number, since the target has other endings or none.
+    """
     if not any(map(_is_raised, items)):
         return items
     result: list[Item] = []
     for is_raised, group in groupby(items, _is_raised):
         text = plain_text(run := list(group))
         is_number = is_raised and text.strip() == text and not has_letters(text)
+        last = result[-1] if result and is_raised and _ORDINAL_ENDING.fullmatch(text) else None
+        if isinstance(last, StyledText) and last.text[-1:].isdigit():
+            run = [StyledText(text, last.style)]
         result += [Group("raised", run, role=Role.AFTER)] if is_number else run
     return result
 

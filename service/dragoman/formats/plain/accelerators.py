@@ -11,14 +11,15 @@ from dragoman.text.core.content import Markup, Raw
 from dragoman.text.results import TextWarning
 
 _LONGEST_ITEM = 100  # characters
-_IN_BRACKETS = re.compile(r" ?\((?P<sign>[&_])(?P<key>[A-Za-z\d])\)(?=\W*\Z)")  # 開く(&O)
+_IN_BRACKETS = re.compile(r" ?\((?P<sign>[&_~])(?P<key>[A-Za-z\d])\)(?=\W*\Z)")  # 開く(&O)
 _IN_A_WORD = re.compile(
-    r"""(?<![^\s("'«“„-])(?P<before>[^\W\d_]*+)(?P<sign>[&_])(?P<key>[^\W\d_])(?P<after>[^\W\d_]*+)
+    r"""(?<![^\s("'«“„-])(?P<before>[^\W\d_]*+)(?P<sign>[&_~])(?P<key>[^\W\d_])(?P<after>[^\W\d_]*+)
     (?![\w;=]|[./]\w)""",
     re.VERBOSE,
 )
 _SHORTCUT = re.compile(r"(?:\t|\\t)(?:[\w+ -]*\S)\Z")  # which the menu shows on the right: "\tDel"
-_SHORT = 2  # letters: `&` joins whole words in "Drag&drop", but not in "E&xit" or "Cu&t"
+_SENTENCE_END = re.compile(r"\w[.!?](?!\.)")
+_SHORT = 2  # letters: in a sentence, `&` joins whole words in "drag&drop", but not in "E&xit"
 # A word of the text, or else a placeholder or a tag, whose letters cannot be keys.
 _WORD_OR_SYNTAX = regex.compile(
     r"\{[^{}]*+\}|<[^<>]*+>|\[[^\[\]]*+\]|[%$@:\\][!-~]++|[A-Z]\w++(?: ?\+ ?\w++)++"
@@ -47,23 +48,22 @@ def read_menu_item(text: str) -> TextUnit | None:
 
 
 def _is_accelerator(found: re.Match[str]) -> bool:
-    """Tells one from `R&D`, `a&b`, `_emphasis_`, `user_name` and `Rename the _id field.`"""
-    text, before, rest = found.string, found["before"], found["key"] + found["after"]
-    if found["sign"] == "_":
+    """Tells one from `R&D`, `a&b`, `_emphasis_`, `user_name`, `Rename the _id field.`, `~root`."""
+    text, sign, before = found.string, found["sign"], found["before"]
+    rest = found["key"] + found["after"]
+    is_label = not _SENTENCE_END.search(text) and text.lstrip("<_~ ")[0].isupper()
+    if sign == "_":
         unpaired = len(re.findall(r"(?<![^\s(])_|_(?![^\W_])", text)) <= 1
-        is_label = text[0] == "_" or (text[0].isupper() and not re.search(r"\w[.!?](?!\.)", text))
-        if not unpaired or not is_label or (not before and found.start() == 0 and rest.islower()):
+        if not unpaired or not (is_label or (text[0] == "_" and not rest.islower())):
             return False
-        if before and not before.istitle():
-            return False
-    elif text.replace("&&", "").replace(" & ", "").count("&") != 1:
+        is_short = len(before) <= _SHORT + 1 or len(rest) == 1
+        return not before or (before.istitle() and rest.islower() and is_short)
+    if text.replace("&&", "").replace(" & ", "").count(sign) != 1 or (sign == "~" and not is_label):
         return False
     if not before:
         return True
     is_one_word = rest.islower() and (before.istitle() or len(before + rest) > _SHORT + 1)
-    if found["sign"] == "_":
-        return is_one_word and (len(before) <= _SHORT + 1 or len(rest) == 1)
-    return is_one_word and (min(len(before), len(rest)) <= _SHORT + 1)
+    return is_one_word and (is_label or min(len(before), len(rest)) <= _SHORT + 1)
 
 
 def _write(pieces: Sequence[str | Raw], warnings: list[TextWarning], sign: str, key: str) -> str:

@@ -20,7 +20,7 @@ from dragoman.text.core.content import Break, Mark, Markup, Raw, Role
 from dragoman.text.options import TextOptions
 from dragoman.text.results import TextWarning
 
-_ANY_SYNTAX = re.compile(r"[{\\&_]")
+_ANY_SYNTAX = re.compile(r"[{\\&_~]")
 # Not `selectordinal`, whose branches are endings that only the source language has: "#st".
 _CHOICE = re.compile(
     r"\{\s*+(?P<argument>\w++)\s*+,\s*+(?P<kind>plural|select)\s*+,"

@@ -18,6 +18,7 @@ from dragoman.formats.office.fitting.drawing_text import (
     is_title,
     number,
     paragraph_settings,
+    placeholder,
     setting,
 )
 from dragoman.formats.office.fitting.measuring import Cell, Size, TableRow, measure, measure_table
@@ -68,7 +69,7 @@ def fitting(
 class _Slide:
     def __init__(self, editor: Editor, root: Element, place: str, template: Template) -> None:
         self._editor, self._place, self._template = editor, place, template
-        shapes = root.iterfind("{*}cSld/{*}spTree/*")
+        shapes = (each for each in root.iterfind("{*}cSld/{*}spTree/*") if _is_shown(each))
         self._frames = {shape: frame for shape in shapes if (frame := self._frame(shape))}
         size = children([] if template.presentation is None else [template.presentation], "sldSz")
         self._page = Rectangle(0, 0, *_points(size, "cx", "cy"))
@@ -84,7 +85,7 @@ class _Slide:
         if not (box := self._box(shape)):
             return
         body = self._body(shape)
-        # Autofit heeds only height, and neither tables nor diagrams have it.
+        # Neither tables nor diagrams have autofit.
         has_autofit = bool(body) and setting(body, "wrap") != "none" and self._page.width > 0
         is_placed = shape in self._frames and not number(self._transform(shape), "rot")
         others = []
@@ -97,7 +98,7 @@ class _Slide:
             _resize(shape, result)
         elif result:
             warn_of_shrinking(self._editor, box, result, self._place)
-            if has_autofit:
+            if has_autofit and result.suits_autofit:
                 _set_autofit(shape, result)
             else:
                 self._scale_runs(shape, result.scale / box.scale)
@@ -178,6 +179,11 @@ class _Slide:
                     if (properties := run.find("{*}rPr")) is None:
                         run.insert(0, properties := run.makeelement(f"{namespace_of(run)}rPr"))
                     properties.set("sz", str(max(int(known.size * scale * 2) * 50, 100)))
+
+
+def _is_shown(shape: Element) -> bool:
+    is_prompt = name_of(shape) == "sp" and placeholder(shape) is not None
+    return not is_prompt or bool(text_within(shape).strip())
 
 
 def _table(shape: Element) -> Element | None:

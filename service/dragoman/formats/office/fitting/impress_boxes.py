@@ -8,7 +8,14 @@ from functools import partial
 
 from dragoman.formats.archives.editor import Editor
 from dragoman.formats.archives.xml_parts import Element, attribute, name_of, text_within
-from dragoman.formats.office.fitting.impress_styles import DRAW, STYLE, Styles, points, setting
+from dragoman.formats.office.fitting.impress_styles import (
+    DRAW,
+    STYLE,
+    Properties,
+    Styles,
+    points,
+    setting,
+)
 from dragoman.formats.office.fitting.measuring import (
     Cell,
     Size,
@@ -50,18 +57,20 @@ def fitting(editor: Editor, page: Element, place: str, styles: Styles) -> Iterat
     shapes = list(_shapes(page))
     sources = [(shape, text_within(shape), _measure_of(shape, styles)) for shape in shapes]
     yield
+    frames = {shape: _frame(shape) for shape in shapes}
     for shape, text, source in sources:
         if text_within(shape) == text or not (box := _box(shape, styles)):
             continue
         others = []
         if not attribute(shape, "transform") and len(shapes) <= MOST_NEIGHBOURS:
-            others = [styles.page(page), *(_frame(each) for each in shapes if each is not shape)]
+            others = [styles.page(page), *(f for each, f in frames.items() if each is not shape)]
         result = fit(box, source, _measure_of(shape, styles), others, tightens=False)
         if not isinstance(result, Shrunk):
             continue  # Impress grows a box as it opens the file
         warn_of_shrinking(editor, box, result, place)
-        # Impress works out the scale, but only in a frame of text, and only by its height.
-        if shape.find("{*}text-box") is None or not _wraps(shape, styles.of_shape(shape)):
+        # Impress works out the scale, but only in a frame of text.
+        is_text = shape.find("{*}text-box") is not None and _wraps(shape, styles.of_shape(shape))
+        if not (is_text and result.suits_autofit):
             for element, size in styles.sizes(shape):
                 smaller = f"{max(int(size * result.scale * 2) / 2, 1)}pt"
                 styles.change(element, "text-properties", dict.fromkeys(_SIZES, smaller))
@@ -73,7 +82,7 @@ def _shapes(parent: Element) -> Iterator[Element]:
     for child in parent:
         if name_of(child) in ("g", "a"):
             yield from _shapes(child)
-        elif attribute(child, "width"):
+        elif attribute(child, "width") and attribute(child, "placeholder") != "true":
             yield child
 
 
@@ -81,7 +90,7 @@ def _frame(shape: Element) -> Rectangle:
     return Rectangle(*(points(attribute(shape, name)) for name in ("x", "y", "width", "height")))
 
 
-def _wraps(shape: Element, settings: Sequence[Element]) -> bool:
+def _wraps(shape: Element, settings: Sequence[Properties]) -> bool:
     if name_of(shape) == "frame":
         return setting(settings, "auto-grow-width") != "true"
     return name_of(shape) == "custom-shape" and setting(settings, "wrap-option") == "wrap"
@@ -108,7 +117,7 @@ def _box(shape: Element, styles: Styles) -> Box | None:
     return Box(frame, inner, grows == "true" and not shrinks, shrinks, (leftwards, upwards))
 
 
-def _padding(settings: Sequence[Element]) -> tuple[float, float]:
+def _padding(settings: Sequence[Properties]) -> tuple[float, float]:
     left, right, top, bottom = (
         points(setting(settings, f"padding-{side}") or setting(settings, "padding"))
         for side in ("left", "right", "top", "bottom")

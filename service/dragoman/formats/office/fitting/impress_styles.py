@@ -26,6 +26,9 @@ _LIST_INDENT = 34  # points for each level, as in Impress's outlines
 _MOST_PARENTS = 32
 
 
+Properties = Mapping[str, str]  # attributes by their names alone, and the element's own under ""
+
+
 class Styles:
     def __init__(self, content: Element, shared: Element | None) -> None:
         """From the roots of `content.xml` and `styles.xml`."""
@@ -41,6 +44,8 @@ class Styles:
             (attribute(each, "family"), attribute(each, "name")): each
             for each in (*named, *automatic)
         }
+
+        self._inherited: dict[tuple[str, str], list[Properties]] = {}
 
     def find(self, family: str, name: str) -> Element | None:
         return self._styles.get((family, name))
@@ -70,13 +75,13 @@ class Styles:
 
     def page(self, page: Element) -> Rectangle:
         masters = self._named("master-page", attribute(page, "master-page-name"))
-        layouts = self._named("page-layout", setting(masters, "page-layout-name"))
-        settings = [child for each in layouts for child in each]
+        layouts = self._named("page-layout", setting(map(_read, masters), "page-layout-name"))
+        settings = [_read(child) for each in layouts for child in each]
         return Rectangle(
             0, 0, *(points(setting(settings, f"page-{n}")) for n in ("width", "height"))
         )
 
-    def of_shape(self, element: Element) -> list[Element]:
+    def of_shape(self, element: Element) -> list[Properties]:
         """The sets of properties of a shape, a paragraph or a span, the nearest first."""
         name, row = attribute(element, "style-name"), element.getparent()
         if not name and row is not None:
@@ -98,7 +103,7 @@ class Styles:
                 found.append((span, _size([*chain(*map(self.of_shape, spans)), *settings])))
         return found
 
-    def _of_paragraph(self, paragraph: Element, shape: Element) -> list[Element]:
+    def _of_paragraph(self, paragraph: Element, shape: Element) -> list[Properties]:
         return [
             *self.of_shape(paragraph),
             *self._of_outline(shape, _level(paragraph)),
@@ -110,7 +115,7 @@ class Styles:
     def _paragraph(self, paragraph: Element, shape: Element) -> TextParagraph:
         level, settings = _level(paragraph), self._of_paragraph(paragraph, shape)
         runs = list(self._runs(paragraph, settings))
-        own = [each for each in settings if name_of(each) == "paragraph-properties"]
+        own = [each for each in settings if each[""] == "paragraph-properties"]
         spacing = setting(own, "line-height")
         margins = [points(setting(own, f"margin-{side}")) for side in ("left", "top", "bottom")]
         return TextParagraph(
@@ -123,7 +128,7 @@ class Styles:
             around=sum(margins[1:]),
         )
 
-    def _of_outline(self, shape: Element, level: int) -> list[Element]:
+    def _of_outline(self, shape: Element, level: int) -> list[Properties]:
         """An outline's deeper levels have styles of their own: `Default-outline2` and so on."""
         style = self.find("presentation", name := attribute(shape, "style-name"))
         names = [name, "" if style is None else attribute(style, "parent-style-name")]
@@ -132,7 +137,7 @@ class Styles:
             self._properties("presentation", f"{first[:-1]}{level}") if first and level > 1 else []
         )
 
-    def _runs(self, parent: Element, settings: Sequence[Element]) -> Iterator[Run]:
+    def _runs(self, parent: Element, settings: Sequence[Properties]) -> Iterator[Run]:
         family = setting(settings, "font-name") or setting(settings, "font-family")
         like = Run(
             "",
@@ -148,12 +153,14 @@ class Styles:
                 yield from self._runs(child, [*self.of_shape(child), *settings])
             yield like._replace(text=re.sub(r"\s+", " ", child.tail or ""))
 
-    def _properties(self, family: str, name: str) -> list[Element]:
-        found: list[Element] = []
+    def _properties(self, family: str, name: str) -> list[Properties]:
+        if (family, name) in self._inherited:
+            return self._inherited[family, name]
+        found = self._inherited[family, name] = []
         for _ in range(_MOST_PARENTS):
             if (style := self.find(family, name)) is None:
                 break
-            found += style
+            found += map(_read, style)
             if not (name := attribute(style, "parent-style-name")):
                 break
         return found
@@ -163,9 +170,16 @@ class Styles:
         return [each for each in found if attribute(each, "name") == name]
 
 
-def setting(elements: Iterable[Element], name: str) -> str:
-    """An attribute of the first element that has it, in any namespace."""
-    return next(filter(None, (attribute(each, name) for each in elements)), "")
+def setting(sets: Iterable[Properties], name: str) -> str:
+    """A property of the first set that has it."""
+    return next((each[name] for each in sets if each.get(name)), "")
+
+
+def _read(element: Element) -> Properties:
+    pairs = reversed(element.items())
+    return {str(key).rpartition("}")[2]: str(value) for key, value in pairs} | {
+        "": name_of(element)
+    }
 
 
 def points(length: str) -> float:
@@ -183,8 +197,8 @@ def _level(paragraph: Element) -> int:
     return len(list(paragraph.iterancestors("{*}list")))
 
 
-def _size(settings: Iterable[Element]) -> float:
-    sizes = (points(attribute(each, "font-size")) for each in settings)
+def _size(settings: Iterable[Properties]) -> float:
+    sizes = (points(each["font-size"]) for each in settings if "font-size" in each)
     return next((size for size in sizes if size > 0), _DEFAULT_SIZE)
 
 

@@ -24,6 +24,7 @@ def entries(monkeypatch):
     """Enough for several segments, for lists and bitmaps, and for words that share a bucket."""
     for name, value in {"SEGMENT": 256, "_BITMAP_BYTES": 32, "BUCKETS": 64}.items():
         monkeypatch.setattr(near_index, name, value)
+    monkeypatch.setattr(near_index, "_SEGMENTS_AT_ONCE", 3)
     for module in (stored_memories, file_memory):
         monkeypatch.setattr(module, "WORDS_AT_ONCE", 300)
     monkeypatch.setattr(stored_memories, "BATCH_ROWS", 100)

@@ -15,7 +15,7 @@ from dragoman.database.schema import memory_blocks as blocks
 from dragoman.database.schema import memory_entries as entries
 from dragoman.database.upserts import upsert
 from dragoman.translating.memory.entries import Entry
-from dragoman.translating.memory.near_index import Addition
+from dragoman.translating.memory.near_index import Addition, Blocks
 from dragoman.translating.memory.near_matches import near_matches
 
 BLOCKS_AT_ONCE = 512  # in a transaction
@@ -27,10 +27,10 @@ _LOOK_UP = select(entries.c.id, entries.c.key, *entries.c[Entry._fields]).where(
 )
 _NUMBERED = RECORDS.where(_IN_MEMORY, entries.c.number.in_(bindparam("numbers")))
 _BLOCKS = (
-    select(*blocks.c["bucket", "data"])
+    select(*blocks.c["segment", "bucket", "data"])
     .where(
         blocks.c.memory_id == bindparam("memory"),
-        blocks.c.segment == bindparam("segment"),
+        blocks.c.segment.in_(bindparam("segments")),
         blocks.c.bucket.in_(bindparam("buckets")),
     )
     .execution_options(binary=True)
@@ -58,9 +58,9 @@ class OpenMemory:
     def near(self, text: str, source: str, target: str, limit: int) -> list[Entry]:
         return [each.found.entry for each in near_matches(self, text, source, target, limit=limit)]
 
-    def blocks(self, segment: int, buckets: Iterable[int]) -> dict[int, bytes]:
+    def blocks(self, segments: Sequence[int], buckets: Iterable[int]) -> Blocks:
         with self.connections.reading() as connection:
-            return _read_blocks(connection, self.id, segment, buckets)
+            return _read_blocks(connection, self.id, segments, buckets)
 
     def numbered(self, numbers: Sequence[int]) -> list[EntryRecord]:
         with self.connections.reading() as connection:
@@ -76,17 +76,17 @@ def add_to_index(connection: Connection, memory_id: int, additions: Iterable[Add
     )
     for segment, group in groupby(additions, lambda each: each.segment):
         new = {each.bucket: each for each in group}
-        old = _read_blocks(connection, memory_id, segment, new)
+        old = _read_blocks(connection, memory_id, [segment], new)
         place = {"memory_id": memory_id, "segment": segment}
         rows = [
-            {**place, "bucket": bucket, "data": each.merged_with(old.get(bucket, b""))}
+            {**place, "bucket": bucket, "data": each.merged_with(old.get((segment, bucket), b""))}
             for bucket, each in new.items()
         ]
         connection.execute(replace, rows)
 
 
 def _read_blocks(
-    connection: Connection, memory_id: int, segment: int, buckets: Iterable[int]
-) -> dict[int, bytes]:
-    wanted = {"memory": memory_id, "segment": segment, "buckets": list(buckets)}
-    return dict(connection.execute(_BLOCKS, wanted).all())
+    connection: Connection, memory_id: int, segments: Sequence[int], buckets: Iterable[int]
+) -> Blocks:
+    wanted = {"memory": memory_id, "segments": list(segments), "buckets": list(buckets)}
+    return {(at, bucket): data for at, bucket, data in connection.execute(_BLOCKS, wanted)}

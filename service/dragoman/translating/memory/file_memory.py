@@ -5,7 +5,7 @@ import threading
 import weakref
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from dragoman.common.languages import normalise_code
 from dragoman.errors import InputError
 from dragoman.translating.memory.entries import Entry, pair_of, places_of
 from dragoman.translating.memory.memory_names import MemoryFiles, group_names
-from dragoman.translating.memory.near_index import WORDS_AT_ONCE, NewWords
+from dragoman.translating.memory.near_index import WORDS_AT_ONCE, Blocks, NewWords
 from dragoman.translating.memory.near_matches import near_matches, words_of
 from dragoman.translating.memory.varieties import variety_of
 
@@ -118,11 +118,10 @@ class _NearIndex:
                 self._add(words)
         self._add(words)
 
-    def blocks(self, segment: int, buckets: Iterable[int]) -> dict[int, bytes]:
-        query = "SELECT bucket, data FROM blocks WHERE segment = ? AND bucket = ?"
-        return dict(
-            row for each in buckets for row in self._database.execute(query, (segment, each))
-        )
+    def blocks(self, segments: Sequence[int], buckets: Iterable[int]) -> Blocks:
+        query = "SELECT data FROM blocks WHERE segment = ? AND bucket = ?"
+        places = product(segments, buckets)
+        return {at: data for at in places for (data,) in self._database.execute(query, at)}
 
     def numbered(self, numbers: Sequence[int]) -> list[_Found]:
         query = "SELECT source_language, target_language, source, target FROM entries WHERE id = ?"
@@ -131,7 +130,7 @@ class _NearIndex:
 
     def _add(self, words: NewWords) -> None:
         for new in words.take():
-            block = self.blocks(new.segment, [new.bucket]).get(new.bucket, b"")
+            block = self.blocks([new.segment], [new.bucket]).get((new.segment, new.bucket), b"")
             row = new.segment, new.bucket, new.merged_with(block)
             self._database.execute("REPLACE INTO blocks VALUES (?, ?, ?)", row)
 

@@ -23,12 +23,14 @@ BUCKETS = 2**12
 LENGTHS = BUCKETS  # in place of a bucket: the block of the word counts
 WORDS_AT_ONCE = 400_000  # that are worth collecting before the blocks are rewritten
 
+_SEGMENTS_AT_ONCE = 4  # in a read, since each is a round trip to the database
 _MOST_WORDS = 255  # of a text's first words, so that a count fits a byte
 _BITMAP_BYTES = SEGMENT // 8  # a list that reaches this size becomes a bitmap
 _REPEAT_STEP = 1_021  # from a word's bucket to that of its next occurrence in the same text
 _NUMBER = np.dtype("<u4")
 
-ReadBlocks = Callable[[int, Collection[int]], Mapping[int, bytes]]  # of a segment, by bucket
+Blocks = Mapping[tuple[int, int], bytes]  # by segment and bucket
+ReadBlocks = Callable[[Sequence[int], Collection[int]], Blocks]
 _Integers = NDArray[np.int64]
 
 
@@ -89,18 +91,20 @@ def likely_entries(
 ) -> list[tuple[float, int]]:
     """List the best `most` of `size` entries, each as the bound of its similarity and its number.
 
-    Of equals, the later comes first. Only one segment is in memory at a time.
+    Of equals, the later comes first. Only a few segments are in memory at a time.
     """
     hashes = np.fromiter(_hashes(pair, words[:_MOST_WORDS]), np.int64)
     buckets = _buckets(np.zeros_like(hashes), hashes)[1].tolist()
     needed = max(math.ceil(least * len(buckets) - 1e-9), 1)
     found: list[tuple[float, int]] = []
-    for segment in range(math.ceil(size / SEGMENT)):
-        blocks = read(segment, {*buckets, LENGTHS})
+    segments = range(math.ceil(size / SEGMENT))
+    for segment in segments:
+        if not segment % _SEGMENTS_AT_ONCE:
+            blocks = read(segments[segment : segment + _SEGMENTS_AT_ONCE], {*buckets, LENGTHS})
         shared = np.zeros(SEGMENT, np.uint8)
         for bucket in buckets:
-            _count(shared, blocks.get(bucket, b""))
-        lengths = np.frombuffer(blocks.get(LENGTHS, b""), np.uint8)
+            _count(shared, blocks.get((segment, bucket), b""))
+        lengths = np.frombuffer(blocks.get((segment, LENGTHS), b""), np.uint8)
         offsets = np.flatnonzero(shared[: lengths.size] >= needed)
         own = lengths[offsets]
         bounds = np.minimum(shared[offsets], own) / np.maximum(own, len(buckets))

@@ -1,6 +1,6 @@
 """Finds the entries whose source is like a text, and marks how they differ from it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Generic, Literal, NamedTuple, Protocol, TypeVar
 
@@ -15,7 +15,7 @@ from dragoman.translating.memory.entries import (
     pair_of,
     pattern_of,
 )
-from dragoman.translating.memory.near_index import likely_entries
+from dragoman.translating.memory.near_index import Blocks, likely_entries
 from dragoman.translating.memory.varieties import Fit, fit
 
 _MOST_CANDIDATES = 256
@@ -39,7 +39,7 @@ class IndexedMemory(Protocol[Found]):
     def size(self) -> int:
         """More than the highest number. A deleted entry leaves a gap."""
 
-    def blocks(self, segment: int, buckets: Iterable[int]) -> Mapping[int, bytes]: ...
+    def blocks(self, segments: Sequence[int], buckets: Iterable[int]) -> Blocks: ...
 
     def numbered(self, numbers: Sequence[int]) -> Iterable[Found]:
         """The entries of these numbers, oldest first."""

@@ -56,5 +56,6 @@ export function languageFields({ source, target } = recall("languages", {})) {
     );
     return element("label", {}, label, element("select", { name, required: true }, ...options));
   };
-  return [menu("From", "source", source), menu("Into", "target", target)];
+  const from = source === "auto" && target !== "en" ? "en" : source;
+  return [menu("From", "source", from), menu("Into", "target", target)];
 }

@@ -68,6 +68,13 @@ def test_ordinals_gain_ordinal_forms():
     ]
 
 
+@pytest.mark.parametrize(
+    ("source", "expected"), [("en", "pt-BR"), ("en_US", "pt_BR"), ("your code", "YOUR CODE")]
+)
+def test_a_file_s_own_language_code_becomes_the_target_s(source, expected):
+    assert translate_json({"code": source}, target="pt-BR") == {"code": expected}
+
+
 def test_arb_keeps_its_notes_and_names_its_locale():
     notes = {"@hi": {"description": "A greeting", "placeholders": {"n": {"type": "int"}}}}
     result = translate_json({"@@locale": "en", "hi": "hi"} | notes, target="pt-BR")

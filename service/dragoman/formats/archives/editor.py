@@ -35,6 +35,7 @@ _T = TypeVar("_T")
 
 _PICTURE = re.compile(r"(?<!thumbnail)\.(?:png|jpe?g|gif)\Z", re.IGNORECASE)
 _NOTATION = regex.compile(r"[0-9][.,][0-9]|\p{Sc} ?[0-9]|[0-9] ?\p{Sc}")
+_WORD = re.compile(r"[^\W\d_]{3}")
 _XML_SIGNS = (b"<", b"/>", b"=", b"&")
 _XML_SIGNS_IN_AN_ELEMENT = 4  # libxml2 holds them, at less cost than Python
 
@@ -106,6 +107,10 @@ class Editor:
 
     def warn(self, message: str, place: str, code: str = "not_translated") -> None:
         self._walk.warnings[TextWarning(code, message, place)] = None
+
+    def warn_of_signature(self) -> None:
+        message = "the digital signature does not hold for the translation"
+        self.warn(message, "whole file", "signature_void")
 
     def read(self, name: str) -> bytes:
         spend(size=self.archive.size(name))
@@ -235,6 +240,10 @@ class ArchiveDocument(Document):
 
 def spend_on_chunk(xml: bytes, share: float = 1) -> None:
     spend(share * sum(map(xml.count, _XML_SIGNS)) / _XML_SIGNS_IN_AN_ELEMENT, share * len(xml))
+
+
+def has_a_word(text: str) -> bool:
+    return bool(_WORD.search(text))
 
 
 def has_letters(text: str) -> bool:

@@ -19,6 +19,7 @@ from dragoman.text.core.content import Content, marks_of
 _COUNT = re.compile(r"\{\{\s*count\s*(?:,[^{}]*)?\}\}|%\{count\}|%<count>[\d.]*[a-z]|\{count\}")
 _SUFFIX = re.compile(rf"(.+_)(?:{'|'.join(CATEGORIES)})", re.DOTALL)
 _MAY_BE_BESIDE_FORMS = ("id", "description", "hash")  # in go-i18n's files
+_LOCALE_KEYS = ("@@locale", "locale", "_locale", "lang", "language", "code")
 # Rails keeps these among its messages, and fails on a word that it does not know.
 _SETTING = re.compile(r"date\.order\[\d\]|number\.[\w.]*round_mode|time\.[ap]m")
 
@@ -142,11 +143,11 @@ class NestedReader:
 
     def _is_about_messages(self, path: str, member: Member) -> bool:
         """Whether a member is metadata. The one that names the language is brought up to date."""
-        value = member.value
-        is_locale = not path and member.key in ("@@locale", "locale", "_locale")
-        if is_locale and self._is_language(value.string or "", self._source):
+        value, stated = member.value, member.value.string or ""
+        is_locale = not path and member.key in _LOCALE_KEYS
+        if is_locale and self._is_language(stated, self._source):
             tag = self._catalogue.file.target_tag
-            tag = tag.replace("-", "_") if member.key == "@@locale" else tag
+            tag = tag.replace("-", "_") if member.key == "@@locale" or "_" in stated else tag
             self._catalogue.edit(value.start, value.end, self._syntax.string(tag, value, value))
             return True
         if member.key == "description" and value.string and self._only:

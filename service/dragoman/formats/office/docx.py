@@ -8,7 +8,7 @@ from itertools import chain
 from lxml import etree
 
 from dragoman.formats.archives.batches import edit_in_batches
-from dragoman.formats.archives.editor import ArchiveDocument, Editor
+from dragoman.formats.archives.editor import ArchiveDocument, Editor, has_a_word
 from dragoman.formats.archives.xml_parts import Element, attribute, name_of, namespace_of
 from dragoman.formats.document import Document
 from dragoman.formats.office.drawings import (
@@ -41,7 +41,6 @@ _DESCRIPTIONS = {
 }
 _LISTS_OF_WORKS = ("BIBLIOGRAPHY", "ADDIN")  # the second is that of Zotero, EndNote and Mendeley
 _STAGES = 4  # of a story
-_WORD = re.compile(r"[^\W\d_]{3}")
 _LIST_NUMBER = re.compile(r"(%\d)")
 _PLAIN_PATH = re.compile(r"(?:/[\w.:-]+(?:\[\d+\])?)+")
 _PREFIX = re.compile(r"""xmlns:([\w.-]+)=["']([^"']+)["']""")
@@ -144,7 +143,7 @@ def _warn_of_fields(editor: Editor, items: Iterable[Item], place: str) -> None:
     for group in (item for item in items if isinstance(item, Group)):
         if group.role is None:
             _warn_of_fields(editor, group.items, place)
-        elif _WORD.search(plain_text(group.items)):
+        elif has_a_word(plain_text(group.items)):
             editor.warn(f"what the {group.name} shows is computed, and is kept as it is", place)
 
 
@@ -153,7 +152,7 @@ def _translate_list_labels(editor: Editor, part: str) -> None:
     with editor.edit(part) as root:
         w = namespace_of(root)
         for label in root.iter(f"{w}lvlText"):
-            if not _WORD.search(text := label.get(f"{w}val", "")):
+            if not has_a_word(text := label.get(f"{w}val", "")):
                 continue
             content = [
                 Mark(Role.OBJECT, (Markup(piece),), sample=piece[1]) if index % 2 else piece

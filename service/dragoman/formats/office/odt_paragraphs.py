@@ -6,7 +6,7 @@ from itertools import chain
 
 from lxml import etree
 
-from dragoman.formats.archives.editor import Editor, has_letters
+from dragoman.formats.archives.editor import Editor, has_a_word, has_letters
 from dragoman.formats.archives.xml_parts import (
     Element,
     attribute,
@@ -36,7 +36,6 @@ _FILLED_IN = ("page-number", "page-count", "page-name", "sheet-name")
 _WHITE_SPACE = re.compile(r"[ \t\r\n]+")
 _SPELT_OUT = re.compile(r"(\t|\n|(?<= ) +)")  # what a reader would collapse
 _MOST_SPACES = 100  # that one element is read as; more stay an element
-_WORD = re.compile(r"[^\W\d_]{3}")
 
 
 class Paragraph:
@@ -108,7 +107,7 @@ class Paragraph:
             return Leaf(element, Role.ICON)
         if not is_text or name == "note" or not (shown := text_within(element)):
             return Leaf(element, Role.AFTER)
-        if _WORD.search(shown) and name not in _FILLED_IN:
+        if has_a_word(shown) and name not in _FILLED_IN:
             self._fields.append(name)
         return Leaf(element, Role.OBJECT, label=shown)
 

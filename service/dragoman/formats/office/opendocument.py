@@ -64,8 +64,7 @@ def edit_content(editor: Editor, kind: str) -> Iterator[tuple[Part, Element]]:
     if editor.parse(_MANIFEST).find(".//{*}encryption-data") is not None:
         raise InputError("it is encrypted; save it without a password")
     if "META-INF/documentsignatures.xml" in editor.archive:
-        message = "the digital signature does not hold for the translation"
-        editor.warn(message, "whole file", "signature_void")
+        editor.warn_of_signature()
     with edit_part(editor, "content.xml") as part:
         if (body := part.root.find(f"{OFFICE}body/{OFFICE}{kind}")) is None:
             raise InputError(f"it is an OpenDocument file, but no {_KINDS[kind]}")

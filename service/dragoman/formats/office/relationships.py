@@ -45,8 +45,7 @@ def main_part(editor: Editor, root_name: str) -> str:
     if "officeDocument" not in parts:
         raise InputError(f"it is a zip archive, but no {_KINDS[root_name]} file")
     if "origin" in parts:
-        message = "the digital signature does not hold for the translation"
-        editor.warn(message, "whole file", "signature_void")
+        editor.warn_of_signature()
     return parts["officeDocument"]
 
 

@@ -54,7 +54,7 @@ export class LanguagePickers {
     });
     const last = recall("languages", {});
     const known = this.#sources.some(({ value }) => value === last.source);
-    this.#select(known ? last.source : defaults.source.code, last.target);
+    this.choose(known ? last.source : defaults.source.code, last.target);
   }
 
   get source() {

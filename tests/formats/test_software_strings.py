@@ -42,6 +42,7 @@ def test_tags_follow_their_words(t5_small, opening, closing):
         "[quote=cat]\nA @ runs.\nThe @ sits.\n[/quote]\n[list][*]A @[*]The @[/list]",
         "A @ [img]cat.png[/img] and [code]cat [b]cat[/b]\ncat[/code] or [url]cat[/url] @",
         "A <sprite=cat> @ and [/cat] a [icon=cat] @, or `[b]cat[/b]`.",
+        'A <a class="a cat"\n  style="margin:0;\n  cat : red">@</a> runs.',
         "§aThe §l@§r runs, says §5 of the @ law.",
     ],
 )

@@ -22,7 +22,7 @@ def messages(read, text, **fields):
     [
         *({"a": pattern} for pattern in ("dddd, MMMM Do YYYY", "h:mm A", "EEE d MMM 'at' HH:mm")),
         *({"a": pattern} for pattern in ("MM/dd", "yyyy-MM-dd'T'HH:mm:ssZ", "jS F Y", "MMMM")),
-        {"a": "0.75"},
+        {"a": "0.75", "b": "control O", "c": "ctrl shift F4"},
         {"id": "pricing", "type": "button", "slug": "getting-started", "iconName": "home"},
         {"cards": [{"value": "dark", "icon": "Home"}, {"icon": "fa fa-home"}]},
         {"en": "English", "it": "Italiano", "br": "Português (Brasil)", "id": "Bahasa Indonesia"},
@@ -36,7 +36,15 @@ def test_a_setting_is_no_message(value):
 @pytest.mark.parametrize(
     "value",
     [
-        {"a": "Add", "b": "Yes", "c": "Sync", "d": "Mmm", "e": "ADD", "f": "MESSAGE"},
+        {
+            "a": "Add",
+            "b": "Yes",
+            "c": "Sync",
+            "d": "Mmm",
+            "e": "ADD",
+            "f": "MESSAGE",
+            "g": "alt text",
+        },
         {"type": "Type", "id": "User number", "user_type": "type", "valid": "yes"},
         {"en": "English", "eo": "Esperanto", "de": "German", "country": "Indonesia"},
     ],

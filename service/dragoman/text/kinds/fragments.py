@@ -26,6 +26,8 @@ INLINE_TEX = rf"""\\\((?!\ ?[^\W\d_]{{3}}[\w\ ,.]*+\\\))(?:[^\\\n]|\\[^()\n])++\
     | (?<![\w\\])\\(?:cite[pt]?|(?:eq|page|auto|c)?ref|label|url|frac|sqrt|math\w\w++)
       (?:{braces(3)})++"""
 
+# Only a tag with quoted attributes is sure enough to run over lines.
+TAG_OVER_LINES = r"""<\w++(?:\s++[\w:-]++=(?:"[^"<>]{0,500}+"|'[^'<>]{0,500}+')){1,20}+\s*+/?>"""
 TOKEN = r"[a-z\d][\w.:/#-]*+"  # not a label, which has a capital or a space
 DATE_FIELD = r"""(?:Y{2}(?:Y{2})?|y{1,4}|M{1,5}|[Dd]{1,4}o?|E{1,6}|[Hh]{1,2}|m{1,2}|s{1,2}
     |S{1,3}|[Zz]{1,5}|[LlXxce]{1,4}|[AaTQGkKwW]|tt|jS|[FjYgiNnP])"""

@@ -18,6 +18,7 @@ from dragoman.text.kinds.fragments import (
     NAMED_PERCENT,
     PROSE_IN_BRACES,
     SEGMENT,
+    TAG_OVER_LINES,
     TELLING_DATE_FIELD,
     TEX_BLOCK,
     TOKEN,
@@ -105,7 +106,10 @@ KINDS = (
         Trait.VERBATIM,
     ),
     Syntax(
-        "tag", Kind.HIDDEN, r"</>|</?\w[\w:.-]*+(?:[\ =][^<>\n]{0,500}+)?/?(?<!\ )>", Trait.ORDERED
+        "tag",
+        Kind.HIDDEN,
+        rf"</> | </?\w[\w:.-]*+(?:[\ =][^<>\n]{{0,500}}+)?/?(?<!\ )> | {TAG_OVER_LINES}",
+        Trait.ORDERED,
     ),
     Syntax(
         "url",
@@ -181,6 +185,8 @@ KINDS = (
         rf"""(?=.{{0,60}}?{TELLING_DATE_FIELD})(?=.{{2,80}}\Z)
         (?:(?>{DATE_FIELD})|'[^']*+'|\[[^\]]*+\]|[\W年月日時分년월일])++""",
     ),
+    # As Swing's KeyStroke spells one: "control shift S".
+    Named("keystroke", Label.KEY, "", r"(?:(?:ctrl|control|shift|alt|meta)\ )++[A-Z\d_]++"),
     Named(
         "id or slug",
         Label.KEY,

@@ -8,7 +8,7 @@ import regex
 from dragoman.common.turns import checkpoint
 from dragoman.text.core.marked import Kind, Span
 from dragoman.text.core.placeholders import ICU_CHOICE, braces
-from dragoman.text.kinds.fragments import BBCODE_WITHOUT_WORDS, TEX_BLOCK
+from dragoman.text.kinds.fragments import BBCODE_WITHOUT_WORDS, TAG_OVER_LINES, TEX_BLOCK
 from dragoman.text.kinds.row import Trait
 from dragoman.text.kinds.table import SYNTAXES
 
@@ -40,14 +40,14 @@ _CASELESS_RUN = regex.compile(
 
 # What is one span even if it runs over several lines.
 _BLOCK = re.compile(
-    rf"""(?<!`)```[^`]++``` | \{{%(?:[^%{{]|%(?!\}})|\{{(?!%))*+%\}}
+    rf"""(?<!`)```[^`]++``` | \{{%(?:[^%{{]|%(?!\}})|\{{(?!%))*+%\}} | {TAG_OVER_LINES}
     | {BBCODE_WITHOUT_WORDS} | {TEX_BLOCK} | (?=\{{\{{|{ICU_CHOICE.pattern}){braces(5)}""",
     re.VERBOSE,
 )
 
 
 def find_blocks(text: str) -> list[Span]:
-    if not any(start in text for start in ("{", "```", "[/", "$$", "\\[")):
+    if not any(start in text for start in ("{", "```", "[/", "$$", "\\[", '="', "='")):
         return []
     return [Span(*block.span(), Kind.HIDDEN) for block in _BLOCK.finditer(text)]
 

@@ -137,7 +137,7 @@ def main() -> None:
     parser.add_argument("--model", required=True)
     parser.add_argument("--to", required=True)
     parser.add_argument("--samples", type=Path, nargs="*", default=[], help="English PDFs")
-    parser.add_argument("--pages", type=int, nargs="*", default=[4, 40, 400], help="to time")
+    parser.add_argument("--book", type=Path, help="more English sentences, to time 400 pages")
     asked = parser.parse_args()
     sentences = asked.sentences.read_text().splitlines()
     reference = " ".join(asked.references.read_text().splitlines())
@@ -167,11 +167,13 @@ def main() -> None:
             print(f"{sample.name:20}{seconds:14.2f}{changed:29}{counted:>17}")
 
         print("pages  seconds  peak memory (MB)")
+        if asked.book:
+            _, pdf = make_files(asked.book.read_text().splitlines(), 2, folder)
         pages = PdfReader(pdf).pages
-        for count in (1, *asked.pages):
+        for count in (each for each in (1, 4, 40, 400) if each <= len(pages)):
             writer = PdfWriter()
-            for start in range(0, count, len(pages)):  # anew, so that no two pages share a stream
-                writer.append(PdfReader(pdf), pages=(0, min(len(pages), count - start)))
+            for page in pages[:count]:
+                writer.add_page(page)
             writer.write(path := folder / f"pages-{count}.pdf")
             with multiprocessing.get_context("spawn").Pool(1) as pool:
                 seconds, peak = pool.apply(

@@ -1,9 +1,10 @@
 """Measures the CPU time in which small PDFs that draw a great deal are read or refused.
 
-python -m benchmarks.pdf_limits
+python -m benchmarks.pdf_limits [NAME ...]
 """
 
 import io
+import sys
 import time
 from collections.abc import Callable, Iterable
 
@@ -15,7 +16,7 @@ from dragoman.formats.pdf.writing.output import new_stream, to_pdf
 from dragoman.formats.reading_budget import DEFAULT_MAX_CHARACTERS, reading_budget
 from dragoman.formats.source_file import SourceFile
 
-_PAGES = 40
+_PAGES = 200
 _FONTS = 300
 
 
@@ -29,19 +30,19 @@ def text(shown: Iterable[bytes]) -> bytes:
 
 
 PAGES: dict[str, Callable[[], bytes]] = {
-    "saved states": lambda: b"q Q " * 200_000,
-    "colours": lambda: b"0 g " * 200_000,
-    "one long path": lambda: b"0 0 m " + b"9 9 l " * 150_000 + b"S",
-    "small shapes": lambda: grid(b"%d %d 5 5 re f ", 250),
-    "framed boxes": lambda: grid(b"%d %d 15 15 re S ", 200),
+    "saved states": lambda: b"q Q " * 45_000,
+    "colours": lambda: b"0 g " * 45_000,
+    "one long path": lambda: b"0 0 m " + b"9 9 l " * 30_000 + b"S",
+    "small shapes": lambda: grid(b"%d %d 5 5 re f ", 120),
+    "framed boxes": lambda: grid(b"%d %d 15 15 re S ", 120),
     "fills on each other": lambda: b"9 9 99 99 re f " * 4_000,
-    "forms": lambda: b"/X Do " * 100_000,
-    "fonts": lambda: text(b"/F%d 6 Tf" % (each % _FONTS) for each in range(100_000)),
-    "empty strings": lambda: text([b"() Tj"] * 100_000),
-    "cells": lambda: text([grid(b"1 0 0 1 %d %d Tm (ab) Tj ")]),
+    "forms": lambda: b"/X Do " * 30_000,
+    "fonts": lambda: text(b"/F%d 6 Tf" % (each % _FONTS) for each in range(20_000)),
+    "empty strings": lambda: text([b"() Tj"] * 20_000),
+    "cells": lambda: text([grid(b"1 0 0 1 %d %d Tm (ab) Tj ", 90)]),
     "words on each other": lambda: text(b"0 0 Td (a%d) Tj" % each for each in range(10_000)),
     "one long line": lambda: b"BT /F0 6 Tf 0.5 Tz 9 9 Td (%s) Tj ET" % (b"ab " * 30_000),
-    "covered words": lambda: text([b"0 0 Td (ab) Tj"] * 20_000) + b" 0 9 4 4 re f" * 5_000,
+    "covered words": lambda: text([b"0 0 Td (ab) Tj"] * 10_000) + b" 0 9 4 4 re f" * 4_000,
 }
 
 
@@ -66,6 +67,8 @@ def make(content: bytes) -> bytes:
 
 def main() -> None:
     for name, content in PAGES.items():
+        if sys.argv[1:] and name not in sys.argv[1:]:
+            continue
         stream, outcome = io.BytesIO(make(content())), "read"
         start = time.process_time()
         try:

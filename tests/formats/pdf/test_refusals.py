@@ -69,7 +69,7 @@ def test_an_encrypted_file_is_refused(password):
         ("MOST_TOKENS", "it is .* 2 operators"),
         ("MOST_PAGE_GLYPHS", "page 1 .* 2 glyphs"),
         ("MOST_PAGE_SHAPES", "page 1 .* 2 shapes"),
-        ("MOST_STEPS", "2 steps"),
+        ("FREE_STEPS", "2 steps"),
     ],
 )
 def test_a_limit_is_named(limit, named, monkeypatch):
@@ -88,7 +88,7 @@ def test_forms_that_multiply_are_refused(depth, calls, named, monkeypatch):
             inner = {"/XObject": {"/X": add(form)}}
         return inner
 
-    monkeypatch.setattr(limits, "MOST_STEPS", 100_000)
+    monkeypatch.setattr(limits, "FREE_STEPS", 100_000)
     with pytest.raises(InputError, match=named):
         read(spelt(b"/X Do", resources=nested))
 
@@ -96,9 +96,12 @@ def test_forms_that_multiply_are_refused(depth, calls, named, monkeypatch):
 def test_text_earns_the_steps_that_it_takes_and_a_higher_limit_on_characters_allows_more(
     monkeypatch,
 ):
-    monkeypatch.setattr(limits, "MOST_STEPS", 20_000)
+    monkeypatch.setattr(limits, "FREE_STEPS", 20_000)
     prose = b"BT /F 9 Tf 11 TL 9 380 Td %s ET" % (b"(%s) ' " % SENTENCES[0].encode() * 20)
     assert read(spelt(*[prose] * 10)).units
+    monkeypatch.setattr(limits, "MOST_STEPS", 30_000)
+    with pytest.raises(InputError, match="30,000 steps"):
+        read(spelt(*[prose] * 10))
     drawing = spelt(TEXT + b"9 9 5 5 re f " * 1_000)
     with pytest.raises(InputError, match="20,000 steps"):
         read(drawing)

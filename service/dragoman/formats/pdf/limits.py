@@ -21,8 +21,9 @@ MOST_TOKENS = 20_000_000  # operators and operands
 MOST_PAGE_GLYPHS = 100_000
 MOST_PAGE_SHAPES = 200_000
 MOST_NESTED_FORMS = 32
-MOST_STEPS = 15_000_000
-STEPS_EARNED_BY_A_GLYPH = 50
+FREE_STEPS = 15_000_000
+MOST_STEPS = 100_000_000
+_STEPS_EARNED_BY_A_GLYPH = 80  # prose takes about 30, and dense tables 50 to 100
 _STEPS_BETWEEN_CHECKS = 1_000
 
 
@@ -34,9 +35,10 @@ def check(count: float, limit: int, what: str, page: int | None = None) -> None:
 
 @dataclass(slots=True)
 class _Work:
-    limit: float
+    allowed: float
+    most: float
     steps: float = 0.0
-    unchecked: float = 0.0
+    next_check: float = 0.0
 
 
 _work: ContextVar[_Work | None] = ContextVar("steps", default=None)
@@ -46,23 +48,28 @@ _work: ContextVar[_Work | None] = ContextVar("steps", default=None)
 def counting_steps(max_characters: int | None) -> Iterator[None]:
     """Refuse the file once the block takes too many steps. The limit grows with the characters'."""
     share = float("inf") if max_characters is None else max_characters / DEFAULT_MAX_CHARACTERS
-    token = _work.set(_Work(MOST_STEPS * max(share, 1)))
+    token = _work.set(_Work(FREE_STEPS * max(share, 1), MOST_STEPS * max(share, 1)))
     try:
         yield
     finally:
         _work.reset(token)
 
 
+def earn_steps(glyphs: int) -> None:
+    if work := _work.get():
+        work.allowed = min(work.allowed + _STEPS_EARNED_BY_A_GLYPH * glyphs, work.most)
+
+
 def take_steps(steps: float) -> None:
-    """Count steps, or earn them if negative, and let other work have its turn."""
+    """Count steps, and let other work have its turn."""
     if (work := _work.get()) is None:
         return
-    work.unchecked += steps
-    if abs(work.unchecked) > _STEPS_BETWEEN_CHECKS:
-        work.steps, work.unchecked = work.steps + work.unchecked, 0.0
+    work.steps += steps
+    if work.steps > work.next_check:
+        work.next_check = work.steps + _STEPS_BETWEEN_CHECKS
         checkpoint()
-        if work.steps > work.limit:
+        if work.steps > work.allowed:
             raise InputError(
-                f"its drawings, fonts and layout are over the limit of {work.limit:,.0f} steps;"
+                f"its drawings, fonts and layout are over the limit of {work.allowed:,.0f} steps;"
                 " split it, or raise max-file-characters"
             )

@@ -64,7 +64,7 @@ def read_source(stream: BinaryIO) -> SourcePdf:
     for index, source in enumerate(reader.pages, 1):
         page = document.pages.read(index)
         glyphs += len(page.glyphs)
-        limits.take_steps(-limits.STEPS_EARNED_BY_A_GLYPH * len(page.glyphs))
+        limits.earn_steps(len(page.glyphs))
         layout = lay_out(page, source, document.structure.blocks(source))
         spend(_ELEMENTS_IN_A_FRAME * len(layout.parts), _BYTES_IN_A_GLYPH * len(page.glyphs))
         parts += layout.parts

@@ -157,6 +157,15 @@ def test_two_full_lines_at_the_foot_of_a_column_run_on():
     assert texts(flowed([paragraph(text, alignment=4)], 2, (460, 118))) == [text]
 
 
+def test_a_paragraph_of_one_line_ends_before_the_next_indent():
+    bodies = [
+        "The crew speaks several languages and will answer any question, if asked.",
+        " ".join(SENTENCES),
+    ]
+    story = [paragraph(each, alignment=4, firstLineIndent=12, spaceAfter=0) for each in bodies]
+    assert texts(flowed(story, size=(425, 400))) == bodies
+
+
 def test_a_publishers_fonts_keep_their_signs_and_their_emphasis():
     def resources(add):
         names = {"/T": "/AdvOT863180fb", "/B": "/AdvOTb83ee1dd.B", "/P": "/AdvPi1"}

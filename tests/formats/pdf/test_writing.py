@@ -226,6 +226,32 @@ def test_alignment_is_kept(alignment, edge):
     )
 
 
+@pytest.mark.parametrize(
+    "shown",
+    [
+        b"BT /F 10 Tf 63 303 Td (\\303) Tj /M 10 Tf -3 -3 Td (M) Tj ET",
+        b"BT /C 10 Tf 60 300 Td (a) Tj 11 0 Td (b) Tj ET 66.5 299 4 .4 re f",
+        b"BT /F 10 Tf 62 300 Td (c) Tj /M 10 Tf -2 0 Td (O) Tj ET",
+    ],
+    ids=["an accent", "an underscore drawn as a rule", "a ring around a letter"],
+)
+def test_all_of_a_formula_moves_with_it(shown):
+    fonts = {
+        "/M": HELVETICA | {"/BaseFont": "/CMMI10"},
+        "/C": HELVETICA | {"/BaseFont": "/Courier"},
+    }
+    content = b"BT /F 10 Tf 1 300 Td (We now use) Tj ET " + shown
+    source = spelt(content, resources=lambda add: {"/Font": fonts | {"/F": HELVETICA}})
+    result, _ = rewritten(source, lambda text: text.replace("We now use", "Ja"))
+    end = find(result, "Ja")[0][2]
+    old, new = (
+        within(pixels(source), (59.5, 290, 99, 320)),
+        within(pixels(result), (end + 1, 290, 55, 320)),
+    )
+    assert (255 - new).sum() == pytest.approx((255 - old).sum(), rel=0.04)
+    assert (within(pixels(result), (55, 290, 99, 320)) == 255).all()
+
+
 def test_letters_stay_spaced_out():
     source = spelt(b"BT /F 12 Tf 3 Tc 40 300 Td (HARBOUR) Tj ET")
     result, _ = rewritten(source, lambda text: text + "S")

@@ -33,7 +33,10 @@ def alignment(
     flush = sum(start in _shared_edges([box, other], em / 2) for other in others)
     is_at_the_margin = start in _shared_edges([box, margins], em)
     text = Box.around([box, *others])  # a book's text lies to one side of the page
-    axes = [margins.centre, *[text.centre] * (text.width > max(0.8 * margins.width, box.width))]
+    axes = [
+        margins.centre,
+        *[text.centre] * (text.width > max(0.8 * margins.width, box.width + 4 * em)),
+    ]
     is_on_the_axis = any(abs(box.centre - x) < _FLUSH * em for x in axes) and not is_at_the_margin
     adjacent = (other for other in others if other.touches(box.grown(0, 0.6 * em)))
     is_in_a_block = any(start in _shared_edges([box, other], em / 2) for other in adjacent)

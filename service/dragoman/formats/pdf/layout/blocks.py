@@ -241,8 +241,13 @@ def _is_indented(rows: Sequence[_Row], at: int, is_second: bool, reads_on: bool)
     """Whether the row at `at` begins elsewhere than a paragraph's further line would."""
     upper, lower = rows[at - 1], rows[at]
     em, shift = lower.line.size, lower.start - upper.start
-    if abs(shift) < _INDENT * em or upper.is_beside_a_picture != lower.is_beside_a_picture:
+    if upper.is_beside_a_picture != lower.is_beside_a_picture:
         return False
+    if abs(shift) < _INDENT * em:  # a paragraph of one line is indented as the next one is
+        following = rows[min(at + 1, len(rows) - 1)]
+        is_outdented = _INDENT * em < lower.start - following.start < 4 * em
+        is_new = is_second and prose.ends_a_sentence(upper.text)
+        return is_new and is_outdented and not lower.is_beside_a_picture
     if abs(upper.start + upper.end - lower.start - lower.end) < 2 * _ALIGNED * em:
         return False
     if abs(upper.end - lower.end) < _ALIGNED * em and reads_on:

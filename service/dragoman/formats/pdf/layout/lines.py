@@ -44,7 +44,10 @@ def _chains(glyphs: Sequence[Glyph]) -> Iterator[Line]:
         if chain:
             em, shift, gap = max(size, own), abs(glyph.y - y), glyph.left - right
             if shift < SAME_BASELINE * min(size, own):
-                back = 1.0 if chain[-1].text in _ACCENTS or glyph.text in _ACCENTS else 0.35
+                is_overprint = glyph.run.font.traits.is_math  # as the ring of TeX's ©
+                back = (
+                    1.0 if is_overprint or {chain[-1].text, glyph.text} & _ACCENTS.keys() else 0.35
+                )
                 is_near = -back * em < gap < WIDE_GAP * min(size, own) and em < 2.2 * min(size, own)
             else:
                 is_math = glyph.run.font.traits.is_math or chain[-1].run.font.traits.is_math
@@ -127,12 +130,17 @@ def _meets(line: Line, chain: Line) -> bool:
 
 def _combine_accents(line: Line) -> None:
     """TeX draws an accent as a glyph of its own, over its letter."""
-    for pair in pairwise(line.glyphs):
+    glyphs, early = line.glyphs, []
+    for at, pair in enumerate(pairwise(glyphs)):
         for accent, letter in (pair, pair[::-1]):
-            is_pair = accent.text in _ACCENTS and letter.text.isalpha()
+            is_pair = accent.text in _ACCENTS and letter.text[:1].isalpha()
             if is_pair and letter.left < (accent.left + accent.right) / 2 < letter.right:
                 composed = letter.text.replace("ı", "i") + _ACCENTS[accent.text]
                 letter.text, accent.text = unicodedata.normalize("NFC", composed), ""
+                early += [at] * (accent is pair[0])
+    for at in early:  # or it would count to the word before
+        glyphs[at + 1].follows_space |= glyphs[at].follows_space
+        glyphs[at], glyphs[at + 1] = glyphs[at + 1], glyphs[at]
 
 
 def _mark_spaces(line: Line) -> None:

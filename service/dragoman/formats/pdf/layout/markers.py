@@ -132,7 +132,7 @@ def _split_leader(line: Line, previous: Line | None) -> list[Line]:
 
 def _find_shapes(line: Line, drawings: BoxIndex[Drawing]) -> None:
     em = line.size
-    for box, drawing in drawings.touching(line.box.grown(2.5 * em, 0.2 * em)):
+    for box, drawing in drawings.touching(line.box.grown(2.5 * em, 0.35 * em)):
         bottom, top = (box.bottom - line.y) / em, (box.top - line.y) / em
         is_icon = min(box.width, box.height) > 0.15 * em and max(box.width, box.height) < 2 * em
         line.begins_an_item |= is_icon and box.right < line.left and bottom < 0.3 < top
@@ -154,9 +154,10 @@ def _find_shapes(line: Line, drawings: BoxIndex[Drawing]) -> None:
         if is_thin and bottom > 0 and (any if bottom > 0.5 else all)(in_formula):
             line.bars.append(drawing)
             continue
-        is_line = is_thin and -0.33 < bottom < 0.45 and not _runs_on(box, line, drawings)
-        is_highlight = drawing.paint.stroke is None and -0.6 < bottom < 0 and 0.55 < top < 1.2
         overhangs = (covered[0].left - box.left) / em, (box.right - covered[-1].right) / em
+        lowest = -0.6 if max(map(abs, overhangs)) < 0.03 else -0.33
+        is_line = is_thin and lowest < bottom < 0.45 and not _runs_on(box, line, drawings)
+        is_highlight = drawing.paint.stroke is None and -0.6 < bottom < 0 and 0.55 < top < 1.2
         if (is_line or is_highlight) and all(-0.1 < each < 0.45 for each in overhangs):
             paint = drawing.paint
             fill = Paint(paint.fill or paint.stroke, None, 0.0, paint.opacity, paint.layer)
@@ -172,8 +173,13 @@ def _read_underscore(line: Line, box: Box, drawing: Drawing) -> None:
         is_between = before.right <= box.centre <= after.left
         fills_the_gap = after.left - before.right < min(box.width + 0.2 * line.size, line.size)
         fonts = (before.run.font.traits, after.run.font.traits)
-        if is_between and fills_the_gap and not any(f.is_monospaced or f.is_math for f in fonts):
-            after.text, after.follows_space = "_" + after.text, False
+        if not (is_between and fills_the_gap) or any(font.is_math for font in fonts):
+            continue
+        after.follows_space = False
+        if all(font.is_monospaced for font in fonts):
+            line.bars.append(drawing)  # to move with the code
+        else:
+            after.text = "_" + after.text
             line.drawings.append(drawing)
 
 

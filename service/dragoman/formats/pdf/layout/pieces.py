@@ -67,7 +67,10 @@ class BlockReader:
                     style = _continued(items[-1].style, style) if previous.text.isalpha() else style
                 item = self._inset(kind, glyphs, line) if kind else Span(glyph.text, style)
                 if previous and glyph.follows_space:
-                    items.append(self._space(items, item, glyph.left - previous.right, is_first))
+                    width = glyph.left - previous.right
+                    is_wide = is_first and width > WIDE_GAP * line.size
+                    is_wide = is_wide and (len(line.words) < 4 or width > 1.3 * line.space)
+                    items.append(self._space(items, item, width, is_wide))
                 items.append(item)
                 previous = glyphs[-1] if kind else glyph
         if not line.text.isascii():
@@ -77,9 +80,9 @@ class BlockReader:
             group = list(same)
             yield from [Span("".join(each.text for each in group), key)] if key else group
 
-    def _space(self, before: list[Piece], after: Piece, width: float, is_first: bool) -> Piece:
+    def _space(self, before: list[Piece], after: Piece, width: float, is_wide: bool) -> Piece:
         style = space_style(before[-1], after)
-        is_a_break = is_first and width > WIDE_GAP * style.size and before[-1].style != after.style
+        is_a_break = is_wide and before[-1].style != after.style
         if is_a_break and all(piece.style.is_emphasis for piece in before):
             return Inset(Kind.GAP, (), (), 0.0, width, 0.0, style)
         return Span(" ", style)

@@ -270,6 +270,7 @@ class History:
         # A second run changes nothing.
         files = self.project.snapshot("docs")
         assert self.project.run() == [], story
+        assert self.project.read(".dragoman.json") == files[Path(STATE)].decode(), story
         assert self.project.snapshot("docs") == files, story
 
 

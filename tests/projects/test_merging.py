@@ -110,6 +110,69 @@ def test_a_correction_is_named_if_it_cannot_follow_its_source_to_another_file(pr
     assert "“Nimm ONE TABLET.” was set aside" in project.errors
 
 
+def test_a_catalogue_s_settings_follow_the_source_unless_a_person_has_set_them(project):
+    project.write("en/a.json", '{"a": "Open", "date": "YYYY-MM-DD", "ratio": "0.75"}')
+    assert project.run() == ["Open"]
+    project.edit("de/a.json", "YYYY-MM-DD", "DD.MM.YYYY")
+    project.edit("en/a.json", "0.75", "0.5")
+    project.run("--check", expect=1)
+    assert project.run("--strict") == []
+    assert project.read("de/a.json") == '{"a": "OPEN", "date": "DD.MM.YYYY", "ratio": "0.5"}'
+    project.edit("en/a.json", "YYYY-MM-DD", "MMMM Do YYYY")
+    project.run("--strict", expect=1)
+    assert "“DD.MM.YYYY” was set aside" in project.errors
+
+
+def test_lines_that_only_their_order_pairs_are_reported_where_passages_come_and_go(project):
+    project.write("en/a.md", "- Yes\n- No\n- Cancel\n- Save\n")
+    project.run()
+    project.write("de/a.md", "- Klar\n- Niemals\n- Abbruch\n- Sichern\n")
+    project.write("en/a.md", "- Yes\n- Cancel\n- Save\n- Delete\n")
+    project.run()
+    assert project.read("de/a.md") == "- Klar\n- Abbruch\n- Sichern\n- DELETE\n"
+    assert "“Abbruch” stays, but may not be" in project.errors
+
+
+def test_a_remark_is_not_taken_for_a_new_paragraph_s_translation_unreported(project):
+    project.write("en/a.md", "Open it.\n\nPour.\n")
+    project.run()
+    project.edit("de/a.md", "POUR", "Hierzulande gelten 230 V.\n\nPOUR")
+    project.edit("en/a.md", "Pour", "Never touch the plate.\n\nPour")
+    project.run()
+    assert "“Hierzulande gelten 230 V.” stays, but may not be" in project.errors
+
+
+def test_a_paragraph_that_moves_to_another_file_does_not_take_its_successor_s_text(project):
+    project.write("en/a.md", "Open the lid.\n")
+    project.run()
+    project.write("en/a.md", "Call us today.\n")
+    project.write("de/a.md", "Ruf us today an.\n")
+    project.write("en/b.md", "Open the lid.\n")
+    project.run()
+    assert project.read("de/a.md") == "Ruf us today an.\n"
+    assert project.read("de/b.md") == "OPEN THE LID.\n"
+
+
+def test_sentences_that_were_split_and_joined_are_not_paired_by_their_number(project):
+    project.write("en/a.md", "Open it and wait a minute. Do not touch. Call us.\n")
+    project.run()
+    project.write("de/a.md", "Bitte open it. Dann wait a minute. Do not touch, und call us.\n")
+    project.run()
+    project.edit("en/a.md", "touch", "drink")
+    project.run()
+    assert project.read("de/a.md") == "OPEN IT AND WAIT A MINUTE. DO NOT DRINK. CALL US.\n"
+
+
+def test_a_change_to_a_paragraph_that_a_person_merged_into_another_is_reported(project):
+    project.write("en/a.md", "Open it.\n\nPour the cold water.\n")
+    project.run()
+    project.write("de/a.md", "OPEN, POUR THE COLD WATER.\n")
+    project.run()
+    project.edit("en/a.md", "Open", "Shut")
+    project.run()
+    assert "a neighbour may hold its old translation" in project.errors
+
+
 def test_a_link_that_a_person_has_changed_is_not_lost_unreported(project):
     project.write("en/a.md", "See [this](en/one) now.\n\nRead [that](en/two).\n")
     project.run()

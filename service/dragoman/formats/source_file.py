@@ -37,7 +37,7 @@ class SourceFile:
     asked_target: str | None = None  # as the user spelt it, perhaps with a region
     encoding: str | None = None  # as the user named it
     keep_anchors: bool = False  # of Markdown headings, since other files may link to them
-    with_figures: bool = False  # whether digits alone, and a table's ids, are units too
+    with_figures: bool = False  # whether digits alone, ids and settings are units too
     kept_languages: KeptLanguages = "other"
     limits: FileLimits = FileLimits()
     signs: Signs = ()  # of its format, once that is known

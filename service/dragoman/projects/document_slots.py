@@ -17,14 +17,16 @@ from dragoman.text.core.content import (
 )
 from dragoman.translating.pairing.alignment import Item, align
 from dragoman.translating.pairing.passages import kind_of
-from dragoman.translating.pairing.sketch import ALIKE, Sketch, likeness, plain
+from dragoman.translating.pairing.sketch import ALIKE, SOMEWHAT_ALIKE, Sketch, likeness, plain
 
 # Doubts, as the alignment takes them, that a passage has a line in the output.
-_NEW_OR_GONE = 0.05  # it loses a tie
+_GONE = 0.05  # it loses a tie
+_NEW = 0.5  # an output more often lags behind its source than keeps step
 _UNCHANGED = -1.0  # a line in its place is its own, unless the words say otherwise
 _ADOPTED = 1.5  # it needs some likeness in its words or its length
 
 _CLEARLY = 0.1  # more likeness, for a passage to give up the line in its place
+_WORDS_TO_EXPECT = 4  # of a draft; a person may well share none of fewer
 _MOST_COMPARISONS = 100_000
 
 
@@ -92,6 +94,8 @@ def find_lines(
             slot.find(sketches, *_joined(slot.lines), is_as_written=is_as_written)
             extra = (line for line in owned[index] if line not in owners)
             slot.is_doubtful = is_adopted and any(map(output.begins_paragraph, extra))
+    if not is_adopted:
+        _doubt_unlike_lines(slots, items)
     if output.units:
         _account_for_missing(slots, output, source.is_archive, is_as_written)
 
@@ -117,11 +121,11 @@ def _expected_lines(
     if record and (record.lines or slot.has_same_source):
         if unit and not record.words:  # a state of version 1, so names and numbers must do
             drafted = [Sketch.of(unit.content, source.file.source)]
-        doubt, words = 0 if unit else _NEW_OR_GONE, words_of(drafted)
+        doubt, words = 0 if unit else _GONE, words_of(drafted)
         return [Item(e._replace(words=e.words | words), kind, doubt) for e in record.lines]
     # A draft that equals some other passage's line must not take that line from it.
     lines = drafted if is_adopted else [each._replace(digest="") for each in drafted]
-    return [Item(line, kind, _ADOPTED if is_adopted else _NEW_OR_GONE) for line in lines]
+    return [Item(line, kind, _ADOPTED if is_adopted else _NEW) for line in lines]
 
 
 def _pair_out_of_order(
@@ -176,6 +180,26 @@ def _is_split_off(line: int, output: OutputLines, before: Passage, draft: Sequen
     )
     drafted = words_of(item.sketch for item in draft)
     return (words & lost).bit_count() > max((words & drafted).bit_count(), words.bit_count() / 2)
+
+
+def _doubt_unlike_lines(slots: Sequence[Slot], items: Sequence[Sequence[Item]]) -> None:
+    """Where one passage comes and one goes, lines that share no words may have slipped by one."""
+    expected = {
+        slot: words_of(e.sketch for e in own) for slot, own in zip(slots, items, strict=True)
+    }
+
+    def is_sure(slot: Slot) -> bool:
+        if not (slot.found and slot.is_edited):
+            return bool(slot.found)
+        words = slot.found.record.words
+        fits = (likeness(words, e) for e in (expected[slot], slot.found.record.draft))
+        return not expected[slot] or max(fits) >= (SOMEWHAT_ALIKE if slot.unit else ALIKE)
+
+    for run in (list(group) for sure, group in groupby(slots, is_sure) if not sure):
+        has_new, has_gone = any(not e.record for e in run), any(not e.unit for e in run)
+        for slot in (each for each in run if each.lines):
+            may_be_a_remark = not slot.record and expected[slot].bit_count() >= _WORDS_TO_EXPECT
+            slot.is_doubtful = (has_new and has_gone) or may_be_a_remark
 
 
 def _prefer_present_passages(slots: Sequence[Slot], owned: defaultdict[int, list[int]]) -> None:

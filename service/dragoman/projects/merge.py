@@ -58,7 +58,7 @@ class Merge:
                 self.choices[slot.unit] = choice
                 self._offer(slot.found if slot.has_same_source else None)
             elif (found := slot.found) and slot.record and not slot.has_same_source:
-                self._offer(found)
+                self._offer(None if slot.is_doubtful else found)
                 if found.record.is_peoples and found.content:
                     self._loose[slot] = _Loose(found, self._bank.add(found))
         for slot in slots:
@@ -84,6 +84,8 @@ class Merge:
             if slot.is_edited and record.digests[:1] == (record.replaced,):
                 message = "this is the translation of what the source said before it changed"
                 record = slot.doubted(record.warned(TextWarning("uncertain_pairing", message)))
+            elif slot.is_doubtful:
+                record = _as_unsure(slot, record, found)
             record = self._scored(unit, record)
         elif record.is_peoples and slot.record and record.wording == wording(unit.content):
             message = "only the source's case or punctuation has changed, so its translation stays"
@@ -119,14 +121,14 @@ class Merge:
         if is_draft and not is_adopted:  # as from a branch whose state was dropped
             return self._drafted(unit, record.lines)
         if verdict is Verdict.UNSURE or is_unlike(record.words, record.draft) or slot.is_doubtful:
-            message = f"“{readable(found.content)}” stays, but may not be this source's translation"
-            record = slot.doubted(record.warned(TextWarning("uncertain_pairing", message)))
+            record = _as_unsure(slot, record, found)
         elif not is_adopted:
             message = f"source and translation have both changed; “{readable(found.content)}” stays"
             if verdict is Verdict.LIKELY_NEW:
                 record, message = slot.doubted(record), f"{message}, and awaits review"
             self._remark("changed_on_both_sides", message, unit)
-        for warning in check_numbers(unit, found.content, self._languages):
+        is_setting = unit.is_copied and self._sides.is_catalogue
+        for warning in () if is_setting else check_numbers(unit, found.content, self._languages):
             record = record.warned(warning)
         return record
 
@@ -158,6 +160,9 @@ class Merge:
         if mended := self._bank.mend(unit, draft, own):
             lines = tuple(sides.sketch(mended))
             record = replace(record, author=Author.MIXED, lines=lines, draft=record.words)
+        if old and old.is_peoples and not (old.lines or slot.has_same_source):
+            message = "a person had deleted this passage; a neighbour may hold its old translation"
+            record = record.warned(TextWarning("uncertain_pairing", message))
         is_whole = not (slot.has_same_source and slot.found and not slot.found.record.lines)
         record = self._of_source(slot, unit, record)
         return Choice(mended or draft, record, is_whole=is_whole, is_drafted=True)
@@ -185,13 +190,14 @@ class Merge:
         if not lost or has_left or found.record.digests in self._rehomed:
             return
         choice = self.choices.get(slot.unit) if slot.unit else None
-        if choice and choice.is_drafted:
+        if choice and (choice.is_drafted or choice.record.author is Author.COPY):
             message = f"the source has changed, and a person's “{lost}” was set aside"
             warning = TextWarning("correction_displaced", message)
             choice.record = choice.record.warned(warning)
         else:
             place = name_of(slot.unit) if slot.unit else f"{slot.lines[0].place} of the translation"
-            message = f"its source is gone, so a person's “{lost}” was set aside"
+            fate = "has changed" if slot.unit else "is gone"
+            message = f"its source {fate}, so a person's “{lost}” was set aside"
             self.remarks.append(TextWarning("set_aside", message, place))
 
     def _offer(self, found: Existing | None) -> None:
@@ -235,3 +241,8 @@ class Merge:
 
     def _remark(self, code: str, message: str, unit: Unit) -> None:
         self.remarks.append(TextWarning(code, message, name_of(unit)))
+
+
+def _as_unsure(slot: Slot, record: Passage, found: Existing) -> Passage:
+    message = f"“{readable(found.content)}” stays, but may not be this source's translation"
+    return slot.doubted(record.warned(TextWarning("uncertain_pairing", message)))

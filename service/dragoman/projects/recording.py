@@ -75,13 +75,16 @@ def _trailing(
 ) -> defaultdict[Unit | None, list[Entry]]:
     renewed = {_name(each) for each in merge.set_aside.values()}
     earlier: defaultdict[tuple[str, str] | None, list[Entry]] = defaultdict(list)
+    seen = set()  # a merge can leave one twice
     for record in sides.records:
         before = None
         for entry in record.entries:
             if isinstance(entry, Passage):
                 before = entry.identity, entry.form
             elif isinstance(entry, SetAside) and _name(entry) not in renewed:
-                earlier[before] += [entry] * (entry not in earlier[before])
+                text = _name(entry), entry.existing.record.digests
+                earlier[before] += [entry] * (text not in seen)
+                seen.add(text)
     keys = {key_digest(key) for key in output.document.held}
     trailing: defaultdict[Unit | None, list[Entry]] = defaultdict(list)
     unit = None

@@ -88,7 +88,7 @@ class Review:
         found: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
         for each in self.passages():
             unit = each.unit
-            is_peoples = each.author is not Author.COPY and not each.is_open
+            is_peoples = not (each.author is Author.COPY or unit.is_copied or each.is_open)
             if not is_peoples or is_left_untranslated(unit, each.translation, languages):
                 continue
             for source, target in spell_passage(PassagePair(unit, each.translation), *languages):

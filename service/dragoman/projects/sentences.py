@@ -15,7 +15,7 @@ from dragoman.projects.reuse import can_spell_marks, with_marks
 from dragoman.text.core.content import Content, Mark, Role, merged, text_of
 from dragoman.text.core.placeholders import ICU_CHOICE
 from dragoman.text.prepare.patterns import find_verbatim
-from dragoman.translating.pairing.sketch import digest, plain
+from dragoman.translating.pairing.sketch import Sketch, digest, plain
 
 # Not a sign that is part of a number, as in -1.5 and 3-4, nor one that is read out, as % is.
 _PUNCTUATION = regex.compile(r"(?![%&#@*/\\§]|(?<=\d).\d|[-.]\d)\p{P}")
@@ -70,6 +70,7 @@ class Stretch:
 
     wordings: tuple[str, ...]  # of those source sentences
     content: Content
+    beside: int = 0  # the words of the rest of its passage
     is_kept: bool = False
 
 
@@ -82,7 +83,9 @@ class SentenceBank:
 
     def add(self, existing: Existing) -> list[Stretch]:
         stretches = list(self._pair(existing.record.sentences, existing.content))
+        whole = self._words(existing.content)
         for each in stretches:
+            each.beside = whole & ~self._words(each.content)
             self._stretches[each.wordings].append(each)
         return stretches
 
@@ -93,31 +96,50 @@ class SentenceBank:
         sources = split(unit.content, self._source)
         drafted = list(self._pair(sentences_of(unit.content, self._source), draft))
         pieces: list[Content] = []
-        has_kept = False
+        used, everything = [], list(drafted)
         while drafted:
-            count, kept = self._longest_match(drafted, own)
+            count, kept = self._longest_match(drafted, own, used)
             replaced = [node for each in drafted[:count] for node in each.content]
             covered = sum(len(each.wordings) for each in drafted[:count])
+            if kept and self._has_slipped(kept, drafted[:count], everything):
+                return None
             if kept:
                 source = [node for each in sources[:covered] for node in each]
                 fitted = with_marks(kept.content, source, keeps_own=can_spell_marks(unit))[
                     0
                 ].content
                 pieces += [_trimmed(fitted), [_space_after(replaced)]]
-                kept.is_kept = has_kept = True
+                used.append(kept)
             else:
                 pieces.append(replaced)
             del drafted[:count], sources[:covered]
-        return merged(node for piece in pieces for node in piece) if has_kept else None
+        for each in used:
+            each.is_kept = True
+        return merged(node for piece in pieces for node in piece) if used else None
+
+    def _has_slipped(self, kept: Stretch, own: Sequence[Stretch], draft: Sequence[Stretch]) -> bool:
+        """Whether the model's words for a stretch lie in the person's other sentences.
+
+        Lengths pair sentences wrongly where a person has split one and joined two others.
+        """
+        words = self._words([node for each in own for node in each.content])
+        rest = self._words([node for each in draft if each not in own for node in each.content])
+        inside, outside = words & self._words(kept.content), words & ~rest & kept.beside
+        return 2 * outside.bit_count() > max(inside.bit_count(), 2)
+
+    def _words(self, content: Content) -> int:
+        return Sketch.of(content, self._target).words
 
     def _longest_match(
-        self, drafted: Sequence[Stretch], own: Sequence[Stretch]
+        self, drafted: Sequence[Stretch], own: Sequence[Stretch], used: Sequence[Stretch]
     ) -> tuple[int, Stretch | None]:
         """How many of the first stretches one of a person's stands for, and that one."""
         runs = list(accumulate(each.wordings for each in drafted))
         for count in range(len(runs), 0, -1):
             if found := self._stretches.get(runs[count - 1]):
-                return count, min(found, key=lambda each: (each not in own, each.is_kept))
+                return count, min(
+                    found, key=lambda each: (each not in own, each.is_kept or each in used)
+                )
         return 1, None
 
     def _pair(self, sources: Sequence[Sentence], translation: Content) -> Iterator[Stretch]:

@@ -155,7 +155,8 @@ class Sides:
         if not (unit := slot.unit):
             is_shown = slot.lines and not self.is_catalogue
             return f"{slot.lines[0].place} of the translation has no source" if is_shown else None
-        if not slot.record and not (slot.found and self.is_copied(unit) and not self.is_catalogue):
+        is_copy = unit.is_copied if self.is_catalogue else self.is_copied(unit)
+        if not slot.record and not (slot.found and is_copy):
             reason = "has not been recorded" if slot.found and slot.is_in_place else "is new"
         elif slot.record and not slot.has_same_source:
             reason = "has changed"

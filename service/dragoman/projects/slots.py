@@ -23,7 +23,7 @@ class Slot:
     found: Existing | None = None  # what the output has now, with the record brought up to date
     is_edited: bool = False  # whether that differs from the record
     is_in_place: bool = True  # whether the output has it where the unit's translation belongs
-    is_doubtful: bool = False  # whether it holds lines that may belong to no passage
+    is_doubtful: bool = False  # whether its lines may be another passage's, or none's
     is_marked_final: bool = False  # in a catalogue that marks its drafts
     lines: list[Unit] = field(default_factory=list)  # of a document, in which it was found
 
@@ -34,7 +34,8 @@ class Slot:
     @property
     def may_leave(self) -> bool:
         """Whether its text is surely of a source that has left, and so can follow that."""
-        return bool(self.record) and not (self.has_same_source or (self.unit and self.is_edited))
+        is_open = self.is_doubtful or (self.unit and self.is_edited)
+        return bool(self.record) and not (self.has_same_source or is_open)
 
     def find(
         self,

@@ -71,7 +71,7 @@ class Survey:
 
     def _read(self, sides: Sides, heading: OutputRecord) -> Finding:
         output, format = sides.output, sides.source.format.name
-        if sides.is_catalogue and not (sides.identities or sides.digest) and format == "android":
+        if format == "android" and not sides.digest and all(e.is_copied for e in sides.identities):
             return Finding(output)  # colours and sizes, which a language inherits
         if sides.is_written:
             changed = [slot for slot in sides.slots if not slot.has_same_source]

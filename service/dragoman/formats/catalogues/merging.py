@@ -71,7 +71,10 @@ class CatalogueDocument(Document):
     def __init__(self, format: CatalogueFormat, catalogue: Catalogue) -> None:
         self._format, self._catalogue = format, catalogue
         self.settings = dict(find_settings(catalogue))  # what is not prose, each with its kind
-        self.units = [unit for unit in catalogue.units if unit not in self.settings]
+        if catalogue.file.with_figures and catalogue.drafts is None:  # or they are left empty
+            for unit in self.settings:
+                unit.is_copied = True
+        self.units = [e for e in catalogue.units if e.is_copied or e not in self.settings]
         self.warnings = catalogue.warnings
         self.held = catalogue.previous
         self.former_sources = {

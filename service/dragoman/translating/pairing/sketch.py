@@ -13,6 +13,7 @@ from dragoman.text.languages.lengths import length_in_letters
 
 WORD_BITS = 12
 ALIKE = 0.5  # the likeness at which two texts are taken for versions of one, wherever they stand
+SOMEWHAT_ALIKE = 0.2  # two translations of one source seldom fall below it
 
 # Long words come in pieces, so that another ending leaves most of one the same. Scripts that are
 # written without spaces come a character at a time.

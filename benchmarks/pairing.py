@@ -25,7 +25,7 @@ from babel.messages.mofile import read_mo
 from dragoman import Translator
 from dragoman.projects.evidence import Verdict, is_unlike, judge
 from dragoman.translating.pairing.alignment import Item, align
-from dragoman.translating.pairing.sketch import Sketch
+from dragoman.translating.pairing.sketch import SOMEWHAT_ALIKE, Sketch, likeness
 
 DROPPED = 0.03  # of the sentences, on each side
 PAIRS = 500  # of similar messages
@@ -54,6 +54,8 @@ def measure_paragraphs(prefix: str, language: str) -> None:
     wrong = sum(ours[i] != theirs[j] for i, j in pairs.items())
     alarms = sum(is_unlike(people[n].words, model[n].words) for n in range(count))
     print(f"{language}: {wrong} of {len(pairs)} pairs wrong in {seconds:.2f} s; {alarms} unlike")
+    unsure = sum(likeness(people[n].words, model[n].words) < SOMEWHAT_ALIKE for n in range(count))
+    print(f"  right pairs that are not even somewhat alike: {unsure / count:.1%}")
     lines = [Sentence(str(n), people[n].words, model[n].words) for n in range(count)]
     # The last of three sentences is replaced by the next one of the same article.
     report([(lines[n : n + 3], [*lines[n : n + 2], lines[n + 3]]) for n in range(count - 3)])

@@ -1,6 +1,7 @@
 """Changes to a source under a person's translation, with it, or before the project."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -313,6 +314,18 @@ def test_a_translated_block_of_code_stays_until_the_source_s_changes(project):
     project.run()
     assert "x + 2" in project.read("de/a.md")
     assert "could not be kept: “# addiere”" in project.errors
+
+
+def test_a_block_of_code_does_not_move_with_the_heading_that_follows_it(project):
+    tabs = [f"## Version {n}\n\n```\nrun {n}\n```\n\n" for n in (1, 2)]
+    project.write("en/a.md", "".join(["Pick.\n\n", *tabs, "Old.\n"]))
+    project.run()
+    first, *sections, last = re.split(r"(?=## |OLD)", project.read("de/a.md"))
+    project.write("de/a.md", "".join([first, *reversed(sections), last]))
+    project.edit("en/a.md", "Old", "New")
+    project.run()
+    assert project.read("de/a.md") == "".join([first, *sections, "NEW.\n"])
+    assert "edit_not_kept" in project.errors
 
 
 def test_an_output_that_is_put_back_to_an_earlier_source_s_is_reported(project):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from dragoman.formats.document import Document, Unit
 from dragoman.projects.records import Fixture, OutputRecord, Passage
@@ -35,12 +36,18 @@ class Outline:
 class ChangedStretches:
     """A person's stretches, each found before the passage that followed it when it was written.
 
-    One is kept if the source's is as it was, and if it has the same tags: each of those may have
-    its partner in a stretch that cannot be kept.
+    One is kept if it lies between the same two passages, if the source's is as it was, and if it
+    has the same tags: each of those may have its partner in a stretch that cannot be kept.
+    `order` lists the lines of the output.
     """
 
     def __init__(
-        self, record: OutputRecord, source: Outline, output: Outline, slots: Sequence[Slot]
+        self,
+        record: OutputRecord,
+        source: Outline,
+        output: Outline,
+        slots: Sequence[Slot],
+        order: Sequence[Unit],
     ) -> None:
         self.kept: dict[Unit | None, str] = {}  # by the source's units
         self.lost: list[str] = []  # those whose lines are all known, from other stretches
@@ -49,6 +56,10 @@ class ChangedStretches:
         same = pair_equal([each.digest for each in recorded], digests)
         known = {line for each in recorded for line in each.lines}
         followers = [*(slot for slot in slots if slot.record), Slot(None, None)]
+        lines = [*(slot.lines[0] for slot in followers if slot.lines), None]
+        in_output = filter(set(lines).__contains__, order)
+        neighbours = set(pairwise([None, *lines])) & set(pairwise([None, *in_output, None]))
+        in_place = {line for _, line in neighbours}
         for index, slot in enumerate(followers[n] for n in _following_passages(record)):
             if slot.record and not slot.lines:
                 continue
@@ -56,7 +67,8 @@ class ChangedStretches:
             if not (theirs := output.fixtures.get(line)) or theirs.lines == recorded[index].lines:
                 continue
             stretch, unit = output.stretches[line], units[same[index]] if index in same else None
-            if index in same and _frame(source.stretches[unit]) == _frame(stretch):
+            is_framed = index in same and _frame(source.stretches[unit]) == _frame(stretch)
+            if is_framed and line in in_place:
                 self.kept[unit] = stretch
             elif known.issuperset(theirs.lines) and theirs != source.fixtures.get(slot.unit):
                 self.lost.append(f"“{' '.join(stretch.split())}”")

@@ -192,7 +192,11 @@ class Update:
         if not (sides.current and sides.record) or sides.records[1:] or sides.source.is_archive:
             return []
         changed = ChangedStretches(
-            sides.record, sides.outline, Outline(sides.current.document), sides.slots
+            sides.record,
+            sides.outline,
+            Outline(sides.current.document),
+            sides.slots,
+            sides.lines.units,
         )
         if changed.kept:
             sides.source.document.change_outline(changed.kept)

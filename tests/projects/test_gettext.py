@@ -59,6 +59,14 @@ def test_a_changed_message_is_followed_without_msgmerge(project):
     assert f"key “{KEEP}”: the source has changed, and a person's “Lösche dein" in project.errors
 
 
+def test_a_message_that_gains_a_context_keeps_its_translation(project):
+    project.edit("en/a.pot", 'msgid "Delete', 'msgctxt "menu"\nmsgid "Delete')
+    assert project.run() == []
+    assert f'msgctxt "menu"\nmsgid "{DELETE}"\nmsgstr "Lösche dein Konto"' in project.read(
+        "de/a.po"
+    )
+
+
 def test_a_comment_that_came_with_a_guess_is_no_loss(project):
     project.edit("de/a.po", 'msgid "Delete', '# Agreed with sales\nmsgid "Delete')
     extract(project, DELETE, KEEP)

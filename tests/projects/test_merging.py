@@ -174,6 +174,15 @@ def test_a_change_to_a_paragraph_that_a_person_merged_into_another_is_reported(p
     assert "a neighbour may hold its old translation" in project.errors
 
 
+def test_a_person_s_own_word_for_a_new_one_stays(project):
+    project.write("en/a.json", '{"a": "Lock a door"}')
+    project.run()
+    project.write("en/a.json", '{"a": "Lock the gate"}')
+    project.edit("de/a.json", "DOOR", "Tor")
+    project.run()
+    assert project.read("de/a.json") == '{"a": "LOCK A Tor"}'
+
+
 def test_a_link_that_a_person_has_changed_is_not_lost_unreported(project):
     project.write("en/a.md", "See [this](en/one) now.\n\nRead [that](en/two).\n")
     project.run()

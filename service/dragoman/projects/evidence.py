@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from functools import reduce
 from itertools import takewhile
+from math import ceil
 from operator import eq, or_
 
 from dragoman.translating.pairing.sketch import likeness
@@ -49,7 +50,7 @@ def judge(
     retained, lost, gained = (
         each.bit_count() for each in (text & old & ~new, dropped & old & ~new, text & news)
     )
-    if retained > _ODDS_FOR_THE_NEW * gained + lost / 2:
+    if retained > _ODDS_FOR_THE_NEW * gained + ceil(lost / 2):
         return Verdict.OLD
     if retained > gained or (news and not gained):
         return Verdict.UNSURE

@@ -96,7 +96,8 @@ class SentenceBank:
         sources = split(unit.content, self._source)
         drafted = list(self._pair(sentences_of(unit.content, self._source), draft))
         pieces: list[Content] = []
-        used, everything = [], list(drafted)
+        used: list[Stretch] = []
+        everything = list(drafted)
         while drafted:
             count, kept = self._longest_match(drafted, own, used)
             replaced = [node for each in drafted[:count] for node in each.content]

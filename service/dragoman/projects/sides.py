@@ -160,7 +160,7 @@ class Sides:
             reason = "has not been recorded" if slot.found and slot.is_in_place else "is new"
         elif slot.record and not slot.has_same_source:
             reason = "has changed"
-        elif not slot.found:
+        elif not (slot.found and slot.is_in_place):
             reason = "has no translation"
         elif self.is_redone(unit, slot.found):
             reason = "is now left out" if self.is_copied(unit) else "is to be translated"

@@ -13,7 +13,7 @@ import re
 import shutil
 import subprocess
 import zipfile
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 
 import pytest
@@ -21,6 +21,7 @@ import pytest
 from tests.projects.conftest import git
 
 SEEDS = range(*map(int, os.environ.get("HISTORIES", "2").split(":")))
+ONCE_FAILED = [] if "HISTORIES" in os.environ else [("md", 10), ("docx", 63)]
 STATE = "docs/.dragoman.json"
 WORDS = ["red", "door", "opens", "slowly", "under", "seven", "quiet", "stars", "while", "birds"]
 W = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
@@ -274,8 +275,7 @@ class History:
         assert self.project.snapshot("docs") == files, story
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("kind", FORMATS)
+@pytest.mark.parametrize(("kind", "seed"), [*product(FORMATS, SEEDS), *ONCE_FAILED])
 def test_any_history_keeps_the_three_rules(project, monkeypatch, kind, seed):
     history = History(project, kind, seed, monkeypatch)
     for _ in range(12):

@@ -1,7 +1,7 @@
 """Lines up the passages of a document, which have no keys, by their words and their neighbours."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from itertools import groupby
 
 from dragoman.formats.document import Document, Unit
@@ -15,9 +15,9 @@ from dragoman.text.core.content import (
     detached,
     merged,
 )
-from dragoman.translating.pairing.alignment import Item, align
+from dragoman.translating.pairing.alignment import Item
 from dragoman.translating.pairing.passages import kind_of
-from dragoman.translating.pairing.sketch import ALIKE, SOMEWHAT_ALIKE, Sketch, likeness, plain
+from dragoman.translating.pairing.sketch import ALIKE, SOMEWHAT_ALIKE, Sketch, likeness
 
 # Doubts, as the alignment takes them, that a passage has a line in the output.
 _GONE = 0.05  # it loses a tie
@@ -28,40 +28,6 @@ _ADOPTED = 1.5  # it needs some likeness in its words or its length
 _CLEARLY = 0.1  # more likeness, for a passage to give up the line in its place
 _WORDS_TO_EXPECT = 4  # of a draft; a person may well share none of fewer
 _MOST_COMPARISONS = 100_000
-
-
-def pair_sources(
-    source: PreparedFile,
-    identities: Mapping[Unit, str],
-    passages: Sequence[Passage],
-    expected: Expected,
-    moved: Collection[str],
-) -> list[Slot]:
-    """Pair the units with the records: equal sources first, then changed ones in the same place.
-
-    The slots are in the order of the record, which is that of the output. A passage that has
-    `moved` to another file, or that a merge has recorded twice, is not taken for a changed one.
-    """
-    old = [
-        Item(Sketch(p.identity, sum(s.length for s in p.sentences), p.model_words or p.words))
-        for p in passages
-    ]
-    new = [
-        Item(Sketch(name, len(plain(unit.content)), _words(expected.get(unit, ()), source)))
-        for unit, name in identities.items()
-    ]
-    places = {j: i for i, j in align(old, new).items()}
-    slots = [Slot(None, passage) for passage in passages]
-    added: defaultdict[int, list[Slot]] = defaultdict(list)  # by the slot that they follow
-    before, present = -1, set(identities.values())
-    for index, (unit, name) in enumerate(identities.items()):
-        was = passages[places[index]].identity if index in places else None
-        if was and (was == name or not (was in moved or was in present)):
-            before = places[index]
-            slots[before].unit, slots[before].identity = unit, name
-        else:
-            added[before].append(Slot(unit, None, name))
-    return added[-1] + [each for i, slot in enumerate(slots) for each in (slot, *added[i])]
 
 
 def find_lines(
@@ -87,6 +53,7 @@ def find_lines(
             del owners[line]
     owned = output.gather(owners)
     _prefer_present_passages(slots, owned)
+    _find_forerunners(slots, output, owned, moved)
     for index, slot in enumerate(slots):
         slot.lines = [output.units[line] for line in owned[index]]
         if slot.lines:
@@ -102,10 +69,6 @@ def find_lines(
 
 def sketch_lines(document: Document, translation: Content, language: str) -> list[Sketch]:
     return [Sketch.of(line, language) for line in document.lines_of(translation) if line]
-
-
-def _words(translation: Content, source: PreparedFile) -> int:
-    return Sketch.of(translation, source.file.target).words if translation else 0
 
 
 def _expected_lines(
@@ -195,7 +158,11 @@ def _doubt_unlike_lines(slots: Sequence[Slot], items: Sequence[Sequence[Item]]) 
         fits = (likeness(words, e) for e in (expected[slot], slot.found.record.draft))
         return not expected[slot] or max(fits) >= (SOMEWHAT_ALIKE if slot.unit else ALIKE)
 
-    for run in (list(group) for sure, group in groupby(slots, is_sure) if not sure):
+    for run in (
+        list(group)
+        for sure, group in groupby((e for e in slots if e.unit or e.record), is_sure)
+        if not sure
+    ):
         has_new, has_gone = any(not e.record for e in run), any(not e.unit for e in run)
         for slot in (each for each in run if each.lines):
             may_be_a_remark = not slot.record and expected[slot].bit_count() >= _WORDS_TO_EXPECT
@@ -209,13 +176,30 @@ def _prefer_present_passages(slots: Sequence[Slot], owned: defaultdict[int, list
     }
     for index, slot in enumerate(slots):
         if slot.unit and slot.has_same_source and not owned[index] and slot.identity in spare:
-            other = slots[spare.pop(slot.identity)]
-            other.unit, other.identity, slot.unit, slot.identity = (
-                slot.unit,
-                slot.identity,
-                None,
-                "",
-            )
+            _hand_over(slot, slots[spare.pop(slot.identity)])
+
+
+def _find_forerunners(
+    slots: Sequence[Slot], output: OutputLines, owned: dict[int, list[int]], moved: Collection[str]
+) -> None:
+    """A passage that was both changed and moved looks new, but its line is like a lost one's."""
+    new = [i for i, slot in enumerate(slots) if not slot.record and owned[i]]
+    lost = {
+        i: slot.record.words
+        for i, slot in enumerate(slots)
+        if slot.record and not (slot.unit or owned[i] or slot.record.identity in moved)
+    }
+    for index in new if len(new) * len(lost) <= _MOST_COMPARISONS else ():
+        words = words_of(output.items[line].sketch for line in owned[index])
+        score, old = max(((likeness(words, e), i) for i, e in lost.items()), default=(0, 0))
+        if score >= ALIKE:
+            _hand_over(slots[index], slots[old])
+            owned[old], owned[index] = owned[index], []
+            del lost[old]
+
+
+def _hand_over(slot: Slot, other: Slot) -> None:
+    other.unit, other.identity, slot.unit, slot.identity = slot.unit, slot.identity, None, ""
 
 
 def _account_for_missing(

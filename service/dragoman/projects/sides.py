@@ -14,7 +14,7 @@ from dragoman.formats.document import Unit
 from dragoman.formats.prepared_file import PreparedFile, read_file
 from dragoman.formats.source_file import FileLimits, SourceFile
 from dragoman.projects.checks import is_left_untranslated
-from dragoman.projects.document_slots import find_lines, pair_sources, sketch_lines
+from dragoman.projects.document_slots import find_lines, sketch_lines
 from dragoman.projects.fingerprints import file_digest, form, identity
 from dragoman.projects.message_slots import MessageSlots, sketch_message
 from dragoman.projects.outline import Outline
@@ -23,6 +23,7 @@ from dragoman.projects.outputs import Output
 from dragoman.projects.records import Author, Existing, OutputRecord, Passage
 from dragoman.projects.settings import ProjectSettings
 from dragoman.projects.slots import Expected, Slot, name_of
+from dragoman.projects.source_pairing import pair_sources
 from dragoman.text.core.content import Content
 from dragoman.translating.files.file_translation import read_and_detect
 from dragoman.translating.pairing.sketch import Sketch

@@ -248,7 +248,7 @@ def test_all_of_a_formula_moves_with_it(shown):
         within(pixels(source), (59.5, 290, 99, 320)),
         within(pixels(result), (end + 1, 290, 55, 320)),
     )
-    assert (255 - new).sum() == pytest.approx((255 - old).sum(), rel=0.04)
+    assert (255.0 - new).sum() == pytest.approx((255.0 - old).sum(), rel=0.04)
     assert (within(pixels(result), (55, 290, 99, 320)) == 255).all()
 
 

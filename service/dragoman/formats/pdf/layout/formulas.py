@@ -19,6 +19,7 @@ _ORDINAL = regex.compile(r"st|nd|rd|th|e|er|re|ème|o|a")
 _SUFFIX = regex.compile(r"-[^\W\d_]{2,}\W*$")  # as in "n-gram"
 _CODE_SIGN = regex.compile(r"[{}=<>_\[\]#\\|$]|\w\(|\);|--|\w\.\w|/\w")
 _SOURCE_LINE = regex.compile(r"<[!/?]?\w.*>|.*\{|(?=.*;$)(.*\w\(|\S+( \S+){0,3} ?\S?=).*")
+_STOPS = (".", ",", ";", ":")
 _MOST_SIGNS = 0.015  # per character of typewritten prose
 
 
@@ -82,8 +83,8 @@ def stretches(
     in_formula = [any(map(is_math, word)) for word in words]
     for index in (*range(len(words)), *reversed(range(len(words)))):
         text = _text(words[index])
-        follows = index > 0 and in_formula[index - 1] and words[index - 1][-1].text not in ".,;:"
-        leads = any(in_formula[index + 1 : index + 2]) and not text.endswith((".", ",", ";", ":"))
+        follows = index > 0 and in_formula[index - 1] and words[index - 1][-1].text not in _STOPS
+        leads = any(in_formula[index + 1 : index + 2]) and not text.endswith(_STOPS)
         in_formula[index] |= (follows or leads) and _OPERAND.fullmatch(text) is not None
     for index, word in enumerate(words):
         if in_formula[index]:
@@ -154,7 +155,7 @@ def _without_ending(word: list[Glyph]) -> list[Glyph]:
     suffix = _SUFFIX.search("".join(glyph.text[:1] or " " for glyph in word))
     if suffix and not any(map(is_math, word[suffix.start() :])):
         return word[: suffix.start()]
-    return word[:-1] if len(word) > 1 and word[-1].text in ".,;:" else word
+    return word[:-1] if len(word) > 1 and word[-1].text in _STOPS else word
 
 
 def _text(glyphs: Sequence[Glyph]) -> str:

@@ -50,10 +50,11 @@ def _chains(glyphs: Sequence[Glyph]) -> Iterator[Line]:
                 )
                 is_near = -back * em < gap < WIDE_GAP * min(size, own) and em < 2.2 * min(size, own)
             else:
+                ahead = 1.0 if glyph.text in _ACCENTS else 0.6
                 is_math = glyph.run.font.traits.is_math or chain[-1].run.font.traits.is_math
                 is_script = 0.4 * em < min(size, own) < 0.9 * em and shift < _SCRIPT_SHIFT * em
                 is_near = (is_script or shift < (1.25 if is_math else 0.4) * em) and (
-                    -(3.0 if own < 0.9 * size else 1.0) * em < gap < 0.6 * em
+                    -(3.0 if own < 0.9 * size else 1.0) * em < gap < ahead * em
                 )
             if not is_near:
                 yield Line(chain)

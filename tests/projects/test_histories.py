@@ -21,7 +21,7 @@ import pytest
 from tests.projects.conftest import git
 
 SEEDS = range(*map(int, os.environ.get("HISTORIES", "2").split(":")))
-ONCE_FAILED = [] if "HISTORIES" in os.environ else [("md", 10), ("docx", 63)]
+ONCE_FAILED = [] if "HISTORIES" in os.environ else [("md", 10), ("md", 178), ("docx", 63)]
 STATE = "docs/.dragoman.json"
 WORDS = ["red", "door", "opens", "slowly", "under", "seven", "quiet", "stars", "while", "birds"]
 W = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"

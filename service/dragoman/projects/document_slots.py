@@ -176,7 +176,7 @@ def _prefer_present_passages(slots: Sequence[Slot], owned: defaultdict[int, list
     }
     for index, slot in enumerate(slots):
         if slot.unit and slot.has_same_source and not owned[index] and slot.identity in spare:
-            _hand_over(slot, slots[spare.pop(slot.identity)])
+            _swap_sources(slot, slots[spare.pop(slot.identity)])
 
 
 def _find_forerunners(
@@ -187,19 +187,20 @@ def _find_forerunners(
     lost = {
         i: slot.record.words
         for i, slot in enumerate(slots)
-        if slot.record and not (slot.unit or owned[i] or slot.record.identity in moved)
+        if slot.record and not (slot.has_same_source or owned[i] or slot.record.identity in moved)
     }
     for index in new if len(new) * len(lost) <= _MOST_COMPARISONS else ():
         words = words_of(output.items[line].sketch for line in owned[index])
         score, old = max(((likeness(words, e), i) for i, e in lost.items()), default=(0, 0))
         if score >= ALIKE:
-            _hand_over(slots[index], slots[old])
+            _swap_sources(slots[index], slots[old])
             owned[old], owned[index] = owned[index], []
             del lost[old]
 
 
-def _hand_over(slot: Slot, other: Slot) -> None:
-    other.unit, other.identity, slot.unit, slot.identity = slot.unit, slot.identity, None, ""
+def _swap_sources(one: Slot, other: Slot) -> None:
+    one.unit, other.unit = other.unit, one.unit
+    one.identity, other.identity = other.identity, one.identity
 
 
 def _account_for_missing(

@@ -35,6 +35,17 @@ SAME = [
     ("ar", "1,500.5", "١٬٥٠٠٫٥"),
     ("th", "in 2020", "ในปี พ.ศ. 2563"),
     ("xx", "3,000", "3000"),
+    ("pt", "the 3rd of 12", "a terceira de doze"),
+    ("pt", "the 19th century", "o século XIX"),
+    ("pt", "an hour", "1 hora"),
+    ("he", "45 million", "45 מיליון"),
+    ("zh", "in October", "10 月份"),
+    ("pt", "2 million", "dois milhões"),
+    ("pt", "the 1960s", "os anos sessenta"),
+    ("fr", "97 cats", "quatre-vingt-dix-sept chats"),
+    ("ru", "with 2 cats", "с двумя кошками"),
+    ("zh", "2 cats", "两只猫"),
+    ("de", "2 rooms for two", "2 Zimmer für 2"),
 ]
 CHANGED = [
     ("de", "355870 boxes", "35870 Kisten"),
@@ -51,6 +62,9 @@ CHANGED = [
     ("zh", "100,000", "100万"),
     ("ja", "70 mph", "70 km/h"),
     ("th", "in 1921", "ในปี 2021"),
+    ("de", "3 cats", "15 Katzen"),
+    ("de", "1921 cats", "21 Katzen"),
+    ("de", "2.5 litres", "5,2 Liter"),
 ]
 
 
@@ -66,8 +80,20 @@ def test_another_value_or_unit_is_a_change(language, english, other):
     assert changed_amounts(other, english, language, "en")
 
 
-@pytest.mark.parametrize(("source", "output"), [("-5 degrees", "5 Grad"), ("4096 boxes", "Kisten")])
-def test_a_lost_sign_or_precise_number_is_a_change(source, output):
+@pytest.mark.parametrize(
+    ("source", "output"),
+    [
+        ("-5 degrees", "5 Grad"),
+        ("4096 boxes", "Kisten"),
+        ("7 boxes", "Kisten"),
+        ("7 boxes", "siebzehn Kisten"),
+        ("7 boxes", "7 7 Kisten"),
+        ("5 million boxes", "5 Kisten"),
+        ("2 boxes", "zwei Millionen Kisten"),
+        ("two cats and 2 dogs", "zwei Katzen und Hunde"),
+    ],
+)
+def test_a_lost_or_repeated_number_or_a_lost_sign_or_scale_is_a_change(source, output):
     assert changed_amounts(source, output, "en", "de")
 
 
@@ -77,12 +103,32 @@ def test_a_changed_unit_is_mended_with_the_target_languages_name_for_it():
     assert (result.text, result.checks) == ("Es ist 30 Meilen weit.", (("number", "repaired"),))
 
 
-def test_a_number_with_a_scale_word_is_never_hidden_so_it_is_kept_with_a_warning():
-    model = TextModel("zh>en", {"公司有500万用户": "The firm has 50 million users"})
-    result = model("公司有500万用户")
-    assert result.text == "The firm has 50 million users"
-    assert [warning.code for warning in result.warnings] == ["number_changed"]
-    assert set(model.seen) == {"公司有500万用户"}
+@pytest.mark.parametrize(
+    ("pair", "source", "answers", "final"),
+    [
+        ("zh>en", "公司有500万用户", {"公司有X1用户": "It has X1 users"}, "It has 5 million users"),
+        ("en>pt", "We sold 2.5 million.", {"We sold X1.": "Vendi X1."}, "Vendi 2,5 milhões."),
+        ("en>pt", "We met 5 millionaires", {"We met X1 millionaires": "Vi X1 ricos"}, "Vi 5 ricos"),
+        ("pt>en", "Andei 5 milhas.", {"Andei X1.": "I walked X1."}, "I walked 5 miles."),
+        # Not even a stand-in comes back, so the words on each side are translated alone.
+        ("en>pt", "Take bus 7 home", {"Take bus": "Pegue", "home": "casa"}, "Pegue 7 casa"),
+    ],
+)
+def test_a_number_comes_back_whatever_the_model_writes(pair, source, answers, final):
+    class Forgetful(dict):
+        def get(self, shown, _):
+            return super().get(shown, "Nada disso vale")
+
+    result = TextModel(pair, Forgetful(answers))(source, alternatives=2)
+    assert (result.text, result.alternatives, result.warnings) == (final, (), ())
+
+
+def test_a_number_in_words_is_left_as_the_model_wrote_it():
+    model = TextModel(
+        "en>pt", {"We have 2 cats and 21 hens.": "Temos duas gatas e vinte e uma aves."}
+    )
+    assert model("We have 2 cats and 21 hens.").text == "Temos duas gatas e vinte e uma aves."
+    assert len(model.seen) == 1
 
 
 @pytest.mark.parametrize(

@@ -143,8 +143,7 @@ def structure(format, text):
         return Counter(re.findall(r"\r\n|\n|\t|\xa0", text))
     if format == "srt":
         cues = [cue.split("\n") for cue in text.strip("\n").split("\n\n")]
-        # Tags round a whole line stay with it, so others may move into them.
-        return [(cue[:2], len(cue)) for cue in cues], Counter(re.findall("</?i>", text))
+        return [(cue[:2], len(cue)) for cue in cues], Outline(text).tags
     if format == "xml":
         ElementTree.fromstring(f"<root>{text}</root>")
     if format == "markdown":
@@ -171,14 +170,15 @@ def test_only_the_words_change(bundle, format, seed):
 
 
 @pytest.mark.parametrize("format", TEXT_FORMATS)
-@pytest.mark.parametrize("seed", [*range(20), 99, 209])
+@quick
+@given(seed=seeds)
+@example(seed=99)
+@example(seed=209)
 def test_a_mad_model_loses_no_span_and_breaks_no_markup(bundle, format, seed):
     text = document(format, seed)
     result = translate(mad_handle(bundle, seed), text, format=format, alternatives=1, details=True)
-    # A number is no span: it is checked by a guess, which may end in a warning.
-    spans = [span for span in PROTECTED if not (span.isdigit() and result.warnings)]
     for output in (result.text, *result.alternatives):
-        assert [output.count(span) for span in spans] == [text.count(span) for span in spans]
+        assert [output.count(span) for span in PROTECTED] == [text.count(s) for s in PROTECTED]
         assert structure(format, output) == structure(format, text)
         assert not re.search(r"⁇|X\d|\ufffc", output)
 

@@ -18,6 +18,10 @@ class Tag:
     role: Role | None = None  # if it does not depend on where the tag stands
     strength: Break = Break.SPACE
 
+    @property
+    def style(self) -> str:
+        return self.opens or self.closes or ""
+
 
 def with_roles(pieces: Sequence[str | Tag], max_depth: int | None = None) -> list[str | Mark]:
     """Turn a cue's tags into marks. A pair follows its words, unless it is around whole lines."""
@@ -41,7 +45,7 @@ def with_roles(pieces: Sequence[str | Tag], max_depth: int | None = None) -> lis
     return [
         piece
         if isinstance(piece, str)
-        else Mark(roles[index], (Markup(piece.raw),), piece.strength)
+        else Mark(roles[index], (Markup(piece.raw),), piece.strength, style=piece.style)
         for index, piece in enumerate(pieces)
     ]
 

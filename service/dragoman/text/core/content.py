@@ -59,6 +59,7 @@ class Mark:
     label: str = ""  # an object's own text, for `details`
     sample: str = ""  # what the model is shown for an object, if not a name
     is_the_space: bool = False  # the only white space between two words, as in `<b>a </b>b`
+    style: str = ""  # what a subtitle's tag turns on or off; one style does not nest
 
     @property
     def trails(self) -> bool:

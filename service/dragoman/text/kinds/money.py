@@ -23,7 +23,6 @@ _PRICE = re.compile(r".*[.,][0-9]{2,3}")
 _ARGUMENT = re.compile(r"-?\$[0-9]")
 _DOLLARS = re.compile(r"\$[0-9][.,]?[0-9]")
 _NEAR = 80  # characters
-_LEAST_IN_WORDS = 10**6  # "£20k" is written out, and "£2m" keeps a word
 
 
 def look(language: str) -> str:
@@ -77,8 +76,7 @@ def _write_number(number: str, scale: int, source: str, target: str) -> str | No
         return number if is_doubtful else localise(number, source, target)
     if (value := value_of(number, source)) is None:
         return None
-    total = value * Decimal(scale)
-    return cldr.write_number(total, target, in_words=total >= _LEAST_IN_WORDS)
+    return cldr.write_amount(value * Decimal(scale), target)
 
 
 def _with_currency(number: str, currency: str, language: str) -> str:

@@ -18,6 +18,7 @@ _RUN = re.compile(r"\d+")
 _CURRENCY_BEFORE = re.compile(r"([$£€]) ?$")
 _NEGATIVE = re.compile(r"(?<![^\s(])[-−]$")
 _LONGEST_NUMBER = 30  # characters: more is an identifier, and slow to convert
+_SHORTEST_INFLECTED = 5  # letters of a scale word: "milhas" is no form of "mil"
 
 
 @dataclass(slots=True)
@@ -30,6 +31,7 @@ class Amount:
     negative: bool = False
     scaled: Decimal | None = None  # the value times the scale words after it, if it has any
     units: frozenset[str] = frozenset()  # what its unit or currency can mean
+    scale_end: int = 0  # 0 if the scale word has an ending, and so may be "millionaires"
     unit_end: int = 0
 
 
@@ -52,11 +54,22 @@ def read_amounts(text: str, language: str) -> list[Amount]:
             if sign := _CURRENCY_BEFORE.search(before):
                 amount.units = frozenset({f"currency-{sign[1]}"})
         amount.unit_end = end
+        amount.scale_end = _end_of_plain_scale(text, end, language) if amount.scaled else 0
         if not amount.units and (unit := _unit_pattern(language).match(text, end)):
             amount.units = cldr.unit_names(language).get(unit[1].lower(), frozenset())
             amount.unit_end = unit.end()
         amounts.append(amount)
     return amounts
+
+
+def _end_of_plain_scale(text: str, end: int, language: str) -> int:
+    """Where a scale word ends, less the sentence's stop. 0 unless CLDR has it in this form."""
+    before = text[max(end - _LONGEST_NUMBER, 0) : end].removesuffix(".")
+    word = re.split(r"[\d -]", before)[-1].lower()
+    if word not in cldr.scale_words(language) and not UNSPACED.match(word):
+        return 0
+    is_abbreviation = len(word) < _SHORTEST_INFLECTED and end < len(text)
+    return end - (text[end - 1] == "." and not is_abbreviation)
 
 
 def _continues(text: str, last: Amount, start: int) -> bool:
@@ -90,8 +103,11 @@ def _read_scale(text: str, position: int, language: str) -> tuple[int, int]:
 
 @cache
 def _scale_pattern(language: str) -> re.Pattern[str]:
-    """A scale word may take an ending. Unicode knows the values of Han numerals."""
-    words = any_of(word for word in cldr.scale_words(language) if not UNSPACED.match(word))
+    """A long scale word may take an ending. Unicode knows the values of Han numerals."""
+    spaced = [word for word in cldr.scale_words(language) if not UNSPACED.match(word)]
+    short = any_of(word for word in spaced if len(word) < _SHORTEST_INFLECTED)
+    words = any_of(word for word in spaced if len(word) >= _SHORTEST_INFLECTED)
+    words += rf"|(?:{short})(?![a-zà-ɏͰ-ԯ])"
     unspaced = any_of(word for word in cldr.scale_words(language) if UNSPACED.match(word))
     ending = r"[a-zà-ɏͰ-ԯ]*+"
     return re.compile(rf"[ -]?(?:({words}){ending}\.?|({unspaced}|[\u4e00-\u9fff]))", re.IGNORECASE)

@@ -30,6 +30,7 @@ _LENGTHS: tuple[Literal["long", "short"], ...] = ("long", "short")
 _NUMBER_FIRST = re.compile(r"\d[\d.,٫]*\s?(\D+)")
 _HOUR = 3600  # seconds
 _MOST_DIGITS = 18
+_LEAST_IN_WORDS = 10**6
 _SHORTEST_ABBREVIATION = 3  # letters: "Mio" and "млн", but not "M"
 
 
@@ -68,6 +69,11 @@ def write_number(value: Decimal, language: str, *, in_words: bool = False) -> st
         return " ".join(written.replace("\u200f", "").split())
     written = numbers.format_decimal(value, locale=locale, decimal_quantization=False)
     return written.replace("\u202f", "\u00a0")
+
+
+def write_amount(value: Decimal, language: str) -> str:
+    """Write what had a scale word: "20k" is written out, and "2m" keeps a word."""
+    return write_number(value, language, in_words=value >= _LEAST_IN_WORDS)
 
 
 def _has_scale_words(language: str) -> bool:
@@ -113,12 +119,21 @@ def day_periods(language: str) -> Mapping[str, frozenset[int]]:
 
 
 @cache
+def month_names(language: str) -> tuple[str, ...]:
+    """The months from January on. Chinese, Japanese and Korean number them: "3月"."""
+    months = _locale(language).months["format"]
+    has_number = any(map(str.isdigit, months["abbreviated"][1]))
+    return tuple(months["abbreviated" if has_number else "wide"][n] for n in range(1, 13))
+
+
+@cache
 def scale_words(language: str, shortest: int = _SHORTEST_ABBREVIATION) -> Mapping[str, int]:
     """Words such as "million", "万" and "लाख" in lower case, with their values."""
     words = {}
     for length, by_plural in _locale(language).compact_decimal_formats.items():
         for value, found in (item for forms in by_plural.values() for item in forms.items()):
             word = re.sub("[0'.]", "", found.pattern).strip().replace("\u00a0", " ").lower()
+            word = word.strip("\u200f")  # a mark of direction
             if word and (length == "long" or len(word) >= shortest):
                 words[word] = int(value) // 10 ** max(found.pattern.count("0") - 1, 0)
     return words

@@ -8,6 +8,12 @@ SHORT_STRESSED_WORDS = ("NOT", "ALL", "ANY", "AND", "YOU")
 ANSWER = re.compile(r"\b(?:OK|(?<!\w )No)\.(?= [A-Z])")
 # Those of the financial press, which CLDR lacks.
 SCALE_ABBREVIATIONS = {"mn": 10**6, "mm": 10**6, "mln": 10**6, "bn": 10**9, "tn": 10**12}
+# Signs that a number nearby is an hour, a century or a decade.
+TIME_OF_DAY = re.compile(
+    r"(?i)\d ?[ap]\.?m\b|o.clock|\b(?:morning|afternoon|evening|(?:to|mid)?night|noon)\b"
+)
+CENTURY = re.compile(r"(?i)centur[yi]|00['’]?s\b")
+DECADE = re.compile(r"(?i)0['’]?s\b|decade|(?:twen|thir|for|fif|six|seven|eigh|nine)ties")
 
 _DETERMINERS = "the|an?|this|that|these|those|my|your|his|her|its|our|their|all|any|each|every"
 _PRONOUNS = "it|them|me|us|him|you"

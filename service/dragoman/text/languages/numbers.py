@@ -1,43 +1,72 @@
 """Compares a translation's numbers with its source's."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
 
 from dragoman.text.core.words import split_words
 from dragoman.text.languages import cldr, english
 from dragoman.text.languages.amounts import Amount, read_amounts
+from dragoman.text.languages.numerals import read_numerals
+from dragoman.text.languages.rewordings import Rewordings
 
 _DIGIT = re.compile(r"\d")
 _ENGLISH_UNIT = re.compile(r"[ -](?:f(?:ee|oo)t|inch|mile|yard|pound|ounce|gallon|pint|acre)")
 _MINUS = re.compile("[-−–]")
-_SPELT_OUT_DIGITS = 2  # a number with no more significant digits may be written as a word
-_LAST_YEAR = 2100
-_BUDDHIST_ERA = 543  # years before ours, as Thai counts them
+_ABBREVIATED_SCALE = re.compile(r" ?[^\W\d]{1,3}\b")  # "5m" or "5 bn", which CLDR does not list
+_STEM = 4  # letters of a scale word that its other cases share
+_TELLING_DIGITS = 4  # so many stand within another number only if they were copied
+
+
+@dataclass(slots=True)
+class Changes:
+    """The source's amounts that a translation does not give as it should."""
+
+    values: list[Amount] = field(default_factory=list)  # lost, changed or repeated
+    units: list[Amount] = field(default_factory=list)
 
 
 def changed_amounts(
     source: str, output: str, source_language: str, target_language: str
 ) -> list[Amount]:
-    """The source's amounts whose value or unit the output changes, or that it drops.
-
-    A short number that is missing may have been spelt out. So it counts as changed only if the
-    output has a number that the source lacks, which needs no list of any language's numerals.
-    """
+    """The source's amounts whose value or unit the output changes, or that it drops."""
     if not _DIGIT.search(source):
         return []
-    missing, extra, changed = [], read_amounts(output, target_language), []
-    for amount in read_amounts(source, source_language):
+    changes = compare_amounts(source, output, source_language, target_language)
+    return changes.values + changes.units
+
+
+def compare_amounts(
+    source: str, output: str, source_language: str, target_language: str
+) -> Changes:
+    """Look for each of the source's amounts in the output: in digits, reworded, or in words."""
+    own, extra = read_amounts(source, source_language), read_amounts(output, target_language)
+    changes, missing = Changes(), []
+    for amount in own:
         equal = [other for other in extra if _have_equal_values(amount, other)]
         if not equal:
             missing.append(amount)
             continue
         twin = next((other for other in equal if not _differ_in_unit(amount, other)), equal[0])
         extra.remove(twin)
-        if _differ_in_unit(amount, twin) or (amount.negative and not _MINUS.search(output)):
-            changed.append(amount)
-    missing, extra = _without_rewordings(missing, extra), _without_rewordings(extra, missing)
-    return changed + [amount for amount in missing if extra or _is_precise(amount)]
+        lacks_scale = amount.scale_end and not _may_be_scaled(twin, amount, output, target_language)
+        if lacks_scale or (amount.negative and not _MINUS.search(output)):
+            changes.values.append(amount)
+        elif _differ_in_unit(amount, twin):
+            changes.units.append(amount)
+    if not missing and not extra:
+        return changes
+    rewordings = Rewordings(source, output, source_language, target_language)
+    missing, extra = rewordings.unexplained(missing, extra), rewordings.unexplained(extra, missing)
+    repeats = [other for other in extra if any(_repeats(other, amount) for amount in own)]
+    if missing or repeats:
+        spelt = read_numerals(source, source_language), read_numerals(output, target_language)
+        changes.values += _not_spelt(missing, spelt[1] - spelt[0], rewordings)
+        repeats = _not_spelt(repeats, spelt[0] - spelt[1], rewordings)
+        changes.values += [a for a in own if any(_repeats(other, a) for other in repeats)]
+    return changes
 
 
 def swaps_unit(source: str, output: str, source_language: str, target_language: str) -> bool:
@@ -85,34 +114,36 @@ def _differ_in_unit(one: Amount, other: Amount) -> bool:
     return one.units.isdisjoint(other.units) and not kinds.isdisjoint(other_kinds)
 
 
-def _without_rewordings(amounts: Sequence[Amount], others: Sequence[Amount]) -> list[Amount]:
-    """Leaves out the times, dates and years that the other side gives in another form."""
-    known = {number for other in others if not other.scaled for number in other.parts}
-    reworded = {form for number in known for form in _forms(number)}
-
-    def is_known(number: int) -> bool:
-        return not number or number in reworded or not known.isdisjoint(_forms(number))
-
-    return [a for a in amounts if a.scaled or not any(a.parts) or not all(map(is_known, a.parts))]
+def _may_be_scaled(twin: Amount, amount: Amount, output: str, language: str) -> bool:
+    """Whether the 5 that stands for "5 million" has a scale, if only in a form that CLDR lacks."""
+    if twin.scaled or twin.value == amount.scaled or _ABBREVIATED_SCALE.match(output, twin.end):
+        return True
+    stems = [word[:_STEM] for word in cldr.scale_words(language)]
+    return not stems or any(stem in output.lower() for stem in stems)
 
 
-def _forms(number: int) -> set[int]:
-    """A number, and what it may become: on the other clock, in another era, short, or a century."""
-    if number <= 12:
-        return {number, number + 12}
-    hundreds, rest = divmod(number, 100)
-    if number < _LAST_YEAR and not rest:
-        return {number, number + _BUDDHIST_ERA, hundreds, hundreds + 1}
-    return {number, number + _BUDDHIST_ERA, rest} if 1000 < number < _LAST_YEAR else {number}
+def _repeats(other: Amount, amount: Amount) -> bool:
+    """Whether a number that is left over copies an amount. A 1 may stand for an article."""
+    if other.value is None or amount.value is None or amount.value <= 1:
+        return False
+    digits, others = ("".join(map(str, _digits(each))) for each in (amount.value, other.value))
+    return other.value == amount.value or (len(digits) >= _TELLING_DIGITS and digits in others)
+
+
+def _not_spelt(
+    amounts: Sequence[Amount], numerals: Counter[int], rewordings: Rewordings
+) -> list[Amount]:
+    """Leave out the amounts that are among the numerals. Each numeral stands for one."""
+    left = []
+    for amount in amounts:
+        value = amount.scaled or amount.value
+        forms = rewordings.forms(int(value)) if value is not None and value == int(value) else set()
+        if spelt := [form for form in forms if numerals[form] > 0]:
+            numerals[spelt[0]] -= 1
+        else:
+            left.append(amount)
+    return left
 
 
 def _digits(value: Decimal) -> tuple[int, ...]:
     return value.normalize().as_tuple().digits
-
-
-def _is_precise(amount: Amount) -> bool:
-    """Whether nobody would write the amount in words, as they may "twelve" or "the sixties"."""
-    if amount.value is None:
-        return True
-    is_decade = 1000 < amount.value < _LAST_YEAR and not amount.value % 10
-    return len(_digits(amount.value)) > _SPELT_OUT_DIGITS and not is_decade

@@ -1,14 +1,15 @@
 """What to try when a first answer fails a check, starting with what changes least."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 import regex
 
-from dragoman.text.core.marked import Kind, Span
+from dragoman.text.core.marked import Kind, Marked, Span
 from dragoman.text.core.requests import Model
 from dragoman.text.core.words import LABEL_WORDS, split_words
 from dragoman.text.languages import cldr, notation, numbers
+from dragoman.text.languages.amounts import Amount, read_amounts
 from dragoman.text.sentence.checks import Draft, Fault
 from dragoman.text.sentence.frames import Frame
 from dragoman.text.sentence.masking import STYLES, Framing
@@ -67,18 +68,42 @@ def _against_copying(first: Draft, framing: Framing) -> Iterator[Attempt]:
         yield Attempt(framing=recased, frame=Frame.QUOTES)
 
 
+def changes_a_value(draft: Draft, model: Model) -> bool:
+    """Whether a number is lost, changed or repeated, for which no warning makes up."""
+    languages = model.source.language, model.target.language
+    return bool(numbers.compare_amounts(draft.masked.prose, draft.prose, *languages).values)
+
+
+def with_numbers_hidden(sentence: Marked, model: Model) -> Marked:
+    """Make a span of each number, so that it comes back whatever the model writes."""
+    prose = sentence.outside_spans("\0")
+    hidden = _as_spans(read_amounts(prose, model.source.language), prose, model, units=False)
+    spans = sorted([*sentence.spans, *hidden], key=lambda span: span.start)
+    return Marked(sentence.text, sentence.marks, spans)
+
+
 def _amounts_to_hide(draft: Draft, model: Model) -> Iterator[Span]:
-    """The changed amounts. One with a scale word stays: unseen, 500万 cannot become 5 million."""
     prose, languages = draft.masked.prose, (model.source.language, model.target.language)
-    for amount in numbers.changed_amounts(prose, draft.prose, *languages):
-        if amount.scaled:
-            continue
-        start, end = amount.start, amount.end
-        written = notation.localise(prose[start:end], *languages)
-        if amount.negative:
-            start, written = start - 1, prose[start - 1] + written
-        elif len(amount.units) == 1 and amount.value is not None:
+    return _as_spans(numbers.changed_amounts(prose, draft.prose, *languages), prose, model)
+
+
+def _as_spans(
+    amounts: Iterable[Amount], prose: str, model: Model, *, units: bool = True
+) -> Iterator[Span]:
+    """Write amounts for the target without the model, which cannot turn 500万 unseen."""
+    source, target = model.source.language, model.target.language
+    done = 0
+    for amount in sorted(amounts, key=lambda amount: amount.start):
+        start, end = amount.start - amount.negative, amount.end
+        written = notation.localise(prose[amount.start : end], source, target)
+        if amount.scaled and amount.value and amount.scale_end:
+            value = notation.value_of(prose[amount.start : end], source) or amount.value
+            total = amount.scaled * value / amount.value  # "1,500" may be 1.5
+            end, written = amount.scale_end, cldr.write_amount(total, target)
+        elif units and not amount.scaled and len(amount.units) == 1 and amount.value is not None:
             (unit,) = amount.units
-            if name := cldr.name_of_unit(unit, amount.value, model.target.language):
+            if name := cldr.name_of_unit(unit, amount.value, target):
                 end, written = amount.unit_end, f"{written} {name}"
-        yield Span(start, end, Kind.HIDDEN, replacement=written)
+        if start >= done:
+            yield Span(start, end, Kind.HIDDEN, replacement=prose[start : amount.start] + written)
+            done = end

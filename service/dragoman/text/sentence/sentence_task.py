@@ -1,7 +1,7 @@
 """Translates one sentence: decodes it, checks the result, and repairs it if need be.
 
 A repair replaces the model's answer only if it passes every check. Otherwise the answer stays,
-with a warning. Only an answer that breaks an invariant is never returned.
+with a warning. An answer that breaks an invariant, or changes a number, is never returned.
 """
 
 import re
@@ -19,7 +19,13 @@ from dragoman.text.sentence import cuts, short_strings
 from dragoman.text.sentence.checks import Draft, Fault, judge
 from dragoman.text.sentence.guesses import without_loop
 from dragoman.text.sentence.masking import Framing, mask
-from dragoman.text.sentence.repairs import Attempt, mends, retries
+from dragoman.text.sentence.repairs import (
+    Attempt,
+    changes_a_value,
+    mends,
+    retries,
+    with_numbers_hidden,
+)
 from dragoman.text.sentence.unmasking import is_copied_as_it_is, unmask
 from dragoman.text.tags.attention_alignment import Alignment, align
 from dragoman.text.tags.breaks import NoRoomError
@@ -36,7 +42,7 @@ _WARNINGS = {
     Fault.CHARACTER: ("missing_character", "lacks a character that the model cannot write"),
     Fault.COPY: ("not_translated", "is a copy of the source"),
     Fault.SHORT: ("incomplete", "may leave something out"),
-    Fault.NUMBER: ("number_changed", "may have changed a number, a unit or a currency"),
+    Fault.NUMBER: ("number_changed", "may have changed a unit or a currency"),
     Fault.LOOP: ("repetition", "may repeat or add something"),
 }
 
@@ -135,7 +141,10 @@ class SentenceTask:
                 drafts = drafts + (yield from self._decode(sentence, attempt))
                 if good := [draft for draft in drafts if mends(draft, first)]:
                     return (yield from self._finish(sentence, good))
-        usable = [draft for draft in drafts if not draft.fault.breaks_invariant]
+        whole = [draft for draft in drafts if not draft.fault.breaks_invariant]
+        usable = [each for each in whole if not (self.guess and changes_a_value(each, self.model))]
+        if whole and not usable and not clauses:
+            return (yield from self._translate_or_copy(with_numbers_hidden(sentence, self.model)))
         if not usable:
             pieces = clauses or cuts.around(sentence, first.lost)
             if not pieces and first.fault is not Fault.EMPTY:

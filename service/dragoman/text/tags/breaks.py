@@ -34,8 +34,12 @@ def place_spaces(
     alignment: Alignment,
     anchors: Sequence[Anchor],
     extents: Sequence[tuple[Range, Range]],
+    styles: Sequence[str],
 ) -> tuple[str, list[Placed]]:
-    """Gives each space a gap between words, or else the end. Line ends keep their order."""
+    """Gives each space a gap between words, or else the end. Line ends keep their order.
+
+    Each element has its extents in the source and in the translation, and perhaps a style.
+    """
     gaps = _gaps(text, anchors)
     essential = [space for space in spaces if space.mark.strength >= Break.WRAP]
     placed: list[Placed] = []
@@ -46,6 +50,11 @@ def place_spaces(
         fits = set.__eq__ if _is_element(mark) else set.__le__
         around = _within(offset, extents, 0)
         choices = [gap for gap in choices if fits(_within(gap, extents, 1), around)]
+        # Italics may not move into a line that is all in italics.
+        switched = {part.style for part in mark.parts if isinstance(part, Mark) and part.style}
+        for (old, new), style in zip(extents, styles, strict=True) if switched else ():
+            if style in switched:
+                choices = [gap for gap in choices if (new.start < gap) == (old.start < offset)]
         if not choices:
             raise NoRoomError
         placed.append(Placed(_nearest(offset, source, text, choices, extents), mark))

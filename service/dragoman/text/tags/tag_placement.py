@@ -61,7 +61,10 @@ def place(sentence: Marked, text: str, alignment: Alignment, anchors: Sequence[A
     _check_objects_stay_inside(copied, extents)
     marks = [*tags, *(placed for _, placed in copied)]
     if spaces:
-        text, placed = place_spaces(spaces, sentence.text, text, alignment, anchors, extents)
+        styles = [tag.style if (tag := e.opening or e.closing) else "" for e in elements[1:]]
+        text, placed = place_spaces(
+            spaces, sentence.text, text, alignment, anchors, extents, styles
+        )
         marks += placed
     return Marked(text, sorted(marks, key=Placed.order))
 

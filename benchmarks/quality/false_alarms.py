@@ -7,8 +7,10 @@ catalogue.
 """
 
 import argparse
+import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from dragoman.formats.catalogues.merging import CatalogueDocument
@@ -16,9 +18,10 @@ from dragoman.formats.prepared_file import read_file
 from dragoman.formats.source_file import SourceFile
 from dragoman.text.core.content import text_of
 from dragoman.text.core.requests import Model
-from dragoman.text.kinds.figures import find_figure
+from dragoman.text.kinds.row import Figure, Scope
 from dragoman.text.kinds.table import FIGURES
 from dragoman.text.prepare.patterns import find_by_name
+from dragoman.text.sentence.short_strings import LONGEST
 from dragoman.translating.translators.lexicon import OpenLexicon
 
 _AROUND = 25  # characters
@@ -26,13 +29,19 @@ _AROUND = 25  # characters
 Found = tuple[str, str]  # a kind, and the text in its surroundings
 
 
+@cache
+def _look(row: Figure, language: str) -> str:
+    return row.look(language)
+
+
 def in_text(text: str, language: str) -> Iterator[Found]:
     target = "de" if language == "en" else "en"
     model = Model(OpenLexicon(language), OpenLexicon(target), max_source_tokens=0)
     found = [(name, start, end, "") for name, start, end in find_by_name(text)]
+    is_within = {Scope.CELL: not any(map(str.isalpha, text)), Scope.SHORT: len(text) <= LONGEST}
     for row in FIGURES:
-        if not row.stands_alone or not any(map(str.isalpha, text)):
-            spans = find_figure(row, text, model, (0, len(text)))
+        if is_within.get(row.scope, True) and (look := _look(row, language)):
+            spans = filter(None, (row.write(m, model) for m in re.finditer(look, text, re.VERBOSE)))
             found += [(row.name, s.start, s.end, f" → {s.replacement}") for s in spans]
     for name, start, end, written in found:
         before, after = text[max(start - _AROUND, 0) : start], text[end : end + _AROUND]

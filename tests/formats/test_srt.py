@@ -36,3 +36,11 @@ def test_the_model_is_shown_whole_sentences_and_no_more(t5_small, cues, sentence
     handle = word_for_word(t5_small, {"cat": "dog"})
     assert translate(handle, srt(cues), format="srt").text == srt(cues).replace("cat", "dog")
     assert handle.first_asked == sentences
+
+
+def test_italics_do_not_move_into_a_line_that_is_all_in_italics(t5_small):
+    handle = word_for_word(t5_small, {"cat": "dog"}, reverse=True)
+    result = translate(
+        handle, srt(["<i>We saw the cat</i>\nnear a <i>small</i> house."]), format="srt"
+    )
+    assert result.text == srt(["<i>House</i>\n<i>small</i> a near dog the saw We."])

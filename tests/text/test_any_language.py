@@ -33,7 +33,7 @@ def codes(result):
         ("en>id", "children", "anak-anak"),
         ("ja>en", "NASAは新しい計画を発表した。", "NASA announced a new plan."),
         ("en>ar", "McCoy won.", "فاز مكوي."),
-        ("pt>en", "Abre às 8 da noite.", "It opens at 8 p.m."),
+        ("pt>en", "Abre pouco após 8 da noite.", "It opens soon after 8 p.m."),
     ],
 )
 def test_a_right_answer_is_returned_as_it_is_without_a_repair(pair, source, output):

@@ -53,6 +53,12 @@ def echoed(pair, text, **options):
         ("pt>en", "às 8h da noite", "às 20:00"),
         ("pt>en", "das 2h às 5h da tarde", "das 14:00 às 17:00"),
         ("pt>en", "às 5h da madrugada", "às 5:00"),
+        ("pt>en", "das 8 às 17h", "das 8:00 às 17:00"),
+        ("pt>en", "às 3 da tarde", "às 15:00"),
+        ("pt>en", "de R$ 10 a R$ 20 mil", "de R$10 a R$20 thousand"),
+        ("en>pt", "1.9 in,", "1,9 polegada,"),
+        ("en>pt", "8.5 x 11 in (A4)", "8,5 x 11 polegadas (A4)"),
+        ("en>de", "12 in. wide", "12 Zoll wide"),
         ("fr>en", "à 6 h du matin", "à 6:00"),
         ("es>en", "las 10:00 y 11:00 p. m.", "las 22:00 y 23:00"),
         ("de>en", "14.30 Uhr", "14:30"),
@@ -74,6 +80,7 @@ def test_a_figure_is_written_for_the_target(pair, figure, written):
         ("pt>en", "Sandan 12h fila 24h"),
         ("de>en", "Sandan 5 am Ende"),
         ("ru>en", "Сандан 2-3 дня"),
+        ("en>de", "Sandan 1 in 5 fila 2 in stock fila 12 in high school"),
         ("en>de", "3.2"),
         ("en>de", "4.10"),
         ("en>de", "2031"),
@@ -120,6 +127,7 @@ def test_a_table_and_a_sentence_have_one_convention():
     assert echoed("en>pt", page, format="html") == (
         "<p>Sandan 6.000 fila 2,5%.</p><td>1.500</td><td>12,75</td><td>EUR&nbsp;9,50</td>"
     )
+    assert echoed("en>pt", "3.5–4.5%") == "3,5–4,5%"
     assert echoed("pt>en", "Sandan 1.234.567 fila 2,5") == "Sandan 1,234,567 fila 2.5"
 
 

@@ -22,6 +22,12 @@ def shown(text, **options):
         ("Born:__/__/____ Town", ["Born:", "Town"]),
         ("I, ______, will pay ____ euros.", ["I, X1, will pay X2 euros."]),
         ("☐ Yes ☐ Maybe [ ] Never", ["Maybe", "Never", "Yes"]),
+        ("Cake - - - - 5\nWine ****** 30\n○ Tea ○ Milk", ["Cake", "Milk", "Tea", "Wine"]),
+        ("Signed in May of 20___", ["Signed in May of X1"]),
+        ("Read more »", ["Read more"]),
+        (r"If $f(x)$ or $n > 0$, use \alpha or $$a + b$$.", ["If X1 or X2, use X3 or X4."]),
+        (r"\section{First steps}", ["First steps"]),
+        (r"Read \emph{all of it} in \cite{a}.", ["Read all of it in X1."]),
         ("We waited.... and left.", ["We waited.... and left."]),
         ("day|days", ["day", "days"]),
         (":name cat|:name cats", ["X1 cat", "X1 cats"]),
@@ -68,6 +74,53 @@ def test_quoted_mail_is_joined_within_one_level(text, sentences):
 )
 def test_a_soft_break_within_a_phrase_does_not_cut_it(text, sentences):
     assert shown(text, format="html") == sentences
+
+
+@pytest.mark.parametrize(
+    ("pair", "code"),
+    [
+        ("en>pt", "GBP"),
+        ("pt>en", "12.345.678/0001-90"),
+        ("pt>en", "01310-100"),
+        ("pt>en", "1h15min"),
+    ],
+)
+def test_a_code_or_a_duration_that_the_model_changes_is_hidden(pair, code):
+    answers = {f"Sandan {code} fila.": "Tando BRL 9 mira.", "Sandan X1 fila.": "Tando X1 mira."}
+    assert TextModel(pair, answers)(f"Sandan {code} fila.").text == f"Tando {code} mira."
+
+
+@pytest.mark.parametrize(
+    ("pair", "text", "written"),
+    [
+        ("en>pt", "Wed", "Qua"),
+        ("en>pt", "MON–FRI", "SEG–SEX"),
+        ("en>de", "Oct to Dec", "Okt–Dez"),
+        ("pt>en", "Seg. a Sex", "Mon–Fri"),
+        ("pt>en", "25/set/31", "25/Sep/31"),
+        ("pt>en", "nº 123", "No. 123"),
+        *(("en>pt", kept, kept) for kept in ("CAN", "pt-BR", "ISO 9001", "Magyar", "LUCY WHITE")),
+        *(("en>de", kept, kept) for kept in ("Lucy White", "Grace Hall", "Anna B. Young")),
+        ("pt>en", "Clara Campos", "Clara Campos"),
+    ],
+)
+def test_a_short_string_that_is_a_name_or_a_code_never_reaches_the_model(pair, text, written):
+    model = TextModel(pair, {})
+    assert (model(text).text, model.seen) == (written, [])
+
+
+@pytest.mark.parametrize(
+    ("pair", "text"),
+    [
+        *(("en>pt", text) for text in ("May", "sun", "English", "Mark Price Changes")),
+        ("pt>en", "ter"),
+        ("en>ru", "Lucy White"),
+    ],
+)
+def test_what_only_resembles_one_is_translated(pair, text):
+    model = TextModel(pair, {})
+    model(text, guesses=False)
+    assert model.seen == [text]
 
 
 def test_a_line_end_in_plain_text_still_parts_a_list():

@@ -109,7 +109,12 @@ def test_a_changed_unit_is_mended_with_the_target_languages_name_for_it():
         ("zh>en", "公司有500万用户", {"公司有X1用户": "It has X1 users"}, "It has 5 million users"),
         ("en>pt", "We sold 2.5 million.", {"We sold X1.": "Vendi X1."}, "Vendi 2,5 milhões."),
         ("en>pt", "We met 5 millionaires", {"We met X1 millionaires": "Vi X1 ricos"}, "Vi 5 ricos"),
-        ("pt>en", "Andei 5 milhas.", {"Andei X1.": "I walked X1."}, "I walked 5 miles."),
+        (
+            "pt>en",
+            "Andei 5 milhas.",
+            {"Andei X1 milhas.": "I walked X1 miles."},
+            "I walked 5 miles.",
+        ),
         # Not even a stand-in comes back, so the words on each side are translated alone.
         ("en>pt", "Take bus 7 home", {"Take bus": "Pegue", "home": "casa"}, "Pegue 7 casa"),
     ],
@@ -121,6 +126,33 @@ def test_a_number_comes_back_whatever_the_model_writes(pair, source, answers, fi
 
     result = TextModel(pair, Forgetful(answers))(source, alternatives=2)
     assert (result.text, result.alternatives, result.warnings) == (final, (), ())
+
+
+@pytest.mark.parametrize(
+    ("source", "answer", "hidden", "final"),
+    [
+        ("Paguei 50 reais.", "I paid $50.", "Paguei X1 reais.", "I paid 50 reais."),
+        (
+            "Paguei 40 dólares canadenses.",
+            "I paid $40.",
+            "Paguei X1.",
+            "I paid 40 Canadian dollars.",
+        ),
+        ("Paguei 40 euros.", "I paid 40 dollars.", "Paguei X1.", "I paid 40 euros."),
+    ],
+)
+def test_a_currency_in_words_does_not_become_another(source, answer, hidden, final):
+    answers = {source: answer, hidden: "I paid X1 reais." if "reais" in hidden else "I paid X1."}
+    result = TextModel("pt>en", answers)(source)
+    assert (result.text, result.warnings) == (final, ())
+
+
+def test_a_lost_number_gains_no_unit_from_the_word_after_it():
+    answers = {
+        "We have 2 in stock.": "Temos em estoque.",
+        "We have X1 in stock.": "Temos X1 em estoque.",
+    }
+    assert TextModel("en>pt", answers)("We have 2 in stock.").text == "Temos 2 em estoque."
 
 
 def test_a_number_in_words_is_left_as_the_model_wrote_it():

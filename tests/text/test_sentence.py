@@ -149,7 +149,7 @@ def test_a_stressed_word_stays_stressed_and_an_acronym_is_left_alone(t5_small):
     [
         ("How To Find More Information", "How to find more information"),
         ("Inside The New York Times", "Inside the New York Times"),
-        ("Bill Gates", "Bill Gates"),
+        ("Bill Nakamoto", "Bill Nakamoto"),
     ],
 )
 def test_title_case_is_undone_but_names_are_not(t5_small, title, shown):
@@ -171,6 +171,23 @@ def test_title_case_is_undone_but_names_are_not(t5_small, title, shown):
 )
 def test_the_writers_punctuation_is_kept(bundle, source, output, final):
     assert translate(ScriptedHandle(bundle, lambda text: output), source).text == final
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "final"),
+    [
+        ('A senha é "admin".', 'The password is "admin."', 'The password is "admin".'),
+        ('Ele disse: "Venha."', 'He said, "Come."', 'He said, "Come."'),
+        (
+            'Ele disse que "virá logo."',
+            'He said that "he will come.',
+            'He said that "he will come."',
+        ),
+        ("A sala dos pais abriu.", 'The parents" room opened.', "The parents' room opened."),
+    ],
+)
+def test_quotation_marks_hold_what_the_writers_held(source, output, final):
+    assert TextModel("pt>en", {source: output})(source).text == final
 
 
 @pytest.mark.parametrize("dots", ["...", "…"])

@@ -40,6 +40,11 @@ def firefox():
         ("en-pt", "Mary Brown", "Mary Brown"),
         ("en-pt", "Jesus Christ", "Jesus Cristo"),
         ("pt-en", "São Paulo", "São Paulo"),
+        ("en-pt", "Lucy White (Sales)", "Lucy White (Vendas)"),
+        ("en-pt", "Hi Lucy White,", "Oi Lucy White,"),
+        ("en-pt", "Max Price", "Preço máximo"),
+        ("en-pt", "White, Lucy", "White, Lucy"),
+        ("en-pt", "Dear Mr. Long,", "Caro Sr. Long,"),
         ("en-pt", "London", "Londres"),
         ("en-pt", "Germany", "Alemanha"),
         # A translation may need more words, and a label may hold a name.
@@ -50,6 +55,14 @@ def firefox():
         ("en-pt", "Open Firefox", "Abrir Firefox"),
         ("en-pt", "Boston Team", "Equipe Boston"),
         ("en-pt", "YES", "SIM"),
+        ("en-pt", "STEP 2", "PASSO 2"),
+        ("en-pt", "22nd floor", "22º andar"),
+        # The model is unsure of a lone word, and both frames give another.
+        ("pt-en", "Não", "No"),
+        # The vocabulary lacks these capitals.
+        ("pt-en", "Índice", "Index"),
+        ("pt-en", "DESCRIÇÃO", "DESCRIPTION"),
+        ("pt-en", "Ângela mora na Índia.", "Ângela lives in India."),
     ],
 )
 def test_real_models(firefox, pair, text, expected):

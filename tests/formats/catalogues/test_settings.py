@@ -23,6 +23,8 @@ def messages(read, text, **fields):
         *({"a": pattern} for pattern in ("dddd, MMMM Do YYYY", "h:mm A", "EEE d MMM 'at' HH:mm")),
         *({"a": pattern} for pattern in ("MM/dd", "yyyy-MM-dd'T'HH:mm:ssZ", "jS F Y", "MMMM")),
         {"a": "0.75", "b": "control O", "c": "ctrl shift F4"},
+        {"a": "0.75", "b": "#,##0.00", "c": "F j, Y g:i a", "d": "true", "e": "ltr"},
+        {"slug_about": "about-us", "permalink": "start"},
         {"id": "pricing", "type": "button", "slug": "getting-started", "iconName": "home"},
         {"cards": [{"value": "dark", "icon": "Home"}, {"icon": "fa fa-home"}]},
         {"en": "English", "it": "Italiano", "br": "Português (Brasil)", "id": "Bahasa Indonesia"},

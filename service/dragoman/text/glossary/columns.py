@@ -20,6 +20,11 @@ _TAG = re.compile(r"(?P<code>[A-Za-z]{2})(?:[-_](?:[A-Za-z]{2}|[A-Za-z]{4}|\d{3}
 _BRACKETS = re.compile(r"(?P<name>[^()]*?) ?\((?P<within>[^()]+)\)")
 _SOURCE_HEADING = re.compile(r"(?i:source(?:[ _](?:term|text|entry))?|term|original)")
 _TARGET_HEADING = re.compile(r"(?i:target(?:[ _](?:term|text|entry))?|translation)")
+# "English term", "Term (English)", "term_en"
+_TERM_IN = re.compile(
+    r"(?i:(?P<before>.+?)[ _]term[os]{0,2}"
+    r"|(?:term[os]{0,2}|source|target|translation)(?: in| em)?[ _:(\[-]++(?P<after>.+?)[)\]]?)"
+)
 
 
 def terms_for(rows: Sequence[Row], pair: Pair | None) -> list[Row]:
@@ -120,6 +125,8 @@ def _language(heading: str, pair: Pair) -> str:
     if code := _code(within) or _code(name):
         return code
     language = known.get(name.casefold(), "").replace("_", "-")
+    if not language and (term := _TERM_IN.fullmatch(heading)):
+        return _language(term["before"] or term["after"], pair)
     region = language and _regions().get(within.casefold())
     return f"{language}-{region}" if region else language
 

@@ -18,7 +18,7 @@ _APART = r"(?<![A-Za-z0-9/])(?<![^._][._])"  # a row of dots may come right befo
 _HALF_OF_DAY = r"(?i:[ap]\.\ ?m\b|[ap]m\b)"
 # What follows the hour, and what has to precede it where that also makes a duration: "dura 12h".
 _O_CLOCK = {
-    "pt": ("hs?|horas", "[àÀ]s?|[dD]as|[pP]elas|até as|entre as"),
+    "pt": ("hs?|horas", "[àÀ]s?|[dD]as|[pP]elas|(?:[aA]té|[eE]ntre|[aA]pós) as|volta d[ae]"),
     "fr": ("h|heures", "[àÀ]|[dD]ès|[vV]ers"),
     "es": ("hs?|horas", "las?"),
     "ca": ("h|hores", "les|la"),
@@ -49,7 +49,7 @@ def time_look(language: str) -> str:
         (?P<hour>{_HOUR})
         (?:(?P<mark>[:.h])(?P<minute>{_MINUTE})(?P<second>:{_MINUTE})?(?:min)?)?
         (?: \ ?(?P<half>{half})
-          | (?:\ ?(?P<o_clock>{o_clock})\b|(?(minute)|(?={_LINK}[0-9])))
+          | (?:\ ?(?P<o_clock>{o_clock})\b|(?(minute)|(?={_LINK}[0-9]|\ {period})))
             (?: \ (?P<period>{period})
               | (?=(?P<link>{_LINK}){last}) )? )
         (?![A-Za-z0-9_%]|[.,:][0-9])"""
@@ -60,12 +60,15 @@ def write_time(found: re.Match[str], model: Model) -> Span | None:
     half = found["half"] or found["period"] or found["period_before"]
     if found["half"]:
         end += "." in half and _is_inner_stop(found.string, end, model)
-    if half and (found["half"] or found["mark"] in (":", "h") or found["o_clock"]):
+    has_cue = _has_cue(found, language)
+    if found[0].endswith("min") and own <= 12 and not has_cue:  # more likely a duration
+        return Span(*found.span(), Kind.NAME)
+    if half and (found["half"] or found["mark"] in (":", "h") or found["o_clock"] or has_cue):
         hour = _on_24_hour_clock(own, half, language)
     elif found["last"] and _begins_range(found):
         last = _on_24_hour_clock(int(found["last"]), found["last_half"], language)
         hour = own if own > 12 else (last - (last - own) % 12) % 24  # "9–5 p.m."
-    elif _is_time_of_day(found, language):
+    elif _is_time_of_day(found, language, has_cue):
         hour = own
     elif found[0] == "12h":  # noon or a duration, which a model would make "12 a.m."
         return Span(*found.span(), Kind.NAME)
@@ -124,15 +127,23 @@ def _begins_range(found: re.Match[str]) -> bool:
     return len(found["link"]) == 1 or not before.rstrip().rpartition(" ")[2].istitle()
 
 
-def _is_time_of_day(found: re.Match[str], language: str) -> bool:
-    """Tell "às 12h" and "9h-18h" from "dura 12h" and "12h ou 24h"."""
+def _has_cue(found: re.Match[str], language: str) -> bool:
+    """Whether the word before a number is one that comes before an hour, such as "às"."""
+    cue, start = _O_CLOCK.get(language, ("", ""))[1], found.start()
+    before = found.string[max(start - _NEAR, 0) : start]
+    return bool(cue and re.search(rf"(?<!\w)(?:{cue}) \Z", before))
+
+
+def _is_time_of_day(found: re.Match[str], language: str, has_cue: bool) -> bool:
+    """Tell "às 12h", "9h-18h" and "das 8 às 17h" from "dura 12h" and "12h ou 24h"."""
+    text, (start, end) = found.string, found.span()
     if found["mark"] in (":", "h"):
         return True
     if not found["o_clock"]:
-        return False
-    text, (start, end), (_, cue) = found.string, found.span(), _O_CLOCK[language]
-    before = text[max(start - _NEAR, 0) : start]
-    if not cue or re.search(rf"(?<!\w)(?:{cue}) \Z", before):
+        return has_cue and not found["mark"] and bool(_RANGE_AFTER.match(text, end))
+    if has_cue or not _O_CLOCK[language][1]:
         return True
-    other = _RANGE_BEFORE.search(before) or _RANGE_AFTER.match(text, end)
+    other = _RANGE_BEFORE.search(text[max(start - _NEAR, 0) : start]) or _RANGE_AFTER.match(
+        text, end
+    )
     return other is not None and ("24" not in found[0] + other[0] or " " not in other[0])

@@ -22,6 +22,7 @@ _PRICE = re.compile(r".*[.,][0-9]{2,3}")
 # `$2` is a placeholder in many programs, unless it stands near a sum such as "$20".
 _ARGUMENT = re.compile(r"-?\$[0-9]")
 _DOLLARS = re.compile(r"\$[0-9][.,]?[0-9]")
+_RANGE_BEFORE = re.compile(r"[0-9](?: ?[-–] ?| [^\W\d]{1,3} )\Z")
 _NEAR = 80  # characters
 
 
@@ -53,7 +54,9 @@ def write(found: re.Match[str], model: Model) -> Span | None:
         return None
     numbers = [number for number in found.group("number", "upper") if number]
     scale = _scale_of(found["scale"], source)
-    written = [_write_number(number, scale, source, target) for number in numbers]
+    # The scale of "$10 to $20 thousand" may be that of both, so it has to stay a word.
+    ends_range = bool(_RANGE_BEFORE.search(found.string, near[0], found.start()))
+    written = [_write_number(number, scale, model, ends_range) for number in numbers]
     if None in written:
         return None
     low, high = written[0] or "", written[-1] or ""
@@ -69,14 +72,30 @@ def write(found: re.Match[str], model: Model) -> Span | None:
     )
 
 
-def _write_number(number: str, scale: int, source: str, target: str) -> str | None:
+def code_look(language: str) -> str:
+    """Match a currency's code without an amount: "Prices are in GBP" may not end in "BRL"."""
+    codes = any_of(code for code in cldr.currency_codes() if not _ALSO_WORDS.fullmatch(code))
+    return rf"(?=[A-Z]{{3}}\b)(?<!\w)(?:{codes})"
+
+
+def write_code(found: re.Match[str], model: Model) -> Span:
+    return Span(*found.span(), Kind.NAME)
+
+
+def _write_number(number: str, scale: int, model: Model, in_words: bool) -> str | None:
+    source, target = model.source.language, model.target.language
     if scale == 1:
         # "EUR 1.500" in English is more likely a European's thousands than three decimals.
         is_doubtful = re.fullmatch(rf"[1-9]\d{{0,2}}[{cldr.separators(source)[1]}]\d{{3}}", number)
         return number if is_doubtful else localise(number, source, target)
     if (value := value_of(number, source)) is None:
         return None
-    return cldr.write_amount(value * Decimal(scale), target)
+    total = value * Decimal(scale)
+    return (
+        cldr.write_number(total, target, in_words=True)
+        if in_words
+        else cldr.write_amount(total, target)
+    )
 
 
 def _with_currency(number: str, currency: str, language: str) -> str:

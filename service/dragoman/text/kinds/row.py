@@ -26,14 +26,23 @@ class Syntax:
     traits: Trait = Trait.NONE
 
 
+class Scope(Enum):
+    """Where a figure is looked for."""
+
+    NEAR_DIGITS = auto()
+    CAPITALS = auto()  # from the first three capitals in a row
+    CELL = auto()  # where there are no words
+    SHORT = auto()  # in a short string, which gives a model too little context to tell it
+
+
 @dataclass(frozen=True)
 class Figure:
-    """A kind with a value, which is written for the target language without the model's help."""
+    """A kind that depends on the languages, and is written for the target without the model."""
 
     name: str
-    look: Callable[[str], str]  # a verbose pattern, for a source language
+    look: Callable[[str], str]  # a verbose pattern for a source language, if that has the kind
     write: Callable[[re.Match[str], Model], Span | None]  # None if it is something else after all
-    stands_alone: bool = False  # it is only looked for where there are no words
+    scope: Scope = Scope.NEAR_DIGITS
 
 
 class Label(Enum):

@@ -7,7 +7,7 @@ starts, or it stops at the next place where it could start again.
 
 from dragoman.text.core.marked import Kind
 from dragoman.text.core.placeholders import PRINTF_ARGUMENT, PRINTF_CONVERSION, braces
-from dragoman.text.kinds import clock, money, quantities
+from dragoman.text.kinds import calendar, clock, codes, money, people, quantities
 from dragoman.text.kinds.fragments import (
     BBCODE,
     BBCODE_WITHOUT_WORDS,
@@ -24,7 +24,7 @@ from dragoman.text.kinds.fragments import (
     TOKEN,
     WINDOWS_FOLDER,
 )
-from dragoman.text.kinds.row import Figure, Label, Named, Syntax, Trait
+from dragoman.text.kinds.row import Figure, Label, Named, Scope, Syntax, Trait
 
 KINDS = (
     # Told by their look. At one position, the first that matches wins.
@@ -39,10 +39,16 @@ KINDS = (
         Kind.BARRIER,
         r"""\.{5,}+ | (?<!,)\.{3,4}+(?=\ ?[$£€]?\d[\d.,]*+\ ?\Z) | \.(?:\ \.){4,}+
         | […·]{3,}+\.*+ | (?<!-)-{4,}+(?![->])
-        | [☐☑☒□] | (?<!\S)(?:\[[\ xX]\]|\(\ \))(?=\ \w)""",
+        | (?<!\S)(?:[-_*](?:\ [-_*]){3,}+|={4,}+|\*{5,}+)(?=\ )
+        | [☐☑☒□○◯] | (?<!\S)(?:\[[\ xX]\]|\(\ \))(?=\ \w)""",
     ),
     # A blank after a label parts the line. One that the sentence goes on after is a word of it.
-    Syntax("gap", Kind.HIDDEN, rf"{BLANK}(?=[,;.)]|\ [a-zà-ÿа-я])", Trait.VERBATIM),
+    Syntax(
+        "gap",
+        Kind.HIDDEN,
+        rf"{BLANK}(?=[,;.)]|\ [a-zà-ÿа-я]) | \b(?:19|20)\d?__++(?!\w)",
+        Trait.VERBATIM,
+    ),
     Syntax("blank", Kind.BARRIER, BLANK, Trait.VERBATIM),
     Syntax("tex", Kind.HIDDEN, f"{TEX_BLOCK} | {INLINE_TEX}", Trait.VERBATIM),
     Syntax(
@@ -162,9 +168,10 @@ KINDS = (
             \w++(?:(?:::|->)\w++)++(?:\(\))? | \w++\(\) | (?=[^\W_]*+_)(?=_*+[^\W_])\w++
           | \w++(?:[~^]\w++[~^]\w*+)++
           | [A-Z](?:\+\+|\#)
-          | (?<![\d.])v?\d++(?:\.\d++){2,}+(?:[-+:]\w++(?:\.\w++)*+)?
+          | (?<![\d.])v?\d++(?:\.\d++){2,}+(?:/\d++)?(?:[-+:]\w++(?:\.\w++)*+)?
           | \+\d(?:[\ ().-]{0,2}\d){6,16} | \d{7,}+(?![\w.,]\d)(?!\w)
           | (?<!-)(?=[\dA-Za-z-]{0,60}?\d)(?:[\da-f]{8}(?:-[\da-f]{4,12}){4}
+              | \d{5}-\d{3,4}
               | \d++(?:-\d++){2,}+(?:T[\d:.]++Z?)? | [A-Z]{2,}+(?:-[A-Z\d]++)++)(?!\w)
           | (?=[A-Za-z]++\d|\d++[A-Za-z]++\d)[A-Za-z\d]++(?:\.\d++)*+
           | [a-z]++[A-Z][A-Za-z]++ | [A-Z][a-z]++[A-Z][a-z][A-Za-z]*+ )""",
@@ -175,9 +182,17 @@ KINDS = (
     Figure("date", clock.date_look, clock.write_date),
     Figure("amount", money.look, money.write),
     Figure("time", clock.time_look, clock.write_time),
-    Figure("quantity", quantities.look, quantities.write, stands_alone=True),
+    Figure("inches", quantities.inches_look, quantities.write_inches),
+    Figure("currency", money.code_look, money.write_code, Scope.CAPITALS),
+    Figure("quantity", quantities.look, quantities.write, Scope.CELL),
+    Figure("weekday or month", calendar.look, calendar.write, Scope.SHORT),
+    Figure("lone code", codes.code_look, codes.write_code, Scope.SHORT),
+    Figure("number sign", codes.number_sign_look, codes.write_number_sign, Scope.SHORT),
+    Figure("own name", codes.own_name_look, codes.write_own_name, Scope.SHORT),
+    Figure("person", people.look, people.write, Scope.SHORT),
     # Told by what their file calls them.
-    Named("number", Label.KEY, "", r"[-+]?[\d.,]++%?"),
+    Named("number", Label.KEY, "", r"[-+¤]?[\d.,\#]++%?"),  # or its pattern: "#,##0.00"
+    Named("switch", Label.KEY, "", r"true|false|ltr|rtl|default:(?:LTR|RTL)"),
     Named(
         "date pattern",
         Label.KEY,
@@ -191,7 +206,8 @@ KINDS = (
         "id or slug",
         Label.KEY,
         r"""(?:(?:\A|[._/-])(?:id|slug|icon|type|kind|key|variant|layout|template|component|class
-            |href|src|url|path|route|rel|target|align|locale|lang)
+            |href|src|url|path|route|rel|target|align|locale|lang|permalink|anchor)
+        | (?:\A|\.)slug[_-][\w-]++
         | [a-z](?:Id|Slug|Icon|Key|Url) | (?:class|icon)Name | \]\.(?:value|code|to|color) )
         (?:\[\d++\])?\Z""",
         TOKEN,

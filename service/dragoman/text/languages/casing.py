@@ -65,6 +65,11 @@ def is_name(word: str, lexicon: Lexicon) -> bool:
     return _prefers_small(word, lexicon) < -_CLEARLY
 
 
+def is_acronym(word: str, lexicon: Lexicon) -> bool:
+    """Whether a word in capitals is usually written so."""
+    return _usual_case(word, lexicon) == word
+
+
 def looks_like_a_name(text: str, lexicon: Lexicon) -> bool:
     """Whether all words but "de" and its like have capitals, and one of them usually has."""
     words = _LETTERS.findall(text)
@@ -135,6 +140,8 @@ def _stressed_words(prose: str, lexicon: Lexicon) -> list[Range]:
         if word and word[0].isupper():
             run.append(word)
             continue
+        if word and run and len(run[-1][0]) == 1:  # the article of "LISBOA - O governo"
+            run.pop()
         if any(_is_shouted(found[0], lexicon) for found in run):
             stressed += [Range(*f.span()) for f in run if _usual_case(f[0], lexicon) != f[0]]
         run = []

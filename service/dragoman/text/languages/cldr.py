@@ -51,6 +51,12 @@ def countries_and_languages(language: str) -> frozenset[str]:
 
 
 @cache
+def country_codes() -> frozenset[str]:
+    """ISO's codes of three letters."""
+    return frozenset(c for c in get_global("territory_aliases") if len(c) == 3 and c.isalpha())
+
+
+@cache
 def separators(language: str) -> tuple[str, str]:
     """What parts thousands, and what marks decimals."""
     locale = _locale(language)
@@ -127,6 +133,18 @@ def month_names(language: str) -> tuple[str, ...]:
 
 
 @cache
+def short_calendar_names(language: str) -> Mapping[tuple[str, int], str]:
+    """The abbreviations of weekdays and months, without a stop: "Tue" for ("day", 1)."""
+    locale = _locale(language)
+    kinds = {"day": locale.days, "month": locale.months} if str(locale) != "root" else {}
+    return {
+        (kind, number): name.rstrip(".")
+        for kind, names in kinds.items()
+        for number, name in names["format"]["abbreviated"].items()
+    }
+
+
+@cache
 def scale_words(language: str, shortest: int = _SHORTEST_ABBREVIATION) -> Mapping[str, int]:
     """Words such as "million", "万" and "लाख" in lower case, with their values."""
     words = {}
@@ -151,7 +169,9 @@ def unit_names(language: str) -> Mapping[str, frozenset[str]]:
 def name_of_unit(unit: str, count: Decimal, language: str) -> str | None:
     """A unit's name as it follows this count. None if the language puts it elsewhere."""
     if unit.startswith("currency"):
-        return None
+        code = unit.partition("-")[2]
+        own, shared = _currency_names(_CURRENCIES.get(code, (code, code)), count, _locale(language))
+        return " ".join(shared) or own
     written = _NUMBER_FIRST.fullmatch(units.format_unit(count, unit, locale=_locale(language)))
     return written[1] if written else None
 
@@ -168,6 +188,20 @@ def _currencies(locale: Locale) -> Iterator[tuple[str, str]]:
     for sign, codes in _CURRENCIES.items():
         names = {sign, codes[0]}
         for count in _COUNTS:
-            own, other = (numbers.get_currency_name(code, count, locale) for code in codes)
-            names |= {own, *(set(re.split("[ -]", own)) & set(re.split("[ -]", other)))}
+            own, shared = _currency_names(codes, count, locale)
+            names |= {own, *shared}
         yield from ((name, f"currency-{sign}") for name in names)
+    # "Australian dollars" are not those of a bare "$".
+    english, counts = Locale("en").currencies, (1, 2, 5)
+    for code in currency_codes() - {codes[0] for codes in _CURRENCIES.values()}:
+        if english.get(code, "").endswith(("Dollar", "Pound")):
+            for name in {numbers.get_currency_name(code, count, locale) for count in counts}:
+                yield name, f"currency-{code}"
+
+
+def _currency_names(
+    codes: tuple[str, str], count: int | Decimal, locale: Locale
+) -> tuple[str, list[str]]:
+    """The first currency's name, and those of its words that the second has too."""
+    own, other = (numbers.get_currency_name(code, count, locale) for code in codes)
+    return own, [word for word in re.split("[ -]", own) if word in re.split("[ -]", other)]

@@ -14,6 +14,11 @@ TIME_OF_DAY = re.compile(
 )
 CENTURY = re.compile(r"(?i)centur[yi]|00['’]?s\b")
 DECADE = re.compile(r"(?i)0['’]?s\b|decade|(?:twen|thir|for|fif|six|seven|eigh|nine)ties")
+# What may follow "12 in", and not the preposition: "12 in wide", but not "12 in high school".
+AFTER_A_UNIT = (
+    r"(?=\Z|[.,;:)/]|\ ?[(×]|\ (?:x|by|of|or|and|to)\ |\ (?:across|thick|in\ \w)"
+    r"|\ (?:wide|long|tall|high|deep)(?:\Z|[.,;:)]|\ (?:x|by|or|and)\ ))"
+)
 
 _DETERMINERS = "the|an?|this|that|these|those|my|your|his|her|its|our|their|all|any|each|every"
 _PRONOUNS = "it|them|me|us|him|you"

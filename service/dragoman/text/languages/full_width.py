@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import regex
 
 from dragoman.text.core.rewriting import Edit, Rewrite
-from dragoman.text.languages.scripts import parts_sentences_by_spaces, translate_punctuation
+from dragoman.text.languages.scripts import translate_punctuation
 
 _IDEOGRAPH = r"[\p{Han}\p{Hiragana}\p{Katakana}ー]"
 _WIDE = rf"(?:{_IDEOGRAPH}|[。、《》「」『』])"
@@ -26,7 +26,7 @@ _HAS_OWN_SPACE = frozenset("。、，；：？！（）")
 
 
 def widen_punctuation(output: str, language: str) -> Iterator[Edit]:
-    if parts_sentences_by_spaces(language) or not _ANY_IDEOGRAPH.search(output):
+    if not _ANY_IDEOGRAPH.search(output):
         return
     for sign in _SIGN.finditer(output):
         yield Edit(*sign.span(), translate_punctuation(sign[0], "en", language))
@@ -37,7 +37,7 @@ def widen_punctuation(output: str, language: str) -> Iterator[Edit]:
 
 def close_gaps(output: str, language: str) -> Iterator[Edit]:
     """Drop the spaces beside full-width signs, whose glyphs bring their own."""
-    if parts_sentences_by_spaces(language) or " " not in output:
+    if " " not in output:
         return
     widened = Rewrite(output, list(widen_punctuation(output, language))).text
     for space in _SPACE.finditer(output):

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import partial
 
 from dragoman.text.core.words import split_words
 from dragoman.text.languages import cldr, english
@@ -49,12 +50,14 @@ def compare_amounts(
         if not equal:
             missing.append(amount)
             continue
-        twin = next((other for other in equal if not _differ_in_unit(amount, other)), equal[0])
+        twin = min(equal, key=partial(_differ_in_unit, amount)) if equal[1:] else equal[0]
         extra.remove(twin)
         lacks_scale = amount.scale_end and not _may_be_scaled(twin, amount, output, target_language)
         if lacks_scale or (amount.negative and not _MINUS.search(output)):
             changes.values.append(amount)
-        elif _differ_in_unit(amount, twin):
+        elif twin.units and (
+            _differ_in_unit(amount, twin) or _gains_currency(twin, own, source, output)
+        ):
             changes.units.append(amount)
     if not missing and not extra:
         return changes
@@ -112,6 +115,13 @@ def _have_equal_values(one: Amount, other: Amount) -> bool:
 def _differ_in_unit(one: Amount, other: Amount) -> bool:
     kinds, other_kinds = (set(map(_kind_of, each.units)) for each in (one, other))
     return one.units.isdisjoint(other.units) and not kinds.isdisjoint(other_kinds)
+
+
+def _gains_currency(twin: Amount, own: Sequence[Amount], source: str, output: str) -> bool:
+    """Whether a number has a sign that nothing in the source stands for: "$50" for "50 reais"."""
+    sign = output[max(twin.start - 2, 0) : twin.start].strip()[-1:]
+    unit = f"currency-{sign}"
+    return unit in twin.units and sign not in source and not any(unit in a.units for a in own)
 
 
 def _may_be_scaled(twin: Amount, amount: Amount, output: str, language: str) -> bool:

@@ -6,6 +6,9 @@ from functools import cache
 from importlib.resources import files
 
 from dragoman.common.plurals import cldr_locale
+from dragoman.text.core.requests import Lexicon
+from dragoman.text.languages.casing import is_common_word
+from dragoman.text.languages.cldr import countries_and_languages
 
 _LONGEST = 50  # characters, with a region
 _REGION = re.compile(r"^bahasa | ?[(（].*| d[eo] \w+$| - .*")
@@ -23,6 +26,14 @@ def own_names_among(texts: Iterable[str], language: str) -> set[str]:
         return set()
     usual = {name.casefold() for name in (*locale.languages.values(), *locale.territories.values())}
     return set(found) if names - usual else set()
+
+
+def is_foreign_own_name(word: str, lexicon: Lexicon) -> bool:
+    """Whether a word is what another language calls itself, and nothing in this one."""
+    name = word.casefold()
+    if name not in _own_names() or name in countries_and_languages(lexicon.language):
+        return False
+    return not is_common_word(word, lexicon) or lexicon.count_tokens(name) > 1
 
 
 @cache

@@ -8,7 +8,7 @@ import regex
 
 from dragoman.text.core.requests import UNKNOWN, Lexicon, Model
 from dragoman.text.core.rewriting import Edit
-from dragoman.text.core.words import WORD, ends_sentence
+from dragoman.text.core.words import LABEL_WORDS, WORD, ends_sentence
 from dragoman.text.languages.scripts import translate_punctuation
 
 LOOKALIKES = {
@@ -28,6 +28,12 @@ _DASH = re.compile(r"(?<= )(?:--?|[–—])(?= )|—")
 # After a short word, a full stop may mark an abbreviation.
 _FINAL_STOP = regex.compile(r"(?:\w{5}|\0)\.$|[。।]$")
 _STOP = regex.compile(r"[\p{Sentence_Terminal}…]+$")
+_OPENING_QUOTE = re.compile(r'(?<![^ (])["„“]\S')
+_QUOTATION_MARK = regex.compile(r"\p{Quotation_Mark}")
+_ODD_POSSESSIVE = re.compile(r"""(?<=\ws)(?:"| 's)(?= \w)""")
+_QUOTED = re.compile(r'["“„«]([^"“”„«»]++)["”“»]')
+_RAISE_ORDINALS = ("es", "gl", "it", "pt")
+_LOWERED_ORDINAL = re.compile(r"[0-9]\.?[oa]\b")
 _SPACE_BEFORE_STOP = re.compile(r"(?<![^\W\d]) (?=[.,](?: |$))")
 
 
@@ -53,7 +59,17 @@ def simplify(text: str, lexicon: Lexicon) -> Iterator[Edit]:
 
 def restore_characters(output: str) -> list[Edit]:
     """Leaves out what the model could not write, and joins the vowels that its tokeniser split."""
+    if not _DAMAGED.search(output):
+        return []
     return [Edit(*found.span(), _MENDED[found[0]]) for found in _DAMAGED.finditer(output)]
+
+
+def restore_ordinals(source: str, output: str, language: str) -> Iterator[Edit]:
+    """Raises the letter of "1º" and "2ª" again, which a tokeniser has lowered."""
+    if language in _RAISE_ORDINALS or "º" in source or "ª" in source:
+        for found in _LOWERED_ORDINAL.finditer(output):
+            if found[0] not in source:
+                yield Edit(found.end() - 1, found.end(), "º" if found[0][-1] == "o" else "ª")
 
 
 def restore_punctuation(source: str, shown: str, output: str, model: Model) -> Iterator[Edit]:
@@ -69,8 +85,26 @@ def restore_punctuation(source: str, shown: str, output: str, model: Model) -> I
             yield from (Edit(*at.span(), dash) for at, dash in zip(written, dashes, strict=True))
     if (" ." in output or " ," in output) and " ." not in source and " ," not in source:
         yield from (Edit(*space.span(), "") for space in _SPACE_BEFORE_STOP.finditer(output))
+    if model.target.language == "en" and ('"' in output or "s '" in output):
+        yield from _possessives(source, output)
+        yield from _stops_within_quotes(source, output)
     if source[-1] != output[-1]:
         yield from _restore_ending(source, output, model)
+
+
+def _possessives(source: str, output: str) -> Iterator[Edit]:
+    """Mends the apostrophe of an English plural, for which a model may write a quotation mark."""
+    if not _QUOTATION_MARK.search(source) and output.count('"') < 2:
+        yield from (Edit(*found.span(), "'") for found in _ODD_POSSESSIVE.finditer(output))
+
+
+def _stops_within_quotes(source: str, output: str) -> Iterator[Edit]:
+    """Keeps a stop or a comma out of a quoted label, as in: The password is "admin"."""
+    own, written = _QUOTED.findall(source), list(_QUOTED.finditer(output))
+    for quoted, found in zip(own, written, strict=True) if len(own) == len(written) else ():
+        is_label = quoted[-1].isalnum() and quoted.count(" ") < LABEL_WORDS
+        if is_label and found[1][-1] in ".," and found[1].count(".") < 2:
+            yield Edit(found.end() - 2, found.end(), found[0][-1] + found[1][-1])
 
 
 def _restore_ending(source: str, output: str, model: Model) -> Iterator[Edit]:
@@ -84,10 +118,11 @@ def _restore_ending(source: str, output: str, model: Model) -> Iterator[Edit]:
             yield Edit(end - 1, end, "")
     elif (stop := _STOP.search(source[-20:])) and output[-1].isalnum():
         yield Edit(end, end, translate_punctuation(stop[0], *languages))
-    # Where a quotation is only part of a sentence, word order may have moved its end.
-    if source[0] in '"“' and source[-1] in '"”' and _is_left_open(output):
+    if source[-1] in '"”' and _is_left_open(source, output):
         yield Edit(end, end, "“" if "„" in output else source[-1])
 
 
-def _is_left_open(text: str) -> bool:
-    return text[0] in '"„“' and sum(map(text.count, '"„“”')) == 1
+def _is_left_open(source: str, output: str) -> bool:
+    """Whether the output opens the source's quotation, and never closes it."""
+    counts = [sum(map(text.count, '"„“”')) for text in (source, output)]
+    return counts[0] > 1 and counts[1] == 1 and bool(_OPENING_QUOTE.search(output))

@@ -1,8 +1,8 @@
 """Finds markup that people write inside plain text, so that it can follow its words too.
 
 That is `<b>..</b>` and `<0>..</0>` in interface strings, BBCode and the rich text of games,
-`**..**` and `[..](url)` in chat, brackets that the vocabulary lacks, and signs that cling to a
-word, visibly (®) or not.
+`**..**` and `[..](url)` in chat, `\\emph{..}`, brackets that the vocabulary lacks, and signs that
+cling to a word, visibly (®) or not.
 """
 
 import re
@@ -32,12 +32,17 @@ _TAG = rf"""
                  | (?<!\{{)\{{(?:{_REN_PY})(?:=[^{{}}\n\ufffc]{{1,500}}+)?\}}
                  | \{{(?:\+\+|--|==) | \|c[\da-fA-F]{{8}} | \\[Cc]\[\d{{1,2}}\] )"""
 _ANY_TAG = re.compile(rf"(?=[-<\[{{+=|\\])(?:{_TAG})", re.VERBOSE)
+# The commands of TeX whose argument is prose.
+_TEX_OPENING = re.compile(
+    r"\\(?:text(?:bf|it|sc)|emph|underline|(?:sub)*section\*?|chapter|caption|title|footnote)\{"
+)
 _TAG_NAME = re.compile(r"./?([\w:.#-]*+)")
 _TOKEN = re.compile(
     rf"""(?=[^a-zA-Z\ ]) (?:  # quick to try at each letter
       (?P<point>   [{_INVISIBLE}]++ | (?<=\w)[{_CLINGING}]++
                  | (?:§[\da-fk-or]){{1,8}}+(?=[^\W\d_]{{2}}) | (?<=\S)§r )
     | {_TAG}
+    | (?P<tex>     {_TEX_OPENING.pattern} )
     | (?P<link>    \]\([^\s()\[\ufffc]{{1,2000}}+\) )
     | (?P<stress>  \*{{1,3}} | ~~ | (?<!=)==(?!=) | \^\^ | (?<!\w)_(?!_) | (?<!_)_(?!\w) )
     | (?P<bracket> [\[\]{_BRACKET_CHARACTERS}] )
@@ -108,7 +113,8 @@ def _without_verbatim(text: str, closed: Collection[str]) -> str:
     tags = _ANY_TAG.finditer(text) if closed else ()
     paired = (tag.span() for tag in tags if _is_closed(tag, closed))
     visible = overwrite(text, find_verbatim_bbcode(text), "x")
-    return overwrite(visible, find_verbatim(overwrite(visible, paired, " ")), "x")
+    bare = _TEX_OPENING.sub(lambda command: " " * len(command[0]), overwrite(visible, paired, " "))
+    return overwrite(visible, find_verbatim(bare), "x")
 
 
 def _opens(token: re.Match[str], closed: Collection[str], lexicon: Lexicon) -> str | None:
@@ -118,8 +124,8 @@ def _opens(token: re.Match[str], closed: Collection[str], lexicon: Lexicon) -> s
         return _name(token) if _is_closed(token, closed) else None
     if token["stress"]:
         return text if _is_boundary(token, token.start() - 1) else None
-    if text == "[":
-        return "]"
+    if text == "[" or token["tex"]:
+        return "}" if token["tex"] else "]"
     return _BRACKETS[text] if text in _BRACKETS and not lexicon.spells(text) else None
 
 

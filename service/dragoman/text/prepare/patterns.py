@@ -25,8 +25,8 @@ _PATTERN = re.compile(
 )
 # Most sentences hold nothing that any of the above could match, and this is far quicker to run.
 _TRIGGER = re.compile(
-    r"[`{<\\|•·…☐-☒□\x1b%$\[&:;/@#^~=_+*\d]"
-    r"|\.(?:\w| ?\.)|[a-z][A-Z]|\( ?\)|[ (\"']-|-[->]|\w{64}|^[!?]"
+    r"[`{<\\|•·…☐-☒□○◯\x1b%$\[&:;/@#^~=_+*\d]"
+    r"|\.(?:\w| ?\.)|[a-z][A-Z]|\( ?\)|[ (\"']-|-[->]|- -|\w{64}|^[!?]"
 )
 
 # Scripts without capitals write their words onto a Latin name: "打开a.txt文件", "user_name을".

@@ -41,7 +41,7 @@ _LABEL = regex.compile(rf" ?{_OPENING}[^\p{{Ps}}\p{{Pe}}]{{1,40}}\p{{Pe}}(?= \w)
 _BULLET = re.compile(r"(?:\(?(?:\d{1,3}(?:\.\d{1,2}){0,3}|[a-z])[.)]|\[[ xX]\])(?: |$)")
 _LEADING_SIGNS = re.compile(r"(?:[ *•>#=_|~&:;,/…–—]|[-+](?!\d)|\.(?!\d))++")
 _TRAILING_SIGNS = " *=_|~-–—"
-_PAIRS = (('"', '"'), ("“", "”"), ("(", ")"))
+_PAIRS = (('"', '"'), ("“", "”"), ("(", ")"), ("«", "»"), ("‹", "›"))
 
 
 def split_at_line_ends(marked: Marked, lexicon: Lexicon) -> list[Marked]:

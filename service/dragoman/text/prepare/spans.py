@@ -11,8 +11,11 @@ from dragoman.text.core.marked import Kind, Marked, Span, overwrite
 from dragoman.text.core.requests import UNKNOWN, Model
 from dragoman.text.core.words import LETTER, ends_sentence, units
 from dragoman.text.glossary import Glossary, is_infinitive
-from dragoman.text.kinds.figures import find_figures
+from dragoman.text.kinds.figures import find_figures, find_within
+from dragoman.text.kinds.row import Scope
 from dragoman.text.languages import cldr, english
+from dragoman.text.languages.casing import is_in_capitals
+from dragoman.text.languages.missing_capitals import spelling_to_show
 from dragoman.text.languages.scripts import (
     is_foreign_letter,
     is_in_own_script,
@@ -69,7 +72,16 @@ def _with_spaces_in_figures(marked: Marked) -> Marked:
 
 def with_quantities(piece: Marked, model: Model) -> Marked:
     """Give a piece without words, such as a table's cell, a span for each number to localise."""
-    figures = find_figures(piece.outside_spans(), model, alone=True)
+    return _with_kinds(Scope.CELL, piece, piece.outside_spans(), model)
+
+
+def with_short_kinds(piece: Marked, model: Model) -> Marked:
+    """Give a short string a span for each name or code that a model would take for words."""
+    return _with_kinds(Scope.SHORT, piece, piece.outside_spans("\0"), model)
+
+
+def _with_kinds(scope: Scope, piece: Marked, prose: str, model: Model) -> Marked:
+    figures = [_hide_if_hard(span, prose, model) for span in find_within(scope, prose, model)]
     return Marked(piece.text, piece.marks, _add_over(piece.spans, figures)) if figures else piece
 
 
@@ -132,12 +144,16 @@ def _find_unspellable(
     if usual_script(model.source.language) != "Latn":
         text = JOINER_IN_A_WORD.sub(" ", text)
     objects = {offset for offset, mark in marked.marks if mark.role is Role.OBJECT}
-    done = 0
+    done, is_shouting = 0, is_in_capitals(text)
     for start, end in units(text):
         unit = text[start:end]
         if start < done or odd.isdisjoint(unit):
             continue
         if model.source.has_byte_fallback and _is_read_as_bytes(text, start, end, model):
+            continue
+        # Text in capitals is shown in ordinary case.
+        is_shouted = unit.isupper() and is_shouting and model.source.spells(unit.capitalize())
+        if is_shouted or spelling_to_show(unit, model.source):
             continue
         category = unicodedata.category(unit[0])
         if len(unit) > 1 or category[0] == "L":

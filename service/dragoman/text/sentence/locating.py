@@ -51,7 +51,8 @@ def _occurrences(stand_in: StandIn, output: str, language: str) -> Iterator[Rang
         end = start + len(expected)
         after = output[end : end + 2]
         runs_left = expected[0].isalnum() and _LATIN_OR_DIGIT.match(output[start - 1 : start])
-        if stand_in.span.kind is Kind.NAME and not stand_in.hidden:
+        is_person = expected.istitle() and expected[-1].isalpha()  # "Long" is not in "Longo"
+        if stand_in.span.kind is Kind.NAME and not stand_in.hidden and not is_person:
             runs_right = expected[-1].isdigit() and after[:1].isdigit()
         else:
             runs_right = expected[-1].isalnum() and bool(

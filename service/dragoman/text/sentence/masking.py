@@ -12,7 +12,7 @@ from dragoman.text.core.marked import Kind, Marked, Span, overwrite
 from dragoman.text.core.requests import Model
 from dragoman.text.core.rewriting import Edit, Rewrite
 from dragoman.text.core.words import joins_words
-from dragoman.text.languages import casing, english
+from dragoman.text.languages import casing, english, missing_capitals
 from dragoman.text.languages.hyphenation import join_broken_words
 from dragoman.text.languages.inflection import is_plural, regular_plural
 from dragoman.text.languages.typography import simplify
@@ -62,6 +62,7 @@ class Masked:
     stand_ins: Sequence[StandIn]
     casing: casing.Casing
     prose: str  # the sentence with its spans blanked
+    is_respelt: bool = False  # it has a capital that the vocabulary lacks
 
 
 def mask(sentence: Marked, model: Model, framing: Framing) -> Masked:
@@ -77,12 +78,15 @@ def mask(sentence: Marked, model: Model, framing: Framing) -> Masked:
         Edit(s.span.start, s.span.end, " " * s.glued_left + s.shown + " " * s.glued_right)
         for s in stand_ins
     ]
+    is_respelt = False
     if sentence.marks or not prose.isascii():
         visible = overwrite(cased.text, [(s.start, s.end) for s in sentence.spans], "\0")
         edits += join_broken_words(visible, sentence.marks, model.source) if sentence.marks else ()
         edits += simplify(visible, model.source)
+        if is_respelt := not model.ordinary_characters.issuperset(prose):
+            edits += missing_capitals.respell(visible, model.source)
     rewrite = Rewrite(cased.text, edits)
-    return Masked(rewrite.text, rewrite, stand_ins, cased, prose)
+    return Masked(rewrite.text, rewrite, stand_ins, cased, prose, is_respelt)
 
 
 def _choose_stand_ins(sentence: Marked, model: Model, framing: Framing) -> Iterator[StandIn]:

@@ -1,6 +1,6 @@
 """What to try when a first answer fails a check, starting with what changes least."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 import regex
@@ -36,7 +36,7 @@ def retries(first: Draft, framing: Framing, model: Model) -> Iterator[Attempt]:
         yield from _against_copying(first, framing)
         return
     yield Attempt(framing=replace(framing, recase=fault is Fault.LOOP), whole_beam=True)
-    if fault is Fault.NUMBER and (amounts := tuple(_amounts_to_hide(first, model))):
+    if not fault.breaks_invariant and (amounts := tuple(_amounts_to_hide(first, model))):
         yield Attempt(framing=replace(framing, also_hide=amounts), whole_beam=True)
     # Kept from looping on a label, a model makes up a phrase, which no check could tell.
     if fault in (Fault.LOOP, Fault.CUT_OFF) and len(split_words(first.masked.text)) > LABEL_WORDS:
@@ -68,29 +68,38 @@ def _against_copying(first: Draft, framing: Framing) -> Iterator[Attempt]:
         yield Attempt(framing=recased, frame=Frame.QUOTES)
 
 
-def changes_a_value(draft: Draft, model: Model) -> bool:
-    """Whether a number is lost, changed or repeated, for which no warning makes up."""
-    languages = model.source.language, model.target.language
-    return bool(numbers.compare_amounts(draft.masked.prose, draft.prose, *languages).values)
+def changes_an_amount(draft: Draft, model: Model) -> bool:
+    """Whether a value or a clear unit is lost or changed, for which no warning makes up."""
+    changes = _changes(draft, model)
+    return bool(changes.values) or any(_unit_for(amount, model) for amount in changes.units)
 
 
-def with_numbers_hidden(sentence: Marked, model: Model) -> Marked:
+def with_numbers_hidden(sentence: Marked, drafts: Iterable[Draft], model: Model) -> Marked:
     """Make a span of each number, so that it comes back whatever the model writes."""
-    prose = sentence.outside_spans("\0")
-    hidden = _as_spans(read_amounts(prose, model.source.language), prose, model, units=False)
+    prose = sentence.outside_spans()
+    swapped = [amount for draft in drafts for amount in _changes(draft, model).units]
+    hidden = _as_spans(read_amounts(prose, model.source.language), swapped, prose, model)
     spans = sorted([*sentence.spans, *hidden], key=lambda span: span.start)
     return Marked(sentence.text, sentence.marks, spans)
 
 
+def _changes(draft: Draft, model: Model) -> numbers.Changes:
+    languages = model.source.language, model.target.language
+    return numbers.compare_amounts(draft.masked.prose, draft.prose, *languages)
+
+
 def _amounts_to_hide(draft: Draft, model: Model) -> Iterator[Span]:
-    prose, languages = draft.masked.prose, (model.source.language, model.target.language)
-    return _as_spans(numbers.changed_amounts(prose, draft.prose, *languages), prose, model)
+    changes = _changes(draft, model)
+    return _as_spans(changes.values + changes.units, changes.units, draft.masked.prose, model)
 
 
 def _as_spans(
-    amounts: Iterable[Amount], prose: str, model: Model, *, units: bool = True
+    amounts: Iterable[Amount], with_units: Collection[Amount], prose: str, model: Model
 ) -> Iterator[Span]:
-    """Write amounts for the target without the model, which cannot turn 500万 unseen."""
+    """Write amounts for the target, since a model cannot turn 500万 into 5 million unseen.
+
+    A unit is only written if the model took it for one, as it does not the "in" of "1 in 5".
+    """
     source, target = model.source.language, model.target.language
     done = 0
     for amount in sorted(amounts, key=lambda amount: amount.start):
@@ -100,10 +109,17 @@ def _as_spans(
             value = notation.value_of(prose[amount.start : end], source) or amount.value
             total = amount.scaled * value / amount.value  # "1,500" may be 1.5
             end, written = amount.scale_end, cldr.write_amount(total, target)
-        elif units and not amount.scaled and len(amount.units) == 1 and amount.value is not None:
-            (unit,) = amount.units
-            if name := cldr.name_of_unit(unit, amount.value, target):
-                end, written = amount.unit_end, f"{written} {name}"
+        if amount in with_units and (unit := _unit_for(amount, model)):
+            end, written = amount.unit_end, f"{written} {unit}"
         if start >= done:
             yield Span(start, end, Kind.HIDDEN, replacement=prose[start : amount.start] + written)
             done = end
+
+
+def _unit_for(amount: Amount, model: Model) -> str | None:
+    """The target language's name for the unit after an amount, if that has one meaning."""
+    is_after = amount.unit_end > (amount.scale_end or amount.end)
+    if len(amount.units) != 1 or not is_after or (amount.scaled and not amount.scale_end):
+        return None
+    (unit,), count = amount.units, amount.scaled or amount.value
+    return None if count is None else cldr.name_of_unit(unit, count, model.target.language)

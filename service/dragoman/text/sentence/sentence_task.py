@@ -14,6 +14,7 @@ from dragoman.text.core.requests import Decode, Model, Steps, together
 from dragoman.text.core.words import excerpt, split_words
 from dragoman.text.languages.scripts import parts_sentences_by_spaces, translate_punctuation
 from dragoman.text.prepare.segmenting import trim
+from dragoman.text.prepare.spans import with_short_kinds
 from dragoman.text.results import TextWarning
 from dragoman.text.sentence import cuts, short_strings
 from dragoman.text.sentence.checks import Draft, Fault, judge
@@ -21,7 +22,7 @@ from dragoman.text.sentence.guesses import without_loop
 from dragoman.text.sentence.masking import Framing, mask
 from dragoman.text.sentence.repairs import (
     Attempt,
-    changes_a_value,
+    changes_an_amount,
     mends,
     retries,
     with_numbers_hidden,
@@ -64,7 +65,7 @@ class SentenceTask:
     def translate(self, sentence: Marked, *, is_whole: bool = True) -> Steps[list[Rendering]]:
         """The translations of a trimmed sentence that has words, best first."""
         is_short = is_whole and len(sentence.text) <= short_strings.LONGEST
-        if is_short and not sentence.spans and short_strings.is_code(sentence.text):
+        if is_short and not has_words(sentence := with_short_kinds(sentence, self.model)):
             return [copy(sentence)]
         if self._is_known_to_fail(sentence) and (pieces := cuts.at_clause(sentence)):
             return (yield from self._in_pieces(sentence, pieces))
@@ -142,9 +143,12 @@ class SentenceTask:
                 if good := [draft for draft in drafts if mends(draft, first)]:
                     return (yield from self._finish(sentence, good))
         whole = [draft for draft in drafts if not draft.fault.breaks_invariant]
-        usable = [each for each in whole if not (self.guess and changes_a_value(each, self.model))]
+        usable = [
+            each for each in whole if not (self.guess and changes_an_amount(each, self.model))
+        ]
         if whole and not usable and not clauses:
-            return (yield from self._translate_or_copy(with_numbers_hidden(sentence, self.model)))
+            hidden = with_numbers_hidden(sentence, whole, self.model)
+            return (yield from self._translate_or_copy(hidden))
         if not usable:
             pieces = clauses or cuts.around(sentence, first.lost)
             if not pieces and first.fault is not Fault.EMPTY:
@@ -178,7 +182,8 @@ class SentenceTask:
     def _render(self, sentence: Marked, draft: Draft, linked: bool = False) -> Rendering | None:
         """Puts spans and marks back into a draft. None if the marks do not fit."""
         scores, warnings = [draft.candidate.score], _warnings(sentence, draft.fault)
-        if draft.text == draft.masked.text and is_copied_as_it_is(sentence, self.model):
+        is_copy = draft.text == draft.masked.text and len(draft.places) == len(sentence.spans)
+        if is_copy and is_copied_as_it_is(sentence, self.model):
             return replace(copy(sentence), scores=scores, warnings=warnings)
         attention = draft.candidate.attention
         final = unmask(draft, sentence, self.model, attention)

@@ -22,15 +22,9 @@ from dragoman.text.sentence.checks import Draft
 from dragoman.text.sentence.frames import Frame
 
 LONGEST = 60  # characters; a quick test that spares sentences the counting of their words
-_CODES = re.compile(r"[A-Z]{2}(?:(?:, ?| ?/ ?)[A-Z]{2})*+")
-_UNSURE, _LOST = -1.0, -2.0  # scores
+_DOUBTFUL, _UNSURE, _LOST = -0.6, -1.0, -2.0  # scores
 
 _Words = Sequence[str]
-
-
-def is_code(text: str) -> bool:
-    """Whether a text is only codes of two capitals, such as US and IT, which also spell words."""
-    return _CODES.fullmatch(text) is not None
 
 
 def reconsider(
@@ -50,7 +44,8 @@ def reconsider(
     has_grown = len(answer.words) > length
     may_be_name = (has_grown or answer.swaps_one_word(model.source)) and _may_be_name(first, model)
     if not has_grown and not may_be_name:
-        return []
+        is_doubtful = length == 1 and answer.score < _DOUBTFUL and answer.words != answer.source
+        return (yield from _second_opinion(answer, decode)) if is_doubtful else []
 
     listed = yield from decode(Frame.LIST)
     in_list = _words_if_sound(listed)
@@ -65,6 +60,16 @@ def reconsider(
         return listed
     better = _choose(answer, listed, quoted)
     return [] if better and _copies_more(better[0], first) else better
+
+
+def _second_opinion(
+    answer: "_Answer", decode: Callable[[Frame], Steps[list[Draft]]]
+) -> Steps[list[Draft]]:
+    """Replace one word that the model is unsure of, if both frames give the same other one."""
+    in_list = _words_if_sound(listed := (yield from decode(Frame.LIST)))
+    if len(in_list) != 1 or in_list in (answer.words, answer.source):
+        return []
+    return listed if _words_if_sound((yield from decode(Frame.QUOTES))) == in_list else []
 
 
 def _choose(answer: "_Answer", listed: list[Draft], quoted: list[Draft]) -> list[Draft]:

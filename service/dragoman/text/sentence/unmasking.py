@@ -1,5 +1,6 @@
 """From an accepted draft to the final words: spans, capitals and punctuation are put back."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -10,12 +11,20 @@ from dragoman.text.core.rewriting import Edit, Rewrite
 from dragoman.text.core.words import Range, begin_like, joins_words, units
 from dragoman.text.languages.casing import match_first_letter
 from dragoman.text.languages.full_width import close_gaps, widen_punctuation
+from dragoman.text.languages.missing_capitals import restore_names
 from dragoman.text.languages.notation import correct_forms
-from dragoman.text.languages.typography import restore_characters, restore_punctuation
+from dragoman.text.languages.scripts import parts_sentences_by_spaces
+from dragoman.text.languages.typography import (
+    restore_characters,
+    restore_ordinals,
+    restore_punctuation,
+)
 from dragoman.text.sentence.checks import Draft
 from dragoman.text.sentence.masking import StandIn
 from dragoman.text.tags.attention_alignment import Anchor, shares
 from dragoman.text.tags.breaks import open_gaps
+
+_DIGIT = re.compile(r"\d")
 
 
 @dataclass(slots=True)
@@ -43,11 +52,16 @@ def unmask(draft: Draft, sentence: Marked, model: Model, attention: Attention | 
         edits += _capitals(draft, prose, attention)
     if sentence.marks:
         edits += open_gaps(sentence, prose)
-    edits += correct_forms(masked.prose, prose, *languages)
+    if masked.is_respelt:
+        edits += restore_names(masked.prose, prose, model.source)
+    if _DIGIT.search(prose):
+        edits += restore_ordinals(masked.prose, prose, model.target.language)
+        edits += correct_forms(masked.prose, prose, *languages)
     edits += restore_punctuation(sentence.text, masked.text, prose, model)
-    edits += widen_punctuation(prose, model.target.language)
-    if not any(mark.width for _, mark in sentence.marks):  # these are put where spaces are
-        edits += close_gaps(prose, model.target.language)
+    if not parts_sentences_by_spaces(model.target.language):
+        edits += widen_punctuation(prose, model.target.language)
+        if not any(mark.width for _, mark in sentence.marks):  # these are put where spaces are
+            edits += close_gaps(prose, model.target.language)
     edits += restore_characters(prose)
     rewrite = Rewrite(text, edits)
     anchors = [

@@ -34,7 +34,7 @@ def place_spaces(
     alignment: Alignment,
     anchors: Sequence[Anchor],
     extents: Sequence[tuple[Range, Range]],
-    styles: Sequence[str],
+    styles: Sequence[str] = (),
 ) -> tuple[str, list[Placed]]:
     """Gives each space a gap between words, or else the end. Line ends keep their order.
 
@@ -52,7 +52,7 @@ def place_spaces(
         choices = [gap for gap in choices if fits(_within(gap, extents, 1), around)]
         # Italics may not move into a line that is all in italics.
         switched = {part.style for part in mark.parts if isinstance(part, Mark) and part.style}
-        for (old, new), style in zip(extents, styles, strict=True) if switched else ():
+        for (old, new), style in zip(extents, styles, strict=False) if switched else ():
             if style in switched:
                 choices = [gap for gap in choices if (new.start < gap) == (old.start < offset)]
         if not choices:

@@ -193,7 +193,9 @@ def test_a_sentence_over_several_cues_is_translated_whole(t5_small, first, secon
 def test_no_cue_is_left_empty(t5_small):
     answers = {"Thank you": "Danke", "Thank": "Dank", "you": "dir"}
     result = translate(
-        ScriptedHandle(t5_small, answers.get), CUES.format("Thank", "you"), format="srt"
+        ScriptedHandle(t5_small, lambda shown: answers.get(shown, shown)),
+        CUES.format("Thank", "you"),
+        format="srt",
     )
     assert result.text == CUES.format("Dank", "dir")
 

@@ -80,7 +80,7 @@ def test_a_figure_is_written_for_the_target(pair, figure, written):
         ("pt>en", "Sandan 12h fila 24h"),
         ("de>en", "Sandan 5 am Ende"),
         ("ru>en", "Сандан 2-3 дня"),
-        ("en>de", "Sandan 1 in 5 fila 2 in stock fila 12 in high school"),
+        ("en>de", "Sandan 1 in 5 fila 2 in stock fila 12 in high school fila 2 in and fila"),
         ("en>de", "3.2"),
         ("en>de", "4.10"),
         ("en>de", "2031"),

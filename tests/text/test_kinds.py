@@ -99,6 +99,7 @@ def test_a_code_or_a_duration_that_the_model_changes_is_hidden(pair, code):
         ("pt>en", "Seg. a Sex", "Mon–Fri"),
         ("pt>en", "25/set/31", "25/Sep/31"),
         ("pt>en", "nº 123", "No. 123"),
+        ("pt>en", "nº 1.2.3", "No. 1.2.3"),
         *(("en>pt", kept, kept) for kept in ("CAN", "pt-BR", "ISO 9001", "Magyar", "LUCY WHITE")),
         *(("en>de", kept, kept) for kept in ("Lucy White", "Grace Hall", "Anna B. Young")),
         ("pt>en", "Clara Campos", "Clara Campos"),

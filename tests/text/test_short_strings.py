@@ -59,6 +59,7 @@ def firefox():
         ("en-pt", "22nd floor", "22º andar"),
         # The model is unsure of a lone word, and both frames give another.
         ("pt-en", "Não", "No"),
+        ("pt-en", "R$ 10 mil a R$ 20 mil", "R$10,000 to R$20,000"),
         # The vocabulary lacks these capitals.
         ("pt-en", "Índice", "Index"),
         ("pt-en", "DESCRIÇÃO", "DESCRIPTION"),

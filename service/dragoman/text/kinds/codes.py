@@ -25,7 +25,7 @@ def write_code(found: re.Match[str], model: Model) -> Span | None:
 
 def number_sign_look(language: str) -> str:
     """Match "nº", which a tokeniser makes the word "no"."""
-    return r"\b[Nn]\.?[º°](?=\ ?[0-9]|\Z)"
+    return r"\b[Nn]\.?[º°](?=\ ?[0-9\0]|\Z)"
 
 
 def write_number_sign(found: re.Match[str], model: Model) -> Span:

@@ -16,7 +16,7 @@ CENTURY = re.compile(r"(?i)centur[yi]|00['’]?s\b")
 DECADE = re.compile(r"(?i)0['’]?s\b|decade|(?:twen|thir|for|fif|six|seven|eigh|nine)ties")
 # What may follow "12 in", and not the preposition: "12 in wide", but not "12 in high school".
 AFTER_A_UNIT = (
-    r"(?=\Z|[.,;:)/]|\ ?[(×]|\ (?:x|by|of|or|and|to)\ |\ (?:across|thick|in\ \w)"
+    r"(?=\Z|[.,;:)/]|\ ?[(×]|\ (?:x|by|or|and|to)\ [0-9]|\ (?:of\ |across|thick|in\ \w)"
     r"|\ (?:wide|long|tall|high|deep)(?:\Z|[.,;:)]|\ (?:x|by|or|and)\ ))"
 )
 

@@ -33,6 +33,7 @@ from dragoman.text.tags.breaks import NoRoomError
 from dragoman.text.tags.tag_placement import needs_attention, place
 
 _SOME_WORD = re.compile(r"[^\W\d_]{2}|[^\W\d_a-zA-Z]")
+_LINK = re.compile(r"[0-9%] [aàe] [0-9]")
 _MOST_MARKS = 256  # placing them takes quadratic time
 _LONGEST_WORTH_TOKENISING = 1200  # characters
 
@@ -49,8 +50,10 @@ _WARNINGS = {
 
 
 def has_words(piece: Marked) -> bool:
-    """Whether there is anything to translate. A lone letter is a label or a variable."""
+    """Whether there is anything to translate. A lone letter is a label, but for "5 a 10"."""
     if _SOME_WORD.search(piece.outside_spans()):
+        return True
+    if _LINK.search(piece.outside_spans("0")):
         return True
     return any(span.inflected for span in piece.spans)
 

@@ -102,7 +102,10 @@ def test_a_code_or_a_duration_that_the_model_changes_is_hidden(pair, code):
         ("pt>en", "nº 1.2.3", "No. 1.2.3"),
         *(("en>pt", kept, kept) for kept in ("CAN", "pt-BR", "ISO 9001", "Magyar", "LUCY WHITE")),
         *(("en>de", kept, kept) for kept in ("Lucy White", "Grace Hall", "Anna B. Young")),
-        ("pt>en", "Clara Campos", "Clara Campos"),
+        ("pt>en", "Teresa da Luz", "Teresa da Luz"),
+        ("es>en", "Rosa Blanco", "Rosa Blanco"),
+        ("de>en", "Anna Koch", "Anna Koch"),
+        ("pl>en", "Jan Wilk", "Jan Wilk"),
     ],
 )
 def test_a_short_string_that_is_a_name_or_a_code_never_reaches_the_model(pair, text, written):

@@ -5,9 +5,10 @@ given names and surnames that Faker lists for the source language.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib import import_module
+from itertools import chain
 from pkgutil import iter_modules
 
 from dragoman.text.core.marked import Kind, Span
@@ -68,6 +69,11 @@ def _names(language: str) -> tuple[frozenset[str], frozenset[str]]:
         for locale in locales
         if locale.startswith(f"{language}_")
     ]
-    given = frozenset(name for each in providers for name in each.first_names)
-    surnames = (name for each in providers for name in each.last_names)
-    return given, frozenset(name.rpartition(" ")[2] for name in surnames)  # "da Luz"
+    return _listed(providers, "first_names"), _listed(providers, "last_names")
+
+
+def _listed(providers: Sequence[type], kind: str) -> frozenset[str]:
+    """Gather lists such as `male_last_names`, and of "da Luz" the last word."""
+    lists = (names for each in providers for key, names in vars(each).items() if kind in key)
+    names = chain.from_iterable(each for each in lists if isinstance(each, Iterable))
+    return frozenset(name.rpartition(" ")[2] for name in names if isinstance(name, str))

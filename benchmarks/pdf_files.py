@@ -6,13 +6,16 @@ LibreOffice makes PDFs of one and of two columns from the sentences. PDFium rend
 """
 
 import argparse
+import gc
 import multiprocessing
 import re
 import subprocess
 import tempfile
 import time
+import timeit
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -118,13 +121,13 @@ def changed_outside_text(source: Path, result: Path) -> int:
 
 
 def cost(model: str, target: str, warm_up: Path, path: Path) -> tuple[float, float]:
-    """Seconds, and the peak of memory in MB, in a process of its own."""
+    """CPU seconds, and the peak of memory in MB, in a process of its own."""
     with Translator(model, cache_size=0) as translator:
         for each in (warm_up, path):
-            start = time.perf_counter()
+            start = time.process_time()
             output = Path(tempfile.mkdtemp(dir=path.parent), each.name)
             translator.translate_file(each, output, source="en", target=target)
-            seconds = time.perf_counter() - start
+            seconds = time.process_time() - start
     # Not `getrusage`, whose figure a new process inherits.
     (peak,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
     return seconds, int(peak) / 1024
@@ -159,14 +162,14 @@ def main() -> None:
 
         print("sample              seconds a page  pixels changed outside text  whole sentences")
         for sample in asked.samples:
-            start = time.perf_counter()
             result = translated(sample)
-            seconds = (time.perf_counter() - start) / len(PdfReader(sample).pages)
+            best = min(timeit.repeat(partial(translated, sample), gc.enable, number=1, repeat=3))
+            seconds = best / len(PdfReader(sample).pages)
             changed, tagged = changed_outside_text(sample, result), tagged_sentences(sample)
             counted = f"{share_whole(sample, tagged):.1%} of {len(tagged)}" if tagged else ""
             print(f"{sample.name:20}{seconds:14.2f}{changed:29}{counted:>17}")
 
-        print("pages  seconds  peak memory (MB)")
+        print("pages  CPU (s)  peak memory (MB)")
         if asked.book:
             _, pdf = make_files(asked.book.read_text().splitlines(), 2, folder)
         pages = PdfReader(pdf).pages

@@ -29,7 +29,7 @@ def resolved(value: Any) -> Any:
 def entry(holder: Any, *keys: str) -> Any:
     """The value at a path of keys, or None."""
     for key in keys:
-        holder = dictionary(holder).get(key)
+        holder = (holder if isinstance(holder, dict) else dictionary(holder)).get(key)
     return resolved(holder)
 
 

@@ -4,6 +4,7 @@ pypdf reads a byte at a time, parses a whole object stream for any one of its ob
 nothing. It is left the cross-reference tables, the filters, and whatever is not well formed.
 """
 
+import os
 import re
 from array import array
 from collections import OrderedDict
@@ -53,6 +54,7 @@ class Reader(PdfReader):
     """Its objects are not to be changed, nor told apart by their identity."""
 
     def __init__(self, stream: BinaryIO) -> None:
+        self._size = stream.seek(0, os.SEEK_END)
         self._kept: OrderedDict[tuple[int, int], PdfObject | None] = OrderedDict()
         self._unpacked = cache(self._unpack)
         self._value = lru_cache(_OBJECTS_KEPT)(self._read_value)
@@ -114,7 +116,7 @@ class Reader(PdfReader):
         length = entries.get("/Length") if isinstance(entries, dict) else None
         if isinstance(length, IndirectObject):
             length = self.get_object(length)
-        if not isinstance(length, int) or not 0 <= length <= self.stream.seek(0, 2):
+        if not isinstance(length, int) or not 0 <= length <= self._size:
             raise _IrregularError
         limits.take_steps(20 + length / 1000)
         self.stream.seek(start)
@@ -137,11 +139,14 @@ class Reader(PdfReader):
 
     def _parse(self, spelt: bytes) -> Any:
         limits.take_steps(10 + len(spelt) / 4)
+        if (digits := spelt.strip()).isdigit():  # a stream's length
+            return self._value(digits)
+        value_of = self._value
         items: list[Any] = []
         outer: list[list[Any]] = []
         for token in _TOKEN.findall(spelt):
             if token not in _BRACKETS:
-                items.append(self._value(token))
+                items.append(value_of(token))
             elif token in (b"[", b"<<"):
                 outer.append(items)
                 items = []

@@ -26,7 +26,7 @@ _UNIT_SQUARE = Box(0, 0, 1, 1)
 _LETTER = Box(0, 0, 612, 792)
 _LONGEST_PATH = 1000  # bytes of a shape that may move with the text
 _STEPS_IN_A_STREAM, _STEPS_IN_A_SHAPE = 50, 30
-_DASH_GAP = 4.0  # points
+_DASH = 3.0  # points that a dash is high at most, and that it lies from the next
 _FONTS_KEPT = 256
 
 
@@ -253,15 +253,13 @@ class _Interpreter:
     def _add_picture(self, box: Box, state: State, is_solid: bool) -> None:
         if not box.touches(state.clip):
             return
-        is_opaque = is_solid and state.hides_what_is_under
-        picture = Drawing(box.clipped(state.clip), self._pen.serial, None, is_opaque)
-        last = next(reversed(self._page.drawings), None)
-        if last and not last.paint and last.box.grown(_DASH_GAP, _DASH_GAP).touches(picture.box):
-            both = Drawing(Box.around([last.box, picture.box]), last.after)
-            if both.is_rule:  # drawn dash by dash
-                self._page.drawings.pop()
-                picture = both
-        self._add(picture)
+        box, last = box.clipped(state.clip), next(reversed(self._page.drawings), None)
+        if last and not last.paint and abs(box.left - last.box.right) < _DASH:
+            left, bottom, right, top = last.box
+            if (bottom, top) == (box.bottom, box.top) and top - bottom < _DASH:
+                last.box = Box(left, bottom, max(right, box.right), top)  # a rule, dash by dash
+                return
+        self._add(Drawing(box, self._pen.serial, None, is_solid and state.hides_what_is_under))
 
     def _add(self, *drawings: Drawing) -> None:
         page = self._page

@@ -74,7 +74,7 @@ def _is_justified(frame: Frame, column: Sequence[Box], start: Align) -> bool:
     end = Align.LEFT if start is Align.RIGHT else Align.RIGHT
     if start not in _shared_edges(lines[1:], em):
         return False
-    if end in _shared_edges(lines, em / 2) and frame.box.width > 12 * em:
+    if {start, end} <= _shared_edges(lines, em / 2) and frame.box.width > 12 * em:
         return True
     if frame.stretch is not None and frame.stretch < _EVEN and len(lines) < 6:
         return False  # its lines end level by chance

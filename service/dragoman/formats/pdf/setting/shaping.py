@@ -75,6 +75,7 @@ class Shaper:
     def __init__(self, typefaces: Typefaces) -> None:
         self.typefaces = typefaces
         self._shape = lru_cache(_WORDS_KEPT)(self._shape_run)
+        self._shared = lru_cache(_WORDS_KEPT)(lambda cluster: cluster)  # among all words
 
     def words(self, pieces: Sequence[Piece], rare_glyphs: Mapping[str, Glyph]) -> list[Word]:
         if not self.typefaces.is_right_to_left:  # which would turn the parts round
@@ -83,10 +84,11 @@ class Shaper:
         text = "".join(texts)
         owners = [index for index, each in enumerate(texts) for _ in each]
         levels = bidi.levels(text, int(self.typefaces.is_right_to_left))
+        keys = list(zip(owners, levels, map(" ".__eq__, text), strict=True))
         words = []
         for start, end in pairwise(break_opportunities(text)):
             fragments: list[Fragment] = []
-            runs = groupby(range(start, end), lambda at: (owners[at], levels[at], text[at] == " "))
+            runs = groupby(range(start, end), keys.__getitem__)
             is_space = False
             for (owner, level, is_space), offsets in runs:
                 piece = pieces[owner]
@@ -96,7 +98,7 @@ class Shaper:
                     # In the face of its word, since some viewers drop a space that stands alone.
                     fragments.append(self._space(before.typeface, piece.style, level))
                 else:
-                    run = " " if is_space else "".join(text[at] for at in offsets)
+                    run = " " if is_space else "".join(map(text.__getitem__, offsets))
                     fragments += self._fragments(run, piece.style, level, rare_glyphs)
             space = fragments.pop() if is_space else None
             if fragments:
@@ -184,7 +186,7 @@ class Shaper:
             else:
                 clusters.append(Cluster(spelt, tuple(glyphs)))
         width = sum(glyph.advance for cluster in clusters for glyph in cluster.glyphs)
-        return Shaped(typeface, tuple(clusters), width, ascent, descent)
+        return Shaped(typeface, tuple(map(self._shared, clusters)), width, ascent, descent)
 
 
 def _breakable(piece: Piece) -> Iterator[Piece]:

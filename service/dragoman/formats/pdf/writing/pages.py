@@ -1,7 +1,7 @@
 """Writes the translation of a PDF, page by page."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, lru_cache
 from itertools import groupby
 from typing import Any, BinaryIO
 
@@ -16,7 +16,7 @@ from dragoman.formats.pdf.paragraph import Frame, Link, Paragraph, Piece, Span, 
 from dragoman.formats.pdf.reading import SourcePdf
 from dragoman.formats.pdf.setting.fitting import SMALLEST_SCALE, Fitter, style_key
 from dragoman.formats.pdf.setting.line_filling import Measure
-from dragoman.formats.pdf.setting.shaping import Shaper
+from dragoman.formats.pdf.setting.shaping import Shaper, Word
 from dragoman.formats.pdf.setting.typefaces import Face, Typefaces
 from dragoman.formats.pdf.writing.canvas import Canvas
 from dragoman.formats.pdf.writing.embedding import EmbeddedFont
@@ -27,6 +27,7 @@ from dragoman.formats.pdf.writing.removal import Removal, Remover
 from dragoman.text.results import TextWarning
 
 _COMPACT_SCRIPTS = ("Latn", "Grek", "Cyrl", "Hebr")
+_PARAGRAPHS_KEPT = 100  # shaped; a longer file is shaped once to fit it, and again to draw it
 _OPEN_PITCH = 1.35  # ems, for scripts whose letters are taller
 
 
@@ -44,16 +45,18 @@ def write_pdf(
     characters = {character for span in spans for character in span.text}
     shaper = Shaper(Typefaces(tag, document.letter_widths, characters))
     least_pitch = 0.0 if shaper.typefaces.script in _COMPACT_SCRIPTS else _OPEN_PITCH
-    measures = {}
-    for paragraph, pieces in texts.items():
+
+    @lru_cache(_PARAGRAPHS_KEPT)
+    def words_of(paragraph: Paragraph) -> list[Word]:
         checkpoint()
-        words = shaper.words(pieces, paragraph.rare_glyphs)
-        measures[paragraph] = Measure.of(words, paragraph.frames[0].size, least_pitch)
+        return shaper.words(texts[paragraph], paragraph.rare_glyphs)
+
+    measures = {p: Measure.of(words_of(p), p.frames[0].size, least_pitch) for p in texts}
     fitter = Fitter(stacks, measures)
     fitter.fit()
 
     output = Output(reader, stream)
-    writer = _PageWriter(document, texts, shaper, fitter, output)
+    writer = _PageWriter(document, words_of, shaper, fitter, output)
     for number, of_page in groupby(stacks, lambda stack: stack.frames[0].page):
         writer.write(number, list(of_page))
     for font in writer.fonts:
@@ -96,7 +99,7 @@ class _PageWriter:
     def __init__(
         self,
         document: SourcePdf,
-        texts: Mapping[Paragraph, Sequence[Piece]],
+        words_of: Callable[[Paragraph], Sequence[Word]],
         shaper: Shaper,
         fitter: Fitter,
         output: Output,
@@ -104,7 +107,7 @@ class _PageWriter:
         self.fonts: list[EmbeddedFont] = []
         self.smallest: dict[int, float] = {}  # each page's smallest scale
         self._document = document
-        self._texts = texts
+        self._words_of = words_of
         self._shaper = shaper
         self._fitter = fitter
         self._output = output
@@ -154,8 +157,7 @@ class _PageWriter:
         opening = f"q {turn} cm" if frame.angle else "q"
         start = len(drawer.canvas.operators)
         with drawer.canvas.group(f"{self._tag(frame, page, removal)} {opening}", "Q EMC"):
-            words = self._shaper.words(self._texts[paragraph], paragraph.rare_glyphs)
-            drawer.draw(words)
+            drawer.draw(self._words_of(paragraph))
         if frame.is_beneath:
             removal.replacements.append((frame.glyphs[-1], drawer.canvas.take(start)))
         scale = drawer.filled.fit.scale * self._shaper.typefaces.usual(paragraph.style.font).size

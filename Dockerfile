@@ -16,11 +16,13 @@ RUN --mount=type=cache,target=/root/.cache/pip \
     && sed --in-place -e '/^cuda-bindings/d' -e 's/^onnxruntime-gpu/onnxruntime/' requirements.txt \
     && /opt/dragoman/bin/pip install --constraint constraints.txt --requirement requirements.txt
 COPY . .
-# A server needs neither the installer nor NumPy's own tests, which are 40 MB together.
+# A server needs no installer, no library's tests and no ONNX Runtime scripts: 50 MB together.
 RUN --mount=type=cache,target=/root/.cache/pip \
     /opt/dragoman/bin/pip install --no-deps . \
     && /opt/dragoman/bin/pip uninstall --yes pip setuptools \
-    && find /opt/dragoman -type d -path '*/numpy/*' -name tests -prune -exec rm -r {} +
+    && find /opt/dragoman -type d \( -path '*/numpy/*/tests' -o -path '*/numpy/tests' \
+        -o -path '*/onnx/backend/test' -o -path '*/onnxruntime/transformers' \) \
+        -prune -exec rm -r {} +
 
 # NVIDIA's libraries come as wheels and the driver from the host, so no CUDA base image is needed.
 FROM build AS build-cuda

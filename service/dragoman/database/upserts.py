@@ -1,16 +1,22 @@
 """Inserts that update a row which is already there, in either database's dialect."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import ARRAY, Connection, Table, func, literal, select
-from sqlalchemy.dialects.postgresql import Insert as PostgresqlInsert
 from sqlalchemy.dialects.sqlite import Insert as SqliteInsert
 
+if TYPE_CHECKING:
+    from sqlalchemy.dialects.postgresql import Insert
 
-def upsert(connection: Connection, table: Table) -> PostgresqlInsert | SqliteInsert:
+
+def upsert(connection: Connection, table: Table) -> "Insert | SqliteInsert":
     """Starts an INSERT that can be given an ON CONFLICT clause."""
-    return SqliteInsert(table) if connection.dialect.name == "sqlite" else PostgresqlInsert(table)
+    if connection.dialect.name == "sqlite":
+        return SqliteInsert(table)
+    from sqlalchemy.dialects.postgresql import Insert  # 2 MB
+
+    return Insert(table)
 
 
 def upsert_many(

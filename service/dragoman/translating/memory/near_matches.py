@@ -5,7 +5,6 @@ from itertools import groupby
 from typing import Generic, Literal, NamedTuple, Protocol, TypeVar
 
 import regex
-from rapidfuzz.distance import Indel, Levenshtein
 
 from dragoman.text.core.words import WORD, split_words
 from dragoman.translating.memory.entries import (
@@ -63,6 +62,8 @@ def words_of(text: str) -> list[str]:
 
 def similarity(words: Sequence[str], other: Sequence[str]) -> float:
     """One minus the edit distance in words, as a share of the longer text."""
+    from rapidfuzz.distance import Levenshtein  # 2.5 MB, which most servers never need
+
     longer = max(len(words), len(other), 1)
     return (longer - Levenshtein.distance(words, other)) / longer
 
@@ -77,6 +78,8 @@ def near_matches(
     least: float = DEFAULT_SIMILARITY,
 ) -> list[NearMatch[Found]]:
     """Give the most similar entries. Of equals, the fitter variety wins, then the nearer text."""
+    from rapidfuzz.distance import Indel
+
     if not (words := words_of(text)):
         return []
     pair, text = pair_of(source, target), normalise(text)
@@ -113,6 +116,8 @@ def difference(source: str, text: str) -> list[Change]:
 
 
 def _changes(old: list[str], new: list[str]) -> Iterator[Change]:
+    from rapidfuzz.distance import Levenshtein
+
     for step in Levenshtein.opcodes(old, new):
         before = "".join(old[step.src_start : step.src_end])
         after = "".join(new[step.dest_start : step.dest_end])

@@ -214,7 +214,9 @@ class History:
             git("merge", "other")
         except subprocess.CalledProcessError:
             conflicts = set(git("diff", "--name-only", "--diff-filter=U").split())
-            assert conflicts - {STATE} or touched[0] & touched[1], git("diff")
+            # An archive is one line of the state.
+            is_shared = all(touched) if self.kind == "docx" else touched[0] & touched[1]
+            assert conflicts - {STATE} or is_shared, git("diff")
             assert not (has_rule and STATE in conflicts)
             # One side's files are taken. The state has both sides, perhaps between markers.
             files = [f"docs/{language}/a.{self.kind}" for language in ("en", "de")]

@@ -21,7 +21,9 @@ import pytest
 from tests.projects.conftest import git
 
 SEEDS = range(*map(int, os.environ.get("HISTORIES", "2").split(":")))
-ONCE_FAILED = [] if "HISTORIES" in os.environ else [("md", 10), ("md", 178), ("docx", 63)]
+ONCE_FAILED = (
+    [] if "HISTORIES" in os.environ else [("md", 10), ("md", 178), ("md", 342), ("docx", 63)]
+)
 STATE = "docs/.dragoman.json"
 WORDS = ["red", "door", "opens", "slowly", "under", "seven", "quiet", "stars", "while", "birds"]
 W = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
@@ -246,6 +248,8 @@ class History:
             self.kill_a_run()
         self.project.run()
         report, after = self.project.errors, self.read("de")
+        if is_killed_first:  # whose report was lost with it
+            report += self.project.read(".dragoman.json")
         self.versions.append(source)
         story = f"\n{source = }\n{before = }\n{after = }\n{report}"
 
@@ -262,8 +266,6 @@ class History:
 
         # No person's words vanish unreported, and none at all while their source is there.
         kept = " ".join(text for _, text in after)
-        if is_killed_first:  # whose report was lost with it
-            report += self.project.read(".dragoman.json")
         present = {number for _, text in source for number in numbers(text)}
         for sentence in (each for _, text in before for each in sentences(text)):
             is_due = present.issuperset(numbers(sentence))

@@ -1,7 +1,7 @@
 """Lines up the passages of a document, which have no keys, by their words and their neighbours."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
 
 from dragoman.formats.document import Document, Unit
@@ -46,7 +46,12 @@ def find_lines(
         if slot.record and (slot.has_same_source or slot.record.identity in moved):
             own[:] = [item._replace(doubt=_UNCHANGED) for item in own]
     owners = output.pair(items)
-    _pair_out_of_order(slots, items, output, owners, moved)
+    drafts = {
+        index: words_of(sketch_lines(source.document, expected[slot.unit], source.file.target))
+        for index, slot in enumerate(slots)
+        if slot.record and slot.unit and slot.unit in expected
+    }
+    _pair_out_of_order(slots, items, drafts, output, owners, moved)
     for line, owner in list(owners.items()):
         before = slots[owners[line - 1]].record if line - 1 in owners else None
         if before and not slots[owner].record and _is_split_off(line, output, before, items[owner]):
@@ -94,6 +99,7 @@ def _expected_lines(
 def _pair_out_of_order(
     slots: Sequence[Slot],
     items: Sequence[Sequence[Item]],
+    drafts: Mapping[int, int],  # the words of changed passages, which their items mix with the old
     output: OutputLines,
     owners: dict[int, int],
     moved: Collection[str],
@@ -102,8 +108,10 @@ def _pair_out_of_order(
     lines = [item.sketch for item in output.items]
 
     def fit(line: int, owner: int | None) -> float:
-        own = [] if owner is None else items[owner]
-        return max((likeness(each.sketch.words, lines[line].words) for each in own), default=0)
+        own = (
+            [] if owner is None else [drafts.get(owner, 0), *(e.sketch.words for e in items[owner])]
+        )
+        return max((likeness(words, lines[line].words) for words in own), default=0)
 
     def is_better(line: int, owner: int) -> bool:
         now = slots[owners[line]] if line in owners else None

@@ -46,7 +46,7 @@ def write_pdf(
     shaper = Shaper(Typefaces(tag, document.letter_widths, characters))
     least_pitch = 0.0 if shaper.typefaces.script in _COMPACT_SCRIPTS else _OPEN_PITCH
 
-    @lru_cache(_PARAGRAPHS_KEPT)
+    @lru_cache(len(texts) if len(texts) <= _PARAGRAPHS_KEPT else 0)
     def words_of(paragraph: Paragraph) -> list[Word]:
         checkpoint()
         return shaper.words(texts[paragraph], paragraph.rare_glyphs)

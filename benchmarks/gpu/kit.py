@@ -7,11 +7,12 @@ parallel text of at least 2,000 lines, plain or gzipped.
 
 The onnxruntime-gpu wheel alone is about 250 MB. So 60 MiB needs a --runtime: an `onnxruntime`
 folder with its dist-info, cut down to one generation of cards. One of 34 MiB, and Firefox's tiny
-model, leave room for about 6,000 pairs of news.
+model, leave room for about 3,000 pairs of news.
 """
 
 import argparse
 import gzip
+import lzma
 import random
 import shutil
 import subprocess
@@ -89,7 +90,11 @@ def _write_text(pairs: list[tuple[str, str]], kit: Path, room: int) -> int:
 
 def _pack(folder: Path, archive: Path, without: str | tuple[()] = ()) -> None:
     """One archive for all files, since together they compress far better than wheels do."""
-    with tarfile.open(archive, "w:xz", dereference=True) as files:
+    filters = [{"id": lzma.FILTER_X86}, {"id": lzma.FILTER_LZMA2, "preset": 9}]
+    with (
+        lzma.open(archive, "wb", filters=filters) as stream,
+        tarfile.open(fileobj=stream, mode="w", dereference=True) as files,
+    ):
         files.add(
             folder,
             ".",

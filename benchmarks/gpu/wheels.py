@@ -1,5 +1,6 @@
 """Installs into a folder the packages that the report needs and a far machine lacks."""
 
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -66,11 +67,16 @@ def install_missing(
 
 def drop_unused_data(folder: Path, languages: Collection[str]) -> None:
     """Removes most of the packages' size: the detector's model, Swagger UI and other locales."""
-    for path in [*folder.glob("py3langid/data/*"), *folder.glob("fastapi_offline/static/*.js")]:
+    for path in [*folder.glob("py3langid/data/*"), *folder.glob("fastapi_offline/static/*")]:
         path.unlink()
     for path in folder.glob("babel/locale-data/*.dat"):
         if path.stem.partition("_")[0] not in ("root", *languages):
             path.unlink()
+    for path in folder.glob("*.dist-info/sboms"):
+        shutil.rmtree(path)
+    for path in folder.glob("faker/providers/*/??_??"):
+        if path.parent.name not in ("person", "lorem") or path.name[:2] not in languages:
+            shutil.rmtree(path)
 
 
 def _missing(

@@ -183,6 +183,15 @@ def test_a_person_s_own_word_for_a_new_one_stays(project):
     assert project.read("de/a.json") == '{"a": "LOCK A Tor"}'
 
 
+def test_a_spare_key_of_an_adopted_catalogue_is_doubted_when_the_source_uses_it(project):
+    project.write("en/a.json", '{"a": "Open"}')
+    project.write("de/a.json", '{"a": "Auf", "b": "Konto löschen"}')
+    project.run("--strict")
+    project.write("en/a.json", '{"a": "Open", "b": "Keep account"}')
+    project.run("--strict", expect=1)
+    assert "“Konto löschen” stays, but may not be" in project.errors
+
+
 def test_a_link_that_a_person_has_changed_is_not_lost_unreported(project):
     project.write("en/a.md", "See [this](en/one) now.\n\nRead [that](en/two).\n")
     project.run()

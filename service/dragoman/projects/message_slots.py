@@ -9,7 +9,7 @@ from dragoman.formats.document import Unit
 from dragoman.formats.prepared_file import PreparedFile
 from dragoman.projects.checks import placeholders
 from dragoman.projects.fingerprints import form, identity, key_digest
-from dragoman.projects.records import Author, Passage
+from dragoman.projects.records import UNKNOWN_SOURCE, Author, Passage
 from dragoman.projects.sentences import sentences_of, wording
 from dragoman.projects.slots import Slot
 from dragoman.text.core.content import Content, spelling_of
@@ -98,6 +98,9 @@ class MessageSlots:
             if not slot.record and self._source.format.name == "po":
                 self._take_forerunner(slot, unit)
             return slot
+        if slot.record and slot.record.identity == UNKNOWN_SOURCE:
+            slot.is_doubtful = slot.record.digests == (self._sketches[key].digest,)
+            slot.record = None
         is_draft = self._held[key].is_draft
         # A state of version 1 took a guess for a person's work.
         if is_draft and slot.record and slot.record.is_peoples and not slot.record.words:

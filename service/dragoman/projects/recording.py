@@ -11,7 +11,7 @@ from dragoman.projects.cells import row_fixtures
 from dragoman.projects.fingerprints import key_digest, links
 from dragoman.projects.merge import Merge
 from dragoman.projects.output_lines import OutputLines
-from dragoman.projects.records import Entry, Passage, SetAside
+from dragoman.projects.records import UNKNOWN_SOURCE, Author, Entry, Passage, SetAside
 from dragoman.projects.sides import Sides
 from dragoman.translating.pairing.alignment import Item
 from dragoman.translating.pairing.passages import kind_of
@@ -42,11 +42,21 @@ def entries(
     sides: Sides, merge: Merge, passages: Mapping[Unit, Passage], output: PreparedFile
 ) -> list[Entry]:
     """All in the order of the output, so that the state merges where that does."""
-    found = list(_in_source_order(sides, merge, passages, output))
+    found = [*_in_source_order(sides, merge, passages, output), *_without_sources(sides, output)]
     places = {key_digest(key): index for index, key in enumerate(output.document.held)}
     forms = (each.form if isinstance(each, Passage) else "" for each in found)
     ranks = list(accumulate(forms, lambda rank, form: places.get(form, rank), initial=-1))[1:]
     return [found[index] for index in sorted(range(len(found)), key=ranks.__getitem__)]
+
+
+def _without_sources(sides: Sides, output: PreparedFile) -> Iterator[Passage]:
+    """An adopted catalogue's spare keys, which a later source may use for other messages."""
+    if sides.is_adopted and sides.source.format.name != "po":  # whose keys are the sources
+        keys = {unit.key for unit in sides.identities}
+        for key, held in output.document.held.items():
+            if key not in keys:
+                lines = tuple(sides.sketch(held.content))
+                yield Passage(UNKNOWN_SOURCE, key_digest(key), Author.PERSON, lines)
 
 
 def _in_source_order(

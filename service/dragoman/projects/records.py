@@ -11,6 +11,8 @@ from dragoman.text.core.content import Content
 from dragoman.text.results import TextWarning
 from dragoman.translating.pairing.sketch import Sketch
 
+UNKNOWN_SOURCE = "-"  # the identity of a message that only an adopted catalogue had
+
 
 class Author(StrEnum):
     COPY = auto()  # the source itself, since the passage is left out or has no words

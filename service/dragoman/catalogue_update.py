@@ -76,7 +76,7 @@ def update_catalogue(
             [outcome] = outcomes
             if outcome.error:
                 raise outcome.error
-            [record] = state.records_of(output.path)
+            [record] = state.records_of(output)
             have_git_keep_both_sides(path)
             state.tidy()
             state.save()

@@ -18,8 +18,8 @@ from dragoman.formats.reading_budget import DEFAULT_MAX_CHARACTERS
 from dragoman.formats.source_file import FileLimits
 from dragoman.text.options import Formality, TextOptions
 from dragoman.translating.cache import DEFAULT_CACHE_SIZE
+from dragoman.translating.files.catalogue_files import holds_all_languages, needs_a_state
 from dragoman.translating.files.exclusions import Exclusions
-from dragoman.translating.files.existing_output import needs_a_state
 from dragoman.translating.files.file_translation import FileTranslation, translate_path
 from dragoman.translating.memory.file_memory import FileMemories
 from dragoman.translating.opening import open_service
@@ -181,7 +181,8 @@ class Translator:
             "limits": FileLimits(characters=max_file_characters),
             "exclusions": Exclusions(exclude_keys, exclude_columns),
         }
-        if needs_a_state(path, output, format):
+        is_shared = holds_all_languages(path, format, source, [target], encoding, reading["limits"])
+        if needs_a_state(path, output, format, is_shared=is_shared):
             from dragoman.catalogue_update import update_catalogue
             from dragoman.projects.outputs import Output
             from dragoman.projects.settings import ProjectSettings

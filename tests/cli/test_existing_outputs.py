@@ -237,5 +237,20 @@ def test_a_file_for_all_languages_follows_a_changed_source(store, kind, source, 
         command(f"en.{kind}", f"all.{kind}", "--to", "de,fr")
     merged = Path(f"all.{kind}").read_text()
     assert (merged.count("keep"), merged.count("KEEP"), "Effacer" in merged) == (1, 2, False)
-    assert copies()[f"all.{kind}.orig"] == old
-    assert capsys.readouterr().err.count("“Effacer” was replaced") == 1
+    assert capsys.readouterr().err.count("“Effacer” was set aside") == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("a.csv", "key,en\na,delete it\n"), ("a.xcstrings", string_catalog(en="delete it"))],
+)
+@pytest.mark.parametrize("source", ["en", "auto"])
+def test_python_follows_a_changed_source_in_place(store, name, text, source):
+    parrot_bundle(store / "french", name="french", pairs=["en-fr"])
+    (path := Path(name)).write_text(text)
+    with Translator(["parrot", "french"], device="cpu", threads=1) as translator:
+        update = partial(translator.translate_file, name, name, source=source)
+        update(target="de"), update(target="fr")
+        path.write_text(path.read_text().replace("delete it", "keep the account"))
+        assert [update(target=each).kept for each in ("de", "fr", "de")] == [0, 0, 1]
+    assert (path.read_text().count("KEEP THE ACCOUNT"), copies()) == (2, {})

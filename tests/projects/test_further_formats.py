@@ -20,10 +20,10 @@ def test_several_languages_go_into_the_file_itself_and_corrections_stay(project,
     assert run(command) == 0
     assert project.read(name).count("OPEN") == 2
     project.edit(name, "OPEN", "Öffnen")
-    before = project.snapshot()
+    before = project.read(name)
     assert run(command) == 0
-    assert project.snapshot() == before
-    assert list(before) == [Path("docs", name)]
+    assert project.read(name) == before
+    assert {each.name for each in project.snapshot()} == {name, ".dragoman.json"}
 
 
 def test_several_languages_cannot_share_a_file_of_one_language(project, capsys):

@@ -73,9 +73,10 @@ def _reviews(
     from dragoman.projects.review import Review
 
     wanted = {standard_tag(each) for each in targets.split(",")} if targets else None
-    for record in {each.output: each for each in state.all_records()}.values():
+    for record in {(e.output, e.is_shared and e.target): e for e in state.all_records()}.values():
         is_wanted = wanted is None or standard_tag(record.target) in wanted
-        if not (is_wanted and record.passages and state.locate(record.source).exists()):
+        has_source = record.source and state.locate(record.source).exists()
+        if not (is_wanted and record.passages and has_source):
             continue
         with ExitStack() as stack:
             try:

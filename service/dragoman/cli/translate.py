@@ -10,7 +10,7 @@ import typer
 
 from dragoman.cli import flags
 from dragoman.cli.several_values import taking_several
-from dragoman.cli.streams import STREAM, check_writable
+from dragoman.cli.streams import STREAM, advising_on_encodings, check_writable
 from dragoman.common.languages import normalise_code
 from dragoman.engine.settings import EngineSettings
 from dragoman.errors import InputError
@@ -148,17 +148,12 @@ def translate(
 ) -> None:
     """Translate a file or standard input, or keep the translations of a folder up to date."""
     from dragoman.cli.resources import Resources
-    from dragoman.cli.translate_one import (
-        TranslateOrder,
-        translate_into_one_file,
-        translate_lines,
-        translate_whole_file,
-    )
+    from dragoman.cli.translate_one import TranslateOrder, translate_lines, translate_whole_file
     from dragoman.cli.warning_log import WarningLog
     from dragoman.formats.source_file import FileLimits
     from dragoman.text.options import TextOptions
+    from dragoman.translating.files.catalogue_files import holds_all_languages, needs_a_state
     from dragoman.translating.files.exclusions import Exclusions
-    from dragoman.translating.files.existing_output import needs_a_state
 
     targets = _split_targets(source, target)
     is_folder = file != STREAM and file.is_dir()
@@ -168,8 +163,20 @@ def translate(
     resources = Resources(glossary, memory or (), source, targets, has_server=bool(server))
     if check and retranslate:
         raise InputError("--check changes nothing, so it cannot go with --retranslate")
-    is_one_file = not (is_project or lines or targets[1:] or STREAM in (file, output))
-    is_catalogue = is_one_file and needs_a_state(file, output, format)
+    limits = FileLimits(characters=max_file_characters)
+    is_one_file = not (is_folder or "{lang}" in str(output) or lines or STREAM in (file, output))
+    with advising_on_encodings():
+        is_shared = is_one_file and holds_all_languages(
+            file, format, source, targets, encoding, limits
+        )
+    if targets[1:] and not (is_project or is_shared):
+        raise InputError("with several languages, -o must hold {lang}, as in 'docs/{lang}'")
+    is_catalogue = (
+        is_one_file and not is_project and needs_a_state(file, output, format, is_shared=is_shared)
+    )
+    if targets[1:] and not (is_project or is_catalogue):
+        check_writable(output)
+        raise InputError(f"with several languages, {output} must be a regular file")
     if (check or retranslate) and not (is_project or is_catalogue):
         flag = "--check" if check else "--retranslate"
         needs = "a folder, a catalogue and its translation, {lang} in -o, or --state"
@@ -208,7 +215,7 @@ def translate(
         targets=targets,
         format=format,
         encoding=encoding,
-        limits=FileLimits(characters=max_file_characters),
+        limits=limits,
         options={
             each: replace(options, glossary=resources.read_glossary(each, encoding))
             for each in targets
@@ -238,12 +245,17 @@ def translate(
             )
             patterns = PathPatterns(exclude or (), copy or ())
             translate_project(
-                order, log, asked, patterns, state=state, check=check, wait=is_catalogue
+                order,
+                log,
+                asked,
+                patterns,
+                state=state,
+                check=check,
+                wait=is_catalogue,
+                is_shared=is_shared,
             )
         elif lines:
             translate_lines(order, log)
-        elif len(targets) > 1:
-            translate_into_one_file(order, log, merge=not force)
         else:
             translate_whole_file(order, log, merge=not force)
     finally:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
@@ -51,9 +51,7 @@ class TranslateOrder:
     open_service: Callable[[], AbstractContextManager[TextTranslator]]
 
 
-def translate_whole_file(
-    order: TranslateOrder, log: WarningLog, *, merge: bool, changed: set[str] | None = None
-) -> None:
+def translate_whole_file(order: TranslateOrder, log: WarningLog, *, merge: bool) -> None:
     (target,) = order.targets
     with ExitStack() as stack:
         file = _source_file(order, stack.enter_context(open_input(order.input)))
@@ -69,7 +67,7 @@ def translate_whole_file(
         existing = Merge(prepared, order.output)
         if merge and order.output != STREAM:
             path = None if order.input == STREAM else order.input
-            existing = merge_with(prepared, path, order.output, changed)
+            existing = merge_with(prepared, path, order.output)
         service = service or stack.enter_context(order.open_service())
         with (
             open_output(order.output, existing.holds_the_output) as output,
@@ -91,23 +89,6 @@ def translate_whole_file(
             "Merged into %s. Messages: %d translated, %d kept.", order.output, new, result.kept
         )
     log.add(file.name, target, result.warnings)
-
-
-def translate_into_one_file(order: TranslateOrder, log: WarningLog, *, merge: bool) -> None:
-    """Add several languages in turn to a file that holds them all, such as a string catalog."""
-    if STREAM in (order.input, order.output) or not _holds_all_languages(order):
-        raise InputError("with several languages, -o must hold {lang}, as in 'docs/{lang}'")
-    changed: set[str] = set()
-    with order.open_service() as service:
-        for number, target in enumerate(order.targets):
-            one = replace(order, targets=[target], open_service=lambda: nullcontext(service))
-            translate_whole_file(one, log, merge=merge or number > 0, changed=changed)
-
-
-def _holds_all_languages(order: TranslateOrder) -> bool:
-    with open_input(order.input) as stream, advising_on_encodings():
-        prepared = read_and_detect(_source_file(order, stream), order.format, ())
-    return prepared.format.holds_all_languages
 
 
 def _source_file(order: TranslateOrder, stream: BinaryIO) -> SourceFile:

@@ -14,6 +14,7 @@ from dragoman.cli.warning_log import WarningLog
 from dragoman.errors import DragomanError, InputError
 from dragoman.projects.outputs import (
     LANGUAGE,
+    Listing,
     Output,
     PathPatterns,
     default_state_path,
@@ -38,8 +39,12 @@ def translate_project(
     state: Path | None,
     check: bool,
     wait: bool,
+    is_shared: bool,
 ) -> None:
-    """Update or check a project's outputs. With `wait`, it queues behind another run."""
+    """Update or check a project's outputs. With `wait`, it queues behind another run.
+
+    With `is_shared`, the output is one file that holds all languages, and may be the input.
+    """
     if STREAM in (order.input, order.output):
         raise InputError(
             f"a project needs a file or folder to read, and -o, as in 'docs/{LANGUAGE}'"
@@ -50,7 +55,10 @@ def translate_project(
     with nullcontext() if check else locked(state, wait=wait):
         file = StateFile(state)
         written = sorted({record.target for record in file.all_records()})
-        listing = list_outputs(order.input, order.output, order.targets, written, patterns)
+        if is_shared:
+            listing = Listing([Output(order.input, order.output, each) for each in order.targets])
+        else:
+            listing = list_outputs(order.input, order.output, order.targets, written, patterns)
         if file.is_damaged:
             message = "it cannot be read, so it is rebuilt from the files"
             log.add(str(state), None, [TextWarning("state_rebuilt", message)])
@@ -68,7 +76,7 @@ def translate_project(
                 log.add(str(each.output.source), each.output.target, each.warnings)
         outcomes: list[Outcome] = []
         if check:
-            _fail_if_stale(survey.findings)
+            _fail_if_stale(survey.findings, names_languages=is_shared)
         else:
             survey.shelve_what_has_moved()
             have_git_keep_both_sides(state)
@@ -77,13 +85,14 @@ def translate_project(
             outcomes = _update(project, due, order, log) if due else []
             file.tidy()
             file.save()
-    _sum_up(outcomes, len(listing.outputs))
+    _sum_up(outcomes, len({each.path for each in listing.outputs}))
 
 
-def _fail_if_stale(findings: Sequence[Finding]) -> None:
+def _fail_if_stale(findings: Sequence[Finding], *, names_languages: bool) -> None:
     for each in findings:
+        name = f"{each.output.path}" + f" ({each.output.target})" * names_languages
         for change in each.changes:
-            print(f"{each.output.path}: {change}".encode(errors="backslashreplace").decode())
+            print(f"{name}: {change}".encode(errors="backslashreplace").decode())
     sys.stdout.flush()
     if count := sum(bool(each.changes) for each in findings):
         raise DragomanError(f"translations out of date: {count}")
@@ -126,13 +135,14 @@ def _update(
 
 def _sum_up(outcomes: Sequence[Outcome], outputs: int) -> None:
     done = [outcome for outcome in outcomes if not outcome.error]
-    written = [outcome for outcome in done if outcome.is_written]
-    copied, failed = sum(each.output.is_asset for each in written), len(outcomes) - len(done)
+    written = {each.output.path: each.output for each in done if each.is_written}
+    failed = {each.output.path for each in outcomes if each.error}
+    copied = sum(each.is_asset for each in written.values())
     summary = f"Files: {len(written) - copied} written, " + f"{copied} copied, " * bool(copied)
-    summary += f"{outputs - len(written) - failed} up to date"
+    summary += f"{outputs - len(failed.union(written))} up to date"
     translated, kept = sum(each.translated for each in done), sum(each.kept for each in done)
     if translated or kept:
         summary += f". Passages: {translated} translated, {kept} kept"
     logger.info("%s.", summary)
     if failed:
-        raise DragomanError(f"files that could not be written: {failed}")
+        raise DragomanError(f"files that could not be written: {len(failed)}")

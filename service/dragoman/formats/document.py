@@ -59,6 +59,7 @@ class Document(ABC):
     held: Mapping[str, Held] = MappingProxyType({})  # all of `SourceFile.previous`, by key
     # The sources that it has beside them, where those are not this document's any more.
     former_sources: Mapping[str, Content] = MappingProxyType({})
+    held_languages: Sequence[str] = ()  # all of its languages, if it holds them side by side
     displaced: Sequence[str] = ()  # what `write` has dropped of `SourceFile.previous`
     is_cut = (
         False  # whether units were cut from one text, so that tags at a line's edge lie outside

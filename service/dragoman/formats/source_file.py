@@ -42,6 +42,7 @@ class SourceFile:
     limits: FileLimits = FileLimits()
     signs: Signs = ()  # of its format, once that is known
     previous: "SourceFile | None" = None  # an earlier translation, for a catalogue to merge with
+    is_in_place: bool = False  # whether `previous` is this very file, which holds all languages
     warnings: list[TextWarning] = field(default_factory=list)  # about its encoding
 
     @property

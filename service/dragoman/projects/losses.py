@@ -16,7 +16,9 @@ from dragoman.translating.pairing.sketch import plain
 
 def find_losses(sides: Sides, merge: Merge, written: PreparedFile) -> Iterator[str]:
     """Name each by its words or its place."""
-    if sides.refusal and not sides.settings.anew:
+    if sides.settings.anew:
+        return
+    if sides.refusal:
         yield f"all of it, as it cannot be merged: {sides.refusal}"
     if sides.is_opaque and sides.exists and not sides.is_as_written:
         yield "any edit to it"

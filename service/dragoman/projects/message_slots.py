@@ -89,7 +89,29 @@ class MessageSlots:
             elif own and own.digests != digests:
                 edited.append(unit)
         taken = set(moved.values())
-        return records | {unit: None for unit in edited if records[unit] in taken} | moved
+        records |= {unit: None for unit in edited if records[unit] in taken} | moved
+        if self._source.file.is_in_place:
+            unknown = [u for u, record in records.items() if not record and u.previous is not None]
+            records |= self._follow_rewordings(unknown, taken)
+        return records
+
+    def _follow_rewordings(self, units: Sequence[Unit], taken: set[Passage]) -> dict[Unit, Passage]:
+        """In place, a source that is its own key takes its translation along when it changes."""
+        left = [each for each in self._vanished if each not in taken]
+        by_text: defaultdict[tuple[str, ...], list[Passage]] = defaultdict(list)
+        for passage in reversed(left):
+            by_text[passage.digests].append(passage)
+        sketches = {unit: self._sketches[unit.key or ""] for unit in units}
+        found = {u: same.pop() for u, e in sketches.items() if (same := by_text[e.digest,])}
+        left = [passage for same in by_text.values() for passage in same]
+        for unit in (each for each in units if each not in found):  # a person has edited it too
+            alike = {passage: likeness(passage.words, sketches[unit].words) for passage in left}
+            if alike and alike[best := max(alike, key=alike.__getitem__)] >= ALIKE:
+                found[unit] = best
+                left.remove(best)
+        for passage in found.values():
+            self._records.pop(passage.form, None)
+        return found
 
     def _slot(self, slot: Slot, unit: Unit) -> Slot:
         key = unit.key or ""

@@ -26,6 +26,11 @@ class Output:
     target: str
     is_asset: bool = False  # whether it is copied, and not translated
 
+    @property
+    def is_in_place(self) -> bool:
+        """Whether the source is its own output, as a file that holds all languages may be."""
+        return self.source.exists() and self.path.exists() and self.path.samefile(self.source)
+
 
 @dataclass(frozen=True)
 class PathPatterns:

@@ -1,11 +1,10 @@
 """A run over a project: translates what is out of date, and replaces the outputs safely."""
 
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 from dragoman.common.atomic import flush
@@ -63,8 +62,7 @@ class Project:
         on_progress: Callable[[Output, float], None],
     ) -> None:
         """An output that fails is reported and left as it was, and the others go on."""
-        waiting = iter(outputs)
-        while group := list(islice(waiting, _FILES_AT_ONCE)):
+        for group in _groups(outputs):
             outcomes = [Outcome(output) for output in group]
             work = (self._stage(e, translators, partial(on_progress, e.output)) for e in outcomes)
             try:
@@ -87,7 +85,7 @@ class Project:
         output = outcome.output
         try:
             if output.is_asset:
-                records, replaces = self._state.records_of(output.path), file_digest(output.path)
+                records, replaces = self._state.records_of(output), file_digest(output.path)
                 result = update_asset(output, records, self._state.heading(output))
             else:
                 result, replaces = await self._merge(
@@ -112,7 +110,7 @@ class Project:
     ) -> tuple[Result, str | None]:
         is_auto = normalise_code(self._settings.source) == AUTO
         served = translator.service.sources(output.target) if is_auto else ()
-        records = self._state.records_of(output.path)
+        records = self._state.records_of(output)
 
         async def translate(units: Sequence[Unit]) -> TranslatedUnits:
             file = sides.source.file
@@ -146,6 +144,18 @@ class Project:
                 staging_path(path).replace(path.resolve())
             self._state.put(each.result.record)
         self._state.save()
+
+
+def _groups(outputs: Sequence[Output]) -> Iterator[list[Output]]:
+    """Languages that share a file take turns, so that each reads what the last has written."""
+    group: list[Output] = []
+    for output in outputs:
+        if len(group) == _FILES_AT_ONCE or any(each.path == output.path for each in group):
+            yield group
+            group = []
+        group.append(output)
+    if group:
+        yield group
 
 
 def _clear_away(outputs: Sequence[Output]) -> None:

@@ -106,6 +106,7 @@ class OutputRecord:
     language: str = ""  # of the source
     format: str = ""
     encoding: str | None = None
+    is_shared: bool = False  # whether the file holds all languages, each with a record of its own
     # Only of files that Git cannot merge, since any two changes to a file conflict over these.
     source_digest: str = ""
     digest: str = ""

@@ -53,7 +53,7 @@ class Review:
         settings = ProjectSettings(
             source=record.language, format=record.format, encoding=record.encoding, exclusions=None
         )
-        self._sides = Sides(self.output, state.records_of(self.output.path), settings, stack)
+        self._sides = Sides(self.output, state.records_of(self.output), settings, stack)
         if self._sides.changes:
             raise InputError(f"{self.output.path} is out of date; translate the project first")
         self._update = Update(self._sides, Shelf())

@@ -25,6 +25,7 @@ from dragoman.projects.settings import ProjectSettings
 from dragoman.projects.slots import Expected, Slot, name_of
 from dragoman.projects.source_pairing import pair_sources
 from dragoman.text.core.content import Content
+from dragoman.translating.files.catalogue_files import encoding_in_place
 from dragoman.translating.files.file_translation import read_and_detect
 from dragoman.translating.pairing.sketch import Sketch
 
@@ -50,7 +51,7 @@ class Sides:
         try:
             self._read(served)
         except InputError as error:
-            if not (settings.force and self.exists):
+            if not (settings.force and self.exists) or output.is_in_place:
                 raise
             self.exists, self.refusal = False, str(error).removesuffix(_ADVICE)
             self._read(served)
@@ -75,7 +76,9 @@ class Sides:
 
     def line_up(self, expected: Expected, moved: Collection[str] = ()) -> None:
         source, passages, as_written = self.source, self._passages(), self.is_as_written
-        if self.is_catalogue:
+        if self.settings.anew and self.exists:  # in a file whose other languages stay
+            self.slots = [Slot(unit, None, name) for unit, name in self.identities.items()]
+        elif self.is_catalogue:
             messages = MessageSlots(source, self.identities, passages, is_as_written=as_written)
             self.slots, self.guesses = messages.slots, messages.guesses
         else:
@@ -149,7 +152,7 @@ class Sides:
         """Read a version of the output. A catalogue is read as the earlier one of its source."""
         file = self._as_output(stream)
         if self.source.is_catalogue:
-            file = replace(self.source.file, previous=file)
+            file = replace(self.source.file, previous=file, is_in_place=False)
         return read_file(file, self.source.format.name)
 
     def _change(self, slot: Slot) -> str | None:
@@ -175,9 +178,11 @@ class Sides:
         if self.exists and known and normalise_code(known.target) != normalise_code(output.target):
             name = language_name(known.target)
             raise InputError(f"{output.path} is in {name}{_ADVICE}")
-        if self.exists and settings.anew:
-            raise InputError("that was asked for")
         previous = self._as_output(self._open(self.output.path)) if self.exists else None
+        encoding = settings.encoding if self.source_digest else None
+        if previous and output.is_in_place:
+            encoding = encoding_in_place(output.path, encoding)
+            previous = replace(previous, encoding=encoding)
         language = settings.source if self.source_digest else output.target
         if language == AUTO and known and not served:  # detection would have no model to favour
             language = known.language or AUTO
@@ -186,14 +191,20 @@ class Sides:
             name=str(output.source),
             source=language,
             target=output.target,
-            encoding=settings.encoding if self.source_digest else None,
+            encoding=encoding,
             keep_anchors=settings.keep_anchors,
             kept_languages="third",  # in an output, kept words of the target look like passages
             with_figures=True,
             limits=settings.limits,
             previous=previous,
+            is_in_place=output.is_in_place,
         )
         self.source = read_and_detect(file, settings.format, served)
+        if not self.source.format.holds_all_languages:
+            if output.is_in_place:
+                raise InputError(f"the translation would overwrite {output.source}")
+            if self.exists and settings.anew:
+                raise InputError("that was asked for")
         self.current: PreparedFile | None = None
         if previous and not self.source.is_catalogue:
             is_readable = self.source.document.reads_back_exactly

@@ -13,7 +13,9 @@ from filelock import FileLock, Timeout
 from dragoman.common.atomic import atomic_stream
 from dragoman.common.copies import keep_a_copy
 from dragoman.common.files import read_bytes
+from dragoman.common.languages import standard_tag
 from dragoman.errors import InputError
+from dragoman.formats.catalogues.language_labels import find_variety
 from dragoman.projects.fingerprints import file_digest
 from dragoman.projects.outputs import STATE_NAME, Output
 from dragoman.projects.records import OutputRecord
@@ -29,7 +31,7 @@ class StateFile:
         self.is_damaged = False
         self._saved = read_bytes(path).replace(b"\r\n", b"\n") if path.exists() else b""
         state = self._read() if self._saved.strip() else State()
-        # By output. Where a merge has left several, the file itself shows which one holds.
+        # By output. Where a merge has left several of a language, the file shows which one holds.
         self.records: dict[str, list[OutputRecord]] = {}
         for record in state.records:
             self.records.setdefault(record.output, []).append(record)
@@ -47,14 +49,20 @@ class StateFile:
         """Begin a record, with the names of its files."""
         return OutputRecord(self.name_of(output.path), self.name_of(output.source), output.target)
 
-    def records_of(self, path: Path) -> list[OutputRecord]:
-        return self.records.get(self.name_of(path), [])
+    def records_of(self, output: Output) -> list[OutputRecord]:
+        """Those of its file, but for other languages that share it."""
+        records = self.records.get(self.name_of(output.path), [])
+        tags = [standard_tag(each.target) for each in records if each.is_shared]
+        own = find_variety(standard_tag(output.target), tags) if tags else None
+        return [each for each in records if not each.is_shared or standard_tag(each.target) == own]
 
     def all_records(self) -> list[OutputRecord]:
         return [record for _, records in sorted(self.records.items()) for record in records]
 
     def put(self, record: OutputRecord) -> None:
-        self.records[record.output] = [record]
+        earlier = self.records.get(record.output, []) if record.is_shared else []
+        others = (each for each in earlier if each.is_shared and not _replaces(record, each))
+        self.records[record.output] = sorted([record, *others], key=lambda e: e.target.lower())
 
     def tidy(self) -> None:
         """Forget outputs that are gone, and what was set aside and is back in a file."""
@@ -72,7 +80,9 @@ class StateFile:
                     record.entries.remove(item)
         for name in self.records.keys() - present:
             self.records[name] = [
-                OutputRecord(name, "", record.target, entries=[*record.set_aside])
+                OutputRecord(
+                    name, "", record.target, is_shared=record.is_shared, entries=[*record.set_aside]
+                )
                 for record in self.records[name]
                 if record.set_aside
             ]
@@ -138,6 +148,12 @@ def locked(path: Path, *, wait: bool = False) -> Iterator[None]:
         with suppress(OSError):  # Windows removes it on release
             lock_path.unlink()
         lock.release()
+
+
+def _replaces(new: OutputRecord, old: OutputRecord) -> bool:
+    """A record without a source names its language as the file does, perhaps `pt-BR` for `pt`."""
+    tag, old_tag = standard_tag(new.target), standard_tag(old.target)
+    return tag == old_tag or bool(not old.source and find_variety(tag, [old_tag]))
 
 
 def _took_effect(replaces: str | None, output: Path) -> bool:

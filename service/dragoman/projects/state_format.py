@@ -40,7 +40,7 @@ _CONFLICT_MARKER = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7}).*\n", re.MULTILINE)
 _DIGITS = digits + ascii_letters + "+/"  # two of them spell the twelve bits of a word's hash
 _SPELLINGS = [first + second for first in _DIGITS for second in _DIGITS]
 _HASHES = {spelling: value for value, spelling in enumerate(_SPELLINGS)}
-_HEADING = ("output", "source", "target", "language", "format", "encoding")
+_HEADING = ("output", "source", "target", "language", "format", "encoding", "is_shared")
 
 
 @dataclass
@@ -108,7 +108,9 @@ def _whole(record: OutputRecord) -> _Fields:
 
 def _read_record(fields: _Fields) -> OutputRecord:
     texts = {"source": ""} | {n: str(value) for n, value in fields.items() if n != "entries"}
-    return OutputRecord(**texts, entries=[_read_entry(each) for each in fields.get("entries", ())])
+    is_shared = bool(texts.pop("is_shared", ""))
+    entries = [_read_entry(each) for each in fields.get("entries", ())]
+    return OutputRecord(**texts, is_shared=is_shared, entries=entries)
 
 
 def _entry_fields(entry: Entry) -> _Fields:

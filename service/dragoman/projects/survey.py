@@ -6,6 +6,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 
 from dragoman.errors import InputError
+from dragoman.formats.catalogues.language_labels import find_variety
 from dragoman.formats.table import format_for_name
 from dragoman.projects.assets import asset_changes, update_asset
 from dragoman.projects.fingerprints import file_digest
@@ -49,13 +50,13 @@ class Survey:
                 continue
             # The output's own turn will report an error.
             with suppress(InputError), ExitStack() as stack:
-                sides = Sides(output, self._state.records_of(output.path), self._settings, stack)
+                sides = Sides(output, self._state.records_of(output), self._settings, stack)
                 sides.line_up({}, moved)
                 for each in sides.leavers():
                     self.shelf.add(output.target, SetAside(format, each))
 
     def _look_at(self, output: Output) -> Finding:
-        records, heading = self._state.records_of(output.path), self._state.heading(output)
+        records, heading = self._state.records_of(output), self._state.heading(output)
         if output.is_asset:
             changes = asset_changes(output, records)
             if not changes and len(records) != 1:
@@ -80,6 +81,7 @@ class Survey:
             )
             self.shelf.arrivals(output.target, format).update(new)
             self._departures[output] = format, {s.record.identity for s in changed if s.record}
+            self._note_former_sources(sides)
             is_checked = self._settings.recall and sides.exists
             warnings = Update(sides, Shelf()).warnings() if is_checked else []
             return Finding(output, sides.changes or ["it was asked for"], warnings)
@@ -87,6 +89,21 @@ class Survey:
         self._state.put(result.record)
         lacks_scores = any(each.lacks_score for each in result.record.passages)
         return Finding(output, [], result.warnings * self._settings.recall, lacks_scores)
+
+    def _note_former_sources(self, sides: Sides) -> None:
+        """Record what a file's other languages translate, before its sources are overwritten."""
+        document, state = sides.source.document, self._state
+        settings = replace(self._settings, source=sides.languages[0], force=False, anew=False)
+        for language in document.held_languages if document.former_sources else ():
+            other = replace(sides.output, target=language)
+            if state.records_of(other) or find_variety(language, [sides.languages[0]]):
+                continue
+            with suppress(InputError), ExitStack() as stack:
+                slots = Sides(other, [], settings, stack).slots
+                if passages := [slot.record for slot in slots if slot.record]:
+                    # Without a source, since the rest of the language is yet to be adopted.
+                    heading = replace(state.heading(other), source="", is_shared=True)
+                    state.put(replace(heading, entries=[*passages]))
 
     def _is_plainly_up_to_date(self, output: Output, records: Sequence[OutputRecord]) -> bool:
         """Archives are slow to read, and have digests."""
@@ -121,7 +138,7 @@ class Survey:
             r for r in state.all_records() if r.passages and not state.locate(r.output).exists()
         ]
         for output in outputs if lost else ():
-            if output.is_asset or state.records_of(output.path) or not output.path.exists():
+            if output.is_asset or state.records_of(output) or not output.path.exists():
                 continue
             with suppress(InputError), ExitStack() as stack:
                 sides = Sides(output, [], replace(self._settings, force=False, anew=False), stack)
@@ -139,5 +156,9 @@ class Survey:
                 for index, count in shared.most_common(1):
                     if 2 * count >= len(lost[index].passages):
                         record = lost.pop(index)
-                        state.records.pop(record.output, None)
+                        heading = state.heading(output)
+                        for each in state.records.pop(record.output, ()):
+                            if each.is_shared:  # the file's other languages come along
+                                source = each.source and heading.source
+                                state.put(replace(each, output=heading.output, source=source))
                         state.put(replace(record, output=state.name_of(output.path)))

@@ -77,9 +77,10 @@ class Update:
             language=source.file.source,
             format=source.format.name,
             encoding=sides.settings.encoding,
+            is_shared=source.format.holds_all_languages,
             entries=entries(sides, self.merge, passages, output),
         )
-        result.needs_copy = bool(sides.refusal)
+        result.needs_copy = bool(sides.refusal) or (sides.settings.anew and sides.exists)
         is_outlined = sides.outline.stretches and not source.is_archive
         if not (sides.is_catalogue or is_outlined):  # nothing else shows all changes
             result.record.source_digest = sides.source_digest or ""

@@ -57,6 +57,7 @@ class Catalogue:
         # In a format that marks its drafts: the edits that would approve each one, by its key.
         self.drafts: dict[str, list[tuple[int, int, str]]] | None = None
         self.sources: dict[str, Content] = {}  # by key, in a format that repeats them
+        self.languages: list[str] = []  # in a format that holds them all
         self.notes: dict[str, str] = {}  # for translators, by key; a comment above needs none
         self.has_language_key = False  # whether all its messages lie under their language's code
         self.lines = Lines(text)

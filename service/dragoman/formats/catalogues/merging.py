@@ -77,6 +77,7 @@ class CatalogueDocument(Document):
         self.units = [e for e in catalogue.units if e.is_copied or e not in self.settings]
         self.warnings = catalogue.warnings
         self.held = catalogue.previous
+        self.held_languages = catalogue.earlier.languages if catalogue.earlier else ()
         self.former_sources = {
             key: old
             for key, old in (catalogue.earlier.sources if catalogue.earlier else {}).items()

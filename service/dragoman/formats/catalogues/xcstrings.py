@@ -53,7 +53,7 @@ class _Reader:
         self._strings = strings
         self._inserter = JsonInserter(catalogue, root)
         found = (e.key for m in strings.members for e in _members(within(m.value, "localizations")))
-        languages = dict.fromkeys([self._stated, *found])
+        languages = catalogue.languages = [*dict.fromkeys([self._stated, *found])]
         self._source = find_language(file.source, languages) or self._stated
         earlier = catalogue.earlier
         self._earlier = {e.key: e for e in earlier.root.children or ()} if earlier else {}
@@ -157,7 +157,7 @@ class _Reader:
 
     def _has_room(self, name: str, wanted: _Node, entry: CatalogueEntry) -> bool:
         """A translator may vary a message by plural or device where the source does not."""
-        if not _fits(entry, wanted):
+        if not (self._catalogue.file.is_in_place or _fits(entry, wanted)):
             return False
         if name in self._earlier and not _fits(self._earlier[name], wanted):
             self._catalogue.keep_other_forms(f"key {name}")
@@ -165,13 +165,16 @@ class _Reader:
         return True
 
     def _fill(self, parent: NestedValue, wanted: _Node, depth: int) -> None:
-        """Add what an object lacks, and replace its texts that are new or empty."""
+        """Add what an object lacks, and replace its texts that are new or empty.
+
+        In place, all of the target's texts are the earlier translation's, and may be replaced.
+        """
         missing: dict[str, Pending] = {}
         spend(size=len(wanted.children) * len(_members(parent)))  # each is searched for
         for name, node in wanted.children.items():
             if (existing := within(parent, name)) is None:
                 missing[name] = self._pending(name, node)
-            elif (
+            elif (name in _TEXTS and self._catalogue.file.is_in_place) or (
                 not any(map(_is_filled, _text_objects(name, existing))) and name != "localizations"
             ):
                 self._inserter.replace(existing, self._pending(name, node), depth + 1)

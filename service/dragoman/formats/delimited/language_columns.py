@@ -102,7 +102,7 @@ class LanguageTable(Document):
 
     def __init__(self, file: SourceFile, columns: Columns, earlier: Table | None) -> None:
         self._file, self._source = file, columns
-        self._base = Columns.find(earlier, file) if earlier else columns
+        self._base = Columns.find(earlier, file) if earlier and not file.is_in_place else columns
         by_key = columns.has_unique_keys()
         if not self._base or (by_key and self._base.headings[0] != columns.headings[0]):
             name = file.previous.name if file.previous else ""
@@ -110,6 +110,8 @@ class LanguageTable(Document):
         self._rows = columns.named_rows(by_key=by_key)
         self._base_rows = self._base.named_rows(by_key=by_key) if earlier else self._rows
         self.held = dict(_held(self._base, self._base_rows)) if earlier else {}
+        headings = language_headings(self._base.headings[:_MOST_COLUMNS]) if earlier else ()
+        self.held_languages = [*dict.fromkeys(each.code for each in headings)]
         before, now = (
             dict(_sources(self._base, self._base_rows)),
             dict(_sources(columns, self._rows)),
@@ -120,7 +122,8 @@ class LanguageTable(Document):
             line = columns.table.lines[index]
             for source, target in columns.pairs:
                 text = line.value(source.column)
-                if text.strip() and (target is None or not line.value(target).strip()):
+                is_open = target is None or file.is_in_place or not line.value(target).strip()
+                if text.strip() and is_open:
                     key, place = columns.key_of(name, source), column_letters(source.column)
                     spend(ELEMENTS_IN_A_UNIT, size=len(key))
                     unit = Unit([text], f"cell {place}{index + 1}", key=key, syntax=syntax_of(text))

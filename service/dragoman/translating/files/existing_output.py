@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 from io import BytesIO
 from pathlib import Path
 
-from dragoman.common.files import open_binary, read_bytes
+from dragoman.common.files import read_bytes
 from dragoman.common.languages import language_name
 from dragoman.errors import InputError
 from dragoman.formats.prepared_file import PreparedFile, read_file
-from dragoman.formats.recognition import HEAD_BYTES, recognise
 from dragoman.formats.source_file import SourceFile
 from dragoman.text.core.content import text_of
 from dragoman.text.results import TextWarning
@@ -31,31 +30,10 @@ class Merge:
         return bool(is_whole) and read_bytes(self.output) == self.earlier
 
 
-def needs_a_state(source: Path, output: Path, format: str | None) -> bool:
-    """Whether a catalogue of one language goes from a file on the disk into another.
-
-    That is a project's work, since only a state tells which messages' sources have changed.
-    """
-    if not (source.is_file() and output.parent.is_dir()):
-        return False
-    if output.exists() and (not output.is_file() or output.samefile(source)):
-        return False
-    with open_binary(source) as stream:
-        found = recognise(str(source), stream.read(HEAD_BYTES), format)
-    return found.is_catalogue and not found.holds_all_languages
-
-
-def merge_with(
-    prepared: PreparedFile, source: Path | None, output: Path, changed: set[str] | None = None
-) -> Merge:
-    """Reads a catalogue again, with the translation that is at `output`, if there is one.
-
-    `changed` gathers the keys whose sources have changed, for a further language of the same file,
-    by whose turn the output has the new sources.
-    """
+def merge_with(prepared: PreparedFile, source: Path | None, output: Path) -> Merge:
+    """Reads a catalogue again, with the translation that is at `output`, if there is one."""
     is_there = prepared.format.is_catalogue and output.is_file() and output.stat().st_size
-    is_in_place = is_there and source and source.samefile(output)
-    if not is_there or (is_in_place and not prepared.format.holds_all_languages):
+    if not is_there or (source and source.samefile(output)):
         return Merge(prepared, output)
     file, earlier = prepared.file, read_bytes(output)
     previous = SourceFile(
@@ -69,8 +47,7 @@ def merge_with(
         return Merge(prepared, output)
     merging.file.warnings.extend(w for w in file.warnings if w not in merging.file.warnings)
     merging.file.warnings.extend(check_for_a_third_language(merging))
-    changed = set() if changed is None else changed
-    changed.update(merging.document.former_sources)
+    changed = merging.document.former_sources
     outdated = [unit for unit in merging.document.units if unit.previous and unit.key in changed]
     for unit in outdated:
         message = f"its source has changed, so “{text_of(unit.previous or ())}” was replaced"

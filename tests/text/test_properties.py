@@ -3,6 +3,7 @@
 import random
 import re
 from collections import Counter
+from html import unescape
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -183,10 +184,63 @@ def test_a_mad_model_loses_no_span_and_breaks_no_markup(bundle, format, seed):
         assert not re.search(r"⁇|X\d|\ufffc", output)
 
 
+NUMBER = r"\d+(?:[.,]\d+)*"
+IN_ENGLISH = re.compile(r"(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d+)?")
+SUM, SIGN = rf"(?P<sum>{NUMBER}(?:-{NUMBER})?)", r"(?P<sign>[A-Z]{0,3}\$)"
+GAP = r"(?P<gap>(?:\s|\ufeff|</?\w+>)*)"
+AMOUNTS = [re.compile(SUM + GAP + SIGN), re.compile(SIGN + GAP + SUM)]
+
+
+def german_number(number):
+    return number.translate(str.maketrans(".,", ",.")) if IN_ENGLISH.fullmatch(number) else number
+
+
+def in_german(text):
+    """The length of each amount or number that a text begins with, and its German form."""
+    for found in filter(None, (amount.match(text) for amount in AMOUNTS)):
+        number, gap = "–".join(map(german_number, found["sum"].split("-"))), found["gap"]
+        space, markup = (gap, "") if gap.isspace() else (" ", gap.replace(" ", ""))
+        yield found.end(), number + space + found["sign"] + markup
+    if found := re.match(NUMBER, text):
+        yield found.end(), german_number(found[0])
+
+
+def without_escapes(format, text):
+    if format == "markdown":
+        text = text.replace("\\", "")
+    return unescape(text) if format in ("html", "xml", "markdown") else text
+
+
+def is_echo(text, output):
+    """Whether all characters came back, except that an amount may have its German form."""
+    if text == output:
+        return True
+    return any(
+        is_echo(text[start + length :], output[start + len(form) :])
+        for start in range(len(text))
+        if output.startswith(text[:start])
+        for length, form in in_german(text[start:])
+        if form != text[start : start + length] and output.startswith(form, start)
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "expected", "wrong"),
+    [("1$", "1 $", "$1"), ("a $19.9, b", "a 19,9 $, b", "a 19,9 $ b"), ("$19", "19 $", "91 $")],
+)
+def test_an_echo_gives_an_amount_its_german_form(bundle, text, expected, wrong):
+    assert translate(ScriptedHandle(bundle), text).text == expected
+    assert is_echo(text, expected)
+    assert not is_echo(text, wrong)
+
+
 @pytest.mark.parametrize("format", TEXT_FORMATS)
 @settings(max_examples=80)
 @given(text=rubbish, seed=seeds)
 @example(text="The cat sleeps. ,", seed=0)
+@example(text="1$", seed=0)
+@example(text="1$<!--", seed=0)
+@example(text="cat $19.9 cat", seed=0)
 def test_rubbish_is_refused_or_comes_back(bundle, format, text, seed):
     if format == "srt":
         text = "1\n00:00:00,000 --> 00:00:01,000\n" + text
@@ -195,7 +249,10 @@ def test_rubbish_is_refused_or_comes_back(bundle, format, text, seed):
     except InputError:
         assert format == "xml"
         return
-    assert echoed.text == text
+    if echoed.text != text:  # which takes an amount, and then its passage is escaped anew
+        before, after = (without_escapes(format, each) for each in (text, echoed.text))
+        assert before != after
+        assert is_echo(before, after), echoed.text
     looked_up = translate(word_for_word(bundle, {"cat": "dog"}), text, format=format).text
     if format != "markdown":  # which may escape a character, or name a link's label
         assert len(re.findall(r"[<>\n]", looked_up)) <= len(re.findall(r"[<>\n]", text))

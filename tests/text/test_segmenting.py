@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.handles import ScriptedHandle, translate, word_for_word
+from tests.support.handles import ScriptedHandle, TextModel, translate, word_for_word
 
 
 def segments(bundle, text, **options):
@@ -19,6 +19,9 @@ def segments(bundle, text, **options):
             ["Mrs. Ode, e.g. at three p.m. today.", "Fine!"],
         ),
         ('"Stop. It is late." We left.', ["Stop.", "It is late.", "We left."]),
+        ("It is imag(x). The rest is real.", ["It is imag(x).", "The rest is real."]),
+        ('Take plan "B". It is open.', ['Take plan "B".', "It is open."]),
+        ("Ask (Mr. J. Ode) for it.", ["Ask (Mr. J. Ode) for it."]),
         ('"Why?" she asked.', ['"Why?" she asked.']),
         ("OK. I see. No. I am No. 1.", ["OK.", "I see.", "No.", "I am No. 1."]),
         ("hi there. all good? yes", ["hi there.", "all good?", "yes"]),
@@ -59,3 +62,15 @@ def test_each_kind_of_white_space_is_kept_wherever_it_is(bundle, space):
     text = f"\ufeff{space}The cat{space}runs.{space}A cat.{space * 2}"
     result = translate(word_for_word(bundle, {"cat": "dog"}), text)
     assert result.text == text.replace("cat", "dog")
+
+
+@pytest.mark.parametrize(
+    ("text", "answer", "expected"),
+    [
+        ("It is f(x). The end.", "É f(x).O fim.", "É f(x). O fim."),
+        ("It rains. We stay.", "Chove.Nós ficamos.", "Chove. Nós ficamos."),
+        ("It rains. Use os.Open.", "Chove. Use os.Open.", "Chove. Use os.Open."),
+    ],
+)
+def test_sentences_within_one_segment_keep_their_space(text, answer, expected):
+    assert TextModel("en>pt", {text: answer})(text, split_sentences=False).text == expected

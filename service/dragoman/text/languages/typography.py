@@ -34,6 +34,7 @@ _ODD_POSSESSIVE = re.compile(r"""(?<=\ws)(?:"| 's)(?= \w)""")
 _QUOTED = re.compile(r'["“„«]([^"“”„«»]++)["”“»]')
 _RAISE_ORDINALS = ("es", "gl", "it", "pt")
 _LOWERED_ORDINAL = re.compile(r"[0-9]\.?[oa]\b")
+_STOP_WITHOUT_SPACE = regex.compile(r"[.!?](?<=(?:[)\]]|\p{Ll}{2}).)(?=\p{Lu}[\p{Ll} ])")
 _SPACE_BEFORE_STOP = re.compile(r"(?<![^\W\d]) (?=[.,](?: |$))")
 
 
@@ -85,6 +86,8 @@ def restore_punctuation(source: str, shown: str, output: str, model: Model) -> I
             yield from (Edit(*at.span(), dash) for at, dash in zip(written, dashes, strict=True))
     if (" ." in output or " ," in output) and " ." not in source and " ," not in source:
         yield from (Edit(*space.span(), "") for space in _SPACE_BEFORE_STOP.finditer(output))
+    if ". " in source and not _STOP_WITHOUT_SPACE.search(source):
+        yield from (Edit(*at.span(), at[0] + " ") for at in _STOP_WITHOUT_SPACE.finditer(output))
     if model.target.language == "en" and ('"' in output or "s '" in output):
         yield from _possessives(source, output)
         yield from _stops_within_quotes(source, output)

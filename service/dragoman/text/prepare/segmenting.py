@@ -30,6 +30,7 @@ from dragoman.text.prepare.patterns import find_blocks
 FULL_LINE = 40  # characters: a line this long was probably wrapped, not ended
 
 _QUOTES = re.compile(r"""["“”„«»()\[\]]|(?<!\w)['‘’]|['‘’](?!\w)""")
+_CLOSED_BEFORE_STOP = re.compile(r"""(?<=\w)["”“»«)\]'’]++(?=\.)""")
 # Whatever is no letter, digit or common sign. Most lines have none before their last character.
 _MAY_END_SENTENCE = re.compile(r"[^\w ,:'\"()%$‘’“”-]")
 _SMALL_START = re.compile(r"(?<=[.!?] )[^\W\d_]")
@@ -152,7 +153,8 @@ def outside_spans(offsets: Sequence[int], spans: Sequence[Span]) -> list[int]:
 def _sentence_ends(line: Marked, language: str) -> Iterator[int]:
     text = line.text
     # The library never cuts within quotes or brackets, but the model drops sentences there too.
-    shadow = _QUOTES.sub(" ", text)
+    # The stop of "f(x)." follows no initial, so its bracket stays a part of the word.
+    shadow = _QUOTES.sub(" ", _CLOSED_BEFORE_STOP.sub(lambda signs: "Q" * len(signs[0]), text))
     if line.spans:
         shadow = overwrite(shadow, ((span.start, span.end) for span in line.spans), "X")
     first = LETTER.search(shadow)

@@ -97,6 +97,33 @@ def test_a_lost_or_repeated_number_or_a_lost_sign_or_scale_is_a_change(source, o
     assert changed_amounts(source, output, "en", "de")
 
 
+@pytest.mark.parametrize(
+    ("language", "source", "output", "is_changed"),
+    [
+        ("pt", "3rd Party", "Terceiros", False),
+        ("es", "3rd-party cookies", "Cookies de terceros", False),
+        ("de", "3rd Party", "Drittanbieter", False),
+        ("pt", "4th Party", "Terceiros", True),
+        ("pt", "3rd floor", "décimo terceiro andar", True),
+        ("pt", "4 rooms", "quartos", True),
+    ],
+)
+def test_an_ordinal_may_become_a_word_that_is_built_on_it(language, source, output, is_changed):
+    assert bool(changed_amounts(source, output, "en", language)) == is_changed
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("see abs/1706.03762 now", "see abs/1706.03762 now"),
+        ("see 10.2500/3.125 now", "see 10,2500/3,125 now"),
+        ("see 1 dose/1.25 ml now", "see 1 dose/1,25 ml now"),
+    ],
+)
+def test_a_number_in_a_reference_keeps_its_point_but_a_ratio_does_not(text, expected):
+    assert TextModel("en>pt", {})(text, guesses=False).text == expected
+
+
 def test_a_changed_unit_is_mended_with_the_target_languages_name_for_it():
     answers = {"It is 30 miles away.": "Es ist 30 km weit.", "It is X1 away.": "Es ist X1 weit."}
     result = TextModel("en>de", answers)("It is 30 miles away.")

@@ -20,6 +20,8 @@ def vandal(text):
         *("{}", "{0:>8}", "{user.name!r}", "{when, date, short}", "{{name}}", "{{{raw}}}"),
         *('{{ a | f("b. C") }}', "$HOME", "${A:-b}", "$(date)", "#{name}", "<%= name %>", "$1"),
         *("https://example.org/a_(b)?lang=en#top", "www.example.org", "example.org/help"),
+        *("doi:10.3906/elk-1801-12", "DOI: 10.1000/182", "10.1016/S0140-6736(20)30183-5"),
+        *("arXiv: 1706.03762v5", "hdl:1721.1/41234", "urn:isbn:0451450523"),
         *("a.b+c@example.co.uk", "/usr/local/bin", "~/notes", "src/server.py", "index.html"),
         *(r"C:\Program Files\App\new.txt", r"\\server\share", "@ada", "@ada@example.social"),
         *("#OpenSource", ":wave:", "`rm -rf x`", "--dry-run", "max_size", "getUser()", "a::b"),

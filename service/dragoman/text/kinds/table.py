@@ -125,6 +125,14 @@ KINDS = (
         Trait.OPEN_ENDED,
     ),
     Syntax(
+        "citation",
+        Kind.HIDDEN,
+        r"""(?<![\w.,/])(?:(?i:doi:\ ?)?10\.\d{4,9}+(?:\.\d++)*+/(?!\d\d?\.\d++(?![./-]?\w))
+          | (?i:arxiv|hdl):\ ?(?=[\w./-]{0,30}\d) | urn:(?=[\w-]++:))
+        [^\s<>"“”«»\ufffc\u3000-\u303f\uff00-\uff20]++""",
+        Trait.OPEN_ENDED,
+    ),
+    Syntax(
         "email", Kind.HIDDEN, r"(?<![\w.+%'-])\w[\w.+%'-]*+@[\w-]++(?:\.[\w-]++)++", Trait.VERBATIM
     ),
     Syntax(

@@ -15,7 +15,7 @@ _PARTS = re.compile(
     re.VERBOSE,
 )
 _DOTTED = re.compile(r"\d+(?:\.\d+)+")
-_NAME_BEFORE = re.compile(r"\w,? [A-Z][a-z]++ $")
+_NAME_BEFORE = re.compile(r"\w,? [A-Z][a-z]++ $|[A-Za-z]{3}/$")  # or a path: "abs/1706.03762"
 _NAME_OR_SIGN_BEFORE = re.compile(r"(?:\b[A-Z]\w++\.?|[§º°#]) ?$")
 _TITLE_AFTER = re.compile(r" [A-Z][a-z]")
 _SHARE = re.compile(r" ?(?:%|per ?cent|points?\b)")

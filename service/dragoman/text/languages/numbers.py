@@ -10,11 +10,12 @@ from functools import partial
 from dragoman.text.core.words import split_words
 from dragoman.text.languages import cldr, english
 from dragoman.text.languages.amounts import Amount, read_amounts
-from dragoman.text.languages.numerals import read_numerals
+from dragoman.text.languages.numerals import has_derived_ordinal, read_numerals
 from dragoman.text.languages.rewordings import Rewordings
 
 _DIGIT = re.compile(r"\d")
 _ENGLISH_UNIT = re.compile(r"[ -](?:f(?:ee|oo)t|inch|mile|yard|pound|ounce|gallon|pint|acre)")
+_ORDINAL_ENDING = re.compile(r"(?i:st|nd|rd|th)\b|\.?[ºª]")
 _MINUS = re.compile("[-−–]")
 _ABBREVIATED_SCALE = re.compile(r" ?[^\W\d]{1,3}\b")  # "5m" or "5 bn", which CLDR does not list
 _STEM = 4  # letters of a scale word that its other cases share
@@ -66,7 +67,11 @@ def compare_amounts(
     repeats = [other for other in extra if any(_repeats(other, amount) for amount in own)]
     if missing or repeats:
         spelt = read_numerals(source, source_language), read_numerals(output, target_language)
-        changes.values += _not_spelt(missing, spelt[1] - spelt[0], rewordings)
+        changes.values += [
+            amount
+            for amount in _not_spelt(missing, spelt[1] - spelt[0], rewordings)
+            if not _is_ordinal_in_a_word(amount, source, output, target_language)
+        ]
         repeats = _not_spelt(repeats, spelt[0] - spelt[1], rewordings)
         changes.values += [a for a in own if any(_repeats(other, a) for other in repeats)]
     return changes
@@ -153,6 +158,13 @@ def _not_spelt(
         else:
             left.append(amount)
     return left
+
+
+def _is_ordinal_in_a_word(amount: Amount, source: str, output: str, language: str) -> bool:
+    """Only an ordinal may come back so: "quartos" alone is no translation of "4 rooms"."""
+    if amount.value is None or not _ORDINAL_ENDING.match(source, amount.end):
+        return False
+    return has_derived_ordinal(output, int(amount.value), language)
 
 
 def _digits(value: Decimal) -> tuple[int, ...]:

@@ -78,7 +78,7 @@ def find_codes(text: str) -> Iterator[Span]:
 def find_verbatim(text: str) -> Iterator[tuple[int, int]]:
     """The ranges within which `*`, `_` and brackets are certainly not markup."""
     for name, start, end in find_by_name(text):
-        if name in ("url", "path"):
+        if name in ("url", "citation", "path"):
             yield start, start + len(text[start:end].split("[")[0].rstrip("*_~"))
         elif name in _VERBATIM:
             yield start, end

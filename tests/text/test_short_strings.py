@@ -32,6 +32,18 @@ def firefox():
         ("pt-en", "Obrigado, Ana.", "Thank you, Ana."),
         ("pt-en", "Obrigada!", "Thank you!"),
         ("pt-en", "Sobre nós", "About Us"),
+        ("en-pt", "Thanks a lot", "Muito obrigado"),
+        ("en-pt", "Thanks so much", "Muito obrigado"),
+        ("en-pt", "Sent to", "Enviada para"),
+        ("en-pt", "Search for", "Pesquisar por"),
+        ("en-pt", "Sort by", "Ordenar por"),
+        ("en-pt", "abs(x)", "abs(x)"),
+        ("en-pt", "File(s)", "Arquivo(s)"),
+        ("pt-en", "(nenhum)", "(none)"),
+        ("pt-en", "Inglês (EUA)", "English (US)"),
+        # Each number stays with its word, in whatever order.
+        ("en-pt", "Cell 1 item 2", "Célula 1 item 2"),
+        ("en-pt", "Cell 3 item 4", "Artigo 4 da Célula 3"),
         # Names stay, unless the target language has its own.
         ("en-pt", "Dallas", "Dallas"),
         ("en-pt", "Los Angeles", "Los Angeles"),
@@ -138,3 +150,20 @@ def test_a_code_that_stands_alone_never_reaches_the_model(code):
 )
 def test_debris_is_trimmed_even_without_guesses(text, answer, expected):
     assert TextModel("en>pt", {text: answer})(text, guesses=False).text == expected
+
+
+@pytest.mark.parametrize("guesses", [True, False])
+@pytest.mark.parametrize("answer", ["Arquivo) (em inglês)", "Arquivo (em inglês)", "Arquivo(s"])
+def test_a_label_whose_brackets_are_spoilt_is_translated_around_them(answer, guesses):
+    result = TextModel("en>pt", {"File(s)": answer, "File": "Arquivo"})("File(s)", guesses=guesses)
+    assert (result.text, result.warnings) == ("Arquivo(s)", ())
+
+
+def test_a_stray_closing_bracket_is_never_returned():
+    assert TextModel("en>pt", {"Done": ["Feito) já", "Feito"]})("Done").text == "Feito"
+    assert TextModel("en>pt", {"Done": "Feito) já"})("Done").text == "Done"
+
+
+def test_a_remark_after_a_labels_own_brackets_is_dropped():
+    model = TextModel("en>pt", {"Price (net)": "Preço (valor líquido) (em inglês)"})
+    assert model("Price (net)").text == "Preço (valor líquido)"

@@ -11,7 +11,7 @@ from dragoman.text.languages.lengths import compare_lengths
 from dragoman.text.languages.numbers import changed_amounts, swaps_unit
 from dragoman.text.languages.spelling import respell_from_source
 from dragoman.text.sentence import guesses
-from dragoman.text.sentence.debris import without_debris
+from dragoman.text.sentence.debris import has_stray_brackets, without_debris
 from dragoman.text.sentence.locating import has_stray_stand_in, locate
 from dragoman.text.sentence.masking import Masked
 
@@ -28,6 +28,7 @@ class Fault(IntEnum):
     LOOP = auto()
     # The invariants.
     EMPTY = auto()
+    DEBRIS = auto()
     CUT_OFF = auto()
     SPAN = auto()
 
@@ -72,6 +73,10 @@ def _broken_invariant(draft: Draft) -> Fault:
         return Fault.CUT_OFF
     if draft.places and (None in draft.places or has_stray_stand_in(draft.masked, draft.prose)):
         return Fault.SPAN
+    if ("(" in draft.text or ")" in draft.text) and has_stray_brackets(
+        draft.masked.text, draft.text
+    ):
+        return Fault.DEBRIS
     if draft.prose[:1].isalnum() or WORD.search(draft.prose):
         return Fault.NONE
     return Fault.EMPTY if WORD.search(draft.masked.prose) else Fault.NONE  # a term may stand alone

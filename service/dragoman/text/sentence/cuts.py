@@ -13,6 +13,7 @@ _SEPARATORS = (
     re.compile(r"[;:] | (?:--?|[–—]) |—|[；：]"),
     re.compile(r", |(?<=,[\"”]) |[，、]| (?=\()"),
 )
+_BRACKET = re.compile("[()（）]")
 _PENALTY_PER_RANK = 0.2  # as a share of the sentence's length
 _WINDOW = 300  # characters: about what a segment holds
 
@@ -52,6 +53,11 @@ def at_breaks(sentence: Marked) -> list[Marked] | None:
 def at_tags(sentence: Marked) -> list[Marked] | None:
     tags = (at for at, mark in sentence.marks if mark.role in (Role.OPEN, Role.CLOSE))
     return _cut_inside(sentence, tags)
+
+
+def at_brackets(sentence: Marked) -> list[Marked] | None:
+    brackets = _BRACKET.finditer(sentence.outside_spans("x"))
+    return _cut_inside(sentence, (edge for bracket in brackets for edge in bracket.span()))
 
 
 def around(sentence: Marked, spans: Sequence[Span]) -> list[Marked] | None:

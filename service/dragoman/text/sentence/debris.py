@@ -1,4 +1,7 @@
-"""Trims the signs that a model leaves at an answer's edges: "Checkout (em", "Olá,", "- Sim"."""
+"""Trims the signs that a model leaves at an answer's edges: "Checkout (em", "Olá,", "- Sim".
+
+Debris that has taken the place of something, as in "abs) (em inglês)", can only be refused.
+"""
 
 import re
 
@@ -11,6 +14,9 @@ from dragoman.text.sentence.frames import part_of
 _BRACKET = regex.compile(r"\p{Open_Punctuation}")
 _QUOTATION_MARK = regex.compile(r"[\p{Quotation_Mark}--['’]]", regex.V1)
 _LEFT_OPEN = re.compile(r" ?[(\[（]([^()\[\]（）]*+)$")
+_ROUND_BRACKET = re.compile("[()（）]")
+_ENDING = re.compile(r"(?<=[^\W\d])\([a-z]{1,3}\)")  # or an argument: "file(s)", "abs(x)"
+_PHRASE_IN_BRACKETS = re.compile(r"\(\w++ \w[^()]*+\)")
 _WORDS_IN_A_SCRAP = 2  # more after an open bracket may be a long sentence's own words
 _LEADING = " -–—,;:.)]|*•·"
 _TRAILING = " -–—,;:|/*•·，、"
@@ -37,3 +43,21 @@ def without_debris(candidate: Candidate, source: str) -> Candidate:
     elif text.endswith("::") and not source.endswith("::"):
         end = min(end, len(text.rstrip(":")) + 1)
     return candidate if end - start == len(text) else part_of(candidate, start, end, 0, len(source))
+
+
+def has_stray_brackets(source: str, output: str) -> bool:
+    """Whether a label's answer has half a pair of brackets, or a phrase in those of an ending."""
+    if len(split_words(source)) > LABEL_WORDS:
+        return False
+    if _are_paired(source) and not _are_paired(output):
+        return True
+    has_only_endings = "(" in source and "(" not in _ENDING.sub("", source)
+    return has_only_endings and bool(_PHRASE_IN_BRACKETS.search(output))
+
+
+def _are_paired(text: str) -> bool:
+    depth = 0
+    for bracket in _ROUND_BRACKET.findall(text):
+        if (depth := depth + (1 if bracket in "(（" else -1)) < 0:
+            return False
+    return depth == 0

@@ -58,7 +58,9 @@ def without_loop(source: str, output: str, model: Model) -> str | None:
 
 def _added_remark(source: str, output: str) -> re.Match[str] | None:
     """A bracket after a label, such as "(em inglês)", which some models add to short texts."""
-    if "(" not in output or "(" in source:
+    if "(" not in output:
+        return None
+    if "(" in source and (") (" not in output or output.count("(") <= source.count("(")):
         return None
     words = [word for word in split_words(source) if not word.isdigit()]
     return _REMARK.search(output) if len(words) <= LABEL_WORDS else None

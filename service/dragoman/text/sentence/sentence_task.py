@@ -135,6 +135,8 @@ class SentenceTask:
     ) -> Steps[list[Rendering]]:
         """Cuts off a loop, retries, or goes clause by clause, or settles for the least bad."""
         first = drafts[0]
+        if first.fault is Fault.DEBRIS and (pieces := cuts.at_brackets(sentence)):
+            return (yield from self._in_pieces(sentence, pieces, are_whole=True))
         shortened = self._cut_off_loop(first)
         if shortened and not shortened.fault:
             return (yield from self._finish(sentence, [shortened]))
@@ -154,7 +156,7 @@ class SentenceTask:
             return (yield from self._translate_or_copy(hidden))
         if not usable:
             pieces = clauses or cuts.around(sentence, first.lost)
-            if not pieces and first.fault is not Fault.EMPTY:
+            if not pieces and first.fault not in (Fault.EMPTY, Fault.DEBRIS):
                 pieces = cuts.anywhere(sentence)
             return (yield from self._in_pieces(sentence, pieces))
         # A loop that began before the translation ended leaves little to lose.
@@ -200,23 +202,23 @@ class SentenceTask:
         return Rendering(marked, scores, _links(alignment) if linked else (), warnings)
 
     def _in_pieces(
-        self, sentence: Marked, pieces: Sequence[Marked] | None
+        self, sentence: Marked, pieces: Sequence[Marked] | None, *, are_whole: bool = False
     ) -> Steps[list[Rendering]]:
         """Translates each piece by itself. A sentence that has no pieces is kept as it is."""
         if not pieces:
             message = f"{excerpt(sentence.text)} could not be translated, and was kept as it is"
             return [replace(copy(sentence), warnings=[TextWarning("not_translated", message)])]
         parts = [part for piece in pieces for part in trim(piece)]
-        results = yield from together([self._translate_or_copy(part) for part in parts])
+        results = yield from together([self._translate_or_copy(part, are_whole) for part in parts])
         spaced = parts_sentences_by_spaces(self.model.target.language)
         return [
             concatenate(parts, [nth_best(found, rank) for found in results], spaced=spaced)
             for rank in range(max(map(len, results)))
         ]
 
-    def _translate_or_copy(self, part: Marked) -> Steps[list[Rendering]]:
+    def _translate_or_copy(self, part: Marked, is_whole: bool = False) -> Steps[list[Rendering]]:
         if has_words(part):
-            return (yield from self.translate(part, is_whole=False))
+            return (yield from self.translate(part, is_whole=is_whole))
         languages = self.model.source.language, self.model.target.language
         if not part.marks and not part.spans and not any(map(str.isalnum, part.text)):
             part = Marked(translate_punctuation(part.text, *languages))

@@ -12,6 +12,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from dragoman.text.core.requests import Lexicon, Model, Steps
 from dragoman.text.core.words import LABEL_WORDS, SHORT_WORD, UNSPACED, split_words
@@ -23,6 +24,7 @@ from dragoman.text.sentence.frames import Frame
 
 LONGEST = 60  # characters; a quick test that spares sentences the counting of their words
 _DOUBTFUL, _UNSURE, _LOST = -0.6, -1.0, -2.0  # scores
+_FAR_COMMONER = 4.0  # a difference of likelihoods: some fifty times as common
 
 _Words = Sequence[str]
 
@@ -44,11 +46,17 @@ def reconsider(
     has_grown = len(answer.words) > length
     may_be_name = (has_grown or answer.swaps_one_word(model.source)) and _may_be_name(first, model)
     if not has_grown and not may_be_name:
+        if answer.may_swap_numbers():
+            return (yield from _without_swap(answer, (yield from decode(Frame.LIST)), decode))
+        if first.masked.text[-1].isalpha() and answer.may_dangle(model):
+            return (yield from _without_dangling_word(answer, decode))
         is_doubtful = length == 1 and answer.score < _DOUBTFUL and answer.words != answer.source
         return (yield from _second_opinion(answer, decode)) if is_doubtful else []
 
     listed = yield from decode(Frame.LIST)
     in_list = _words_if_sound(listed)
+    if answer.swaps_numbers_of(in_list):
+        return (yield from _without_swap(answer, listed, decode))
     is_kept = may_be_name and in_list == answer.source
     if not is_kept and not (has_grown and answer.is_challenged_by(in_list)):
         return []
@@ -70,6 +78,26 @@ def _second_opinion(
     if len(in_list) != 1 or in_list in (answer.words, answer.source):
         return []
     return listed if _words_if_sound((yield from decode(Frame.QUOTES))) == in_list else []
+
+
+def _without_swap(
+    answer: "_Answer", listed: list[Draft], decode: Callable[[Frame], Steps[list[Draft]]]
+) -> Steps[list[Draft]]:
+    """Replace an answer that gives a word another number than both frames do."""
+    if not answer.swaps_numbers_of(_words_if_sound(listed)):
+        return []
+    in_quotes = _words_if_sound((yield from decode(Frame.QUOTES)))
+    return listed if answer.swaps_numbers_of(in_quotes) else []
+
+
+def _without_dangling_word(
+    answer: "_Answer", decode: Callable[[Frame], Steps[list[Draft]]]
+) -> Steps[list[Draft]]:
+    """Drop an answer's last word, if the list has all the others and neither frame has that."""
+    if _words_if_sound(listed := (yield from decode(Frame.LIST))) != answer.words[:-1]:
+        return []
+    in_quotes = _words_if_sound((yield from decode(Frame.QUOTES)))
+    return listed if in_quotes and answer.words[-1] not in in_quotes else []
 
 
 def _choose(answer: "_Answer", listed: list[Draft], quoted: list[Draft]) -> list[Draft]:
@@ -113,6 +141,21 @@ class _Answer:
         if swapped == [0] and len(self.source) > 1:
             return is_name(self.source[0], lexicon)
         return len(swapped) == 1
+
+    def may_dangle(self, model: Model) -> bool:
+        """Whether it ends in a word too common to translate the source's last, as "a" for "lot"."""
+        if len(self.words) < 2 or self.score >= _DOUBTFUL or len(self.words[-1]) > SHORT_WORD:
+            return False
+        own = model.source.likelihood(self.source[-1])
+        return model.target.likelihood(self.words[-1]) - own > _FAR_COMMONER
+
+    def may_swap_numbers(self) -> bool:
+        return len(_numbered(self.source)) > 1
+
+    def swaps_numbers_of(self, other: _Words) -> bool:
+        """Whether a word has another number in it than there: "Célula 2", not "Célula 1"."""
+        own, others = _numbered(self.words), _numbered(other)
+        return any(others.get(word, number) != number for word, number in own.items())
 
     def is_challenged_by(self, other: _Words) -> bool:
         return len(other) < len(self.words) or (self.score < _UNSURE and self._adds_to(other))
@@ -169,6 +212,15 @@ def _copies_more(draft: Draft, first: Draft) -> bool:
     source, words = split_words(first.masked.prose), _words(draft.text)
     left = set(words) - set(_words(first.text))
     return len(source) > 1 and any(len(word) > SHORT_WORD and word in left for word in source)
+
+
+def _numbered(words: _Words) -> dict[str, str]:
+    """The number after each word that has one, unless the word comes twice or is a mere link."""
+    return {
+        word: number
+        for word, number in pairwise(words)
+        if number.isdigit() and word.isalpha() and len(word) > 2 and words.count(word) == 1
+    }
 
 
 def _words(text: str) -> list[str]:

@@ -21,9 +21,9 @@ import pytest
 from tests.projects.conftest import git
 
 SEEDS = range(*map(int, os.environ.get("HISTORIES", "2").split(":")))
-ONCE_FAILED = (
-    [] if "HISTORIES" in os.environ else [("md", 10), ("md", 178), ("md", 342), ("docx", 63)]
-)
+ONCE_FAILED = [("md", 10), ("md", 178), ("md", 342), ("md", 408), ("docx", 63), ("json", 87)]
+if "HISTORIES" in os.environ:
+    ONCE_FAILED = []
 STATE = "docs/.dragoman.json"
 WORDS = ["red", "door", "opens", "slowly", "under", "seven", "quiet", "stars", "while", "birds"]
 W = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"

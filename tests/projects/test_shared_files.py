@@ -172,3 +172,46 @@ def test_a_table_that_lacks_room_for_one_language_is_refused(project, capsys):
     project.write(file.name, text := "key,source,de\na,Open it,\n")
     assert "must hold {lang}" in file.run(expect=1)
     assert project.read(file.name) == text
+
+
+def plural(one, other):
+    forms = {"one": one, "other": other}
+    units = {name: {"stringUnit": {"state": "translated", "value": e}} for name, e in forms.items()}
+    return {"variations": {"plural": units}}
+
+
+def localize(project, name, language, localization=None):
+    """Read the first message in a language, or set it."""
+    catalog = json.loads(project.read(name))
+    localizations = catalog["strings"]["k0"]["localizations"]
+    if localization:
+        localizations[language] = localization
+        project.write(name, json.dumps(catalog, indent=2))
+    return localizations[language]
+
+
+@pytest.mark.parametrize("source", ["keyed.xcstrings", "en.xcstrings"])
+def test_a_message_follows_its_source_into_a_plural_and_back(project, capsys, source):
+    file = SharedFile(project, capsys, "keyed.xcstrings")
+    for name in (file.name, source):
+        project.write(name, file.spell([{"en": "Delete the files"}]))
+    file.run(source=source)
+    file.edit("DELETE", "Wirf")
+    localize(project, source, "en", plural("Keep %lld file", "Keep %lld files"))
+    assert "“Wirf THE FILES”" in file.run(source=source)
+    for language in ("de", "fr"):
+        [forms] = localize(project, file.name, language).values()
+        assert forms["plural"]["one"]["stringUnit"]["value"] == "KEEP %lld FILE"
+    localize(project, source, "en", {"stringUnit": {"state": "translated", "value": "Keep all"}})
+    file.run("--strict", source=source)
+    assert file.texts("de") == file.texts("fr") == ["KEEP ALL"]
+    assert "variations" not in project.read(file.name)
+
+
+def test_a_translators_own_plural_stays(project, capsys):
+    file = SharedFile(project, capsys, "keyed.xcstrings")
+    file.run()
+    own = localize(project, file.name, "de", plural("Konto weg", "Konten weg"))
+    for _ in range(2):
+        file.run()
+        assert localize(project, file.name, "de") == own

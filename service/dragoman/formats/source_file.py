@@ -1,7 +1,7 @@
 """A file to read, with the languages and limits that it is read for."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
@@ -42,6 +42,7 @@ class SourceFile:
     limits: FileLimits = FileLimits()
     signs: Signs = ()  # of its format, once that is known
     previous: "SourceFile | None" = None  # an earlier translation, for a catalogue to merge with
+    had_key: Callable[[str], bool] | None = None  # whether the source of `previous` had this key
     is_in_place: bool = False  # whether `previous` is this very file, which holds all languages
     warnings: list[TextWarning] = field(default_factory=list)  # about its encoding
 

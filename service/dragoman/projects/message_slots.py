@@ -31,6 +31,7 @@ class MessageSlots:
         source: PreparedFile,
         identities: Mapping[Unit, str],
         passages: Sequence[Passage],
+        set_aside: Sequence[Passage],
         *,
         is_as_written: bool,
     ) -> None:
@@ -47,6 +48,7 @@ class MessageSlots:
         for passage in passages:
             self._records[passage.form].append(passage)
         self._by_text = {passage.digests: passage for passage in passages}
+        self._set_aside = {(each.form, each.digests): each for each in set_aside}
         self._forms = {form(unit) for unit in identities}
         # Those that a tool such as `msgmerge` has taken out of the output.
         self._vanished = [
@@ -154,6 +156,10 @@ class MessageSlots:
     def _gone(self, name: str) -> Slot:
         slot = Slot(None, self._record(name, ""))
         if key := self._keys.get(name):
+            digests = (self._sketches[key].digest,)
+            if slot.record and slot.record.digests != digests:
+                # Another branch may have set this very text aside, and so knows its source.
+                slot.record = self._set_aside.get((name, digests), slot.record)
             self._find(slot, key, self._held[key].content)
         return slot
 

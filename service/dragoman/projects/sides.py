@@ -15,12 +15,12 @@ from dragoman.formats.prepared_file import PreparedFile, read_file
 from dragoman.formats.source_file import FileLimits, SourceFile
 from dragoman.projects.checks import is_left_untranslated
 from dragoman.projects.document_slots import find_lines, sketch_lines
-from dragoman.projects.fingerprints import file_digest, form, identity
+from dragoman.projects.fingerprints import file_digest, form, identity, key_digest
 from dragoman.projects.message_slots import MessageSlots, sketch_message
 from dragoman.projects.outline import Outline
 from dragoman.projects.output_lines import OutputLines
 from dragoman.projects.outputs import Output
-from dragoman.projects.records import Author, Existing, OutputRecord, Passage
+from dragoman.projects.records import UNKNOWN_SOURCE, Author, Existing, OutputRecord, Passage
 from dragoman.projects.settings import ProjectSettings
 from dragoman.projects.slots import Expected, Slot, name_of
 from dragoman.projects.source_pairing import pair_sources
@@ -79,7 +79,10 @@ class Sides:
         if self.settings.anew and self.exists:  # in a file whose other languages stay
             self.slots = [Slot(unit, None, name) for unit, name in self.identities.items()]
         elif self.is_catalogue:
-            messages = MessageSlots(source, self.identities, passages, is_as_written=as_written)
+            aside = [e.existing.record for record in self.records for e in record.set_aside]
+            messages = MessageSlots(
+                source, self.identities, passages, aside, is_as_written=as_written
+            )
             self.slots, self.guesses = messages.slots, messages.guesses
         else:
             self.slots = pair_sources(source, self.identities, passages, expected, moved)
@@ -152,7 +155,7 @@ class Sides:
         """Read a version of the output. A catalogue is read as the earlier one of its source."""
         file = self._as_output(stream)
         if self.source.is_catalogue:
-            file = replace(self.source.file, previous=file, is_in_place=False)
+            file = replace(self.source.file, previous=file, had_key=None, is_in_place=False)
         return read_file(file, self.source.format.name)
 
     def _change(self, slot: Slot) -> str | None:
@@ -186,6 +189,8 @@ class Sides:
         language = settings.source if self.source_digest else output.target
         if language == AUTO and known and not served:  # detection would have no model to favour
             language = known.language or AUTO
+        passages = (each for record in self.records for each in record.passages)
+        forms = {each.form for each in passages if each.identity != UNKNOWN_SOURCE}
         file = SourceFile(
             stream=self._open(output.source if self.source_digest else output.path),
             name=str(output.source),
@@ -197,6 +202,7 @@ class Sides:
             with_figures=True,
             limits=settings.limits,
             previous=previous,
+            had_key=lambda key: key_digest(key) in forms,
             is_in_place=output.is_in_place,
         )
         self.source = read_and_detect(file, settings.format, served)

@@ -94,7 +94,10 @@ class _Reader:
         for localization in _localizations(entry):
             if localization.key == self._stated != self._target:
                 localization.source_of = [key for each in entry.walk() for key in each.held]
-        if wanted.children and self._has_room(name, wanted, entry):
+        is_reshaped = bool(wanted.children) and self._give_up_former_forms(name, wanted)
+        if is_reshaped and target and self._catalogue.file.is_in_place:
+            self._inserter.replace(target, self._pending(self._target, wanted), _MESSAGE_DEPTH + 2)
+        elif wanted.children and self._has_room(name, wanted, entry, is_reshaped):
             localizations = _Node(children={self._target: wanted})
             self._fill(message, _Node(children={"localizations": localizations}), _MESSAGE_DEPTH)
         return entry
@@ -155,11 +158,24 @@ class _Reader:
             if state and state.string != _APPROVED and drafts is not None:
                 drafts |= {k: [(state.start, state.end, f'"{_APPROVED}"')] for k in entry.held}
 
-    def _has_room(self, name: str, wanted: _Node, entry: CatalogueEntry) -> bool:
+    def _give_up_former_forms(self, name: str, wanted: _Node) -> bool:
+        """Have an earlier localization replaced whole, if its forms are a former source's."""
+        earlier, had_key = self._earlier.get(name), self._catalogue.file.had_key
+        if not (earlier and had_key) or _fits(earlier, wanted):
+            return False
+        held = {key: text for entry in earlier.walk() for key, text in entry.held.items()}
+        if not all(map(had_key, held)):
+            return False
+        for localization in _localizations(earlier):
+            if localization.children:  # as only the target's has
+                localization.children, localization.held = None, held
+        return True
+
+    def _has_room(self, name: str, wanted: _Node, entry: CatalogueEntry, is_reshaped: bool) -> bool:
         """A translator may vary a message by plural or device where the source does not."""
         if not (self._catalogue.file.is_in_place or _fits(entry, wanted)):
             return False
-        if name in self._earlier and not _fits(self._earlier[name], wanted):
+        if name in self._earlier and not (is_reshaped or _fits(self._earlier[name], wanted)):
             self._catalogue.keep_other_forms(f"key {name}")
             return False
         return True

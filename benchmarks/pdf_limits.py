@@ -1,10 +1,10 @@
 """Measures the CPU time in which small PDFs that draw a great deal are read or refused.
 
-python -m benchmarks.pdf_limits [NAME ...]
+python -m benchmarks.pdf_limits
 """
 
+import argparse
 import io
-import sys
 import time
 from collections.abc import Callable, Iterable
 
@@ -66,10 +66,10 @@ def make(content: bytes) -> bytes:
 
 
 def main() -> None:
-    for name, content in PAGES.items():
-        if sys.argv[1:] and name not in sys.argv[1:]:
-            continue
-        stream, outcome = io.BytesIO(make(content())), "read"
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kinds", nargs="+", choices=PAGES, default=PAGES)
+    for name in parser.parse_args().kinds:
+        stream, outcome = io.BytesIO(make(PAGES[name]())), "read"
         start = time.process_time()
         try:
             with reading_budget(DEFAULT_MAX_CHARACTERS):

@@ -75,7 +75,7 @@ def drop_unused_data(folder: Path, languages: Collection[str]) -> None:
     for path in folder.glob("*.dist-info/sboms"):
         shutil.rmtree(path)
     for path in folder.glob("faker/providers/*/??_??"):
-        if path.parent.name not in ("person", "lorem") or path.name[:2] not in languages:
+        if path.parent.name != "person" or path.name[:2] not in languages:
             shutil.rmtree(path)
 
 

@@ -36,6 +36,8 @@ _LAST_CALL_SECONDS = 0.5
 _CLOSING_SECONDS = 10
 # For an engine to recover, as it does from a run of failed steps.
 RECOVERY_SECONDS = 15
+# Pairs whose tables are built at the start. A multilingual model has thousands.
+_MOST_PREPARED = 4
 
 logger = logging.getLogger(__name__)
 
@@ -77,7 +79,12 @@ def load_service(gateway: Gateway) -> "TranslationService":
 
 
 def load_and_freeze(gateway: Gateway) -> "TranslationService":
+    from dragoman.text.prepare.language_tables import load_tables
+
     service = load_service(gateway)
+    directions = [way for bundle in service.pool.loaded for way in bundle.manifest.directions]
+    for direction in directions[:_MOST_PREPARED]:
+        load_tables(direction.source, direction.target)
     # A full collection stops every decoding thread, so spare it all that lives as long as we do.
     gc.freeze()
     return service

@@ -35,7 +35,7 @@ def find_within(scope: Scope, text: str, model: Model) -> list[Span]:
 
 def _find(scope: Scope, text: str, model: Model, within: tuple[int, int]) -> list[Span]:
     spans = []
-    for row, pattern in _patterns(scope, model.source.language):
+    for row, pattern in patterns(scope, model.source.language):
         for found in pattern.finditer(text, *within):
             checkpoint()
             if span := row.write(found, model):
@@ -53,6 +53,7 @@ def _in_order(found: Iterable[Span]) -> list[Span]:
 
 
 @cache
-def _patterns(scope: Scope, language: str) -> list[tuple[Figure, re.Pattern[str]]]:
+def patterns(scope: Scope, language: str) -> list[tuple[Figure, re.Pattern[str]]]:
+    """The rows of one scope that a language has, each with its pattern."""
     looks = ((row, row.look(language)) for row in FIGURES if row.scope is scope)
     return [(row, re.compile(look, re.VERBOSE)) for row, look in looks if look]

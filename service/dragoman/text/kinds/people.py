@@ -1,19 +1,16 @@
 """People's names, of which a model makes words: "Lucy White" becomes "Lucy Branco".
 
 No frame and no vocabulary tells them from labels such as "Google Account", so this goes by the
-given names and surnames that Faker lists for the source language.
+given names and surnames that are common in the source language.
 """
 
 import re
-from collections.abc import Iterable, Sequence
-from functools import cache
-from importlib import import_module
-from itertools import chain
-from pkgutil import iter_modules
+from collections.abc import Sequence
 
 from dragoman.text.core.marked import Kind, Span
 from dragoman.text.core.requests import Lexicon, Model
 from dragoman.text.languages.casing import is_name
+from dragoman.text.languages.person_names import person_names
 from dragoman.text.languages.scripts import usual_script
 
 _CAPITALISED = r"[A-ZÀ-ÖØ-ÞĀ-Ž][^\W\d_]++(?:-[^\W\d_]++)?"
@@ -39,7 +36,7 @@ def write(found: re.Match[str], model: Model) -> Span | None:
     parts = list(_WORD.finditer(found.string, *found.span(whole)))
     words = [part[0].capitalize().partition("-")[0] for part in parts]
     if found["title"]:
-        first = 0 if words[-1] in _names(source.language)[1] else None
+        first = 0 if words[-1] in person_names(source.language).surnames else None
     elif found["given"]:  # but not "Green, Amber"
         first = 0 if _is_person(words[::-1], source) and is_name(words[1], source) else None
     else:  # A sentence's first word has a capital anyway: "Hi Lucy White".
@@ -50,30 +47,10 @@ def write(found: re.Match[str], model: Model) -> Span | None:
 
 def _is_person(words: Sequence[str], lexicon: Lexicon) -> bool:
     """Whether words are a given name and further names, and no phrase such as "Max Price"."""
-    given, surnames = _names(lexicon.language)
+    given, surnames = person_names(lexicon.language)
     if len(words) < 2 or words[0] not in given:
         return False
     is_word = lexicon.count_tokens(words[0].lower()) == 1
     if is_word and 0 > lexicon.likelihood(words[-1].lower()) > _FREQUENT:
         return False
     return all(word in surnames or word in given for word in words[1:])
-
-
-@cache
-def _names(language: str) -> tuple[frozenset[str], frozenset[str]]:
-    """The given names and the surnames of each country that speaks a language."""
-    package = import_module("faker.providers.person")  # which takes a tenth of a second
-    locales = (each.name for each in iter_modules(package.__path__))
-    providers = [
-        import_module(f"{package.__name__}.{locale}").Provider
-        for locale in locales
-        if locale.startswith(f"{language}_")
-    ]
-    return _listed(providers, "first_names"), _listed(providers, "last_names")
-
-
-def _listed(providers: Sequence[type], kind: str) -> frozenset[str]:
-    """Gather lists such as `male_last_names`, and of "da Luz" the last word."""
-    lists = (names for each in providers for key, names in vars(each).items() if kind in key)
-    names = chain.from_iterable(each for each in lists if isinstance(each, Iterable))
-    return frozenset(name.rpartition(" ")[2] for name in names if isinstance(name, str))

@@ -87,6 +87,9 @@ def load_and_freeze(gateway: Gateway) -> "TranslationService":
         load_tables(direction.source, direction.target)
     # A full collection stops every decoding thread, so spare it all that lives as long as we do.
     gc.freeze()
+    # Translating makes no cycles, yet looking for them every 700 objects took a twelfth of Python's
+    # time. Full collections come about as often as by default.
+    gc.set_threshold(5000, 3, 2)
     return service
 
 

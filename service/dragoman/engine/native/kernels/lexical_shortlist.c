@@ -15,6 +15,7 @@ typedef struct {
 // Sentences have many tokens in common. So a task's rows go through the table together, in sections
 // that fit the second-level cache. A list's tokens are scattered, and are asked for well ahead.
 enum { TASK_ROWS = 64, SECTION_BYTES = 1 << 18, AHEAD = 2 * LANES };
+enum { FETCH_BYTES = 128 };  // a prefetch takes a load's turn, so only every second line gets one
 
 // Scores whole vectors of a row's list from `first` on, until a token reaches `limit`.
 // A lane's sum is far below 2^24, and so is exact as a float. So is any likely total.
@@ -27,21 +28,25 @@ INLINE int64_t score_listed(const Shortlisting *job, int64_t row, const uint8_t 
         offset = add_signed_products(offset, load_ints(&bytes[at]), (Ints){0});
 
     for (; first < length && list[first] < limit; first += LANES) {
-        Floats sums[LANES];
-        float bias[LANES];
-        for (int n = 0; n < LANES; n++) {
-            const int64_t token = list[smaller(first + n, length - 1)];
-            const int64_t later = list[smaller(first + n + AHEAD, length - 1)];
+        const uint16_t *tokens = &list[first];
+        uint16_t padded[LANES + AHEAD];
+        if (first + LANES + AHEAD > length) {
+            for (int n = 0; n < LANES + AHEAD; n++) padded[n] = list[smaller(first + n, length - 1)];
+            tokens = padded;
+        }
+        Floats sums[LANES], bias = {0};
+        UNROLLED for (int n = 0; n < LANES; n++) {
+            const int8_t *weights = &job->table[tokens[n] * width];
+            const int8_t *later = &job->table[tokens[n + AHEAD] * width];
             Ints sum = -offset;
             UNROLLED for (int64_t at = 0; at < width; at += 4 * LANES) {
-                if (at % 64 == 0) __builtin_prefetch(&job->table[later * width + at]);
-                const Ints weights = load_ints(&job->table[token * width + at]);
-                sum = add_signed_products(sum, load_ints(&bytes[at]), weights);
+                if (at % FETCH_BYTES == 0) __builtin_prefetch(&later[at]);
+                sum = add_signed_products(sum, load_ints(&bytes[at]), load_ints(&weights[at]));
             }
             sums[n] = to_floats(sum);
-            bias[n] = job->bias[token];
+            bias[n] = job->bias[tokens[n]];
         }
-        store(&job->logits[row * job->stride + first], sum_of_each(sums) * step + load(bias));
+        store(&job->logits[row * job->stride + first], sum_of_each(sums) * step + bias);
     }
     return first;
 }

@@ -2,7 +2,7 @@
 
 import re
 from functools import partial
-from operator import methodcaller
+from itertools import accumulate
 from typing import NamedTuple
 
 import regex
@@ -29,9 +29,10 @@ LETTER = regex.compile(r"\p{L}")
 # In a script without spaces, each character has to stand for a word.
 WORD = regex.compile(rf"{_CLUSTER}|[[[\p{{L}}\p{{N}}_]{_MARKS}]--{_UNSPACED}]++", regex.V1)
 UNIT = regex.compile(rf"{WORD.pattern}|\S", regex.V1)
+_AT_UNITS = regex.compile(f"({UNIT.pattern})", regex.V1)
 _BEYOND_LATIN = re.compile("[^\0-\x7fÀ-ÖØ-öø-ɏḀ-ỿ]")
 # Where there are no accents of their own and no unspaced script, this is UNIT, and far faster.
-_LATIN_UNIT = re.compile(r"\w+|\S")
+_AT_LATIN_UNITS = re.compile(r"(\w+|\S)")
 _BEYOND_LATIN_AND_SIGNS = re.compile("[^ -ɏḀ-ỿ‐-‧€\ufffc]")
 _SIGNS_TO_SPACES = bytes(n if n > 127 or re.match(r"\w", chr(n)) else 32 for n in range(256))
 
@@ -45,14 +46,19 @@ _STOP = regex.compile(r"[\p{Sentence_Terminal}…]")
 
 # Without a call into Python for each word.
 _range = partial(tuple.__new__, Range)
-_span = methodcaller("span")
 
 
-def units(text: str, start: int = 0, end: int | None = None) -> list[Range]:
+def units(text: str) -> list[Range]:
     """Words and single punctuation marks: the things that markup can be put around."""
-    pattern = UNIT if _BEYOND_LATIN_AND_SIGNS.search(text) else _LATIN_UNIT
-    matches = pattern.finditer(text, start, len(text) if end is None else end)
-    return list(map(_range, map(_span, matches)))
+    return read_units(text)[0]
+
+
+def read_units(text: str, offset: int = 0) -> tuple[list[Range], list[str]]:
+    """The units of a text that starts at `offset`: where each lies, and how it is spelt."""
+    pattern = _AT_UNITS if _BEYOND_LATIN_AND_SIGNS.search(text) else _AT_LATIN_UNITS
+    pieces = pattern.split(text)  # gaps and units by turns, with a gap at either end
+    ends = list(accumulate(map(len, pieces), initial=offset))
+    return list(map(_range, zip(ends[1::2], ends[2::2], strict=False))), pieces[1::2]
 
 
 def split_words(text: str) -> list[str]:

@@ -14,7 +14,7 @@ from dragoman.text.core.content import Role
 from dragoman.text.core.marked import Marked
 from dragoman.text.core.requests import Attention, Ranges
 from dragoman.text.core.rewriting import Rewrite
-from dragoman.text.core.words import SHORT_WORD, Range, units
+from dragoman.text.core.words import SHORT_WORD, Range, read_units
 
 Weights = NDArray[np.float32]  # [target, source]
 
@@ -67,14 +67,12 @@ def align(
     attention: Attention | None,
 ) -> Alignment:
     """Aligns a sentence with its translation. Without attention, word order is the guide."""
-    source = _units_around(sentence.text, [anchor.source for anchor in anchors])
-    target = _units_around(unmasking.text, [anchor.target for anchor in anchors])
+    source, source_words = _units_around(sentence.text, [anchor.source for anchor in anchors])
+    target, target_words = _units_around(unmasking.text, [anchor.target for anchor in anchors])
     if attention:
         weights = shares(attention, masking.all_forward(source), unmasking.all_backward(target))
     else:
         weights = _diagonal(len(target), len(source))
-    source_words = [sentence.text[start:end].casefold() for start, end in source]
-    target_words = [unmasking.text[start:end].casefold() for start, end in target]
     _favour_like_words(weights, source_words, target_words)
     _favour_same_words(weights, source_words, target_words)
     for anchor in anchors:
@@ -89,12 +87,16 @@ def _diagonal(rows: int, columns: int) -> Weights:
     return (1 / (1 + (np.arange(columns) - centres[:, None]) ** 2)).astype(np.float32)
 
 
-def _units_around(text: str, whole: Sequence[Range]) -> list[Range]:
-    found, position = [], 0
-    for where in sorted(whole):
-        found += [*units(text, position, where.start), where]
-        position = where.end
-    return found + units(text, position)
+def _units_around(text: str, whole: Sequence[Range]) -> tuple[list[Range], list[str]]:
+    """The units of a text in which each of `whole` is one, and their case-folded words."""
+    whole = sorted(whole)
+    starts = [where.start for where in whole] + [len(text)]
+    ranges, words = read_units(text[: starts[0]])
+    for where, end in zip(whole, starts[1:], strict=True):
+        later_ranges, later_words = read_units(text[where.end : end], where.end)
+        ranges += [where, *later_ranges]
+        words += [text[where.start : where.end], *later_words]
+    return ranges, list(map(str.casefold, words))
 
 
 def _favour_like_words(weights: Weights, source: Sequence[str], target: Sequence[str]) -> None:

@@ -57,6 +57,8 @@ def place(sentence: Marked, text: str, alignment: Alignment, anchors: Sequence[A
         elements += element.children
     tags = list(placer.write(root))
     copied, spaces = _copy_with_spans(sentence, anchors)
+    if not copied and not spaces:
+        return Marked(text, sorted(tags, key=Placed.order))
     extents = [(Range(e.start, e.end), placer.extent(e)) for e in elements[1:]]
     _check_objects_stay_inside(copied, extents)
     marks = [*tags, *(placed for _, placed in copied)]
@@ -143,6 +145,8 @@ class _Placer:
             return
         if len(children) > len(parent.run):
             raise NoRoomError
+        if not children:
+            return
         gains = {child: self._gains(child) for child in children}
         free, within = set(parent.run), slice(parent.run.start, parent.run.stop)
         for child in sorted(
@@ -210,6 +214,8 @@ def _best_run(element: _TagPair, gains: Sequence[float], within: range, free: se
     """The run of free units with the highest total gain (Kadane's algorithm)."""
     order = within if element.closing else within[::-1]
     tied_to_edge = not (element.opening and element.closing)
+    if not tied_to_edge and (gaining := [n for n in within if gains[n] > 0 and n in free]):
+        order = range(gaining[0], gaining[-1] + 1)  # the best run starts and ends with a gain
     best: tuple[float, int, int] | None = None
     first, total = None, 0.0
     for unit in order:

@@ -83,6 +83,16 @@ def test_a_chip_is_moved_whole_and_never_lost(page):
     assert saved(page)[1].decode("utf-8-sig").startswith("<p>Olá, 1<b>2{name}</b> &lt;i&gt; ok</p>")
 
 
+def test_a_key_that_comes_before_the_selection_s_event_spares_the_chip(page):
+    review(page, "a.html", "<p>Hello, {name}</p>")
+    page.evaluate("addEventListener('selectionchange', event => event.stopPropagation(), true)")
+    page.evaluate("navigator.clipboard.writeText('!')")
+    chip = sentence(page, 1).locator(".chip")
+    chip.evaluate("chip => getSelection().collapse(chip.firstChild, 6)")  # as End does
+    press(page, "Control+v")
+    expect(sentence(page, 1)).to_have_text("Olá, {name}!", timeout=5000)
+
+
 def test_an_edit_outlasts_a_lost_connection_and_a_reload(page, portuguese):
     review(page, "a.txt", "The house is big. The garden is small.")
     page.route("**/reviews/*", lambda r: r.abort() if r.request.method == "PATCH" else r.fallback())

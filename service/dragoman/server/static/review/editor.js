@@ -44,7 +44,9 @@ export class Editor {
       if (!isArrow || event.ctrlKey || event.metaKey || event.altKey) return;
       if (crossChip(this.#field, event)) event.preventDefault();
     });
-    document.addEventListener("selectionchange", () => this.#field && leaveChip(this.#field));
+    // A selection's event is queued, so a quick key may come before it.
+    for (const type of ["selectionchange", "keydown"])
+      document.addEventListener(type, () => this.#field && leaveChip(this.#field), true);
     on("copy", (event) => this.#copy(event));
     on("cut", (event) => {
       this.#copy(event);

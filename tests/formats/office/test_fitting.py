@@ -9,6 +9,7 @@ from pptx.enum.text import MSO_AUTO_SIZE
 from pptx.util import Pt
 
 from dragoman.formats.office.fitting.measuring import Run, TextParagraph, measure
+from dragoman.formats.pdf.setting.font_files import families
 from tests.support.office import converted, needs_libreoffice, odt_file, saved, translate
 
 WORDS = "the quick brown fox jumps over the lazy dog"
@@ -105,6 +106,12 @@ def test_small_type_and_overflow_are_warned_of_by_slide(count, code):
     assert [(each.code, each.place) for each in warnings] == [(code, "slide 1")]
 
 
+def needs_font(name):
+    """Without the default font, LibreOffice draws a wider one."""
+    is_installed = any(family[0].family == name for family in families())
+    return pytest.mark.skipif(not is_installed, reason=f"needs {name}: run .ci/install-references")
+
+
 def text_rectangles(path):
     page = pypdfium2.PdfDocument(path)[0]
     text, height = page.get_textpage(), page.get_height()
@@ -120,6 +127,7 @@ def assert_within_the_boxes(rectangles, tops):
 
 
 @needs_libreoffice
+@needs_font("carlito")
 def test_at_the_stored_scale_a_rendered_slide_s_text_fits(tmp_path):
     deck, slide = new_slide()
     tops = (20, 120, 220, 320)
@@ -138,6 +146,7 @@ def test_at_the_stored_scale_a_rendered_slide_s_text_fits(tmp_path):
 
 
 @needs_libreoffice
+@needs_font("liberationsans")
 def test_impress_shows_frames_and_shapes_within_their_boxes(tmp_path):
     style = """<style:style style:name="a" style:family="graphic"><style:graphic-properties
         draw:auto-grow-height="false" draw:fill="none" fo:wrap-option="wrap"/>

@@ -151,7 +151,8 @@ def test_colour_underlines_links_and_formulas_follow_their_words():
     left, bottom, right, top = find(result, "our page")[0]
     (link,) = PdfReader(io.BytesIO(result)).pages[0].annotations
     assert link["/A"]["/URI"] == "https://example.org"
-    assert list(link["/Rect"]) == pytest.approx([left, bottom, right, top], abs=3)
+    assert link["/Rect"][:3] == pytest.approx([left, bottom, right], abs=3)
+    assert top < link["/Rect"][3] < top + 5  # these letters have no ascender
     image = pixels(result)
     is_red = (image[..., 0] > 200) & (image[..., 1] < 100)
     assert is_red.sum() == within(is_red, (left - 2, bottom - 2, right + 2, top + 1)).sum()
@@ -253,9 +254,12 @@ def test_all_of_a_formula_moves_with_it(shown):
 
 
 def test_letters_stay_spaced_out():
-    source = spelt(b"BT /F 12 Tf 3 Tc 40 300 Td (HARBOUR) Tj ET")
-    result, _ = rewritten(source, lambda text: text + "S")
-    assert find(result, "HARBOUR")[0] == pytest.approx(find(source, "HARBOUR")[0], abs=4)
+    def width(spacing):
+        source = spelt(b"BT /F 12 Tf %d Tc 40 300 Td (HARBOUR) Tj ET" % spacing)
+        left, _, right, _ = find(rewritten(source, lambda text: text + "S")[0], "HARBOUR")[0]
+        return right - left
+
+    assert width(3) - width(0) == pytest.approx(6 * 3, abs=2)
 
 
 def test_code_wraps_rather_than_shrinks():

@@ -4,6 +4,7 @@ Each element is given one unbroken run of target words, within its parent's run 
 siblings'. So every tag is written exactly once, and the nesting is that of the source.
 """
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -20,6 +21,7 @@ from dragoman.text.tags.breaks import NoRoomError, place_spaces
 _BELONGS = 0.5  # a target word belongs to an element that has more than this share of it
 _ANCHOR_WEIGHT = 10.0  # in words
 _SIGN_WEIGHT = 1.5  # an element whose words were not translated takes a word, rather than a comma
+_INNER_HYPHEN = re.compile(r"[-\u2010\u2011](?<=\w.)(?=\w)")
 _START, _END = attrgetter("start"), attrgetter("end")
 
 
@@ -129,6 +131,7 @@ class _Placer:
                 for unit in alignment.target
             ]
         )
+        self.hyphens = _inner_hyphens(text, alignment.target)
 
     def extent(self, element: _TagPair) -> Range:
         units = self.alignment.target
@@ -165,6 +168,8 @@ class _Placer:
     def _gains(self, element: _TagPair) -> list[float]:
         inside = self.alignment.weights[:, self._columns(element)].sum(axis=1)
         gains: list[float] = ((inside - _BELONGS) * self.importance).tolist()
+        for hyphen in self.hyphens:  # its own attention says little: it goes where both words go
+            gains[hyphen] = min(gains[hyphen - 1], gains[hyphen + 1])
         return gains
 
     def _tidy(self, run: range, element: _TagPair) -> range:
@@ -173,6 +178,9 @@ class _Placer:
             return run
         own = self.alignment.weights[run.start : run.stop, self._columns(element)]
         needed = set((own.argmax(axis=0) + run.start).tolist())
+        for hyphen in self.hyphens:  # the "e" of "e-mail" is no article
+            if hyphen - 1 in run and hyphen + 1 in run:
+                needed |= {hyphen - 1, hyphen + 1}
 
         def is_spare(unit: int) -> bool:
             start, end = self.alignment.target[unit]
@@ -208,6 +216,12 @@ class _Placer:
         unit = self.alignment.best_target(neighbour, parent.run)
         sibling = next((child for child in parent.children if unit in child.run), None)
         return (self.extent(sibling) if sibling else self.alignment.target[unit])[trails]
+
+
+def _inner_hyphens(text: str, units: Sequence[Range]) -> list[int]:
+    """The units that are hyphens between two words."""
+    found = {hyphen.span() for hyphen in _INNER_HYPHEN.finditer(text)}
+    return [n for n, unit in enumerate(units) if unit in found] if found else []
 
 
 def _best_run(element: _TagPair, gains: Sequence[float], within: range, free: set[int]) -> range:

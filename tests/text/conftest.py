@@ -1,6 +1,14 @@
 import pytest
 
+from dragoman import Translator
 from tests.support.bundles import byte_fallback_sentencepiece, tiny_bundle
+from tests.support.firefox import real_firefox_bundle
+
+
+@pytest.fixture(scope="module")
+def firefox():
+    with Translator([real_firefox_bundle(pair).path for pair in ("enpt", "pten")]) as translator:
+        yield translator
 
 
 @pytest.fixture(scope="session")

@@ -2,19 +2,10 @@
 
 import pytest
 
-from dragoman import Translator
-from tests.support.firefox import real_firefox_bundle
 
-
-@pytest.fixture(scope="module")
-def translate():
-    with Translator([real_firefox_bundle(pair).path for pair in ("enpt", "pten")]) as translator:
-
-        def translate(pair, text):
-            source, target = pair.split("-")
-            return translator.translate(text, source=source, target=target, format="html").text
-
-        yield translate
+def translate(firefox, pair, text):
+    source, target = pair.split("-")
+    return firefox.translate(text, source=source, target=target, format="html").text
 
 
 @pytest.mark.parametrize(
@@ -28,8 +19,8 @@ def translate():
         ("pt-en", "Comprei uma <b>camiseta</b> azul.", "<b>t-shirt</b>"),
     ],
 )
-def test_a_tag_holds_all_of_a_word_that_translates_its_own(translate, pair, text, tagged):
-    assert tagged in translate(pair, text)
+def test_a_tag_holds_all_of_a_word_that_translates_its_own(firefox, pair, text, tagged):
+    assert tagged in translate(firefox, pair, text)
 
 
 @pytest.mark.parametrize(
@@ -42,5 +33,5 @@ def test_a_tag_holds_all_of_a_word_that_translates_its_own(translate, pair, text
         ("pt-en", "Foi uma corrida de 50 <b>quilômetros</b>.", "50-<b>kilometer</b>"),
     ],
 )
-def test_a_tag_stops_at_a_hyphen_before_another_words_translation(translate, pair, text, tagged):
-    assert tagged in translate(pair, text)
+def test_a_tag_stops_at_a_hyphen_before_another_words_translation(firefox, pair, text, tagged):
+    assert tagged in translate(firefox, pair, text)

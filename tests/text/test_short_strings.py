@@ -2,8 +2,6 @@
 
 import pytest
 
-from dragoman import Translator
-from tests.support.firefox import real_firefox_bundle
 from tests.support.handles import TextModel
 
 PADDED = {
@@ -11,12 +9,6 @@ PADDED = {
     "X1, Thanks., X2.": "X1, obrigado., X2.",
     '"Thanks."': '"Obrigado".',
 }
-
-
-@pytest.fixture(scope="module")
-def firefox():
-    with Translator([real_firefox_bundle(pair).path for pair in ("enpt", "pten")]) as translator:
-        yield translator
 
 
 @pytest.mark.parametrize(
